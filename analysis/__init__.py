@@ -1,0 +1,1 @@
+"""From recorded gaze to fixations, maps, metrics and a report."""

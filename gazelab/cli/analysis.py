@@ -1,0 +1,5 @@
+"""Commands that analyse."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,49 @@
+"""Arguments, progress and tables that several commands share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from gazelab.progress import Progress
+
+study_argument = click.argument("study", type=click.Path(file_okay=False, path_type=Path))
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+existing_folder = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each step on a terminal, and a line for each step in a log."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+    steps: dict[str, progress.TaskID] = {}
+    with progress.Progress(
+        *columns, progress.MofNCompleteColumn(), console=console, disable=not console.is_terminal
+    ) as bars:
+
+        def report(step: str, done: int, total: int) -> None:
+            if step not in steps:
+                steps[step] = bars.add_task(step)
+                if not console.is_terminal:
+                    click.echo(f"{step} ...", err=True)
+            bars.update(steps[step], completed=done, total=total)
+
+        yield report
+
+
+def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns. Nothing in a cell is markup, and nothing is cut to fit."""
+    lines = [list(header), *([_printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        text = "  ".join(map(str.ljust, line, widths)).rstrip()
+        click.secho(text, bold=number == 0 or None)
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,5 @@
+"""Commands that build a stimulus set."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands that make a study."""
+
+import click
+
+COMMANDS: list[click.Command] = []

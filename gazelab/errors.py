@@ -1,0 +1,43 @@
+"""Errors that a user can act on. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class GazelabError(Exception):
+    """Says where something is wrong, what was found and what to do."""
+
+
+class ProblemsError(GazelabError):
+    """Several mistakes, reported together so that one round of edits fixes them all."""
+
+    def __init__(self, problems: Iterable[str]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(self.problems))
+
+
+class MissingExtraError(GazelabError):
+    """An optional part of gazelab is not installed."""
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(
+            f"{purpose} needs the '{extra}' extra. "
+            f'In the gazelab folder, run: python -m pip install ".[{extra}]"'
+        )
+
+
+def suggest(found: str, allowed: Iterable[str]) -> str:
+    """A sentence offering the allowed name closest to `found`, or else listing the names."""
+    names = {name.casefold(): name for name in allowed}
+    if close := difflib.get_close_matches(found.casefold(), names, n=1, cutoff=0.7):
+        return f"Did you mean {names[close[0]]}?"
+    if not names:
+        return "None is defined yet."
+    return f"Use one of: {listing(names.values())}."
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names separated by commas, cut short when there are many."""
+    names = list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,67 @@
+"""Names that are safe as file names everywhere, and writes that leave a file whole."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from gazelab.errors import GazelabError
+
+MAX_ID_LENGTH = 64
+_ID = re.compile(r"\w([\w. -]*[\w-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+ID_RULE = (
+    f"Use up to {MAX_ID_LENGTH} letters, digits, '_', '-', '.' and spaces, starting with a letter "
+    "or digit, and no name that Windows reserves (CON, AUX, NUL, COM1)."
+)
+
+
+def is_id(text: str) -> bool:
+    """Whether the text can name a participant or a scene, and so a file, on every system."""
+    fits = len(text) <= MAX_ID_LENGTH and _ID.fullmatch(text)
+    return bool(fits) and not _WINDOWS_DEVICE.fullmatch(text)
+
+
+def to_id(text: str) -> str:
+    """The text itself if it is an id, else a readable id that no other text gets."""
+    text = unicodedata.normalize("NFC", text)
+    if is_id(text):
+        return text
+    words = "-".join(re.findall(r"\w+", text))[: MAX_ID_LENGTH - 7]
+    return f"{words}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def fold(name: str) -> str:
+    """The form in which two names are one file on Windows and macOS."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """A file named by a study's own data, which may not point out of `folder`."""
+    parts = relative.replace("\\", "/").split("/")
+    if not parts[0] or ".." in parts or ":" in relative:
+        raise GazelabError(f"{relative} lies outside {folder}. Copy the file into that folder.")
+    return folder.joinpath(*parts)
+
+
+def sha256(path: Path) -> str:
+    """The hash of a file's bytes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write so that a crash or a full disk leaves either the old file or the new one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,29 @@
+"""Keeping two gazelab processes out of one folder."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gazelab.errors import GazelabError
+from gazelab.files import fold
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a folder, which need not exist yet. The system frees it if the process dies."""
+    # The lock lies beside the folder, because Windows cannot rename one that holds an open file.
+    name = hashlib.sha256(fold(folder.name).encode()).hexdigest()[:16]
+    lock = FileLock(folder.parent / ".locks" / name)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise GazelabError(
+            f"{folder} is in use by another gazelab command. Wait until that one ends."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

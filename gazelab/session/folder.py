@@ -1,0 +1,69 @@
+"""One session's folder."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gazelab.errors import GazelabError
+from gazelab.protocols.load import load_protocol
+from gazelab.protocols.protocol import Protocol
+from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
+from gazelab.session.info import SessionInfo, read_info, write_info
+
+PROTOCOL_FILE = "protocol.yaml"
+_protocols: dict[bytes, Protocol] = {}
+
+
+@dataclass(frozen=True)
+class Session:
+    """A session on disk. Its larger files are read when first asked for."""
+
+    folder: Path
+    info: SessionInfo
+
+    @classmethod
+    def open(cls, folder: Path) -> "Session":
+        return cls(folder, read_info(folder))
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return read_events(self.folder)
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        try:
+            return trials_of(self.events)
+        except (KeyError, TypeError) as error:
+            raise GazelabError(
+                f"{self.folder / EVENTS_FILE} is incomplete ({error!r}). Restore it from a copy."
+            ) from error
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        """The protocol as it was run."""
+        path = self.folder / PROTOCOL_FILE
+        content = path.read_bytes()
+        if content not in _protocols:  # A study's sessions mostly hold the same one.
+            _protocols[content] = load_protocol(path)
+        return _protocols[content]
+
+
+@contextmanager
+def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Iterator[Path]:
+    """Yield a draft folder to add files to. It appears under `sessions` whole, or not at all."""
+    sessions.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=sessions) as parent:
+        draft = Path(parent, info.participant)
+        draft.mkdir()
+        shutil.copyfile(protocol_file, draft / PROTOCOL_FILE)
+        write_info(draft, info)
+        (draft / EVENTS_FILE).touch()
+        yield draft
+        target = sessions / info.participant
+        if target.exists():
+            raise GazelabError(f"{target} exists already. Use another id.")
+        draft.rename(target)

@@ -1,0 +1,88 @@
+"""`session.json`: who was recorded, on what, and how far the session got."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from frozendict import frozendict
+from pydantic import Field, ValidationError
+
+from gazelab import __version__
+from gazelab.errors import GazelabError
+from gazelab.files import write_whole
+from gazelab.geometry import Screen
+from gazelab.protocols.values import ByName, Id, Name, Value
+
+FORMAT = 1
+INFO_FILE = "session.json"
+Source = Literal["human", "simulated", "mouse"]
+"""Where the gaze came from. Sessions of different sources are never pooled."""
+Status = Literal["recording", "stopped", "complete"]
+Vector = tuple[float, float, float]
+
+
+class DisplayArea(Value):
+    """Three corners of the screen, in the frame of the eye positions in `gaze.tsv`."""
+
+    top_left_mm: Vector
+    top_right_mm: Vector
+    bottom_left_mm: Vector
+
+
+class Device(Value):
+    """The tracker, as far as it is known."""
+
+    model: str
+    rate_hz: float | None = None
+    serial: str | None = None
+    firmware: str | None = None
+    display_area: DisplayArea | None = None
+
+
+class SessionInfo(Value):
+    """The contents of `session.json`."""
+
+    format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
+    participant: Id
+    group: Name
+    source: Source
+    status: Status
+    screen: Screen
+    device: Device
+    stimulus_hashes: ByName[ByName[str]]
+    """SHA-256 by scene, then by modality."""
+    seed: int | None = None
+    started: str | None = None
+    """ISO 8601."""
+    answers: ByName[str] = frozendict()
+    versions: ByName[str] = frozendict(gazelab=__version__)
+    imported: ByName[Any] | None = None
+    """Where a recording made elsewhere came from."""
+    excluded: str | None = None
+    """Why the researcher left this participant out."""
+
+
+def read_info(folder: Path) -> SessionInfo:
+    path = folder / INFO_FILE
+    try:
+        data = json.loads(path.read_bytes())
+        found = data.get("format") if isinstance(data, dict) else None
+        if isinstance(found, int) and found > FORMAT:
+            raise GazelabError(
+                f"{path} has session format {found}, and this gazelab reads up to format "
+                f"{FORMAT}. Upgrade gazelab."
+            )
+        return SessionInfo.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (OSError, ValueError, RecursionError) as error:
+        cause = str(error)
+    raise GazelabError(
+        f"{path} cannot be read ({cause}). Copy the session again, or move its folder out of "
+        f"{folder.parent}."
+    )
+
+
+def write_info(folder: Path, info: SessionInfo) -> None:
+    write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")

@@ -1,0 +1,169 @@
+"""A study's folder: its protocol, scenes and sessions."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from gazelab.errors import GazelabError, ProblemsError, listing, suggest
+from gazelab.files import ID_RULE, fold, inside, is_id, sha256
+from gazelab.protocols.load import load_protocol
+from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.protocols.schedule import least_filled_group
+from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.session.info import Source
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study whose protocol and images have been checked against each other."""
+
+    folder: Path
+    protocol: Protocol = field(repr=False)
+    scenes: Mapping[str, Scene] = field(repr=False)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str], *, check_images: bool = True) -> "Study":
+        """Read a study, or raise with every mistake in its protocol and images."""
+        folder = Path(folder)
+        if not (folder / PROTOCOL_FILE).is_file():
+            raise GazelabError(
+                f'{folder} is not a study: it has no {PROTOCOL_FILE}. Make one with: gazelab init "'
+                f'{folder}"'
+            )
+        scenes = read_scenes(folder / "stimuli")
+
+        @cache
+        def image_problem(scene: str, modality: str) -> str | None:
+            return _image_problem(folder / "stimuli", scenes, scene, modality)
+
+        protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
+        return cls(folder, protocol, scenes)
+
+    @property
+    def protocol_file(self) -> Path:
+        return self.folder / PROTOCOL_FILE
+
+    @property
+    def stimuli_folder(self) -> Path:
+        return self.folder / "stimuli"
+
+    @property
+    def sessions_folder(self) -> Path:
+        return self.folder / "sessions"
+
+    @property
+    def results_folder(self) -> Path:
+        """Everything derived, caches included, so that deleting it leaves only raw data."""
+        return self.folder / "results"
+
+    def image_path(self, scene: str, modality: str) -> Path:
+        return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
+
+    def stimulus_hashes(self, cells: Iterable[Cell]) -> dict[str, dict[str, str]]:
+        """The hashes that a session showing these cells records."""
+        hashes: dict[str, dict[str, str]] = defaultdict(dict)
+        for scene, modality, _ in cells:
+            hashes[scene][modality] = self.scenes[scene].images[modality].sha256
+        return dict(hashes)
+
+    def session_folders(self) -> list[Path]:
+        found = self.sessions_folder.glob("*")
+        return sorted(path for path in found if path.is_dir() and not path.name.startswith("."))
+
+    def sessions(self) -> list[Session]:
+        """Every session by participant. Raises if two folders hold the same participant."""
+        by_id: dict[str, list[Session]] = defaultdict(list)
+        for session in map(Session.open, self.session_folders()):
+            by_id[fold(session.info.participant)].append(session)
+        if clashes := [same for same in by_id.values() if len(same) > 1]:
+            raise ProblemsError(
+                f"{self.sessions_folder}: the folders {listing(s.folder.name for s in same)} all "
+                f"hold participant {same[0].info.participant}. Move a copy out, or give another "
+                "person another id with: gazelab participant rename STUDY FOLDER NEW_ID"
+                for same in clashes
+            )
+        return [by_id[key][0] for key in sorted(by_id)]
+
+    def check_new_id(self, participant: str) -> None:
+        """Raise unless this id is valid and free, in any letter case."""
+        if not is_id(participant):
+            raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
+        for session in self.sessions():
+            if fold(participant) in (fold(session.info.participant), fold(session.folder.name)):
+                remedy = "" if session.info.status == "complete" else ", or go on with --resume"
+                raise GazelabError(
+                    f"Participant {session.info.participant} is already recorded in "
+                    f"{session.folder}. Use another id{remedy}."
+                )
+
+    def next_group(self, source: Source) -> str:
+        """The least-filled group. Excluded participants and other sources hold no slot."""
+        infos = (session.info for session in self.sessions())
+        taken = (info.group for info in infos if info.source == source and info.excluded is None)
+        return least_filled_group(self.protocol, taken)
+
+    def changed_images(self, session: Session) -> list[str]:
+        """The images that a session showed and the study no longer has as they were."""
+        shown = dict.fromkeys(trial.cell[:2] for trial in session.trials)
+        return [
+            f"{scene} ({modality})"
+            for scene, modality in shown
+            if scene not in self.scenes
+            or modality not in self.scenes[scene].images
+            or self.scenes[scene].images[modality].sha256
+            != session.info.stimulus_hashes.get(scene, {}).get(modality)
+        ]
+
+    def changed_procedure(self, session: Session) -> list[str]:
+        """How what a participant went through differs from today's protocol.
+
+        Screen geometry is no such difference: each session is analysed with its own.
+        """
+        then, now = session.protocol, self.protocol
+        changes = []
+        for task in dict.fromkeys(trial.cell.task for trial in session.trials):
+            if task not in now.tasks:
+                changes.append(f"tasks.{task} is gone")
+                continue
+            for key, old in then.tasks[task]:
+                new = getattr(now.tasks[task], key)
+                if str(old).split() != str(new).split():
+                    changes.append(f"tasks.{task}.{key} was {old!r:.40} and is {new!r:.40}")
+        if session.info.imported is None:
+            for key in ("background_grey", "enlarge_images"):
+                if (old := getattr(then.screen, key)) != (new := getattr(now.screen, key)):
+                    changes.append(f"screen.{key} was {old} and is {new}")
+            group = session.info.group
+            if group not in now.groups or _design(then, group) != _design(now, group):
+                changes.append(f"groups.{group} had other images or another order of tasks")
+        return changes
+
+
+def _design(protocol: Protocol, group: str) -> tuple[list[str], list[Cell]]:
+    return list(protocol.groups[group]), sorted(protocol.cells(group))
+
+
+def _image_problem(
+    folder: Path, scenes: Mapping[str, Scene], scene: str, modality: str
+) -> str | None:
+    if scene not in scenes:
+        return (
+            f"scene {scene} is not in stimuli/{SCENES_FILE}. {suggest(scene, scenes)} "
+            "To add images, see: gazelab stimuli --help"
+        )
+    images = scenes[scene].images
+    if modality not in images:
+        return f"scene {scene} has no {modality} image. {suggest(modality, images)}"
+    path = inside(folder, images[modality].file)
+    if not path.is_file():
+        return f"the image {path} is missing. Put it back, or take {scene} out of the subset."
+    if sha256(path) != images[modality].sha256:
+        return (
+            f"the image {path} has changed since it was added. Put the original back, or add the "
+            "new one with gazelab stimuli."
+        )
+    return None

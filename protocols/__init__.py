@@ -1,0 +1,1 @@
+"""The protocol: what is shown to whom, and how it is analysed."""

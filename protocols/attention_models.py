@@ -1,0 +1,26 @@
+"""The part of a protocol that names computational models of attention."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from gazelab.protocols.values import AnyCase, Name, Value
+
+Kind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
+
+
+class ModelSettings(Value):
+    """A model. `path` is its weights, box file or folder of maps, relative to the study."""
+
+    kind: Annotated[Kind, AnyCase]
+    path: str | None = None
+    source: Name | None = None
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    @model_validator(mode="after")
+    def _has_what_its_kind_needs(self) -> "ModelSettings":
+        if self.kind in ("boxes", "folder") and not self.path:
+            raise ValueError(f"a model of kind {self.kind} needs a path. Add one.")
+        if self.kind == "boxes" and not self.source:
+            raise ValueError("boxes are labelled by where they came from. Add a source.")
+        return self

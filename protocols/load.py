@@ -1,0 +1,133 @@
+"""Reading a protocol file, and checking that its parts fit together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from gazelab.errors import ProblemsError, listing, suggest
+from gazelab.protocols.analysis_settings import Comparison, Contrast
+from gazelab.protocols.document import Document, Place
+from gazelab.protocols.protocol import FORMAT, Group, Protocol, Subset
+
+ImageProblem = Callable[[str, str], str | None]
+"""Says what is wrong with the image of a (scene, modality), if anything."""
+
+
+def load_protocol(path: Path, image_problem: ImageProblem | None = None) -> Protocol:
+    """Read a protocol, or raise with all of its mistakes at once."""
+    document = Document(path, newest_format=FORMAT)
+    protocol = document.validate(Protocol)
+    _Design(document, protocol).check(image_problem)
+    if protocol is None or document.problems:
+        raise ProblemsError(document.problems)
+    return protocol
+
+
+class _Design:
+    """The cross-references of a protocol, checked on whichever of its entries are readable."""
+
+    def __init__(self, document: Document, protocol: Protocol | None) -> None:
+        self.document = document
+        self.protocol = protocol
+        self.subsets: Mapping[str, Subset] = self._entries("subsets", Subset)
+        self.groups: Mapping[str, Mapping[str, tuple[str, ...]]] = self._entries("groups", Group)
+        self.comparisons: Mapping[str, Comparison] = self._entries("comparisons", Comparison)
+        self.contrasts: Mapping[str, Contrast] = self._entries("contrasts", Contrast)
+
+    def check(self, image_problem: ImageProblem | None) -> None:
+        for name, subset in self.subsets.items():
+            for scene in subset.scenes:
+                if image_problem and (problem := image_problem(scene, subset.modality)):
+                    self.document.complain(("subsets", name), problem)
+        shown: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for name in self.groups:
+            self._check_group(name, shown)
+        for name in self.comparisons:
+            self._check_comparison(name, shown)
+        for name, contrast in self.contrasts.items():
+            for key in ("higher", "lower"):
+                self._refers(("contrasts", name, key), getattr(contrast, key), "comparisons")
+        if self.protocol and (model := self.protocol.analysis.areas.model):
+            self._refers(("analysis", "areas", "model"), model, "models")
+
+    def _typed(self, section: str) -> dict[str, Any]:
+        entries = self.document.section(section)
+        return entries if isinstance(entries, dict) else {}
+
+    def _entries(self, section: str, kind: Any) -> Any:
+        if self.protocol:
+            return getattr(self.protocol, section)
+        adapter, readable = TypeAdapter(kind), {}
+        for name, entry in self._typed(section).items():
+            with suppress(ValidationError):  # Its mistakes are noted already.
+                readable[name] = adapter.validate_python(entry, extra="ignore")
+        return readable
+
+    def _refers(self, place: Place, name: str, section: str) -> bool:
+        return self._among(place, name, self._typed(section), section)
+
+    def _among(self, place: Place, name: str, names: Collection[str], what: str) -> bool:
+        if name not in names:
+            self.document.complain(place, f"{name} is not among the {what}. {suggest(name, names)}")
+        return name in names
+
+    def _check_group(self, group: str, shown: dict[tuple[str, str], set[str]]) -> None:
+        first_seen: dict[str, str] = {}
+        repeats: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for task, names in self.groups[group].items():
+            place = ("groups", group, task)
+            self._refers(place, task, "tasks")
+            if not names:
+                self.document.complain(place, "this task shows nothing. List its subsets.")
+            for name in names:
+                if self._refers(place, name, "subsets") and (subset := self.subsets.get(name)):
+                    shown[task, subset.modality].update(subset.scenes)
+                    for scene in subset.scenes:
+                        if scene in first_seen:
+                            repeats[first_seen[scene], name].append(scene)
+                        first_seen.setdefault(scene, name)
+        with suppress(ValidationError):
+            if TypeAdapter(bool).validate_python(self.document.section("allow_repeated_scenes")):
+                return
+        for (first, second), scenes in repeats.items():
+            which = f"scenes {listing(scenes)} are" if scenes[1:] else f"scene {scenes[0]} is"
+            where = f"in both {first} and {second}" if first != second else f"repeated by {first}"
+            self.document.complain(
+                ("groups", group),
+                f"{which} {where}, so this group would see {'them' if scenes[1:] else 'it'} twice. "
+                "Change one of the subsets, or set allow_repeated_scenes: true.",
+            )
+
+    def _check_comparison(self, name: str, shown: dict[tuple[str, str], set[str]]) -> None:
+        comparison, place = self.comparisons[name], ("comparisons", name)
+        # With a subset or a group unreadable, "nobody sees this" would be a false alarm.
+        whole = all(len(getattr(self, s)) == len(self._typed(s)) for s in ("subsets", "groups"))
+        modalities = dict.fromkeys(subset.modality for subset in self.subsets.values())
+        viewed = []
+        for key, side in (("a", comparison.a), ("b", comparison.b)):
+            here = (*place, key)
+            if side.model is not None:
+                self._refers(here, side.model, "models")
+            elif side.task is not None and self._refers(here, side.task, "tasks") and whole:
+                if scenes := shown.get((side.task, side.modality)):
+                    viewed.append(scenes)
+                elif self._among(here, side.modality, modalities, "subsets' modalities"):
+                    self.document.complain(
+                        here,
+                        f"no group sees {side.modality} images in {side.task}, so this comparison "
+                        "would have no data. Give a group such a subset, or delete the comparison.",
+                    )
+        if comparison.a == comparison.b:
+            self.document.complain(place, "both sides are the same. Change one of them.")
+        elif comparison.a.model and comparison.b.model:
+            self.document.complain(place, "both sides are models. Give one of them a task.")
+        elif len(viewed) == 2 and viewed[0].isdisjoint(viewed[1]):
+            self.document.complain(
+                place,
+                "no scene is seen on both sides, so this comparison would have no data. "
+                "Counterbalance the subsets across groups, or delete the comparison.",
+            )

@@ -1,0 +1,92 @@
+"""The part of a protocol that says how a session is run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from gazelab.geometry import Screen
+from gazelab.protocols.values import AnyCase, Name, Names, Percent, Positive, Value
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Point = tuple[Share, Share]
+_FIVE = ((0.5, 0.5), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9))
+_LAYOUTS = {
+    "4": ((0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7)),
+    "5": _FIVE,
+    "9": (*_FIVE, (0.5, 0.1), (0.9, 0.5), (0.5, 0.9), (0.1, 0.5)),
+}
+
+
+def _layout(value: Any) -> Any:
+    if not isinstance(value, str | int):
+        return value
+    if str(value) not in _LAYOUTS:
+        raise ValueError(f"found {value}. Use 4, 5, 9 or a list such as [[0.5, 0.5], [0.1, 0.9]].")
+    return _LAYOUTS[str(value)]
+
+
+Points = Annotated[tuple[Point, ...], BeforeValidator(_layout), Field(min_length=1, max_length=49)]
+
+
+class ScreenSettings(Value):
+    """The participant's screen."""
+
+    width_px: Annotated[int, Field(ge=100, le=16384)]
+    height_px: Annotated[int, Field(ge=100, le=16384)]
+    # The lower bounds catch lengths typed in centimetres.
+    width_mm: Annotated[float, Field(ge=100)]
+    height_mm: Annotated[float, Field(ge=60)]
+    distance_mm: Annotated[float, Field(ge=200)]
+    number: Annotated[int, Field(ge=0)] = 0
+    operator_number: Annotated[int, Field(ge=0)] | None = None
+    background_grey: Annotated[int, Field(ge=0, le=255)] = 128
+    enlarge_images: bool = True
+
+    @property
+    def geometry(self) -> Screen:
+        return Screen(
+            self.width_px, self.height_px, self.width_mm, self.height_mm, self.distance_mm
+        )
+
+
+class TrackerSettings(Value):
+    """Which Tobii tracker to use, and the rate that it must deliver."""
+
+    serial: Name | None = None
+    rate_hz: Annotated[float, Field(ge=10, le=2000)] = 60
+
+
+class CalibrationSettings(Value):
+    """Points as shares of the screen from its top-left corner, and what counts as good."""
+
+    points: Points = _LAYOUTS["5"]
+    validation_points: Points = _LAYOUTS["4"]
+    max_accuracy_deg: Positive = 1.0
+    max_rms_s2s_deg: Positive = 0.5
+    max_std_deg: Positive = 0.5
+    max_loss_percent: Percent = 20
+    max_drift_deg: Positive = 1.5
+
+
+class Question(Value):
+    """Something asked of each participant before the session."""
+
+    text: Name
+    kind: Annotated[Literal["number", "choice", "yes-no", "text"], AnyCase] = "text"
+    choices: Names = ()
+
+    @model_validator(mode="after")
+    def _choices_match_kind(self) -> "Question":
+        if (self.kind == "choice") != bool(self.choices):
+            raise ValueError("'kind: choice' and a list of choices go together. Write both.")
+        return self
+
+
+class Task(Value):
+    """A block of images under one instruction."""
+
+    duration_s: Annotated[float, Field(gt=0, le=86_400)]
+    instructions: Annotated[str, Field(max_length=5000)] = ""
+    response: Annotated[Literal["none", "count"], AnyCase] = "none"
+    cross_s: Annotated[float, Field(ge=0, le=60)] = 1.0
+    shuffle: bool = True

@@ -1,0 +1,61 @@
+"""The building blocks of every frozen value that is read from a file."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from frozendict import frozendict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WrapSerializer,
+    model_validator,
+)
+
+from gazelab.files import ID_RULE, is_id
+
+T = TypeVar("T")
+
+
+def _id(text: str) -> str:
+    if not is_id(text):
+        raise ValueError(f"{text!r} cannot be an id. {ID_RULE}")
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def spelling(key: str) -> str:
+    """A setting's name as the models spell it."""
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Id = Annotated[str, AfterValidator(_id)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed)]
+AsDict = WrapSerializer(lambda mapping, serialise: serialise(dict(mapping)))
+ByName = Annotated[Mapping[Name, T], AfterValidator(frozendict), AsDict]
+Positive = Annotated[float, Field(gt=0)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class Value(BaseModel):
+    """Frozen, with no unknown key and no NaN. Keys may be typed in any letter case."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        respelled = {spelling(key): value for key, value in data.items()}
+        if len(respelled) < len(data):
+            raise ValueError("one key is written twice, in two spellings. Delete one of them.")
+        return respelled
