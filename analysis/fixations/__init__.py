@@ -1,1 +1,5 @@
-"""Fixation detectors."""
+"""Fixations, saccades and blinks from gaze samples."""
+
+from gazelab.analysis.fixations.tables import detect_fixations, eye_movements
+
+__all__ = ["detect_fixations", "eye_movements"]
