@@ -1,1 +1,7 @@
-"""Models of attention."""
+"""Models of attention. Importing this package does not import PyTorch."""
+
+from gazelab.analysis.models.bottom_up import centre_bias, itti_koch
+from gazelab.analysis.models.maps import ModelMap, ModelRun
+from gazelab.analysis.models.run import run_model
+
+__all__ = ["ModelMap", "ModelRun", "centre_bias", "itti_koch", "run_model"]

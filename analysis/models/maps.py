@@ -1,0 +1,61 @@
+"""What a model hands to the analysis."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.errors import GazelabError
+from gazelab.stimuli.scenes import Box
+
+Map = NDArray[np.float32]
+Shape = tuple[int, int]
+
+
+class UnavailableError(GazelabError):
+    """A model cannot run on this computer as it is set up. The message gives the remedy."""
+
+
+@dataclass(frozen=True)
+class ModelMap:
+    """A model's answer for one scene. It holds no pixels until they are asked for."""
+
+    key: str
+    """A hash that changes whenever the map would."""
+    load: Callable[[], Map] = field(repr=False, compare=False)
+    """Gives the map in the scene's frame: finite, never negative, all zero if there is a reason."""
+    is_mask: bool = False
+    boxes: tuple[Box, ...] | None = None
+    """The vehicles found. None if the model gives no boxes, or could not look at this scene."""
+    reason: str | None = None
+    """Why the map is empty."""
+
+    @classmethod
+    def missing(cls, shape: Shape, reason: str) -> "ModelMap":
+        """The answer for a scene that the model could not be run on."""
+        return cls(key_of(shape, reason), partial(np.zeros, shape, np.float32), reason=reason)
+
+
+@dataclass(frozen=True)
+class ModelRun:
+    """A model's maps by scene. There are none if it is unavailable."""
+
+    label: str
+    """Where the maps really came from, in words."""
+    maps: Mapping[str, ModelMap]
+    unavailable: str | None = None
+    """Why the model cannot run at all, and what would fix that."""
+
+
+def key_of(*parts: object) -> str:
+    """A hash of plain values: numbers, text, boxes and tuples of them."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def resized(values: NDArray[np.generic], shape: Shape, method: int = cv2.INTER_LINEAR) -> Map:
+    """The same view in another number of pixels, outer edge on outer edge."""
+    return np.asarray(cv2.resize(np.asarray(values, np.float32), shape[::-1], interpolation=method))
