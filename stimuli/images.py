@@ -46,3 +46,10 @@ def read_rgb(path: Path) -> Pixels:
             grey = Image.new("RGBA", image.size, (128, 128, 128))
             return np.asarray(Image.alpha_composite(grey, image.convert("RGBA")).convert("RGB"))
         return np.asarray(image.convert("RGB"))
+
+
+def image_shape(path: Path) -> tuple[int, int]:
+    """The (height, width) that `read_rgb` gives. The whole file is decoded, to show damage now."""
+    with open_image(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return image.height, image.width

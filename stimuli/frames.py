@@ -1,0 +1,84 @@
+"""Event frames: the last event at each pixel, in the colours of a palette."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from gazelab.errors import GazelabError, suggest
+from gazelab.stimuli.clips import Shape
+from gazelab.stimuli.images import Pixels
+
+PALETTES = {  # No event, OFF, ON.
+    "dsec": ((255, 255, 255), (255, 0, 0), (0, 0, 255)),
+    "dark": ((0, 0, 0), (255, 0, 0), (0, 160, 255)),
+    "grey": ((128, 128, 128), (0, 0, 0), (255, 255, 255)),
+}
+MAX_WINDOW_MS = 10_000
+_BLOCK = 1 << 15
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class FrameStyle:
+    """How long a stretch of events a frame shows, and in which colours."""
+
+    window_ms: float = 50
+    palette: str = "dsec"
+
+    def __post_init__(self) -> None:
+        if self.palette not in PALETTES:
+            raise GazelabError(f"{self.palette} is no palette. {suggest(self.palette, PALETTES)}")
+        if not 0.001 <= self.window_ms <= MAX_WINDOW_MS:
+            raise GazelabError(
+                f"The window must be 0.001 to {MAX_WINDOW_MS} ms, but is {self.window_ms:g}."
+            )
+
+    @property
+    def window_us(self) -> int:
+        return round(self.window_ms * 1000)
+
+
+DSEC_STYLE = FrameStyle()
+
+
+def event_frame(
+    x: Integers, y: Integers, p: Integers, *, shape: Shape, palette: str = "dsec"
+) -> Pixels:
+    """(height, width, 3) pixels from events in order of time. ON is `p > 0`.
+
+    >>> event_frame(np.array([0, 0]), np.array([0, 0]), np.array([0, 1]), shape=(1, 2)).tolist()
+    [[[0, 0, 255], [255, 255, 255]]]
+    """
+    colours = np.array(PALETTES[FrameStyle(palette=palette).palette], np.uint8)
+    return colours.take(last_polarity(x, y, p, shape), axis=0)
+
+
+def last_polarity(x: Integers, y: Integers, p: Integers, shape: Shape) -> Pixels:
+    """For each pixel 0 if it has no event, 1 if its last is OFF and 2 if its last is ON."""
+    height, width = shape
+    if not len(x) == len(y) == len(p):
+        raise GazelabError(f"x, y and p have {len(x)}, {len(y)} and {len(p)} values, not as many.")
+    if len(x) and (min(x.min(), y.min()) < 0 or x.max() >= width or y.max() >= height):
+        raise GazelabError(
+            f"The events span x {x.min()} to {x.max()} and y {y.min()} to {y.max()}, which is "
+            f"outside a sensor of {width}x{height} pixels. Give the sensor's true size."
+        )
+    frame = np.zeros(height * width, np.uint8)
+    for start in range(0, len(x), _BLOCK):  # A block's indices stay in the processor's cache.
+        block = slice(start, start + _BLOCK)
+        index = y[block].astype(np.intp)
+        index *= width
+        index += x[block].astype(np.intp, copy=False)
+        frame[index] = (p[block] > 0).view(np.uint8) + 1  # Of repeated indices the last one stays.
+    return frame.reshape(shape)
+
+
+def save_frame(path: Path, polarity: Pixels, palette: str) -> None:
+    """Write what `last_polarity` gives as a PNG file."""
+    image = Image.fromarray(polarity)
+    image.putpalette([value for colour in PALETTES[palette] for value in colour])
+    image.save(path, compress_level=1)

@@ -1,0 +1,42 @@
+"""Writing a scene that has an event frame."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.files import sha256
+from gazelab.stimuli.clips import EventClip, Shape
+from gazelab.stimuli.frames import FrameStyle, last_polarity, save_frame
+from gazelab.stimuli.scenes import SceneImage
+
+RGB, EVENT = "rgb", "event"
+"""The modalities that gazelab's own sources write."""
+
+
+def write_event_image(
+    folder: Path,
+    name: str,
+    clip: EventClip,
+    style: FrameStyle,
+    scene_shape: Shape,
+    *,
+    simulated: bool = False,
+    sensor_px: NDArray[np.float32] | None = None,
+) -> SceneImage:
+    """Write a clip and the frame of its last window.
+
+    `sensor_px` holds the sensor's (x, y) for each pixel of the scene. Without it the sensor's
+    picture fills the scene.
+    """
+    first = np.searchsorted(clip.t_us, clip.end_us - style.window_us)
+    frame: Any = last_polarity(clip.x[first:], clip.y[first:], clip.p[first:], clip.sensor_shape)
+    if sensor_px is None:
+        frame = cv2.resize(frame, scene_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    else:
+        frame = cv2.remap(frame, sensor_px[..., 0], sensor_px[..., 1], cv2.INTER_NEAREST)
+    save_frame(path := folder / f"{name}_{EVENT}.png", frame, style.palette)
+    clip.save(events := path.with_suffix(".npz"))
+    return SceneImage(file=path.name, sha256=sha256(path), simulated=simulated, events=events.name)
