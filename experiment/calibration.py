@@ -1,0 +1,228 @@
+"""Position, calibrate, validate and review, until the operator accepts an attempt."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import dist
+from typing import Any
+
+import numpy as np
+
+from gazelab.experiment.attempts import (
+    BOTH_EYES,
+    SCATTER_POINTS,
+    Attempt,
+    Measurement,
+    gaze_quality,
+    mean_quality,
+)
+from gazelab.experiment.stage import WAIT, Stage
+from gazelab.experiment.views import Dot, Guide, Keys, Review
+from gazelab.protocols.procedure import Point
+
+SHRINK_S = 0.9
+"""Time for the eyes to find a dot and settle."""
+LOOK_S = 1.0
+BURST_S = 0.25
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """The calibration in force."""
+
+    attempt: Attempt
+    eyes: tuple[str, ...]
+    reason: str | None
+
+
+class Calibration:
+    """One sitting's attempts. None is ever carried over from another sitting or person."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self.settings = stage.protocol.calibration
+        self.attempts: list[Attempt] = []
+        self._can_redo_points = False
+
+    def run(self) -> Accepted:
+        stage = self.stage
+        self._start_over()
+        shown, eyes = self.attempts[-1], tuple(BOTH_EYES)
+        while True:
+            stage.status.step = "Calibration result"
+            review = Review(shown, len(self.attempts), eyes, self.settings)
+            count = len(self.attempts)
+            match stage.ask("review", review, self._keys(review), watch=True):
+                case "enter":
+                    return self._accept(review, None)
+                case "a":
+                    if reason := stage.ask_text("reason", review, "Reason"):
+                        return self._accept(review, reason)
+                case "r":
+                    self._start_over()
+                case "p":
+                    if points := self._ask_points(review):
+                        self._calibrate(points)
+                case "v":
+                    self._return_to(shown)
+                case "e":
+                    choices = [BOTH_EYES, ("left",), ("right",)]
+                    eyes = choices[(choices.index(eyes) + 1) % 3]
+                case "b":
+                    shown = self.attempts[shown.number - 2]
+            if len(self.attempts) > count:
+                shown = self.attempts[-1]
+
+    def _keys(self, review: Review) -> Keys:
+        shown, keys = review.attempt, []
+        # Only the last attempt is in the tracker. An earlier one must be validated again first.
+        current = shown is self.attempts[-1]
+        if current and not shown.failed:
+            poor = shown.concerns(review.eyes, self.settings)
+            keys.append(("a", "Accept with a reason") if poor else ("enter", "Accept"))
+        keys.append(("r", "Redo all"))
+        if current and self._can_redo_points:
+            keys.append(("p", "Redo points"))
+        if current and not shown.failed:
+            keys += [("v", "Validate again"), ("e", "Choose eyes")]
+        elif shown.data:
+            keys.append(("v", "Return to this attempt"))
+        if len(self.attempts) > 1:
+            keys.append(("b", "Browse attempts"))
+        return tuple(keys)
+
+    def _ask_points(self, review: Review) -> list[Point]:
+        points = {str(number): point for number, point in enumerate(self.settings.points, 1)}
+        label = f"Points to redo (1 to {len(points)}, with spaces)"
+        while text := self.stage.ask_text("points", review, label):
+            numbers = dict.fromkeys(text.replace(",", " ").split())
+            if numbers.keys() <= points.keys():
+                return [points[number] for number in numbers]
+        return []
+
+    def _start_over(self) -> None:
+        stage = self.stage
+        stage.status.step = "Positioning"
+        stage.ask(
+            "position",
+            lambda: Guide(stage.feed.head(), stage.screen.distance_mm),
+            (("space", "Start, then follow the dot with your eyes"),),
+            public=True,
+            watch=True,
+        )
+        stage.wait(stage.tracker.begin_calibration(), WAIT)
+        self._can_redo_points = True
+        self._calibrate(self.settings.points)
+
+    def _calibrate(self, points: Sequence[Point]) -> None:
+        stage = self.stage
+        stage.status.step = "Calibrating"
+
+        def collect(point: Point, dot: Dot) -> None:
+            call = stage.tracker.collect(point)
+            stage.wait(call, dot)
+
+        _show_dots(stage, "calibration", points, collect)
+        computed = stage.wait(stage.tracker.compute(), WAIT)
+        attempt = Attempt(len(self.attempts) + 1, failed=computed is None)
+        if computed:
+            missed = (
+                number
+                for number, point in enumerate(self.settings.points, 1)
+                if not any(dist(point, used) < 1e-3 for used in computed.points)
+            )
+            attempt = replace(
+                attempt, missed=tuple(missed), unchanged=computed.unchanged, data=computed.data
+            )
+        self._validate_and_keep(attempt, collected=points)
+
+    def _return_to(self, earlier: Attempt) -> None:
+        stage = self.stage
+        if earlier is not self.attempts[-1]:
+            self._can_redo_points = False
+            stage.wait(stage.tracker.end_calibration(), WAIT)
+            stage.wait(stage.tracker.restore(earlier.data), WAIT)
+        attempt = replace(earlier, number=len(self.attempts) + 1, measurements=())
+        self._validate_and_keep(attempt, repeats=earlier.number)
+
+    def _validate_and_keep(self, attempt: Attempt, **origin: Any) -> None:
+        try:
+            if not attempt.failed:
+                attempt = replace(attempt, measurements=validate(self.stage))
+        finally:
+            self.attempts.append(attempt)
+            self.stage.log(
+                "calibration_attempt",
+                attempt=attempt.number,
+                **origin,
+                failed=attempt.failed,
+                concerns=attempt.concerns(BOTH_EYES, self.settings),
+                validation=as_rows(attempt.measurements),
+            )
+
+    def _accept(self, review: Review, reason: str | None) -> Accepted:
+        stage, attempt = self.stage, review.attempt
+        stage.wait(stage.tracker.end_calibration(), WAIT)
+        stage.log(
+            "calibration_accepted",
+            attempt=attempt.number,
+            eyes=review.eyes,
+            **mean_quality(attempt.measurements, review.eyes)._asdict(),
+            distance_mm=stage.feed.head().distance_mm,
+            reason=reason,
+        )
+        stage.status.drift_deg, stage.status.notice = None, ""
+        return Accepted(attempt, review.eyes, reason)
+
+
+def validate(stage: Stage) -> tuple[Measurement, ...]:
+    """Measure each eye at each validation point, from the samples and not the tracker's word."""
+    stage.status.step = "Validating"
+    measurements: list[Measurement] = []
+    expected = int(LOOK_S * stage.protocol.tracker.rate_hz)
+    windows: list[tuple[Dot, int]] = []
+
+    def look(point: Point, dot: Dot) -> None:
+        windows.append((dot, stage.flip_us))
+        stage.animate(lambda _: dot, LOOK_S)
+
+    def measure() -> None:
+        dot, start_us = windows[-1]
+        target_px = dot.x_px, dot.y_px
+        samples = stage.feed.between(start_us, start_us + LOOK_S * 1e6)
+        for eye in BOTH_EYES:
+            gaze_px = stage.feed.gaze_px(samples, eye)
+            seen = gaze_px[np.isfinite(gaze_px).all(axis=1)]
+            scatter = tuple((x, y) for x, y in seen[:: len(seen) // SCATTER_POINTS + 1].tolist())
+            quality = gaze_quality(gaze_px, target_px, stage.screen, expected)
+            measurements.append(Measurement(len(windows), eye, target_px, quality, scatter))
+
+    # Measuring after the burst gives the window's last samples time to arrive.
+    _show_dots(stage, "validation", stage.protocol.calibration.validation_points, look, measure)
+    return tuple(measurements)
+
+
+def _show_dots(
+    stage: Stage,
+    purpose: str,
+    points: Iterable[Point],
+    while_still: Callable[[Point, Dot], None],
+    afterwards: Callable[[], None] = lambda: None,
+) -> None:
+    def show(point: Point) -> None:
+        x_px, y_px = point[0] * stage.screen.width_px, point[1] * stage.screen.height_px
+        stage.animate(lambda share: Dot(x_px, y_px, size=1 - share), SHRINK_S)
+        stage.log("dot", purpose=purpose, x_px=x_px, y_px=y_px)
+        while_still(point, Dot(x_px, y_px))
+        stage.animate(lambda share: Dot(x_px, y_px, burst=share), BURST_S)
+        afterwards()
+
+    for point in points:
+        show(point)
+
+
+def as_rows(measurements: Iterable[Measurement]) -> list[dict[str, Any]]:
+    """Measurements as an event keeps them."""
+    return [
+        {"point": each.point, "eye": each.eye, "target_px": each.target_px} | each.quality._asdict()
+        for each in measurements
+    ]

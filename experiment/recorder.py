@@ -1,0 +1,139 @@
+"""Streaming a sitting to disk. The session only queues; a thread of its own writes."""
+
+import os
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
+from gazelab.session.events import EVENTS_FILE, event_line
+from gazelab.session.gaze import COLUMNS, GAZE_FILE
+
+WRITE_EVERY_S = 0.04
+"""What a kill can lose."""
+SYNC_EVERY_S = 1.0
+"""What a power cut can lose."""
+
+
+class _Appender:
+    """A file that only grows. What the disk refuses stays in memory for the next try."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("ab", buffering=0)
+        self.unwritten = bytearray()
+
+    def write(self) -> None:
+        while self.unwritten:
+            del self.unwritten[: self.file.write(bytes(self.unwritten))]
+
+
+class Recorder:
+    """Appends one sitting's samples and events to a session's files."""
+
+    def __init__(self, folder: Path, run: int) -> None:
+        self.error: OSError | None = None
+        """Why the last write failed, until one succeeds."""
+        self._folder, self._run = folder, run
+        self._gaze, self._events = _Appender(folder / GAZE_FILE), _Appender(folder / EVENTS_FILE)
+        if not self._gaze.file.tell():
+            self._gaze.unwritten += "\t".join(COLUMNS).encode() + b"\n"
+        self._blocks: deque[Floats] = deque()
+        self._lines: deque[str] = deque()
+        self._writing = threading.Lock()
+        self._wake, self._closing = threading.Event(), threading.Event()
+        # A sync can take a second, during which writes must go on: hence two threads.
+        self._threads = [
+            threading.Thread(target=work, daemon=True)
+            for work in (self._keep_writing, self._keep_syncing)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def samples(self, block: Floats) -> None:
+        self._blocks.append(block)
+
+    def event(self, time_us: int, event: str, **fields: Any) -> None:
+        self._lines.append(event_line(self._run, time_us, event, **fields))
+        self._wake.set()
+
+    def save(self) -> None:
+        """Return once all that is queued is on the disk, or raise."""
+        self._write()
+        if self.error:
+            raise GazelabError(
+                f"{self._folder} cannot be written to ({self.error.strerror}). All that was "
+                "written before is kept. Free some space, then go on with --resume."
+            )
+        self._sync()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._wake.set()
+        for thread in self._threads:
+            thread.join()
+        with self._gaze.file, self._events.file:
+            self.save()
+
+    def _keep_writing(self) -> None:
+        while not self._closing.is_set():
+            self._wake.wait(WRITE_EVERY_S)
+            self._wake.clear()
+            self._write()
+
+    def _keep_syncing(self) -> None:
+        while not self._closing.wait(SYNC_EVERY_S):
+            self._sync()
+
+    def _write(self) -> None:
+        with self._writing:
+            # Events are taken first and written last, so none is on disk before its samples.
+            lines = [self._lines.popleft() for _ in range(len(self._lines))]
+            if blocks := [self._blocks.popleft() for _ in range(len(self._blocks))]:
+                self._gaze.unwritten += _rows(self._run, np.concatenate(blocks))
+            self._events.unwritten += "".join(lines).encode(errors="replace")
+            error = None
+            for appender in (self._gaze, self._events):
+                try:
+                    appender.write()
+                except OSError as failure:
+                    error = failure
+            self.error = error
+
+    def _sync(self) -> None:
+        for appender in (self._gaze, self._events):
+            with suppress(OSError):  # Some network drives cannot sync, yet can be written to.
+                os.fsync(appender.file.fileno())
+
+
+def _rows(run: int, samples: Floats) -> bytes:
+    # Trackers measure in 32-bit floats, so their shortest spelling loses nothing.
+    whole = np.vstack([np.full(len(samples), run), samples[:, :2].T]).astype(np.int64, order="C")
+    measured = samples[:, 2:].T.astype(np.float32, order="C")
+    columns = [
+        # Unlike pa.array, this does not import pandas in the middle of a session.
+        pa.Array.from_buffers(kind, len(column), [None, pa.py_buffer(column)])
+        for kind, table in ((pa.int64(), whole), (pa.float32(), measured))
+        for column in table
+    ]
+    text = pa.BufferOutputStream()
+    options = csv.WriteOptions(include_header=False, delimiter="\t")
+    csv.write_csv(pa.Table.from_arrays(columns, COLUMNS), text, options)
+    return bytes(text.getvalue())
+
+
+def cut_torn_line(path: Path) -> str:
+    """Cut off a last line that a crash left without its end, and give its text."""
+    if not path.exists():
+        return ""
+    content = path.read_bytes()
+    whole = content.rfind(b"\n") + 1
+    if whole < len(content):
+        os.truncate(path, whole)
+    return content[whole:].decode(errors="replace")

@@ -1,0 +1,66 @@
+"""Whole sessions with nobody there: the real session logic, on the virtual display."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from gazelab.errors import GazelabError
+from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.sitting import Plan, record
+from gazelab.experiment.stage import Autopilot, Stage
+from gazelab.experiment.trackers.observer import Observer
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.files import fold
+from gazelab.locks import locked
+from gazelab.progress import Progress, silent, tracked
+from gazelab.protocols.schedule import least_filled_group
+from gazelab.study import Study
+
+_ANSWERS: dict[str, Sequence[str]] = {
+    "consent": ["y"],
+    "review": ["enter", "a"],  # Only one of the two works, by how the calibration went.
+    "reason": [*"unattended", "enter"],
+    "tracker": ["escape"],
+    "disk": ["escape"],
+    "stop": ["y"],
+}
+
+
+def autopilot(observer: Observer) -> Autopilot:
+    """An operator who goes on wherever that is possible, and types what the observer says."""
+
+    def keys(prompt: str) -> Sequence[str]:
+        if prompt == "count":
+            return ["x"] if observer.count is None else [*str(observer.count), "enter"]
+        return _ANSWERS.get(prompt, ["space"])
+
+    return keys
+
+
+def simulate(
+    study: Study, participants: int, *, seed: int = 0, progress: Progress = silent
+) -> list[Path]:
+    """Add simulated sessions under the first free ids of sim01, sim02, ... and give their folders.
+
+    The seed and a participant's id fix that participant's order of trials and every sample.
+    """
+    if participants < 1:
+        raise GazelabError(f"Cannot simulate {participants} participants. Ask for at least 1.")
+    sessions = study.sessions()
+    used = {fold(name) for s in sessions for name in (s.info.participant, s.folder.name)}
+    infos = (session.info for session in sessions)
+    groups = [info.group for info in infos if info.source == "simulated" and not info.excluded]
+    free_ids = (name for number in count(1) if (name := f"sim{number:02}") not in used)
+    folders = []
+    for _ in tracked(range(participants), "Simulating participants", participants, progress):
+        participant = next(free_ids)
+        groups.append(least_filled_group(study.protocol, groups))
+        own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
+        plan = Plan(study, study.protocol, participant, groups[-1], own_seed)
+        display = VirtualDisplay()
+        tracker = SimulatedTracker(study.protocol, study.scenes, own_seed, display.now_us)
+        with locked(plan.folder):
+            record(plan, Stage(study.protocol, display, tracker, autopilot(tracker.observer)))
+        folders.append(plan.folder)
+    return folders

@@ -1,0 +1,214 @@
+"""One sitting of a session: who does what, and the folder that it is recorded into."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from frozendict import frozendict
+
+from gazelab import __version__
+from gazelab.errors import GazelabError, listing, suggest
+from gazelab.experiment.recorder import Recorder, cut_torn_line
+from gazelab.experiment.session import Conductor
+from gazelab.experiment.stage import Stage, Stopped
+from gazelab.experiment.views import Stimulus
+from gazelab.files import fold
+from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schedule import schedule
+from gazelab.session.events import EVENTS_FILE
+from gazelab.session.folder import Session, new_session
+from gazelab.session.gaze import GAZE_FILE
+from gazelab.session.info import SessionInfo, Source, read_info, write_info
+from gazelab.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a sitting is to do. `earlier` is the session that it goes on with, if any."""
+
+    study: Study
+    protocol: Protocol
+    participant: str
+    group: str
+    seed: int
+    answers: Mapping[str, str] = field(default_factory=dict)
+    earlier: Session | None = None
+
+    @property
+    def folder(self) -> Path:
+        return (
+            self.earlier.folder if self.earlier else self.study.sessions_folder / self.participant
+        )
+
+    def stimuli(self) -> list[Stimulus]:
+        study, screen = self.study, self.protocol.screen
+        return [
+            Stimulus(
+                cell,
+                study.image_path(cell.scene, cell.modality),
+                screen.geometry.place(
+                    study.scenes[cell.scene].shape, enlarge=screen.enlarge_images
+                ),
+            )
+            for cell in schedule(self.protocol, self.group, self.seed)
+        ]
+
+
+def plan_new(study: Study, participant: str, source: Source, group: str | None, seed: int) -> Plan:
+    study.check_new_id(participant)
+    groups = study.protocol.groups
+    if group is None:
+        group = study.next_group(source)
+    elif group not in groups:
+        raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
+    return Plan(study, study.protocol, participant, group, seed)
+
+
+def plan_resume(study: Study, participant: str, source: Source) -> Plan:
+    """Go on under the protocol that the session began with, on today's screens and tracker."""
+    sessions = {fold(session.info.participant): session for session in study.sessions()}
+    if not (session := sessions.get(fold(participant))):
+        raise GazelabError(
+            f"{study.sessions_folder} has no session of {participant} to resume. Check the id, or "
+            "leave out --resume to begin one."
+        )
+    info = session.info
+    if info.status == "complete" or info.seed is None:
+        raise GazelabError(f"The session of {info.participant} is complete. Nothing is left to do.")
+    if info.source != source:
+        tracker = "tobii" if info.source == "human" else info.source
+        raise GazelabError(
+            f"The session of {info.participant} began with another kind of tracker. Resume it "
+            f"with --tracker {tracker}."
+        )
+    if changed := [
+        f"{scene} ({modality})"
+        for scene, hashes in info.stimulus_hashes.items()
+        for modality, sha256 in hashes.items()
+        if scene not in study.scenes
+        or getattr(study.scenes[scene].images.get(modality), "sha256", None) != sha256
+    ]:
+        raise GazelabError(
+            f"These images have changed since {info.participant} began: {listing(changed)}. Put "
+            "the originals back, then resume."
+        )
+    then, now = session.protocol, study.protocol
+    numbers = {"number": now.screen.number, "operator_number": now.screen.operator_number}
+    equipment = {
+        "screen": then.screen.model_copy(update=numbers),
+        "tracker": then.tracker.model_copy(update={"serial": now.tracker.serial}),
+    }
+    protocol = then.model_copy(update=equipment)
+    return Plan(study, protocol, info.participant, info.group, info.seed, earlier=session)
+
+
+def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> Path | None:
+    """Run a sitting and give its folder, or None if the participant did not consent.
+
+    The caller holds the folder's lock. Whatever is raised, all that was recorded is on disk.
+    """
+    conductor, stimuli = Conductor(stage), plan.stimuli()
+    versions = {"gazelab": __version__, "python": platform.python_version(), **versions}
+    uncounted = None
+    with suppress(Stopped):
+        conductor.connect()
+        if plan.earlier:
+            conductor.shown = max((trial.number for trial in plan.earlier.trials), default=0)
+            uncounted = _uncounted(plan.earlier)
+        elif conductor.consents():
+            _create(plan, stage, versions)
+        else:
+            return None
+        with _recording(plan, stage, versions, conductor, len(stimuli)):
+            if not plan.earlier:
+                stage.log("consent")
+            conductor.run_trials(stimuli, uncounted)
+            conductor.finish()
+        conductor.debrief()
+    return plan.folder if plan.folder.exists() else None
+
+
+def _uncounted(session: Session) -> int | None:
+    """The last trial, if it ran to its end and the sitting ended before its count was typed."""
+    answered = {event["trial"] for event in session.events if event["event"] == "response"}
+    for trial in session.trials[-1:]:
+        counts = session.protocol.tasks[trial.cell.task].response == "count"
+        if counts and not trial.interrupted and trial.number not in answered:
+            return trial.number
+    return None
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
+    study = plan.study
+    info = SessionInfo(
+        participant=plan.participant,
+        group=plan.group,
+        source=stage.tracker.source,
+        status="recording",
+        screen=stage.screen,
+        device=stage.tracker.device,
+        stimulus_hashes=study.stimulus_hashes(plan.protocol.cells(plan.group)),
+        seed=plan.seed,
+        started=_now(),
+        answers=plan.answers,
+        versions=versions,
+    )
+    with new_session(study.sessions_folder, info, study.protocol_file) as draft:
+        Recorder(draft, 0).close()  # Leaves the gaze file with its header.
+
+
+@contextmanager
+def _recording(
+    plan: Plan, stage: Stage, versions: Mapping[str, str], conductor: Conductor, trials: int
+) -> Iterator[None]:
+    folder = plan.folder
+    events = plan.earlier.events if plan.earlier else []
+    torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, EVENTS_FILE)}
+    stage.recorder = recorder = Recorder(folder, 1 + max((e["run"] for e in events), default=0))
+    ending = "complete"
+    try:
+        stage.log(
+            "sitting_started",
+            clock=_now(),
+            source=stage.tracker.source,
+            device=stage.tracker.device.model_dump(),
+            refresh_hz=stage.display.refresh_hz,
+            versions=versions,
+        )
+        for name, text in torn.items():
+            if text:
+                stage.log("torn_line", file=name, text=text)
+        recorder.save()  # The run's number is taken before any sample carries it.
+        if plan.earlier:
+            _set_status(folder, "recording")
+        stage.feed.record = recorder.samples
+        yield
+    except BaseException as error:
+        # Only the kind of error: its text may hold a path, and so the participant's id.
+        known = {Stopped: "escape", KeyboardInterrupt: "interrupt"}
+        ending = known.get(type(error), f"error: {type(error).__name__}")
+        raise
+    finally:
+        try:
+            stage.tracker.stop()
+        finally:
+            stage.feed.record = stage.recorder = None
+            recorder.event(stage.tracker.now_us(), "sitting_ended", cause=ending)
+            recorder.close()
+            done = conductor.shown == trials and (ending == "complete" or not _lacks_count(folder))
+            _set_status(folder, "complete" if done else "stopped")
+
+
+def _lacks_count(folder: Path) -> bool:
+    return _uncounted(Session.open(folder)) is not None
+
+
+def _set_status(folder: Path, status: str) -> None:
+    write_info(folder, read_info(folder).model_copy(update={"status": status}))

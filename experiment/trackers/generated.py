@@ -1,0 +1,119 @@
+"""What the simulated tracker and the mouse share: samples that are made here, on a fixed beat."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+import numpy as np
+
+from gazelab.experiment.feed import SAMPLE_COLUMNS, Feed
+from gazelab.experiment.trackers.base import Computed
+from gazelab.experiment.views import View
+from gazelab.geometry import Floats
+from gazelab.protocols.procedure import Point
+from gazelab.protocols.protocol import Protocol
+from gazelab.session.info import Device, Source
+
+T = TypeVar("T")
+_VIRTUAL_BATCH_US = 100_000
+
+
+def done(value: T) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_result(value)
+    return future
+
+
+def real_time_us() -> int:
+    return time.perf_counter_ns() // 1000
+
+
+class GeneratedTracker:
+    """In real time a thread sends the samples that are due. On a virtual clock the frames do."""
+
+    source: Source
+    device: Device
+
+    def __init__(self, protocol: Protocol, virtual_clock: Callable[[], int] | None = None) -> None:
+        self._screen, self._rate_hz = protocol.screen.geometry, protocol.tracker.rate_hz
+        self._clock = virtual_clock or real_time_us
+        self._feed: Feed | None = None
+        self._thread: threading.Thread | None = None
+        self._lock = threading.RLock()
+        self._next, self._sent_us = 0, 0
+        self._collected: dict[Point, None] = {}
+
+    def now_us(self) -> int:
+        return self._clock()
+
+    def start(self, feed: Feed) -> Future[None]:
+        self.stop()
+        self._next, self._feed = self._first_after(self.now_us()), feed
+        feed.eye_places = (0.42, 0.5), (0.58, 0.5)
+        if self._clock is real_time_us:
+            self._thread = threading.Thread(target=self._keep_sending, daemon=True)
+            self._thread.start()
+        return done(None)
+
+    def stop(self) -> None:
+        self._send(self.now_us())
+        self._feed = None
+        if self._thread:
+            self._thread.join()
+
+    def sees(self, view: View, flip_us: int) -> None:
+        if self._thread is None and flip_us - self._sent_us >= _VIRTUAL_BATCH_US:
+            self._send(flip_us)
+
+    def begin_calibration(self) -> Future[None]:
+        self._collected = {}
+        return done(None)
+
+    def collect(self, point: Point) -> Future[None]:
+        self._collected[point] = None
+        return done(None)
+
+    def compute(self) -> Future[Computed | None]:
+        return done(Computed(self._calibrate(), tuple(self._collected)))
+
+    def end_calibration(self) -> Future[None]:
+        return done(None)
+
+    def restore(self, data: bytes) -> Future[None]:
+        return done(None)
+
+    def _calibrate(self) -> bytes:
+        return b"none needed"
+
+    def _samples(self, first: int, count: int) -> Floats:
+        """The samples with these numbers. Number 0 would be at time 0."""
+        raise NotImplementedError
+
+    def _blank_samples(self, first: int, count: int) -> Floats:
+        """Samples with their times, and nothing valid."""
+        block = np.full((count, len(SAMPLE_COLUMNS)), np.nan)
+        block[:, :2] = np.round(np.arange(first, first + count) * (1e6 / self._rate_hz))[:, None]
+        block[:, _FLAGS] = 0
+        return block
+
+    def _first_after(self, time_us: int) -> int:
+        return math.floor(time_us * self._rate_hz / 1e6) + 1
+
+    def _send(self, until_us: int) -> None:
+        with self._lock:
+            self._sent_us = until_us
+            count = self._first_after(until_us) - self._next
+            if (feed := self._feed) and count > 0:
+                feed.add(self._samples(self._next, count))
+                self._next += count
+
+    def _keep_sending(self) -> None:
+        while self._feed:
+            self._send(self.now_us())
+            time.sleep(0.01)
+
+
+_FLAGS = [index for index, name in enumerate(SAMPLE_COLUMNS) if name.endswith("_valid")]

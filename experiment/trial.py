@@ -1,0 +1,147 @@
+"""One trial: the cross, the image, and the count."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from gazelab.experiment.attempts import gaze_quality, mean_known
+from gazelab.experiment.stage import STOP_KEY, Paused, Stage, Stopped, typed
+from gazelab.experiment.views import Blank, Cross, Keys, Message, Page, Stimulus, View
+from gazelab.protocols.procedure import Task
+
+DRIFT_WINDOW_S = 0.4
+"""The end of the cross, on which drift is measured."""
+SHORTEST_CROSS_S = 0.6
+"""On a shorter cross the eyes may not have arrived, so drift is not measured."""
+
+
+class TrialKeys:
+    """What the operator asks for while a trial runs. None of it disturbs the image."""
+
+    def __init__(self) -> None:
+        self.count = ""
+        self.entered = self.recalibrate = self.pause = False
+
+    def press(self, key: str) -> None:
+        if self.pause and key.lower() in ("y", "escape"):
+            raise Paused if key == "escape" else Stopped
+        if key == "escape" or key.lower() == "n":
+            self.pause = key == "escape"
+        elif key.lower() == "c":
+            self.recalibrate = not self.recalibrate
+        else:
+            self.type(key)
+
+    def type(self, key: str | None) -> None:
+        if key == "enter":
+            self.entered = bool(self.count)
+        elif key == "backspace" or (key and key.isdecimal()):
+            self.count, self.entered = typed(self.count, key)[:4], False
+
+    def page(self, view: View, task: Task) -> Page:
+        keys: Keys = (("c", "Cancel recalibration" if self.recalibrate else "Recalibrate next"),)
+        if self.pause:
+            keys = ("y", "Stop now, in the middle of the image"), ("n", "Do not stop")
+        else:
+            keys += (STOP_KEY,)
+        if task.response != "count" or not isinstance(view, Stimulus):
+            return Page(view, keys)
+        label = "Count (confirmed)" if self.entered else "Count"
+        return Page(view, (("0-9", "Count"), ("enter", "Confirm"), *keys), (label, self.count))
+
+
+def show_cross(stage: Stage, task: Task, number: int, keys: TrialKeys) -> None:
+    """Show the cross for its time. It never waits for the gaze, so it cannot trap anyone."""
+    if task.cross_s:
+        for frame in _frames(stage, Cross(), task.cross_s, task, keys):
+            if frame == 1:
+                stage.log("cross", trial=number)
+            if keys.pause:
+                raise Paused
+
+
+def show_image(
+    stage: Stage, stimulus: Stimulus, number: int, eyes: tuple[str, ...], keys: TrialKeys
+) -> None:
+    """Show an image. However that ends, its onset and offset are both recorded."""
+    task = stage.protocol.tasks[stimulus.cell.task]
+    frames, interrupted, late_us, last_us = 0, True, [], 0
+    try:
+        for frames in _frames(stage, stimulus, task.duration_s, task, keys):
+            if frames == 1:
+                measurable = task.cross_s >= SHORTEST_CROSS_S
+                stage.status.drift_deg = _drift_deg(stage, eyes) if measurable else None
+                stage.log(
+                    "onset",
+                    trial=number,
+                    **stimulus.cell._asdict(),
+                    rect=asdict(stimulus.rect),
+                    drift_deg=stage.status.drift_deg,
+                )
+            elif stage.flip_us - last_us > 1.5 * stage.period_us:
+                late_us.append(stage.flip_us)
+            last_us = stage.flip_us
+        interrupted = False
+    finally:
+        if frames:
+            try:
+                pressed = stage.frame(Page(Blank()))
+                if stage.flip_us - last_us > 1.5 * stage.period_us and not interrupted:
+                    late_us.append(stage.flip_us)
+            finally:
+                stage.log(
+                    "offset",
+                    trial=number,
+                    interrupted=interrupted,
+                    frames=frames,
+                    late_frames=len(late_us),
+                    late_flips_us=late_us[:100],
+                )
+    for key in pressed:
+        keys.press(key)
+
+
+def _frames(
+    stage: Stage, view: View, duration_s: float, task: Task, keys: TrialKeys
+) -> Iterator[int]:
+    """Count frames from 1, ending so that the next flip is the one nearest to the deadline."""
+    page, operator = Page(view), keys.page(view, task)
+    frame, last_us = 0, 0.0
+    while not frame or stage.flip_us < last_us:
+        pressed = stage.frame(page, operator)
+        if not frame:
+            last_us = stage.flip_us + duration_s * 1e6 - 1.5 * stage.period_us
+        frame += 1
+        yield frame
+        stage.watch_tracker()
+        for key in pressed:
+            keys.press(key)
+            operator = keys.page(view, task)
+
+
+def _drift_deg(stage: Stage, eyes: tuple[str, ...]) -> float | None:
+    samples = stage.feed.between(stage.flip_us - DRIFT_WINDOW_S * 1e6, stage.flip_us)
+    centre_px = stage.screen.width_px / 2, stage.screen.height_px / 2
+    return mean_known(
+        gaze_quality(stage.feed.gaze_px(samples, eye), centre_px, stage.screen).accuracy_deg
+        for eye in eyes
+    )
+
+
+def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
+    """Record the spoken count, going on from what was typed during the image."""
+    view = Message("How many?", f"The count for image {number}.")
+    presses = stage.prompt(
+        "count",
+        lambda: view,
+        (("0-9", "Count"), ("enter", "Confirm"), ("x", "No answer")),
+        entry=lambda: ("Count", keys.count),
+        deaf_s=0,  # The operator may be in the middle of a number.
+    )
+    while not keys.entered:
+        key = next(presses)
+        if key in ("x", "X"):
+            break
+        if key in ("c", "C"):
+            keys.recalibrate = True
+        keys.type(key)
+    stage.log("response", trial=number, count=int(keys.count) if keys.entered else None)
