@@ -8,6 +8,10 @@ class GazelabError(Exception):
     """Says where something is wrong, what was found and what to do."""
 
 
+class ArgumentError(GazelabError, ValueError):
+    """A function was given arrays or options that it cannot work on."""
+
+
 class ProblemsError(GazelabError):
     """Several mistakes, reported together so that one round of edits fixes them all."""
 

@@ -60,6 +60,11 @@ class Study:
         """Everything derived, caches included, so that deleting it leaves only raw data."""
         return self.folder / "results"
 
+    @property
+    def derived_folders(self) -> tuple[Path, Path, Path]:
+        """The results, and the new and the old ones while an analysis replaces them."""
+        return self.results_folder, self.folder / ".results-new", self.folder / ".results-old"
+
     def image_path(self, scene: str, modality: str) -> Path:
         return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
 
@@ -76,17 +81,10 @@ class Study:
 
     def sessions(self) -> list[Session]:
         """Every session by participant. Raises if two folders hold the same participant."""
-        by_id: dict[str, list[Session]] = defaultdict(list)
-        for session in map(Session.open, self.session_folders()):
-            by_id[fold(session.info.participant)].append(session)
-        if clashes := [same for same in by_id.values() if len(same) > 1]:
-            raise ProblemsError(
-                f"{self.sessions_folder}: the folders {listing(s.folder.name for s in same)} all "
-                f"hold participant {same[0].info.participant}. Move a copy out, or give another "
-                "person another id with: gazelab participant rename STUDY FOLDER NEW_ID"
-                for same in clashes
-            )
-        return [by_id[key][0] for key in sorted(by_id)]
+        sessions = [Session.open(folder) for folder in self.session_folders()]
+        if problems := clashes(sessions):
+            raise ProblemsError(problems)
+        return sorted(sessions, key=lambda session: fold(session.info.participant))
 
     def check_new_id(self, participant: str) -> None:
         """Raise unless this id is valid and free, in any letter case."""
@@ -141,6 +139,27 @@ class Study:
             if group not in now.groups or _design(then, group) != _design(now, group):
                 changes.append(f"groups.{group} had other images or another order of tasks")
         return changes
+
+
+def clashes(sessions: Iterable[Session]) -> list[str]:
+    """A message for each participant whom several folders hold, as after copying from a laptop."""
+    by_id: dict[str, list[Session]] = defaultdict(list)
+    for session in sessions:
+        by_id[fold(session.info.participant)].append(session)
+    return [
+        f"{same[0].folder.parent}: the folders {listing(s.folder.name for s in same)} hold the "
+        f"same participant, {same[0].info.participant}. Move a copy out, or give another person "
+        "another id with: gazelab participant rename STUDY FOLDER NEW_ID"
+        for same in by_id.values()
+        if len(same) > 1
+    ]
+
+
+def leading_source(sessions: Iterable[Session]) -> Source:
+    """The source of gaze that counts unless another is asked for: human as soon as there is any."""
+    present = {session.info.source for session in sessions}
+    sources: tuple[Source, ...] = "human", "mouse", "simulated"
+    return next((source for source in sources if source in present), "human")
 
 
 def _design(protocol: Protocol, group: str) -> tuple[list[str], list[Cell]]:

@@ -4,11 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
+from gazelab.protocols.choices import BinariseMethod, FixationMethod, SsimWindow
 from gazelab.protocols.values import AnyCase, Name, Percent, Positive, Value
-
-FixationMethod = Literal["adaptive", "tobii-ivt", "idt"]
-BinariseMethod = Literal["mass", "otsu", "peak", "area"]
-SsimWindow = Literal["gaussian", "whole"]
 
 
 class Binarise(Value):

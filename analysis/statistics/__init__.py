@@ -1,1 +1,1 @@
-"""Statistics."""
+"""Chance levels, ceilings, intervals and tests, from resampled viewers and scenes."""

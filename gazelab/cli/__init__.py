@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from gazelab import __version__
-from gazelab.cli import analysis, lab, recordings, stimuli, studies
+from gazelab.cli import analysis, lab, participants, recordings, stimuli, studies
 from gazelab.errors import GazelabError
 
 
@@ -42,6 +42,6 @@ def main() -> None:
     """
 
 
-for _module in (studies, stimuli, lab, recordings, analysis):
+for _module in (studies, stimuli, lab, participants, recordings, analysis):
     for _command in _module.COMMANDS:
         main.add_command(_command)

@@ -1,5 +1,107 @@
 """Commands that analyse."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
 import click
 
-COMMANDS: list[click.Command] = []
+from gazelab.cli.common import (
+    echo_table,
+    existing_file,
+    number,
+    progress_bars,
+    study_argument,
+)
+from gazelab.protocols.choices import BinariseMethod, SsimWindow
+
+if TYPE_CHECKING:
+    from gazelab.analysis import Results
+
+_TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
+
+
+@click.command()
+@study_argument
+@click.option(
+    "--gaze",
+    type=click.Choice(["human", "simulated", "mouse"], case_sensitive=False),
+    help="Which sessions to analyse. By default the human ones, if there are any.",
+)
+@click.option("--quick", is_flag=True, help="Only the tables: no statistics, map files or report.")
+@click.option("--sensitivity", is_flag=True, help="Also try other thresholds and kernel widths.")
+def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
+    """Turn a study's sessions into maps, tables and a report under results/."""
+    from gazelab import analysis
+
+    with progress_bars() as progress:
+        results = analysis.analyze(
+            study, gaze=gaze, quick=quick, sensitivity=sensitivity, progress=progress
+        )
+    echo_results(results)
+
+
+def echo_results(results: "Results") -> None:
+    """Print the table, and where the rest is."""
+    people, trials = results.participants["included"], results.trials["included"]
+    label = "" if results.gaze == "human" else f"{results.gaze.upper()} gaze: "
+    click.echo(
+        f"\n{label}{people.sum()} of {len(people)} participants and {trials.sum()} of "
+        f"{len(trials)} trials are included."
+    )
+    for kind, rows in results.summary.groupby("maps", sort=False):
+        click.echo()
+        figures = rows[["comparison", "n_scenes", *_TITLES, "combined"]].itertuples(index=False)
+        echo_table(
+            (f"{str(kind).capitalize()} maps", "Scenes", *_TITLES.values(), "Combined"),
+            ((name, n, *(number(v, ".3f") for v in values)) for name, n, *values in figures),
+        )
+    noted = results.summary[results.summary["note"] != ""].drop_duplicates("comparison")
+    notes = [*results.notes, *map("{}: {}".format, noted["comparison"], noted["note"])]
+    click.echo("".join(f"\n{note}" for note in notes), nl=bool(notes))
+    report = results.folder / "report.html"
+    click.echo(f"\nOpen {report.resolve()}" if report.exists() else f"\nSee {results.folder}")
+
+
+@click.command()
+@click.argument("a", type=existing_file)
+@click.argument("b", type=existing_file)
+@click.option(
+    "--binarise",
+    "method",
+    type=click.Choice(get_args(BinariseMethod), case_sensitive=False),
+    default="mass",
+    show_default=True,
+    help="What the binary map keeps a share of, or Otsu's method.",
+)
+@click.option(
+    "--share",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.5,
+    show_default=True,
+)
+@click.option(
+    "--ssim-window",
+    type=click.Choice(get_args(SsimWindow), case_sensitive=False),
+    default="gaussian",
+    show_default=True,
+)
+def compare(
+    a: Path, b: Path, method: BinariseMethod, share: float, ssim_window: SsimWindow
+) -> None:
+    """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
+    from gazelab.analysis import metrics
+    from gazelab.analysis.metrics.prepared import PreparedMap
+    from gazelab.analysis.models.map_files import read_map
+
+    first, second = (PreparedMap(read_map(path), method, share) for path in (a, b))
+    kinds = {"continuous": (first, second), "binary": (first.binary, second.binary)}
+    scores = {kind: metrics.compare(*maps, window=ssim_window) for kind, maps in kinds.items()}
+    echo_table(
+        ("Metric", *kinds),
+        ((title, *(f"{s[name]:.6f}" for s in scores.values())) for name, title in _TITLES.items()),
+    )
+    if reason := metrics.why_undefined(first, second):
+        click.echo(f"nan means undefined: {reason}.")
+
+
+COMMANDS: list[click.Command] = [analyze, compare]

@@ -1,5 +1,9 @@
 """Arguments, progress and tables that several commands share."""
 
+import math
+import os
+import shlex
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,10 +44,20 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. Nothing in a cell is markup, and nothing is cut to fit."""
     lines = [list(header), *([_printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
+    for index, line in enumerate(lines):
         text = "  ".join(map(str.ljust, line, widths)).rstrip()
-        click.secho(text, bold=number == 0 or None)
+        click.secho(text, bold=index == 0 or None)
 
 
 def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def quoted(path: Path) -> str:
+    """A path as one word of a command to paste into this system's shell."""
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+
+
+def number(value: float | None, pattern: str = ".2f") -> str:
+    """A figure for a table, or a dash where there is none."""
+    return "-" if value is None or math.isnan(value) else format(value, pattern)

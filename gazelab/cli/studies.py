@@ -1,5 +1,69 @@
 """Commands that make a study."""
 
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+from gazelab.cli.analysis import echo_results
+from gazelab.cli.common import progress_bars, quoted, study_argument
+from gazelab.protocols.templates import TEMPLATES
+
+_DEMO_PARTICIPANTS = 24
+
+
+@click.command()
+@click.argument("study", type=click.Path(file_okay=False, path_type=Path), default="gazelab-demo")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Of the simulated participants.")
+def demo(study: Path, seed: int) -> None:
+    """Simulate and analyse the paper's study, with no display or tracker.
+
+    It is written to STUDY, by default gazelab-demo.
+    """
+    from gazelab.analysis import analyze
+    from gazelab.errors import GazelabError
+    from gazelab.experiment.simulate import simulate
+    from gazelab.new_study import create_study
+
+    if (study / "protocol.yaml").exists():
+        raise GazelabError(
+            f"{study} is a study already. Analyse it again with gazelab analyze {quoted(study)}, "
+            "or give another folder: gazelab demo FOLDER"
+        )
+    with progress_bars() as progress:
+        made = create_study(study, progress=progress)
+        simulate(made, _DEMO_PARTICIPANTS, seed=seed, progress=progress)
+        results = analyze(made, progress=progress)
+    echo_results(results)
+    click.echo(
+        "\nTry next:\n"
+        f"  gazelab status {quoted(study)}\n      who was recorded, and how well\n"
+        f"  gazelab analyze {quoted(study)}\n"
+        "      again, after changing a setting in its protocol.yaml\n"
+        "  gazelab init my-study\n      a study of your own"
+    )
+
+
+@click.command()
+@study_argument
+@click.option(
+    "--template",
+    type=click.Choice(TEMPLATES, case_sensitive=False),
+    default=TEMPLATES[0],
+    show_default=True,
+)
+def init(study: Path, template: str) -> None:
+    """Make a new study that is ready to run on the built-in scenes."""
+    from gazelab.new_study import create_study
+
+    with progress_bars() as progress:
+        made = create_study(study, template, progress=progress)
+    click.echo(
+        f"Made {study}. Next:\n"
+        f"  1. Enter your screen's size and your consent text in {made.protocol_file}\n"
+        "  2. Bring your own images: gazelab stimuli --help\n"
+        f"  3. gazelab check {quoted(study)}\n"
+        f"  4. gazelab run {quoted(study)} --participant P01"
+    )
+
+
+COMMANDS: list[click.Command] = [demo, init]

@@ -1,0 +1,64 @@
+"""The paper's equations on sums and counts, for one pair of maps or for many at once."""
+
+from typing import Any
+
+import numpy as np
+
+from gazelab.geometry import Floats
+
+PAPER_METRICS = ("ssim", "cc", "iou", "sim", "kls")
+WINDOW_SIGMA_PX = 1.5
+WINDOW_RADIUS_PX = 5
+_C1, _C2 = 0.01**2, 0.03**2  # Wang's constants for a range of 1.
+
+
+def ssim_of(mean_sum_sq: Any, mean_diff_sq: Any, variance_sum: Any, variance_diff: Any) -> Any:
+    """Eq. 1 from the squared means and the variances of a + b and of a - b.
+
+    That takes four windowed averages where the usual form takes five.
+    """
+    means, variances = mean_sum_sq + 2 * _C1, variance_sum + 2 * _C2
+    agreeing = means - mean_diff_sq
+    agreeing *= variances - variance_diff
+    means += mean_diff_sq
+    variances += variance_diff
+    means *= variances
+    agreeing /= means
+    return agreeing
+
+
+def whole_ssim(a: Floats, b: Floats) -> Any:
+    """Eq. 1 in one window over flattened maps with a peak of 1."""
+    both, apart = a + b, a - b
+    mean_sum, mean_diff = both.mean(-1, dtype=float), apart.mean(-1, dtype=float)
+    return ssim_of(mean_sum**2, mean_diff**2, both.var(-1, dtype=float), apart.var(-1, dtype=float))
+
+
+def x_log_x(values: Floats) -> Any:
+    """The sum of x ln x along the last axis, with 0 ln 0 = 0."""
+    logs = values + np.float32(1e-30)
+    return np.vecdot(values, np.log(logs, out=logs))
+
+
+def overlap_sums(p: Floats, q: Floats) -> Floats:
+    """What SIM and KLS need of two maps with a mean of 1: sums that add up over their parts."""
+    mixed = x_log_x(p + q) - x_log_x(p) - x_log_x(q)
+    return np.array([np.minimum(p, q).sum(-1), mixed], float)
+
+
+def sim_and_kls(sums: Floats, size: int) -> tuple[Any, Any]:
+    """Eq. 4, and 1 minus Eq. 5 in bits."""
+    return np.clip(sums[0] / size, 0, 1), np.clip(sums[1] / (2 * np.log(2) * size), 0, 1)
+
+
+def of_masks(in_a: Any, in_b: Any, in_both: Any, size: int) -> dict[str, Any]:
+    """CC, IoU, SIM and KLS of masks, from the pixels in each and in both."""
+    a, b, both = (np.where(np.multiply(in_a, in_b) > 0, n, np.nan) for n in (in_a, in_b, in_both))
+    spread = np.sqrt(a * (size - a) * b * (size - b))
+    mixed = np.log2(1 + a / b) / a + np.log2(1 + b / a) / b
+    return {
+        "cc": (both * size - a * b) / np.where(spread > 0, spread, np.nan),
+        "iou": both / (a + b - both),
+        "sim": both / np.maximum(a, b),
+        "kls": np.minimum(both * mixed / 2, 1),
+    }

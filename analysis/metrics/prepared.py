@@ -1,0 +1,104 @@
+"""A map with what several metrics need of it, each worked out once."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gazelab.analysis.arrays import Mask, as_map, extremes, require_mass
+from gazelab.analysis.binary_maps import binarise
+from gazelab.errors import ArgumentError
+from gazelab.protocols.choices import BinariseMethod
+
+_PART_SIZE = 32_768  # Short enough to stay in cache, and for float32 sums to stay accurate.
+
+
+class PreparedMap:
+    """A checked map, and the rule by which it is made binary."""
+
+    def __init__(self, values: ArrayLike, method: BinariseMethod = "mass", share: float = 0.5):
+        self.values = as_map(values)
+        self.shape, self.size = self.values.shape, self.values.size
+        self.low, self.peak = extremes(self.values)
+        self._method, self._share = method, share
+
+    def parts(self, offset: float = 0, scale: float = 1) -> Iterator[NDArray[np.float32]]:
+        """(values - offset) / scale in consecutive flat pieces."""
+        flat = self.values.ravel()
+        for start in range(0, self.size, _PART_SIZE):
+            part = flat[start : start + _PART_SIZE]
+            yield ((part - offset if offset else part) / scale).astype(np.float32, copy=False)
+
+    @cached_property
+    def mean(self) -> float:
+        flat = self.values.ravel()
+        sums = (
+            np.add.reduceat(flat, range(0, self.size, _PART_SIZE)) if flat.dtype != bool else flat
+        )
+        return float(sums.sum(dtype=float)) / self.size
+
+    def centred_parts(self) -> Iterator[NDArray[np.float32]]:
+        """Deviations from the mean, in units of the map's range."""
+        return self.parts(self.mean, self.peak - self.low)
+
+    def density_parts(self) -> Iterator[NDArray[np.float32]]:
+        """The map scaled to a mean of 1."""
+        return self.parts(scale=self.mean)
+
+    @cached_property
+    def deviation(self) -> float:
+        """The population standard deviation."""
+        if self.is_constant:
+            return 0
+        squares = sum(float(part @ part) for part in self.centred_parts())
+        return float(np.sqrt(squares / self.size)) * (self.peak - self.low)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.low == self.peak
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the map has no mass. One with negative values is refused."""
+        require_mass(self.low)
+        return self.peak == 0
+
+    @cached_property
+    def is_mask(self) -> bool:
+        if self.values.dtype == bool:
+            return True
+        tries = self.values[::7, ::7], self.values
+        return self.low >= 0 and all(((v == 0) | (v == self.peak)).all() for v in tries)
+
+    @cached_property
+    def mask(self) -> Mask:
+        if self.is_mask:
+            return self.values.astype(bool, copy=False)
+        return binarise(self.values, method=self._method, share=self._share)
+
+    @cached_property
+    def binary(self) -> "PreparedMap":
+        return PreparedMap(self.mask)
+
+    @cached_property
+    def peak_one(self) -> NDArray[Any]:
+        """The map as float32 with a peak of 1."""
+        return np.asarray(self.values / (self.peak or 1), np.float32)
+
+
+def prepared(values: "ArrayLike | PreparedMap") -> PreparedMap:
+    return values if isinstance(values, PreparedMap) else PreparedMap(values)
+
+
+def prepared_pair(
+    a: "ArrayLike | PreparedMap", b: "ArrayLike | PreparedMap"
+) -> tuple[PreparedMap, PreparedMap]:
+    a, b = prepared(a), prepared(b)
+    if a.shape != b.shape:
+        raise ArgumentError(
+            f"Maps must have one size, but these are {a.shape[1]}x{a.shape[0]} and "
+            f"{b.shape[1]}x{b.shape[0]} pixels. Resize one of them to the other."
+        )
+    return a, b

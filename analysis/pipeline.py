@@ -1,0 +1,145 @@
+"""The whole analysis of a study, step by step."""
+
+import os
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gazelab import __version__
+from gazelab.analysis.areas import area_tables
+from gazelab.analysis.cache import Cache
+from gazelab.analysis.comparing import Comparer
+from gazelab.analysis.exclusions import apply_exclusions
+from gazelab.analysis.models import run_model
+from gazelab.analysis.movements import read_movements, session_hashes
+from gazelab.analysis.results import Results, write_tables
+from gazelab.analysis.selection import Selection, select
+from gazelab.analysis.staging import CACHE_FOLDER, staged_results
+from gazelab.analysis.threads import in_threads
+from gazelab.analysis.trials import movement_tables, tabulate
+from gazelab.errors import GazelabError, suggest
+from gazelab.files import sha256
+from gazelab.progress import Progress, silent
+from gazelab.session.folder import Session
+from gazelab.session.info import Source
+from gazelab.stimuli.scenes import Box
+from gazelab.study import Study
+
+Models = Mapping[str, Callable[..., Any]]
+_LIBRARIES = "numpy", "pandas", "scipy", "opencv-python-headless", "pyarrow", "matplotlib"
+
+
+def analyze(
+    study: Study | str | os.PathLike[str],
+    *,
+    gaze: Source | None = None,
+    models: Models | None = None,
+    quick: bool = False,
+    sensitivity: bool = False,
+    progress: Progress = silent,
+) -> Results:
+    """Analyse a study and replace its `results/` folder. No session is changed.
+
+    `gaze` picks the sessions: human ones by default, if there are any. `models` gives a function
+    for each of the protocol's models of kind `callable`. `quick` leaves out the statistics, the
+    map files and the report. `sensitivity` adds the table under other thresholds and kernels.
+    """
+    study = study if isinstance(study, Study) else Study.open(study)
+    models, settings = models or {}, study.protocol.analysis
+    _check_callables(study, models)
+    selection = select(study, gaze)
+    with staged_results(study) as folder:
+        cache = Cache(study.results_folder / CACHE_FOLDER / "analysis")
+        hashes = {session.folder: session_hashes(session) for session in selection.active}
+
+        def read(session: Session) -> Any:
+            return read_movements(session, hashes[session.folder], settings.fixations, cache)
+
+        found = in_threads(read, selection.active, "Finding fixations", progress)
+        trials, movements = tabulate(study, selection.active, found)
+        trials, participants, exclusions = apply_exclusions(
+            trials, selection.sessions, settings.exclusions
+        )
+        movements["used"] &= trials["included"].to_numpy()[movements["trial_row"]]
+
+        comparer = Comparer(study, trials, movements, models, cache, progress)
+        tables = {"trials": trials, "participants": participants, "exclusions": exclusions}
+        tables |= movement_tables(trials, movements)
+        tables |= area_tables(study, trials, movements, _vehicles(study, trials, models, progress))
+        tables |= (
+            comparer.quick_tables() if quick else comparer.full_tables(folder, selection.source)
+        )
+        if sensitivity:
+            tables["sensitivity"] = comparer.sensitivity_table()
+        results = Results(
+            study,
+            folder,
+            selection.source,
+            selection.notes,
+            selection.sessions,
+            _provenance(study, selection, hashes),
+            **{name: table.assign(gaze=selection.source) for name, table in tables.items()},
+        )
+        write_tables(results)
+        if not quick:
+            from gazelab.analysis.report import write_report  # Matplotlib is slow to import.
+
+            write_report(results, progress)
+            cache.prune()
+    return replace(results, folder=study.results_folder)
+
+
+def _check_callables(study: Study, models: Models) -> None:
+    wanted = [name for name, model in study.protocol.models.items() if model.kind == "callable"]
+    for name in models:
+        if name not in wanted:
+            raise GazelabError(
+                f"{study.protocol_file} has no model {name} of kind callable. "
+                f"{suggest(name, wanted)} Add it under models, and name it in a comparison."
+            )
+
+
+def _vehicles(
+    study: Study, trials: pd.DataFrame, models: Models, progress: Progress
+) -> dict[str, tuple[Box, ...] | None]:
+    """The boxes that serve as areas of interest: the scenes' own, or a model's."""
+    chosen, scenes = study.protocol.analysis.areas, list(trials["scene"].unique())
+    if chosen.model is None:
+        return {scene: study.scenes[scene].vehicles for scene in scenes if chosen.vehicles}
+    sides = (side for row in study.protocol.comparisons.values() for side in (row.a, row.b))
+    # A scene's images share one frame, so the boxes found in one of them serve for all.
+    first = next(iter(study.scenes[scenes[0]].images))
+    modality = next((side.modality for side in sides if side.model == chosen.model), first)
+    scenes = [scene for scene in scenes if modality in study.scenes[scene].images]
+    run = run_model(study, chosen.model, modality, scenes, callables=models, progress=progress)
+    boxes = {scene: made.boxes for scene, made in run.maps.items()}
+    if run.unavailable or all(found is None for found in boxes.values()):
+        raise GazelabError(
+            f"{study.protocol_file}, analysis.areas.model: {chosen.model} gives no boxes. "
+            f"{run.unavailable or 'Name a model of kind detr, rvt or boxes.'}"
+        )
+    return boxes
+
+
+def _provenance(
+    study: Study, selection: Selection, hashes: Mapping[Path, Mapping[str, str]]
+) -> dict[str, Any]:
+    settings = {"analysis", "models", "comparisons", "contrasts"}
+    cells = sorted({trial.cell for session in selection.active for trial in session.trials})
+    return {
+        "gaze": selection.source,
+        "notes": selection.notes,
+        "versions": {"gazelab": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        "settings": study.protocol.model_dump(mode="json", include=settings),
+        "sha256": {
+            "protocol": sha256(study.protocol_file),
+            "stimuli": study.stimulus_hashes(cells),
+            "sessions": {s.info.participant: hashes[s.folder] for s in selection.active},
+        },
+    }

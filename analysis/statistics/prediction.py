@@ -1,0 +1,110 @@
+"""How well one side of a comparison predicts the other side's fixations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gazelab.analysis import metrics
+from gazelab.analysis.arrays import flat_pixels
+from gazelab.analysis.cache import digest
+from gazelab.analysis.heatmaps import Map, heatmap
+from gazelab.analysis.metrics.prediction import kl_sum, share_below
+from gazelab.analysis.metrics.prepared import PreparedMap
+from gazelab.analysis.statistics.sketches import Grid, MixedSketch, Sketch, rescaled
+from gazelab.analysis.viewings import Viewing
+from gazelab.geometry import Floats
+
+PREDICTION = tuple(("fixations", name) for name in ("nss", "auc_judd", "sauc", "kl", "ig"))
+"""The order of the scores of a prediction."""
+UNIFORM_SHARE = 0.01
+"""Mixed into a map for KL and information gain, where one fixation on a zero would decide all."""
+_BASELINE_SIGMA_SHARE = 0.1
+_SKETCHED_OTHERS = 300
+
+
+class Elsewhere:
+    """Where a condition's viewers looked in all of its scenes: their centre bias."""
+
+    def __init__(self, viewings: Mapping[str, Viewing], grid: Grid) -> None:
+        self.key = digest(grid, [(scene, viewing.key) for scene, viewing in viewings.items()])
+        self._grid = grid
+        points = [np.array(rescaled(viewing, grid)) for viewing in viewings.values()]
+        self._scene = np.repeat(list(viewings), [each.shape[1] for each in points])
+        self._points = np.hstack(points)
+        self._blurred = self._blur(self._points)
+
+    def without(self, scene: str) -> "Baseline":
+        own = self._scene == scene
+        if own.all():
+            return Baseline(np.empty((2, 0)), np.full(self._grid, np.nan, np.float32))
+        blurred = np.maximum(self._blurred - self._blur(self._points[:, own]), 0)
+        return Baseline(self._points[:, ~own], _mixed(blurred / blurred.mean()))
+
+    def _blur(self, points: Floats) -> Map:
+        rows, columns = self._grid
+        sigma_px = _BASELINE_SIGMA_SHARE * rows, _BASELINE_SIGMA_SHARE * columns
+        return heatmap(points[0], points[1], shape=self._grid, sigma_px=sigma_px)
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """The fixations on the other scenes, in the grid's pixels, and their density on the grid."""
+
+    points: Floats
+    density: Floats
+
+
+def _mixed(density: Floats) -> Floats:
+    return density * (1 - UNIFORM_SHARE) + UNIFORM_SHARE
+
+
+def exact_prediction(
+    saliency: PreparedMap, truth: PreparedMap, viewing: Viewing, baseline: Baseline
+) -> Floats:
+    """`PREDICTION` at full resolution."""
+    if saliency.is_empty:
+        return np.full(len(PREDICTION), np.nan)
+    at = viewing.x_px, viewing.y_px
+    mixed = PreparedMap(_mixed(saliency.peak_one * (saliency.peak / saliency.mean)))
+    shuffled = gain = np.nan
+    if baseline.points.size:
+        size = viewing.shape[::-1]
+        scale = np.divide(size, baseline.density.shape[::-1])[:, None]
+        x_px, y_px = (baseline.points + 0.5) * scale - 0.5
+        shuffled = metrics.shuffled_auc(saliency, *at, other_x_px=x_px, other_y_px=y_px)
+        gain = metrics.information_gain(mixed, *at, baseline=cv2.resize(baseline.density, size))
+    nss, auc = metrics.nss(saliency, *at), metrics.auc_judd(saliency, *at)
+    return np.array([nss, auc, shuffled, metrics.kl(mixed, truth), gain])
+
+
+def sketched_prediction(saliency: Sketch, truth: MixedSketch, baseline: Baseline) -> Floats:
+    """A row of `PREDICTION` for each pair of maps, with fixations at their nearest nodes."""
+    weights = truth.weights[:, truth.pool.fixation_viewer]
+    counted = weights.any(0)
+    weights, nodes = weights[:, counted], truth.pool.fixation_node[counted]
+    weights /= weights.sum(-1, keepdims=True)
+    step = max(1, baseline.points.shape[1] // _SKETCHED_OTHERS)
+    x, y = baseline.points[:, ::step]
+    others = flat_pixels(x, y, baseline.density.shape)
+    fixated, mixed, size = (
+        saliency.values[:, nodes],
+        _mixed(saliency.density),
+        truth.values.shape[1],
+    )
+
+    def area_under_curve(negatives: Floats) -> Floats:
+        if not negatives.size:
+            return np.full(len(weights), np.nan)
+        return np.asarray(np.vecdot(weights, list(map(share_below, fixated, np.sort(negatives)))))
+
+    return np.column_stack(
+        [
+            np.vecdot(weights, saliency.standardised[:, nodes]),
+            area_under_curve(saliency.values),
+            area_under_curve(saliency.values[:, others]),
+            kl_sum(mixed, truth.density, size) / size,
+            np.vecdot(weights, np.log2(mixed[:, nodes] / baseline.density.ravel()[nodes])),
+        ]
+    )

@@ -1,0 +1,174 @@
+"""Maps sampled on a coarse grid, where thousands of resamples are affordable.
+
+A human map is smooth at the scale of its kernel, so nodes half a sigma apart give nearly the same
+sums as all of its pixels. Every scene has the same grid in shares of its width and height, which
+also lets scenes of different sizes be compared.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis.arrays import Indices, flat_pixels
+from gazelab.analysis.binary_maps import levels
+from gazelab.analysis.cache import Arrays
+from gazelab.analysis.heatmaps import gaussians
+from gazelab.analysis.metrics.formulas import WINDOW_SIGMA_PX
+from gazelab.analysis.metrics.prepared import PreparedMap
+from gazelab.analysis.metrics.structure import windowed
+from gazelab.analysis.viewings import Viewing
+from gazelab.geometry import Floats
+from gazelab.protocols.analysis_settings import Binarise
+
+Grid = tuple[int, int]
+_NODES_PER_SIGMA = 2
+_MOST_NODES = 12_000
+
+
+def grid_for(viewings: Iterable[Viewing]) -> Grid:
+    """Rows and columns that are fine enough for all of these maps."""
+    sigmas = np.max([(4, 4), *(v.shape / v.sigma_px.min(0) for v in viewings)], axis=0)
+    nodes = _NODES_PER_SIGMA * sigmas
+    rows, columns = np.ceil(nodes * min(1, np.sqrt(_MOST_NODES / nodes.prod()))).astype(int)
+    return int(rows), int(columns)
+
+
+def rescaled(viewing: Viewing, shape: tuple[int, int]) -> tuple[Floats, Floats]:
+    """The fixations at the same shares of an image of another (height, width)."""
+    return (
+        (viewing.x_px + 0.5) * (shape[1] / viewing.shape[1]) - 0.5,
+        (viewing.y_px + 0.5) * (shape[0] / viewing.shape[0]) - 0.5,
+    )
+
+
+def _node_px(size_px: int, nodes: int) -> Indices:
+    return np.asarray((np.arange(nodes) + 0.5) * size_px / nodes, np.intp)
+
+
+class Sketch:
+    """Maps with a peak of 1: each array has a row for each map and a column for each node."""
+
+    values: Floats
+    window_mean: Floats
+    """In SSIM's window around the node, at the map's full resolution."""
+    window_spread: Floats
+    """The deviation in that window as a vector up the slope, so that covariance is a product."""
+    mask: NDArray[Any]
+    mask_mean: Floats
+
+    @cached_property
+    def density(self) -> Floats:
+        """The maps with a mean of 1."""
+        return np.asarray(self.values / self.values.mean(-1, keepdims=True))
+
+    @cached_property
+    def standardised(self) -> Floats:
+        centred = self.density - 1
+        deviation = np.sqrt(np.vecdot(centred, centred) / centred.shape[-1])[:, None]
+        return np.asarray(centred / np.where(deviation > 1e-5, deviation, np.nan))
+
+
+class FixedSketch(Sketch):
+    """A model's map, from `sample_map`."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        vars(self).update(arrays)
+
+
+def sample_map(prepared: PreparedMap, grid: Grid) -> Arrays:
+    """What a `FixedSketch` needs of a map that may have detail at any scale."""
+    nodes = np.ix_(*map(_node_px, prepared.shape, grid))
+    values, mask = prepared.peak_one, prepared.mask.astype(np.float32)
+    mean = windowed(values)
+    deviation = np.sqrt(np.maximum(windowed(values * values)[nodes] - mean[nodes] ** 2, 0))
+    slope = [cv2.Sobel(mean, cv2.CV_32F, 1 - down, down)[nodes] for down in (0, 1)]
+    angle = np.arctan2(slope[1], slope[0])
+    return {
+        "values": values[nodes].reshape(1, -1),
+        "window_mean": mean[nodes].reshape(1, -1),
+        "window_spread": (deviation * [np.cos(angle), np.sin(angle)]).reshape(2, 1, -1),
+        "mask": mask[nodes].reshape(1, -1),
+        "mask_mean": windowed(mask)[nodes].reshape(1, -1).clip(0, 1),
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The viewers of one scene, from one condition or two, whose maps can be mixed at will."""
+
+    participants: tuple[str, ...]
+    condition: Indices
+    """Of each viewer: 0 or 1."""
+    layers: Floats
+    """(3, viewers, nodes): each viewer's map, and its slopes per pixel across and down."""
+    fixation_viewer: Indices
+    fixation_node: Indices
+
+    @classmethod
+    def of(cls, viewings: Sequence[Viewing], grid: Grid) -> "Pool":
+        sizes = [len(viewing.participants) for viewing in viewings]
+        firsts = np.cumsum([0, *sizes[:-1]])
+        return cls(
+            tuple(name for viewing in viewings for name in viewing.participants),
+            np.repeat(range(len(sizes)), sizes),
+            np.concatenate([_layers(viewing, grid) for viewing in viewings], axis=1),
+            np.concatenate([v.viewer + first for v, first in zip(viewings, firsts, strict=True)]),
+            np.concatenate([_nodes(viewing, grid) for viewing in viewings]),
+        )
+
+
+def _nodes(viewing: Viewing, grid: Grid) -> Indices:
+    x, y = rescaled(viewing, grid)
+    return flat_pixels(x.clip(0, grid[1] - 1), y.clip(0, grid[0] - 1), grid)
+
+
+def _layers(viewing: Viewing, grid: Grid) -> Floats:
+    kernels = []
+    for axis, centres_px in enumerate((viewing.y_px, viewing.x_px)):
+        at_px = _node_px(viewing.shape[axis], grid[axis]).astype(float)
+        sigma_px = viewing.sigma_px[:, axis, None]
+        kernel = gaussians(centres_px, at_px, sigma_px) * viewing.shape[axis]
+        kernels.append((kernel, kernel * (centres_px[:, None] - at_px) / sigma_px**2))
+    (down, down_slope), (across, across_slope) = kernels
+    rows = np.array([down, down, down_slope]) * viewing.weight[:, None]
+    columns = np.array([across, across_slope, across])
+    own = (viewing.viewer == viewer for viewer in range(len(viewing.participants)))
+    layers = np.stack([rows[:, one].mT @ columns[:, one] for one in own], axis=1, dtype=np.float32)
+    layers[np.abs(layers) < 1e-12] = 0  # Their squares would be subnormal, which is slow.
+    return layers.reshape(3, len(viewing.participants), -1)
+
+
+class MixedSketch(Sketch):
+    """The maps of a pool's viewers, each row of `weights` saying how much each viewer counts."""
+
+    def __init__(self, pool: Pool, weights: NDArray[Any], rule: Binarise) -> None:
+        self.pool, self.weights, self._rule = pool, weights.astype(np.float32), rule
+        values = self.weights @ pool.layers[0]
+        self._scale = 1 / values.max(-1, keepdims=True)
+        self.values = self.window_mean = values * self._scale
+
+    @cached_property
+    def window_spread(self) -> Floats:  # type: ignore[override]
+        return np.asarray((self.weights * self._scale * WINDOW_SIGMA_PX) @ self.pool.layers[1:])
+
+    @cached_property
+    def _above_level(self) -> Floats:
+        level = levels(self.values, self._rule.method, self._rule.share)[:, None]
+        return np.asarray(self.values - np.maximum(level, 1e-20))
+
+    @cached_property
+    def mask(self) -> Floats:  # type: ignore[override]
+        return (self._above_level >= 0).astype(np.float32)
+
+    @cached_property
+    def mask_mean(self) -> Floats:  # type: ignore[override]
+        """The window's share inside the mask, from the node's distance to the mask's edge."""
+        spread = np.sqrt(np.einsum("ijk,ijk->jk", self.window_spread, self.window_spread))
+        z = (self._above_level / (spread + np.float32(1e-12))).clip(-6, 6)
+        # The normal distribution function, in a form that NumPy has fast code for.
+        return np.asarray(0.5 + 0.5 * np.tanh(z * (0.7979 + 0.03568 * z * z)))
