@@ -108,7 +108,7 @@ class Attempt:
         """Why this attempt is not good enough for these eyes, if it is not."""
         if self.failed:
             return ["the tracker could not compute a calibration"]
-        found = []
+        found = [] if self.measurements else ["the validation was cut short"]
         if self.unchanged:
             found.append("the tracker still holds its earlier calibration")
         if self.missed:

@@ -1,6 +1,7 @@
 """Position, calibrate, validate and review, until the operator accepts an attempt."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import dist
 from typing import Any
@@ -46,12 +47,12 @@ class Calibration:
     def run(self) -> Accepted:
         stage = self.stage
         self._start_over()
-        shown, eyes = self.attempts[-1], tuple(BOTH_EYES)
+        shown, eyes, fresh = self.attempts[-1], tuple(BOTH_EYES), True
         while True:
             stage.status.step = "Calibration result"
-            review = Review(shown, len(self.attempts), eyes, self.settings)
             count = len(self.attempts)
-            match stage.ask("review", review, self._keys(review), watch=True):
+            review = Review(shown, count, eyes, self.settings)
+            match stage.ask("review", review, self._keys(review), watch=True, deaf=fresh):
                 case "enter":
                     return self._accept(review, None)
                 case "a":
@@ -69,14 +70,14 @@ class Calibration:
                     eyes = choices[(choices.index(eyes) + 1) % 3]
                 case "b":
                     shown = self.attempts[shown.number - 2]
-            if len(self.attempts) > count:
+            if fresh := len(self.attempts) > count:
                 shown = self.attempts[-1]
 
     def _keys(self, review: Review) -> Keys:
         shown, keys = review.attempt, []
         # Only the last attempt is in the tracker. An earlier one must be validated again first.
         current = shown is self.attempts[-1]
-        if current and not shown.failed:
+        if current and shown.measurements:
             poor = shown.concerns(review.eyes, self.settings)
             keys.append(("a", "Accept with a reason") if poor else ("enter", "Accept"))
         keys.append(("r", "Redo all"))
@@ -117,11 +118,9 @@ class Calibration:
         stage = self.stage
         stage.status.step = "Calibrating"
 
-        def collect(point: Point, dot: Dot) -> None:
-            call = stage.tracker.collect(point)
-            stage.wait(call, dot)
-
-        _show_dots(stage, "calibration", points, collect)
+        for point in points:
+            with _dot(stage, "calibration", point) as dot:
+                stage.wait(stage.tracker.collect(point), dot)
         computed = stage.wait(stage.tracker.compute(), WAIT)
         attempt = Attempt(len(self.attempts) + 1, failed=computed is None)
         if computed:
@@ -177,47 +176,33 @@ class Calibration:
 def validate(stage: Stage) -> tuple[Measurement, ...]:
     """Measure each eye at each validation point, from the samples and not the tracker's word."""
     stage.status.step = "Validating"
-    measurements: list[Measurement] = []
-    expected = int(LOOK_S * stage.protocol.tracker.rate_hz)
-    windows: list[tuple[Dot, int]] = []
+    points = stage.protocol.calibration.validation_points
+    return tuple(each for numbered in enumerate(points, 1) for each in _measure(stage, *numbered))
 
-    def look(point: Point, dot: Dot) -> None:
-        windows.append((dot, stage.flip_us))
+
+def _measure(stage: Stage, number: int, point: Point) -> Iterator[Measurement]:
+    with _dot(stage, "validation", point) as dot:
+        start_us = stage.flip_us
         stage.animate(lambda _: dot, LOOK_S)
-
-    def measure() -> None:
-        dot, start_us = windows[-1]
-        target_px = dot.x_px, dot.y_px
-        samples = stage.feed.between(start_us, start_us + LOOK_S * 1e6)
-        for eye in BOTH_EYES:
-            gaze_px = stage.feed.gaze_px(samples, eye)
-            seen = gaze_px[np.isfinite(gaze_px).all(axis=1)]
-            scatter = tuple((x, y) for x, y in seen[:: len(seen) // SCATTER_POINTS + 1].tolist())
-            quality = gaze_quality(gaze_px, target_px, stage.screen, expected)
-            measurements.append(Measurement(len(windows), eye, target_px, quality, scatter))
-
-    # Measuring after the burst gives the window's last samples time to arrive.
-    _show_dots(stage, "validation", stage.protocol.calibration.validation_points, look, measure)
-    return tuple(measurements)
+    # By the end of the burst, the window's last samples have arrived.
+    samples = stage.feed.between(start_us, start_us + LOOK_S * 1e6)
+    target_px, expected = (dot.x_px, dot.y_px), int(LOOK_S * stage.protocol.tracker.rate_hz)
+    for eye in BOTH_EYES:
+        gaze_px = stage.feed.gaze_px(samples, eye)
+        seen = gaze_px[np.isfinite(gaze_px).all(axis=1)]
+        scatter = tuple((x, y) for x, y in seen[:: len(seen) // SCATTER_POINTS + 1].tolist())
+        quality = gaze_quality(gaze_px, target_px, stage.screen, expected)
+        yield Measurement(number, eye, target_px, quality, scatter)
 
 
-def _show_dots(
-    stage: Stage,
-    purpose: str,
-    points: Iterable[Point],
-    while_still: Callable[[Point, Dot], None],
-    afterwards: Callable[[], None] = lambda: None,
-) -> None:
-    def show(point: Point) -> None:
-        x_px, y_px = point[0] * stage.screen.width_px, point[1] * stage.screen.height_px
-        stage.animate(lambda share: Dot(x_px, y_px, size=1 - share), SHRINK_S)
-        stage.log("dot", purpose=purpose, x_px=x_px, y_px=y_px)
-        while_still(point, Dot(x_px, y_px))
-        stage.animate(lambda share: Dot(x_px, y_px, burst=share), BURST_S)
-        afterwards()
-
-    for point in points:
-        show(point)
+@contextmanager
+def _dot(stage: Stage, purpose: str, point: Point) -> Iterator[Dot]:
+    """Shrink a dot onto a point, give it while the eyes are on it, then explode it."""
+    x_px, y_px = point[0] * stage.screen.width_px, point[1] * stage.screen.height_px
+    stage.animate(lambda share: Dot(x_px, y_px, size=1 - share), SHRINK_S)
+    stage.log("dot", purpose=purpose, x_px=x_px, y_px=y_px)
+    yield Dot(x_px, y_px)
+    stage.animate(lambda share: Dot(x_px, y_px, burst=share), BURST_S)
 
 
 def as_rows(measurements: Iterable[Measurement]) -> list[dict[str, Any]]:

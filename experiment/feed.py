@@ -16,6 +16,7 @@ SAMPLE_COLUMNS = COLUMNS[1:]
 """The columns of a block of samples: those of the gaze file, but for the run."""
 _COLUMN = {name: index for index, name in enumerate(SAMPLE_COLUMNS)}
 _KEPT_S = 3
+CONNECTION_LOST = "connection lost"
 
 
 class Feed:

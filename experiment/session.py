@@ -1,6 +1,7 @@
 """A session from consent to debrief, and what it does when something goes wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from gazelab.experiment.attempts import mean_quality
 from gazelab.experiment.calibration import Accepted, Calibration, as_rows, validate
@@ -9,6 +10,7 @@ from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trial import TrialKeys, ask_count, show_cross, show_image
 from gazelab.experiment.views import Message, Stimulus
 
+T = TypeVar("T")
 DRIFTING_CROSSES = 3
 """So many crosses in a row past the drift limit, and the operator is asked to decide."""
 _GO_ON = (("space", "Go on"),)
@@ -19,20 +21,11 @@ class Conductor:
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
-        self.shown = 0
-        """The number of the last trial whose image went up."""
+        self._shown, self._connected = 0, False
         self._calibration = Calibration(stage)
         self._accepted: Accepted | None = None
         self._instructed: str | None = None
         self._drifting = 0
-
-    def connect(self) -> None:
-        """Start the tracker, or raise: before a session there is nothing to pause for."""
-        while True:
-            try:
-                return self.stage.start_tracker()
-            except Paused:
-                self.stage.confirm_stop()
 
     def consents(self) -> bool:
         self.stage.status.step = "Consent"
@@ -41,37 +34,20 @@ class Conductor:
         return self.stage.ask("consent", page, keys, public=True) == "y"
 
     def calibrate(self) -> Accepted:
-        while True:
-            try:
-                return self._calibrated()
-            except (Paused, TrackerError) as interruption:
-                self._recover(interruption)
+        return self._persist(self._calibrated)
 
-    def run_trials(self, stimuli: Sequence[Stimulus], uncounted: int | None = None) -> None:
-        """Show the images after `self.shown`. `uncounted` is a trial that still lacks its count."""
-        self.stage.status.trial, self.stage.status.trials = self.shown, len(stimuli)
-        if uncounted:
-            ask_count(self.stage, uncounted, TrialKeys())
-        while self.shown < len(stimuli):
-            try:
-                self._trial(stimuli[self.shown])
-            except (Paused, TrackerError) as interruption:
-                self._recover(interruption)
+    def run_trials(self, stimuli: Sequence[Stimulus], shown: int) -> None:
+        """Show the images after the first `shown`."""
+        self._shown, self.stage.status.trials = shown, len(stimuli)
+
+        def remaining() -> None:
+            while self._shown < len(stimuli):
+                self._trial(stimuli[self._shown])
+
+        self._persist(remaining)
 
     def finish(self) -> None:
-        """The closing validation, which a fault merely skips, and the debrief."""
-        stage = self.stage
-        if accepted := self._accepted:
-            try:
-                stage.status.step = "Closing validation"
-                page = Message("Nearly done", "Please follow the dot with your eyes once more.")
-                stage.ask("closing", page, _GO_ON, public=True)
-                measurements = validate(stage)
-            except (Paused, TrackerError) as error:
-                stage.log("closing_validation_skipped", cause=str(error) or "escape")
-            else:
-                mean = mean_quality(measurements, accepted.eyes)
-                stage.log("closing_validation", **mean._asdict(), validation=as_rows(measurements))
+        self._persist(self._closing_validation)
         self._wait_for_disk()
 
     def debrief(self) -> None:
@@ -86,7 +62,7 @@ class Conductor:
         return self._accepted
 
     def _trial(self, stimulus: Stimulus) -> None:
-        stage, name, number = self.stage, stimulus.cell.task, self.shown + 1
+        stage, name, number = self.stage, stimulus.cell.task, self._shown + 1
         task = stage.protocol.tasks[name]
         self._wait_for_disk()
         eyes = self._calibrated().eyes
@@ -97,10 +73,11 @@ class Conductor:
             stage.ask("instructions", page, (("space", "Begin"),), public=True, watch=True)
             self._instructed = name
         stage.status.step, stage.status.trial = name, number
+        stage.watch_tracker()
         stage.display.prepare(stimulus)
         keys = TrialKeys()
         show_cross(stage, task, number, keys)
-        self.shown = number  # From here on the image counts as seen, however it ends.
+        self._shown = number  # From here on the image counts as seen, however it ends.
         show_image(stage, stimulus, number, eyes, keys)
         if keys.pause:
             stage.confirm_stop()
@@ -126,25 +103,45 @@ class Conductor:
         stage.log("drift_warning", drift_deg=drift_deg)
         return stage.ask("drift", page, (("c", "Recalibrate"), *_GO_ON)) == "c"
 
-    def _recover(self, interruption: Exception) -> None:
+    def _closing_validation(self) -> None:
+        """Measure how far the calibration has drifted. This is not worth a new calibration."""
         stage = self.stage
-        if isinstance(interruption, Paused):
-            return stage.confirm_stop()
-        self._accepted = None  # A tracker that lost power has lost its calibration too.
-        stage.status.step = "Paused"
-        stage.log("paused", cause="tracker", detail=str(interruption))
+        if self._accepted is None:
+            return
+        stage.status.step = "Closing validation"
+        page = Message("Nearly done", "Please follow the dot with your eyes once more.")
+        try:
+            stage.ask("closing", page, _GO_ON, public=True, watch=True)
+            measurements = validate(stage)
+        except TrackerError as error:
+            stage.log("closing_validation_skipped", detail=str(error))
+        else:
+            mean = mean_quality(measurements, self._accepted.eyes)
+            stage.log("closing_validation", **mean._asdict(), validation=as_rows(measurements))
+
+    def _persist(self, step: Callable[[], T]) -> T:
+        """Try a step, with the tracker running, until neither Escape nor a fault cuts it short."""
+        stage = self.stage
         while True:
-            page = Message(
-                "The tracker is not working",
-                f"{interruption}\n\nAll that was recorded is kept. Check the cable, then connect "
-                "again. The session goes on after a new calibration.",
-            )
-            stage.ask("tracker", page, (("space", "Connect again"),))
             try:
-                self.connect()
-                return stage.log("continued")
+                if not self._connected:
+                    stage.start_tracker()
+                    stage.log("tracker_started")
+                    self._connected = True
+                return step()
+            except Paused:
+                stage.confirm_stop()
             except TrackerError as error:
-                interruption = error
+                # A tracker that has lost its power has lost its calibration too.
+                self._accepted, self._connected = None, False
+                stage.status.step = "Paused"
+                stage.log("paused", cause="tracker", detail=str(error))
+                page = Message(
+                    "The tracker is not working",
+                    f"{error}\n\nAll that was recorded is kept. Check the cable, then connect "
+                    "again. The session goes on after a new calibration.",
+                )
+                stage.ask("tracker", page, (("space", "Connect again"),))
 
     def _wait_for_disk(self) -> None:
         stage, recorder = self.stage, self.stage.recorder

@@ -9,7 +9,7 @@ from gazelab.errors import GazelabError
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.sitting import Plan, record
 from gazelab.experiment.stage import Autopilot, Stage
-from gazelab.experiment.trackers.observer import Observer
+from gazelab.experiment.trackers.observer import Observer, look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.files import fold
 from gazelab.locks import locked
@@ -58,6 +58,7 @@ def simulate(
         groups.append(least_filled_group(study.protocol, groups))
         own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
         plan = Plan(study, study.protocol, participant, groups[-1], own_seed)
+        look_over(plan.stimuli(), study.scenes)
         display = VirtualDisplay()
         tracker = SimulatedTracker(study.protocol, study.scenes, own_seed, display.now_us)
         with locked(plan.folder):

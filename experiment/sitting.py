@@ -14,6 +14,7 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.experiment.recorder import Recorder, cut_torn_line
 from gazelab.experiment.session import Conductor
 from gazelab.experiment.stage import Stage, Stopped
+from gazelab.experiment.trial import TrialKeys, ask_count
 from gazelab.experiment.views import Stimulus
 from gazelab.files import fold
 from gazelab.protocols.protocol import Protocol
@@ -108,27 +109,32 @@ def plan_resume(study: Study, participant: str, source: Source) -> Plan:
 def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> Path | None:
     """Run a sitting and give its folder, or None if the participant did not consent.
 
-    The caller holds the folder's lock. Whatever is raised, all that was recorded is on disk.
+    No gaze is asked of the tracker before consent. The caller holds the folder's lock.
+    Whatever is raised, all that was recorded is on disk.
     """
     conductor, stimuli = Conductor(stage), plan.stimuli()
     versions = {"gazelab": __version__, "python": platform.python_version(), **versions}
-    uncounted = None
-    with suppress(Stopped):
-        conductor.connect()
-        if plan.earlier:
-            conductor.shown = max((trial.number for trial in plan.earlier.trials), default=0)
-            uncounted = _uncounted(plan.earlier)
-        elif conductor.consents():
-            _create(plan, stage, versions)
-        else:
+    if not plan.earlier:
+        try:
+            if not conductor.consents():
+                return None
+        except Stopped:
             return None
-        with _recording(plan, stage, versions, conductor, len(stimuli)):
+        _create(plan, stage, versions)
+    with suppress(Stopped):
+        with _recording(plan, stage, versions):
             if not plan.earlier:
                 stage.log("consent")
-            conductor.run_trials(stimuli, uncounted)
+            elif uncounted := _uncounted(plan.earlier):
+                ask_count(stage, uncounted, TrialKeys())
+            conductor.run_trials(stimuli, _shown(plan.earlier) if plan.earlier else 0)
             conductor.finish()
         conductor.debrief()
-    return plan.folder if plan.folder.exists() else None
+    return plan.folder
+
+
+def _shown(session: Session) -> int:
+    return max((trial.number for trial in session.trials), default=0)
 
 
 def _uncounted(session: Session) -> int | None:
@@ -165,9 +171,7 @@ def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
 
 
 @contextmanager
-def _recording(
-    plan: Plan, stage: Stage, versions: Mapping[str, str], conductor: Conductor, trials: int
-) -> Iterator[None]:
+def _recording(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> Iterator[None]:
     folder = plan.folder
     events = plan.earlier.events if plan.earlier else []
     torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, EVENTS_FILE)}
@@ -202,12 +206,10 @@ def _recording(
             stage.feed.record = stage.recorder = None
             recorder.event(stage.tracker.now_us(), "sitting_ended", cause=ending)
             recorder.close()
-            done = conductor.shown == trials and (ending == "complete" or not _lacks_count(folder))
+            session = Session.open(folder)
+            planned = len(list(plan.protocol.cells(plan.group)))
+            done = _shown(session) == planned and not _uncounted(session)
             _set_status(folder, "complete" if done else "stopped")
-
-
-def _lacks_count(folder: Path) -> bool:
-    return _uncounted(Session.open(folder)) is not None
 
 
 def _set_status(folder: Path, status: str) -> None:

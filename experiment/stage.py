@@ -4,16 +4,17 @@ Time here is the flips' time. Nothing sleeps or reads the wall clock, so the sam
 real display and on the virtual one.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gazelab.experiment.displays.base import Display
-from gazelab.experiment.feed import Feed
+from gazelab.experiment.feed import CONNECTION_LOST, Feed
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.trackers.base import Tracker, TrackerError
-from gazelab.experiment.views import Blank, Keys, Message, Page, Panel, View
+from gazelab.experiment.views import Keys, Message, Page, Panel, View
 from gazelab.protocols.protocol import Protocol
 
 T = TypeVar("T")
@@ -66,7 +67,9 @@ class Stage:
         self.period_us = 1e6 / display.refresh_hz
         self.flip_us = tracker.now_us()
         self._autopilot = autopilot
+        self._keys: deque[str] = deque()
         self._received, self._heard_us = 0, self.flip_us
+        self._fault: str | None = None
         self._panel_due_us = 0.0
 
     def log(self, event: str, **fields: Any) -> None:
@@ -74,20 +77,26 @@ class Stage:
         if self.recorder:
             self.recorder.event(self.flip_us, event, **fields)
 
-    def frame(self, page: Page, operator: Page | None = None) -> list[str]:
-        """Show one frame and give the keys pressed. `operator` is their page, where it differs."""
+    def frame(self, page: Page, operator: Page | None = None) -> str | None:
+        """Show one frame and give the next key. `operator` is their page, where it differs."""
         self.flip_us = now_us = self.display.show(page)
         self.tracker.sees(page.view, now_us)
         feed = self.feed
         if feed.received != self._received:
             self._received, self._heard_us = feed.received, now_us
+        elif now_us - self._heard_us > SILENCE_S * 1e6:  # It sends even when it sees no eye.
+            self._fault = self._fault or "The tracker has stopped sending samples."
         while feed.notices:
-            self.status.notice = f"Tracker: {feed.notices[0]}"
-            self.log("tracker_notice", notice=feed.notices.popleft())
+            notice = feed.notices.popleft()
+            self.status.notice = f"Tracker: {notice}"
+            self.log("tracker_notice", notice=notice)
+            if notice == CONNECTION_LOST:
+                self._fault = "The connection to the tracker was lost."
         if now_us >= self._panel_due_us and self.display.has_operator:
             self._panel_due_us = now_us + 1e6 / OPERATOR_HZ
             self.display.show_operator(self._panel(operator or page))
-        return self.display.keys()
+        self._keys += self.display.keys()
+        return self._keys.popleft() if self._keys else None
 
     def _panel(self, page: Page) -> Panel:
         status = self.status
@@ -103,15 +112,15 @@ class Stage:
         )
 
     def watch_tracker(self) -> None:
-        """Raise if samples have stopped. A tracker sends them even when it sees no eye."""
-        if self.flip_us - self._heard_us > SILENCE_S * 1e6:
-            raise TrackerError("The tracker has stopped sending samples.")
+        """Raise if the tracker has failed since it was started, even if it is back by now."""
+        if self._fault:
+            raise TrackerError(self._fault)
 
     def animate(self, view_at: Callable[[float], View], duration_s: float) -> None:
         """Show `view_at(share of the time gone)` for a while."""
         start_us = self.flip_us
         while (share := (self.flip_us - start_us) / (duration_s * 1e6)) < 1:
-            if "escape" in self.frame(Page(view_at(share))):
+            if self.frame(Page(view_at(share))) == "escape":
                 raise Paused
             self.watch_tracker()
 
@@ -119,7 +128,7 @@ class Stage:
         """Keep a view up until a call to the tracker returns."""
         start_us, page = self.tracker.now_us(), Page(view)
         while not call.done():
-            if "escape" in self.frame(page):
+            if self.frame(page) == "escape":
                 raise Paused
             if self.flip_us - start_us > CALL_TIMEOUT_S * 1e6:
                 raise TrackerError(f"The tracker has not answered for {CALL_TIMEOUT_S:g} s.")
@@ -131,46 +140,51 @@ class Stage:
         self.wait(self.tracker.start(self.feed), WAIT)
         received, start_us = self.feed.received, self.tracker.now_us()
         while self.feed.received == received:
-            if "escape" in self.frame(Page(WAIT)):
+            if self.frame(Page(WAIT)) == "escape":
                 raise Paused
             if self.flip_us - start_us > 5 * SILENCE_S * 1e6:
                 raise TrackerError(
                     "The tracker is connected but sends no samples. Plug it in again, and close "
                     "any other program that uses it."
                 )
+        self.feed.notices.clear()
+        self._fault = None
 
     def prompt(
         self,
         name: str,
-        view: Callable[[], View],
-        keys: Keys,
+        page: Callable[[], Page],
         *,
-        entry: Callable[[], tuple[str, str] | None] = lambda: None,
-        public: bool = False,
-        deaf_s: float = DEAF_S,
+        meanwhile: View | None = WAIT,
+        deaf: bool = True,
     ) -> Iterator[str | None]:
-        """Show a page for as long as this is iterated, giving each key, and None at each frame.
+        """Show a page for as long as this is iterated, giving a key or None at each frame.
 
-        With an operator's screen the participant sees the page only if it is `public`.
+        With an operator's screen the participant sees `meanwhile` in its place, if given.
         """
         recording = self.recorder is not None
-        hidden = Page(Blank()) if name == "count" else Page(WAIT, recording=recording)
-        since_us, answered = self.tracker.now_us(), False
+        since_us, answered = None, False
         while True:
-            page = Page(view(), keys, entry(), recording)
-            pressed = self.frame(page if public or not self.display.has_operator else hidden, page)
+            shown = hidden = replace(page(), recording=recording)
+            if meanwhile and self.display.has_operator:
+                hidden = Page(meanwhile, recording=recording and meanwhile is WAIT)
+            key = self.frame(hidden, shown)
+            since_us = since_us or self.flip_us
             shown_s = (self.flip_us - since_us) / 1e6
-            if shown_s < deaf_s:
-                pressed = [key for key in pressed if key == "escape"]
+            if deaf and shown_s < DEAF_S:
+                if "escape" in self._keys:
+                    key = None  # What follows an Escape is the answer to its question.
+                elif key != "escape":
+                    key = None
+                    self._keys.clear()
             if self._autopilot and not answered and shown_s > 2 * DEAF_S:
-                pressed, answered = [*pressed, *self._autopilot(name)], True
-            for key in pressed:
-                if key == "escape" and key not in dict(keys) and name != "stop":
-                    self.confirm_stop()
-                    since_us, answered = self.flip_us, False
-                    break
+                self._keys += self._autopilot(name)
+                answered = True
+            if key == "escape" and key not in dict(shown.keys) and name != "stop":
+                self.confirm_stop()
+                since_us, answered = None, False
+            else:
                 yield key
-            yield None
 
     def ask(
         self,
@@ -180,10 +194,15 @@ class Stage:
         *,
         public: bool = False,
         watch: bool = False,
+        deaf: bool = True,
     ) -> str:
-        """Wait for one of these keys. With `watch`, a silent tracker ends the wait."""
-        live = view if callable(view) else lambda: view
-        presses = self.prompt(name, live, keys, public=public)
+        """Wait for one of these keys. With `watch`, a tracker's fault ends the wait."""
+        presses = self.prompt(
+            name,
+            lambda: Page(view() if callable(view) else view, keys),
+            meanwhile=None if public else WAIT,
+            deaf=deaf,
+        )
         while (key := (next(presses) or "").lower()) not in dict(keys):
             if watch:
                 self.watch_tracker()
@@ -193,7 +212,7 @@ class Stage:
         """A line typed by the operator, or None if they went back."""
         text = ""
         keys = ("enter", "Confirm"), ("escape", "Back")
-        presses = self.prompt(name, lambda: view, keys, entry=lambda: (label, text))
+        presses = self.prompt(name, lambda: Page(view, keys, (label, text)), deaf=False)
         while (key := next(presses)) != "escape":
             if key == "enter" and text.strip():
                 return text.strip()
@@ -208,7 +227,8 @@ class Stage:
             body = "Nothing is being recorded."
         elif self.recorder.error:
             body = "The disk is full: what has not been written yet would be lost."
-        if self.ask("stop", Message("Stop now?", body), (("y", "Stop"), ("n", "Go on"))) == "y":
+        keys = ("y", "Stop"), ("n", "Go on")
+        if self.ask("stop", Message("Stop now?", body), keys, deaf=False) == "y":
             raise Stopped
         self.log("continued")
 

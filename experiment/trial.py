@@ -1,6 +1,7 @@
 """One trial: the cross, the image, and the count."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 
 from gazelab.experiment.attempts import gaze_quality, mean_known
@@ -84,7 +85,7 @@ def show_image(
     finally:
         if frames:
             try:
-                pressed = stage.frame(Page(Blank()))
+                key = stage.frame(Page(Blank()))
                 if stage.flip_us - last_us > 1.5 * stage.period_us and not interrupted:
                     late_us.append(stage.flip_us)
             finally:
@@ -96,8 +97,9 @@ def show_image(
                     late_frames=len(late_us),
                     late_flips_us=late_us[:100],
                 )
-    for key in pressed:
-        keys.press(key)
+    if key:
+        with suppress(Paused):  # The image is over, so the pause that is due comes soon enough.
+            keys.press(key)
 
 
 def _frames(
@@ -107,13 +109,13 @@ def _frames(
     page, operator = Page(view), keys.page(view, task)
     frame, last_us = 0, 0.0
     while not frame or stage.flip_us < last_us:
-        pressed = stage.frame(page, operator)
+        key = stage.frame(page, operator)
         if not frame:
             last_us = stage.flip_us + duration_s * 1e6 - 1.5 * stage.period_us
         frame += 1
         yield frame
         stage.watch_tracker()
-        for key in pressed:
+        if key:
             keys.press(key)
             operator = keys.page(view, task)
 
@@ -130,12 +132,10 @@ def _drift_deg(stage: Stage, eyes: tuple[str, ...]) -> float | None:
 def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
     """Record the spoken count, going on from what was typed during the image."""
     view = Message("How many?", f"The count for image {number}.")
+    offered = ("0-9", "Count"), ("enter", "Confirm"), ("x", "No answer")
+    # Not deaf at first, as the operator may be in the middle of a number.
     presses = stage.prompt(
-        "count",
-        lambda: view,
-        (("0-9", "Count"), ("enter", "Confirm"), ("x", "No answer")),
-        entry=lambda: ("Count", keys.count),
-        deaf_s=0,  # The operator may be in the middle of a number.
+        "count", lambda: Page(view, offered, ("Count", keys.count)), meanwhile=Blank(), deaf=False
     )
     while not keys.entered:
         key = next(presses)

@@ -42,6 +42,14 @@ class ScreenSettings(Value):
     background_grey: Annotated[int, Field(ge=0, le=255)] = 128
     enlarge_images: bool = True
 
+    @model_validator(mode="after")
+    def _two_screens(self) -> "ScreenSettings":
+        if self.operator_number == self.number:
+            raise ValueError(
+                "operator_number is the participant's screen. Name another, or leave it empty."
+            )
+        return self
+
     @property
     def geometry(self) -> Screen:
         return Screen(

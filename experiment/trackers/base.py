@@ -1,5 +1,6 @@
 """What a session needs from a tracker."""
 
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,6 +10,10 @@ from gazelab.experiment.feed import Feed
 from gazelab.experiment.views import View
 from gazelab.protocols.procedure import Point
 from gazelab.session.info import Device, Source
+
+
+def real_time_us() -> int:
+    return time.perf_counter_ns() // 1000
 
 
 class TrackerError(GazelabError):

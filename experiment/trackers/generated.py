@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from gazelab.experiment.feed import SAMPLE_COLUMNS, Feed
-from gazelab.experiment.trackers.base import Computed
+from gazelab.experiment.trackers.base import Computed, real_time_us
 from gazelab.experiment.views import View
 from gazelab.geometry import Floats
 from gazelab.protocols.procedure import Point
@@ -25,10 +25,6 @@ def done(value: T) -> Future[T]:
     future: Future[T] = Future()
     future.set_result(value)
     return future
-
-
-def real_time_us() -> int:
-    return time.perf_counter_ns() // 1000
 
 
 class GeneratedTracker:

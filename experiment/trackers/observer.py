@@ -6,7 +6,8 @@ They know nothing of the saliency models that their gaze is later compared with.
 import math
 import random
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,13 +29,24 @@ _CELLS = (np.arange(GRID) + 0.5) / GRID - 0.5
 
 
 @lru_cache(maxsize=1024)
-def contrast(path: Path, sha256: str) -> Floats:
+def _contrast(path: Path, sha256: str) -> Floats:
     """How far the colour in each cell strays from that around it. The hash keys the cache."""
     small = Image.fromarray(read_rgb(path)).resize((4 * GRID, 4 * GRID), Image.Resampling.BOX)
     around = small.filter(ImageFilter.GaussianBlur(6))
     squared = (np.asarray(small, np.float32) - np.asarray(around)) ** 2
     energy: Floats = squared.reshape(GRID, 4, GRID, 12).mean(axis=(1, 3))
     return energy + (0.02 * float(energy.mean()) + 1e-6)
+
+
+def look_over(stimuli: Iterable[Stimulus], scenes: Mapping[str, Scene]) -> None:
+    """Take the images' contrast beforehand, side by side, and not at their onsets."""
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda stimulus: _contrast_of(stimulus, scenes), stimuli))
+
+
+def _contrast_of(stimulus: Stimulus, scenes: Mapping[str, Scene]) -> Floats:
+    scene, modality, _ = stimulus.cell
+    return _contrast(stimulus.path, scenes[scene].images[modality].sha256)
 
 
 class Observer:
@@ -98,7 +110,7 @@ class Observer:
     def _take_in(self, stimulus: Stimulus) -> None:
         scene, rect = self._scenes[stimulus.cell.scene], stimulus.rect
         bias = np.exp(-0.5 * (_CELLS / self._centre_sigma) ** 2)
-        energy = contrast(stimulus.path, scene.images[stimulus.cell.modality].sha256)
+        energy = _contrast_of(stimulus, self._scenes)
         self._cumulative = np.cumsum(energy * bias * bias[:, None])
         self._vehicles, self.count = [], None
         if self._tasks[stimulus.cell.task].response == "count" and scene.vehicles is not None:

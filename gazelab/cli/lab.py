@@ -1,10 +1,221 @@
 """Commands for the day in the lab."""
 
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from gazelab.cli.common import progress_bars, study_argument
+from gazelab.cli.common import echo_table, progress_bars, study_argument
+from gazelab.errors import GazelabError, suggest
+
+if TYPE_CHECKING:
+    from gazelab.experiment.check import Finding
+    from gazelab.experiment.lab import TrackerName
+    from gazelab.protocols.procedure import Question
+    from gazelab.protocols.protocol import Protocol
+
+tracker_option = click.option(
+    "--tracker",
+    type=click.Choice(["tobii", "simulated", "mouse"], case_sensitive=False),
+    default="tobii",
+    show_default=True,
+)
+unattended_option = click.option(
+    "--unattended", is_flag=True, help="Answer every prompt, for the simulated tracker."
+)
+
+
+@click.command()
+@study_argument
+@click.option(
+    "--files-only",
+    is_flag=True,
+    envvar="GAZELAB_FILES_ONLY",
+    help="Open no window and look for no tracker.",
+)
+@click.option("--lab", is_flag=True, help="Fail if the screen or the tracker is absent.")
+def check(study: Path, files_only: bool, lab: bool) -> None:
+    """Check the protocol, the stimuli and, where present, the screen and the tracker."""
+    from gazelab.experiment import check
+    from gazelab.study import Study
+
+    click.echo(check.about() + "\n")
+    opened = Study.open(study)
+    echo_table(("Task", "Modality", "Scenes", "Seen by group"), check.coverage(opened.protocol))
+    click.echo()
+    outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
+    if lab or not files_only:
+        for part in (check.check_screen, check.check_tracker):
+            outcomes += [_echo_finding(finding) for finding in part(opened.protocol)]
+    if failures := outcomes.count("failed") + lab * outcomes.count("absent"):
+        raise GazelabError(f"{failures} of {len(outcomes)} checks failed.")
+    whole = (lab or not files_only) and "absent" not in outcomes
+    click.echo("\nReady for a participant." if whole else "\nAll that was checked is in order.")
+
+
+def _echo_finding(finding: Finding) -> str:
+    colour = {"ok": "green", "failed": "red", "absent": "yellow"}[finding.outcome]
+    detail = finding.detail.replace("\n", "\n" + " " * 22)
+    click.echo(f"{click.style(finding.outcome.ljust(6), colour)}  {finding.subject:<14}{detail}")
+    return finding.outcome
+
+
+@click.command()
+@study_argument
+@tracker_option
+@unattended_option
+def calibrate(study: Path, tracker: TrackerName, unattended: bool) -> None:
+    """Position, calibrate and validate, with no trials. Nothing is stored."""
+    from gazelab.experiment import lab
+    from gazelab.experiment.attempts import LABELS, figure, mean_quality
+    from gazelab.study import Study
+
+    with _one_interrupt():
+        opened = Study.open(study, check_images=False)
+        accepted = lab.calibrate(opened, tracker=tracker, unattended=unattended)
+    if accepted is None:
+        raise GazelabError("Stopped before a calibration was accepted.")
+    measurements = accepted.attempt.measurements
+    rows = [(f"V{each.point}", each.eye, each.quality) for each in measurements]
+    rows += [("mean", eye, mean_quality(measurements, [eye])) for eye in accepted.eyes]
+    echo_table(
+        ("point", "eye", *LABELS.values()),
+        ((point, eye, *map(figure, LABELS, quality)) for point, eye, quality in rows),
+    )
+    concerns = "; ".join(accepted.attempt.concerns(accepted.eyes, opened.protocol.calibration))
+    click.echo(f"Verdict ({tracker} tracker): {concerns or 'good'}")
+
+
+@click.command()
+@study_argument
+@click.option("--participant", required=True, metavar="ID", help="A code, never a name.")
+@click.option("--group", help="By default the least-filled one.")
+@tracker_option
+@click.option("--resume", is_flag=True, help="Go on with a session that was cut short.")
+@click.option(
+    "--answer", "answers", multiple=True, metavar="QUESTION=TEXT", help="Answer a question here."
+)
+@click.option(
+    "--despite-changes", is_flag=True, help="Record although earlier sessions were unlike this one."
+)
+@unattended_option
+def run(
+    study: Path,
+    participant: str,
+    group: str | None,
+    tracker: TrackerName,
+    resume: bool,
+    answers: tuple[str, ...],
+    despite_changes: bool,
+    unattended: bool,
+) -> None:
+    """Run one participant's session."""
+    from gazelab.experiment import lab
+    from gazelab.experiment.sitting import Plan
+    from gazelab.study import Study
+
+    opened = Study.open(study)
+    given = _given_answers(opened.protocol.questions, answers)
+    again = f'gazelab run "{study}" --participant "{participant}" --tracker {tracker} --resume'
+
+    def interview(plan: Plan) -> Mapping[str, str]:
+        click.echo(f"Participant {plan.participant}, group {plan.group}.")
+        questions = {} if unattended else plan.protocol.questions
+        asked = {name: _ask(each) for name, each in questions.items() if name not in given}
+        return {name: answer for name, answer in (given | asked).items() if answer}
+
+    try:
+        with _one_interrupt():
+            folder = lab.run(
+                opened,
+                participant,
+                tracker=tracker,
+                group=group,
+                resume=resume,
+                unattended=unattended,
+                despite_changes=despite_changes,
+                interview=interview,
+            )
+    except KeyboardInterrupt:
+        folder = opened.sessions_folder / participant
+        if not folder.is_dir():
+            raise
+    if folder is None:
+        click.echo("No consent was given, so nothing was stored.")
+    elif not _echo_verdict(folder, opened.protocol):
+        raise GazelabError(
+            f"The session was cut short. What it recorded is kept. Go on with: {again}"
+        )
+
+
+def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) -> dict[str, str]:
+    from gazelab.experiment.questions import read_answer
+
+    given = {}
+    for name, _, text in (answer.partition("=") for answer in answers):
+        if name not in questions:
+            raise GazelabError(f"--answer: there is no question {name}. {suggest(name, questions)}")
+        given[name] = read_answer(questions[name], text)
+    return given
+
+
+def _ask(question: Question) -> str:
+    from gazelab.experiment.questions import choices, read_answer
+
+    text = f"{question.text} ({'/'.join(choices(question)) or question.kind}; Enter skips)"
+    while True:
+        try:
+            return read_answer(question, click.prompt(text, default="", show_default=False))
+        except GazelabError as error:
+            click.echo(error)
+
+
+def _echo_verdict(folder: Path, protocol: Protocol) -> bool:
+    """Print how the session went, and give whether it is complete."""
+    from gazelab.experiment.attempts import figure
+    from gazelab.session.folder import Session
+    from gazelab.session.quality import session_quality
+
+    session = Session.open(folder)
+    info, quality = session.info, session_quality(session, protocol)
+    closing = next((e for e in session.events if e["event"] == "closing_validation"), {})
+    figures = {
+        "participant": info.participant,
+        "gaze": info.source,
+        "trials": f"{quality.finished_trials} of {quality.planned_trials}",
+        "accuracy": figure("deg", quality.accuracy_deg),
+        "at the end": figure("deg", closing.get("accuracy_deg")),
+        "drift": figure("deg", quality.drift_deg),
+        "loss": figure("loss_percent", quality.loss_percent),
+        "late frames": sum(trial.late_frames or 0 for trial in session.trials),
+    }
+    echo_table(list(figures), [list(figures.values())])
+    click.secho(f"Verdict: {quality.verdict}", fg="yellow" if quality.concerns else "green")
+    return info.status == "complete"
+
+
+@contextmanager
+def _one_interrupt() -> Iterator[None]:
+    """Take each request to end as Ctrl-C, and only the first, so that the files get closed."""
+    names = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+
+    def interrupt(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @click.command()
@@ -22,4 +233,4 @@ def simulate(study: Path, participants: int, seed: int) -> None:
     click.echo(f'Simulated {names}. Next: gazelab analyze "{study}"')
 
 
-COMMANDS: list[click.Command] = [simulate]
+COMMANDS: list[click.Command] = [check, calibrate, run, simulate]

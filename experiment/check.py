@@ -1,0 +1,222 @@
+"""Whether a study and a lab are ready for a participant."""
+
+import math
+import platform
+import shutil
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent import futures
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from gazelab import __version__
+from gazelab.errors import GazelabError, listing
+from gazelab.experiment.attempts import BOTH_EYES
+from gazelab.experiment.displays.psychopy import NoDisplayError, open_display
+from gazelab.experiment.feed import Feed
+from gazelab.experiment.trackers.base import real_time_us
+from gazelab.experiment.trackers.tobii import OPEN_TIMEOUT_S, NoTrackerError, TobiiTracker
+from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.session.info import Device
+from gazelab.stimuli.images import read_rgb
+from gazelab.study import Study
+
+AREA_TOLERANCE = 0.03
+RATE_TOLERANCE = 0.05
+MAX_LATENCY_MS = 200
+LISTEN_S = 2.0
+_BYTES_PER_SAMPLE = 300
+_SETUP_S = 1200
+"""Room for a slow calibration, which is recorded too."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the check. What is `absent` could not be checked on this computer."""
+
+    subject: str
+    outcome: Literal["ok", "failed", "absent"]
+    detail: str
+
+
+def _finding(subject: str, problem: str | None, otherwise: str) -> Finding:
+    return Finding(subject, "failed" if problem else "ok", problem or otherwise)
+
+
+def about() -> str:
+    """The line that a bug report needs."""
+    return f"gazelab {__version__}, Python {platform.python_version()}, {platform.platform()}"
+
+
+def check_files(study: Study) -> Iterator[Finding]:
+    protocol = study.protocol
+    cells = [cell for group in protocol.groups for cell in protocol.cells(group)]
+    minutes = math.ceil(_trials_s(protocol) / 60)
+    yield Finding("Protocol", "ok", f"{protocol.title}: up to {minutes} min of trials a session")
+    images = len({cell[:2] for cell in cells})
+    problems = "\n".join(image_problems(study, cells))
+    yield _finding("Stimuli", problems, f"{images} images are readable and unchanged")
+    try:
+        problems = "\n".join(unlike_earlier(study))
+    except GazelabError as error:
+        problems = str(error)
+    yield _finding("Sessions", problems, "none was recorded under another procedure")
+    free_gb = shutil.disk_usage(study.folder).free / 1e9
+    yield _finding("Disk", disk_problem(study.folder, protocol), f"{free_gb:.1f} GB free")
+
+
+def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
+    """For each task and modality: its number of scenes, and how many of them each group sees."""
+    seen: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for group in protocol.groups:
+        for scene, modality, task in protocol.cells(group):
+            seen[task, modality].append((scene, group))
+    return [
+        (
+            *kind,
+            len({scene for scene, _ in pairs}),
+            ", ".join(f"{g}: {n}" for g, n in Counter(group for _, group in pairs).items()),
+        )
+        for kind, pairs in seen.items()
+    ]
+
+
+def image_problems(study: Study, cells: Iterable[Cell]) -> list[str]:
+    """Decode each image, so that none fails in front of a participant."""
+
+    def problem(image: tuple[str, str]) -> str | None:
+        path, (height, width) = study.image_path(*image), study.scenes[image[0]].shape
+        try:
+            found = read_rgb(path).shape[:2]
+        except GazelabError as error:
+            return str(error)
+        if found == (height, width):
+            return None
+        return (
+            f"{path} has {found[1]} x {found[0]} pixels, and its scene has {width} x {height}. Add "
+            "it again with gazelab stimuli."
+        )
+
+    with futures.ThreadPoolExecutor(4) as pool:
+        return list(filter(None, pool.map(problem, dict.fromkeys(cell[:2] for cell in cells))))
+
+
+def unlike_earlier(study: Study) -> list[str]:
+    """How a new participant's session would differ from those of the people before."""
+    changed: dict[str, list[str]] = defaultdict(list)
+    for session in study.sessions():
+        if session.info.source == "human" and session.info.excluded is None and session.trials:
+            images = study.changed_images(session)
+            for change in study.changed_procedure(session):
+                changed[change].append(session.info.participant)
+            for image in images:
+                changed[f"the image {image} has changed"].append(session.info.participant)
+    if not changed:
+        return []
+    return [
+        *(f"Since {listing(who, 4)} took part: {change}." for change, who in changed.items()),
+        "A new session would be unlike theirs. Undo the change (each session's folder keeps the "
+        "protocol as it was run), exclude them with gazelab participant exclude, or record anyway "
+        "with gazelab run --despite-changes.",
+    ]
+
+
+def _trials_s(protocol: Protocol) -> float:
+    seconds = {name: task.duration_s + task.cross_s for name, task in protocol.tasks.items()}
+    return max(sum(seconds[cell.task] for cell in protocol.cells(g)) for g in protocol.groups)
+
+
+def disk_problem(folder: Path, protocol: Protocol) -> str | None:
+    needed = (_SETUP_S + 2 * _trials_s(protocol)) * protocol.tracker.rate_hz * _BYTES_PER_SAMPLE
+    if (free := shutil.disk_usage(folder).free) >= needed:
+        return None
+    return (
+        f"The disk of {folder} has {free / 1e6:.0f} MB free, and a session may need "
+        f"{needed / 1e6:.0f} MB. Free some space."
+    )
+
+
+def area_problem(device: Device, protocol: Protocol) -> str | None:
+    """Whether the tracker is set up for another screen than the protocol's."""
+    if (area := device.display_area) is None:
+        return None
+    width_mm = math.dist(area.top_left_mm, area.top_right_mm)
+    height_mm = math.dist(area.top_left_mm, area.bottom_left_mm)
+    screen = protocol.screen
+    if (
+        max(abs(width_mm / screen.width_mm - 1), abs(height_mm / screen.height_mm - 1))
+        <= AREA_TOLERANCE
+    ):
+        return None
+    return (
+        f"The tracker is set up for a screen of {width_mm:.0f} x {height_mm:.0f} mm, and the "
+        f"protocol says {screen.width_mm:g} x {screen.height_mm:g} mm. Measure the picture. Then "
+        "correct screen.width_mm and screen.height_mm, or the display setup in Tobii Pro Eye "
+        "Tracker Manager."
+    )
+
+
+def check_screen(protocol: Protocol) -> Iterator[Finding]:
+    try:
+        with open_display(protocol, real_time_us) as display:
+            (width_px, height_px), operator = display.window.size_px, display.has_operator
+    except GazelabError as error:
+        outcome: Literal["absent", "failed"]
+        outcome = "absent" if isinstance(error, NoDisplayError) else "failed"
+        yield Finding("Screen", outcome, str(error))
+        return
+    second = "with" if operator else "without"
+    yield Finding("Screen", "ok", f"{width_px} x {height_px} pixels, {second} an operator's screen")
+    unsynced = (
+        "Flips do not wait for the screen's refresh, so onsets may be a frame off. Turn vertical "
+        "sync on in the graphics driver, and do not use a remote desktop."
+    )
+    yield _finding("Refresh", None if display.synced else unsynced, f"{display.refresh_hz:.1f} Hz")
+
+
+def check_tracker(protocol: Protocol) -> Iterator[Finding]:
+    try:
+        tracker = TobiiTracker(protocol.tracker)
+    except GazelabError as error:
+        outcome: Literal["absent", "failed"]
+        outcome = "absent" if isinstance(error, NoTrackerError) else "failed"
+        yield Finding("Tracker", outcome, str(error))
+        return
+    device = tracker.device
+    name = f"{device.model} {device.serial}, firmware {device.firmware}, SDK {tracker.sdk_version}"
+    yield Finding("Tracker", "ok", name)
+    yield _finding("Display area", area_problem(device, protocol), "matches the protocol's screen")
+    feed, arrivals = Feed(protocol.screen.geometry, device), []
+    feed.record = lambda block: arrivals.append((tracker.now_us(), block))
+    try:
+        tracker.start(feed).result(OPEN_TIMEOUT_S)
+        time.sleep(LISTEN_S)
+        end_us = tracker.now_us()
+    except (GazelabError, futures.TimeoutError) as error:
+        yield Finding("Samples", "failed", str(error) or "The tracker hangs. Plug it in again.")
+        return
+    finally:
+        tracker.stop()
+    remedy = "Plug the tracker straight into the computer, and close other programs that use it."
+    if len(arrivals) < 2:
+        yield Finding("Samples", "failed", f"None came in {LISTEN_S:g} s. {remedy}")
+        return
+    samples = np.concatenate([block for _, block in arrivals])
+    silent_us = end_us - arrivals[-1][0]
+    dried_up_us = silent_us if silent_us > MAX_LATENCY_MS * 1e3 else 0
+    listened_s = max(samples[-1, 0] - samples[0, 0] + dried_up_us, 1) / 1e6
+    rate_hz, wanted_hz = (len(samples) - 1) / listened_s, protocol.tracker.rate_hz
+    rate = f"{rate_hz:.1f} Hz measured, {wanted_hz:g} Hz expected"
+    seen = (np.isfinite(feed.gaze_px(samples, eye)[:, 0]).mean() for eye in BOTH_EYES)
+    eyes = "left eye seen in {:.0%} of them, right in {:.0%}".format(*seen)
+    slow = abs(rate_hz / wanted_hz - 1) > RATE_TOLERANCE
+    yield _finding("Samples", f"{rate}. {remedy}" if slow else None, f"{rate}; {eyes}")
+    latency_ms = float(np.median([time_us for time_us, _ in arrivals] - samples[:, 0])) / 1e3
+    latency = f"samples arrive {latency_ms:.0f} ms after their time stamps"
+    off = not -5 < latency_ms < MAX_LATENCY_MS
+    problem = f"The {latency}, so they may not line up with onsets. {remedy}"
+    yield _finding("Clock", problem if off else None, latency)

@@ -1,0 +1,77 @@
+"""The operator's window runs in a process of its own, so that it can never delay a frame."""
+
+import multiprocessing
+import queue
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from gazelab.errors import GazelabError
+from gazelab.experiment.displays.panel import panel_shapes
+from gazelab.experiment.displays.shapes import HEIGHT, NIGHT, WIDTH, Box, fitted
+from gazelab.experiment.views import Panel
+from gazelab.protocols.protocol import Protocol
+
+OPEN_TIMEOUT_S = 90
+
+
+class OperatorScreen:
+    """Sends panels to that process, and brings back the keys pressed in its window."""
+
+    def __init__(self, protocol: Protocol, open_window: Callable[..., Any]) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._panels = context.Queue(maxsize=2)
+        self._panels.cancel_join_thread()
+        self._keys, sender = context.Pipe(duplex=False)
+        self._process = context.Process(
+            target=_serve, args=(protocol, open_window, self._panels, sender), daemon=True
+        )
+        self._process.start()
+        sender.close()
+        self.alive = True
+
+    def wait_until_open(self) -> None:
+        with suppress(EOFError, OSError):
+            if self._keys.poll(OPEN_TIMEOUT_S):
+                return self._keys.recv()  # type: ignore[no-any-return]
+        raise GazelabError(
+            "The operator's window did not open. To run with one screen, leave "
+            "screen.operator_number empty."
+        )
+
+    def show(self, panel: Panel) -> None:
+        with suppress(queue.Full):  # It is busy, and a newer panel follows.
+            self._panels.put_nowait(panel)
+
+    def keys(self) -> list[str]:
+        pressed = []
+        try:
+            while self.alive and self._keys.poll():
+                pressed.append(self._keys.recv())
+        except (EOFError, OSError):  # Its process died. The session goes on with one screen.
+            self.alive = False
+        return pressed
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._panels.close()
+        self._keys.close()
+
+
+def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, keys: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the session's to handle.
+    window = open_window(protocol.screen.operator_number, NIGHT)
+    whole = Box(0, 0, window.size_px[0], window.size_px[1], NIGHT)
+    keys.send(None)
+    session = multiprocessing.parent_process()
+    while session and session.is_alive():
+        with suppress(queue.Empty):
+            panel = panels.get(timeout=0.02)
+            while not panels.empty():
+                panel = panels.get_nowait()
+            window.draw(fitted(panel_shapes(panel, protocol), (WIDTH, HEIGHT), whole))
+            window.flip()
+        for key in window.pressed():
+            keys.send(key)

@@ -1,0 +1,278 @@
+"""Real windows, through PsychoPy."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from statistics import median
+from typing import Any
+
+from PIL import Image
+
+from gazelab.errors import GazelabError, MissingExtraError
+from gazelab.experiment.displays.operator import OperatorScreen
+from gazelab.experiment.displays.pages import page_shapes
+from gazelab.experiment.displays.shapes import Box, Colour, Disc, Picture, Shape, Text
+from gazelab.experiment.views import Blank, Page, Panel, Place, Stimulus
+from gazelab.protocols.protocol import Protocol
+from gazelab.stimuli.images import read_rgb
+
+UNSYNCED_HZ = 60
+"""The pace kept on a display whose flips do not wait for its refresh."""
+CTRL_C = "ctrl-c"
+_NAMED_KEYS = {
+    "ESCAPE": "escape",
+    "SPACE": "space",
+    "BACKSPACE": "backspace",
+    **dict.fromkeys(("ENTER", "RETURN", "NUM_ENTER"), "enter"),
+}
+
+
+class NoDisplayError(GazelabError):
+    """There is no screen to open a window on, or PsychoPy is not installed."""
+
+
+def _visual() -> Any:
+    try:
+        from psychopy import logging, visual
+    except ModuleNotFoundError as error:
+        remedy = " PsychoPy needs Python 3.10 to 3.12." if sys.version_info >= (3, 13) else ""
+        raise NoDisplayError(f"{MissingExtraError('A window', 'lab')}{remedy}") from error
+    except Exception as error:  # What it raises without a display depends on the system.
+        raise NoDisplayError(
+            f"PsychoPy cannot open a window ({error}). Run this on the lab computer's own desktop."
+        ) from error
+    logging.console.setLevel(logging.ERROR)
+    return visual
+
+
+def psychopy_version() -> str:
+    import psychopy
+
+    return str(psychopy.__version__)
+
+
+class Window:
+    """A full screen that draws shapes and reads keys."""
+
+    def __init__(self, number: int, background: Colour) -> None:
+        self._visual = _visual()
+        self._window = window = self._visual.Window(
+            screen=number,
+            fullscr=True,
+            allowGUI=False,
+            winType="pyglet",
+            units="pix",
+            color=background,
+            colorSpace="rgb255",
+            title="gazelab",
+            checkTiming=False,
+            autoLog=False,
+            gammaErrorPolicy="ignore",
+        )
+        width_px, height_px = map(int, window.frameBufferSize)
+        self.size_px = width_px, height_px
+        self.pointer_px: Place | None = None
+        self._unit = 0.5 if window.useRetina and sys.platform == "darwin" else 1.0
+        # Stimuli are slow to make and leak when remade, so each is kept and changed as needed.
+        self._stimuli: dict[tuple[object, int], tuple[Shape, Any]] = {}
+        self._keys: list[str] = []
+        window.winHandle.push_handlers(
+            on_key_press=self._on_key_press,
+            on_text=self._on_text,
+            on_mouse_motion=self._on_mouse_motion,
+            on_close=lambda: self._keys.append("escape") or True,  # type: ignore[func-returns-value]
+        )
+
+    def draw(self, shapes: Iterable[Shape]) -> None:
+        drawn: Counter[object] = Counter()
+        for shape in shapes:
+            # Laying text out is slow, so a text keeps its stimulus for as long as its style does.
+            kind = (
+                (shape.size, shape.align, shape.bold, shape.wrap)
+                if isinstance(shape, Text)
+                else type(shape)
+            )
+            drawn[kind] += 1
+            slot = kind, drawn[kind]
+            was, stimulus = self._stimuli.get(slot, (None, None))
+            if shape != was:
+                self._stimuli[slot] = shape, self._shaped(stimulus, shape, was)
+            self._stimuli[slot][1].draw()
+
+    def clear(self) -> None:
+        self._window.clearBuffer()
+
+    def flip(self, at_flip: Callable[[], None] = lambda: None) -> None:
+        self._window.callOnFlip(at_flip)
+        self._window.flip()
+
+    def pressed(self) -> list[str]:
+        self._window.winHandle.dispatch_events()
+        pressed, self._keys = self._keys, []
+        return pressed
+
+    def show_pointer(self) -> None:
+        self._window.mouseVisible = True
+
+    def close(self) -> None:
+        self._stimuli.clear()
+        self._window.close()
+
+    def _position(self, x_px: float, y_px: float) -> Place:
+        width_px, height_px = self.size_px
+        return (x_px - width_px / 2) * self._unit, (height_px / 2 - y_px) * self._unit
+
+    def _shaped(self, stimulus: Any, shape: Shape, was: Shape | None) -> Any:
+        visual, window, unit = self._visual, self._window, self._unit
+        common = {"colorSpace": "rgb255", "autoLog": False}
+        x, y = shape.x, shape.y
+        if isinstance(shape, Box | Picture):
+            x, y = x + shape.width / 2, y + shape.height / 2
+        match shape:
+            case Picture():
+                # Scaled here and drawn pixel for pixel, so that no driver's filter has a say.
+                size_px = max(1, round(shape.width)), max(1, round(shape.height))
+                image = Image.fromarray(read_rgb(shape.stimulus.path))
+                stimulus = stimulus or visual.ImageStim(window, interpolate=False, autoLog=False)
+                stimulus.image = image.resize(size_px, Image.Resampling.LANCZOS)
+                stimulus.size = size_px[0] * unit, size_px[1] * unit
+            case Box():
+                stimulus = stimulus or visual.Rect(window, size=1, lineColor=None, **common)
+                stimulus.size = shape.width * unit, shape.height * unit
+                stimulus.fillColor = shape.colour
+            case Disc():
+                stimulus = stimulus or visual.Circle(window, radius=0.5, edges=64, **common)
+                stimulus.size = 2 * shape.radius * unit
+                stimulus.fillColor = None if shape.stroke else shape.colour
+                stimulus.lineColor, stimulus.lineWidth = shape.colour, max(1, shape.stroke)
+            case Text():
+                x, y = round(x), round(y)
+                stimulus = stimulus or visual.TextStim(
+                    window,
+                    text=shape.text,
+                    color=shape.colour,
+                    font="Arial",
+                    height=shape.size * unit,
+                    bold=shape.bold,
+                    alignText=shape.align,
+                    anchorHoriz=shape.align,
+                    anchorVert="top" if shape.wrap else "center",
+                    wrapWidth=(shape.wrap or 2 * self.size_px[0]) * unit,
+                    **common,
+                )
+                if isinstance(was, Text) and was.colour != shape.colour:
+                    stimulus.color = shape.colour
+                stimulus.text = shape.text
+        stimulus.pos = self._position(x, y)
+        return stimulus
+
+    # Each handler gives True, which keeps the event out of PsychoPy's ever-growing buffer.
+    def _on_key_press(self, symbol: int, modifiers: int) -> bool:
+        from pyglet.window import key
+
+        if symbol == key.C and modifiers & key.MOD_CTRL:
+            self._keys.append(CTRL_C)
+        elif name := _NAMED_KEYS.get(key.symbol_string(symbol)):
+            self._keys.append(name)  # Unlike text, a key that is held down comes here only once.
+        return True
+
+    def _on_text(self, text: str) -> bool:
+        # Characters and not key codes, so that keypads and any keyboard layout type as labelled.
+        self._keys += [each for each in text if each.isprintable() and not each.isspace()]
+        return True
+
+    def _on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
+        self.pointer_px = x / self._unit + 0.5, self.size_px[1] - y / self._unit + 0.5
+        return True
+
+
+class PsychoPyDisplay:
+    """The participant's window, and the way to the operator's."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        window: Window,
+        operator: OperatorScreen | None,
+        now_us: Callable[[], int],
+    ) -> None:
+        self.window, self._operator, self._now_us = window, operator, now_us
+        self._settings = protocol.screen
+        self._flip_us, self._due_s = 0, 0.0
+        # Work between flips lengthens a frame only if flips do not wait for the refresh.
+        idle_s, busy_s = self._frame_s(0), self._frame_s(0.002)
+        self.synced = 0.0027 < idle_s < 0.05 and abs(busy_s - idle_s) < 0.0003
+        self.refresh_hz = 1 / idle_s if self.synced else float(UNSYNCED_HZ)
+
+    @property
+    def has_operator(self) -> bool:
+        return self._operator is not None and self._operator.alive
+
+    def prepare(self, stimulus: Stimulus) -> None:
+        self.show(Page(Blank()))
+        self.window.draw(page_shapes(Page(stimulus), self._settings))  # The first draw is slow.
+        self.window.clear()
+
+    def show(self, page: Page) -> int:
+        self.window.draw(page_shapes(page, self._settings))
+        if not self.synced:
+            self._due_s = max(self._due_s + 1 / UNSYNCED_HZ, now_s := time.perf_counter())
+            time.sleep(self._due_s - now_s)
+        self.window.flip(self._stamp)
+        return self._flip_us
+
+    def show_operator(self, panel: Panel) -> None:
+        if self._operator:
+            self._operator.show(panel)
+
+    def keys(self) -> list[str]:
+        pressed = self.window.pressed() + (self._operator.keys() if self._operator else [])
+        if CTRL_C in pressed:
+            raise KeyboardInterrupt
+        return pressed
+
+    def _stamp(self) -> None:
+        self._flip_us = self._now_us()
+
+    def _frame_s(self, work_s: float) -> float:
+        frames_s = []
+        for _ in range(20):
+            start_s = time.perf_counter()
+            while time.perf_counter() < start_s + work_s:  # Windows cannot sleep so briefly.
+                pass
+            self.window.flip()
+            frames_s.append(time.perf_counter() - start_s)
+        return median(frames_s)
+
+
+@contextmanager
+def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[PsychoPyDisplay]:
+    """The protocol's screens, or an error if they are not as it says."""
+    _visual()
+    from pyglet import canvas
+
+    settings, screens = protocol.screen, len(canvas.get_display().get_screens())
+    for name in ("number", "operator_number"):
+        if (getattr(settings, name) or 0) >= screens:  # PsychoPy would take another, silently.
+            raise GazelabError(
+                f"screen.{name} is {getattr(settings, name)}, but screens are numbered from 0 and "
+                f"this computer has {screens}. Connect the screen and extend the desktop to it, "
+                f"or change screen.{name} in protocol.yaml."
+            )
+    with ExitStack() as stack:
+        operator = None
+        if settings.operator_number is not None:
+            operator = stack.enter_context(closing(OperatorScreen(protocol, Window)))
+            operator.wait_until_open()
+        grey = settings.background_grey
+        window = stack.enter_context(closing(Window(settings.number, (grey, grey, grey))))
+        if window.size_px != (settings.width_px, settings.height_px):
+            raise GazelabError(
+                f"Screen {settings.number} has {window.size_px[0]} x {window.size_px[1]} pixels, "
+                f"and the protocol says {settings.width_px} x {settings.height_px}. Set the "
+                "display to that resolution at 100% scaling, or correct screen.number, "
+                "screen.width_px and screen.height_px in protocol.yaml."
+            )
+        yield PsychoPyDisplay(protocol, window, operator, now_us)

@@ -1,0 +1,131 @@
+"""Running and calibrating on real screens."""
+
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from gazelab.errors import GazelabError, ProblemsError
+from gazelab.experiment.calibration import Accepted
+from gazelab.experiment.check import (
+    area_problem,
+    disk_problem,
+    image_problems,
+    unlike_earlier,
+)
+from gazelab.experiment.displays.psychopy import open_display, psychopy_version
+from gazelab.experiment.session import Conductor
+from gazelab.experiment.simulate import autopilot
+from gazelab.experiment.sitting import Plan, plan_new, plan_resume, record
+from gazelab.experiment.stage import Stage, Stopped
+from gazelab.experiment.trackers.base import Tracker
+from gazelab.experiment.trackers.mouse import MouseTracker
+from gazelab.experiment.trackers.observer import look_over
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.trackers.tobii import TobiiTracker
+from gazelab.files import ID_RULE, is_id
+from gazelab.locks import locked
+from gazelab.protocols.protocol import Protocol
+from gazelab.session.info import Source
+from gazelab.study import Study
+
+TrackerName = Literal["tobii", "simulated", "mouse"]
+SOURCES: dict[TrackerName, Source] = {"tobii": "human", "simulated": "simulated", "mouse": "mouse"}
+
+
+def run(
+    study: Study,
+    participant: str,
+    *,
+    tracker: TrackerName = "tobii",
+    group: str | None = None,
+    resume: bool = False,
+    unattended: bool = False,
+    despite_changes: bool = False,
+    interview: Callable[[Plan], Mapping[str, str]] = lambda plan: {},
+) -> Path | None:
+    """Run one sitting and give the session's folder, or None if the participant did not consent.
+
+    `interview` gives a new participant's answers. It is called once the study and the tracker are
+    known to be in order, before the window opens.
+    """
+    source = SOURCES[tracker]
+    if not is_id(participant):
+        raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
+
+    def planned() -> Plan:
+        if resume:
+            return plan_resume(study, participant, source)
+        return plan_new(study, participant, source, group, secrets.randbits(32))
+
+    with locked(planned().folder):
+        plan = planned()  # Again, now that no other command can change the session.
+        if group not in (None, plan.group):
+            raise GazelabError(f"{participant} began in group {plan.group}. Leave out --group.")
+        problems = [
+            *filter(None, [disk_problem(study.folder, plan.protocol)]),
+            *image_problems(study, plan.protocol.cells(plan.group)),
+        ]
+        if not resume and not despite_changes and source == "human":
+            problems += unlike_earlier(study)
+        if problems:
+            raise ProblemsError(problems)
+        device = _open_tracker(tracker, study, plan.protocol, plan.seed, unattended)
+        if isinstance(device, SimulatedTracker):
+            look_over(plan.stimuli(), study.scenes)
+        if not resume:
+            plan = replace(plan, answers=interview(plan))
+        with _staged(plan.protocol, device, unattended) as stage:
+            return record(plan, stage, _versions(device))
+
+
+def calibrate(
+    study: Study, *, tracker: TrackerName = "tobii", unattended: bool = False
+) -> Accepted | None:
+    """Position, calibrate and validate, storing nothing. None if the operator stopped."""
+    device = _open_tracker(tracker, study, study.protocol, secrets.randbits(32), unattended)
+    with _staged(study.protocol, device, unattended) as stage:
+        try:
+            return Conductor(stage).calibrate()
+        except Stopped:
+            return None
+        finally:
+            device.stop()
+
+
+def _open_tracker(
+    name: TrackerName, study: Study, protocol: Protocol, seed: int, unattended: bool
+) -> Tracker:
+    if name == "simulated":
+        return SimulatedTracker(protocol, study.scenes, seed)
+    if unattended:
+        raise GazelabError(
+            "--unattended would give consent in a person's place. Use it with --tracker simulated."
+        )
+    if name == "mouse":
+        return MouseTracker(protocol)
+    tobii = TobiiTracker(protocol.tracker)
+    if problem := area_problem(tobii.device, protocol):
+        raise GazelabError(problem)
+    return tobii
+
+
+@contextmanager
+def _staged(protocol: Protocol, tracker: Tracker, unattended: bool) -> Iterator[Stage]:
+    with open_display(protocol, tracker.now_us) as display:
+        if isinstance(tracker, MouseTracker):
+            display.window.show_pointer()
+            tracker.pointer_px = lambda: display.window.pointer_px
+        pilot = None
+        if unattended and isinstance(tracker, SimulatedTracker):
+            pilot = autopilot(tracker.observer)
+        yield Stage(protocol, display, tracker, pilot)
+
+
+def _versions(tracker: Tracker) -> dict[str, str]:
+    versions = {"psychopy": psychopy_version()}
+    if isinstance(tracker, TobiiTracker):
+        versions["tobii_research"] = tracker.sdk_version
+    return versions

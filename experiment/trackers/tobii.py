@@ -1,0 +1,291 @@
+"""A Tobii tracker, through the tobii-research SDK.
+
+The SDK's calls have no timeout and its errors share no base class. So every call runs on a thread
+of its own, whatever it raises becomes a `TrackerError`, and the drawing thread never calls it.
+"""
+
+import atexit
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent import futures
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gazelab.errors import GazelabError, MissingExtraError, listing
+from gazelab.experiment.attempts import BOTH_EYES
+from gazelab.experiment.feed import CONNECTION_LOST, SAMPLE_COLUMNS, Feed
+from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
+from gazelab.experiment.views import Place, View
+from gazelab.protocols.procedure import Point, TrackerSettings
+from gazelab.session.info import Device, DisplayArea, Source
+
+T = TypeVar("T")
+SEARCHES = 3
+SEARCH_PAUSE_S = 1.0
+OPEN_TIMEOUT_S = 30.0
+STOP_TIMEOUT_S = 3.0
+_NOTICES = (
+    CONNECTION_LOST,
+    "connection restored",
+    "stream buffer overflow",
+    "display area changed",
+    "gaze output frequency changed",
+    "device faults",
+)
+_unanswered: set[Future[Any]] = set()
+
+
+class NoTrackerError(TrackerError):
+    """No Tobii tracker is in reach, or the SDK is not installed."""
+
+
+def _sdk() -> Any:
+    try:
+        import tobii_research
+    except ImportError as error:
+        if sys.version_info[:2] == (3, 10):
+            raise NoTrackerError(str(MissingExtraError("A Tobii tracker", "lab"))) from error
+        raise NoTrackerError(
+            f"Tobii's SDK exists for Python 3.10 only, and this is {sys.version.split()[0]}. "
+            "Install 3.10 from python.org, or with `uv python install 3.10`. Then, in the gazelab "
+            'folder, make an environment with it and run: python -m pip install ".[lab]"'
+        ) from error
+    atexit.unregister(_exit_if_hung)
+    atexit.register(_exit_if_hung)  # After the SDK's own handler, so that it runs before it.
+    return tobii_research
+
+
+def _exit_if_hung() -> None:
+    """The SDK's clean-up would wait for ever on a hung tracker. The recording is closed by now."""
+    if futures.wait(_unanswered.copy(), STOP_TIMEOUT_S).not_done:
+        sys.stdout.flush()
+        os._exit(1)
+
+
+def _call(function: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+    _unanswered.add(future)
+    future.add_done_callback(_unanswered.discard)
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except GazelabError as error:
+            future.set_exception(error)
+        except Exception as error:
+            future.set_exception(
+                TrackerError(f"The tracker failed: {error}. Plug it in again, and try once more.")
+            )
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+class TobiiTracker:
+    """The tracker that the settings name, or the only one in reach, set to their rate."""
+
+    source: Source = "human"
+
+    def __init__(self, settings: TrackerSettings) -> None:
+        self._sdk = _sdk()
+        self.sdk_version = str(self._sdk.__version__)
+        self._serial, self._rate_hz = settings.serial, settings.rate_hz
+        self._tracker: Any = None
+        self._calibration: Any = None
+        self._streams: list[str] = []
+        self._collected: set[Point] = set()
+        self._offset_us = 0
+        self._stopped = threading.Event()
+        try:
+            self.device = _call(self._open).result(OPEN_TIMEOUT_S)
+        except futures.TimeoutError:
+            raise TrackerError("The tracker does not answer. Plug it in again.") from None
+
+    def now_us(self) -> int:
+        """The SDK's clock, by a measured offset: asking the SDK could block behind another call."""
+        return real_time_us() + self._offset_us
+
+    def start(self, feed: Feed) -> Future[None]:
+        return _call(partial(self._start, feed))
+
+    def stop(self) -> None:
+        self._stopped.set()
+        futures.wait([_call(self._release)], STOP_TIMEOUT_S)
+
+    def sees(self, view: View, flip_us: int) -> None:
+        pass
+
+    def begin_calibration(self) -> Future[None]:
+        def begin() -> None:
+            self._calibration = self._sdk.ScreenBasedCalibration(self._tracker)
+            with suppress(Exception):  # A killed program leaves the tracker in calibration mode.
+                self._calibration.leave_calibration_mode()
+            self._calibration.enter_calibration_mode()
+            self._collected = set()
+
+        return _call(begin)
+
+    def collect(self, point: Point) -> Future[None]:
+        def collect() -> None:
+            if point in self._collected:
+                self._calibration.discard_data(*point)
+            self._collected.add(point)
+            # A timeout is reported as success too. Only `compute` tells which points have data.
+            if self._calibration.collect_data(*point) != self._sdk.CALIBRATION_STATUS_SUCCESS:
+                self._calibration.collect_data(*point)
+
+        return _call(collect)
+
+    def compute(self) -> Future[Computed | None]:
+        return _call(self._compute)
+
+    def end_calibration(self) -> Future[None]:
+        return _call(self._leave_calibration)
+
+    def restore(self, data: bytes) -> Future[None]:
+        return _call(lambda: self._tracker.apply_calibration_data(data))
+
+    def _open(self) -> Device:
+        self._tracker = tracker = self._find()
+        self._serial = tracker.serial_number
+        if tracker.get_gaze_output_frequency() != self._rate_hz:
+            rates_hz = tracker.get_all_gaze_output_frequencies()
+            if self._rate_hz in rates_hz:
+                tracker.set_gaze_output_frequency(self._rate_hz)
+            if tracker.get_gaze_output_frequency() != self._rate_hz:
+                raise TrackerError(
+                    f"The {tracker.model} cannot be set to {self._rate_hz:g} Hz. Set "
+                    f"tracker.rate_hz to one of: {listing(f'{rate:g}' for rate in rates_hz)}."
+                )
+        self._set_clock()
+        area = tracker.get_display_area()
+        return Device(
+            model=tracker.model,
+            rate_hz=self._rate_hz,
+            serial=tracker.serial_number,
+            firmware=tracker.firmware_version,
+            display_area=DisplayArea(
+                top_left_mm=area.top_left,
+                top_right_mm=area.top_right,
+                bottom_left_mm=area.bottom_left,
+            ),
+        )
+
+    def _find(self) -> Any:
+        for search in range(SEARCHES):  # The first search after plugging in often finds nothing.
+            time.sleep(SEARCH_PAUSE_S if search else 0)
+            found = {each.serial_number: each for each in self._sdk.find_all_eyetrackers()}
+            wanted = [s for s in found if s.casefold() == (self._serial or s).casefold()]
+            if len(wanted) == 1:
+                return found[wanted[0]]
+        if not found:
+            raise NoTrackerError(
+                f"No Tobii tracker was found in {SEARCHES} searches. Check its cable, and that "
+                "Tobii Pro Eye Tracker Manager sees it."
+            )
+        problem = f"No tracker has the serial {self._serial}" if self._serial else "Several answer"
+        raise TrackerError(f"{problem}. Set tracker.serial to one of: {listing(found)}.")
+
+    def _set_clock(self) -> None:
+        readings = []
+        for _ in range(5):
+            before_us = real_time_us()
+            sdk_us = self._sdk.get_system_time_stamp()
+            trip_us = real_time_us() - before_us
+            readings.append((trip_us, sdk_us - before_us - trip_us // 2))
+        trip_us, offset_us = min(readings)
+        if abs(offset_us - self._offset_us) > trip_us:  # Else the change may be the reading's own.
+            self._offset_us = offset_us
+
+    def _keep_clock(self, stopped: threading.Event) -> None:
+        while not stopped.wait(1):
+            with suppress(Exception):
+                self._set_clock()
+
+    def _start(self, feed: Feed) -> None:
+        sdk = self._sdk
+        self._stopped.set()
+        if self._streams or self._tracker is None:
+            self._release()
+            self._tracker = None
+            self._open()
+        self._stopped = threading.Event()
+        threading.Thread(target=self._keep_clock, args=[self._stopped], daemon=True).start()
+        self._subscribe(sdk.EYETRACKER_GAZE_DATA, partial(_on_gaze, feed))
+        with suppress(Exception):  # The session can do without the rest.
+            self._subscribe(sdk.EYETRACKER_USER_POSITION_GUIDE, partial(_on_position, feed))
+        with suppress(Exception):
+            for notice in _NOTICES:
+                stream = getattr(sdk, f"EYETRACKER_NOTIFICATION_{notice.upper().replace(' ', '_')}")
+                self._subscribe(stream, lambda _, notice=notice: feed.notices.append(notice))
+
+    def _subscribe(self, stream: str, callback: Callable[..., None]) -> None:
+        # Noted first: the SDK remembers a subscription that failed, and unless that is undone it
+        # lets the next one succeed without ever telling the device.
+        self._streams.append(stream)
+        self._tracker.subscribe_to(stream, callback, as_dictionary=True)
+
+    def _release(self) -> None:
+        while self._streams:
+            with suppress(Exception):
+                self._tracker.unsubscribe_from(self._streams.pop())
+        with suppress(Exception):
+            self._leave_calibration()
+
+    def _leave_calibration(self) -> None:
+        calibration, self._calibration = self._calibration, None
+        if calibration:
+            calibration.leave_calibration_mode()
+
+    def _compute(self) -> Computed | None:
+        sdk, before = self._sdk, self._tracker.retrieve_calibration_data()
+        try:
+            result = self._calibration.compute_and_apply()
+        except ValueError:  # Its answer to a success with no points.
+            return None
+        if result.status != sdk.CALIBRATION_STATUS_SUCCESS:
+            return None
+        used = tuple(
+            point.position_on_display_area
+            for point in result.calibration_points
+            if any(
+                sdk.VALIDITY_VALID_AND_USED in (each.left_eye.validity, each.right_eye.validity)
+                for each in point.calibration_samples
+            )
+        )
+        data = self._tracker.retrieve_calibration_data() or b""
+        return Computed(data, used, unchanged=bool(data) and data == before)
+
+
+def _on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:
+    try:
+        row = [gaze["system_time_stamp"], gaze["device_time_stamp"]]
+        for eye in BOTH_EYES:
+            row += (
+                *gaze[f"{eye}_gaze_point_on_display_area"],
+                *gaze[f"{eye}_gaze_point_in_user_coordinate_system"],
+                gaze[f"{eye}_gaze_point_validity"],
+                *gaze[f"{eye}_gaze_origin_in_user_coordinate_system"],
+                gaze[f"{eye}_gaze_origin_validity"],
+                gaze[f"{eye}_pupil_diameter"],
+                gaze[f"{eye}_pupil_validity"],
+            )
+        feed.add(np.array(row, float).reshape(1, len(SAMPLE_COLUMNS)))
+    except Exception as error:  # The SDK would swallow it.
+        feed.notices.append(f"a sample could not be read ({error!r})")
+
+
+def _on_position(feed: Feed, guide: dict[str, Any]) -> None:
+    def place(eye: str) -> Place | None:
+        x, y, _ = guide[f"{eye}_user_position"]
+        # The tracker's x runs to the participant's left.
+        return (1 - x, y) if guide[f"{eye}_user_position_validity"] and np.isfinite(x + y) else None
+
+    feed.eye_places = place("left"), place("right")

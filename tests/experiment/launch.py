@@ -1,0 +1,72 @@
+"""`gazelab` over the fake device, in a process of its own: python -m tests.experiment.launch
+
+The first argument holds options as JSON. Prompts and views are announced on standard output, and
+standard input takes `look X Y` and, without a window, `keys ...`.
+"""
+
+import contextlib
+import json
+import sys
+import threading
+from pathlib import Path
+
+from gazelab.cli import main
+from gazelab.experiment import lab
+from gazelab.experiment.stage import Stage
+from gazelab.experiment.trackers.tobii import TobiiTracker
+from gazelab.experiment.views import Dot, Stimulus
+from tests.experiment import fake_tobii, rigs
+
+
+def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_image=False):
+    device = fake_tobii.install(
+        fake_tobii.FakeDevice(replay=replay and fake_tobii.read_recording(Path(replay)))
+    )
+    keys, last = [], [None]
+    if hurry:
+        rigs.hurry(setattr)
+
+    @contextlib.contextmanager
+    def no_window(protocol, now_us):
+        display = rigs.RealTime(now_us)
+        display.keys = lambda: [keys.pop(0) for _ in range(len(keys))]
+        yield display
+
+    def sees(tracker, view, flip_us):
+        if type(view) is not last[0] or isinstance(view, Dot):
+            device.looks_at = rigs.target_of(view)
+        if type(view) is not last[0]:
+            print("@view", type(view).__name__, flush=True)
+        if hang_at_image and isinstance(view, Stimulus):
+            device.silent = True
+            device.hangs.add("all")
+        last[0] = type(view)
+
+    def announce(prompt):
+        print("@prompt", prompt, flush=True)
+        return []
+
+    def obey():
+        for command, *words in map(str.split, stdin):
+            if command == "look":
+                device.looks_at = tuple(map(float, words))
+            else:
+                keys.extend(words)
+
+    def staged(protocol, display, tracker, pilot):
+        return Stage(protocol, display, tracker, pilot or announce)
+
+    if not window:
+        lab.open_display, lab.psychopy_version = no_window, lambda: "none"
+    TobiiTracker.sees, lab.Stage = sees, staged
+    stdin = open(0, closefd=False)  # noqa: SIM115 Its own, so that the thread may outlive Python.
+    threading.Thread(target=obey, daemon=True).start()
+    try:
+        main(arguments)
+    finally:
+        if sent:
+            Path(sent).write_text(json.dumps(device.sent))
+
+
+if __name__ == "__main__":
+    launch(sys.argv[2:], **json.loads(sys.argv[1]))
