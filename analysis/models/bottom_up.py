@@ -1,17 +1,27 @@
 """Models that need no training: Itti-Koch saliency and the centre bias."""
 
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
+from typing import Any
+
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.models.maps import Map, Shape, resized
+from gazelab.errors import ArgumentError
 
-# Pyramid level n has 1 / 2**n of the image's width. The levels before the first centre go unused.
-CENTRES = (2, 3, 4)
+# Pyramid level n is 1 / 2**n of the image's width. Centres are levels 2, 3 and 4, and a centre's
+# surrounds lie 3 and 4 levels above it. The pyramids here begin at level 2.
+CENTRES = 3
 SURROUND_STEPS = (3, 4)
 ANGLES_DEG = (0, 45, 90, 135)
-WEIGHTS = {"intensity": 0.3, "colour": 0.3, "orientation": 0.2}
-FAINTEST = 1e-4  # Far under one grey level, and far over rounding errors.
+INTENSITY_WEIGHT, COLOUR_WEIGHT, ORIENTATION_WEIGHT = 0.3, 0.3, 0.2
+DARK = 8 / 255
+"""Below this brightness hue is mostly noise, and fades."""
+FAINTEST = 1e-5
+"""A range of values under this is rounding error, which normalising would blow up."""
+_BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
 def centre_bias(shape: Shape) -> Map:
@@ -38,62 +48,101 @@ def itti_koch(rgb: ArrayLike) -> Map:
 
 def coarse_itti_koch(rgb: ArrayLike) -> Map:
     """The saliency map at the finest scale that the model looks at, a quarter of the image's."""
-    red, green, blue = cv2.split(_halved(_halved(_unit_rgb(np.asarray(rgb)))))
-    intensity = _pyramid((red + green + blue) / 3)
-    brightest = np.maximum(np.maximum(red, green), blue)
-    # Hue cannot be seen in the dark, where dividing by the brightness would only amplify noise.
-    gain = (brightest > brightest.max() / 10) / np.maximum(brightest, FAINTEST)
-    opponents = (red - green) * gain, (blue - np.minimum(red, green)) * gain
-    channels = {
-        "intensity": _conspicuity(intensity),
-        "colour": sum(_conspicuity(_pyramid(pair)) for pair in opponents),
-        "orientation": sum(
-            _promoted(_conspicuity([_oriented(level, angle) for level in intensity]))
-            for angle in ANGLES_DEG
-        ),
-    }
-    saliency = sum(WEIGHTS[name] * values for name, values in channels.items())
-    return _unit_range(saliency)
+    red, green, blue = (_halved(_halved(plane)) for plane in _planes(np.asarray(rgb)))
+    intensity = _pyramid(np.asarray(0.299 * red + 0.587 * green + 0.114 * blue, np.float32))
+    brightness = np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(DARK)))
+    opponents = (red - green) / brightness, (blue - np.minimum(red, green)) / brightness
+
+    colour = _sum(_conspicuity(_pyramid(pair), by_sign=True) for pair in opponents) / 2
+    orientation = _sum(
+        _promoted(_conspicuity([_oriented(level, angle) for level in intensity]), reach_px=2)
+        for angle in ANGLES_DEG
+    )
+    return _unit_range(
+        INTENSITY_WEIGHT * _conspicuity(intensity)
+        + COLOUR_WEIGHT * colour
+        + ORIENTATION_WEIGHT * orientation
+    )
 
 
-def _unit_rgb(pixels):
-    return pixels.astype(np.float32) / 255
+def _planes(pixels: NDArray[Any]) -> Iterator[Map]:
+    """Red, green and blue from 0 to 1, one at a time because an image can be large."""
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size:
+        raise ArgumentError(
+            "itti_koch needs an image of (height, width, 3) or (height, width), but got the shape "
+            f"{pixels.shape}."
+        )
+    white = 255 if pixels.dtype.kind in "iu" else 1
+    if pixels.dtype.kind not in "biuf" or not 0 <= pixels.min() <= pixels.max() <= white + 1e-3:
+        raise ArgumentError(
+            "itti_koch needs integers from 0 to 255 or floats from 0 to 1, but the image, of type "
+            f"{pixels.dtype}, holds other values. Scale it."
+        )
+    for channel in range(3):
+        plane = pixels if pixels.ndim == 2 else pixels[..., channel]
+        yield np.multiply(plane, 1 / white, dtype=np.float32)
 
 
-def _halved(values):
-    shape = (values.shape[0] + 1) // 2, (values.shape[1] + 1) // 2
-    return resized(cv2.GaussianBlur(values, (3, 3), 0), shape)
+def _halved(values: Map) -> Map:
+    # Keeping every other pixel instead would shift each level against the finer ones.
+    blurred = cv2.sepFilter2D(values, -1, _BINOMIAL, _BINOMIAL, borderType=cv2.BORDER_REFLECT)
+    return resized(blurred, ((values.shape[0] + 1) // 2, (values.shape[1] + 1) // 2))
 
 
-def _pyramid(finest):
+def _pyramid(finest: Map) -> list[Map]:
     levels = [finest]
-    for _ in range(CENTRES[0], CENTRES[-1] + SURROUND_STEPS[-1]):
+    while len(levels) < CENTRES + max(SURROUND_STEPS):
         levels.append(_halved(levels[-1]))
     return levels
 
 
-def _oriented(level, angle):
-    kernel = cv2.getGaborKernel((9, 9), 1.5, np.radians(angle), 3.8, 1, 0, cv2.CV_32F)
-    return np.abs(cv2.filter2D(level, -1, kernel - kernel.mean()))
+@cache
+def _gabor(angle_deg: float) -> Map:
+    """An even Gabor filter that gives nothing for a uniform patch."""
+    y_px, x_px = np.mgrid[-4:5, -4:5]
+    across_px = x_px * np.cos(np.radians(angle_deg)) + y_px * np.sin(np.radians(angle_deg))
+    envelope = np.exp(-(x_px**2 + y_px**2) / (2 * 1.15**2))
+    wave = np.cos(2 * np.pi * across_px / 3.75)
+    return np.asarray(envelope * (wave - np.average(wave, weights=envelope)), np.float32)
 
 
-def _conspicuity(levels):
-    total = 0
-    for at, centre in enumerate(levels[: len(CENTRES)]):
-        both = sum(
-            _promoted(cv2.absdiff(centre, resized(levels[at + step], centre.shape)))
-            for step in SURROUND_STEPS
-        )
-        total = total + resized(both, levels[0].shape)
-    return total
+def _oriented(level: Map, angle_deg: float) -> Map:
+    filtered = cv2.filter2D(level, -1, _gabor(angle_deg), borderType=cv2.BORDER_REFLECT)
+    return np.asarray(filtered, np.float32)
 
 
-def _unit_range(values):
+def _conspicuity(levels: list[Map], *, by_sign: bool = False) -> Map:
+    """The sum of a feature's six normalised centre-surround contrasts."""
+
+    def contrast(centre: int, step: int) -> Map:
+        difference = levels[centre] - resized(levels[centre + step], levels[centre].shape)
+        size = np.abs(difference)
+        if not by_sign:
+            return _promoted(size)
+        # One red item among green ones differs from its surround as much as they do. It stands
+        # out only if "redder than around" and "greener than around" each compete on their own.
+        halves = np.maximum(difference, 0), np.maximum(-difference, 0)
+        return _sum(_promoted(half) * (half.max() / max(size.max(), FAINTEST)) for half in halves)
+
+    return _sum(
+        resized(_sum(contrast(centre, step) for step in SURROUND_STEPS), levels[0].shape)
+        for centre in range(CENTRES)
+    )
+
+
+def _promoted(values: Map, reach_px: int = 8) -> Map:
+    """The paper's N(.): a map with one strong peak is kept, and one with many is suppressed."""
+    values = _unit_range(values)
+    # A neighbourhood as large as a small map would make its only peak every pixel's rival.
+    window = [2 * min(reach_px, side // 4) + 1 for side in values.shape]
+    mean_local_peak = cv2.mean(cv2.dilate(values, np.ones(window, np.uint8)))[0]
+    return values * np.float32((1 - mean_local_peak) ** 2)
+
+
+def _unit_range(values: Map) -> Map:
     low, high = values.min(), values.max()
     return (values - low) / (high - low) if high - low > FAINTEST else np.zeros_like(values)
 
 
-def _promoted(values):
-    values = _unit_range(values)
-    peaks = values[(values == cv2.dilate(values, np.ones((3, 3)))) & (values > 0.1) & (values < 1)]
-    return values * (1 - (peaks.mean() if peaks.size else 0)) ** 2
+def _sum(maps: Iterable[Map]) -> Map:
+    return reduce(np.add, maps)

@@ -13,7 +13,6 @@ import numpy as np
 from gazelab.analysis.models.maps import Map, ModelMap, Shape, resized
 from gazelab.protocols.values import Value
 from gazelab.stimuli.scenes import Box
-from gazelab.study import Study
 
 
 class Findings(Value):
@@ -32,10 +31,6 @@ NO_PIXELS: Map = np.zeros((1, 1), np.float32)
 @dataclass(frozen=True)
 class Cache:
     folder: Path
-
-    @classmethod
-    def of(cls, study: Study) -> "Cache":
-        return cls(study.results_folder / ".cache" / "models")
 
     def output(self, key: str, compute: Callable[[], Output]) -> Output:
         """The stored output. One that is absent or damaged is computed and stored."""

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 import cv2
 import numpy as np
@@ -37,7 +36,7 @@ class ModelMap:
     @classmethod
     def missing(cls, shape: Shape, reason: str) -> "ModelMap":
         """The answer for a scene that the model could not be run on."""
-        return cls(key_of(shape, reason), partial(np.zeros, shape, np.float32), reason=reason)
+        return cls(key_of(shape, reason), lambda: np.zeros(shape, np.float32), reason=reason)
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,8 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def resized(values: NDArray[np.generic], shape: Shape, method: int = cv2.INTER_LINEAR) -> Map:
+def resized(
+    values: NDArray[np.generic], shape: tuple[int, ...], method: int = cv2.INTER_LINEAR
+) -> Map:
     """The same view in another number of pixels, outer edge on outer edge."""
     return np.asarray(cv2.resize(np.asarray(values, np.float32), shape[::-1], interpolation=method))

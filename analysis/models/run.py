@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from frozendict import frozendict
 
 from gazelab.analysis.models.bottom_up import centre_bias, coarse_itti_koch
-from gazelab.analysis.models.cache import Cache, Findings, Output
-from gazelab.analysis.models.maps import ModelMap, ModelRun, key_of
+from gazelab.analysis.models.cache import Findings, Output
+from gazelab.analysis.models.detr import DEFAULT_MODEL, detr
+from gazelab.analysis.models.job import Answer, Job, MapFunction
+from gazelab.analysis.models.maps import ModelMap, ModelRun, UnavailableError, key_of
+from gazelab.analysis.models.rvt import rvt
+from gazelab.analysis.models.user_maps import folder_of_maps, python_function
+from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent, tracked
-from gazelab.stimuli.images import read_rgb
+from gazelab.protocols.attention_models import Kind
 from gazelab.study import Study
+
+ITTI_KOCH_VERSION = 1
+"""Raise it with any change to the maps, so that cached ones are not used."""
 
 
 def run_model(
@@ -20,23 +27,79 @@ def run_model(
     modality: str,
     scenes: Sequence[str],
     *,
-    callables: Mapping[str, Callable[..., Any]] = frozendict(),
+    callables: Mapping[str, MapFunction] = frozendict(),
     progress: Progress = silent,
 ) -> ModelRun:
-    """The maps of the protocol's model `name`, for these scenes in one modality."""
-    kind = study.protocol.models[name].kind
+    """The maps of the protocol's model `name`, for these scenes in one modality.
 
-    def saliency(scene: str) -> Output:
-        return Findings(), coarse_itti_koch(read_rgb(study.image_path(scene, modality)))
+    A model that lacks an extra, weights or a file comes back `unavailable`. A file that is there
+    but cannot be used raises `GazelabError`.
+    """
+    if name not in study.protocol.models:
+        raise GazelabError(
+            f"{study.protocol_file} has no model {name}. {suggest(name, study.protocol.models)}"
+        )
+    job = Job(study, name, modality, callables.get(name))
+    try:
+        answer = _KINDS[job.settings.kind](job)
+        step = f"Model {name} ({modality})"
+        maps = {scene: answer(scene) for scene in tracked(scenes, step, len(scenes), progress)}
+    except UnavailableError as error:
+        return ModelRun(_label(job), frozendict(), str(error))
+    return ModelRun(_label(job), frozendict(maps))
+
+
+def _label(job: Job) -> str:
+    path, source = job.settings.path, job.settings.source
+    match job.settings.kind:
+        case "itti-koch":
+            return "Itti-Koch"
+        case "centre-bias":
+            return "Centre bias"
+        case "detr":
+            return f"DETR ({_without_folders(path or DEFAULT_MODEL)})"
+        case "rvt":
+            return f"RVT ({_without_folders(path)})" if path else "RVT"
+        case "boxes":
+            # Boxes that a user got from RVT elsewhere must not pass for a run of it here.
+            return f"{source} (boxes from {path})" if str(source).upper() == "RVT" else str(source)
+        case "folder":
+            return source or f"Maps in {path}"
+        case "callable":
+            return source or f"Python function {getattr(job.function, '__name__', job.name)}"
+
+
+def _without_folders(path: str) -> str:
+    """The last two parts of a path, because labels are printed in reports that get shared."""
+    return "/".join(path.replace("\\", "/").strip("/").split("/")[-2:])
+
+
+def _itti_koch(job: Job) -> Answer:
+    def compute(scene: str) -> Output:
+        values = coarse_itti_koch(job.pixels(scene))
+        reason = None if values.any() else "Itti-Koch finds no contrast in this image."
+        return Findings(reason=reason), values
 
     def answer(scene: str) -> ModelMap:
-        shape = study.scenes[scene].shape
-        if kind == "centre-bias":
-            return ModelMap(key_of(kind, shape), partial(centre_bias, shape))
-        key = key_of(kind, 0, study.scenes[scene].images[modality].sha256)
-        return Cache.of(study).map(key, shape, partial(saliency, scene))
+        key = key_of("itti-koch", ITTI_KOCH_VERSION, job.image(scene).sha256, job.shape(scene))
+        return job.cache.map(key, job.shape(scene), partial(compute, scene))
 
-    if kind not in ("itti-koch", "centre-bias"):
-        return ModelRun(kind, frozendict(), f"Models of kind {kind} are not implemented yet.")
-    maps = {scene: answer(scene) for scene in tracked(scenes, name, len(scenes), progress)}
-    return ModelRun("Itti-Koch" if kind == "itti-koch" else "Centre bias", frozendict(maps))
+    return answer
+
+
+def _centre_bias(job: Job) -> Answer:
+    def answer(scene: str) -> ModelMap:
+        shape = job.shape(scene)
+        return ModelMap(key_of("centre-bias", shape), partial(centre_bias, shape))
+
+    return answer
+
+
+_KINDS: Mapping[Kind, Callable[[Job], Answer]] = {
+    "itti-koch": _itti_koch,
+    "centre-bias": _centre_bias,
+    "detr": detr,
+    "rvt": rvt,
+    "folder": folder_of_maps,
+    "callable": python_function,
+}

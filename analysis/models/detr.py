@@ -1,0 +1,91 @@
+"""DETR as a model of attention: where its decoder looks when it finds a vehicle."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gazelab.analysis.models.boxes import boxes_within
+from gazelab.analysis.models.cache import NO_PIXELS, Findings, Output
+from gazelab.analysis.models.job import Answer, Job, needs_models_extra
+from gazelab.analysis.models.maps import ModelMap, UnavailableError, key_of
+from gazelab.files import sha256
+
+if TYPE_CHECKING:
+    from gazelab.analysis.models.detr_detector import Detector
+
+VERSION = 1
+"""Raise it with any change to the maps or boxes, so that cached ones are not used."""
+MIN_CONFIDENCE = 0.9
+DEFAULT_MODEL = "facebook/detr-resnet-50"
+DEFAULT_REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+"""Fixed, so that every lab gets the same maps, and cached ones need neither weights nor hub."""
+FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+HUB_TIMEOUT_S = 5
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+def detr(job: Job) -> Answer:
+    folder, name = job.weights_path, job.settings.path or DEFAULT_MODEL
+    if folder is None or (name == DEFAULT_MODEL and not folder.exists()):
+        folder = None
+    elif _HUB_NAME.fullmatch(name) and not folder.parent.exists():
+        folder = _from_hub(job, name, "main")
+    weights = _hashes(job, folder) if folder else DEFAULT_REVISION
+    min_confidence = job.min_confidence(MIN_CONFIDENCE)
+    if_none = f"DETR found no car, bus or truck with a confidence over {min_confidence:g}."
+
+    @cache
+    def detector() -> "Detector":
+        with needs_models_extra("DETR"):  # Before the download, which is no use without it.
+            from gazelab.analysis.models.detr_detector import Detector
+
+            return Detector(folder or _from_hub(job, DEFAULT_MODEL, DEFAULT_REVISION))
+
+    def answer(scene: str) -> ModelMap:
+        shape = job.shape(scene)
+
+        def compute() -> Output:
+            found = detector().find_vehicles(job.pixels(scene), min_confidence)
+            if not found.labels:
+                return Findings(boxes=(), reason=if_none), NO_PIXELS
+            boxes = boxes_within(shape, found.edges_px, found.labels)
+            return Findings(boxes=boxes), found.attention
+
+        key = key_of("detr", VERSION, weights, min_confidence, job.image(scene).sha256, shape)
+        return job.cache.map(key, shape, compute)
+
+    return answer
+
+
+def _hashes(job: Job, folder: Path) -> list[str]:
+    if absent := [file for file in FILES if not (folder / file).is_file()]:
+        raise UnavailableError(f"{folder} has no {absent[0]}. {_remedy(job, DEFAULT_MODEL)}")
+    return [sha256(folder / file) for file in FILES]
+
+
+def _from_hub(job: Job, name: str, revision: str) -> Path:
+    """The model's folder in Hugging Face's cache. The hub is asked only if a file is not there."""
+    with needs_models_extra("DETR"):
+        import huggingface_hub as hub
+
+    try:
+        paths = [hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES]
+        if not all(isinstance(path, str) for path in paths):
+            # A download retries for minutes behind a firewall. This asks once, and briefly.
+            url = hub.hf_hub_url(name, FILES[0], revision=revision)
+            hub.get_hf_file_metadata(url, timeout=HUB_TIMEOUT_S)
+            paths = [hub.hf_hub_download(name, file, revision=revision) for file in FILES]
+    except Exception as error:  # The client's errors change with its HTTP library.
+        raise UnavailableError(
+            f"{name} is no folder in the study and could not be downloaded from Hugging Face "
+            f"({type(error).__name__}). Run again when online, or: {_remedy(job, name)}"
+        ) from error
+    return Path(str(paths[0])).parent
+
+
+def _remedy(job: Job, name: str) -> str:
+    return (
+        f"Put {', '.join(FILES)} from https://huggingface.co/{name} in a folder, and set "
+        f"models.{job.name}.path to it in protocol.yaml."
+    )

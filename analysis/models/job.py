@@ -1,0 +1,77 @@
+"""What every kind of model is given."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from gazelab.analysis.models.cache import Cache
+from gazelab.analysis.models.maps import ModelMap, Shape, UnavailableError
+from gazelab.errors import GazelabError, MissingExtraError
+from gazelab.files import inside, sha256
+from gazelab.protocols.attention_models import ModelSettings
+from gazelab.stimuli.images import Pixels, read_rgb
+from gazelab.stimuli.scenes import SceneImage
+from gazelab.study import Study
+
+Answer = Callable[[str], ModelMap]
+"""A model that is ready to be asked about scenes, by id."""
+MapFunction = Callable[[Pixels], ArrayLike]
+"""A user's model: from (height, width, 3) bytes to a map."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One of a protocol's models, on one modality."""
+
+    study: Study
+    name: str
+    modality: str
+    function: MapFunction | None = None
+
+    @property
+    def settings(self) -> ModelSettings:
+        return self.study.protocol.models[self.name]
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.study.results_folder / ".cache" / "models")
+
+    @property
+    def data_path(self) -> Path:
+        """A box file or a folder of maps, which is part of the study."""
+        return inside(self.study.folder, self.settings.path or ".")
+
+    @property
+    def weights_path(self) -> Path | None:
+        """Weights are large and shared between studies, so they may lie anywhere."""
+        if not self.settings.path:
+            return None
+        return self.study.folder / Path(self.settings.path.replace("\\", "/")).expanduser()
+
+    def min_confidence(self, default: float) -> float:
+        return default if self.settings.min_confidence is None else self.settings.min_confidence
+
+    def shape(self, scene: str) -> Shape:
+        return self.study.scenes[scene].shape
+
+    def image(self, scene: str) -> SceneImage:
+        return self.study.scenes[scene].images[self.modality]
+
+    def pixels(self, scene: str) -> Pixels:
+        path = self.study.image_path(scene, self.modality)
+        # Maps are cached under the listed hash, so another picture must never be used for it.
+        if not path.is_file() or sha256(path) != self.image(scene).sha256:
+            raise GazelabError(f"{path} is not the image that was added. Put the original back.")
+        return read_rgb(path)
+
+
+@contextmanager
+def needs_models_extra(model: str) -> Iterator[None]:
+    """Around imports that reach PyTorch or Hugging Face's libraries."""
+    try:
+        yield
+    except ImportError as error:
+        raise UnavailableError(str(MissingExtraError(model, "models"))) from error

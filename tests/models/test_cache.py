@@ -1,0 +1,86 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from gazelab.analysis.models import itti_koch, run_model
+from gazelab.analysis.models.cache import Cache, Findings
+from gazelab.errors import GazelabError
+from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.scenes import Box
+from tests.models.studies import clip_of, one_map, with_model, with_scene
+
+
+@pytest.fixture
+def study(study):
+    return with_model(study, kind="itti-koch")
+
+
+def test_a_map_is_computed_once_and_equals_the_public_function(study):
+    expected, first = itti_koch(read_rgb(study.image_path("s01", "rgb"))), one_map(study)
+    study.image_path("s01", "rgb").unlink()
+    assert one_map(study) == first
+    np.testing.assert_array_equal(one_map(study).load(), expected)
+
+
+def test_a_new_image_gets_a_new_map(study):
+    before = one_map(study)
+    after = one_map(with_scene(study, "s01", np.zeros((120, 160, 3))))
+    assert before.key != after.key
+    assert before.load().any()
+    assert not after.load().any()
+    assert "no contrast" in after.reason
+
+
+def test_an_image_swapped_behind_the_list_is_not_cached_under_its_hash(study):
+    shutil.copy(study.image_path("s02", "rgb"), study.image_path("s01", "rgb"))
+    with pytest.raises(GazelabError, match="not the image that was added"):
+        one_map(study)
+
+
+def test_a_map_outlives_the_results_folder(study):
+    expected = (found := one_map(study)).load()
+    shutil.rmtree(study.results_folder)
+    np.testing.assert_array_equal(found.load(), expected)
+
+
+def test_no_damaged_byte_changes_what_comes_back(tmp_path):
+    facts = Findings(boxes=(Box(left_px=1, top_px=2, width_px=3, height_px=4),))
+    cache, output = Cache(tmp_path), (facts, np.float32([[1, 2, 3], [4, 5, 6]]))
+    cache.output("key", lambda: output)
+    (path,) = tmp_path.iterdir()
+    whole = path.read_bytes()
+    for at, byte in enumerate(whole):
+        for damaged in whole[:at], whole[:at] + bytes([byte ^ 1]) + whole[at + 1 :]:
+            path.write_bytes(damaged)
+            found, values = cache.output("key", lambda: output)
+            assert (found, values.tolist()) == (facts, output[1].tolist())
+    assert cache.output("key", pytest.fail)[0] == facts
+
+
+def test_progress_counts_scenes(study):
+    calls = []
+    run_model(study, "m", "rgb", ["s01", "s02"], progress=lambda *call: calls.append(call[1:]))
+    assert calls == [(0, 2), (1, 2), (2, 2)]
+
+
+def test_an_unknown_model_is_named(study):
+    with pytest.raises(GazelabError, match="Did you mean detr"):
+        run_model(study, "detrr", "rgb", ["s01"])
+
+
+def test_importing_the_models_leaves_torch_alone():
+    code = "import sys, gazelab.analysis.models; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("kind", ["detr", "rvt"])
+def test_a_missing_extra_gives_the_install_command(study, monkeypatch, kind):
+    monkeypatch.setitem(sys.modules, f"gazelab.analysis.models.{kind}_detector", None)
+    study = with_scene(study, "s01", np.zeros((120, 160, 3)), clip_of([]))
+    study = with_model(study, kind=kind, path="protocol.yaml" if kind == "rvt" else None)
+    run = run_model(study, "m", "event", ["s01"])
+    assert not run.maps
+    assert 'pip install ".[models]"' in run.unavailable
