@@ -94,7 +94,8 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             column = compute.replace_substring_regex(column, _FORMULA_START, r"'\1")
         elif pa.types.is_floating(column.type):
-            column = pa.array(values.astype(float).round(9))
+            rounded = values.round(9)  # Without binary noise, but a tiny p-value stays above zero.
+            column = pa.array(rounded.where(values.abs() > 1e-4, values))
         columns[re.sub(_FORMULA_START, r"'\1", str(name))] = column
     with path.open("wb") as file:
         csv.write_csv(pa.table(columns), file)

@@ -1,10 +1,17 @@
 """Small studies for tests, made without the demo's slower scene generator."""
 
+from dataclasses import asdict
+
+import numpy as np
 from PIL import Image, ImageDraw
 
 from gazelab.files import sha256
 from gazelab.protocols.edit import editing
 from gazelab.protocols.templates import template_text
+from gazelab.session.events import event_line
+from gazelab.session.folder import new_session
+from gazelab.session.gaze import write_columns
+from gazelab.session.info import Device, SessionInfo
 from gazelab.stimuli.scenes import Box, Scene, SceneImage, write_scenes
 from gazelab.study import Study
 
@@ -33,3 +40,49 @@ def make_study(folder, template="paper", size=(160, 120), edit=None):
         with editing(folder / "protocol.yaml") as protocol:
             edit(protocol)
     return Study.open(folder)
+
+
+def add_session(study, participant, group, looks, *, sampled=False, **info):
+    """Write a session in which `looks(cell)` gives rows of x_px, y_px (in the scene), duration_s.
+
+    It holds those fixations as they are or, if `sampled`, noiseless 100 Hz samples that start on
+    the fixation cross and move to the first look 0.2 s after each onset. NaN is lost.
+    """
+    cells = list(study.protocol.cells(group))
+    settings = {
+        "source": "human",
+        "status": "complete",
+        "screen": study.protocol.screen.geometry,
+        "device": Device(model="test", rate_hz=100),
+        "stimulus_hashes": study.stimulus_hashes(cells),
+    }
+    info = SessionInfo(participant=participant, group=group, **settings | info)
+    screen, lines, rows, now_us = info.screen, [], [], 1_000_000
+    for number, cell in enumerate(cells, 1):
+        shape = study.scenes[cell.scene].shape
+        rect = screen.place(shape)
+        if sampled:
+            rows.append((now_us, 1_200_000, screen.width_px / 2, screen.height_px / 2))
+        now_us += 1_000_000
+        onset = {"trial": number, **cell._asdict(), "rect": asdict(rect)}
+        lines.append(event_line(1, now_us, "onset", **onset))
+        now_us += 200_000 * sampled
+        for x_px, y_px, duration_s in looks(cell):
+            rows.append((now_us, round(duration_s * 1e6), *rect.to_screen_px(x_px, y_px, shape)))
+            now_us += rows[-1][1]
+        lines.append(event_line(1, now_us, "offset", trial=number))
+    onset_us, duration_us, x_px, y_px = map(np.array, zip(*rows, strict=True))
+    with new_session(study.sessions_folder, info, study.protocol_file) as folder:
+        (folder / "events.jsonl").write_text("".join(lines), encoding="utf-8")
+        if sampled:
+            time_us = np.arange(onset_us[0], now_us, 10_000)
+            look = np.searchsorted(onset_us, time_us, "right") - 1
+            name, columns = "gaze.tsv", {"system_time_us": time_us}
+            columns["left_x_norm"] = x_px[look] / screen.width_px
+            columns["left_y_norm"] = y_px[look] / screen.height_px
+        else:
+            name = "fixations.tsv"
+            columns = {"onset_us": onset_us, "duration_us": duration_us, "x_px": x_px, "y_px": y_px}
+        run = np.ones(len(next(iter(columns.values()))), int)
+        write_columns(folder / name, {"run": run, **columns})
+    return study.sessions_folder / participant

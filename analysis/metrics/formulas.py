@@ -37,7 +37,9 @@ def whole_ssim(a: Floats, b: Floats) -> Any:
 def x_log_x(values: Floats) -> Any:
     """The sum of x ln x along the last axis, with 0 ln 0 = 0."""
     logs = values + np.float32(1e-30)
-    return np.vecdot(values, np.log(logs, out=logs))
+    np.log(logs, out=logs)
+    logs *= values
+    return logs.sum(-1)  # Pairwise, which float32 needs here, unlike a dot product.
 
 
 def overlap_sums(p: Floats, q: Floats) -> Floats:

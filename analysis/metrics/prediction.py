@@ -90,7 +90,7 @@ def kl_sum(predicted: Floats, truth: Floats, size: int) -> Floats:
     """`size` times the divergence, along the last axis of maps of `size` with a mean of 1."""
     ratio = truth / (predicted + np.float32(_EPSILON * size))
     ratio += np.float32(_EPSILON)
-    return np.asarray(np.vecdot(truth, np.log(ratio, out=ratio)))
+    return np.asarray((truth * np.log(ratio, out=ratio)).sum(-1))
 
 
 def information_gain(

@@ -72,7 +72,7 @@ def _echo_sessions(found: "StudyStatus") -> None:
 
 
 def _echo_coverage(found: "StudyStatus") -> None:
-    click.echo(f"\nCounting {found.source} participants who are not excluded:\n")
+    click.echo(f"\nThe {found.source} participants who are not excluded:\n")
     following = min(found.groups, key=found.groups.__getitem__)
     echo_table(
         ("Group", "Participants", ""),

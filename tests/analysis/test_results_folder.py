@@ -1,0 +1,144 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gazelab.analysis import analyze
+from gazelab.analysis.results import write_csv
+from gazelab.analysis.viewings import Viewing
+from gazelab.errors import GazelabError
+from gazelab.locks import locked
+from gazelab.protocols.edit import editing
+from tests.analysis.designs import add_viewers, two_scenes
+from tests.studies import add_session
+
+pytestmark = pytest.mark.usefixtures("no_report")
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".cache" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def study(tmp_path):
+    return add_viewers(two_scenes(tmp_path / "étude 1"), sampled=True)
+
+
+@pytest.fixture
+def maps_made(monkeypatch):
+    made, load = [], Viewing.load
+    monkeypatch.setattr(Viewing, "load", lambda self: made.append(self) or load(self))
+    return made
+
+
+def test_an_unchanged_study_is_not_computed_again(study, maps_made):
+    sessions = contents(study.sessions_folder)
+    first = contents(analyze(study).folder)
+    maps_made.clear()
+    assert contents(analyze(study).folder) == first
+    assert not maps_made
+    assert contents(study.sessions_folder) == sessions
+
+
+def change_setting(**change):
+    def apply(study):
+        with editing(study.protocol_file) as protocol:
+            protocol["analysis"].update(change)
+
+    return apply
+
+
+def edit_gaze(study):
+    path = study.sessions_folder / "p0" / "gaze.tsv"
+    path.write_bytes(path.read_bytes().replace(b"\t0.4", b"\t0.5"))
+
+
+def damage_results(study):
+    for path in study.results_folder.rglob("*.npz"):
+        path.write_bytes(path.read_bytes()[:-40])
+    (study.results_folder / "stale.csv").write_text("old")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        change_setting(sigma_deg=1.5),
+        change_setting(fixations="idt", keep_onset_fixation=True),
+        change_setting(binarise={"share": 0.7}),
+        change_setting(ssim_window="whole"),
+        change_setting(statistics={"seed": 1, "resamples": 99}),
+        change_setting(statistics={"resamples": 0}),
+        lambda study: add_session(study, "late", "A", lambda _: [(5, 5, 1)]),
+        edit_gaze,
+        damage_results,
+    ],
+)
+def test_cached_results_equal_fresh_ones(study, change, tmp_path):
+    analyze(study)
+    change(study)
+    cached = contents(analyze(study.folder).folder)
+    study.results_folder.rename(tmp_path / "put away")
+    assert cached == contents(analyze(study.folder).folder)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
+def test_an_interrupted_analysis_leaves_the_previous_results(study, monkeypatch, failure):
+    before = contents(analyze(study).folder)
+    change_setting(sigma_deg=2)(study)
+
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr("gazelab.analysis.report.write_report", fail)
+    with pytest.raises(failure):
+        analyze(study.folder)
+    assert contents(study.results_folder) == before
+    assert [folder.exists() for folder in study.derived_folders] == [True, False, False]
+
+
+@pytest.mark.parametrize(("name", "error"), [("results", GazelabError), (".results-new", OSError)])
+def test_a_folder_that_windows_holds_open_loses_nothing(study, monkeypatch, name, error):
+    before, rename = contents(analyze(study, quick=True).folder), Path.rename
+
+    def refuse(path, target):
+        if path.name == name:
+            raise PermissionError
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", refuse)
+    with pytest.raises(error):
+        analyze(study)
+    assert contents(study.results_folder) == before
+
+
+def test_two_analyses_do_not_run_at_once(study):
+    with locked(study.results_folder), pytest.raises(GazelabError, match="in use"):
+        analyze(study)
+
+
+def test_compare_on_saved_maps_gives_the_table(study, gazelab):
+    results = analyze(study)
+    files = (results.folder / "maps" / f"s01+rgb+{task}.npz" for task in study.protocol.tasks)
+    printed = gazelab("compare", *files).stdout.splitlines()[1:]
+    row = results.comparisons.query("maps == 'continuous'").iloc[0]
+    for name, value, _ in map(str.split, printed):
+        assert float(value) == pytest.approx(row[name.lower()], abs=1e-4)
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
+    table = pd.DataFrame(
+        {"=name": ["=1+1", "@x", "-a", 'b,"c"\n', "é"], "p": [-1, 1e-30, 0.1 + 0.2, np.nan, 2]}
+    )
+    write_csv(tmp_path / "t.csv", table)
+    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["'=name", "p"],
+            ["'=1+1", "-1"],
+            ["'@x", "1e-30"],
+            ["'-a", "0.3"],
+            ['b,"c"\n', ""],
+            ["é", "2"],
+        ]
