@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from gazelab.errors import GazelabError
 
 FORMAT = 1
-MAX_EVENTS = 50_000_000
+MAX_EVENTS = 25_000_000
 MAX_SENSOR_PX = 8192
-_MAX_BYTES = 14 * MAX_EVENTS
+_MAX_BYTES = 16 * MAX_EVENTS
 Shape = tuple[int, int]
 """Height, width."""
 Floats = NDArray[np.float64]
@@ -44,21 +44,23 @@ class EventClip:
 
     def save(self, path: Path) -> None:
         """Write an .npz file, whose times are the steps from one event to the next."""
+        if (self.t_us[1:] < self.t_us[:-1]).any():
+            raise GazelabError(f"The events for {path.name} are not in order of time. Sort them.")
         first_us = int(self.t_us[0]) if len(self.t_us) else self.end_us
-        steps_us = np.diff(self.t_us.astype(np.int64), prepend=first_us)
-        arrays = {
+        longest_us = int(np.diff(self.t_us).max(initial=0))
+        steps_us = np.zeros(len(self.t_us), np.min_scalar_type(longest_us))
+        np.subtract(self.t_us[1:], self.t_us[:-1], out=steps_us[1:], casting="unsafe")
+        arrays: dict[str, Any] = {
             "header": np.array([FORMAT, *self.sensor_shape, first_us, self.end_us], np.int64),
-            "x": self.x.astype(np.uint16),
-            "y": self.y.astype(np.uint16),
-            "step_us": steps_us.astype(np.min_scalar_type(steps_us.max(initial=0))),
-            "p": self.p.astype(np.uint8),
+            "x": self.x.astype(np.uint16, copy=False),
+            "y": self.y.astype(np.uint16, copy=False),
+            "step_us": steps_us,
+            "p": self.p.astype(np.uint8, copy=False),
         }
         if self.grid_px is not None:
             arrays["grid_px"] = self.grid_px
-        if steps_us.min(initial=0) < 0:
-            raise ValueError("The events are not in order of time.")
         with path.open("wb") as file:
-            np.savez(file, **arrays)  # type: ignore[arg-type]
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "EventClip":

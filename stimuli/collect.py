@@ -1,6 +1,7 @@
 """Bringing image files into a `stimuli/` folder, without ever writing over a file."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from gazelab.errors import GazelabError, listing
 from gazelab.files import ID_RULE, fold, inside, is_id, sha256, to_id
 from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.images import image_shape
-from gazelab.stimuli.scenes import Scene, SceneImage, read_scenes, write_scenes
+from gazelab.stimuli.scenes import Scene, SceneImage, read_scenes, update_scenes
 
 
 def add_images(folder: Path, images: Mapping[str, Mapping[str, Path]]) -> Mapping[str, Scene]:
@@ -28,7 +29,7 @@ def add_images(folder: Path, images: Mapping[str, Mapping[str, Path]]) -> Mappin
             for modality, path in paths.items():
                 scenes[name] = with_image(scenes.get(name), name, modality, path, copy)
         if scenes != before:
-            write_scenes(folder, scenes)
+            update_scenes(folder, scenes)
     return frozendict(scenes)
 
 
@@ -40,7 +41,7 @@ class Copier:
         self.made: list[Path] = []
         self._taken = {fold(path.name): path for path in folder.glob("*")}
 
-    def __call__(self, source: Path, stem: str) -> str:
+    def __call__(self, source: Path, stem: str, *, move: bool = False) -> str:
         """The name of the copy. A file of that name and content that is there already serves."""
         name, number = f"{stem}{source.suffix.lower()}", 1
         while there := self._taken.get(fold(name)):
@@ -51,7 +52,10 @@ class Copier:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.made.append(target := self.folder / name)
         self._taken[fold(name)] = target
-        shutil.copyfile(source, target)
+        if move:
+            shutil.move(source, target)
+        else:
+            shutil.copyfile(source, target)
         return name
 
 
@@ -65,6 +69,22 @@ def copying(folder: Path) -> Iterator[Copier]:
         for path in copy.made:
             path.unlink(missing_ok=True)
         raise
+
+
+@contextmanager
+def restoring(*paths: Path) -> Iterator[None]:
+    """Put files back if the block fails. That takes only a rename, so a full disk allows it."""
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=paths[-1].parent) as saved:
+        copies = {p: shutil.copy(p, saved) if p.exists() else None for p in paths}
+        try:
+            yield
+        except BaseException:
+            for path, copy in copies.items():
+                if copy is None:
+                    path.unlink(missing_ok=True)
+                elif Path(copy).read_bytes() != path.read_bytes():
+                    Path(copy).replace(path)
+            raise
 
 
 def check_new_id(name: str, scenes: Mapping[str, Scene]) -> None:

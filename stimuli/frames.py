@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gazelab.errors import GazelabError, suggest
+from gazelab.errors import ArgumentError, GazelabError, suggest
 from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.images import Pixels
 
@@ -18,6 +18,8 @@ PALETTES = {  # No event, OFF, ON.
     "grey": ((128, 128, 128), (0, 0, 0), (255, 255, 255)),
 }
 MAX_WINDOW_MS = 10_000
+WARM_UP_MS = 500
+"""How much is kept before a window of real events, for recurrent models."""
 _BLOCK = 1 << 15
 Integers = NDArray[np.integer[Any]]
 
@@ -41,6 +43,11 @@ class FrameStyle:
     def window_us(self) -> int:
         return round(self.window_ms * 1000)
 
+    def provenance(self, **more: object) -> dict[str, str]:
+        """What a scene records of how its frame was made: text, as `scenes.yaml` gives it back."""
+        facts = {**more, "window_ms": f"{self.window_ms:g}", "palette": self.palette}
+        return {key: str(value) for key, value in facts.items()}
+
 
 DSEC_STYLE = FrameStyle()
 
@@ -61,9 +68,9 @@ def last_polarity(x: Integers, y: Integers, p: Integers, shape: Shape) -> Pixels
     """For each pixel 0 if it has no event, 1 if its last is OFF and 2 if its last is ON."""
     height, width = shape
     if not len(x) == len(y) == len(p):
-        raise GazelabError(f"x, y and p have {len(x)}, {len(y)} and {len(p)} values, not as many.")
+        raise ArgumentError(f"x, y and p have {len(x)}, {len(y)} and {len(p)} values, not as many.")
     if len(x) and (min(x.min(), y.min()) < 0 or x.max() >= width or y.max() >= height):
-        raise GazelabError(
+        raise ArgumentError(
             f"The events span x {x.min()} to {x.max()} and y {y.min()} to {y.max()}, which is "
             f"outside a sensor of {width}x{height} pixels. Give the sensor's true size."
         )

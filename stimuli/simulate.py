@@ -49,3 +49,19 @@ def events_between(
     grid = stretch_grid((height, width), scene_shape)
     p = on[order].astype(np.uint8)
     return EventClip(x, y, t_us[order].astype(np.int64), p, (height, width), window_us, grid)
+
+
+def photo_events(rgb: Pixels, window_us: int) -> EventClip:
+    """Events from a camera that drives gently into a still picture and ends on it."""
+    after = sensor_view(rgb)
+    height, width = after.shape
+    seconds = min(window_us / 1e6, 1)
+    zoom = 1 - 0.05 * seconds
+    # The sway outruns the zoom, or some point of the picture would stand still and give nothing.
+    shift = (1 - zoom) * np.array([width, height]) / 2 + seconds * np.array([24, 18])
+    motion = np.column_stack([np.eye(2) * zoom, shift])
+    before = cv2.warpAffine(after, motion, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    shape = rgb.shape[0], rgb.shape[1]
+    return events_between(
+        np.asarray(before, np.uint8), after, window_us=window_us, scene_shape=shape
+    )

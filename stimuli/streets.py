@@ -218,7 +218,7 @@ def _roadside(rng: Random, road: _Road, weather: _Weather) -> Iterator[Thing]:
     else:
         for x, z in spots(7, (1.2, 1.6), 90) if road.setting == "town" else spots(18, (3, 5), 150):
             yield scenery.tree(rng, x, z, leaves)
-        for n, z in enumerate(np.arange(rng.uniform(12, 20), 130, 14)):
+        for n, z in enumerate(range(rng.randint(12, 20), 130, 14)):
             if road.is_clear(z, z):
                 yield scenery.street_lamp(
                     (-1) ** n * (road.edge_m + 0.6), z, lamps_on=weather.lamps_on

@@ -1,19 +1,45 @@
-"""Writing a scene that has an event frame."""
+"""What every source of scenes writes."""
 
+from bisect import bisect_left
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from gazelab.files import sha256
 from gazelab.stimuli.clips import EventClip, Shape
 from gazelab.stimuli.frames import FrameStyle, last_polarity, save_frame
-from gazelab.stimuli.scenes import SceneImage
+from gazelab.stimuli.images import Pixels
+from gazelab.stimuli.scenes import Box, Scene, SceneImage
 
 RGB, EVENT = "rgb", "event"
 """The modalities that gazelab's own sources write."""
+
+
+def new_scene(
+    source: str,
+    shape: Shape,
+    images: Mapping[str, SceneImage],
+    provenance: Mapping[str, str] | None = None,
+    vehicles: tuple[Box, ...] | None = None,
+) -> Scene:
+    return Scene(
+        source=source,
+        width_px=shape[1],
+        height_px=shape[0],
+        images=images,
+        vehicles=vehicles,
+        provenance=provenance or {},
+    )
+
+
+def write_rgb_image(folder: Path, name: str, rgb: Pixels) -> SceneImage:
+    Image.fromarray(rgb).save(path := folder / f"{name}_{RGB}.png", compress_level=1)
+    return SceneImage(file=path.name, sha256=sha256(path))
 
 
 def write_event_image(
@@ -31,7 +57,7 @@ def write_event_image(
     `sensor_px` holds the sensor's (x, y) for each pixel of the scene. Without it the sensor's
     picture fills the scene.
     """
-    first = np.searchsorted(clip.t_us, clip.end_us - style.window_us)
+    first = bisect_left(clip.t_us, clip.end_us - style.window_us)
     frame: Any = last_polarity(clip.x[first:], clip.y[first:], clip.p[first:], clip.sensor_shape)
     if sensor_px is None:
         frame = cv2.resize(frame, scene_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

@@ -1,0 +1,263 @@
+"""Changing a study's scenes and subsets: all at once or not at all, and never under its sessions.
+
+The only files ever deleted are those of built-in scenes that nobody has seen or worked on.
+"""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from frozendict import frozendict
+
+from gazelab.errors import GazelabError, listing, suggest
+from gazelab.files import fold, inside, sha256
+from gazelab.locks import locked
+from gazelab.protocols.load import load_protocol
+from gazelab.session.info import SessionInfo
+from gazelab.stimuli.collect import Copier, check_new_id, copying, file_stem, restoring
+from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
+from gazelab.stimuli.revising import clash, files_of, merged, revised, with_edits
+from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
+from gazelab.stimuli.subsets import (
+    Subsets,
+    check_modalities,
+    refilled,
+    scenes_in_use,
+    write_subsets,
+)
+from gazelab.study import Study
+
+Folder = str | os.PathLike[str]
+Source = Callable[[Path], Mapping[str, Scene]]
+"""Writes images into an empty folder and returns their scenes, as `photo_scenes` does."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The study as it is now, the scenes concerned, and what the researcher should know."""
+
+    study: Study
+    scenes: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def restock(
+    study: Folder,
+    source: Source,
+    *,
+    fill: bool = True,
+    replace: bool = False,
+    modalities: Mapping[str, str] = frozendict(),
+) -> Outcome:
+    """Add a source's scenes and, with `fill`, show them in place of today's.
+
+    `replace` lets a new image take the place of another of the same scene. `modalities` renames
+    the source's modalities to the protocol's.
+    """
+    with _changing(study) as change:
+        known = {fold(s.modality): s.modality for s in change.study.protocol.subsets.values()}
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=change.study.folder) as draft:
+            new = source(Path(draft))
+            for name, scene in new.items():
+                named = {modalities.get(m, m): image for m, image in scene.images.items()}
+                if len(named) < len(scene.images):
+                    raise GazelabError("Two modalities cannot have one name. Give each its own.")
+                images = {known.get(fold(m), m): image for m, image in named.items()}
+                change.add(name, revised(scene, images=images), Path(draft), replace)
+        if fill:
+            change.fill(list(new))
+        return change.commit(list(new))
+
+
+def fill_subsets(study: Folder, names: Sequence[str] = (), without: Sequence[str] = ()) -> Outcome:
+    """Show the scenes named, or else all but the built-in ones, in place of today's."""
+    with _changing(study) as change:
+        own = [name for name, scene in change.scenes.items() if scene.source != DEMO_SOURCE]
+        left_out = change.find(without)
+        chosen = [s for s in change.find(names) or own or change.scenes if s not in left_out]
+        change.fill(chosen)
+        return change.commit(chosen)
+
+
+def refresh_images(study: Folder, names: Sequence[str] = ()) -> Outcome:
+    """Accept the images that were edited on purpose, in the scenes named or else in all."""
+    with _changing(study) as change:
+        edited = [name for name in change.find(names) or [*change.scenes] if change.refresh(name)]
+        return change.commit(edited)
+
+
+def set_vehicles(
+    study: Folder, vehicles: Mapping[str, Sequence[Box]], *, source: str, replace: bool = False
+) -> Outcome:
+    """Mark the vehicles of some scenes, and record where the boxes came from."""
+    with _changing(study) as change:
+        for name, boxes in zip(change.find(list(vehicles)), vehicles.values(), strict=True):
+            scene = change.scenes[name]
+            if scene.vehicles and scene.vehicles != tuple(boxes) and not replace:
+                raise GazelabError(
+                    f"Scene {name} has other vehicle boxes already. To give them up, add --replace."
+                )
+            made = {**scene.provenance, "vehicles_from": source}
+            change.scenes[name] = revised(scene, vehicles=tuple(boxes), provenance=made)
+        return change.commit(list(vehicles))
+
+
+@contextmanager
+def _changing(folder: Folder) -> Iterator["_Change"]:
+    stimuli = Study.open(folder, check_images=False).stimuli_folder
+    with locked(stimuli), copying(stimuli) as copy:
+        study = Study.open(folder, check_images=False)  # Again, now that nobody else can write.
+        yield _Change(study, copy, dict(study.scenes), [s.info for s in study.sessions()])
+
+
+@dataclass
+class _Change:
+    study: Study
+    copy: Copier
+    scenes: dict[str, Scene]
+    sessions: list[SessionInfo]
+    subsets: Subsets | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def find(self, names: Sequence[str]) -> list[str]:
+        ids = {fold(name): name for name in self.scenes}
+        for name in names:
+            if fold(name) not in ids:
+                raise GazelabError(f"The study has no scene {name}. {suggest(name, self.scenes)}")
+        return list(dict.fromkeys(ids[fold(name)] for name in names))
+
+    def viewers(self, name: str) -> list[SessionInfo]:
+        return [info for info in self.sessions if name in info.stimulus_hashes]
+
+    def is_spare(self, name: str) -> bool:
+        return not self.viewers(name) and is_untouched_demo(self.copy.folder, self.scenes[name])
+
+    def add(self, name: str, new: Scene, draft: Path, replace: bool) -> None:
+        for twin in [s for s in self.scenes if fold(s) == fold(name) and self.is_spare(s)]:
+            old = self.scenes[twin]
+            if twin != name or old.shape != new.shape or old.images.keys() & new.images.keys():
+                del self.scenes[twin]
+        check_new_id(name, self.scenes)
+        images = {m: self._moved_in(name, m, image, draft) for m, image in new.images.items()}
+        new = revised(new, images=images)
+        self.scenes[name] = self._merged(name, new, replace) if name in self.scenes else new
+
+    def _moved_in(self, name: str, modality: str, image: SceneImage, draft: Path) -> SceneImage:
+        file, events = (
+            file and self.copy(inside(draft, file), file_stem(name, modality), move=True)
+            for file in (image.file, image.events)
+        )
+        return image.model_copy(update={"file": file, "events": events})
+
+    def _merged(self, name: str, new: Scene, replace: bool) -> Scene:
+        if found := clash(self.scenes[name], new):
+            taken = f"The study has a scene {name} already, with {found}"
+            if viewers := self.viewers(name):
+                raise GazelabError(
+                    f"{taken}, which {listing(v.participant for v in viewers)} saw. Rename the new "
+                    "file, or make a new study."
+                )
+            if not replace:
+                raise GazelabError(f"{taken}. Rename the new file, or add --replace.")
+            self.notes.append(
+                "The replaced files stay in stimuli/. Check on the contact sheet that each scene's "
+                "other images, vehicles and areas still fit."
+            )
+        return merged(name, self.scenes[name], new)
+
+    def refresh(self, name: str) -> bool:
+        scene, edited = self.scenes[name], {}
+        for modality, image in scene.images.items():
+            if (digest := sha256(path := self.study.image_path(name, modality))) != image.sha256:
+                edited[modality] = digest
+                saw = [
+                    v
+                    for v in self.viewers(name)
+                    if v.stimulus_hashes[name].get(modality, digest) != digest
+                ]
+                self._protect(saw, f"saw {path} before it was edited", "Put the original back")
+        if edited:
+            self.scenes[name] = with_edits(self.copy.folder, name, scene, edited)
+        return bool(edited)
+
+    def fill(self, names: Sequence[str]) -> None:
+        protocol = self.study.protocol
+        subsets = refilled(protocol, names)
+        check_modalities(protocol, subsets, self.scenes)
+        if all(subset.scenes == subsets[name] for name, subset in protocol.subsets.items()):
+            return
+        self._protect(
+            self.sessions, "saw the scenes used so far", "Make a new study for new scenes"
+        )
+        self.subsets = subsets
+        if len(names) != (before := len(scenes_in_use(protocol))):
+            self.notes.append(
+                f"The study now shows {len(names)} scenes, not {before}. If the instructions in "
+                "protocol.yaml say how many pictures follow, correct them."
+            )
+        sizes = defaultdict(set)
+        for name, subset in protocol.subsets.items():
+            sizes[len(subset.scenes)].add(len(subsets[name]))
+        if any(len(now) > 1 for now in sizes.values()):
+            self.notes.append(
+                "Subsets that were of one size now differ. To leave some scenes out, use: "
+                "gazelab stimuli fill STUDY --without SCENE"
+            )
+
+    def _protect(self, sessions: Sequence[SessionInfo], did: str, remedy: str) -> None:
+        """Refuse a change that would cut people's recordings off from their study."""
+        counted = [info for info in sessions if info.excluded is None]
+        if people := [info.participant for info in counted if info.source == "human"]:
+            raise GazelabError(
+                f"{listing(people)} {did}, and could no longer be analysed. {remedy}, or, if these "
+                "were pilots, first leave them out with: gazelab participant exclude"
+            )
+        if counted:
+            self.notes.append(
+                f"The try-outs {listing((info.participant for info in counted), 3)} {did}. To "
+                "analyse others of their kind, leave these out with: gazelab participant exclude"
+            )
+
+    def commit(self, concerned: Sequence[str]) -> Outcome:
+        """Write the change. After each step the study is whole, in case the power fails."""
+        study, folder = self.study, self.copy.folder
+        kept = dict(self.scenes)
+        if self.subsets:
+            shown = {scene for scenes in self.subsets.values() for scene in scenes}
+            kept = {n: s for n, s in kept.items() if n in shown or not self.is_spare(n)}
+        spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
+        with restoring(folder / SCENES_FILE, study.protocol_file):
+            if self.scenes != study.scenes:
+                folder.mkdir(exist_ok=True)
+                update_scenes(folder, self.scenes)
+            if self.subsets:
+                write_subsets(study.protocol_file, self.subsets)
+            if kept != self.scenes:
+                update_scenes(folder, kept)
+            self._verify(kept)
+            now = Study.open(study.folder, check_images=False)
+        self.copy.made.clear()  # The change stands, whatever happens from here on.
+        for file in files_of(spare) - files_of(kept.values()):
+            with suppress(OSError):  # Windows keeps a file that a viewer has open.
+                inside(folder, file).unlink()
+        return Outcome(now, tuple(concerned), tuple(dict.fromkeys(self.notes)))
+
+    def _verify(self, scenes: Mapping[str, Scene]) -> None:
+        """Anchors and aliases can carry an edit to places that it was not meant for."""
+        subsets = dict(self.study.protocol.subsets)
+        for name, filled in (self.subsets or {}).items():
+            subsets[name] = subsets[name].model_copy(update={"scenes": filled})
+        meant = self.study.protocol.model_copy(update={"subsets": frozendict(subsets)})
+        found = read_scenes(self.copy.folder)
+        if load_protocol(self.study.protocol_file) != meant or any(
+            (found[n].images, found[n].areas, found[n].vehicles) != (s.images, s.areas, s.vehicles)
+            for n, s in scenes.items()
+        ):
+            raise GazelabError(
+                f"protocol.yaml or stimuli/{SCENES_FILE} cannot be edited safely. Write out what "
+                "their anchors (&name, *name) stand for, and try again."
+            )

@@ -1,0 +1,182 @@
+"""Scenes from the recordings of event cameras, decoded by faery."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.errors import GazelabError, MissingExtraError
+from gazelab.files import to_id
+from gazelab.progress import Progress, silent, tracked
+from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip, Shape
+from gazelab.stimuli.finding import by_scene, check_count, evenly, find_files, share_out
+from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
+from gazelab.stimuli.scenes import Scene
+from gazelab.stimuli.writing import EVENT, new_scene, write_event_image
+
+SUFFIXES = {".raw": "evt", ".dat": "dat", ".aedat4": "aedat", ".es": "es"}
+KNOWN_SENSORS = (
+    (128, 128),
+    (180, 240),
+    (240, 304),
+    (260, 346),
+    (320, 320),
+    (480, 640),
+    (720, 1280),
+)
+_UNSTATED = (MAX_SENSOR_PX + 1, MAX_SENSOR_PX + 1)
+"""What faery is told to assume where a header gives no size. Its own guess is often wrong."""
+
+
+def event_file_scenes(
+    folder: Path,
+    sources: Sequence[Path],
+    *,
+    count: int = 20,
+    at_s: Sequence[float] = (),
+    sensor_shape: Shape | None = None,
+    style: FrameStyle = DSEC_STYLE,
+    progress: Progress = silent,
+) -> dict[str, Scene]:
+    """The windows that end `at_s` after each file's first event, or else up to `count` windows
+    that do not overlap, spread over all files."""
+    paths = by_scene(find_files(sources, SUFFIXES))
+    recordings = [
+        Recording.open(path, sensor_shape)
+        for path in tracked(paths.values(), "Reading recordings", len(paths), progress)
+    ]
+    if at_s:
+        if not np.isfinite(at_s).all():
+            raise GazelabError("A time is not a number. Give seconds, like --at-s 1.5.")
+        ends_us = [sorted({round(time_s * 1e6) for time_s in at_s})] * len(recordings)
+    else:
+        room = [max(1, recording.duration_us // style.window_us) for recording in recordings]
+        ends_us = [
+            [(index + 1) * style.window_us for index in evenly(share, most)]
+            for share, most in zip(share_out(count, room), room, strict=True)
+        ]
+    check_count(total := sum(map(len, ends_us)))
+    clips = (
+        (stem, recording, clip)
+        for stem, recording, ends in zip(paths, recordings, ends_us, strict=True)
+        for clip in recording.clips(ends, style)
+    )
+    scenes = {}
+    for stem, recording, clip in tracked(clips, "Making event frames", total, progress):
+        name, shape = to_id(f"{stem}_{clip.end_us / 1000:.12g}ms"), clip.sensor_shape
+        image = write_event_image(folder, name, clip, style, shape)
+        made = style.provenance(end_us=recording.first_us + clip.end_us)
+        scenes[name] = new_scene(recording.path.name, shape, {EVENT: image}, made)
+    return scenes
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An event file. It is read in packets, so its size does not matter."""
+
+    path: Path
+    sensor_shape: Shape
+    first_us: int
+    duration_us: int
+
+    @classmethod
+    def open(cls, path: Path, sensor_shape: Shape | None = None) -> "Recording":
+        with _decoder(path) as decoder:
+            stated = decoder.dimensions()[::-1]
+            extents = [
+                (e["t"].min(), e["t"].max(), e["y"].max(), e["x"].max()) for e in decoder if len(e)
+            ]
+        if not extents:
+            raise GazelabError(f"{path} holds no events. Leave it out.")
+        first_us = int(min(extents)[0])
+        last_us, bottom, right = map(int, np.max(extents, axis=0)[1:])
+        # Events that reach the last rows and columns of a well-known sensor come from that one.
+        filled = (s for s in KNOWN_SENSORS if 0 < s[0] - bottom <= 4 and 0 < s[1] - right <= 4)
+        shape = sensor_shape or (next(filled, None) if stated == _UNSTATED else stated)
+        if shape is None or not (
+            bottom < shape[0] and right < shape[1] and max(shape) <= MAX_SENSOR_PX
+        ):
+            found = f"do not fit {shape[1]}x{shape[0]}" if shape else "it does not state its size"
+            raise GazelabError(
+                f"{path}: its events reach x = {right} and y = {bottom}, and {found}. Give the "
+                "sensor's size, like --sensor-px 640x480."
+            )
+        return cls(path, shape, first_us, last_us - first_us + 1)
+
+    def clips(self, ends_us: Sequence[int], style: FrameStyle) -> Iterator[EventClip]:
+        """A clip for each of the rising times `ends_us`. All count from the first event."""
+        if self.duration_us < style.window_us:
+            raise GazelabError(
+                f"{self.path} lasts {self.duration_us / 1000:g} ms, less than the window of "
+                f"{style.window_ms:g} ms. Give a smaller --window-ms."
+            )
+        if outside := [end for end in ends_us if not style.window_us <= end <= self.duration_us]:
+            raise GazelabError(
+                f"{self.path} has no window that ends at {outside[0] / 1e6:g} s. Give a time from "
+                f"{style.window_us / 1e6:g} to {self.duration_us / 1e6:g} s."
+            )
+        held: deque[NDArray[Any]] = deque()
+        packets, count = self._packets(), 0
+        for end_us in ends_us:
+            start_us = end_us - style.window_us - 1000 * WARM_UP_MS
+            # Some cameras send a few events late, so reading goes on past the end.
+            while not held or self._times_us(held[-1]).min() < end_us:
+                if (packet := next(packets, None)) is None:
+                    break
+                held.append(packet)
+                count += len(packet)
+                while len(held) > 1 and (
+                    (latest_us := self._times_us(held[0]).max()) < start_us or count > MAX_EVENTS
+                ):
+                    if latest_us >= end_us - style.window_us:
+                        raise GazelabError(
+                            f"{self.path} has more than the limit of {MAX_EVENTS:,} events in one "
+                            "window. Give a smaller --window-ms."
+                        )
+                    count -= len(held.popleft())
+            yield self._clip(held, start_us, end_us)
+
+    def _clip(self, packets: Sequence[NDArray[Any]], start_us: int, end_us: int) -> EventClip:
+        parts = []
+        for packet in packets:
+            t_us = self._times_us(packet)
+            kept = (start_us <= t_us) & (t_us < end_us)
+            parts.append((packet["x"][kept], packet["y"][kept], t_us[kept], packet["on"][kept]))
+        x, y, t_us, on = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(t_us, kind="stable") if (t_us[1:] < t_us[:-1]).any() else slice(None)
+        p = on[order].astype(np.uint8)
+        return EventClip(x[order], y[order], t_us[order], p, self.sensor_shape, end_us)
+
+    def _times_us(self, packet: NDArray[Any]) -> NDArray[np.int64]:
+        return packet["t"].astype(np.int64) - self.first_us
+
+    def _packets(self) -> Iterator[NDArray[Any]]:
+        with _decoder(self.path) as decoder:
+            yield from (packet for packet in decoder if len(packet))
+
+
+@contextmanager
+def _decoder(path: Path) -> Iterator[Any]:
+    try:
+        import faery
+    except ImportError as error:
+        raise MissingExtraError("Reading event cameras' files", "events") from error
+    kind = SUFFIXES[path.suffix.lower()]
+    try:
+        if kind in ("evt", "dat"):
+            with path.open("rb") as file:
+                if file.read(1) != b"%":  # Any bytes at all decode as events of these formats.
+                    raise ValueError("it does not start with a '%' header")
+        yield faery.events_stream_from_file(path, dimensions_fallback=_UNSTATED, file_type=kind)
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in faery's Rust code is no Exception.
+        raise GazelabError(
+            f"{path} cannot be read as an event recording ({error}). Copy it again, or export it "
+            "as EVT 2, EVT 3 or AEDAT 4."
+        ) from error
