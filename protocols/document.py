@@ -67,7 +67,8 @@ class Document:
     def _parse(self) -> Any:
         if self.path.stat().st_size > MAX_BYTES:
             raise GazelabError(f"{self.path} is larger than the limit of {MAX_BYTES:,} bytes.")
-        events = yaml.parse(self.path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        content = self.path.read_bytes()
+        events = yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         try:
             roots = (self._build(e, events, ()) for e in events if isinstance(e, yaml.NodeEvent))
             documents = [root for root in roots if root is not None]
@@ -75,9 +76,11 @@ class Document:
             raise GazelabError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
+            typed = b"".join(content.splitlines()[line - 1 : line]).decode(errors="replace")
             raise GazelabError(
-                f"{self.path}, line {line}: {error.problem}. Indent with spaces, not tabs, close "
-                "every bracket, and put quotes around text that holds ': ' or starts with a symbol."
+                f"{self.path}, line {line}: {error.problem}, in {typed[:80]!r}. Use plain spaces, "
+                "not tabs or no-break spaces, close every bracket, and put quotes around text that "
+                "holds ': ' or starts with a symbol."
             ) from error
         if len(documents) > 1:
             raise GazelabError(f"{self.path} is split in parts by a '---' line. Delete that line.")
