@@ -1,1 +1,92 @@
-"""Readers of gaze recorded elsewhere."""
+"""Gaze recorded anywhere. The format is recognised from the content."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gazelab.analysis.readers import bids, plain, sessions, tobii_exports, tobii_sdk
+from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.table import open_tables
+from gazelab.errors import GazelabError
+from gazelab.files import to_id
+from gazelab.protocols.choices import FixationMethod
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
+from gazelab.session.info import INFO_FILE
+
+__all__ = ["Hints", "Recording", "Showing", "fixations_of", "read_recordings"]
+_TABLE_FORMATS = tobii_sdk, tobii_exports, plain
+_ADVICE = (
+    "A plain table needs the columns time_ms, x_px and y_px, or for fixations duration_ms, x_px "
+    "and y_px. Name other headers with --column, as in --column x=GazeH."
+)
+
+
+def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recording]:
+    """Every recording in a gaze file, a session folder or a BIDS dataset.
+
+    `hints` are the fields of `Hints`, such as `screen_px=(1920, 1080)`, `screen_mm=(528, 297)` and
+    `distance_mm=650`. One that is needed and missing is asked for in a `GazelabError`.
+    """
+    path, given = Path(path), Hints(**hints)
+    folder = path.parent if path.name in (GAZE_FILE, FIXATIONS_FILE, INFO_FILE) else path
+    if not path.exists():
+        raise GazelabError(f"{path} does not exist.")
+    if (folder / INFO_FILE).is_file():
+        recordings = sessions.read(folder)
+    elif path.is_dir() or bids.recognises(path):
+        recordings = bids.read(path, given)
+    else:
+        recordings = _read_file(path, given)
+    if not recordings:
+        raise GazelabError(f"{path} has no gaze samples.")
+    return recordings
+
+
+def _read_file(path: Path, hints: Hints) -> list[Recording]:
+    with path.open("rb") as file:
+        if file.read(4) == b"\x89HDF":
+            from gazelab.analysis.readers import hdf5  # h5py is slow to import.
+
+            return hdf5.read(path, hints)
+
+    def reader_of(header: Sequence[str]) -> Any:
+        return next((each for each in _TABLE_FORMATS if each.recognises(header, hints)), None)
+
+    tables = open_tables(path, lambda header: reader_of(header) is not None, _ADVICE)
+    return [each for table in tables for each in reader_of(table.header).read(path, table, hints)]
+
+
+def fixations_of(
+    recordings: Sequence[Recording], *, method: FixationMethod = "adaptive"
+) -> pd.DataFrame:
+    """`onset_s` on each recording's own clock, `duration_s`, and `x_px` and `y_px` on the screen.
+
+    With several recordings, `participant` and `run` tell them apart. Gaze that is not a person's
+    says so in `source`. Ready fixations are passed through.
+    """
+    from gazelab.analysis.fixations import eye_movements
+
+    tables = []
+    runs: dict[str, int] = {}
+    for recording in recordings:
+        if recording.has_samples:
+            found = eye_movements(recording.gaze(), recording.screen, method=method)
+            found = found[found["kind"] == "fixation"]
+        else:
+            found = pd.DataFrame(recording.columns)
+            found = found.assign(
+                onset_s=found["onset_us"] / 1e6, duration_s=found["duration_us"] / 1e6
+            )
+        found = found[["onset_s", "duration_s", "x_px", "y_px"]]
+        if len(recordings) > 1:
+            participant = to_id(recording.participant)
+            runs[participant] = runs.get(participant, 0) + 1
+            found = found.assign(participant=participant, run=runs[participant])
+        if any(each.source != "human" for each in recordings):
+            found = found.assign(source=recording.source)
+        tables.append(found)
+    return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)

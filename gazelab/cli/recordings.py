@@ -1,5 +1,205 @@
 """Commands for gaze that comes from, or goes to, other programs."""
 
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, get_args
+
 import click
 
-COMMANDS: list[click.Command] = []
+from gazelab.cli.common import (
+    echo_table,
+    existing_file,
+    existing_folder,
+    progress_bars,
+    quoted,
+    study_argument,
+)
+from gazelab.protocols.choices import FixationMethod
+
+_gaze_path = click.Path(exists=True, path_type=Path)
+
+
+def _size(
+    ctx: click.Context, option: click.Parameter, text: str | None
+) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"\s*(\d+(?:[.,]\d+)?)\s*[xX×*]\s*(\d+(?:[.,]\d+)?)\s*", text)):
+        raise click.BadParameter(f"found {text}. Write width x height, such as 1920x1080.")
+    return tuple(float(number.replace(",", ".")) for number in found.groups())
+
+
+def _pairs(ctx: click.Context, option: click.Parameter, texts: Iterable[str]) -> dict[str, str]:
+    if bad := [text for text in texts if "=" not in text]:
+        raise click.BadParameter(f"found {bad[0]}. Write {option.metavar}.")
+    return {key.strip(): value.strip() for key, _, value in (t.partition("=") for t in texts)}
+
+
+def _groups(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> object:
+    return texts[0] if len(texts) == 1 and "=" not in texts[0] else _pairs(ctx, option, texts)
+
+
+def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What a file may not say about itself."""
+    for option in reversed(
+        [
+            click.option(
+                "--screen-px",
+                metavar="WxH",
+                callback=_size,
+                help="The screen's resolution, such as 1920x1080.",
+            ),
+            click.option(
+                "--screen-mm",
+                metavar="WxH",
+                callback=_size,
+                help="The picture's size, such as 528x297.",
+            ),
+            click.option("--distance-mm", type=float, help="From the eyes to the screen."),
+            click.option("--time-unit", metavar="s|ms|us|ns", help="The unit of the file's times."),
+            click.option(
+                "--coordinates",
+                metavar="NAME",
+                help="The positions' unit and origin: px, share, mm, px-from-centre, "
+                "px-from-bottom, image-px, or psychopy-pix, -norm, -height, -cm or -deg.",
+            ),
+            click.option(
+                "--column",
+                "columns",
+                metavar="ROLE=HEADER",
+                multiple=True,
+                callback=_pairs,
+                help="A plain table's column for time, x, y, duration, participant, stimulus, ...",
+            ),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def _echo_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        click.echo(f"Note: {note}", err=True)
+
+
+@click.command("import")
+@study_argument
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_gaze_path)
+@click.option("--images", type=existing_folder, help="The folder of the images that were shown.")
+@_reading_options
+@click.option(
+    "--placement", metavar="fit|centre|fill|L,T,W,H", help="Where the images lay on the screen."
+)
+@click.option(
+    "--participant", metavar="ID", help="Whose gaze it is.  [default: as in the file, or its name]"
+)
+@click.option(
+    "--group",
+    metavar="[ID=]GROUP",
+    multiple=True,
+    callback=_groups,
+    help="Everyone's group, or one participant's.",
+)
+@click.option("--task", help="The task of all of these trials.")
+@click.option(
+    "--media",
+    metavar="NAME=SCENE[:MODALITY]",
+    multiple=True,
+    callback=_pairs,
+    help="The scene that a stimulus is.",
+)
+@click.option("--image", metavar="NAME", help="The one image that was shown throughout.")
+@click.option("--trials", type=existing_file, help="A table of stimulus, onset and offset.")
+@click.option(
+    "--onset-message", default="onset_{image}", show_default=True, help="In Titta and ioHub files."
+)
+@click.option(
+    "--offset-message", default="offset_{image}", show_default=True, help="A * stands for any text."
+)
+@click.option(
+    "--replace", is_flag=True, help="Drop what was imported for these participants before."
+)
+def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
+    """Bring in gaze recorded elsewhere.
+
+    Reads exports of Tobii Pro Lab and Tobii Studio, Tobii SDK dumps, Titta's and ioHub's HDF5,
+    BIDS datasets, and plain tables of samples or fixations. If STUDY does not exist, it is made
+    from the files and --images. Most options are needed only for what a file does not say.
+    """
+    from gazelab.analysis.importing import import_recordings
+
+    with progress_bars() as progress:
+        imported = import_recordings(study, files, progress=progress, **options)
+    _echo_notes(imported.notes)
+    rows = []
+    for session in imported.sessions:
+        info, screen = session.info, session.info.screen
+        geometry = (
+            f"{screen.width_px}x{screen.height_px} px, {screen.width_mm:.0f}x"
+            f"{screen.height_mm:.0f} mm, at {screen.distance_mm:.0f} mm"
+        )
+        rows.append((info.participant, info.group, info.source, len(session.trials), geometry))
+    if rows:
+        echo_table(("participant", "group", "gaze", "trials", "screen"), rows)
+    if imported.unchanged:
+        click.echo(
+            f"Imported before, and left as they are: {', '.join(imported.unchanged)}. "
+            "To import them with other options, add --replace."
+        )
+    click.echo(f"Next: gazelab analyze {quoted(study)}")
+
+
+@click.command()
+@click.argument("file", type=_gaze_path)
+@click.option(
+    "--method",
+    type=click.Choice(get_args(FixationMethod), case_sensitive=False),
+    default="adaptive",
+    show_default=True,
+)
+@_reading_options
+def fixations(file: Path, method: FixationMethod, **hints: Any) -> None:
+    """Print one gaze file's fixations as CSV.
+
+    onset_s is on the file's own recording clock, and x_px and y_px count from the screen's top-left
+    corner. FILE is anything that gazelab import reads, or a session's folder or gaze.tsv.
+    """
+    from gazelab.analysis.readers import fixations_of, read_recordings
+
+    recordings = read_recordings(file, **hints)
+    _echo_notes(note for recording in recordings for note in recording.notes)
+    table = fixations_of(recordings, method=method)
+    table = table.round({"onset_s": 6, "duration_s": 6, "x_px": 2, "y_px": 2})
+    click.echo(table.to_csv(index=False, lineterminator="\n"), nl=False)
+
+
+@click.command()
+@study_argument
+@click.option(
+    "--bids",
+    metavar="DIR",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A new or empty folder.",
+)
+@click.option(
+    "--gaze",
+    "source",
+    type=click.Choice(["human", "simulated", "mouse"]),
+    help="Which sessions.  [default: the human ones, if any]",
+)
+@click.option(
+    "--identifying", is_flag=True, help="Also write dates, serial numbers and freely typed answers."
+)
+def export(study: Path, bids: Path, **options: Any) -> None:
+    """Write a study as a BIDS dataset, with its images, calibration and participants."""
+    from gazelab.analysis.bids import export_bids
+
+    with progress_bars() as progress:
+        exported = export_bids(study, bids, progress=progress, **options)
+    _echo_notes(exported.notes)
+    click.echo(f"Wrote {len(exported.subjects)} participants to {exported.folder}")
+
+
+COMMANDS: list[click.Command] = [import_, fixations, export]

@@ -1,0 +1,197 @@
+"""The BIDS files of one unbroken recording."""
+
+import gzip
+import io
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.readers.bids import RECORDED_EYES
+from gazelab.analysis.readers.clocks import typical_step
+from gazelab.analysis.readers.recording import Recording
+from gazelab.session.folder import Session
+
+_DATE_US = 10 * 365 * 86_400 * 10**6  # No computer has been up for so long: such a time is a date.
+_POINT = {
+    "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
+    "y_coordinate": {"Description": "Below the screen's top edge.", "Units": "pixel"},
+}
+_SAMPLE_COLUMNS = {
+    "timestamp": {"Description": "On the clock of the recording computer.", "Units": "us"},
+    **_POINT,
+    "pupil_size": {"Description": "Pupil diameter.", "Units": "mm"},
+    **{
+        f"eye_position_{axis}": {"Description": "In the frame of DisplayArea.", "Units": "mm"}
+        for axis in "xyz"
+    },
+}
+_FIXATION_COLUMNS = {
+    "fixation_onset": {"Description": "On the clock of the events.", "Units": "s"},
+    "fixation_duration": {"Description": "How long the fixation lasted.", "Units": "s"},
+    **_POINT,
+}
+_EVENT_COLUMNS = {
+    "task": {"Description": "The task under which the image was seen."},
+    "scene": {"Description": "The view that the image shows."},
+    "modality": {"Description": "The kind of image, such as rgb or event."},
+    **{
+        f"image_{edge}_px": {"Description": "Of the image on the screen.", "Units": "pixel"}
+        for edge in ("left", "top", "width", "height")
+    },
+    "interrupted": {"Description": "Whether the trial was broken off."},
+    "eyes": {"Description": "The eyes whose calibration was accepted."},
+    "accuracy": {"Description": "Of the calibration in force, as validated.", "Units": "degree"},
+    "drift": {"Description": "The offset at the fixation cross before.", "Units": "degree"},
+    "count": {"Description": "The number that the participant gave."},
+}
+
+
+def run_files(
+    session: Session,
+    run: int,
+    recording: Recording,
+    task: str,
+    stim_files: Mapping[tuple[str, str], str],
+    identifying: bool,
+) -> dict[str, Any]:
+    """Each file's content, by what follows the run's entities in its name."""
+    screen, first_us = recording.screen, int(recording.time_us[0])
+    shift_us = first_us if first_us > _DATE_US and not identifying else 0
+    common = {"TaskName": task, "GazeSource": recording.source}
+    if identifying and session.info.started:
+        common["SessionStart"] = session.info.started
+    files: dict[str, Any] = {}
+    if recording.has_samples:
+        eyes = [eye for eye in RECORDED_EYES if f"{eye}_x_norm" in recording.columns]
+        for number, eye in enumerate(eyes, 1):
+            columns = _samples(recording, eye, shift_us)
+            # With no time in its header, the archive does not tell when it was written.
+            files[f"_recording-eye{number}_physio.tsv.gz"] = gzip.compress(
+                _text(columns), 1, mtime=0
+            )
+            files[f"_recording-eye{number}_physio.json"] = {
+                **common,
+                **_tracker(recording, eye, identifying),
+                **_calibration(session, run, recording, eye),
+                "Columns": list(columns),
+                **{name: _SAMPLE_COLUMNS[name] for name in columns},
+            }
+    else:
+        onset_us, duration_us, x_px, y_px = recording.columns.values()
+        values = (onset_us - shift_us) / 1e6, duration_us / 1e6, x_px, y_px
+        text = _text(dict(zip(_FIXATION_COLUMNS, values, strict=True)))
+        files["_beh.tsv"] = "\t".join(_FIXATION_COLUMNS).encode() + b"\n" + text
+        files["_beh.json"] = common | _FIXATION_COLUMNS
+    rows = _events(recording, first_us if recording.has_samples else shift_us, stim_files)
+    files["_events.tsv"] = rows or "onset\tduration\n"
+    files["_events.json"] = {
+        **common,
+        "StimulusPresentation": {
+            "ScreenDistance": round(screen.distance_mm / 1000, 9),
+            "ScreenOrigin": ["top", "left"],
+            "ScreenResolution": [screen.width_px, screen.height_px],
+            "ScreenSize": [round(screen.width_mm / 1000, 9), round(screen.height_mm / 1000, 9)],
+        },
+        **(_EVENT_COLUMNS if rows else {}),
+    }
+    return files
+
+
+def _samples(recording: Recording, eye: str, shift_us: int) -> dict[str, NDArray[Any]]:
+    own, screen = recording.columns, recording.screen
+    columns: dict[str, NDArray[Any]] = {"timestamp": recording.time_us - shift_us}
+    for theirs, ours, flag, scale in (
+        ("x_coordinate", "x_norm", "point", screen.width_px),
+        ("y_coordinate", "y_norm", "point", screen.height_px),
+        ("pupil_size", "pupil_mm", "pupil", 1),
+        *((f"eye_position_{axis}", f"origin_{axis}_mm", "origin", 1) for axis in "xyz"),
+    ):
+        if f"{eye}_{ours}" in own:
+            valid = own.get(f"{eye}_{flag}_valid", 1) == 1
+            columns[theirs] = np.where(valid, (own[f"{eye}_{ours}"] * scale).round(9), np.nan)
+    return columns
+
+
+def _text(columns: Mapping[str, NDArray[Any]]) -> bytes:
+    text = io.BytesIO()
+    csv.write_csv(
+        pa.table(dict(columns)), text, csv.WriteOptions(include_header=False, delimiter="\t")
+    )
+    return text.getvalue().replace(b"nan", b"n/a")
+
+
+def _tracker(recording: Recording, eye: str, identifying: bool) -> dict[str, Any]:
+    device, step_us = recording.device, typical_step(recording.time_us)
+    steps_us = np.diff(recording.time_us)
+    mean_us = float(steps_us[steps_us <= 1.5 * step_us + 1000].mean()) if step_us else 1e6
+    fields = {
+        "PhysioType": "eyetrack",
+        "RecordedEye": RECORDED_EYES[eye],
+        "SampleCoordinateSystem": "gaze-on-screen",
+        "SamplingFrequency": device.rate_hz or round(1e6 / mean_us, 1),
+        "NominalRate": device.rate_hz is not None,
+        "StartTime": 0,
+        "ManufacturersModelName": device.model,
+        "SoftwareVersions": device.firmware,
+        "DeviceSerialNumber": device.serial if identifying else None,
+        "DisplayArea": device.display_area.model_dump() if device.display_area else None,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _calibration(session: Session, run: int, recording: Recording, eye: str) -> dict[str, Any]:
+    """The last accepted calibration, without the operator's freely typed reason."""
+    events = [event for event in session.events if event["run"] == run]
+    attempts = {e["attempt"]: e for e in events if e["event"] == "calibration_attempt"}
+    accepted = next((e for e in reversed(events) if e["event"] == "calibration_accepted"), {})
+    rows = attempts.get(accepted.get("attempt"), {}).get("validation", ())
+    errors = [r["accuracy_deg"] for r in rows if r["eye"] == eye and r["accuracy_deg"] is not None]
+    fields: dict[str, Any] = {}
+    if errors:
+        fields = {
+            "AverageCalibrationError": float(np.mean(errors)),
+            "MaximalCalibrationError": max(errors),
+        }
+    elif not attempts and accepted.get("accuracy_deg") is not None:
+        fields = {"AverageCalibrationError": accepted["accuracy_deg"]}
+    if attempts:
+        size_px = recording.screen.width_px, recording.screen.height_px
+        points = session.protocol.calibration.points
+        fields |= {
+            "CalibrationCount": sum(e["event"] == "calibration_attempt" for e in events),
+            "CalibrationType": f"HV{len(points)}",
+            "CalibrationPosition": np.multiply(points, size_px).round(1).tolist(),
+            "CalibrationUnit": "pixel",
+        }
+    return fields
+
+
+def _events(
+    recording: Recording, zero_us: int, stim_files: Mapping[tuple[str, str], str]
+) -> list[dict[str, Any]]:
+    rows = []
+    for showing in recording.showings:
+        assert showing.rect
+        scene, modality, task = cell_of(showing)
+        rows.append(
+            {
+                "onset": (showing.onset_us - zero_us) / 1e6,
+                "duration": (showing.offset_us - showing.onset_us) / 1e6,
+                "trial_type": f"{task}_{modality}",
+                "stim_file": stim_files[scene, modality],
+                **{"task": task, "scene": scene, "modality": modality},
+                **{f"image_{edge}": value for edge, value in asdict(showing.rect).items()},
+                "interrupted": "yes" if showing.interrupted else "no",
+                "eyes": " ".join(showing.eyes or ()),
+                "accuracy": showing.accuracy_deg,
+                "drift": showing.drift_deg,
+                "count": showing.response,
+            }
+        )
+    return rows

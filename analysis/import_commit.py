@@ -1,0 +1,131 @@
+"""Changing a study's folder for an import: all of the change, or none of it."""
+
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from frozendict import frozendict
+
+from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.import_protocol import extend_protocol, start_protocol
+from gazelab.analysis.import_sessions import Plan, write_session
+from gazelab.analysis.readers.recording import Recording
+from gazelab.errors import GazelabError
+from gazelab.locks import locked
+from gazelab.progress import Progress, tracked
+from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.stimuli.collect import add_images
+from gazelab.stimuli.scenes import SCENES_FILE, read_scenes, write_scenes
+from gazelab.study import Study
+
+
+def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progress) -> None:
+    """Write the sessions and, with `extend`, their images and design."""
+    sessions = folder / "sessions"
+    with ExitStack() as stack:
+        stack.enter_context(_removed_on_failure(folder))
+        stack.enter_context(locked(folder / "stimuli"))
+        for plan in plans:
+            stack.enter_context(locked(sessions / plan.participant))
+            if plan.earlier and Session.open(plan.earlier.folder).info != plan.earlier.info:
+                raise GazelabError(f"{plan.earlier.folder} has just changed. Import again.")
+        new, old = (
+            Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".draft-", dir=sessions)))
+            for _ in range(2)
+        )
+        with ExitStack() as undo:
+            if extend:
+                _extend(folder, plans, undo)
+            study = Study.open(folder, check_images=False)
+            for plan in tracked(plans, "Writing sessions", len(plans), progress):
+                write_session(study, plan, new)
+            for plan in plans:
+                if plan.earlier:
+                    _move(plan.earlier.folder, old / plan.participant, undo)
+                _move(new / plan.participant, sessions / plan.participant, undo)
+            undo.pop_all()
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    if target.exists():
+        raise GazelabError(f"{target} exists already. Use another id.")
+    source.rename(target)
+    undo.callback(target.rename, source)
+
+
+@contextmanager
+def _removed_on_failure(folder: Path) -> Iterator[None]:
+    """Take away the folders that were made for nothing."""
+    inner = (folder / name for name in ("sessions/.locks", ".locks", "sessions", "stimuli"))
+    absent = [path for path in (*inner, folder, *folder.parents) if not path.exists()]
+    try:
+        (folder / "sessions").mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for path in absent:
+            with suppress(OSError):
+                shutil.rmtree(path) if path.name == ".locks" else path.rmdir()
+        raise
+
+
+def _extend(folder: Path, plans: Sequence[Plan], undo: ExitStack) -> None:
+    stimuli, protocol = folder / "stimuli", folder / PROTOCOL_FILE
+    before = set(stimuli.glob("*"))
+
+    @undo.callback
+    def remove_copies() -> None:
+        for path in set(stimuli.glob("*")) - before:
+            path.unlink()
+
+    for path in (protocol, stimuli / SCENES_FILE):
+        if path.exists():
+            undo.callback(path.write_bytes, path.read_bytes())
+        else:
+            undo.callback(path.unlink, missing_ok=True)
+
+    images: dict[str, dict[str, Path]] = defaultdict(dict)
+    by_group: dict[str, list[Recording]] = defaultdict(list)
+    for plan in plans:
+        by_group[plan.group] += plan.runs
+        for showing in (s for run in plan.runs for s in run.showings if s.image):
+            scene, modality, _ = cell_of(showing)
+            assert showing.image
+            if (other := images[scene].setdefault(modality, showing.image)) != showing.image:
+                add_images(
+                    stimuli, {scene: {modality: other}}
+                )  # It refuses the second, unless equal.
+                images[scene][modality] = showing.image
+    _add_scenes(stimuli, images)
+    if not protocol.exists():
+        start_protocol(protocol, plans[0].runs[0])
+    extend_protocol(protocol, by_group)
+
+
+def _add_scenes(stimuli: Path, images: dict[str, dict[str, Path]]) -> None:
+    """Images that come with a list of scenes keep their boxes, and the mark of being simulated."""
+    known = read_scenes(stimuli)
+    scenes = dict(add_images(stimuli, images))
+    folders = {path.parent for paths in images.values() for path in paths.values()}
+    listed = {
+        image.sha256: (scene, image)
+        for each in sorted(folders)
+        for scene in read_scenes(each).values()
+        for image in scene.images.values()
+    }
+    for name in images:
+        for modality, image in scenes[name].images.items():
+            if image.sha256 in listed:
+                theirs, their_image = listed[image.sha256]
+                marked = image.model_copy(update={"simulated": their_image.simulated})
+                update: dict[str, object] = {
+                    "images": frozendict({**scenes[name].images, modality: marked})
+                }
+                if name not in known:
+                    drawn = frozendict({k: a for k, a in theirs.areas.items() if not a.mask})
+                    update |= {"source": theirs.source, "vehicles": theirs.vehicles, "areas": drawn}
+                scenes[name] = scenes[name].model_copy(update=update)
+    if listed:
+        write_scenes(stimuli, scenes)

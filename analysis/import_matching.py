@@ -1,0 +1,217 @@
+"""Which of a study's images, tasks and groups a recording's stimuli are."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from gazelab.analysis.readers.cells import number
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.showings import rect_of
+from gazelab.errors import GazelabError, listing, suggest
+from gazelab.files import fold, sha256, to_id
+from gazelab.geometry import Rect, Screen
+from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.stimuli.images import SUFFIXES
+from gazelab.stimuli.scenes import Scene
+
+DEFAULT_MODALITY = "rgb"
+
+
+def cell_of(showing: Showing) -> Cell:
+    return Cell(str(showing.scene), str(showing.modality), str(showing.task))
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return tuple(fold(part) for part in name.replace("\\", "/").split("/"))
+
+
+def _stem(name: str) -> str:
+    last = name.replace("\\", "/").rpartition("/")[2]
+    return last.rpartition(".")[0] if last.lower().endswith(SUFFIXES) else last
+
+
+def _key(name: str) -> str:
+    return fold(name).replace("-", "_").replace(" ", "_")
+
+
+class Catalogue:
+    """The images that a stimulus's name may stand for: the study's own, and a folder's."""
+
+    def __init__(
+        self, scenes: Mapping[str, Scene], folder: Path | None, media: Mapping[str, str]
+    ) -> None:
+        self.scenes = scenes
+        self.media = {fold(name): target for name, target in media.items()}
+        self.files: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(folder.rglob("*")) if folder else ():
+            if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+                self.files[fold(path.stem)].append(path)
+        self._sha256 = cache(sha256)
+        self._known: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for name, scene in scenes.items():
+            for modality, image in scene.images.items():
+                forms = name, f"{name}_{modality}", f"{modality}_{name}", _stem(image.file)
+                for key in (*map(_key, forms), image.sha256):
+                    self._known[key].add((name, modality))
+
+    def file_of(self, showing: Showing) -> Path | None:
+        """The image file of that name. Of several, the one whose path agrees the furthest."""
+        if showing.image:
+            return showing.image
+        wanted = _parts(showing.media)[::-1]
+        found = self.files.get(fold(_stem(showing.media)), [])
+        if len(found) > 1 and showing.modality:
+            found = [p for p in found if fold(p.parent.name) == fold(showing.modality)] or found
+        for depth, part in enumerate(wanted):
+            found = [p for p in found if _parts(str(p))[::-1][depth:][:1] == (part,)] or found
+        if len({self._sha256(path) for path in found[: 0 if len(found) == 1 else None]}) > 1:
+            raise GazelabError(
+                f"The stimulus {showing.media} could be any of {listing(map(str, found))}. Keep "
+                "only one of them under --images."
+            )
+        return found[0] if found else None
+
+    def _named(self, showing: Showing) -> Showing:
+        """With the scene and modality that --media gives it."""
+        names = (fold(showing.media), _parts(showing.media)[-1], fold(_stem(showing.media)))
+        target = next((self.media[name] for name in names if name in self.media), None)
+        if target is None:
+            return showing
+        scene, _, modality = target.partition(":")
+        return replace(showing, scene=scene, modality=modality or showing.modality)
+
+    def in_study(self, showing: Showing) -> Showing | None:
+        """The showing with its scene and modality, if the study has that image."""
+        named, file = self._named(showing), self.file_of(showing)
+        by_name = self._known.get(_key(named.scene or to_id(_stem(showing.media))), set())
+        if named is not showing:
+            found = {pair for pair in by_name if named.modality in (None, pair[1])}
+            if not found:
+                images = (f"{s}:{m}" for s, scene in self.scenes.items() for m in scene.images)
+                target = f"{named.scene}:{named.modality or DEFAULT_MODALITY}"
+                raise GazelabError(f"--media: the study has no {target}. {suggest(target, images)}")
+        else:
+            same = self._known.get(self._sha256(file), set()) if file else set()
+            found = (same & by_name) or same or by_name
+            if showing.image and found and not same:
+                raise GazelabError(
+                    f"{showing.image} is not the study's image of that name. Import into a new "
+                    f"study, or insist with --media {showing.media}=SCENE:MODALITY"
+                )
+        if len(found) > 1 or (found and named.modality):
+            stated = (
+                fold(named.modality) if named.modality else "".join(_parts(showing.media)[-2:-1])
+            )
+            found = {pair for pair in found if fold(pair[1]) == stated} or found
+        if len(found) > 1:
+            options = sorted(f"{scene}:{modality}" for scene, modality in found)
+            raise GazelabError(
+                f"The stimulus {showing.media} could be {' or '.join(options)}. Say which with "
+                f"--media {showing.media}={options[0]}, or give the files shown with --images."
+            )
+        return next((replace(showing, scene=s, modality=m, image=None) for s, m in found), None)
+
+    def as_new(self, showing: Showing) -> Showing | None:
+        """The showing with its scene, modality and image file, if there is such a file."""
+        if (file := self.file_of(showing)) is None:
+            return self.in_study(showing)
+        named = self._named(showing)
+        scene, modality = to_id(named.scene or file.stem), named.modality or DEFAULT_MODALITY
+        return replace(showing, scene=scene, modality=modality, image=file)
+
+
+def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: str | None) -> Rect:
+    """Where the image lay: by the file, else by the option, else only if it fits exactly."""
+    height, width = shape
+    whole = Rect(0, 0, screen.width_px, screen.height_px)
+    if showing.rect:
+        return showing.rect
+    match placement:
+        case None if (width, height) == (screen.width_px, screen.height_px):
+            return whole
+        case "fill":
+            return whole
+        case "fit":
+            return screen.place(shape)
+        case "centre" | "center":
+            return Rect(
+                (screen.width_px - width) / 2, (screen.height_px - height) / 2, width, height
+            )
+        case str() if rect := rect_of([number(part) for part in placement.split(",")]):
+            return rect
+    found = (
+        f"--placement cannot be {placement}" if placement else "The file does not say where it lay"
+    )
+    raise GazelabError(
+        f"{showing.media} has {width}x{height} pixels, and the screen {screen.width_px}x"
+        f"{screen.height_px}. {found}. Give --placement fit (as large as fits), centre (pixel for "
+        "pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
+    )
+
+
+def name_among(name: str | None, names: Sequence[str]) -> str | None:
+    """The protocol's spelling of a name."""
+    return next((each for each in names if name and _key(each) == _key(name)), None)
+
+
+def by_design(
+    protocol: Protocol, who: str, runs: Sequence[Recording], group: str | None
+) -> tuple[str, list[Recording]]:
+    """A participant's group, and their recordings with each showing's task filled in.
+
+    Groups that see the same images are told apart by the order of their tasks.
+    """
+    names = [name_among(group, list(protocol.groups))] if group else list(protocol.groups)
+    if names == [None]:
+        raise GazelabError(
+            f"The protocol has no group {group}. {suggest(str(group), protocol.groups)}"
+        )
+    fitting, strays = {}, {}
+    for name in map(str, names):
+        tasked = [_with_tasks(protocol, name, run) for run in runs]
+        strays[name] = [s.media for run in tasked for s in run.showings if s.task is None]
+        if not strays[name]:
+            fitting[name] = tasked
+    if not fitting:
+        nearest = min(strays, key=lambda name: len(strays[name]))
+        raise GazelabError(
+            f"{who} fits {'no group; the nearest is' if len(strays) > 1 else 'not'} group "
+            f"{nearest}, which does not see {listing(dict.fromkeys(strays[nearest]))}, or not in "
+            "that task. Check --group, --task and --media against the protocol's subsets."
+        )
+    in_order = [
+        name
+        for name, tasked in fitting.items()
+        if all(_follows(list(protocol.groups[name]), run) for run in tasked)
+    ]
+    if len(candidates := list(fitting) if len(fitting) == 1 else in_order or list(fitting)) > 1:
+        raise GazelabError(
+            f"{who} could be in group {' or '.join(candidates)}. Say which with --group "
+            f"{who}={candidates[0]}, or add a group column."
+        )
+    return candidates[0], fitting[candidates[0]]
+
+
+def _with_tasks(protocol: Protocol, group: str, run: Recording) -> Recording:
+    tasks: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for scene, modality, task in protocol.cells(group):
+        tasks[scene, modality].append(task)
+    showings = []
+    for showing in run.showings:
+        options = tasks[showing.scene, showing.modality]
+        if stated := name_among(showing.task, list(protocol.tasks)):
+            options = [task for task in options if task == stated]
+        if len(set(options)) > 1:
+            raise GazelabError(
+                f"{run.where}: group {group} sees {showing.media} in {' and in '.join(options)}. "
+                "Say which with --task, one task's files at a time, or add a task column."
+            )
+        showings.append(replace(showing, task=options[0] if options else None))
+    return replace(run, showings=tuple(showings))
+
+
+def _follows(tasks: list[str], run: Recording) -> bool:
+    ranks = [tasks.index(str(showing.task)) for showing in run.showings]
+    return ranks == sorted(ranks)

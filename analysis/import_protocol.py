@@ -1,0 +1,119 @@
+"""The protocol of a study that an import makes, which grows with each later import."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.readers.clocks import typical_step
+from gazelab.analysis.readers.recording import Recording
+from gazelab.protocols.edit import editing
+from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.templates import template_text
+
+DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"
+_SUBSET = "imported"
+_MODELS = {"itti_koch": "Itti-Koch", "centre_bias": "centre bias"}
+_ONLY_FOR_RECORDING = ("consent", "debrief", "questions")
+
+
+def grows(protocol: Protocol) -> bool:
+    """Whether imports wrote this design. One that a person wrote is never changed."""
+    return all(name.split()[0] == _SUBSET for name in protocol.subsets)
+
+
+def start_protocol(path: Path, first: Recording) -> None:
+    """The template with this screen and no design yet, nor anything said to participants."""
+    paragraphs = template_text("free-viewing").split("\n\n")
+    kept, dropping = [], False
+    for paragraph in paragraphs:
+        line = next((x for x in paragraph.splitlines() if not x.startswith("#")), "")
+        dropping = line.startswith(_ONLY_FOR_RECORDING) or (dropping and line.startswith(" "))
+        if not dropping:
+            kept.append(paragraph)
+    path.write_text("\n\n".join(kept), encoding="utf-8")
+    with editing(path) as protocol:
+        protocol["title"] = "Imported recordings"
+        protocol["screen"].update(vars(first.screen))
+        step_us = typical_step(first.time_us) if first.has_samples else 0
+        rate_hz = first.device.rate_hz or (1e6 / step_us if step_us else 60)
+        protocol["tracker"].ca.items.pop("rate_hz", None)  # That comment is about the Nano.
+        protocol["tracker"]["rate_hz"] = min(max(round(rate_hz), 10), 2000)
+        for section in ("tasks", "subsets", "groups", "comparisons"):
+            protocol[section] = CommentedMap()
+        for section in ("calibration", "subsets"):
+            protocol.yaml_set_comment_before_after_key(section, before="\n")
+
+
+def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None:
+    """Add what each group's recordings show. What is there stays, so earlier sessions still fit."""
+    durations_s: dict[str, list[float]] = defaultdict(list)
+    counted = set()
+    shown: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for group, recordings in runs.items():
+        for showing in (showing for run in recordings for showing in run.showings):
+            scene, modality, task = cell_of(showing)
+            shown[group, task, modality].add(scene)
+            durations_s[task].append((showing.offset_us - showing.onset_us) / 1e6)
+            counted |= {task} if showing.response is not None else set()
+    with editing(path) as protocol:
+        before = _conditions(protocol)
+        for task, seconds in durations_s.items():
+            settings: dict[str, Any] = {
+                "duration_s": min(max(round(median(seconds), 1), 0.1), 86_400)
+            }
+            settings |= {"response": "count"} if task in counted else {}
+            protocol["tasks"].setdefault(task, settings)
+        for (group, task, modality), scenes in shown.items():
+            name = f"{_SUBSET} {group} {task} {modality}"
+            subset = protocol["subsets"].setdefault(name, {"modality": modality, "scenes": []})
+            subset["scenes"] = _in_line(sorted({*map(str, subset["scenes"]), *scenes}))
+            tasks = protocol["groups"].setdefault(group, {})
+            tasks[task] = _in_line(list(dict.fromkeys([*tasks.get(task, ()), name])))
+        for tasks in protocol["groups"].values():
+            seen = [
+                s for ns in tasks.values() for n in ns for s in protocol["subsets"][n]["scenes"]
+            ]
+            if len(set(seen)) < len(seen):
+                protocol["allow_repeated_scenes"] = True
+        _add_comparisons(protocol, before)
+
+
+def _conditions(protocol: Any) -> dict[tuple[str, str], set[str]]:
+    """The scenes seen under each task and modality."""
+    scenes: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for tasks in protocol["groups"].values():
+        for task, names in tasks.items():
+            for subset in (protocol["subsets"][name] for name in names):
+                scenes[task, subset["modality"]].update(subset["scenes"])
+    return scenes
+
+
+def _add_comparisons(protocol: Any, before: Mapping[tuple[str, str], set[str]]) -> None:
+    """Each new condition against the models, and against those that differ from it in one way."""
+    conditions, rows = _conditions(protocol), {}
+    for task, modality in (each for each in conditions if each not in before):
+        label = f"{task}, {modality}" if len(conditions) > 1 else "Viewers"
+        for model, title in _MODELS.items():
+            if model in (protocol.get("models") or ()):
+                rows[f"{label} vs {title}"] = ("task", task, modality), ("model", model, modality)
+    for a, b in combinations(conditions, 2):
+        newly = conditions[a] & conditions[b] and not before.get(a, set()) & before.get(b, set())
+        if newly and (a[0] == b[0] or a[1] == b[1]):
+            rows[f"{', '.join(a)} vs {', '.join(b)}"] = ("task", *a), ("task", *b)
+    if rows and not protocol.get("comparisons"):
+        protocol["comparisons"] = CommentedMap()
+    for title, sides in rows.items():
+        pair = [_in_line({kind: name, "modality": modality}) for kind, name, modality in sides]
+        protocol["comparisons"].setdefault(title, dict(zip("ab", pair, strict=True)))
+
+
+def _in_line(values: list[str] | dict[str, str]) -> Any:
+    node = CommentedSeq(values) if isinstance(values, list) else CommentedMap(values)
+    node.fa.set_flow_style()
+    return node

@@ -1,0 +1,257 @@
+"""From the rows that a format's reader found to recordings.
+
+Readers give their rows these names: `time`; `EYE_x` and `EYE_y` in the coordinates that they state;
+`duration_us` if the rows are fixations; any other column of `gaze.tsv`; and the labels
+`participant`, `recording`, `group`, `source` and those in `showings`.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazelab.analysis.readers import clocks, showings
+from gazelab.analysis.readers.hints import (
+    COORDINATES,
+    US_PER_UNIT,
+    Geometry,
+    Hints,
+    settle_screen,
+    to_shares,
+)
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats, Screen
+from gazelab.session.gaze import EYE_COLUMNS, EYES
+from gazelab.session.info import Device, DisplayArea, Source
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a file says besides its rows. Times are in the rows' unit."""
+
+    path: Path
+    format: str
+    time_unit: str | None = None
+    coordinates: str | None = None
+    geometry: Geometry = field(default_factory=Geometry)
+    device: Device = field(default_factory=lambda: Device(model="unknown"))
+    marks: Sequence[float] = ()
+    """When any stimulus began or ended."""
+    messages: Sequence[tuple[float, str]] = ()
+    accuracy_deg: float | None = None
+    notes: Sequence[str] = ()
+
+
+def by_recording(rows: pd.DataFrame, where: str) -> Iterator[pd.DataFrame]:
+    """The rows that have a time, for each participant and named recording."""
+    if (timeless := rows["time"].isna()).any():
+        rows = rows[~timeless]
+    if rows.empty:
+        raise GazelabError(f"{where} has no rows with gaze and a time. Export it again.")
+    if "participant" in rows and (unnamed := rows["participant"] == "").any() and not unnamed.all():
+        raise GazelabError(f"{where}: {unnamed.sum()} rows name no participant. Fill them in.")
+    if keys := [key for key in ("participant", "recording") if key in rows]:
+        yield from (part for _, part in rows.groupby(keys, observed=True, sort=False))
+    else:
+        yield rows
+
+
+def first(rows: pd.DataFrame, label: str) -> str:
+    """A label that is the same throughout a recording; empty if there is none."""
+    return next((str(text) for text in rows[label].unique() if text), "") if label in rows else ""
+
+
+def eyes_of(rows: pd.DataFrame) -> list[str]:
+    """The eyes to keep: both if there are both, else the point that stands for both."""
+    eyes = [eye for eye in EYES if f"{eye}_x" in rows and f"{eye}_y" in rows]
+    return eyes[:2] if len(eyes) == 3 else ["combined"] if "combined" in eyes else eyes
+
+
+def measured(rows: pd.DataFrame, area: DisplayArea | None) -> Geometry:
+    """The screen's size, and the eyes' median distance from its plane."""
+    if area is None:
+        return Geometry()
+    corner = np.array(area.top_left_mm)
+    right, down = area.top_right_mm - corner, area.bottom_left_mm - corner
+    size_mm = round(float(np.linalg.norm(right)), 1), round(float(np.linalg.norm(down)), 1)
+    normal = np.cross(right, down) / np.linalg.norm(np.cross(right, down))
+    distances = [np.empty(0)]
+    for eye in EYES:
+        if (names := [f"{eye}_origin_{axis}_mm" for axis in "xyz"])[2] in rows:
+            origins = rows.reindex(columns=names, fill_value=0).to_numpy(float)
+            seen = np.isfinite(origins).all(axis=1) & (origins[:, 2] > 0)
+            distances.append(np.abs(((origins[seen] - corner) * normal).sum(axis=1)))
+    every = np.concatenate(distances)
+    return Geometry(None, size_mm, round(float(np.median(every))) if len(every) else None)
+
+
+def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
+    """One of `by_recording`'s parts as recordings: several if its clock starts again."""
+    names = first(rows, "participant"), first(rows, "recording")
+    where = f"{facts.path} ({', '.join(filter(None, names))})" if any(names) else str(facts.path)
+    if rows.empty:
+        raise GazelabError(f"{where} has no gaze samples. Export it again, with the gaze data.")
+    screen, notes = settle_screen(facts.geometry, hints, where)
+    coordinates = hints.coordinates or facts.coordinates
+    if coordinates is None:
+        raise GazelabError(
+            f"{where} does not state the unit and origin of its positions. Give --coordinates: "
+            f"{', '.join(COORDINATES)}. Pixels from the screen's top-left corner are px."
+        )
+    facts = replace(facts, coordinates=coordinates, notes=(*facts.notes, *notes))
+    split = _fixation_clocks if "duration_us" in rows else _sample_clocks
+    parts = split(rows, facts, where)
+    if hints.trials and len(parts) > 1:
+        raise GazelabError(f"{where}: the clock starts again, so --trials cannot tell the times.")
+    return [_recording(part, facts, screen, hints, where) for part in parts]
+
+
+def _sample_clocks(rows: pd.DataFrame, facts: Facts, where: str) -> list[pd.DataFrame]:
+    parts = clocks.split_clocks(rows["time"].to_numpy(), showings.trial_codes(rows))
+    in_order = len(parts) == 1 and rows["time"].is_monotonic_increasing
+    return [rows] if in_order else [rows.iloc[part] for part in parts]
+
+
+def _fixation_clocks(rows: pd.DataFrame, facts: Facts, where: str) -> list[pd.DataFrame]:
+    def overlaps(part: pd.DataFrame) -> bool:
+        steps_us = np.diff(part["time"]) * US_PER_UNIT[facts.time_unit or "us"]
+        return bool((steps_us < part["duration_us"].to_numpy()[:-1] / 2).any())
+
+    codes = showings.trial_codes(rows)
+    if not overlaps(whole := rows.sort_values("time", kind="stable")):
+        return [whole]
+    parts = [part.sort_values("time", kind="stable") for _, part in rows.groupby(codes)]
+    if any(map(overlaps, parts)):
+        raise GazelabError(
+            f"{where}: fixations overlap in time. Keep one row for each fixation of one eye, and "
+            "add a trial column if an image was shown twice. If the rows are samples, give "
+            "--column duration="
+        )
+    return parts
+
+
+def _recording(
+    rows: pd.DataFrame, facts: Facts, screen: Screen, hints: Hints, where: str
+) -> Recording:
+    time, notes = rows["time"].to_numpy(float), list(facts.notes)
+    ready = "duration_us" in rows
+    unit = facts.time_unit or hints.time_unit or "us"
+    if not ready:
+        unit = clocks.unit_of(time, hints.time_unit or facts.time_unit, where)
+    time_us = clocks.to_us(time, unit, where)
+    shares = {
+        eye: to_shares(*_point(rows, eye), str(facts.coordinates), screen) for eye in eyes_of(rows)
+    }
+    columns: dict[str, NDArray[Any]]
+    if ready:
+        x, y = next(iter(shares.values()))
+        columns = {"onset_us": time_us, "duration_us": rows["duration_us"].to_numpy(np.int64)}
+        columns |= {"x_px": (x * screen.width_px).round(6), "y_px": (y * screen.height_px).round(6)}
+        end_us = time_us + columns["duration_us"]
+    else:
+        columns = _sample_columns(rows, time_us, shares, where)
+        time_us = np.sort(columns["system_time_us"])
+        end_us = time_us + max(1, round(clocks.typical_step(time_us)))
+    notes += _doubts(list(shares.values()), where)
+
+    participant = hints.participant or first(rows, "participant") or facts.path.name.split(".")[0]
+    shown: list[Showing] = []
+    if hints.trials:
+        shown = showings.from_table(Path(hints.trials), participant, unit)
+        if shown and not (shown[0].onset_us < end_us[-1] and time_us[0] < shown[-1].offset_us):
+            raise GazelabError(
+                f"{hints.trials}: no trial lies within {where}, which runs from "
+                f"{time_us[0] / 1e6:.3f} s to {end_us[-1] / 1e6:.3f} s. Use the same clock."
+            )
+    elif hints.image:
+        shown = [Showing(hints.image, int(time_us[0]), int(end_us[-1]))]
+    elif "stimulus" in rows:
+        marks_us = np.sort(clocks.to_us(np.array(facts.marks), unit, where))
+        shown = showings.from_column(rows, time_us, end_us, marks_us)
+    elif facts.messages:
+        messages = [(round(at * US_PER_UNIT[unit]), text) for at, text in facts.messages]
+        shown = showings.from_messages(messages, hints, int(end_us[-1]))
+    source = first(rows, "source").casefold()
+    return Recording(
+        where=where,
+        format=facts.format,
+        participant=participant,
+        name=first(rows, "recording"),
+        screen=screen,
+        device=facts.device,
+        columns=columns,
+        showings=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in shown),
+        fingerprint=fingerprint(
+            first(rows, "participant") + "/" + first(rows, "stimulus"),
+            [time, *(rows[f"{eye}_{axis}"].to_numpy() for eye in shares for axis in "xy")],
+        ),
+        in_image_px=facts.coordinates == "image-px",
+        source=source if source in get_args(Source) else "human",  # type: ignore[arg-type]
+        group=first(rows, "group") or None,
+        notes=tuple(notes),
+    )
+
+
+def _point(rows: pd.DataFrame, eye: str) -> tuple[Floats, Floats]:
+    """Lost is NaN, whatever the tracker left in a sample that it flagged."""
+    x, y = rows[f"{eye}_x"].to_numpy(), rows[f"{eye}_y"].to_numpy()
+    lost = ~(np.isfinite(x) & np.isfinite(y))
+    if f"{eye}_point_valid" in rows:
+        lost |= rows[f"{eye}_point_valid"].to_numpy() == 0
+    return np.where(lost, np.nan, x), np.where(lost, np.nan, y)
+
+
+def _sample_columns(
+    rows: pd.DataFrame,
+    time_us: NDArray[np.int64],
+    shares: dict[str, tuple[Floats, Floats]],
+    where: str,
+) -> dict[str, NDArray[Any]]:
+    columns: dict[str, NDArray[Any]] = {"system_time_us": time_us}
+    if "device_time_us" in rows and (device_us := rows["device_time_us"].to_numpy(float)).any():
+        columns["system_time_us"] = clocks.refined(time_us, device_us)
+        if np.all(np.abs(device_us) < 2**53):
+            columns["device_time_us"] = device_us.astype(np.int64)
+    for eye in EYES:
+        if eye in shares:
+            columns[f"{eye}_x_norm"], columns[f"{eye}_y_norm"] = shares[eye]
+        for name in (f"{eye}_{column}" for column in EYE_COLUMNS[2:]):
+            if name in rows and not name.endswith("point_valid"):
+                columns[name] = rows[name].to_numpy()
+    steps_us = np.diff(columns["system_time_us"])
+    if np.count_nonzero(steps_us == 0) > max(3, len(steps_us) / 3):
+        raise GazelabError(
+            f"{where}: many rows have the same time. Export the times with more digits, give each "
+            "eye its own columns, and tell recordings apart with a participant or trial column."
+        )
+    if (steps_us < 0).any():
+        order = np.argsort(columns["system_time_us"], kind="stable")
+        columns = {name: values[order] for name, values in columns.items()}
+    return columns
+
+
+def _doubts(points: list[tuple[Floats, Floats]], where: str) -> list[str]:
+    seen = sum(np.count_nonzero(np.isfinite(x)) for x, _ in points)
+    on_screen = sum(np.count_nonzero((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)) for x, y in points)
+    in_corner = sum(np.count_nonzero((np.abs(x) < 0.002) & (np.abs(y) < 0.002)) for x, y in points)
+    if not seen:
+        return [f"{where}: every sample is lost."]
+    if on_screen < seen / 2 or in_corner > seen / 2:
+        return [
+            f"{where}: most of the gaze is off the screen or in its corner. Check --coordinates "
+            "and --screen-px."
+        ]
+    return []
+
+
+def fingerprint(name: str, columns: Sequence[NDArray[Any]]) -> str:
+    digest = hashlib.sha256(name.encode())
+    for values in columns:
+        digest.update(np.where(np.isnan(values), np.inf, values).data)
+    return digest.hexdigest()

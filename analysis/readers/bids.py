@@ -1,0 +1,251 @@
+"""Eye tracking in BIDS: a dataset, a folder of one, or one of its recordings."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.readers.archives import gunzip
+from gazelab.analysis.readers.assemble import Facts, assemble, by_recording
+from gazelab.analysis.readers.cells import Kind, number
+from gazelab.analysis.readers.hints import US_PER_UNIT, Geometry, Hints
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.showings import RECT_LABELS, rect_of
+from gazelab.analysis.readers.table import Table, open_tables
+from gazelab.errors import GazelabError
+from gazelab.files import inside
+from gazelab.session.info import Device, Source
+from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
+
+SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
+_OURS = re.compile(r"_acq-fixations_(run-\d+_)?beh\.tsv$")
+RECORDED_EYES = {"left": "left", "right": "right", "combined": "cyclopean"}
+PARTICIPANT_COLUMNS = ("participant_id", "original_id", "group", "gaze_source", "excluded")
+_TIME_UNITS = {
+    **{unit: unit for unit in US_PER_UNIT},
+    **{"µs": "us", "μs": "us", "second": "s", "millisecond": "ms", "microsecond": "us"},
+}
+
+
+def recognises(file: Path) -> bool:
+    """Samples have no header, so only the name tells. Ready fixations are our own addition."""
+    return file.name.endswith(SAMPLES) or bool(_OURS.search(file.name))
+
+
+def read(path: Path, hints: Hints) -> list[Recording]:
+    """The eyes' files of one recording are read together, whichever of them is named."""
+    path = path.absolute()
+    root = next(
+        (p for p in (path, *path.parents) if (p / "dataset_description.json").is_file()), None
+    )
+    if root is None and path.is_dir():
+        raise GazelabError(
+            f"{path} is neither a gazelab session nor a BIDS dataset. Name the gaze files in it."
+        )
+    root = root or path.parent
+    by_name: dict[Path, list[Path]] = defaultdict(list)
+    pattern = "sub-*/**/sub-*" if path == root else "**/sub-*"
+    for file in sorted(path.glob(pattern) if path.is_dir() else path.parent.glob("*")):
+        if recognises(file):
+            by_name[_without_eye(file)].append(file)
+    people = {
+        row["participant_id"]: row for row in _rows(root / "participants.tsv", "participant_id")
+    }
+    recordings = []
+    for name, files in by_name.items():
+        if path.is_dir() or path in files:
+            try:
+                recordings += _recording(root, name, files, people, hints)
+            except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+                raise GazelabError(
+                    f"{files[0]}: an entry in its sidecars is missing or wrong ({error}). "
+                    "Check the dataset with the BIDS validator."
+                ) from error
+    return recordings
+
+
+def _without_eye(file: Path) -> Path:
+    return file.with_name(re.sub(r"_recording-[^_]+|_physio\.tsv\.gz|_beh\.tsv", "", file.name))
+
+
+def _inherited(root: Path, file: Path, ending: str) -> list[Path]:
+    """The files that apply to this one, from the most general to the most particular."""
+    entities = set(file.name.partition(".")[0].split("_"))
+    folders = [folder for folder in reversed(file.parents) if folder.is_relative_to(root)]
+    found = (sorted(f.glob(f"*{ending}"), key=lambda p: len(p.name)) for f in folders)
+    return [p for paths in found for p in paths if set(p.name.split("_")[:-1]) <= entities]
+
+
+def _sidecar(root: Path, file: Path, suffix: str) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for path in _inherited(root, file, f"{suffix}.json"):
+        try:
+            merged |= json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise GazelabError(f"{path} is not valid JSON ({error}). Correct it.") from error
+    return merged
+
+
+def _table(path: Path, needs: str) -> Table:
+    return open_tables(path, lambda header: needs in header, f"BIDS asks for {needs}.")[0]
+
+
+def _rows(path: Path, needs: str) -> list[dict[Any, Any]]:
+    """A small table's rows as text, without the cells that are n/a."""
+    lines = path.read_bytes().strip().splitlines() if path.is_file() else []
+    if len(lines) < 2 or b"\t" not in lines[0]:
+        return []
+    table = _table(path, needs)
+    rows = table.read({name: (at, "label") for at, name in enumerate(table.header)})
+    kept = (
+        {k: v for k, v in row.items() if v not in ("", "n/a")} for row in rows.to_dict("records")
+    )
+    return [row for row in kept if needs in row]
+
+
+def _recording(
+    root: Path, name: Path, files: Sequence[Path], people: dict[str, Any], hints: Hints
+) -> list[Recording]:
+    ready = files[0].name.endswith(FIXATIONS)
+    sidecars = {file: _sidecar(root, file, "beh" if ready else "physio") for file in files}
+    if not ready and not all(sidecars.values()):
+        raise GazelabError(f"{files[0]} has no sidecar. Keep its _physio.json beside it.")
+    sidecars = {f: s for f, s in sidecars.items() if ready or s.get("PhysioType") == "eyetrack"}
+    if not sidecars:
+        return []
+    file, sidecar = next(iter(sidecars.items()))
+    shown_on = _sidecar(root, name, "events").get("StimulusPresentation", {})
+    if ready:
+        columns = {"time": "fixation_onset", "duration_us": "fixation_duration"}
+        columns |= {"combined_x": "x_coordinate", "combined_y": "y_coordinate"}
+        table = _table(file, "fixation_onset")
+        rows = table.read(
+            {ours: (table.find(theirs), "number") for ours, theirs in columns.items()}
+        )
+        rows = rows.assign(duration_us=(rows["duration_us"] * 1e6).round())
+        unit: str | None = "s"
+    else:
+        rows = _samples(sidecars)
+        stated = str(sidecar.get("timestamp", {}).get("Units", "")).lower()
+        unit = _TIME_UNITS.get(stated, _TIME_UNITS.get(stated.removesuffix("s")))
+    subject = next((part for part in name.name.split("_") if part.startswith("sub-")), name.name)
+    person = people.get(subject, {})
+    rows["participant"] = person.get("original_id", subject.removeprefix("sub-"))
+    rows["recording"] = name.name.removeprefix(f"{subject}_")
+    device = Device(
+        model=sidecar.get("ManufacturersModelName", "unknown"),
+        rate_hz=sidecar.get("SamplingFrequency") if sidecar.get("NominalRate", True) else None,
+        serial=sidecar.get("DeviceSerialNumber"),
+        display_area=sidecar.get("DisplayArea"),
+    )
+    facts = Facts(file, "BIDS", unit, _coordinates(sidecar, shown_on), _geometry(shown_on), device)
+    recordings = assemble(next(by_recording(rows, str(file))), facts, hints)
+    source = sidecar.get("GazeSource", person.get("gaze_source", "human"))
+    if source not in get_args(Source):
+        raise ValueError(f"GazeSource is {source}")
+    zero_us = (
+        0 if ready else int(recordings[0].time_us[0]) - round(sidecar.get("StartTime", 0) * 1e6)
+    )
+    showings = _showings(root, name, zero_us) if len(recordings) == 1 else ()
+    return [
+        replace(
+            each,
+            showings=each.showings or showings,
+            source=source,
+            group=person.get("group"),
+            answers={k: v for k, v in person.items() if k not in PARTICIPANT_COLUMNS},
+            excluded="Excluded in the BIDS dataset" if person.get("excluded") == "yes" else None,
+        )
+        for each in recordings
+    ]
+
+
+def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
+    eyes = []
+    for file, sidecar in sidecars.items():
+        if sidecar.get("SampleCoordinateSystem", "gaze-on-screen") != "gaze-on-screen":
+            raise GazelabError(
+                f"{file} holds {sidecar['SampleCoordinateSystem']}, not gaze-on-screen."
+            )
+        eye = {theirs: ours for ours, theirs in RECORDED_EYES.items()}[
+            sidecar["RecordedEye"].lower()
+        ]
+        table = Table(str(file), gunzip(file), tuple(sidecar["Columns"]))
+        wanted: dict[str, tuple[int | None, Kind]] = {
+            ours: (table.header.index(theirs), "number")
+            for ours, theirs in (
+                ("time", "timestamp"),
+                (f"{eye}_x", "x_coordinate"),
+                (f"{eye}_y", "y_coordinate"),
+            )
+        }
+        wanted |= {
+            f"{eye}_origin_{a}_mm": (table.find(f"eye_position_{a}"), "number") for a in "xyz"
+        }
+        if sidecar.get("pupil_size", {}).get("Units") == "mm":
+            wanted[f"{eye}_pupil_mm"] = table.find("pupil_size"), "number"
+        rows = table.read(wanted).dropna(subset="time")
+        eyes.append(rows.assign(tie=rows.groupby("time").cumcount()).set_index(["time", "tie"]))
+    return pd.concat(eyes, axis=1).reset_index("time").reset_index(drop=True)
+
+
+def _coordinates(sidecar: dict[str, Any], shown_on: dict[str, Any]) -> str | None:
+    """None where the dataset leaves it open: from a centre, BIDS does not say which way y runs."""
+    unit = str(sidecar.get("x_coordinate", {}).get("Units", "")).lower().removesuffix("s")
+    if set(shown_on.get("ScreenOrigin", ())) == {"top", "left"}:
+        return {"pixel": "px", "px": "px", "mm": "mm"}.get(unit)
+    if set(shown_on.get("ScreenOrigin", ())) == {"bottom", "left"} and unit in ("pixel", "px"):
+        return "px-from-bottom"
+    return None
+
+
+def _geometry(shown_on: dict[str, Any]) -> Geometry:
+    px, size_m, distance_m = (
+        None if shown_on.get(key) == "n/a" else shown_on.get(key)
+        for key in ("ScreenResolution", "ScreenSize", "ScreenDistance")
+    )
+    return Geometry(
+        (int(px[0]), int(px[1])) if px else None,
+        (round(size_m[0] * 1000, 6), round(size_m[1] * 1000, 6)) if size_m else None,
+        round(float(np.ravel(distance_m)[-1]) * 1000, 6) if distance_m else None,
+    )
+
+
+def _showings(root: Path, name: Path, zero_us: int) -> tuple[Showing, ...]:
+    task = next((part[5:] for part in name.name.split("_") if part.startswith("task-")), None)
+    showings = []
+    for path in _inherited(root, name, "events.tsv")[-1:]:
+        for row in (row for row in _rows(path, "onset") if "stim_file" in row):
+            onset_s, duration_s = number(row["onset"]), number(row.get("duration"))
+            if onset_s is None or duration_s is None or duration_s < 0:
+                raise GazelabError(f"{path}: {row['stim_file']} has no onset or no duration.")
+            onset_us, image = (
+                zero_us + round(onset_s * 1e6),
+                inside(root / "stimuli", row["stim_file"]),
+            )
+            count = number(row.get("count"))
+            showing = Showing(
+                media=row["stim_file"],
+                onset_us=onset_us,
+                offset_us=onset_us + round(duration_s * 1e6),
+                rect=rect_of([row.get(f"image_{edge}") for edge in RECT_LABELS]),
+                task=row.get("task", task),
+                scene=row.get("scene"),
+                modality=row.get("modality"),
+                image=image
+                if image.is_file() and image.name.lower().endswith(IMAGE_SUFFIXES)
+                else None,
+                interrupted=row.get("interrupted") == "yes",
+                eyes=tuple(row.get("eyes", "").split()) or None,
+                accuracy_deg=number(row.get("accuracy")),
+                drift_deg=number(row.get("drift")),
+                response=None if count is None else int(count),
+            )
+            showings.append(showing)
+    return tuple(sorted(showings, key=lambda showing: showing.onset_us))

@@ -1,0 +1,85 @@
+"""Time stamps: their unit, their order, and where a clock starts again."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis.readers.hints import US_PER_UNIT
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
+
+Integers = NDArray[np.integer[Any]]
+MIN_RATE_HZ, MAX_RATE_HZ = 4, 2500
+_SLOWEST_TRACKER_HZ = 24
+
+
+def typical_step(time: NDArray[Any]) -> float:
+    """The usual interval between distinct stamps, in any row order; 0 if there is none."""
+    steps = np.diff(np.sort(time))
+    steps = steps[steps > 0]
+    return float(np.median(steps)) if len(steps) else 0
+
+
+def unit_of(time: Floats, stated: str | None, where: str) -> str:
+    """The unit of samples' stamps. Trackers' rates span less than 1000 times, so one unit fits."""
+    step = typical_step(time)
+    rates_hz = {unit: 1e6 / (step * us) for unit, us in US_PER_UNIT.items()} if step else {}
+    if stated:
+        if rates_hz and not MIN_RATE_HZ <= rates_hz[stated] <= MAX_RATE_HZ:
+            raise GazelabError(
+                f"{where}: the samples are {step:g} {stated} apart, which no eye tracker delivers. "
+                "Check the unit in the time column's name, or give --time-unit. If the rows are "
+                "fixations, add their duration_ms."
+            )
+        return stated
+    fitting = [unit for unit, hz in rates_hz.items() if _SLOWEST_TRACKER_HZ <= hz <= MAX_RATE_HZ]
+    if not fitting or step == 1:  # Steps of one may just count the samples.
+        raise GazelabError(
+            f"{where} does not state the unit of its times. Give --time-unit "
+            f"({', '.join(US_PER_UNIT)})."
+        )
+    return fitting[0]
+
+
+def to_us(time: Floats, unit: str, where: str) -> NDArray[np.int64]:
+    time_us = np.round(time * US_PER_UNIT[unit])
+    if not np.all(np.abs(time_us) < 2**53):
+        raise GazelabError(f"{where} has a time of {np.abs(time).max():g} {unit}. Correct it.")
+    return time_us.astype(np.int64)
+
+
+def split_clocks(time: Floats, stimulus: Integers) -> list[Integers]:
+    """The rows of each clock in time order.
+
+    Rows that are merely out of order fall back into place when sorted. Rows of two clocks that
+    cover the same times would be dealt into each other like cards.
+    """
+    rows = np.arange(len(time))
+    backwards = np.diff(time) < 0
+    if not backwards.any() and _changes(stimulus) <= len(time) / 4:
+        return [rows]
+    order = np.argsort(time, kind="stable")
+    piece = np.concatenate([[0], np.cumsum(backwards)])
+    if _changes(piece[order]) > 4 * (piece[-1] + 1):
+        return list(np.split(rows, np.flatnonzero(backwards) + 1))
+    if _changes(stimulus[order]) > max(len(time) / 4, 10):
+        return [order[stimulus[order] == each] for each in np.unique(stimulus)]
+    return [order]
+
+
+def _changes(labels: Integers) -> int:
+    return int(np.count_nonzero(np.diff(labels)))
+
+
+def refined(time_us: NDArray[np.int64], device_us: Floats) -> NDArray[np.int64]:
+    """Stamps that were rounded too coarsely for their rate, restored from the tracker's clock."""
+    grain_us = int(np.gcd.reduce(np.diff(time_us))) if len(time_us) > 2 else 0
+    if not np.isfinite(device_us).all() or not 0 < typical_step(device_us) < 4 * grain_us:
+        return time_us
+    device, own = device_us - device_us.mean(), time_us - time_us[0]
+    fitted = device * ((device * own).sum() / (device * device).sum()) + own.mean()
+    if np.abs(fitted - own).max() > grain_us:
+        return time_us
+    restored: NDArray[np.int64] = np.round(fitted).astype(np.int64) + int(time_us[0])
+    return restored

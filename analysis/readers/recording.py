@@ -1,0 +1,85 @@
+"""What every reader returns."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.geometry import Rect, Screen
+from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze, write_columns
+from gazelab.session.info import Device, Source
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Showing:
+    """One stimulus on the screen, as the file tells it. What the file does not say is None."""
+
+    media: str
+    onset_us: int
+    offset_us: int
+    rect: Rect | None = None
+    task: str | None = None
+    scene: str | None = None
+    modality: str | None = None
+    image: Path | None = None
+    """The image file, where the recording came with it."""
+    interrupted: bool = False
+    eyes: tuple[str, ...] | None = None
+    accuracy_deg: float | None = None
+    drift_deg: float | None = None
+    response: int | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One participant's gaze on one clock."""
+
+    where: str
+    """The file, and the part of it, for messages."""
+    format: str
+    participant: str
+    name: str
+    screen: Screen
+    device: Device
+    columns: Columns = field(repr=False)
+    """Those of a session's `gaze.tsv` or, for ready fixations, `fixations.tsv`, without `run`."""
+    showings: tuple[Showing, ...] = field(repr=False)
+    fingerprint: str = field(repr=False)
+    """The same for the same data, however the file is named or saved."""
+    in_image_px: bool = False
+    """Positions count from each image's corner, and have yet to be moved to the screen."""
+    source: Source = "human"
+    group: str | None = None
+    answers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    excluded: str | None = None
+    notes: tuple[str, ...] = ()
+    """What the reader left out or worked out, for the user to see."""
+
+    @property
+    def has_samples(self) -> bool:
+        return "system_time_us" in self.columns
+
+    @property
+    def time_us(self) -> NDArray[np.int64]:
+        return self.columns["system_time_us" if self.has_samples else "onset_us"]
+
+    def rows_of(self, showing: Showing) -> slice:
+        return slice(*np.searchsorted(self.time_us, (showing.onset_us, showing.offset_us)))
+
+    def gaze(self) -> Gaze:
+        """The samples exactly as the analysis would get them from an imported session."""
+        with tempfile.TemporaryDirectory() as folder:
+            run = np.ones(len(self.time_us), np.int8)
+            write_columns(Path(folder, GAZE_FILE), {"run": run, **self.columns})
+            gaze = read_gaze(Path(folder), self.screen, self.device.display_area)[1]
+        for showing in self.showings:
+            for eye, px in gaze.eyes_px.items():
+                if showing.eyes and eye not in showing.eyes:
+                    px[self.rows_of(showing)] = np.nan
+        return gaze

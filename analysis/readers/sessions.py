@@ -1,0 +1,86 @@
+"""gazelab's own session folders, as recordings."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis.readers.assemble import fingerprint
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.files import inside
+from gazelab.session.events import Trial
+from gazelab.session.folder import Session
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, read_columns
+from gazelab.stimuli.scenes import read_scenes
+
+
+def read(folder: Path) -> list[Recording]:
+    """A session's runs, with their images if the session lies in its study."""
+    stimuli = folder.resolve().parent.parent / "stimuli"
+    images = {
+        (scene, modality): inside(stimuli, image.file)
+        for scene, listed in read_scenes(stimuli).items()
+        for modality, image in listed.images.items()
+    }
+    return list(runs_of(Session.open(folder), images).values())
+
+
+def runs_of(
+    session: Session, images: dict[tuple[str, str], Path] | None = None
+) -> dict[int, Recording]:
+    """Each run that has any gaze, by its number."""
+    info, folder = session.info, session.folder
+    path = folder / (FIXATIONS_FILE if (folder / FIXATIONS_FILE).exists() else GAZE_FILE)
+    table = read_columns(path) if path.exists() else {}
+    numbers = table.pop("run", np.empty(0))
+    recordings = {}
+    for run in np.unique(numbers).astype(int).tolist():
+        time_us = table.get("system_time_us", table.get("onset_us", numbers))
+        rows = np.flatnonzero(numbers == run)
+        rows = rows[np.argsort(time_us[rows], kind="stable")]
+        columns: dict[str, NDArray[Any]] = {}
+        for name, values in table.items():
+            if not name.endswith("_us"):
+                columns[name] = values[rows]
+            elif np.isfinite(values[rows]).all():
+                columns[name] = values[rows].astype(np.int64)
+        recordings[run] = Recording(
+            where=str(folder),
+            format="gazelab",
+            participant=info.participant,
+            name=str(run),
+            screen=info.screen,
+            device=info.device,
+            columns=columns,
+            showings=tuple(
+                _showing(session, trial, int(time_us[rows[-1]]), images or {})
+                for trial in session.trials
+                if trial.run == run
+            ),
+            fingerprint=fingerprint("", list(columns.values())[:4]),
+            source=info.source,
+            group=info.group,
+            answers=info.answers,
+            excluded=info.excluded,
+        )
+    return recordings
+
+
+def _showing(
+    session: Session, trial: Trial, last_us: int, images: dict[tuple[str, str], Path]
+) -> Showing:
+    scene, modality, task = trial.cell
+    offset_us = trial.offset_us
+    if offset_us is None:  # The program died during it.
+        planned_us = round(session.protocol.tasks[task].duration_s * 1e6)
+        offset_us = max(trial.onset_us, min(trial.onset_us + planned_us, last_us))
+    return Showing(
+        *(f"{scene}_{modality}", trial.onset_us, offset_us, trial.rect, task, scene, modality),
+        image=images.get((scene, modality)),
+        interrupted=trial.interrupted,
+        eyes=trial.eyes,
+        accuracy_deg=trial.accuracy_deg,
+        drift_deg=trial.drift_deg,
+        response=trial.response,
+    )

@@ -1,0 +1,125 @@
+"""When each stimulus was on the screen: from a column, from messages or from a table of trials."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazelab.analysis.readers import clocks
+from gazelab.analysis.readers.cells import number
+from gazelab.analysis.readers.headers import match_roles
+from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.recording import Showing
+from gazelab.analysis.readers.table import open_tables
+from gazelab.errors import GazelabError
+from gazelab.files import fold
+from gazelab.geometry import Rect
+
+TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
+RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
+Times = NDArray[np.int64]
+
+
+def trial_codes(rows: pd.DataFrame) -> clocks.Integers:
+    """A number for each row that is the same wherever all that names a trial is the same."""
+    codes = np.zeros(len(rows), np.int64)
+    for name in TRIAL_LABELS:
+        if name in rows:
+            each, distinct = pd.factorize(rows[name])
+            codes = pd.factorize(codes * (len(distinct) + 1) + each)[0]
+    return codes
+
+
+def from_column(
+    rows: pd.DataFrame, start_us: Times, end_us: Times, marks_us: Times
+) -> list[Showing]:
+    """A showing for each stretch of rows with one stimulus, widened to the marks around it."""
+    edges = [0, *(np.flatnonzero(np.diff(trial_codes(rows))) + 1), len(rows)]
+    names = [name for name in (*TRIAL_LABELS, *RECT_LABELS) if name in rows]
+    labels = rows[names].iloc[edges[:-1]].to_dict("records")
+    showings = []
+    for (first, stop), label in zip(pairwise(edges), labels, strict=True):
+        onset_us, offset_us = int(start_us[first]), int(end_us[stop - 1])
+        earlier_us = start_us[first - 1] if first else -np.inf
+        later_us = start_us[stop] if stop < len(rows) else np.inf
+        before = marks_us[(earlier_us <= marks_us) & (marks_us <= onset_us)]
+        after = marks_us[(start_us[stop - 1] <= marks_us) & (marks_us <= later_us)]
+        onset_us = int(before[-1]) if len(before) else onset_us
+        offset_us = int(after[0] if len(after) else min(offset_us, later_us))
+        if label["stimulus"] and offset_us > onset_us:
+            showings.append(_showing(label, onset_us, offset_us))
+    return showings
+
+
+def _showing(label: dict[Any, Any], onset_us: int, offset_us: int) -> Showing:
+    task, modality = label.get("task") or None, label.get("modality") or None
+    rect = rect_of([label.get(name) for name in RECT_LABELS])
+    return Showing(label["stimulus"], onset_us, offset_us, rect, task, modality=modality)
+
+
+def rect_of(cells: Sequence[object]) -> Rect | None:
+    """The rectangle of four cells: left, top, width and height."""
+    values = [value for value in map(number, cells) if value is not None]
+    return Rect(*values) if len(values) == 4 and min(values[2:]) > 0 else None
+
+
+def from_messages(messages: Sequence[tuple[int, str]], hints: Hints, end_us: int) -> list[Showing]:
+    """A showing from each onset message to the next offset message, or else the next onset."""
+    if "{image}" not in hints.onset_message:
+        raise GazelabError("--onset-message must hold {image}, as in 'onset_{image}'.")
+    onset, offset = _pattern(hints.onset_message), _pattern(hints.offset_message)
+    marks = [
+        (time_us, started["image"] if started else None)
+        for time_us, text in sorted(messages, key=lambda message: message[0])
+        if (started := onset.fullmatch(text.strip())) or offset.fullmatch(text.strip())
+    ]
+    ends = any(image is None for _, image in marks)
+    return [
+        # Where offsets are sent at all, a trial without one was broken off.
+        Showing(image, onset_us, offset_us, interrupted=ends and following is not None)
+        for (onset_us, image), (offset_us, following) in pairwise([*marks, (end_us, "")])
+        if image and offset_us > onset_us
+    ]
+
+
+def _pattern(template: str) -> re.Pattern[str]:
+    pattern = re.escape(template).replace(r"\{image\}", "(?P<image>.+)", 1).replace(r"\*", ".*?")
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def from_table(path: Path, participant: str, unit: str) -> list[Showing]:
+    """A participant's rows of a table of trials. Times without a unit are in the gaze file's."""
+
+    def recognises(header: Sequence[str]) -> bool:
+        roles = match_roles(header, {}).keys()
+        return {"stimulus", "time"} <= roles and bool({"end", "duration"} & roles)
+
+    advice = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
+    table = open_tables(path, recognises, advice)[0]
+    roles = match_roles(table.header, {}, table.where)
+    last = "end" if "end" in roles else "duration"
+    labels = [name for name in ("participant", *TRIAL_LABELS, *RECT_LABELS) if name in roles]
+    rows = table.read(
+        {name: (roles[name].at, "number") for name in ("time", last)}
+        | {name: (roles[name].at, "label") for name in labels}
+    )
+    rows = rows[rows["stimulus"] != ""]
+    if "participant" in rows:
+        rows = rows[[fold(name) == fold(participant) for name in rows["participant"]]]
+    if rows[["time", last]].isna().any(axis=None):
+        raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")
+    onset_us, offset_us = (
+        clocks.to_us(rows[name].to_numpy(), roles[name].unit or unit, table.where)
+        for name in ("time", last)
+    )
+    if last == "duration":
+        offset_us = onset_us + offset_us
+    if (offset_us <= onset_us).any():
+        raise GazelabError(f"{table.where} has a trial that ends before it begins. Correct it.")
+    showings = map(_showing, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist())
+    return sorted(showings, key=lambda showing: showing.onset_us)

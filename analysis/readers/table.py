@@ -1,0 +1,254 @@
+"""Delimited text as programs and people save it: finding its header and reading its columns."""
+
+import csv
+import io
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from gazelab.analysis.readers import cells
+from gazelab.analysis.readers.archives import gunzip, sheets
+from gazelab.errors import GazelabError
+
+MAX_TITLE_LINES = 200
+MAX_LINE_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
+_DELIMITERS = "\t;,| "
+Recognises = Callable[[Sequence[str]], bool]
+
+
+def squash(header: str) -> str:
+    """A name without the case, spaces and brackets that differ between saves of one file."""
+    return re.sub(r"[\W_]+", "", header.casefold().replace("μ", "u"))
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose header has been found, and whose rows have not been read."""
+
+    where: str
+    source: Path | bytes = field(repr=False)
+    header: tuple[str, ...]
+    delimiter: str = "\t"
+    title: tuple[str, ...] = ()
+    """The lines above the header."""
+    start: int = 0
+    """The byte at which the rows begin."""
+
+    def find(self, *names: str) -> int | None:
+        """The first of these columns that the table has, in any spelling."""
+        keys = [squash(name) for name in self.header]
+        for key in map(squash, names):
+            if keys.count(key) > 1:
+                raise GazelabError(
+                    f"{self.where} has two columns named {self.header[keys.index(key)]}. "
+                    "Delete or rename one of them."
+                )
+            if key in keys:
+                return keys.index(key)
+        return None
+
+    def read(self, wanted: Mapping[str, tuple[int | None, cells.Kind]]) -> pd.DataFrame:
+        """Columns by the caller's names, each from (position, kind). `attrs` holds any notes."""
+        found = {name: (at, kind) for name, (at, kind) in wanted.items() if at is not None}
+        notes: list[str] = []
+        parts: list[dict[str, Any]] = []
+        workers = min(4, os.cpu_count() or 1)
+        with ThreadPoolExecutor(workers) as pool:
+            waiting: deque[Future[dict[str, Any]]] = deque()
+            for offset, block in self._blocks(notes):
+                waiting.append(pool.submit(self._parse, offset, block, found))
+                if len(waiting) > workers:  # Reading on ahead would hold the whole file.
+                    parts.append(waiting.popleft().result())
+            parts += [each.result() for each in waiting]
+        if not parts:
+            raise GazelabError(f"{self.where} has a header but no rows. Export it again.")
+        columns = {name: cells.join([p.pop(name) for p in parts]) for name in list(parts[0])}
+        for name, (at, kind) in found.items():
+            if kind in ("number", "float32") and cells.has_grouped_digits(columns[name]):
+                raise GazelabError(
+                    f"{self.where}, column {self.header[at]}: numbers from 1000 up seem to have a "
+                    "thousands separator, as in 1,234 or 1.234. Save them without one."
+                )
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs["notes"] = notes
+        return frame
+
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[int, bytes]]:
+        """The rows in blocks of whole lines, each with the byte at which it begins."""
+        with _open(self.source) as file:
+            offset = file.seek(self.start)
+            while block := file.read(_BLOCK_BYTES):
+                if len(block) == _BLOCK_BYTES:
+                    block = block[: self._last_line_end(block)]
+                elif not block.endswith((b"\n", b"\r")):
+                    whole = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+                    last = block[whole:].decode(errors="replace")
+                    if last.strip() and len(_split(last, self.delimiter)) < len(self.header):
+                        notes.append("The last line is cut short, and is left out.")
+                        yield from [(offset, block[:whole])] if whole else []
+                        return
+                yield offset, block
+                offset = file.seek(offset + len(block))
+
+    def _last_line_end(self, block: bytes) -> int:
+        end = len(block)
+        while (end := max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end))) >= 0:
+            if self.delimiter == "\t" or block.count(b'"', 0, end) % 2 == 0:
+                return end + 1
+            if len(block) - end > MAX_LINE_BYTES // 16:
+                break
+        raise GazelabError(
+            f"{self.where} has an unclosed quote, or a line of more than {_BLOCK_BYTES:,} bytes. "
+            "Export it again."
+        )
+
+    def _parse(
+        self, offset: int, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]
+    ) -> dict[str, Any]:
+        try:
+            table = self._arrow(block, wanted)
+        except pa.ArrowInvalid:
+            try:
+                table = self._arrow(self._evened(offset, block), wanted)
+            except (pa.ArrowInvalid, csv.Error) as error:
+                remedy = "Save it as UTF-8." if "UTF8" in str(error) else "Export it again."
+                raise GazelabError(f"{self.where} cannot be read ({error}). {remedy}") from error
+        columns: dict[str, Any] = {}
+        for name, (at, kind) in wanted.items():
+            try:
+                columns |= cells.convert(name, table[str(at)].combine_chunks(), kind)
+            except cells.NotANumberError as error:
+                lines = block.decode(errors="replace").splitlines()
+                rows = (_split(line, self.delimiter)[at : at + 1] for line in lines)
+                row = next((n for n, cell in enumerate(rows) if cell == [error.text.strip()]), 0)
+                raise GazelabError(
+                    f"{self.where}, line {self._line_at(offset) + row}, column {self.header[at]}: "
+                    f"found {error.text!r:.40}, which is not a number. Correct it, or leave the "
+                    "cell empty if the value was lost. Numbers take no unit or thousands separator."
+                ) from None
+        return columns
+
+    def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]) -> pa.Table:
+        types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
+        return arrow_csv.read_csv(
+            pa.py_buffer(block or b"\n"),
+            arrow_csv.ReadOptions(
+                column_names=[str(at) for at in range(len(self.header))],
+                use_threads=False,
+                block_size=len(block) + 1,
+            ),
+            # Tobii leaves a typed quote in its tab-separated events unescaped.
+            arrow_csv.ParseOptions(
+                delimiter=self.delimiter, quote_char=False if self.delimiter == "\t" else '"'
+            ),
+            arrow_csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
+                # The header recurs where files were joined end to end.
+                null_values=["", *(self.header[at] for at, _ in wanted.values())],
+                strings_can_be_null=True,
+            ),
+            memory_pool=pa.system_memory_pool(),
+        )
+
+    def _evened(self, offset: int, block: bytes) -> bytes:
+        """The block without comments, and with the empty cells at each row's end made up."""
+        width, even = len(self.header), io.StringIO()
+        dialect: dict[str, Any] = {"delimiter": self.delimiter}
+        if self.delimiter == "\t":
+            dialect |= {"quoting": csv.QUOTE_NONE, "quotechar": None}
+        text = io.StringIO(block.decode(errors="surrogateescape"), newline="")
+        reader = csv.reader(text, skipinitialspace=True, **dialect)
+        writer = csv.writer(even, **dialect)
+        for row in reader:
+            if row and row[0].startswith("#") and len(row) != width:
+                continue
+            if any(map(str.strip, row[width:])):
+                raise GazelabError(
+                    f"{self.where}, line {self._line_at(offset) + reader.line_num - 1} has "
+                    f"{len(row)} cells, and the header {width}. Put quotes around cells that hold "
+                    f"the separator {self.delimiter!r}, or save the table with tabs."
+                )
+            writer.writerow((row + [""] * width)[:width])
+        return even.getvalue().encode(errors="surrogateescape")
+
+    def _line_at(self, offset: int) -> int:
+        with _open(self.source) as file:
+            sizes = (min(_BLOCK_BYTES, offset - at) for at in range(0, offset, _BLOCK_BYTES))
+            return 1 + sum(max(b.count(b"\n"), b.count(b"\r")) for b in map(file.read, sizes))
+
+
+def open_tables(path: Path, recognises: Recognises, advice: str) -> list[Table]:
+    """The tables that a text file, a gzip file or a workbook's sheets hold."""
+    with path.open("rb") as file:
+        magic = file.read(4)
+    sources: dict[str, Path | bytes] = {str(path): path}
+    if magic.startswith(b"PK\x03\x04"):
+        sources = {f"{path}, sheet {name}": text for name, text in sheets(path)}
+    elif magic.startswith(b"\x1f\x8b"):
+        sources = {str(path): gunzip(path)}
+    tables = [_located(where, source, recognises) for where, source in sources.items()]
+    if not any(tables):
+        lines = (line for source in sources.values() for line in _head(source) if line.strip())
+        if (first := next(lines, None)) is None:
+            raise GazelabError(f"{path} is empty. Export it again.")
+        raise GazelabError(
+            f"{path} has no header that gazelab knows. It begins with "
+            f"{first.decode('utf-8-sig', 'replace').strip()[:150]!r}. {advice}"
+        )
+    return [table for table in tables if table]
+
+
+def _located(where: str, source: Path | bytes, recognises: Recognises) -> Table | None:
+    raw = _head(source)
+    if any(b"\0" in line for line in raw[:3]):
+        raise GazelabError(
+            f"{where} is not UTF-8 text: it is UTF-16 or a binary format. Save it as UTF-8 text "
+            "(in Excel: CSV UTF-8) or as XLSX."
+        )
+    lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw]
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for delimiter in _DELIMITERS:
+            if delimiter in line and recognises(header := _split(line, delimiter)):
+                start, title = sum(map(len, raw[: number + 1])), tuple(lines[:number])
+                table = Table(where, source, tuple(header), delimiter, title, start)
+                rows = [_split(row, delimiter) for row in lines[number + 1 :][:20] if row]
+                return _with_unnamed_column(table, rows)
+    return None
+
+
+def _with_unnamed_column(table: Table, rows: list[list[str]]) -> Table:
+    """R puts row numbers first without a header, and some loggers end rows with a separator."""
+    if rows and all(len(row) == len(table.header) + 1 for row in rows):
+        if [row[0] for row in rows] == [str(n + 1) for n in range(len(rows))] and rows[0][-1]:
+            return replace(table, header=("", *table.header))
+        if not any(row[-1] for row in rows):
+            return replace(table, header=(*table.header, ""))
+    return table
+
+
+def _head(source: Path | bytes) -> list[bytes]:
+    with _open(source) as file:
+        return file.read(MAX_LINE_BYTES).splitlines(keepends=True)[: MAX_TITLE_LINES + 20]
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        row = line.split(delimiter)
+    return [cell.strip() for cell in row]
+
+
+def _open(source: Path | bytes) -> BinaryIO:
+    return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)

@@ -1,0 +1,278 @@
+"""Data exports of Tobii Pro Lab, and of Tobii Studio 2 and 3, with any choice of columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.readers import clocks, plain
+from gazelab.analysis.readers.assemble import (
+    Facts,
+    assemble,
+    by_recording,
+    eyes_of,
+    first,
+    measured,
+)
+from gazelab.analysis.readers.cells import Kind, number
+from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.showings import RECT_LABELS, trial_codes
+from gazelab.analysis.readers.table import Table, squash
+from gazelab.errors import GazelabError
+from gazelab.session.info import Device, DisplayArea
+
+# Each version spells the screen's frame its own way, or not at all.
+_PX, _MM = ("", "DACSpx", "RCSpx", "ADCSpx", "px"), ("DACSmm", "RCSmm", "ADCSmm")
+_SIDES = {"left": "left", "right": "right", "combined": ""}
+_CLOCKS = ("Recording timestamp", "Computer timestamp", "Eyetracker timestamp")
+_LABELS = {
+    "participant": ("Participant name",),
+    "recording": ("Recording name",),
+    "stimulus": ("Presented Media name", "MediaName", "StimuliName", "Presented Stimulus name"),
+    "left_px": ("Presented Media position X", "MediaPosX"),
+    "top_px": ("Presented Media position Y", "MediaPosY"),
+    "width_px": ("Presented Media width", "MediaWidth"),
+    "height_px": ("Presented Media height", "MediaHeight"),
+    "screen_width": ("Recording resolution width",),
+    "screen_height": ("Recording resolution height",),
+    "resolution": ("RecordingResolution",),
+    "accuracy": ("Average validation accuracy", "Average validation accuracy (degrees)"),
+    "sensor": ("Sensor",),
+    "event": ("Event", "StudioEvent"),
+}
+_STIMULUS_EVENT = re.compile(r"(\w*stimulus|image|movie|instruction)(start|end)", re.IGNORECASE)
+
+
+def recognises(header: Sequence[str], hints: Hints) -> bool:
+    keys = [squash(name) for name in header]
+    if "timestamp" in keys:  # Studio 2
+        return "gazepointxleft" in keys or {"gazepointx", "stimuliname"} <= set(keys)
+    timed = any(key.startswith(tuple(map(squash, _CLOCKS))) for key in keys)
+    own = ("gazepoint", "fixationpoint", "eyemovementtype", "participantname", "gazeeventtype")
+    return timed and any(key.startswith(own) for key in keys)
+
+
+def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
+    def find(*names: str, units: Sequence[str] = _PX) -> int | None:
+        return table.find(*(name + unit for name in names for unit in units))
+
+    wanted = plain.labels_of(table, _own_labels_off(hints))
+    for role, names in _LABELS.items():
+        if role not in wanted and (at := find(*names)) is not None:
+            wanted[role] = at, "label"
+    if "stimulus" not in wanted:
+        wanted["event_value"] = find("Event value", "StudioEventData"), "label"
+    time_at = find(*_CLOCKS, "Timestamp", units=("", "ms", "us", "s"))
+    wanted["time"] = time_at, "number"
+    device_at = find(_CLOCKS[2], "MicroSecondTimestamp", units=("", "us", "s"))
+    wanted["device_time_us"] = device_at, "number"
+    points, frame = _points(table)
+    wanted |= points
+    for eye in ("left", "right"):
+        wanted[f"{eye}_point_valid"] = find(f"Validity {eye}"), "flag"
+        wanted[f"{eye}_pupil_mm"] = (
+            find(f"Pupil diameter {eye}", f"Pupil {eye}", units=("", "mm")),
+            "float32",
+        )
+        for axis in "xyz":
+            names = f"Eye position {eye} {axis}", f"EyePos {eye} {axis}"
+            wanted[f"{eye}_origin_{axis}_mm"] = find(*names, units=_MM), "float32"
+        for axis in "xy" if frame == "px" else "":
+            wanted[f"{eye}_{axis}_mm"] = find(f"Gaze point {eye} {axis}", units=_MM), "float32"
+    if wanted["time"][0] is None:
+        raise GazelabError(f"{table.where} has no times. Export it with Recording timestamp.")
+    rows = table.read(wanted)
+
+    header = table.header[wanted["time"][0]]
+    unit = "ms" if squash(header).endswith(("stampms", "stamp")) else "us"
+    studio = _is_studio(table)
+    stated = studio or not squash(header).endswith("stamp")
+    facts = Facts(
+        path,
+        "Tobii Studio" if studio else "Tobii Pro Lab",
+        "us" if time_at == device_at else unit if stated else None,
+        "mm" if frame == "mm" else "px",
+        notes=rows.attrs.pop("notes"),
+    )
+    title = _title(table)
+    if "participant" not in rows and title.get("participant"):
+        rows["participant"] = title["participant"]
+    recordings = []
+    for part in by_recording(rows, table.where):
+        recordings += _recordings(part, facts, hints, frame, title)
+    return recordings
+
+
+def _own_labels_off(hints: Hints) -> Hints:
+    """Studio's SceneName, for one, is no stimulus."""
+    return replace(
+        hints, columns=dict.fromkeys(_LABELS.keys() & plain.LABELS, "") | {**hints.columns}
+    )
+
+
+def _is_studio(table: Table) -> bool:
+    keys = [squash(name) for name in table.header]
+    return "timestamp" in keys or any("adcs" in key or key.startswith("studio") for key in keys)
+
+
+def _title(table: Table) -> dict[str, str]:
+    """Studio 2 writes lines of `Name: value` above the header."""
+    pairs = (line.partition(":") for line in table.title)
+    return {squash(key): value.strip(f' "{table.delimiter}') for key, _, value in pairs}
+
+
+def _points(table: Table) -> tuple[dict[str, tuple[int | None, Kind]], str]:
+    """The best positions that were exported, and their frame."""
+    for kind, frame, units in (
+        ("Gaze", "px", _PX),
+        ("Gaze", "mm", _MM[:2]),
+        ("Gaze", "media", ("MCSnorm",)),
+        ("Fixation", "fixation px", _PX),
+        ("Fixation", "fixation media", ("MCSnorm",)),
+    ):
+        found: dict[str, tuple[int | None, Kind]] = {}
+        for eye, side in _SIDES.items():
+            x, y = (
+                table.find(*(f"{kind} point {n}{u}" for n in (side + a, a + side) for u in units))
+                for a in "xy"
+            )
+            if x is not None and y is not None and len(found) < 4:
+                found |= {f"{eye}_x": (x, "float32"), f"{eye}_y": (y, "float32")}
+        if found:
+            return found, frame
+    raise GazelabError(
+        f"{table.where} has no gaze positions on the screen. Export it again with Gaze point X and "
+        "Gaze point Y (in Tobii Studio: GazePointX (ADCSpx) and GazePointY (ADCSpx))."
+    )
+
+
+def _recordings(
+    rows: pd.DataFrame, facts: Facts, hints: Hints, frame: str, title: dict[str, str]
+) -> list[Recording]:
+    size = f"{first(rows, 'screen_width')} {first(rows, 'screen_height')}".strip()
+    size = size or first(rows, "resolution") or title.get("recordingresolution", "")
+    numbers = [round(float(n)) for n in re.findall(r"\d+(?:\.\d+)?", size.replace(",", "."))]
+    screen_px = (numbers[0], numbers[1]) if len(numbers) == 2 else None
+    accuracy_deg = number(first(rows, "accuracy"))
+    rows, marks = _with_trials(rows)
+    rows = _samples(rows, facts.format == "Tobii Studio")
+    if frame.endswith("media"):
+        rows = _media_to_screen(rows, str(facts.path))
+    area = _display_area(rows, screen_px or hints.screen_px)
+    geometry = replace(measured(rows, area), screen_px=screen_px)
+    depths = rows.filter(like="_origin_z_mm").to_numpy()
+    if geometry.distance_mm is None and (depths > 0).any():
+        geometry = replace(geometry, distance_mm=round(float(np.median(depths[depths > 0]))))
+    unit = hints.time_unit or facts.time_unit
+    if unit is None:  # Pro Lab 1.x writes either unit under the same header.
+        unit = "us" if clocks.typical_step(rows["time"].to_numpy()) > 200 else "ms"
+    if frame.startswith("fixation"):
+        rows = _fixations(rows, unit)
+    device = Device(model="Tobii", display_area=area)
+    facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
+    return assemble(rows, replace(facts, accuracy_deg=accuracy_deg), hints)
+
+
+def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
+    """Number the trials by their events, which part two showings of one image in a row."""
+    if "event" not in rows:
+        return rows, []
+    matches = {name: _STIMULUS_EVENT.fullmatch(name) for name in rows["event"].unique()}
+    events = rows[rows["event"].isin([name for name, match in matches.items() if match])]
+    if events.empty:
+        return rows, []
+    # At one time, the end of a stimulus comes before the start of the next.
+    starts = events["event"].astype(str).str.lower().str.endswith("start").to_numpy(bool)
+    order = np.lexsort((starts, events["time"]))
+    events, starts = events.iloc[order], starts[order]
+    times = events["time"].to_numpy()
+    if "event_value" in rows:
+        names = np.array(["", *np.where(starts, events["event_value"].astype(str), "")])
+        rows = rows.assign(stimulus=names[np.searchsorted(times, rows["time"], "right")])
+    # A sample stamped with the very time of an event may still bear the earlier stimulus, so
+    # only a start between two showings of the same one may split them.
+    if "stimulus" in rows and "trial" not in rows:
+        samples = rows[rows["event"] == ""].sort_values("time", kind="stable")
+        after = np.searchsorted(samples["time"], times[starts])
+        shown = samples["stimulus"].to_numpy()
+        inner = (after > 1) & (after < len(shown) - 1)
+        again = times[starts][inner][shown[after[inner] - 2] == shown[after[inner] + 1]]
+        rows = rows.assign(trial=np.searchsorted(again, rows["time"], "right"))
+    return rows, times.tolist()
+
+
+def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
+    """The tracker's rows, without those of events and of the mouse."""
+    flags = [name for name in ("left_point_valid", "right_point_valid") if name in rows]
+    seen = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
+    if "sensor" in rows:
+        kept = rows["sensor"].isin([s for s in rows["sensor"].unique() if "eye" in s.lower()])
+    elif flags or "device_time_us" in rows:
+        kept = rows[flags or ["device_time_us"]].notna().any(axis=1)
+    else:  # An empty row between two samples that follow each other is no lost sample.
+        times = np.sort(rows["time"][seen].to_numpy())
+        gaps = np.diff(times, prepend=-np.inf, append=np.inf)[np.searchsorted(times, rows["time"])]
+        kept = seen | (gaps > 1.5 * clocks.typical_step(times))
+        if "event" in rows:
+            kept &= seen | (rows["event"] == "")
+    rows = rows[kept | seen].copy()
+    if studio:
+        for flag in flags:  # Its codes run from 0, certain, to 4, not found.
+            rows[flag] = (rows[flag] < 2).astype(np.float32)
+            lost = (rows[flag] == 0).to_numpy()
+            measures = list(rows.filter(regex=flag.replace("point_valid", r"\w+_mm$")).columns)
+            rows.loc[lost, measures] = np.nan
+        if "combined_x" in rows:
+            lost = ((rows["combined_x"] == 0) & (rows["combined_y"] == 0)).to_numpy()
+            rows.loc[lost, ["combined_x", "combined_y"]] = np.nan
+    return rows
+
+
+def _media_to_screen(rows: pd.DataFrame, where: str) -> pd.DataFrame:
+    if not set(RECT_LABELS) <= set(rows):
+        raise GazelabError(
+            f"{where} gives positions within the media (MCS), but not where the media lay. Export "
+            "it again with Gaze point X and Y, or with Presented Media position, width and height."
+        )
+    left, top, width, height = (
+        np.array([number(text) for text in rows[name].cat.categories], float)[rows[name].cat.codes]
+        for name in RECT_LABELS
+    )
+    moved = {f"{eye}_x": left + width * rows[f"{eye}_x"] for eye in eyes_of(rows)}
+    moved |= {f"{eye}_y": top + height * rows[f"{eye}_y"] for eye in eyes_of(rows)}
+    return rows.assign(**moved)
+
+
+def _display_area(rows: pd.DataFrame, screen_px: tuple[int, int] | None) -> DisplayArea | None:
+    """The screen's corners, from the same gaze points in pixels and in millimetres."""
+    edges_mm = []
+    for axis, size_px in zip("xy", screen_px or (), strict=False):
+        names = [[f"{eye}_{axis}", f"{eye}_{axis}_mm"] for eye in ("left", "right")]
+        both = [rows[pair].dropna().to_numpy(float) for pair in names if set(pair) <= set(rows)]
+        px, mm = np.concatenate([np.empty((0, 2)), *both]).T
+        if len(px) < 10 or px.std() < 5 or not mm.std():
+            return None
+        mm_per_px = np.mean((px - px.mean()) * mm) / px.var()
+        near_mm = float(mm.mean() - mm_per_px * px.mean())
+        edges_mm.append((round(near_mm, 1), round(near_mm + float(mm_per_px) * size_px, 1)))
+    if not edges_mm:
+        return None
+    (left, right), (top, bottom) = edges_mm
+    return DisplayArea(
+        top_left_mm=(left, top, 0), top_right_mm=(right, top, 0), bottom_left_mm=(left, bottom, 0)
+    )
+
+
+def _fixations(rows: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """Pro Lab's own fixations, whose point is repeated on each of their samples."""
+    rows = rows.sort_values("time", kind="stable")
+    step = clocks.typical_step(rows["time"].to_numpy())
+    points = rows[["combined_x", "combined_y"]].assign(trial=trial_codes(rows))
+    fixation = (points != points.shift()).any(axis=1).cumsum()
+    lasts = rows["time"].groupby(fixation).transform("max") - rows["time"] + step
+    rows = rows.assign(duration_us=(lasts * US_PER_UNIT[unit]).round())
+    return rows[~fixation.duplicated() & points.notna().all(axis=1)]
