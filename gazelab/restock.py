@@ -70,6 +70,8 @@ def restock(
                 change.add(name, revised(scene, images=images), Path(draft), replace)
         if fill:
             change.fill(list(new))
+        if any(image.simulated for scene in new.values() for image in scene.images.values()):
+            change.notes.append("The event frames are simulated, and are labelled so.")
         return change.commit(list(new))
 
 
@@ -244,7 +246,7 @@ class _Change:
         for file in files_of(spare) - files_of(kept.values()):
             with suppress(OSError):  # Windows keeps a file that a viewer has open.
                 inside(folder, file).unlink()
-        return Outcome(now, tuple(concerned), tuple(dict.fromkeys(self.notes)))
+        return Outcome(now, tuple(concerned), (*dict.fromkeys(self.notes), *_unmarked(now)))
 
     def _verify(self, scenes: Mapping[str, Scene]) -> None:
         """Anchors and aliases can carry an edit to places that it was not meant for."""
@@ -261,3 +263,14 @@ class _Change:
                 f"protocol.yaml or stimuli/{SCENES_FILE} cannot be edited safely. Write out what "
                 "their anchors (&name, *name) stand for, and try again."
             )
+
+
+def _unmarked(study: Study) -> Iterator[str]:
+    protocol = study.protocol
+    cells = (cell for group in protocol.groups for cell in protocol.cells(group))
+    counted = {cell.scene for cell in cells if protocol.tasks[cell.task].response == "count"}
+    if names := [n for n, scene in study.scenes.items() if n in counted and scene.vehicles is None]:
+        yield (
+            f"No vehicles are marked in {listing(names, 3)}, so counts cannot be checked there. "
+            "To mark them, see: gazelab stimuli boxes --help"
+        )

@@ -1,12 +1,15 @@
-"""Boxes from arrays of edges."""
+"""Boxes from arrays of edges, and which boxes are vehicles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazelab.errors import GazelabError, listing, suggest
 from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.scenes import Box
+
+VEHICLE_LABELS = ("vehicle", "car", "van", "bus", "truck", "lorry")
 
 
 def boxes_within(shape: Shape, edges_px: ArrayLike, labels: Iterable[str]) -> tuple[Box, ...]:
@@ -17,3 +20,23 @@ def boxes_within(shape: Shape, edges_px: ArrayLike, labels: Iterable[str]) -> tu
         for (left, top, right, bottom), label in zip(cut_px, labels, strict=True)
         if left < right and top < bottom
     )
+
+
+def only_vehicles(
+    boxes: Mapping[str, Sequence[Box]], labels: Sequence[str] = ()
+) -> dict[str, tuple[Box, ...]]:
+    """The boxes with these labels. With none given, every box must plainly be a vehicle."""
+    found = sorted({box.label.casefold() for same in boxes.values() for box in same})
+    wanted = [label.casefold() for label in labels]
+    for label in wanted:
+        if label not in (*found, *VEHICLE_LABELS):
+            raise GazelabError(f"No box is labelled {label}. {suggest(label, found)}")
+    if not wanted and not {*found} <= {*VEHICLE_LABELS}:
+        raise GazelabError(
+            f"The boxes are labelled {listing(found)}. Say which of these are vehicles, as in "
+            "--label car --label bus."
+        )
+    return {
+        scene: tuple(box for box in same if box.label.casefold() in (wanted or found))
+        for scene, same in boxes.items()
+    }

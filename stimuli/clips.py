@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from gazelab.errors import GazelabError
 
 FORMAT = 1
-MAX_EVENTS = 25_000_000
+MAX_EVENTS = 20_000_000
 MAX_SENSOR_PX = 8192
 _MAX_BYTES = 16 * MAX_EVENTS
 Shape = tuple[int, int]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -20,7 +21,7 @@ PALETTES = {  # No event, OFF, ON.
 MAX_WINDOW_MS = 10_000
 WARM_UP_MS = 500
 """How much is kept before a window of real events, for recurrent models."""
-_BLOCK = 1 << 15
+_BLOCK = 1 << 14
 Integers = NDArray[np.integer[Any]]
 
 
@@ -60,8 +61,12 @@ def event_frame(
     >>> event_frame(np.array([0, 0]), np.array([0, 0]), np.array([0, 1]), shape=(1, 2)).tolist()
     [[[0, 0, 255], [255, 255, 255]]]
     """
-    colours = np.array(PALETTES[FrameStyle(palette=palette).palette], np.uint8)
-    return colours.take(last_polarity(x, y, p, shape), axis=0)
+    colours = np.zeros((3, 4), np.uint8)
+    colours[:, :3] = PALETTES[FrameStyle(palette=palette).palette]
+    # Looking up whole 32-bit words is several times faster than looking up three bytes.
+    words = colours.view(np.uint32).ravel().take(last_polarity(x, y, p, shape))
+    rgba = words.view(np.uint8).reshape(*shape, 4)
+    return np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), np.uint8)
 
 
 def last_polarity(x: Integers, y: Integers, p: Integers, shape: Shape) -> Pixels:
@@ -69,17 +74,20 @@ def last_polarity(x: Integers, y: Integers, p: Integers, shape: Shape) -> Pixels
     height, width = shape
     if not len(x) == len(y) == len(p):
         raise ArgumentError(f"x, y and p have {len(x)}, {len(y)} and {len(p)} values, not as many.")
-    if len(x) and (min(x.min(), y.min()) < 0 or x.max() >= width or y.max() >= height):
-        raise ArgumentError(
-            f"The events span x {x.min()} to {x.max()} and y {y.min()} to {y.max()}, which is "
-            f"outside a sensor of {width}x{height} pixels. Give the sensor's true size."
-        )
+    if x.dtype.kind not in "iu" or y.dtype.kind not in "iu":
+        raise ArgumentError(f"x and y are {x.dtype} and {y.dtype}. Round them to whole pixels.")
     frame = np.zeros(height * width, np.uint8)
     for start in range(0, len(x), _BLOCK):  # A block's indices stay in the processor's cache.
         block = slice(start, start + _BLOCK)
-        index = y[block].astype(np.intp)
+        columns, index = x[block].astype(np.int64), y[block].astype(np.int64)
+        # Read as unsigned, a negative number is huge, so one maximum checks both ends.
+        if columns.view(np.uint64).max() >= width or index.view(np.uint64).max() >= height:
+            raise ArgumentError(
+                f"The events span x {x.min()} to {x.max()} and y {y.min()} to {y.max()}, which is "
+                f"outside a sensor of {width}x{height} pixels. Give the sensor's true size."
+            )
         index *= width
-        index += x[block].astype(np.intp, copy=False)
+        index += columns
         frame[index] = (p[block] > 0).view(np.uint8) + 1  # Of repeated indices the last one stays.
     return frame.reshape(shape)
 

@@ -27,11 +27,11 @@ _MARKS = {RGB: "rgb|colou?r|image|img|photo", EVENT: "events?|evts?|ev|dvs"}
 
 
 def image_scenes(
-    folder: Path, sources: Sequence[Path], *, modality: str = RGB, progress: Progress = silent
+    folder: Path, sources: Sequence[Path], *, progress: Progress = silent
 ) -> dict[str, Scene]:
-    """A scene in one modality for each image file."""
+    """A scene for each image file, in the one modality `rgb`."""
     return {
-        name: new_scene(path.name, image_shape(path), {modality: _copy(path, folder, name)})
+        name: new_scene(path.name, image_shape(path), {RGB: _copy(path, folder, name)})
         for name, path in _each(by_scene(find_files(sources, SUFFIXES)), progress)
     }
 

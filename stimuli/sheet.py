@@ -67,8 +67,8 @@ def _row(folder: Path, name: str, scene: Scene, caption: str) -> Image.Image:
     vehicles = (
         "vehicles not marked" if scene.vehicles is None else f"vehicles: {len(scene.vehicles)}"
     )
-    title = "   ".join([name, caption, f"{scene.width_px}x{scene.height_px}", vehicles])
-    draw.text((0, 6), title, "black", ImageFont.load_default(17))
+    facts = f"   {scene.width_px}x{scene.height_px}   {vehicles}"
+    draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
     for n, (label, pixels) in enumerate(panels.items()):
         panel, left = Image.fromarray(pixels), n * (_WIDTH + _GAP)
         pen = ImageDraw.Draw(panel)
@@ -86,7 +86,7 @@ def _row(folder: Path, name: str, scene: Scene, caption: str) -> Image.Image:
                     edge = cv2.morphologyEx(np.asarray(mask), cv2.MORPH_GRADIENT, np.ones((3, 3)))
                     panel.paste(_AREA, mask=Image.fromarray(edge > 0))
         row.paste(panel, (left, _CAPTION))
-        draw.text((left, 29), label, "dimgrey", ImageFont.load_default(14))
+        draw.text((left, 29), label + facts * (n == 0), "dimgrey", ImageFont.load_default(14))
     return row
 
 

@@ -11,11 +11,13 @@ import click
 
 from gazelab.cli.common import (
     echo_table,
+    existing_file,
     existing_folder,
     progress_bars,
     quoted,
     study_argument,
 )
+from gazelab.errors import GazelabError, listing
 
 if TYPE_CHECKING:
     from gazelab.restock import Outcome
@@ -174,6 +176,30 @@ def events(**options: Any) -> None:
 
 @stimuli.command()
 @study_argument
+@click.argument("file", type=existing_file)
+@click.option("--label", "labels", multiple=True, help="A label that means a vehicle. Repeatable.")
+@click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain boxes.")
+@click.option("--replace", is_flag=True, help="Replace the boxes that scenes have already.")
+def boxes(
+    study: Path, file: Path, labels: tuple[str, ...], min_confidence: float | None, replace: bool
+) -> None:
+    """Mark vehicles from a table of boxes.
+
+    Its columns are scene, left_px, top_px, width_px, height_px and, if you like, label.
+    """
+    from gazelab.analysis.models.box_file import read_boxes
+    from gazelab.restock import set_vehicles
+    from gazelab.stimuli.boxes import only_vehicles
+    from gazelab.study import Study
+
+    scenes = Study.open(study, check_images=False).scenes
+    vehicles = only_vehicles(read_boxes(file, scenes, min_confidence=min_confidence), labels)
+    outcome = set_vehicles(study, vehicles, source=file.name, replace=replace)
+    _report(outcome, f"Marked {sum(map(len, vehicles.values()))} vehicles in")
+
+
+@stimuli.command()
+@study_argument
 @click.argument("scenes", nargs=-1)
 @click.option("--without", multiple=True, metavar="SCENE", help="Leave this one out. Repeatable.")
 def fill(study: Path, scenes: tuple[str, ...], without: tuple[str, ...]) -> None:
@@ -264,8 +290,6 @@ def _restock(
 
 
 def _report(outcome: "Outcome", verb: str, *, subsets: bool = False) -> None:
-    from gazelab.errors import GazelabError, listing
-
     study, count = outcome.study, len(outcome.scenes)
     click.echo(f"{verb} {count} scene{'s' * (count != 1)}: {listing(outcome.scenes, 3)}.")
     if subsets:
@@ -274,9 +298,6 @@ def _report(outcome: "Outcome", verb: str, *, subsets: bool = False) -> None:
             ("Subset", "Modality", "Count", "Scenes"),
             ((name, s.modality, len(s.scenes), listing(s.scenes, 3)) for name, s in rows),
         )
-    images = (image for name in outcome.scenes for image in study.scenes[name].images.values())
-    if any(image.simulated and image.events for image in images):
-        click.echo("The event frames are simulated, and are labelled so.")
     for note in outcome.notes:
         click.echo(note)
     try:
