@@ -119,6 +119,12 @@ class Attempt:
                 found.append(f"{eye} eye not seen at validation point {', '.join(unseen)}")
             if len(unseen) < len(mine):
                 mean = mean_quality(mine, [eye])
+                if "accuracy_deg" not in mean.past(limits):  # A mean can hide one bad corner.
+                    found += [
+                        f"{eye} eye {off_deg:.2f}° off at validation point {each.point}"
+                        for each in mine
+                        if (off_deg := each.quality.accuracy_deg or 0) > 2 * limits.max_accuracy_deg
+                    ]
                 found += [
                     f"{eye} eye {LABELS[name]} {figure(name, getattr(mean, name))}"
                     for name in mean.past(limits)

@@ -16,7 +16,7 @@ from gazelab.experiment.attempts import (
     gaze_quality,
     mean_quality,
 )
-from gazelab.experiment.stage import WAIT, Stage
+from gazelab.experiment.stage import Stage
 from gazelab.experiment.views import Dot, Guide, Keys, Review
 from gazelab.protocols.procedure import Point
 
@@ -110,7 +110,7 @@ class Calibration:
             public=True,
             watch=True,
         )
-        stage.wait(stage.tracker.begin_calibration(), WAIT)
+        stage.wait(stage.tracker.begin_calibration())
         self._can_redo_points = True
         self._calibrate(self.settings.points)
 
@@ -121,7 +121,7 @@ class Calibration:
         for point in points:
             with _dot(stage, "calibration", point) as dot:
                 stage.wait(stage.tracker.collect(point), dot)
-        computed = stage.wait(stage.tracker.compute(), WAIT)
+        computed = stage.wait(stage.tracker.compute())
         attempt = Attempt(len(self.attempts) + 1, failed=computed is None)
         if computed:
             missed = (
@@ -138,8 +138,8 @@ class Calibration:
         stage = self.stage
         if earlier is not self.attempts[-1]:
             self._can_redo_points = False
-            stage.wait(stage.tracker.end_calibration(), WAIT)
-            stage.wait(stage.tracker.restore(earlier.data), WAIT)
+            stage.wait(stage.tracker.end_calibration())
+            stage.wait(stage.tracker.restore(earlier.data))
         attempt = replace(earlier, number=len(self.attempts) + 1, measurements=())
         self._validate_and_keep(attempt, repeats=earlier.number)
 
@@ -160,7 +160,7 @@ class Calibration:
 
     def _accept(self, review: Review, reason: str | None) -> Accepted:
         stage, attempt = self.stage, review.attempt
-        stage.wait(stage.tracker.end_calibration(), WAIT)
+        stage.wait(stage.tracker.end_calibration())
         stage.log(
             "calibration_accepted",
             attempt=attempt.number,

@@ -36,10 +36,12 @@ class Feed:
             self._plane = corner, normal / np.linalg.norm(normal)
 
     def add(self, block: Floats) -> None:
-        self._recent.append(block)
-        self.received += len(block)
         if record := self.record:
             record(block)
+        self._recent.append(block)
+        self.received += len(block)
+        while self._recent[0][-1, 0] < block[0, 0] - _KEPT_S * 1e6:
+            self._recent.popleft()
 
     def between(self, start_us: float, end_us: float) -> Floats:
         """Recent samples from `start_us` up to, but not at, `end_us`."""

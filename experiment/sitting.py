@@ -1,5 +1,6 @@
 """One sitting of a session: who does what, and the folder that it is recorded into."""
 
+import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,7 +21,7 @@ from gazelab.files import fold
 from gazelab.protocols.protocol import Protocol
 from gazelab.protocols.schedule import schedule
 from gazelab.session.events import EVENTS_FILE
-from gazelab.session.folder import Session, new_session
+from gazelab.session.folder import PROTOCOL_FILE, Session, new_session
 from gazelab.session.gaze import GAZE_FILE
 from gazelab.session.info import SessionInfo, Source, read_info, write_info
 from gazelab.study import Study
@@ -37,6 +38,8 @@ class Plan:
     seed: int
     answers: Mapping[str, str] = field(default_factory=dict)
     earlier: Session | None = None
+    protocol_bytes: bytes | None = field(default=None, repr=False)
+    """The file as it was read, in case it is edited while the participant reads the consent."""
 
     @property
     def folder(self) -> Path:
@@ -65,7 +68,8 @@ def plan_new(study: Study, participant: str, source: Source, group: str | None, 
         group = study.next_group(source)
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
-    return Plan(study, study.protocol, participant, group, seed)
+    as_read = study.protocol_file.read_bytes()
+    return Plan(study, study.protocol, participant, group, seed, protocol_bytes=as_read)
 
 
 def plan_resume(study: Study, participant: str, source: Source) -> Plan:
@@ -168,6 +172,11 @@ def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
     )
     with new_session(study.sessions_folder, info, study.protocol_file) as draft:
         Recorder(draft, 0).close()  # Leaves the gaze file with its header.
+        if plan.protocol_bytes:
+            with (draft / PROTOCOL_FILE).open("wb") as file:
+                file.write(plan.protocol_bytes)
+                file.flush()
+                os.fsync(file.fileno())
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from gazelab.experiment.displays.base import Display
 from gazelab.experiment.feed import CONNECTION_LOST, Feed
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.trackers.base import Tracker, TrackerError
-from gazelab.experiment.views import Keys, Message, Page, Panel, View
+from gazelab.experiment.views import Blank, Keys, Message, Page, Panel, View
 from gazelab.protocols.protocol import Protocol
 
 T = TypeVar("T")
@@ -24,7 +24,13 @@ OPERATOR_HZ = 20
 DEAF_S = 0.25
 """A key this soon after a prompt appears was meant for the screen before."""
 WAIT = Message("One moment, please")
+_BLANK = Blank()
 STOP_KEY = ("escape", "Stop")
+_RECORDING = {
+    "human": "Recording gaze",
+    "simulated": "Recording simulated gaze",
+    "mouse": "Recording the mouse",
+}
 
 Autopilot = Callable[[str], Sequence[str]]
 """Gives the keys to press at the prompt of this name."""
@@ -98,15 +104,19 @@ class Stage:
         self._keys += self.display.keys()
         return self._keys.popleft() if self._keys else None
 
+    @property
+    def _recording(self) -> str:
+        return _RECORDING[self.tracker.source] if self.recorder else ""
+
     def _panel(self, page: Page) -> Panel:
-        status = self.status
+        status, live = self.status, self.feed.received > 0 and not self._fault
         return Panel(
-            Page(page.view, page.keys or (STOP_KEY,), page.entry, self.recorder is not None),
+            Page(page.view, page.keys or (STOP_KEY,), page.entry, self._recording),
             step=status.step,
             trial=status.trial,
             trials=status.trials,
-            head=self.feed.head(),
-            gaze_px=self.feed.latest_gaze_px(),
+            head=self.feed.head() if live else None,
+            gaze_px=self.feed.latest_gaze_px() if live else (None, None),
             drift_deg=status.drift_deg,
             notice=status.notice,
         )
@@ -124,7 +134,7 @@ class Stage:
                 raise Paused
             self.watch_tracker()
 
-    def wait(self, call: Future[T], view: View) -> T:
+    def wait(self, call: Future[T], view: View = _BLANK) -> T:
         """Keep a view up until a call to the tracker returns."""
         start_us, page = self.tracker.now_us(), Page(view)
         while not call.done():
@@ -162,12 +172,12 @@ class Stage:
 
         With an operator's screen the participant sees `meanwhile` in its place, if given.
         """
-        recording = self.recorder is not None
+        recording = self._recording
         since_us, answered = None, False
         while True:
             shown = hidden = replace(page(), recording=recording)
             if meanwhile and self.display.has_operator:
-                hidden = Page(meanwhile, recording=recording and meanwhile is WAIT)
+                hidden = Page(meanwhile, recording=recording if meanwhile is WAIT else "")
             key = self.frame(hidden, shown)
             since_us = since_us or self.flip_us
             shown_s = (self.flip_us - since_us) / 1e6
@@ -222,7 +232,7 @@ class Stage:
     def confirm_stop(self) -> None:
         """Raise `Stopped` if the operator means it."""
         self.log("paused", cause="escape")
-        body = "All that was recorded is kept, and --resume goes on from here."
+        body = "All that was recorded is kept, and the session can be resumed later."
         if self.recorder is None:
             body = "Nothing is being recorded."
         elif self.recorder.error:

@@ -27,23 +27,25 @@ class TrialKeys:
             raise Paused if key == "escape" else Stopped
         if key == "escape" or key.lower() == "n":
             self.pause = key == "escape"
-        elif key.lower() == "c":
-            self.recalibrate = not self.recalibrate
         else:
             self.type(key)
 
     def type(self, key: str | None) -> None:
-        if key == "enter":
+        if key in ("c", "C"):
+            self.recalibrate = not self.recalibrate
+        elif key == "enter":
             self.entered = bool(self.count)
         elif key == "backspace" or (key and key.isdecimal()):
             self.count, self.entered = typed(self.count, key)[:4], False
 
+    @property
+    def recalibrate_key(self) -> tuple[str, str]:
+        return "c", "Cancel recalibration" if self.recalibrate else "Recalibrate next"
+
     def page(self, view: View, task: Task) -> Page:
-        keys: Keys = (("c", "Cancel recalibration" if self.recalibrate else "Recalibrate next"),)
+        keys: Keys = self.recalibrate_key, STOP_KEY
         if self.pause:
             keys = ("y", "Stop now, in the middle of the image"), ("n", "Do not stop")
-        else:
-            keys += (STOP_KEY,)
         if task.response != "count" or not isinstance(view, Stimulus):
             return Page(view, keys)
         label = "Count (confirmed)" if self.entered else "Count"
@@ -133,15 +135,12 @@ def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
     """Record the spoken count, going on from what was typed during the image."""
     view = Message("How many?", f"The count for image {number}.")
     offered = ("0-9", "Count"), ("enter", "Confirm"), ("x", "No answer")
+
+    def page() -> Page:
+        return Page(view, (*offered, keys.recalibrate_key), ("Count", keys.count))
+
     # Not deaf at first, as the operator may be in the middle of a number.
-    presses = stage.prompt(
-        "count", lambda: Page(view, offered, ("Count", keys.count)), meanwhile=Blank(), deaf=False
-    )
-    while not keys.entered:
-        key = next(presses)
-        if key in ("x", "X"):
-            break
-        if key in ("c", "C"):
-            keys.recalibrate = True
+    presses = stage.prompt("count", page, meanwhile=Blank(), deaf=False)
+    while not keys.entered and (key := next(presses)) not in ("x", "X"):
         keys.type(key)
     stage.log("response", trial=number, count=int(keys.count) if keys.entered else None)

@@ -88,7 +88,8 @@ class Page:
     keys: Keys = ()
     entry: tuple[str, str] | None = None
     """A label, and what has been typed after it."""
-    recording: bool = False
+    recording: str = ""
+    """What is being recorded, if anything."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ class Panel:
     step: str
     trial: int
     trials: int
-    head: Head
+    head: Head | None
+    """None while no samples arrive."""
     gaze_px: tuple[Place | None, Place | None]
     drift_deg: float | None
     notice: str

@@ -37,6 +37,7 @@ from gazelab.experiment.views import (
 from gazelab.protocols.procedure import ScreenSettings
 
 DISTANCE_TOLERANCE_MM = 50
+_WRAP = 1560
 _CHARACTER = 0.53
 """A generous mean width of a character, as a share of the text's size."""
 
@@ -71,7 +72,7 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
         laid_out += entry_shapes(page.entry, 360, 890 if isinstance(view, Review) else 780, 1200)
     laid_out += key_shapes(page.keys, WIDTH / 2, 1005, WIDTH - 80, ink)
     if page.recording:
-        laid_out += [Disc(1700, 36, 7, RED), Text(1716, 36, "Recording gaze", 22, ink)]
+        laid_out += [Disc(1880, 32, 7, RED), Text(1862, 32, page.recording, 22, ink, "right")]
     return direct + fitted(laid_out, (WIDTH, HEIGHT), whole)
 
 
@@ -90,21 +91,28 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
 
 
 def _message(message: Message, ink: Colour, last_y: float) -> list[Shape]:
-    lines = message.body.strip().splitlines()
-    if not lines:
+    if not message.body.strip():
         return [Text(WIDTH / 2, HEIGHT / 2, message.title, 44, ink, "center")]
-    for size in range(36, 9, -1):  # The largest text that fits.
-        widths = [len(line) * size * _CHARACTER for line in lines]
-        height = 1.2 * size * sum(max(1, math.ceil(width / 1560)) for width in widths)
-        if height <= last_y - 190:
-            break
+    text, size, height = _largest_fit(message.body.strip(), last_y - 190)
     top = max(190, 520 - height / 2)
     title_size = min(56, 1700 / (len(message.title) * _CHARACTER * 1.1))
-    body = Text(WIDTH / 2, top, "\n".join(lines), size, ink, "center", wrap=1560)
+    body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=_WRAP)
     return [
         Text(WIDTH / 2, top - 90, message.title, title_size, ink, "center", bold=True),
-        body if len(lines) <= 8 else replace(body, x=180, align="left"),
+        body if height < 360 else replace(body, x=(WIDTH - _WRAP) / 2, align="left"),
     ]
+
+
+def _largest_fit(typed: str, room: float) -> tuple[str, int, float]:
+    """A text with its size and height. A long one gives up its line breaks to stay legible."""
+    paragraphs = "\n\n".join(" ".join(each.split()) for each in typed.split("\n\n"))
+    for text, smallest in ((typed, 24), (paragraphs, 14), (" ".join(typed.split()), 10)):
+        for size in range(36, smallest - 1, -1):
+            widths = (len(line) * size * _CHARACTER for line in text.splitlines())
+            height = 1.2 * size * sum(max(1, math.ceil(width / _WRAP)) for width in widths)
+            if height <= room:
+                return text, size, height
+    return text, size, height
 
 
 def advice(head: Head, wanted_mm: float) -> tuple[str, bool]:

@@ -25,7 +25,7 @@ from gazelab.experiment.displays.shapes import (
     Text,
     fitted,
 )
-from gazelab.experiment.views import Cross, Dot, Page, Panel, Stimulus
+from gazelab.experiment.views import Cross, Dot, Head, Page, Panel, Stimulus
 from gazelab.protocols.protocol import Protocol
 
 _MIRROR = Box(30, 90, 1440, 810, CARD)
@@ -45,14 +45,14 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
         for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True):
             if gaze and 0 <= gaze[0] <= width and 0 <= gaze[1] <= height:
                 mirror += [
-                    Disc(*gaze, 20 * unit, BLACK, stroke=8 * unit),
-                    Disc(*gaze, 20 * unit, EYE_COLOURS[eye], stroke=4 * unit),
+                    Disc(*gaze, 12 * unit, BLACK),
+                    Disc(*gaze, 9 * unit, EYE_COLOURS[eye]),
                 ]
-    recording = "Recording gaze" if page.recording else "Not recording"
+    recording = page.recording or "Not recording"
     return [
         Text(30, 46, title[:70], 36, WHITE, bold=True),
         Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
-        Text(_LEFT + 32, 46, recording, 28, WHITE if page.recording else MUTED),
+        Text(_LEFT + 32, 46, recording, 26, WHITE if page.recording else MUTED),
         *_sidebar(panel, protocol),
         *key_shapes(page.keys, 960, 1034, 1860, WHITE),
         *(entry_shapes(page.entry, 30, 918, 1440) if page.entry else ()),
@@ -61,19 +61,19 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
 
 
 def _sidebar(panel: Panel, protocol: Protocol) -> list[Shape]:
-    head, drift_deg, room = panel.head, panel.drift_deg, _RIGHT - _LEFT
+    head, drift_deg, room = panel.head or Head(), panel.drift_deg, _RIGHT - _LEFT
     words, placed = advice(head, protocol.screen.distance_mm)
+    colour = GOOD if placed else POOR
+    lost = "lost"
+    if panel.head is None:
+        words, lost, colour = "Tracker not running", "–", MUTED
     drifted = drift_deg is not None and drift_deg > protocol.calibration.max_drift_deg
     distance = f"{head.distance_mm / 10:.0f} cm" if head.distance_mm else "–"
     rows = [
-        *(
-            (
-                f"{eye.capitalize()} eye",
-                "tracked" if gaze else "lost",
-                EYE_COLOURS[eye] if gaze else POOR,
-            )
-            for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True)
-        ),
+        (f"{eye.capitalize()} eye", "tracked" if gaze else lost, EYE_COLOURS[eye] if gaze else POOR)
+        for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True)
+    ]
+    rows += [
         ("Distance", distance, WHITE),
         ("Drift", "–" if drift_deg is None else f"{drift_deg:.1f}°", POOR if drifted else WHITE),
     ]
@@ -84,15 +84,15 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Shape]:
         Text(_RIGHT, 134, progress, 32, WHITE, "right", bold=True),
         Box(_LEFT, 170, room, 10, NIGHT),
         Box(_LEFT, 170, room * panel.trial / max(panel.trials, 1), 10, GOOD),
-        *eye_shapes(head, Box(_LEFT, 216, room, 214, NIGHT), 13, GOOD if placed else POOR),
-        Text(_LEFT + room / 2, 466, words, 28, GOOD if placed else POOR, "center", bold=True),
+        *eye_shapes(head, Box(_LEFT, 216, room, 214, NIGHT), 13, colour),
+        Text(_LEFT + room / 2, 466, words, 28, colour, "center", bold=True),
     ]
-    for index, (name, value, colour) in enumerate(rows):
+    for index, (name, value, ink) in enumerate(rows):
         y = 542 + 58 * index
         shapes += [
             Box(_LEFT, y - 29, room, 2, RULE),
             Text(_LEFT, y, name, 26, MUTED),
-            Text(_RIGHT, y, value, 28, colour, "right"),
+            Text(_RIGHT, y, value, 28, MUTED if value == "–" else ink, "right"),
         ]
     if notice := panel.notice or ("Drift is past its limit. C recalibrates." if drifted else ""):
         shapes.append(Text(_LEFT, 770, notice[:90], 24, POOR, wrap=room))

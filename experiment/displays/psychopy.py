@@ -1,5 +1,6 @@
 """Real windows, through PsychoPy."""
 
+import gc
 import sys
 import time
 from collections import Counter
@@ -82,7 +83,8 @@ class Window:
             on_key_press=self._on_key_press,
             on_text=self._on_text,
             on_mouse_motion=self._on_mouse_motion,
-            on_close=lambda: self._keys.append("escape") or True,  # type: ignore[func-returns-value]
+            on_mouse_drag=self._on_mouse_motion,
+            on_close=self._on_close,
         )
 
     def draw(self, shapes: Iterable[Shape]) -> None:
@@ -183,8 +185,12 @@ class Window:
         self._keys += [each for each in text if each.isprintable() and not each.isspace()]
         return True
 
-    def _on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
-        self.pointer_px = x / self._unit + 0.5, self.size_px[1] - y / self._unit + 0.5
+    def _on_close(self) -> bool:
+        self._keys.append("escape")
+        return True
+
+    def _on_mouse_motion(self, x: float, y: float, *_: float) -> bool:
+        self.pointer_px = x / self._unit + 0.5, self.size_px[1] - y / self._unit - 0.5
         return True
 
 
@@ -275,4 +281,6 @@ def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[Psyc
                 "display to that resolution at 100% scaling, or correct screen.number, "
                 "screen.width_px and screen.height_px in protocol.yaml."
             )
+        gc.freeze()  # Sweeping all that PsychoPy has imported would take several frames.
+        stack.callback(gc.unfreeze)
         yield PsychoPyDisplay(protocol, window, operator, now_us)

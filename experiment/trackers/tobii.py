@@ -102,6 +102,7 @@ class TobiiTracker:
         self._streams: list[str] = []
         self._collected: set[Point] = set()
         self._offset_us = 0
+        self._starting = threading.Lock()
         self._stopped = threading.Event()
         try:
             self.device = _call(self._open).result(OPEN_TIMEOUT_S)
@@ -113,7 +114,11 @@ class TobiiTracker:
         return real_time_us() + self._offset_us
 
     def start(self, feed: Feed) -> Future[None]:
-        return _call(partial(self._start, feed))
+        def start() -> None:
+            with self._starting:  # Or one that hung and woke up would subscribe a second time.
+                self._start(feed)
+
+        return _call(start)
 
     def stop(self) -> None:
         self._stopped.set()

@@ -145,6 +145,10 @@ def run(
         folder = opened.sessions_folder / participant
         if not folder.is_dir():
             raise
+    except Exception as error:
+        if not isinstance(error, GazelabError) and (opened.sessions_folder / participant).is_dir():
+            click.echo(f"The session failed. What it recorded is kept. Go on with: {again}")
+        raise
     if folder is None:
         click.echo("No consent was given, so nothing was stored.")
     elif not _echo_verdict(folder, opened.protocol):
@@ -173,6 +177,11 @@ def _ask(question: Question) -> str:
             return read_answer(question, click.prompt(text, default="", show_default=False))
         except GazelabError as error:
             click.echo(error)
+        except click.Abort:
+            raise GazelabError(
+                "A question was left open, so nothing was stored. A script can answer each with "
+                "--answer QUESTION=TEXT."
+            ) from None
 
 
 def _echo_verdict(folder: Path, protocol: Protocol) -> bool:

@@ -101,7 +101,13 @@ class Desk:
             self.xdotool("key", *(_X_KEYS.get(key, key) for key in keys))
 
     def xdotool(self, *arguments):
-        subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=True)
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.check_output(command, env=self.environment, text=True)
+
+    def focus_window_at(self, left_px):
+        windows = self.xdotool("search", "--name", "gazelab").split()
+        (window,) = (w for w in windows if f": {left_px}," in self.xdotool("getwindowgeometry", w))
+        self.xdotool("mousemove", left_px + 9, 9, "windowfocus", "--sync", window)
 
     def screenshot(self):
         return np.asarray(ImageGrab.grab(xdisplay=self.x))

@@ -37,7 +37,7 @@ def read_recording(path):
     def value(name, text):
         if text.startswith("("):
             return tuple(map(float, text.strip("()").split(",")))
-        return float(text) if "diameter" in name else int(text)
+        return float(text or "nan") if "diameter" in name else int(text)
 
     with path.open(newline="") as file:
         return [

@@ -26,8 +26,13 @@ def short_study(folder, duration_s=0.5, cross_s=0.1, scenes=2, edit=None, **opti
     return make_study(folder, edit=shorten, **options)
 
 
+def few_points(protocol):
+    points = [[0.1, 0.1], [0.9, 0.9]]
+    protocol["calibration"].update(points=points, validation_points=[[0.3, 0.7]])
+
+
 class Watched(VirtualDisplay):
-    """Keeps what it shows. `during[n, frame]` is called, or pressed, at a frame of the nth image."""
+    """Keeps its pages. `during[n, frame]` is called, or pressed, at a frame of the nth image."""
 
     def __init__(self, during=None, has_operator=False, refresh_hz=60):
         super().__init__(refresh_hz)

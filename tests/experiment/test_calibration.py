@@ -1,0 +1,104 @@
+"""What the operator can do with a calibration, on the virtual display."""
+
+import numpy as np
+import pytest
+
+from gazelab.experiment.trackers.generated import done
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.views import Dot, Review
+from gazelab.session.quality import session_quality
+from tests.experiment.rigs import Operator, Watched, events, short_study, sit
+
+GOOD, POOR, RIGHT_POOR = [(0.2, 0), (0.2, 0)], [(0, 2), (0, 2)], [(0.2, 0), (3, 0)]
+
+
+class Scripted(SimulatedTracker):
+    """Each calibration leaves the next of these offsets in degrees, or with None it fails."""
+
+    def __init__(self, study, display, outcomes):
+        super().__init__(study.protocol, study.scenes, 1, display.now_us)
+        self.outcomes = list(outcomes)
+
+    def compute(self):
+        return super().compute() if self.outcomes[0] else done(self.outcomes.pop(0))
+
+    def _calibrate(self):
+        data = np.array(self.outcomes.pop(0), float).tobytes()
+        self.restore(data)
+        return data
+
+
+def calibrated(study, outcomes, display=None, **script):
+    display = display or Watched()
+    session = sit(study, Operator(**script), display, Scripted(study, display, outcomes))
+    return session, events(session, "calibration_attempt"), events(session, "calibration_accepted")
+
+
+def dots(session, purpose):
+    shown = events(session, "dot")
+    return [(e["x_px"] / 1920, e["y_px"] / 1080) for e in shown if e["purpose"] == purpose]
+
+
+@pytest.mark.parametrize(("points", "count"), [(5, 5), (9, 9), ([[0.2, 0.4], [0.8, 0.6]], 2)])
+def test_points_come_from_the_protocol_and_validation_uses_others(tmp_path, points, count):
+    session = sit(short_study(tmp_path, edit=lambda p: p["calibration"].update(points=points)))
+    assert len(set(dots(session, "calibration"))) == count
+    assert not set(dots(session, "calibration")) & set(dots(session, "validation"))
+
+
+def test_a_poor_result_needs_a_reason_which_is_logged(study):
+    script = {"review": ["enter a", "a"], "reason": ["enter escape", "l i d space 1 enter"]}
+    session, (attempt,), (accepted,) = calibrated(study, [POOR], **script)
+    assert accepted["reason"] == "lid 1"
+    assert accepted["accuracy_deg"] == pytest.approx(2, abs=0.2)
+    assert [concern.split()[:3] for concern in attempt["concerns"]] == [
+        [eye, "eye", "accuracy"] for eye in ("left", "right")
+    ]
+    assert "accuracy" in session_quality(session, study.protocol).verdict
+
+
+def test_a_failed_attempt_cannot_be_accepted_and_shows_no_earlier_result(study):
+    display = Watched()
+    script = {"review": ["r", "enter a v r", "enter"]}
+    _, attempts, (accepted,) = calibrated(study, [GOOD, None, GOOD], display, **script)
+    assert [(a["failed"], len(a["validation"])) for a in attempts] == [
+        (False, 8),
+        (True, 0),
+        (False, 8),
+    ]
+    assert accepted["attempt"] == 3
+    failed = next(p for p in display.pages if isinstance(p.view, Review) and p.view.attempt.failed)
+    assert not failed.view.attempt.measurements
+
+
+def test_single_points_can_be_redone(study):
+    script = {"review": ["p", "enter"], "points": ["7 enter", "4 , 2 enter"]}
+    session, attempts, (accepted,) = calibrated(study, [POOR, GOOD], **script)
+    assert dots(session, "calibration")[5:] == [(0.9, 0.9), (0.1, 0.1)]
+    assert attempts[1]["collected"] == [[0.9, 0.9], [0.1, 0.1]]
+    assert (accepted["attempt"], accepted["reason"]) == (2, None)
+
+
+def test_an_earlier_attempt_is_restored_and_validated_again(study):
+    script = {"review": ["r", "b", "enter v", "enter"]}
+    _, attempts, (accepted,) = calibrated(study, [GOOD, POOR], **script)
+    assert attempts[2]["repeats"] == 1
+    assert (accepted["attempt"], accepted["accuracy_deg"] < 0.4) == (3, True)
+
+
+def test_going_on_with_one_eye(study):
+    session, _, (accepted,) = calibrated(study, [RIGHT_POOR], review=["enter e", "enter"])
+    assert (accepted["eyes"], accepted["accuracy_deg"] < 0.4) == (["left"], True)
+    assert {trial.eyes for trial in session.trials} == {("left",)}
+
+
+def test_escape_among_the_dots_starts_the_calibration_again(study):
+    def escape_once_at_a_validation_dot(page):
+        if isinstance(page.view, Dot) and page.view.x_px == 0.7 * 1920:
+            display.pressed, display.each_frame = ["escape"], lambda page: None
+
+    display = Watched()
+    display.each_frame = escape_once_at_a_validation_dot
+    _, attempts, (accepted,) = calibrated(study, [GOOD, GOOD], display, stop=["n"])
+    assert attempts[0]["concerns"] == ["the validation was cut short"]
+    assert accepted["attempt"] == 2

@@ -1,0 +1,193 @@
+"""`run`, `calibrate` and `check`, with the window replaced."""
+
+import contextlib
+import shutil
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from gazelab.errors import GazelabError
+from gazelab.experiment import lab
+from gazelab.experiment.displays.pages import advice, page_shapes
+from gazelab.experiment.displays.shapes import Text
+from gazelab.experiment.questions import read_answer
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.views import Head, Message, Page
+from gazelab.files import sha256
+from gazelab.locks import locked
+from gazelab.protocols.edit import editing
+from gazelab.protocols.procedure import Question
+from gazelab.session.info import write_info
+from gazelab.stimuli.scenes import SceneImage, write_scenes
+from tests.experiment.rigs import Operator, Watched, sit
+
+
+@pytest.fixture
+def display(monkeypatch):
+    """Commands run on this virtual display, with the simulated tracker and a scripted operator."""
+    display, stage = Watched(), lab.Stage
+
+    def tracker(name, study, protocol, seed, unattended):
+        tracker = SimulatedTracker(protocol, study.scenes, seed, display.now_us)
+        tracker.source = lab.SOURCES[name]
+        return tracker
+
+    monkeypatch.setattr(lab, "open_display", lambda *_: contextlib.nullcontext(display))
+    monkeypatch.setattr(lab, "psychopy_version", lambda: "none")
+    monkeypatch.setattr(lab, "_open_tracker", tracker)
+    monkeypatch.setattr(lab, "Stage", lambda *parts: stage(*parts[:3], Operator()))
+    return display
+
+
+def test_run_asks_the_questions_and_prints_the_verdict(study, display, gazelab):
+    typed = "old\n24\nF\nY\n\n"
+    output = gazelab(
+        "run", study.folder, "--participant", "Zoé 1", "--answer", "experience=NO", input=typed
+    ).output
+    assert "old is not a number" in output
+    assert "8 of 8" in output
+    assert "Verdict: " in output
+    answers = {"age": "24", "sex": "female", "glasses": "yes", "experience": "no"}
+    assert study.sessions()[0].info.answers == answers
+
+
+def test_ctrl_c_prints_how_to_resume_and_that_works(study, display, gazelab):
+    def ctrl_c():
+        raise KeyboardInterrupt
+
+    display.during[3, 2] = ctrl_c
+    arguments = "run", study.folder, "--participant", "p1", "--group", "C"
+    output = gazelab(*arguments, input="\n" * 5, fails=True).output
+    assert "5 of 8 trials not run; 1 interrupted" in output
+    assert "--resume" in output
+    assert "7 of 8" in gazelab(*arguments, "--resume").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["P1"], "already recorded"),
+        (["../p2"], "cannot be a participant's id"),
+        (["aux"], "cannot be a participant's id"),
+        (["p2", "--group", "E"], "has no group E"),
+        (["p2", "--resume"], "no session of p2"),
+        (["p2", "--answer", "agee=3"], "Did you mean age?"),
+        (["p2", "--unattended"], "--tracker simulated"),
+        (["held"], "in use by another gazelab command"),
+    ],
+)
+def test_run_refuses_before_any_window_opens(study, gazelab, arguments, words):
+    sit(study)
+    with locked(study.sessions_folder / "held"):
+        command = "run", study.folder, "--tracker", "mouse", "--participant", *arguments
+        assert words in gazelab(*command, fails=True).output
+    assert len(study.sessions()) == 1
+
+
+def change_duration(study):
+    with editing(study.protocol_file) as protocol:
+        protocol["tasks"]["counting"]["duration_s"] = 0.6
+
+
+def replace_image(study, content=None):
+    scene, path = study.scenes["s01"], study.image_path("s01", "rgb")
+    path.write_bytes(content or study.image_path("s02", "rgb").read_bytes())
+    images = {**scene.images, "rgb": SceneImage(file=path.name, sha256=sha256(path))}
+    changed = scene.model_copy(update={"images": images})
+    write_scenes(study.stimuli_folder, {**study.scenes, "s01": changed})
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [(change_duration, "duration_s was 0.5"), (replace_image, "s01 (rgb)")]
+)
+def test_a_change_since_earlier_people_is_noticed_first(study, display, gazelab, change, words):
+    session = sit(study)
+    change(study)
+    gazelab("check", study.folder, "--files-only")  # A simulated session is no reason to stop.
+    write_info(session.folder, session.info.model_copy(update={"source": "human"}))
+    assert words in gazelab("check", study.folder, "--files-only", fails=True).output
+    arguments = "run", study.folder, "--participant", "p2"
+    assert words in gazelab(*arguments, fails=True).output
+    assert not display.pages
+    gazelab(*arguments, "--despite-changes", input="\n" * 5)
+
+
+def test_changed_analysis_settings_are_fine(study, display, gazelab):
+    gazelab("run", study.folder, "--participant", "p1", input="\n" * 5)
+    with editing(study.protocol_file) as protocol:
+        del protocol["analysis"], protocol["contrasts"]
+    assert "group B" in gazelab("run", study.folder, "--participant", "p2", input="\n" * 5).output
+
+
+def test_a_damaged_image_or_a_full_disk_is_found_first(study, display, gazelab, monkeypatch):
+    replace_image(study, study.image_path("s01", "rgb").read_bytes()[:80])
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e6))
+    for command in (["check", "--files-only"], ["run", "--participant", "p1"]):
+        output = gazelab(*command, study.folder, fails=True).output
+        assert "s01_rgb.png cannot be read" in output
+        assert "3 MB free" in output
+
+
+def test_check_shows_the_design_and_what_is_absent(study, gazelab, monkeypatch):
+    for name in ("psychopy", "tobii_research"):
+        monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.delenv("GAZELAB_FILES_ONLY", raising=False)
+    output = gazelab("check", study.folder).output
+    assert "counting event 8 A: 2, B: 2, C: 2, D: 2" in " ".join(output.split())
+    assert output.count("absent") == output.count('pip install ".[lab]"') == 2
+    assert "Ready" not in output
+    assert "2 of 6 checks failed" in gazelab("check", study.folder, "--lab", fails=True).output
+
+
+def test_a_python_without_a_tobii_wheel_is_told_how_to_get_one(study, gazelab, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tobii_research", None)
+    newer = SimpleNamespace(version_info=(3, 12, 1), version="3.12.1 (main)")
+    monkeypatch.setattr("gazelab.experiment.trackers.tobii.sys", newer)
+    output = gazelab("calibrate", study.folder, fails=True).output
+    assert "3.12.1. Install 3.10 from python.org" in output
+
+
+def test_calibrate_prints_the_figures_and_stores_nothing(study, display, gazelab):
+    output = gazelab("calibrate", study.folder, "--tracker", "simulated").output
+    assert output.count("°") == 30
+    assert not study.sessions_folder.exists()
+
+
+def test_answers_are_read_as_people_type_them():
+    number, choice = (
+        Question(text="?", kind="number"),
+        Question(text="?", kind="choice", choices=["male", "Maybe", "ma"]),
+    )
+    assert [read_answer(number, text) for text in (" 24 ", "1,75", "")] == ["24", "1.75", ""]
+    assert [read_answer(choice, text) for text in ("MA", "may", "Male")] == ["ma", "Maybe", "male"]
+    for question, text in [(number, "1,750"), (number, "nan"), (choice, "m"), (choice, "x")]:
+        with pytest.raises(GazelabError):
+            read_answer(question, text)
+
+
+def test_the_guide_says_which_way_to_move():
+    placed = Head((0.42, 0.5), (0.58, 0.5), 700)
+    for change, words in [
+        ({}, "Well placed"),
+        ({"distance_mm": 800}, "Move closer"),
+        ({"distance_mm": 600}, "Move back"),
+        ({"left": (0.7, 0.5), "right": (0.9, 0.5)}, "Move left"),
+        ({"left": (0.4, 0.9), "right": (0.6, 0.9)}, "Sit higher"),
+        ({"left": None}, "Only one eye seen"),
+        ({"left": None, "right": None}, "No eyes seen"),
+    ]:
+        assert advice(replace(placed, **change), 700) == (words, not change)
+
+
+@pytest.mark.parametrize("text", ["word " * 1000, "line\n" * 150])
+def test_a_long_consent_is_shown_whole(study, text):
+    shapes = page_shapes(Page(Message("Title", text)), study.protocol.screen)
+    blocks = [shape for shape in shapes if isinstance(shape, Text) and shape.wrap]
+    assert " ".join(block.text for block in blocks).split() == text.split()
+    for block in blocks:
+        lines = sum(
+            1 + len(line) * 0.5 * block.size // block.wrap for line in block.text.split("\n")
+        )
+        assert block.y + 1.15 * block.size * lines < 980

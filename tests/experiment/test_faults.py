@@ -1,0 +1,182 @@
+"""Bad days, on the virtual display."""
+
+import errno
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gazelab.errors import GazelabError
+from gazelab.experiment import recorder
+from gazelab.experiment.recorder import cut_torn_line
+from gazelab.experiment.sitting import plan_resume
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.protocols.edit import editing
+from gazelab.protocols.schedule import schedule
+from gazelab.session.gaze import read_columns, read_gaze
+from gazelab.session.quality import trial_gaze
+from gazelab.study import Study
+from tests.experiment.rigs import Operator, Watched, events, short_study, sit
+
+
+def interrupted(session):
+    return [trial.number for trial in session.trials if trial.interrupted]
+
+
+def assert_whole(session):
+    planned = schedule(session.protocol, session.info.group, session.info.seed)
+    assert [trial.cell for trial in session.trials] == list(planned)
+    assert len(events(session, "onset")) == len(planned)
+    assert session.info.status == "complete"
+
+
+def test_an_escape_by_mistake_spoils_nothing(study):
+    session = sit(study, Operator(stop=["n"]), Watched({(2, 5): ["escape"]}))
+    assert_whole(session)
+    assert (interrupted(session), session.trials[1].frames) == ([], 30)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cut"), [(["escape"], []), (["escape", "y"], [2]), (["escape", "escape"], [2])]
+)
+def test_a_confirmed_escape_keeps_all_and_resumes_in_the_same_order(study, keys, cut):
+    stopped = sit(study, display=Watched({(2, 5): keys}))
+    assert (stopped.info.status, len(stopped.trials)) == ("stopped", 2)
+    before = {name: (stopped.folder / name).read_bytes() for name in ("gaze.tsv", "events.jsonl")}
+    operator = Operator()
+    session = sit(study, operator, resume=True, participant="P1")
+    assert_whole(session)
+    assert operator.prompts[:3] == ["position", "review", "instructions"]
+    assert interrupted(session) == cut
+    assert [trial.run for trial in session.trials] == [1] * 2 + [2] * 6
+    assert all((session.folder / name).read_bytes().startswith(old) for name, old in before.items())
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [(KeyboardInterrupt, "interrupt"), (MemoryError, "error: MemoryError")]
+)
+def test_ctrl_c_or_an_exception_keeps_the_gaze_up_to_that_moment(study, error, cause):
+    def fail():
+        raise error
+
+    with pytest.raises(error):
+        sit(study, display=Watched({(3, 21): fail}))
+    (session,) = study.sessions()
+    assert (session.info.status, session.events[-1]["cause"]) == ("stopped", cause)
+    assigned = trial_gaze(session, read_gaze(session.folder, session.info.screen))
+    assert [len(each.gaze.time_s) for each in assigned] == [30, 30, 20]
+    assert interrupted(sit(study, resume=True)) == [3]
+
+
+@pytest.mark.parametrize("counted", [0, 3])
+def test_a_count_that_was_not_typed_is_asked_for_on_resuming(study, counted):
+    stopped = sit(study, Operator(count=["3 enter"] * counted + ["escape"]))
+    assert stopped.info.status == "stopped"
+    session = sit(study, Operator(count=["8 enter"]), resume=True)
+    assert session.trials[4 + counted].response == 8
+    assert_whole(session)
+
+
+def test_torn_lines_are_cut_off_and_kept_in_an_event(study):
+    folder = sit(study, display=Watched({(2, 5): ["escape"]})).folder
+    torn = {"gaze.tsv": "1\t123\t45\0\0\0", "events.jsonl": '{"run": 1, "time_us": 9, "ev'}
+    for name, text in torn.items():
+        with (folder / name).open("a") as file:
+            file.write(text)
+    session = sit(study, resume=True)
+    assert_whole(session)
+    assert {event["file"]: event["text"] for event in events(session, "torn_line")} == torn
+    assert set(read_columns(folder / "gaze.tsv")["run"]) == {1, 2}
+
+
+@given(st.lists(st.binary().map(lambda line: line.replace(b"\n", b"")), min_size=1))
+def test_cutting_a_torn_line_keeps_every_whole_one(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "torn"
+    path.write_bytes(b"\n".join(lines))
+    assert cut_torn_line(path) == lines[-1].decode(errors="replace")
+    assert path.read_bytes() == b"".join(line + b"\n" for line in lines[:-1])
+
+
+def test_a_session_resumes_under_its_own_protocol(study):
+    sit(study, display=Watched({(2, 5): ["escape"]}))
+    with editing(study.protocol_file) as protocol:
+        protocol["tasks"]["counting"]["duration_s"] = 2
+    assert {trial.frames for trial in sit(Study.open(study.folder), resume=True).trials} == {30}
+
+
+def test_what_cannot_be_resumed_says_why(study):
+    sit(study, participant="whole")
+    stopped = sit(study, display=Watched({(2, 5): ["escape"]}))
+    scene = stopped.trials[0].cell.scene
+    scenes = {name: each for name, each in study.scenes.items() if name != scene}
+    for opened, participant, source, words in [
+        (study, "nobody", "simulated", "no session of nobody"),
+        (study, "whole", "simulated", "is complete"),
+        (study, "p1", "human", "--tracker simulated"),
+        (Study(study.folder, study.protocol, scenes), "p1", "simulated", f"changed.*{scene}"),
+    ]:
+        with pytest.raises(GazelabError, match=words):
+            plan_resume(opened, participant, source)
+
+
+class Muted(SimulatedTracker):
+    def mute(self):
+        self._feed = None
+
+
+def test_a_silent_tracker_pauses_the_session_until_it_is_calibrated_again(tmp_path):
+    study, display, operator = short_study(tmp_path, 3), Watched(), Operator(tracker=["space"])
+    tracker = Muted(study.protocol, study.scenes, 1, display.now_us)
+    display.during[2, 10] = tracker.mute
+    session = sit(study, operator, display, tracker)
+    assert_whole(session)
+    assert interrupted(session) == [2]
+    assert session.trials[1].frames < 10 + 62
+    assert operator.prompts[4:8] == ["tracker", "position", "review", "instructions"]
+
+
+class Disk:
+    """Takes `room` more bytes of gaze, so that a write can end in the middle of a line."""
+
+    def __init__(self, monkeypatch):
+        self.room = None
+        write = recorder._Appender.write
+
+        def limited(appender):
+            if self.room is None or not appender.file.name.endswith("gaze.tsv"):
+                return write(appender)
+            fits = appender.file.write(appender.unwritten[: self.room])
+            del appender.unwritten[:fits]
+            self.room -= fits
+            if appender.unwritten:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return None
+
+        monkeypatch.setattr(recorder._Appender, "write", limited)
+
+    def set_room(self, room):
+        self.room = room
+        time.sleep(5 * recorder.WRITE_EVERY_S)  # Virtual time outruns the writer.
+        return "space"
+
+    def fills(self):
+        return Watched({(2, 5): lambda: self.set_room(50), (2, 25): lambda: self.set_room(0)})
+
+
+def test_a_full_disk_pauses_the_session_and_loses_nothing_once_there_is_room(study, monkeypatch):
+    disk = Disk(monkeypatch)
+    operator = Operator(disk=["space", lambda: disk.set_room(None)])
+    session = sit(study, operator, disk.fills())
+    assert_whole(session)
+    assert (operator.prompts.count("disk"), interrupted(session)) == (2, [])
+    time_us = read_columns(session.folder / "gaze.tsv")["system_time_us"]
+    assert time_us[1:] - time_us[:-1] == pytest.approx(1e6 / 60, abs=1)
+
+
+def test_stopping_at_a_full_disk_says_so_and_resumes_later(study, monkeypatch):
+    disk = Disk(monkeypatch)
+    with pytest.raises(GazelabError, match=r"No space left.*--resume"):
+        sit(study, display=disk.fills())
+    disk.set_room(None)
+    assert_whole(sit(study, resume=True))

@@ -1,0 +1,162 @@
+"""The course of a session, on the virtual display."""
+
+import gc
+import tracemalloc
+
+import pytest
+
+from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.sitting import plan_new, record
+from gazelab.experiment.stage import Stage
+from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.views import Blank, Cross, Guide, Message, Review, Stimulus
+from gazelab.protocols.edit import editing
+from gazelab.session.folder import Session
+from gazelab.session.quality import session_quality
+from tests.experiment.rigs import Operator, Watched, events, short_study, sit
+
+
+def test_the_steps_come_in_order(study):
+    operator = Operator()
+    session = sit(study, operator)
+    assert operator.prompts == [
+        *("consent", "position", "review", "instructions", "instructions"),
+        *["count"] * 4,
+        *("closing", "debrief"),
+    ]
+    assert [trial.response for trial in session.trials] == [None] * 4 + [3] * 4
+    assert len(events(session, "closing_validation")[0]["validation"]) == 8
+    assert session.info.status == "complete"
+
+
+@pytest.mark.parametrize("refusal", [{"consent": ["n"]}, {"consent": ["escape y"]}])
+def test_without_consent_no_gaze_is_taken_and_nothing_is_stored(study, refusal):
+    display = Watched(has_operator=True)
+    assert sit(study, Operator(**refusal), display) is None
+    assert study.sessions() == []
+    assert {panel.head for panel in display.panels} == {None}
+
+
+@pytest.mark.parametrize(("refresh_hz", "frames"), [(60, 420), (59.94, 420), (144, 1008)])
+def test_a_trial_ends_on_the_flip_nearest_to_its_deadline(tmp_path, refresh_hz, frames):
+    session = sit(short_study(tmp_path, 7, scenes=1), display=Watched(refresh_hz=refresh_hz))
+    assert {trial.frames for trial in session.trials} == {frames}
+
+
+def test_late_frames_are_recorded_and_do_not_lengthen_the_trial(tmp_path):
+    def miss_three_refreshes():
+        display.refreshes += 3
+
+    display = Watched({(2, 100): miss_three_refreshes})
+    session = sit(short_study(tmp_path, 7, scenes=1), display=display)
+    late = session.trials[1]
+    assert (late.frames, late.late_frames) == (417, 1)
+    assert late.offset_us - late.onset_us == pytest.approx(7e6, abs=1)
+    (flip_us,) = events(session, "offset")[1]["late_flips_us"]
+    assert flip_us - late.onset_us == pytest.approx(102e6 / 60, abs=1)
+
+
+def test_a_leftover_key_skips_no_screen_and_types_no_count(study):
+    def seen(during):
+        display = Watched(during)
+        session = sit(study, display=display, participant=f"p{len(during)}")
+        return len(display.pages), [trial.response for trial in session.trials]
+
+    leftovers = ["9", *["space"] * 40]
+    assert seen({(4, 29): leftovers}) == seen({})
+
+
+def test_a_count_can_be_begun_confirmed_corrected_or_left_out(study):
+    display = Watched({(5, 3): ["1", "2", "enter"], (6, 3): ["4"], (7, 3): ["²", "a"]})
+    operator = Operator(count=["backspace 5 enter", "enter 0 enter", "7 x"])
+    assert [t.response for t in sit(study, operator, display).trials[4:]] == [12, 5, 0, None]
+
+
+def test_the_participant_sees_nothing_of_the_operators_screen(study):
+    display = Watched({(5, 3): ["4"]}, has_operator=True)
+    sit(study, display=display)
+    assert not any(page.entry or isinstance(page.view, Review) for page in display.pages)
+    assert any(isinstance(panel.page.view, Review) for panel in display.panels)
+    typing = next(panel for panel in display.panels if panel.page.entry == ("Count", "4"))
+    assert isinstance(typing.page.view, Stimulus)
+    assert (typing.trial, typing.trials, typing.step) == (5, 8, "counting")
+    assert {"0-9", "c", "escape"} <= dict(typing.page.keys).keys()
+    assert typing.head.distance_mm == pytest.approx(700, abs=5)
+    assert typing.gaze_px[0] == pytest.approx((960, 540), abs=60)
+
+
+def test_recording_is_announced_but_not_during_a_trial(study):
+    display = Watched()
+    sit(study, display=display)
+    labels = {kind: set() for kind in (Guide, Cross, Stimulus, Blank)}
+    for page in display.pages:
+        labels.get(type(page.view), set()).add(page.recording)
+    assert labels == {Guide: {"Recording simulated gaze"}, Cross: {""}, Stimulus: {""}, Blank: {""}}
+    assert isinstance(display.pages[0].view, Message)
+    assert display.pages[0].recording == display.pages[-1].recording == ""
+
+
+class Slipping(SimulatedTracker):
+    def slip(self):
+        self.restore((self._offset_deg + (3, 0)).tobytes())  # noqa: RUF005 An array's sum.
+
+
+@pytest.mark.parametrize(("answer", "calibrations"), [("c", 2), ("space", 1)])
+def test_drift_is_measured_and_reported_but_traps_nobody(tmp_path, answer, calibrations):
+    study, display, operator = short_study(tmp_path, cross_s=1), Watched(), Operator(drift=[answer])
+    tracker = Slipping(study.protocol, study.scenes, 1, display.now_us)
+    display.during[1, 5] = tracker.slip
+    session = sit(study, operator, display, tracker)
+    drifts = [round(trial.drift_deg) for trial in session.trials]
+    assert drifts == [0, 3, 3, 3] + [0 if answer == "c" else 3] * 4
+    assert operator.prompts.count("drift") == 1
+    assert len(events(session, "calibration_accepted")) == calibrations
+    if answer == "space":
+        assert "drift" in session_quality(session, study.protocol).verdict
+        assert round(events(session, "closing_validation")[0]["accuracy_deg"]) == 3
+
+
+def test_the_operator_can_recalibrate_between_trials(study):
+    session = sit(study, display=Watched({(2, 5): ["c"], (3, 5): ["c", "c"]}))
+    first, second = events(session, "calibration_accepted")
+    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+    accuracies = [trial.accuracy_deg for trial in session.trials]
+    assert accuracies == [first["accuracy_deg"]] * 2 + [second["accuracy_deg"]] * 6
+
+
+def test_the_protocol_is_kept_as_it_was_run(study):
+    plan, display = plan_new(study, "p1", "simulated", None, 1), Watched()
+    with editing(study.protocol_file) as protocol:
+        protocol["tasks"]["counting"]["duration_s"] = 9
+    tracker = SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
+    folder = record(plan, Stage(plan.protocol, display, tracker, Operator()))
+    assert Session.open(folder).protocol == study.protocol
+
+
+def test_memory_stays_flat_over_200_trials(tmp_path):
+    def repeat(protocol):
+        protocol["allow_repeated_scenes"] = True
+        protocol["tracker"]["rate_hz"] = 600
+        for number in range(10):
+            scenes = [f"s{scene:02}" for scene in range(1, 21)]
+            protocol["subsets"][f"all{number}"] = {"modality": "rgb", "scenes": scenes}
+        protocol["groups"]["A"] = {"free_viewing": [f"all{number}" for number in range(10)]}
+        for name in ("comparisons", "contrasts"):
+            del protocol[name]
+
+    class Measuring(VirtualDisplay):
+        used = []  # noqa: RUF012
+
+        def prepare(self, stimulus):
+            self.used.append(tracemalloc.get_traced_memory()[0])
+
+    study, display = short_study(tmp_path, edit=repeat), Measuring()
+    gc.collect()
+    tracemalloc.start()
+    try:
+        sit(study, display=display)
+    finally:
+        tracemalloc.stop()
+    assert len(display.used) == 200
+    # Keeping the samples of 100 trials would take 7 MB.
+    assert min(display.used[175:]) - min(display.used[75:100]) < 1e6

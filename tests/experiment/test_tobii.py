@@ -1,0 +1,287 @@
+"""The adapter through the SDK's real Python layer, with a test for each of its traps."""
+
+import math
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from gazelab.experiment import recorder, stage
+from gazelab.experiment.check import check_tracker
+from gazelab.experiment.feed import Feed
+from gazelab.experiment.recorder import Recorder
+from gazelab.experiment.trackers import tobii
+from gazelab.experiment.trackers.base import TrackerError
+from gazelab.experiment.trackers.tobii import TobiiTracker
+from gazelab.protocols.procedure import TrackerSettings
+from gazelab.session.gaze import read_columns
+from tests.experiment import fake_tobii
+from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, TIMED_OUT
+from tests.experiment.rigs import Operator, RealTime, events, few_points, short_study, sit
+
+pytestmark = pytest.mark.lab
+COLLECT = "screen_based_calibration_collect_data"
+
+
+@pytest.fixture
+def study(tmp_path):
+    return short_study(tmp_path, duration_s=0.2, cross_s=0, scenes=1, edit=few_points)
+
+
+@pytest.fixture
+def started(device, study):
+    """A running tracker and its feed."""
+    tracker = TobiiTracker(study.protocol.tracker)
+    feed = Feed(study.protocol.screen.geometry, tracker.device)
+    tracker.start(feed).result()
+    yield tracker, feed
+    tracker.stop()
+
+
+def run(study, device, operator=None, during=None):
+    tracker = TobiiTracker(study.protocol.tracker)
+    return sit(study, operator, RealTime(tracker.now_us, device, during=during), tracker)
+
+
+def until(condition):
+    deadline_s = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.005)
+
+
+def next_sample(feed):
+    count = feed.received
+    until(lambda: feed.received > count + 1)
+
+
+def calibrate(tracker, points=((0.1, 0.1), (0.9, 0.9))):
+    tracker.begin_calibration().result()
+    for point in points:
+        tracker.collect(point).result()
+    return tracker.compute().result()
+
+
+def test_a_session_keeps_every_sample_on_the_trackers_clock(study, device):
+    session = run(study, device)
+    assert read_columns(session.folder / "gaze.tsv")["system_time_us"].tolist() == device.sent
+    assert all(device.sent[0] < trial.onset_us < device.sent[-1] for trial in session.trials)
+    assert (session.info.source, session.info.device.serial) == ("human", "TPNA1-0001")
+    assert (device.calibrating, device.callbacks) == (False, {})
+    # A call from the drawing thread could freeze the screen.
+    drawing = [name for name, _, thread in device.calls if thread is threading.main_thread()]
+    assert set(drawing) <= {"get_sdk_version"}
+
+
+def test_the_clock_is_the_sdks(started):
+    assert fake_tobii.now_us() - 1000 < started[0].now_us() < fake_tobii.now_us() + 1000
+
+
+@pytest.mark.parametrize("rate_hz", [60, 600, 1200])
+def test_a_disk_that_stalls_for_two_seconds_loses_no_sample(tmp_path, device, monkeypatch, rate_hz):
+    write, stalls = recorder._Appender.write, []
+
+    def at_rate(protocol):
+        few_points(protocol)
+        protocol["tracker"]["rate_hz"] = rate_hz
+
+    def stalling(appender):
+        if stalls:
+            time.sleep(stalls.pop())
+        write(appender)
+
+    monkeypatch.setattr(recorder._Appender, "write", stalling)
+    device.rate_hz = rate_hz
+    study = short_study(tmp_path, 0.6, 0, 1, at_rate)
+    session = run(study, device, during={(1, 2): lambda: stalls.append(2)})
+    assert not stalls
+    assert read_columns(session.folder / "gaze.tsv")["system_time_us"].tolist() == device.sent
+    assert not any(trial.interrupted for trial in session.trials)
+
+
+def test_the_file_has_each_value_as_it_was_sent(started, device, data, tmp_path):
+    tracker, feed = started
+    sent = fake_tobii.read_recording(data / "tobii" / "sdk_60hz.csv")
+    tracker.stop()
+    files = Recorder(tmp_path, 1)
+    feed.record = files.samples
+    for sample in sent:
+        tobii._on_gaze(feed, sample)
+    files.close()
+    columns = read_columns(tmp_path / "gaze.tsv")
+    for name in ("system", "device"):
+        assert columns[f"{name}_time_us"].tolist() == [each[f"{name}_time_stamp"] for each in sent]
+    for eye in ("left", "right"):
+        for key, names in {
+            "gaze_point_on_display_area": "x_norm y_norm",
+            "gaze_point_in_user_coordinate_system": "point_x_mm point_y_mm point_z_mm",
+            "gaze_origin_in_user_coordinate_system": "origin_x_mm origin_y_mm origin_z_mm",
+            "gaze_point_validity": "point_valid",
+            "gaze_origin_validity": "origin_valid",
+            "pupil_diameter": "pupil_mm",
+            "pupil_validity": "pupil_valid",
+        }.items():
+            found = np.array([columns[f"{eye}_{name}"] for name in names.split()], np.float32)
+            np.testing.assert_array_equal(found.T.squeeze(), [s[f"{eye}_{key}"] for s in sent])
+
+
+@pytest.mark.parametrize(("point", "flag"), [((0.0, 0.0), 0), ((math.nan, math.nan), 1)])
+def test_a_lost_eye_is_never_a_position(started, device, point, flag):
+    lost = {"left_gaze_point_on_display_area": point, "left_gaze_point_validity": flag}
+    device.looks_at, device.alter = (1.25, 0.25), lambda sample: sample | lost
+    next_sample(feed := started[1])
+    assert feed.latest_gaze_px() == (None, (2400, 270))
+    assert np.isnan(feed.gaze_px(feed.between(0, math.inf), "left")[-1]).all()
+
+
+def test_the_guide_is_a_mirror_and_knows_the_distance(started):
+    next_sample(feed := started[1])
+    head = feed.head()
+    assert head.left[0] < 0.5 < head.right[0]
+    assert head.distance_mm == pytest.approx(690)
+
+
+def test_an_error_in_the_callback_is_not_swallowed(started, device):
+    device.alter = lambda sample: {}
+    until(lambda: started[1].notices)
+    assert "could not be read" in started[1].notices[0]
+
+
+def test_discovery_tries_again(device):
+    device.empty_searches = 2
+    assert TobiiTracker(TrackerSettings()).device.model == "Fake Nano"
+
+
+def test_no_tracker_is_an_error_and_never_a_simulation(device, study, gazelab):
+    device.serials = []
+    result = gazelab("run", study.folder, "--participant", "p1", fails=True)
+    assert "No Tobii tracker was found" in result.output
+    assert study.sessions() == []
+
+
+def test_one_of_several_is_chosen_by_serial(device):
+    device.serials = ["TPNA1-1", "TPNA1-2"]
+    assert TobiiTracker(TrackerSettings(serial="tpna1-2")).device.serial == "TPNA1-2"
+    for serial in (None, "TPNA1-3"):
+        with pytest.raises(TrackerError, match=r"tracker\.serial to one of: TPNA1-1, TPNA1-2"):
+            TobiiTracker(TrackerSettings(serial=serial))
+
+
+def test_the_rate_is_set_and_read_back(device):
+    device.rates_hz, device.statuses["set_gaze_output_frequency"] = [60, 120], [TIMED_OUT]
+    for rate_hz in (120, 300):
+        with pytest.raises(TrackerError, match="one of: 60, 120"):
+            TobiiTracker(TrackerSettings(rate_hz=rate_hz))
+    TobiiTracker(TrackerSettings(rate_hz=120))
+    assert device.rate_hz == 120
+
+
+def test_a_retry_after_a_failed_subscription_reaches_the_device(study, device):
+    device.statuses["subscribe_to"] = [CONNECTION_FAILED]
+    session = run(study, device, Operator(tracker=["space"]))
+    assert (session.info.status, len(events(session, "paused"))) == ("complete", 1)
+
+
+def test_a_subscription_that_times_out_is_noticed_by_its_silence(study, device, monkeypatch):
+    monkeypatch.setattr(stage, "SILENCE_S", 0.05)
+    device.statuses["subscribe_to"] = [TIMED_OUT]
+    assert "sends no samples" in events(run(study, device), "paused")[0]["detail"]
+
+
+def test_a_point_that_timed_out_is_known_to_have_no_data(study, device):
+    device.statuses[COLLECT] = [TIMED_OUT]
+    session = run(study, device, Operator(review=["enter p"], points=["1 enter"]))
+    first, second = events(session, "calibration_attempt")
+    assert "no data at calibration point 1" in first["concerns"]
+    assert not any("no data" in concern for concern in second["concerns"])
+    assert device.called("screen_based_calibration_discard_data") == [(0.1, 0.1)]
+
+
+def test_a_point_that_failed_is_tried_once_more(started, device):
+    device.statuses[COLLECT] = [FAILED]
+    assert calibrate(started[0]).points == ((0.1, 0.1), (0.9, 0.9))
+
+
+def test_a_compute_that_fails_or_has_no_points_is_a_failure(started, device):
+    assert calibrate(started[0], points=()) is None
+    device.statuses["calibration_compute_and_apply"] = [FAILED]
+    assert calibrate(started[0]) is None
+
+
+def test_a_previous_persons_calibration_is_not_used_silently(study, device):
+    device.statuses["calibration_compute_and_apply"] = [TIMED_OUT]
+    session = run(study, device)
+    assert "earlier calibration" in events(session, "calibration_attempt")[0]["concerns"][0]
+    assert events(session, "calibration_accepted")[0]["reason"] == "unattended"
+
+
+def test_a_tracker_left_in_calibration_mode_calibrates_and_restores(started, device):
+    device.calibrating, tracker = True, started[0]
+    first, second = calibrate(tracker), calibrate(tracker)
+    assert device.calibration == second.data != first.data
+    tracker.end_calibration().result()
+    tracker.restore(first.data).result()
+    assert (device.calibration, device.calibrating) == (first.data, False)
+
+
+def test_a_calibration_that_hangs_pauses_and_goes_on(study, device, monkeypatch):
+    def recover():
+        monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 20)
+        device.released.set()
+        return "space"
+
+    monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 0.5)
+    device.hangs = {COLLECT}
+    session = run(study, device, Operator(tracker=[recover]))
+    assert "has not answered" in events(session, "paused")[0]["detail"]
+    assert session.info.status == "complete"
+
+
+def test_an_unplugged_tracker_pauses_until_it_is_back_and_calibrated(study, device):
+    def plug_in():
+        device.unplugged = False
+        return "space"
+
+    during = {(1, 2): lambda: device.notify("stream_buffer_overflow"), (2, 2): device.unplug}
+    session = run(study, device, Operator(tracker=["space", plug_in]), during)
+    assert [trial.interrupted for trial in session.trials] == [False, True, False, False]
+    notices = [event["notice"] for event in events(session, "tracker_notice")]
+    assert notices == ["stream buffer overflow", "connection lost"]
+    assert device.calibration == b"computed 2"
+    assert read_columns(session.folder / "gaze.tsv")["system_time_us"].tolist() == device.sent
+
+
+def test_a_tracker_that_was_away_during_a_prompt_is_calibrated_again(study, device):
+    def replug():
+        device.unplug()
+        device.unplugged = False
+        return "2 enter"
+
+    session = run(study, device, Operator(count=[replug], tracker=["space"]))
+    assert len(events(session, "calibration_accepted")) == 2
+    assert not any(trial.interrupted for trial in session.trials)
+
+
+def test_a_tracker_set_up_for_another_screen_is_refused(study, device, gazelab):
+    device.size_mm = 345.0, 194.0
+    result = gazelab("run", study.folder, "--participant", "p1", fails=True)
+    assert "345 x 194 mm, and the protocol says 528 x 297" in result.output
+
+
+@pytest.mark.parametrize(
+    ("fault", "failed"),
+    [
+        ({}, []),
+        ({"size_mm": (345.0, 194.0)}, ["Display area"]),
+        ({"silent": True}, ["Samples"]),
+        ({"alter": lambda s: s if s["device_time_stamp"] % 2 else {}}, ["Samples"]),
+        ({"alter": lambda s: s | {"system_time_stamp": s["system_time_stamp"] - 10**6}}, ["Clock"]),
+    ],
+)
+def test_the_check_measures_the_tracker(study, device, monkeypatch, fault, failed):
+    monkeypatch.setattr("gazelab.experiment.check.LISTEN_S", 0.5)
+    vars(device).update(fault)
+    findings = list(check_tracker(study.protocol))
+    assert [each.subject for each in findings if each.outcome != "ok"] == failed
+    assert failed or "60.0 Hz measured" in findings[2].detail
