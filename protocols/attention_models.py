@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from gazelab.protocols.values import AnyCase, Name, Value
+from gazelab.protocols.values import AnyCase, Name, Names, Value
 
 Kind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
 
@@ -16,6 +16,8 @@ class ModelSettings(Value):
     path: str | None = None
     source: Name | None = None
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    labels: Names = ()
+    """The labels in a box file that count. Not needed if all of them name vehicles."""
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> "ModelSettings":
@@ -23,4 +25,6 @@ class ModelSettings(Value):
             raise ValueError(f"a model of kind {self.kind} needs a path. Add one.")
         if self.kind == "boxes" and not self.source:
             raise ValueError("boxes are labelled by where they came from. Add a source.")
+        if self.kind != "boxes" and self.labels:
+            raise ValueError("only a model of kind boxes takes labels. Delete them.")
         return self

@@ -49,8 +49,8 @@ def itti_koch(rgb: ArrayLike) -> Map:
 def coarse_itti_koch(rgb: ArrayLike) -> Map:
     """The saliency map at the finest scale that the model looks at, a quarter of the image's."""
     red, green, blue = (_halved(_halved(plane)) for plane in _planes(np.asarray(rgb)))
-    intensity = _pyramid(np.asarray(0.299 * red + 0.587 * green + 0.114 * blue, np.float32))
-    brightness = np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(DARK)))
+    intensity = _pyramid(0.299 * red + 0.587 * green + 0.114 * blue)
+    brightness = np.maximum(np.maximum(red, green), np.maximum(blue, DARK))
     opponents = (red - green) / brightness, (blue - np.minimum(red, green)) / brightness
 
     colour = _sum(_conspicuity(_pyramid(pair), by_sign=True) for pair in opponents) / 2
@@ -89,8 +89,8 @@ def _halved(values: Map) -> Map:
     return resized(blurred, ((values.shape[0] + 1) // 2, (values.shape[1] + 1) // 2))
 
 
-def _pyramid(finest: Map) -> list[Map]:
-    levels = [finest]
+def _pyramid(finest: ArrayLike) -> list[Map]:
+    levels = [np.asarray(finest, np.float32)]
     while len(levels) < CENTRES + max(SURROUND_STEPS):
         levels.append(_halved(levels[-1]))
     return levels

@@ -5,20 +5,39 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from gazelab.analysis.models.maps import Map, ModelMap, Shape, key_of
+from gazelab.analysis.models.job import Answer, Job
+from gazelab.analysis.models.maps import Map, ModelMap, Shape, UnavailableError, key_of
+from gazelab.errors import GazelabError, listing
+from gazelab.stimuli.boxes import only_vehicles
 from gazelab.stimuli.scenes import Box
 
 
-def boxes_within(shape: Shape, edges_px: ArrayLike, labels: Iterable[str]) -> tuple[Box, ...]:
-    """Rows of left, top, right and bottom edges as boxes, cut to what lies in the scene."""
-    cut_px = np.clip(np.reshape(edges_px, (-1, 4)), 0, shape[::-1] * 2).tolist()
-    return tuple(
-        Box(left_px=left, top_px=top, width_px=right - left, height_px=bottom - top, label=label)
-        for (left, top, right, bottom), label in zip(cut_px, labels, strict=True)
-        if left < right and top < bottom
-    )
+def boxes_from_file(job: Job) -> Answer:
+    from gazelab.analysis.models.box_file import read_boxes  # pandas is slow to import.
+
+    path = job.data_path
+    if not path.is_file():
+        raise UnavailableError(
+            f"{path} is not a file. Put the boxes there, or correct models.{job.name}.path in "
+            "protocol.yaml."
+        )
+    boxes = read_boxes(path, job.study.scenes, min_confidence=job.settings.min_confidence)
+    try:
+        boxes = only_vehicles(boxes, job.settings.labels)
+    except GazelabError as error:
+        found = sorted({box.label for same in boxes.values() for box in same})
+        raise GazelabError(
+            f"The boxes in {path} are labelled {listing(found)}. In protocol.yaml, set "
+            f"models.{job.name}.labels to those of them that count, as in [car, bus]."
+        ) from error
+
+    def answer(scene: str) -> ModelMap:
+        if scene not in boxes:
+            return ModelMap.missing(job.shape(scene), f"{path.name} has no row for this scene.")
+        return box_map(boxes[scene], job.shape(scene), f"{path.name} has no box in this scene.")
+
+    return answer
 
 
 def box_map(boxes: tuple[Box, ...], shape: Shape, if_none: str) -> ModelMap:

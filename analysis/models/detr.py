@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazelab.analysis.models.boxes import boxes_within
 from gazelab.analysis.models.cache import NO_PIXELS, Findings, Output
 from gazelab.analysis.models.job import Answer, Job, needs_models_extra
 from gazelab.analysis.models.maps import ModelMap, UnavailableError, key_of
 from gazelab.files import sha256
+from gazelab.stimuli.boxes import boxes_within
 
 if TYPE_CHECKING:
     from gazelab.analysis.models.detr_detector import Detector

@@ -6,6 +6,7 @@ from functools import partial
 from frozendict import frozendict
 
 from gazelab.analysis.models.bottom_up import centre_bias, coarse_itti_koch
+from gazelab.analysis.models.boxes import boxes_from_file
 from gazelab.analysis.models.cache import Findings, Output
 from gazelab.analysis.models.detr import DEFAULT_MODEL, detr
 from gazelab.analysis.models.job import Answer, Job, MapFunction
@@ -100,6 +101,7 @@ _KINDS: Mapping[Kind, Callable[[Job], Answer]] = {
     "centre-bias": _centre_bias,
     "detr": detr,
     "rvt": rvt,
+    "boxes": boxes_from_file,
     "folder": folder_of_maps,
     "callable": python_function,
 }

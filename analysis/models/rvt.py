@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.models.boxes import box_map, boxes_within
+from gazelab.analysis.models.boxes import box_map
 from gazelab.analysis.models.cache import NO_PIXELS, Findings, Output
 from gazelab.analysis.models.job import Answer, Job, needs_models_extra
 from gazelab.analysis.models.maps import ModelMap, UnavailableError, key_of
 from gazelab.files import inside, sha256
+from gazelab.stimuli.boxes import boxes_within
 from gazelab.stimuli.clips import EventClip
 
 if TYPE_CHECKING:
