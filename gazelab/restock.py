@@ -4,7 +4,6 @@ The only files ever deleted are those of built-in scenes that nobody has seen or
 """
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,7 +17,14 @@ from gazelab.files import fold, inside, sha256
 from gazelab.locks import locked
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
-from gazelab.stimuli.collect import Copier, check_new_id, copying, file_stem, restoring
+from gazelab.stimuli.collect import (
+    Copier,
+    check_new_id,
+    copying,
+    draft_folder,
+    file_stem,
+    restoring,
+)
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
 from gazelab.stimuli.revising import clash, files_of, merged, revised, with_edits
 from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
@@ -60,14 +66,14 @@ def restock(
     """
     with _changing(study) as change:
         known = {fold(s.modality): s.modality for s in change.study.protocol.subsets.values()}
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=change.study.folder) as draft:
-            new = source(Path(draft))
+        with draft_folder(change.study.folder) as draft:
+            new = source(draft)
             for name, scene in new.items():
                 named = {modalities.get(m, m): image for m, image in scene.images.items()}
                 if len(named) < len(scene.images):
                     raise GazelabError("Two modalities cannot have one name. Give each its own.")
                 images = {known.get(fold(m), m): image for m, image in named.items()}
-                change.add(name, revised(scene, images=images), Path(draft), replace)
+                change.add(name, revised(scene, images=images), draft, replace)
         if fill:
             change.fill(list(new))
         if any(image.simulated for scene in new.values() for image in scene.images.values()):

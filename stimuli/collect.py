@@ -1,7 +1,7 @@
 """Bringing image files into a `stimuli/` folder, without ever writing over a file."""
 
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,9 +72,19 @@ def copying(folder: Path) -> Iterator[Copier]:
 
 
 @contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
+    (draft := parent / f".draft-{uuid.uuid4().hex[:12]}").mkdir()
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
 def restoring(*paths: Path) -> Iterator[None]:
     """Put files back if the block fails. That takes only a rename, so a full disk allows it."""
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=paths[-1].parent) as saved:
+    with draft_folder(paths[-1].parent) as saved:
         copies = {p: shutil.copy(p, saved) if p.exists() else None for p in paths}
         try:
             yield

@@ -142,14 +142,14 @@ class Recording:
             yield self._clip(held, start_us, end_us)
 
     def _clip(self, packets: Sequence[NDArray[Any]], start_us: int, end_us: int) -> EventClip:
-        parts = []
-        for packet in packets:
-            t_us = self._times_us(packet)
-            kept = (start_us <= t_us) & (t_us < end_us)
-            parts.append((packet["x"][kept], packet["y"][kept], t_us[kept], packet["on"][kept]))
-        x, y, t_us, on = map(np.concatenate, zip(*parts, strict=True))
+        kept = [(start_us <= t_us) & (t_us < end_us) for t_us in map(self._times_us, packets)]
+        x, y, t_us, on = (  # One column at a time, to spare memory.
+            np.concatenate([packet[key][mask] for packet, mask in zip(packets, kept, strict=True)])
+            for key in ("x", "y", "t", "on")
+        )
+        t_us = np.subtract(t_us, self.first_us, out=t_us).view(np.int64)
         order = np.argsort(t_us, kind="stable") if (t_us[1:] < t_us[:-1]).any() else slice(None)
-        p = on[order].astype(np.uint8)
+        p = on[order].view(np.uint8)
         return EventClip(x[order], y[order], t_us[order], p, self.sensor_shape, end_us)
 
     def _times_us(self, packet: NDArray[Any]) -> NDArray[np.int64]:

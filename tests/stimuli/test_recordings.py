@@ -120,7 +120,8 @@ def test_the_events_command_fills_a_study_of_events(gazelab, tmp_path):
         del protocol["comparisons"]
     path = write_recording(tmp_path / "a.dat")
     gazelab("stimuli", "events", study, path, "--count", 2, "--modality", "dvs")
-    assert Study.open(study).protocol.subsets["pictures"].scenes == ("a_300ms", "a_800ms")
+    # Nineteen whole windows fit, and the 5th and the 15th are the middles of their halves.
+    assert Study.open(study).protocol.subsets["pictures"].scenes == ("a_250ms", "a_750ms")
 
 
 @pytest.mark.parametrize("name", ["a.raw", "a.dat", "a.aedat4", "a.es", "a.mp4"])
