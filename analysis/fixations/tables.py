@@ -1,56 +1,126 @@
-"""The public detectors, which turn spans of samples into tables."""
+"""The public detectors: checked arrays in, tables out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.fixations.trace import Clock, Spans, Trace, as_points, runs, totals
-from gazelab.geometry import Screen
+from gazelab.analysis.fixations import between, eyes
+from gazelab.analysis.fixations.adaptive import adaptive
+from gazelab.analysis.fixations.clock import Clock
+from gazelab.analysis.fixations.idt import idt
+from gazelab.analysis.fixations.ivt import tobii_ivt
+from gazelab.analysis.fixations.spans import Spans
+from gazelab.analysis.fixations.trace import Fixations, Trace, as_points
+from gazelab.errors import GazelabError, suggest
+from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import Gaze
 
-
-def _velocity(trace: Trace) -> Spans:
-    slow = np.zeros(len(trace.deg), bool)
-    lag = trace.clock.ticks(0.02)
-    speed = abs(trace.deg[lag:] - trace.deg[:-lag]) / (lag * trace.clock.period_s)
-    slow[lag - lag // 2 :][: len(speed)] = speed < 30
-    start, stop = runs(slow & trace.valid)
-    keep = stop - start >= trace.clock.ticks(0.06)
-    return start[keep], stop[keep]
+Detector = Callable[[Trace], Fixations]
+METHODS: Mapping[str, Detector] = {"adaptive": adaptive, "tobii-ivt": tobii_ivt, "idt": idt}
+KINDS = np.array(["fixation", "saccade", "blink"], object)
 
 
 def detect_fixations(
     time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, *, method: str = "adaptive"
 ) -> pd.DataFrame:
-    """Fixations in one recording, with NaN for lost."""
-    clock = Clock.of(np.asarray(time_s, float))
-    trace = Trace(
-        clock, clock.spread(as_points(np.asarray(x_deg, float), np.asarray(y_deg, float)))
-    )
-    start, stop = spans = _velocity(trace)
-    first, after = clock.samples(spans)
-    deg = totals(trace.deg, spans) / (stop - start)
-    return pd.DataFrame(
-        {
-            "first_sample": first,
-            "last_sample": after - 1,
-            "onset_s": clock.time_s[start],
-            "duration_s": (stop - start) * clock.period_s,
-            "x_deg": deg.real,
-            "y_deg": deg.imag,
-            "lost_samples": 0 * start,
-        }
-    )
+    """The fixations of one recording, in time order. NaN, and a sample that never came, is loss.
+
+    `method` is "adaptive", "tobii-ivt" or "idt". The columns are the inclusive `first_sample` and
+    `last_sample`, `onset_s`, `duration_s`, `x_deg`, `y_deg` and `lost_samples`.
+
+    >>> time_s = np.arange(60) / 60
+    >>> table = detect_fixations(time_s, np.where(time_s < 0.5, -3, 4), np.zeros(60))
+    >>> table[["first_sample", "last_sample", "x_deg"]].to_numpy().tolist()
+    [[0.0, 29.0, -3.0], [31.0, 59.0, 4.0]]
+    """
+    detect = _detector(method)
+    time, x, y = _numbers(time_s, "time_s"), _numbers(x_deg, "x_deg"), _numbers(y_deg, "y_deg")
+    if not len(time) == len(x) == len(y):
+        raise GazelabError(
+            f"time_s, x_deg and y_deg have {len(time)}, {len(x)} and {len(y)} values. "
+            "Give one of each for every sample, with NaN where the gaze was lost."
+        )
+    clock = Clock.of(time)
+    trace = Trace(clock, clock.spread(as_points(x, y)))
+    fixations = detect(trace)
+    deg = fixations.centres(trace.deg)
+    columns = _span_columns(trace, fixations.spans)
+    columns |= {"x_deg": deg.real, "y_deg": deg.imag, "lost_samples": _lost(trace, fixations.spans)}
+    return pd.DataFrame(columns, copy=False)
 
 
 def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd.DataFrame:
-    """Fixations in screen pixels."""
-    px = np.full((len(gaze.time_s), 2), np.nan)
-    for eye in gaze.eyes_px.values():
-        px = np.where(np.isnan(px), eye, np.where(np.isnan(eye), px, (px + eye) / 2))
-    table = detect_fixations(gaze.time_s, *screen.to_deg(px[:, 0], px[:, 1]), method=method)
-    spans = table.first_sample.to_numpy(), table.last_sample.to_numpy() + 1
-    table.insert(0, "kind", "fixation")
-    table["x_deg"], table["y_deg"] = (totals(axis, spans) / (spans[1] - spans[0]) for axis in px.T)
-    table.insert(7, "amplitude_deg", np.nan)
-    return table.rename(columns={"x_deg": "x_px", "y_deg": "y_px"})
+    """Fixations, saccades and blinks in order of onset, from both eyes together.
+
+    Besides the columns of `detect_fixations`, with positions as screen pixels `x_px` and `y_px`,
+    each row has its `kind`. A saccade has the next fixation's position and an `amplitude_deg`.
+    A short blink that a fixation bridges has its own row as well, so the two overlap.
+    """
+    detect = _detector(method)
+    clock = Clock.of(gaze.time_s)
+    px = eyes.gaze_px(gaze, clock, as_pro_lab=detect is tobii_ivt)
+    sight = eyes.sight(gaze, px, clock, screen)
+    if len(px):
+        # One distance for the whole run: the measured one is noisy, and would shake the gaze.
+        screen = replace(screen, distance_mm=float(np.median(sight.distance_mm[::10])))
+    trace = Trace(clock, as_points(*screen.to_deg(px.real, px.imag)), sight)
+
+    fixations = detect(trace)
+    blinks = between.blinks(trace)
+    saccades, leaves = between.saccades(trace, fixations.spans, blinks)
+    centres = fixations.centres(px)
+    centres_mm = as_points(*screen.to_mm(centres.real, centres.imag))
+    amplitude_deg = sight.angle_deg(centres_mm[leaves], centres_mm[leaves + 1], saccades.start)
+
+    parts = (fixations.spans, saccades, blinks)
+    spans = Spans(*map(np.concatenate, zip(*parts, strict=True)))
+    no_amplitude, no_place = np.full(len(centres), np.nan), np.full(len(blinks.start), np.nan)
+    places = np.concatenate((centres, centres[leaves + 1], as_points(no_place, no_place)))
+    columns = {
+        "kind": KINDS.repeat([len(part.start) for part in parts]),
+        **_span_columns(trace, spans),
+        "x_px": places.real,
+        "y_px": places.imag,
+        "amplitude_deg": np.concatenate((no_amplitude, amplitude_deg, no_place)),
+        "lost_samples": _lost(trace, spans),
+    }
+    order = spans.start.argsort(kind="stable")
+    return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
+
+
+def _detector(method: str) -> Detector:
+    if (name := str(method).casefold()) not in METHODS:
+        raise GazelabError(f"There is no fixation method {method!r}. {suggest(name, METHODS)}")
+    return METHODS[name]
+
+
+def _numbers(values: Any, name: str) -> Floats:
+    try:
+        if np.asarray(values).dtype.kind in "mMc":
+            raise TypeError(f"found {np.asarray(values).dtype}")
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(float).filled(np.nan)
+        numbers = np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise GazelabError(f"{name} must be plain numbers, with NaN for lost ({error}).") from error
+    if numbers.ndim != 1:
+        raise GazelabError(f"{name} has the shape {numbers.shape}. Give one number per sample.")
+    return numbers
+
+
+def _span_columns(trace: Trace, spans: Spans) -> dict[str, NDArray[Any]]:
+    samples = trace.clock.samples(spans)
+    return {
+        "first_sample": samples.start,
+        "last_sample": samples.stop - 1,
+        "onset_s": trace.clock.time_s[spans.start],
+        "duration_s": trace.clock.durations_s(spans),
+    }
+
+
+def _lost(trace: Trace, spans: Spans) -> NDArray[Any]:
+    return spans.lengths - spans.among(trace.seen).lengths

@@ -1,0 +1,182 @@
+"""The default detector: steps in position, judged against the noise around them.
+
+Noise is measured as the running median of the very statistic that is thresholded. So it may change
+during a recording, and be coloured by a tracker's own filter, with no model of either.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gazelab.analysis.fixations.clock import Clock
+from gazelab.analysis.fixations.edges import without_saccades
+from gazelab.analysis.fixations.spans import Indices, Mask, Spans
+from gazelab.analysis.fixations.steps import Path, running_median
+from gazelab.analysis.fixations.trace import Fixations, Trace
+from gazelab.geometry import Floats
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The values that agreement with human coders is most sensitive to. Each serves every rate."""
+
+    speed_deg_s: float = 22
+    """In a signal without noise, the eye is in a saccade above this speed."""
+    noise_multiple: float = 3
+    """A step is real if it is this many times the median step nearby."""
+    same_place_deg: float = 0.2
+    """Without noise, neighbours closer than this are one fixation."""
+    hidden_step_deg: float = 0.6
+    """In noise, a smaller shift in the mean position is taken for drift."""
+    settling_s: float = 0.025
+    """How long the eye wobbles after a small saccade, where the signal cannot show it."""
+    shortest_s: float = 0.06
+
+
+DEFAULTS = Settings()
+LONGEST_BRIDGE_S = 0.15
+"""Longer loss could hide a whole fixation elsewhere, so it always ends a fixation."""
+
+_QUICK_S, _SLOW_S, _FIXATION_S = 0.008, 0.07, 0.15
+"""Averaged on each side of a step: to see it in flight, to compare places, to find it in noise."""
+_QUICK_NOISE_S, _SLOW_NOISE_S = 1.5, 6
+"""Over which the noise of quick and of slow steps is measured: many windows of each."""
+_PIECE_S = 0.025
+"""A shorter lull is the turning point of a wobble or a blink."""
+_SACCADE_DEG = 0.5
+"""A jump of this size between samples is no drift, however slow the tracker."""
+_SMALL_SACCADE_DEG_S = 60
+"""The peak speed of a small saccade. A threshold above this may have missed some."""
+_WORST_NOISE_DEG = 2
+"""Where the typical step is larger, the tracker is not following an eye."""
+_REJOIN_MULTIPLE = 2
+"""Lower than `noise_multiple`, because a jump or a gap has already pointed at this very place."""
+_SEARCHES = 4
+_DRIFT_DEG_S, _SPREAD_DEG = 1.5, (0.6, 1.5)
+"""A fixation's RMS spread beyond noise may grow at this rate with its duration, in this range."""
+
+
+class _Steady(NamedTuple):
+    """The samples between jumps, closed up, so that no spike or saccade enters a mean."""
+
+    path: Path
+    samples: Indices
+    """Their numbers among the samples that have a position."""
+    noise_deg: Floats
+    """The median slow step around each."""
+
+
+def adaptive(trace: Trace, settings: Settings = DEFAULTS) -> Fixations:
+    """Cut the gaze at jumps, undo false cuts, add those that noise hid, and trim the edges."""
+    clock, seen = trace.clock, trace.seen
+    quick = clock.ticks(_QUICK_S)
+    if len(seen) < 2 * quick:
+        return Fixations.none()
+    path, quick_s = Path(trace.deg[seen]), quick * clock.period_s
+    steps_deg = path.steps(quick)
+    limit_deg = _limit(
+        min(settings.speed_deg_s * quick_s, _SACCADE_DEG),
+        running_median(steps_deg, clock.ticks(_QUICK_NOISE_S)).clip(max=_WORST_NOISE_DEG),
+        settings.noise_multiple,
+    )
+    calm = Spans.of((steps_deg <= limit_deg) & _bridgeable(seen[:-1], seen[1:], clock))
+    pieces = _long_enough(Spans(calm.start, calm.stop + 1), clock)
+    if not len(pieces.start):
+        return Fixations.none()
+
+    steady, pieces = _closed_up(path, pieces, clock)
+    spans = pieces.joined(_same_fixation(steady, pieces, trace, settings))
+    blind = limit_deg[steady.samples.clip(max=len(limit_deg) - 1)] > _SMALL_SACCADE_DEG_S * quick_s
+    spans = _cut_at_hidden_steps(steady, spans, blind, clock, settings)
+    spans = spans.where(_stays_in_place(steady.path, spans, clock))
+
+    spans = Spans(steady.samples[spans.start], steady.samples[spans.stop - 1] + 1)
+    # The share of a saccade's slow start and end that is lost in noise or between samples.
+    unseen = (1 - (settings.speed_deg_s * _QUICK_S / limit_deg[spans.start[1:] - 1]) ** 2).clip(0)
+    first, last = without_saccades(trace, path, spans, unseen, settings.settling_s)
+    return _snapped(first, last, seen[steady.samples], clock.ticks(settings.shortest_s))
+
+
+def _limit(floor_deg: float, noise_deg: Floats, multiple: float) -> Floats:
+    """The eye's own unrest and the tracker's noise are independent, so their squares add."""
+    return np.sqrt(floor_deg**2 + (multiple * noise_deg) ** 2)
+
+
+def _bridgeable(tick: Indices, next_tick: Indices, clock: Clock) -> Mask:
+    return next_tick - tick <= 1 + int(LONGEST_BRIDGE_S / clock.period_s + 0.05)
+
+
+def _long_enough(pieces: Spans, clock: Clock) -> Spans:
+    return pieces.where(pieces.lengths >= max(2, clock.ticks(_PIECE_S)))
+
+
+def _closed_up(path: Path, pieces: Spans, clock: Clock) -> tuple[_Steady, Spans]:
+    samples = pieces.mask(len(path.deg)).nonzero()[0]
+    path, pieces, slow = Path(path.deg[samples]), pieces.among(samples), clock.ticks(_SLOW_S)
+    stride = max(1, slow // 4)
+    at, steps_deg = path.steps_within(pieces, slow, stride)
+    noise_deg = running_median(steps_deg, clock.ticks(_SLOW_NOISE_S) // stride)
+    return _Steady(path, samples, np.interp(np.arange(len(samples)), at, noise_deg)), pieces
+
+
+def _same_fixation(steady: _Steady, pieces: Spans, trace: Trace, settings: Settings) -> Mask:
+    """Whether each piece goes on in the next, after only a spike or a short loss."""
+    at, slow = pieces.start[1:], trace.clock.ticks(_SLOW_S)
+    before, after, weight = steady.path.around(at, Spans(pieces.start[:-1], pieces.stop[1:]), slow)
+    limit_deg = _limit(settings.same_place_deg, steady.noise_deg[at] / weight, _REJOIN_MULTIPLE)
+    left, back = steady.samples[at - 1], steady.samples[at]
+    soon = (back - left <= slow + 1) & _bridgeable(trace.seen[left], trace.seen[back], trace.clock)
+    same: Mask = soon & (abs(after - before) < limit_deg)
+    return same
+
+
+def _cut_at_hidden_steps(
+    steady: _Steady, spans: Spans, blind: Mask, clock: Clock, settings: Settings
+) -> Spans:
+    """Where noise could hide a saccade's speed, find it by the lasting shift that it leaves."""
+    wide, slow = clock.ticks(_FIXATION_S), clock.ticks(_SLOW_S)
+    search = spans.where(spans.reduce(blind, np.logical_or))
+    for _ in range(_SEARCHES):  # A large step masks its neighbours until it has been cut.
+        if not len(search.start):
+            break
+        at, steps_deg = steady.path.steps_within(search, wide, clock.ticks(_QUICK_S / 2))
+        steps_deg *= (wide / slow) ** 0.5  # To the scale at which the noise was measured.
+        limit_deg = _limit(settings.hidden_step_deg, steady.noise_deg[at], settings.noise_multiple)
+        real = (steps_deg > limit_deg) & blind[at]
+        if not real.any():
+            break
+        cuts = _peaks(at[real], steps_deg[real], slow)
+        starts, stops = (np.sort(np.concatenate((edges, cuts))) for edges in spans)
+        spans = _long_enough(Spans(starts, stops), clock)
+        search = spans.where(cuts.searchsorted(spans.start) < cuts.searchsorted(spans.stop + 1))
+    return spans
+
+
+def _peaks(at: Indices, heights: Floats, reach: int) -> Indices:
+    """The highest of each group of places that follow one another within `reach`."""
+    each = np.arange(len(at))
+    groups = Spans(each, each + 1).joined(at[1:] - at[:-1] <= reach)
+    tops = (heights == groups.reduce(heights, np.maximum).repeat(groups.lengths)).nonzero()[0]
+    return at[tops[tops.searchsorted(groups.start)]]
+
+
+def _stays_in_place(path: Path, spans: Spans, clock: Clock) -> Mask:
+    """False for pursuit and the slide of an eyelid, whose mean is a place that nobody looked at."""
+    variance = spans.means(abs(path.deg) ** 2) - abs(path.sum(*spans) / spans.lengths) ** 2
+    noise = Spans(spans.start, spans.stop - 1).means(abs(path.deg[1:] - path.deg[:-1]) ** 2)
+    allowed_deg = (spans.lengths * (clock.period_s * _DRIFT_DEG_S)).clip(*_SPREAD_DEG)
+    stays: Mask = variance - noise < allowed_deg**2
+    return stays
+
+
+def _snapped(first: Floats, last: Floats, steady: Indices, shortest: int) -> Fixations:
+    """Fixations between the steady ticks nearest to these moments, if enough is left of them."""
+    ends = np.concatenate((first, last))
+    above = steady.searchsorted(ends).clip(1, len(steady) - 1)
+    nearest = above - (ends - steady[above - 1] < steady[above] - ends)
+    start, end = nearest[: len(first)], nearest[len(first) :]
+    spans = Spans(steady[start], steady[end] + 1)
+    return Fixations(
+        spans.where((spans.lengths >= shortest) & (2 * (end - start) >= shortest)), steady
+    )

@@ -1,0 +1,73 @@
+"""One point of gaze, and one point of view, from two eyes of which either may drop out."""
+
+import numpy as np
+
+from gazelab.analysis.fixations.clock import Clock
+from gazelab.analysis.fixations.steps import running_median
+from gazelab.analysis.fixations.trace import Points, Sight, as_points
+from gazelab.geometry import Floats, Screen
+from gazelab.session.gaze import Gaze
+
+_OFFSET_S = 0.5
+"""Over which the usual offset between the eyes' gaze points is measured."""
+_RARE = 0.1
+"""An eye tracked for less than this share of the other's time gives no offset to rely on."""
+
+
+def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
+    """The eyes' mean at each tick. A lost eye is rebuilt from the other, so the mean stays put.
+
+    Pro Lab rebuilds it with the last offset between the eyes. That one sample is noisy, and the eye
+    was about to be lost, so otherwise the median offset before and after the loss is used.
+    """
+    eyes = {eye: as_points(px[:, 0], px[:, 1]) for eye, px in gaze.eyes_px.items()}
+    counts = {eye: np.count_nonzero(~np.isnan(px.real)) for eye, px in eyes.items()}
+    least = 0 if as_pro_lab else _RARE * max(counts.values(), default=0)
+    usable = {eye: px for eye, px in eyes.items() if counts[eye] > least}
+    if "left" in usable and "right" in usable:
+        width = None if as_pro_lab else clock.ticks(_OFFSET_S)
+        return clock.spread(_midway(usable["left"], usable["right"], width))
+    only = usable.get("combined", next(iter(usable.values()), None))
+    return clock.spread(np.full(len(gaze.time_s), np.nan, complex) if only is None else only)
+
+
+def sight(gaze: Gaze, px: Points, clock: Clock, screen: Screen) -> Sight:
+    """The gaze as seen from between the eyes, or else from in front of the screen's centre."""
+    gaze_mm = as_points(*screen.to_mm(px.real, px.imag))
+    # A lost position is sometimes written as zeros.
+    known = [np.where(mm[:, 2:] > 0, mm, np.nan) for mm in gaze.origins_mm.values()]
+    known = [mm for mm in known if np.isfinite(mm[:, 2]).any()]
+    if not known:
+        eye_mm, distance_mm = 0j, float(screen.distance_mm)
+        return Sight(
+            gaze_mm, np.broadcast_to(eye_mm, len(px)), np.broadcast_to(distance_mm, len(px))
+        )
+    # The head moves slowly, so a lost eye is wherever it was seen before and after.
+    x, y, z = (
+        sum(_filled(clock.spread(mm[:, axis])) for mm in known) / len(known) for axis in range(3)
+    )
+    return Sight(gaze_mm, as_points(x - screen.width_mm / 2, y - screen.height_mm / 2), z)
+
+
+def _midway(left: Points, right: Points, width: int | None) -> Points:
+    mean = (left + right) * 0.5
+    no_left, no_right = np.isnan(left.real), np.isnan(right.real)
+    both, alone = (~(no_left | no_right)).nonzero()[0], (no_left != no_right).nonzero()[0]
+    offset: Points = np.zeros(len(alone), complex)
+    if len(both) and len(alone):
+        offsets = left[both] - right[both]
+        if width is None:
+            offset = offsets[(both.searchsorted(alone) - 1).clip(0)]
+        else:
+            x, y = (running_median(axis, width) for axis in (offsets.real, offsets.imag))
+            offset = as_points(np.interp(alone, both, x), np.interp(alone, both, y))
+    mean[alone] = np.where(no_left[alone], right[alone] + offset / 2, left[alone] - offset / 2)
+    return mean
+
+
+def _filled(values: Floats) -> Floats:
+    known = np.isfinite(values)
+    filled = values.copy()
+    if known.any() and not known.all():
+        filled[~known] = np.interp((~known).nonzero()[0], known.nonzero()[0], values[known])
+    return filled

@@ -1,0 +1,49 @@
+"""Tobii's I-VT filter (Olsen 2012) with the settings of Pro Lab's "I-VT (Fixation)"."""
+
+import numpy as np
+
+from gazelab.analysis.fixations.spans import Indices, Spans
+from gazelab.analysis.fixations.trace import Fixations, Points, Trace
+from gazelab.geometry import Floats
+
+WINDOW_S = 0.02
+SPEED_DEG_S = 30
+MERGE_S, MERGE_DEG = 0.075, 0.5
+SHORTEST_S = 0.06
+
+
+def tobii_ivt(trace: Trace) -> Fixations:
+    """Slow samples, merged where they are close in time and place, unless too short."""
+    period_s, sight = trace.clock.period_s, trace.sight
+
+    def angle_deg(a: Points, b: Points, at: Indices) -> Floats:
+        return sight.angle_deg(a, b, at) if sight else abs(a - b)
+
+    points = _median_of_three(sight.gaze_mm if sight else trace.deg)
+    at = trace.seen
+    early, late = _windows(trace, max(1, int(WINDOW_S / period_s + 0.05)))
+    slow = np.zeros(len(points), bool)
+    slow[at] = angle_deg(points[early], points[late], at) < SPEED_DEG_S * period_s * (late - early)
+
+    spans = Spans.of(slow)
+    centres = spans.means(points)
+    soon = spans.start[1:] - spans.stop[:-1] < MERGE_S / period_s - 0.05
+    spans = spans.joined(soon & (angle_deg(centres[:-1], centres[1:], spans.start[1:]) < MERGE_DEG))
+    return Fixations(spans.where(spans.lengths > SHORTEST_S / period_s - 0.05), slow.nonzero()[0])
+
+
+def _windows(trace: Trace, steps: int) -> tuple[Indices, Indices]:
+    """The ticks between which each sample's speed is measured. Loss shortens a window."""
+    tracked = Spans.of(~np.isnan(trace.deg.real))
+    first, last = (edge.repeat(tracked.lengths) for edge in (tracked.start, tracked.stop - 1))
+    early = np.maximum(trace.seen - (steps + 1) // 2, first)
+    return early, np.minimum(np.maximum(trace.seen + steps // 2, early + 1), last)
+
+
+def _median_of_three(points: Points) -> Points:
+    """Each axis on its own. A sample beside a lost one stays as it is."""
+    filtered = points.copy()
+    axes = points.view(float)  # x and y alternate, so neighbours in time lie two apart.
+    a, b, c = axes[:-4], axes[2:-2], axes[4:]
+    filtered.view(float)[2:-2] = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    return np.where(np.isnan(filtered), points, filtered)
