@@ -28,7 +28,7 @@ def main() -> int:
     parser.add_argument("--extras", default="", help="more extras to install, such as lab")
     arguments, rest = parser.parse_known_args()
     testing = arguments.job == "test"
-    extras = ",".join(filter(None, [arguments.extras, "test,events" * testing]))
+    extras = ",".join(filter(None, [arguments.extras, "test" * testing]))
 
     print(f"Setting up {ENVIRONMENT} ...", flush=True)
     venv.create(ENVIRONMENT, with_pip=True)

@@ -3,7 +3,11 @@
 import hashlib
 import os
 import re
+import shutil
 import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gazelab.errors import GazelabError
@@ -65,3 +69,13 @@ def write_whole(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
+    (draft := parent / f".draft-{uuid.uuid4().hex[:12]}").mkdir()
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.files import fold, inside, sha256
+from gazelab.files import draft_folder, fold, inside, sha256
 from gazelab.locks import locked
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
@@ -21,7 +21,6 @@ from gazelab.stimuli.collect import (
     Copier,
     check_new_id,
     copying,
-    draft_folder,
     file_stem,
     restoring,
 )

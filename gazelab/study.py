@@ -182,7 +182,7 @@ def _image_problem(
         return f"the image {path} is missing. Put it back, or take {scene} out of the subset."
     if sha256(path) != images[modality].sha256:
         return (
-            f"the image {path} has changed since it was added. Put the original back, or add the "
-            "new one with gazelab stimuli."
+            f"the image {path} has changed since it was added. Put the original back or, if you "
+            "edited it on purpose, run: gazelab stimuli refresh STUDY"
         )
     return None

@@ -40,7 +40,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed)]
 AsDict = WrapSerializer(lambda mapping, serialise: serialise(dict(mapping)))
-ByName = Annotated[Mapping[Name, T], AfterValidator(frozendict), AsDict]
+Frozen = AfterValidator(lambda mapping: frozendict(mapping))
+ByName = Annotated[Mapping[Name, T], Frozen, AsDict]
 Positive = Annotated[float, Field(gt=0)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 

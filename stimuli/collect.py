@@ -1,7 +1,6 @@
 """Bringing image files into a `stimuli/` folder, without ever writing over a file."""
 
 import shutil
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing
-from gazelab.files import ID_RULE, fold, inside, is_id, sha256, to_id
+from gazelab.files import ID_RULE, draft_folder, fold, inside, is_id, sha256, to_id
 from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.images import image_shape
 from gazelab.stimuli.scenes import Scene, SceneImage, read_scenes, update_scenes
@@ -69,16 +68,6 @@ def copying(folder: Path) -> Iterator[Copier]:
         for path in copy.made:
             path.unlink(missing_ok=True)
         raise
-
-
-@contextmanager
-def draft_folder(parent: Path) -> Iterator[Path]:
-    """A temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
-    (draft := parent / f".draft-{uuid.uuid4().hex[:12]}").mkdir()
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """One session's folder."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gazelab.errors import GazelabError
+from gazelab.files import draft_folder
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
@@ -56,8 +56,8 @@ class Session:
 def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Iterator[Path]:
     """Yield a draft folder to add files to. It appears under `sessions` whole, or not at all."""
     sessions.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=sessions) as parent:
-        draft = Path(parent, info.participant)
+    with draft_folder(sessions) as parent:
+        draft = parent / info.participant
         draft.mkdir()
         shutil.copyfile(protocol_file, draft / PROTOCOL_FILE)
         write_info(draft, info)
