@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 VERSION = 1
 """Raise it with any change to the maps or boxes, so that cached ones are not used."""
 MIN_CONFIDENCE = 0.9
+MAX_ASPECT = 40
+"""Past this, the resized image is thinner than one cell of the attention grid."""
 DEFAULT_MODEL = "facebook/detr-resnet-50"
 DEFAULT_REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 """Fixed, so that every lab gets the same maps, and cached ones need neither weights nor hub."""
@@ -27,10 +29,9 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 def detr(job: Job) -> Answer:
     folder, name = job.weights_path, job.settings.path or DEFAULT_MODEL
-    if folder is None or (name == DEFAULT_MODEL and not folder.exists()):
-        folder = None
-    elif _HUB_NAME.fullmatch(name) and not folder.parent.exists():
-        folder = _from_hub(job, name, "main")
+    if folder and not folder.parent.exists() and _HUB_NAME.fullmatch(name):
+        # The default's files are not needed until a scene turns out not to be cached.
+        folder = None if name == DEFAULT_MODEL else _from_hub(job, name, "main")
     weights = _hashes(job, folder) if folder else DEFAULT_REVISION
     min_confidence = job.min_confidence(MIN_CONFIDENCE)
     if_none = f"DETR found no car, bus or truck with a confidence over {min_confidence:g}."
@@ -44,6 +45,8 @@ def detr(job: Job) -> Answer:
 
     def answer(scene: str) -> ModelMap:
         shape = job.shape(scene)
+        if max(shape) > MAX_ASPECT * min(shape):
+            return ModelMap.missing(shape, "The image is too narrow a strip for DETR.")
 
         def compute() -> Output:
             found = detector().find_vehicles(job.pixels(scene), min_confidence)

@@ -49,7 +49,8 @@ class Job:
         """Weights are large and shared between studies, so they may lie anywhere."""
         if not self.settings.path:
             return None
-        return self.study.folder / Path(self.settings.path.replace("\\", "/")).expanduser()
+        path = Path(self.settings.path.replace("\\", "/"))
+        return self.study.folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
 
     def min_confidence(self, default: float) -> float:
         return default if self.settings.min_confidence is None else self.settings.min_confidence
@@ -73,5 +74,7 @@ def needs_models_extra(model: str) -> Iterator[None]:
     """Around imports that reach PyTorch or Hugging Face's libraries."""
     try:
         yield
-    except ImportError as error:
-        raise UnavailableError(str(MissingExtraError(model, "models"))) from error
+    except (ImportError, OSError, RuntimeError) as error:
+        # A missing DLL, or a torchvision made for another PyTorch, is not an ImportError.
+        broken = "" if isinstance(error, ModuleNotFoundError) else f"PyTorch fails ({error}). "
+        raise UnavailableError(f"{broken}{MissingExtraError(model, 'models')}") from error

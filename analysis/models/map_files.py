@@ -1,32 +1,52 @@
-"""A map that the user made, as a NumPy array or a grey image."""
+"""Reading a map from a NumPy file or a grey image."""
 
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.errors import GazelabError
+from gazelab.errors import GazelabError, listing
 from gazelab.stimuli import images
 
-SUFFIXES = (".npy", *images.SUFFIXES)
+SUFFIXES = (".npy", ".npz", *images.SUFFIXES)
 
 
 def read_map(path: Path) -> NDArray[Any]:
-    if path.suffix.lower() == ".npy":
+    """The numbers as they are stored. An .npz holds one array, or one named `heatmap`."""
+    if path.suffix.lower() in (".npy", ".npz"):
         try:
-            mapped = np.load(path, mmap_mode="r", allow_pickle=False).view()
-        except (OSError, ValueError, EOFError, AttributeError) as error:
+            return _read_array(path)
+        except GazelabError:
+            raise
+        except Exception as error:  # NumPy, zipfile and zlib each have their own for damage.
             raise GazelabError(
                 f"{path} is not an array of numbers. Save it again with numpy.save."
             ) from error
-        if mapped.size > images.MAX_PIXELS:
-            raise GazelabError(f"{path} is past the limit of {images.MAX_PIXELS:,} pixels.")
-        return np.array(mapped)
     with images.open_image(path) as image:
         if image.mode[0] in "IF":
             return np.asarray(image)
     rgb = images.read_rgb(path)
-    if np.ptp(rgb, axis=2).any():
+    if (rgb[..., 1:] != rgb[..., :1]).any():
         raise GazelabError(f"{path} is in colour. Save the map as a grey image or as .npy.")
     return rgb[..., 0]
+
+
+def _read_array(path: Path) -> NDArray[Any]:
+    too_large = GazelabError(f"{path} is past the limit of {images.MAX_PIXELS:,} pixels.")
+    if path.suffix.lower() == ".npy":
+        values = np.load(path, mmap_mode="r", allow_pickle=False)
+    else:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+            if len(names) > 1 and "heatmap.npy" not in names:
+                raise GazelabError(f"{path} holds {listing(names)}. Name the map heatmap.")
+            member = archive.getinfo("heatmap.npy" if len(names) > 1 else names[0])
+            if member.file_size > 8 * images.MAX_PIXELS + 1024:
+                raise too_large
+            with archive.open(member) as file:
+                values = np.load(file, allow_pickle=False)
+    if values.size > images.MAX_PIXELS:
+        raise too_large
+    return np.array(values)  # A copy, because Windows cannot replace a file that is mapped.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import PureWindowsPath
 
 from frozendict import frozendict
 
@@ -71,8 +72,9 @@ def _label(job: Job) -> str:
 
 
 def _without_folders(path: str) -> str:
-    """The last two parts of a path, because labels are printed in reports that get shared."""
-    return "/".join(path.replace("\\", "/").strip("/").split("/")[-2:])
+    """Reports get shared, so a label does not show where on a computer the weights lie."""
+    typed = PureWindowsPath(path)  # Which reads both kinds of slash.
+    return typed.name if typed.anchor or path.startswith(("~", "..")) else path
 
 
 def _itti_koch(job: Job) -> Answer:

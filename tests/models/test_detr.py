@@ -48,7 +48,7 @@ def in_new_process(study, code, **environment):
 
 
 def test_attention_lies_on_the_cars_and_is_cached(street):
-    study = with_model(street, kind="detr")
+    study = with_model(street, kind="detr", path="facebook/detr-resnet-50")
     found = one_map(study)
     attention = found.load()
     assert attention.shape == (720, 1280)
@@ -67,6 +67,11 @@ def test_from_a_folder_no_vehicle_gives_an_empty_map_with_its_reason(study, copi
     assert "no car, bus or truck" in found.reason
     assert found.boxes == ()
     assert not found.load().any()
+
+
+def test_a_thin_strip_has_a_reason(study):
+    study = with_model(with_scene(study, "s01", np.zeros((1, 2000, 3))), kind="detr")
+    assert "too narrow" in one_map(study).reason
 
 
 def test_incomplete_weights_are_not_filled_at_random(study, copied):

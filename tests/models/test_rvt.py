@@ -132,6 +132,7 @@ def test_a_car_lands_where_it_is_in_the_scene(
 
 
 def _reading_all(detector, candidates):
+    """A `detect` that gives these candidates, and still passes the check of the weights."""
     detect = detector.Network.detect
     return lambda *arguments: (detect(*arguments), candidates)[1]
 

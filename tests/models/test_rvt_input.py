@@ -52,6 +52,12 @@ def test_without_a_checkpoint_rvt_does_not_run(study):
         assert "set models.m.path" in run.unavailable
 
 
+def test_the_label_does_not_give_away_a_home_folder(study):
+    for path in "/home/lab/b.ckpt", "C:\\Users\\lab\\b.ckpt", "~/b.ckpt":
+        run = run_model(with_model(study, kind="rvt", path=path), "m", "event", [])
+        assert run.label == "RVT (b.ckpt)"
+
+
 def test_a_scene_without_events_says_so(study):
     found = one_map(with_model(study, kind="rvt", path="protocol.yaml"), modality="event")
     assert "RVT reads events" in found.reason

@@ -20,7 +20,8 @@ def maps(study):
 
     def save(name, values):
         path = study.folder / "my maps" / name
-        np.save(path, values) if name.endswith(".npy") else Image.fromarray(values).save(path)
+        write = {".npy": np.save, ".npz": np.savez_compressed}.get(path.suffix)
+        write(path, values) if write else Image.fromarray(values).save(path)
         return study
 
     return save
@@ -31,6 +32,7 @@ def maps(study):
     [
         ("s01.npy", RAMP / 7),
         ("s01.npy", RAMP[None, :, :, None]),
+        ("s01.npz", np.asfortranarray(RAMP)),
         ("S01.PNG", RAMP),
         ("s01_rgb.png", RAMP.astype(np.uint16) * 3),
         ("RGB/s01.tif", np.float32(RAMP / 1000)),
@@ -74,6 +76,8 @@ def test_a_small_mask_stays_a_mask(maps):
         ("s01.npy", RAMP - 1.0, "cannot be negative"),
         ("s01.npy", RAMP * np.nan, "NaN"),
         ("s01.npy", np.array([{}]), "not an array of numbers"),
+        ("s01.npz", np.array([{}]), "not an array of numbers"),
+        ("s01.npy", np.broadcast_to(False, (8001, 8000)), "past the limit"),
         ("s01.png", np.dstack([RAMP, RAMP, RAMP * 0]), "colour"),
     ],
 )
