@@ -62,13 +62,11 @@ def measure(rate_hz: int) -> np.ndarray:
 
 
 def main() -> None:
-    print("tracker  frames  clock  median_ms  p99_ms  max_ms")
+    print("tracker  frames  clock median_ms    p99_ms    max_ms")
     for rate_hz in (60, 1200):
         for clock, work_ms in zip(("wall", "CPU"), measure(rate_hz).T, strict=True):
-            median, p99, most = np.percentile(work_ms, (50, 99, 100))
-            print(
-                f"{rate_hz:4} Hz  {len(work_ms):6}  {clock:5}  {median:9.3f}  {p99:6.3f}  {most:6.3f}"
-            )
+            figures = (f"{each:9.3f}" for each in np.percentile(work_ms, (50, 99, 100)))
+            print(f"{rate_hz:4} Hz  {len(work_ms):6}  {clock:5}", *figures)
 
 
 if __name__ == "__main__":

@@ -175,10 +175,14 @@ class Stage:
         recording = self._recording
         since_us, answered = None, False
         while True:
-            shown = hidden = replace(page(), recording=recording)
+            shown = replace(page(), recording=recording)
+            can_stop = name != "stop" and "escape" not in dict(shown.keys)
+            operators = replace(shown, keys=(*shown.keys, STOP_KEY)) if can_stop else shown
             if meanwhile and self.display.has_operator:
-                hidden = Page(meanwhile, recording=recording if meanwhile is WAIT else "")
-            key = self.frame(hidden, shown)
+                shown = Page(meanwhile, recording=recording if meanwhile is WAIT else "")
+            elif meanwhile:
+                shown = operators
+            key = self.frame(shown, operators)
             since_us = since_us or self.flip_us
             shown_s = (self.flip_us - since_us) / 1e6
             if deaf and shown_s < DEAF_S:
@@ -190,7 +194,7 @@ class Stage:
             if self._autopilot and not answered and shown_s > 2 * DEAF_S:
                 self._keys += self._autopilot(name)
                 answered = True
-            if key == "escape" and key not in dict(shown.keys) and name != "stop":
+            if key == "escape" and can_stop:
                 self.confirm_stop()
                 since_us, answered = None, False
             else:

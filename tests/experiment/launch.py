@@ -13,7 +13,6 @@ from pathlib import Path
 from gazelab.cli import main
 from gazelab.experiment import lab
 from gazelab.experiment.stage import Stage
-from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.experiment.views import Dot, Stimulus
 from tests.experiment import fake_tobii, rigs
 
@@ -32,7 +31,7 @@ def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_i
         display.keys = lambda: [keys.pop(0) for _ in range(len(keys))]
         yield display
 
-    def sees(tracker, view, flip_us):
+    def watch(view):
         if type(view) is not last[0] or isinstance(view, Dot):
             device.looks_at = rigs.target_of(view)
         if type(view) is not last[0]:
@@ -54,11 +53,13 @@ def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_i
                 keys.extend(words)
 
     def staged(protocol, display, tracker, pilot):
+        sees = tracker.sees
+        tracker.sees = lambda view, flip_us: (sees(view, flip_us), watch(view))
         return Stage(protocol, display, tracker, pilot or announce)
 
     if not window:
         lab.open_display, lab.psychopy_version = no_window, lambda: "none"
-    TobiiTracker.sees, lab.Stage = sees, staged
+    lab.Stage = staged
     stdin = open(0, closefd=False)  # noqa: SIM115 Its own, so that the thread may outlive Python.
     threading.Thread(target=obey, daemon=True).start()
     try:

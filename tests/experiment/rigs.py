@@ -1,5 +1,6 @@
 """Sessions in this process: a scripted operator, and displays that tests can watch and disturb."""
 
+import os
 import time
 
 from gazelab.experiment.displays.virtual import VirtualDisplay
@@ -123,3 +124,15 @@ def hurry(set_attribute):
         set_attribute(calibration, name, value)
     set_attribute(stage, "DEAF_S", 0.01)
     set_attribute(tobii, "SEARCH_PAUSE_S", 0.01)
+
+
+class DyingWindow:
+    """An operator's window whose process ends after one key."""
+
+    size_px = 960, 540
+
+    def __init__(self, number, background):
+        self._keys = [["7"]]
+
+    def pressed(self):
+        return self._keys.pop() if self._keys else os._exit(1)

@@ -47,7 +47,8 @@ def test_a_killed_session_loses_little_resumes_and_analyses(study, gazelab, seed
                 showing = name == "Stimulus"
     (killed,) = study.sessions()
     time_us = read_columns(killed.folder / "gaze.tsv")["system_time_us"]
-    assert (lost_s := (killed_us[0] - time_us[-1]) / 1e6) <= 0.25
+    lost_s = float(killed_us[0] - time_us[-1]) / 1e6
+    assert lost_s <= 0.25
     finished = [trial for trial in killed.trials if not trial.interrupted]
     # An image that ended within a few frames of the kill may be flagged as interrupted.
     assert len(finished) >= sum(end_us < killed_us[0] - 100_000 for end_us in ended_us)

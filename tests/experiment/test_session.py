@@ -1,10 +1,15 @@
 """The course of a session, on the virtual display."""
 
 import gc
+import re
+import time
 import tracemalloc
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from gazelab.experiment.displays.operator import OperatorScreen
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.sitting import plan_new, record
 from gazelab.experiment.stage import Stage
@@ -13,7 +18,7 @@ from gazelab.experiment.views import Blank, Cross, Guide, Message, Review, Stimu
 from gazelab.protocols.edit import editing
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
-from tests.experiment.rigs import Operator, Watched, events, short_study, sit
+from tests.experiment.rigs import DyingWindow, Operator, Watched, events, short_study, sit
 
 
 def test_the_steps_come_in_order(study):
@@ -160,3 +165,21 @@ def test_memory_stays_flat_over_200_trials(tmp_path):
     assert len(display.used) == 200
     # Keeping the samples of 100 trials would take 7 MB.
     assert min(display.used[175:]) - min(display.used[75:100]) < 1e6
+
+
+def test_the_manual_lists_every_event():
+    root = Path(__file__).resolve().parents[2]
+    code = "".join(path.read_text("utf-8") for path in (root / "experiment").glob("*.py"))
+    written = set(re.findall(r'(?:\.log\(\s*|recorder\.event\(\S+, )"(\w+)"', code))
+    table = (root / "docs" / "calibration.md").read_text("utf-8").partition("## Events")[2]
+    assert written == set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))
+
+
+def test_the_death_of_the_operators_window_leaves_the_session_one_screen(study):
+    with closing(OperatorScreen(study.protocol, DyingWindow)) as screen:
+        screen.wait_until_open()
+        pressed, deadline_s = [], time.monotonic() + 30
+        while screen.alive and time.monotonic() < deadline_s:
+            pressed += screen.keys()
+            time.sleep(0.01)
+    assert (pressed, screen.alive) == (["7"], False)

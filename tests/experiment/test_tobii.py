@@ -123,7 +123,8 @@ def test_the_file_has_each_value_as_it_was_sent(started, device, data, tmp_path)
             "pupil_validity": "pupil_valid",
         }.items():
             found = np.array([columns[f"{eye}_{name}"] for name in names.split()], np.float32)
-            np.testing.assert_array_equal(found.T.squeeze(), [s[f"{eye}_{key}"] for s in sent])
+            expected = np.array([each[f"{eye}_{key}"] for each in sent], np.float32)
+            np.testing.assert_array_equal(found.T.squeeze(), expected)
 
 
 @pytest.mark.parametrize(("point", "flag"), [((0.0, 0.0), 0), ((math.nan, math.nan), 1)])
