@@ -1,0 +1,145 @@
+"""What the numbers allow one to say, in sentences."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from gazelab.analysis.report.scores import Row
+from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
+from gazelab.analysis.results import Results
+from gazelab.protocols.analysis_settings import Published
+
+_ROUNDING = 0.01  # Published values may have only two decimals.
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One of the protocol's contrasts, judged."""
+
+    name: str
+    verdict: str
+    text: str
+    tests: list[dict[Any, Any]]
+
+
+def claims(results: Results) -> Iterator[Claim]:
+    every = results.contrasts.to_dict("records")
+    for name, contrast in results.study.protocol.contrasts.items():
+        tests = [  # IoU is one number on both kinds of map, and was one test.
+            test
+            for test in every
+            if test["contrast"] == name
+            and (test["maps"], test["metric"]) != ("continuous", "iou")
+            and math.isfinite(test["p_adjusted"])
+        ]
+        if not tests:
+            need = "results for both comparisons on two or more shared scenes, and resamples"
+            yield Claim(name, "Not tested", f"The test needs {need} above 0.", [])
+            continue
+        passed = [test for test in tests if test["p_adjusted"] < alpha(results)]
+        text = (
+            f"“{contrast.higher}” is significantly higher than “{contrast.lower}” on {len(passed)} "
+            f"of {len(tests)} measures (one-sided, Holm-corrected, at {alpha(results):g})."
+        )
+        verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
+        yield Claim(name, verdict if passed else "Not supported", text + _share(passed), tests)
+
+
+def _share(passed: list[dict[Any, Any]]) -> str:
+    shares = (test["ceiling_difference"] / test["difference"] for test in passed)
+    percents = sorted(round(100 * share) for share in shares if math.isfinite(share))
+    if not percents:
+        return ""
+    if percents[-1] <= 0:
+        return " Its ceiling is no higher, so agreement among viewers does not explain this."
+    span = joined((f"{max(percents[0], 0)}%", f"{percents[-1]}%"), "to")
+    return (
+        f" But its ceiling is higher too, by {span} of the difference: that much is only that its "
+        "viewers agree more among themselves."
+    )
+
+
+def beats_chance(row: Row) -> dict[str, bool]:
+    """Whether the whole interval is on the better side of chance, for the metrics with both."""
+    return {
+        metric: s.high < s.chance if METRICS[metric].lower_is_better else s.low > s.chance
+        for metric, s in row.scores.items()
+        if math.isfinite(s.low + s.chance)
+    }
+
+
+def reading(row: Row, results: Results) -> Iterator[str]:
+    """A row of the table in a few words."""
+    if clear := beats_chance(row):
+        yield f"Beats chance on {sum(clear.values())} of {len(clear)} metrics."
+    if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
+        least = min(tested)
+        verdict = "The conditions differ" if least < alpha(results) else "No difference shown"
+        yield f"{verdict} (p {'= ' * (least >= 0.001)}{p_text(least)})."
+
+
+def order_caution(results: Results) -> str:
+    """Which tasks came in one order for all who did both, as the trials were really run."""
+    trials = results.trials[results.trials["included"]].sort_values("trial", kind="stable")
+    orders = trials.drop_duplicates(["participant", "task"]).groupby("participant")["task"]
+    pairs = dict.fromkeys(pair for _, tasks in orders for pair in combinations(tasks, 2))
+    fixed = [f"“{a}” before “{b}”" for a, b in pairs if (b, a) not in pairs]
+    if not fixed:
+        return ""
+    return (
+        f"Task and order are confounded: participants always did {joined(fixed)}. A difference "
+        "between these tasks may also come from practice or fatigue."
+    )
+
+
+def cautions(results: Results) -> list[str]:
+    """What a reader must know before believing the table."""
+    found = [*results.notes, order_caution(results)]
+    included = results.trials[results.trials["included"]]
+    if included.empty:
+        found.append("Every trial is excluded, so there are no maps or scores. See Data quality.")
+    elif results.study.protocol.comparisons:
+        if not results.study.protocol.analysis.statistics.resamples:
+            found.append(
+                "There are no intervals, chance levels, ceilings or tests, because "
+                "analysis.statistics.resamples is 0."
+            )
+        if included["scene"].nunique() == 1:
+            found.append("One scene gives no interval and no chance level: both need others.")
+        if included["participant"].nunique() == 1:
+            found.append("These are one participant’s results. They say nothing about others.")
+    return list(filter(None, found))
+
+
+def published_doubts(published: list[Published]) -> list[str]:
+    """The ways in which published values break limits that the metrics' definitions set."""
+    limits = (
+        (
+            "SIM cannot be below IoU on binary maps, yet it is",
+            sum(row.sim < row.iou - _ROUNDING for row in published),
+        ),
+        (
+            "A small SIM forces a small KLS, yet KLS is above what SIM allows",
+            sum(row.kls > _most_kls(row.sim + _ROUNDING) + _ROUNDING for row in published),
+        ),
+        (
+            "CC cannot exceed the square root of IoU on binary maps, yet it does",
+            sum(row.cc > math.sqrt(max(row.iou, 0) + _ROUNDING) for row in published),
+        ),
+    )
+    doubts = [f"{text} in {n} of {counted(len(published), 'row')}." for text, n in limits if n]
+    if limits[0][1] and limits[1][1]:
+        doubts.append(
+            "Such values would follow if SIM were the overlap’s share of the whole image, and KLS "
+            "compared the maps’ grey-level histograms. That is gazelab’s inference, not the "
+            "authors’ statement."
+        )
+    return doubts
+
+
+def _most_kls(sim: float) -> float:
+    """In nats, which allows more than bits do: the least divergence at this total variation."""
+    half = min(max(sim, 1e-9), 1) / 2
+    return 1 - math.log(2) - half * math.log(half) - (1 - half) * math.log(1 - half)

@@ -1,0 +1,85 @@
+"""The files for a manuscript: figures, tables and the methods text."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gazelab.analysis.report import figures, wording
+from gazelab.analysis.report.methods import Methods
+from gazelab.analysis.report.scores import Row, has_statistics, wide_table
+from gazelab.analysis.results import Results, write_csv
+from gazelab.progress import Progress, tracked
+
+FOLDER = "manuscript"
+_DPI = 300
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",  # Active in German babel, and curled in the text fonts.
+        "-": "-{}",  # Two would join into a dash.
+        "–": "--",
+        "−": "$-$",
+    }
+)
+
+
+def write_manuscript(
+    results: Results,
+    tables: Mapping[wording.Kind, list[Row]],
+    methods: Methods,
+    progress: Progress,
+) -> None:
+    folder = results.folder / FOLDER
+    folder.mkdir(exist_ok=True)
+    template = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        finalize=latex_text,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    ).get_template("table.tex")
+    for kind, rows in tables.items():
+        text = template.render(
+            kind=kind, rows=rows, results=results, w=wording, tested=has_statistics(rows)
+        )
+        (folder / f"table-{kind}.tex").write_text(text, encoding="utf-8")
+        simulated = results.summary.groupby("comparison", sort=False)["image_simulated"].any()
+        table = wide_table(rows).assign(image_simulated=simulated.to_numpy(), gaze=results.gaze)
+        write_csv(folder / f"table-{kind}.csv", table)
+    blocks = [f"{heading}. {text}" for heading, text in methods.paragraphs.items()]
+    blocks.append("\n- ".join(["Still to add:", *methods.to_add]))
+    (folder / "methods.txt").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    _write_figures(results, folder, progress)
+
+
+def latex_text(value: Any) -> str:
+    """LaTeX that prints the value as it is, on one line."""
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(value)).translate(_LATEX)
+
+
+def _write_figures(results: Results, folder: Path, progress: Progress) -> None:
+    drawings = figures.available(results)
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()  # The files must not depend on someone's matplotlibrc.
+        matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        for name, draw in tracked(drawings.items(), "Report: figures", len(drawings), progress):
+            figure = draw()
+            figure.savefig(folder / f"{name}.png", dpi=_DPI, pil_kwargs={"compress_level": 1})
+            figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

@@ -1,0 +1,272 @@
+"""A methods section, written from what the sessions recorded and the analysis really did."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from gazelab.analysis.report.findings import order_caution
+from gazelab.analysis.report.scores import has_statistics, rows_of
+from gazelab.analysis.report.wording import counted, joined, level, number, stamp
+from gazelab.analysis.results import Results
+from gazelab.session.folder import Session
+
+FEWEST_ANSWERS = 5
+"""A summary of fewer answers than this would give away individual ones."""
+_DETECTORS = {
+    "adaptive": "gazelab’s adaptive detector",
+    "tobii-ivt": "gazelab’s implementation of Tobii’s I-VT filter",
+    "idt": "a dispersion threshold (I-DT)",
+}
+_BINARY = {
+    "mass": "the smallest region that holds {:g}% of the map’s mass",
+    "peak": "the pixels at {:g}% of the map’s peak or more",
+    "area": "the highest {:g}% of the map’s pixels",
+    "otsu": "the pixels above Otsu’s threshold",
+}
+_RULES = {
+    "max_trial_loss_percent": "trials with more than {:g}% data loss",
+    "max_trial_drift_deg": "trials with more than {:g}° of drift",
+    "max_participant_loss_percent": "participants with more than {:g}% data loss",
+    "max_participant_accuracy_deg": "participants with an accuracy worse than {:g}°",
+    "max_excluded_trials_percent": "participants with more than {:g}% of trials excluded",
+}
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraphs: dict[str, str]
+    """By heading."""
+    to_add: list[str]
+    """What the reporting guideline asks for, and no session recorded."""
+
+
+def methods_of(results: Results) -> Methods:
+    # With nobody included, the apparatus and the procedure are still worth describing.
+    trials = results.trials
+    names = set(trials.loc[trials["included"], "participant"]) or set(trials["participant"])
+    sessions = [session for session in results.sessions if session.info.participant in names]
+    sentences = {
+        "Participants": _participants(results),
+        "Apparatus": _apparatus(results, sessions),
+        "Procedure": _procedure(results, sessions),
+        "Data quality": _quality(results, sessions),
+        "Analysis": _analysis(results),
+        "Statistics": _statistics(results),
+    }
+    paragraphs = {heading: " ".join(filter(None, each)) for heading, each in sentences.items()}
+    return Methods(
+        {heading: text for heading, text in paragraphs.items() if text},
+        list(_to_add(results, sessions)),
+    )
+
+
+def _answers(results: Results) -> dict[str, str]:
+    """The included participants' answers in sum, by question. Free text is never shown."""
+    people = results.participants[results.participants["included"]]
+    summaries = {}
+    for name, question in results.study.protocol.questions.items():
+        given = people.get(f"answer_{name}", pd.Series(dtype=object)).dropna()
+        given = given[given != ""]
+        if question.kind == "number":
+            given = pd.to_numeric(given, errors="coerce").dropna()
+        if question.kind == "text" or len(given) < FEWEST_ANSWERS:
+            continue
+        if question.kind == "number":
+            summaries[question.text] = f"{_mean(given, 1, '')}, n = {len(given)}"
+        else:
+            counts = given.value_counts().items()
+            summaries[question.text] = ", ".join(f"{answer} {count}" for answer, count in counts)
+    return summaries
+
+
+def _mean(values: "pd.Series[Any]", digits: int, unit: str) -> str:
+    spread = f" (SD {number(values.std(), digits)}{unit})" if values.count() > 1 else ""
+    return f"{number(values.mean(), digits)}{unit}{spread}"
+
+
+def _span(values: "pd.Series[Any]", digits: int) -> str:
+    return joined((number(values.min(), digits), number(values.max(), digits)), "to")
+
+
+def _participants(results: Results) -> Iterator[str]:
+    people = results.participants
+    kept = people[people["included"]]
+    yield stamp(results)
+    yield f"The analysis includes {len(kept)} of {counted(len(people), 'recorded participant')}."
+    if len(sizes := kept.groupby("group").size()) > 1:
+        yield f"The groups were {joined(f'{name} (n = {n})' for name, n in sizes.items())}."
+    yield from (f"{question}: {summary}." for question, summary in _answers(results).items())
+
+
+def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    infos = [session.info for session in sessions]
+    if imported := sum(info.imported is not None for info in infos):
+        yield f"The gaze of {counted(imported, 'participant')} was recorded elsewhere and imported."
+    if own := [info.versions.get("gazelab", "") for info in infos if info.imported is None]:
+        yield f"Sessions were run with gazelab {joined(own)}."
+    devices = joined(
+        device.model
+        + (f" at {device.rate_hz:.4g} Hz" if device.rate_hz else "")
+        + (f" (firmware {device.firmware})" if device.firmware else "")
+        for device in (info.device for info in infos)
+    )
+    if devices != "unknown":
+        yield f"The tracker was: {devices}."
+    screens = (
+        f"{s.width_px} × {s.height_px} pixels ({s.width_mm:.0f} × {s.height_mm:.0f} mm) at a "
+        f"nominal distance of {s.distance_mm:.0f} mm"
+        for s in (info.screen for info in infos)
+    )
+    yield f"The screen had {joined(screens, 'or')}."
+    trials = results.trials
+    scenes = [results.study.scenes[name] for name in trials["scene"]]
+    width_deg = [scene.width_px for scene in scenes] / trials["x_px_per_deg"]
+    height_deg = [scene.height_px for scene in scenes] / trials["y_px_per_deg"]
+    yield (
+        f"Images were about {_span(width_deg, 0)}° wide and {_span(height_deg, 0)}° high, at the "
+        "scale of the screen’s centre."
+    )
+
+
+def _procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    trials = results.trials
+    modalities = list(trials["modality"].unique())
+    versions = f" in {len(modalities)} modalities ({joined(modalities)})" * (len(modalities) > 1)
+    yield f"The stimuli were {counted(trials['scene'].nunique(), 'scene')}{versions}."
+    run_here = any(session.info.imported is None for session in sessions)
+    for name, shown in trials.groupby("task", sort=False):
+        # Without samples, a trial's length may be only the sum of its fixations.
+        whole = shown.loc[~shown["interrupted"] & shown["samples"].notna(), "duration_s"]
+        lasting = f" for a median of {number(whole.median(), 1)} s each" * bool(len(whole))
+        seen = shown.groupby("participant").size()
+        images = f"{seen.min()} to " * int(seen.min() < seen.max()) + counted(seen.max(), "image")
+        yield f"In the task “{name}”, each participant saw {images}{lasting}."
+        if run_here and (task := results.study.protocol.tasks.get(str(name))):
+            cross = f", each after a fixation cross of {task.cross_s:g} s" * bool(task.cross_s)
+            yield f"They came in {'random' if task.shuffle else 'a fixed'} order{cross}."
+            if words := " ".join(task.instructions.split()):
+                yield f"The instruction was: “{words}”"
+    yield order_caution(results)
+
+
+def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    calibrated = [s for s in sessions if any(t.accuracy_deg is not None for t in s.trials)]
+    if layouts := [s.protocol.calibration for s in calibrated if s.info.imported is None]:
+        yield (
+            f"The tracker was calibrated on {joined((str(len(c.points)) for c in layouts), 'or')} "
+            f"points and validated on "
+            f"{joined((str(len(c.validation_points)) for c in layouts), 'or')}."
+        )
+    if eyes := Counter(t.eyes for session in sessions for t in session.trials if t.eyes):
+        shares = (
+            f"{'both eyes' if which[1:] else f'the {which[0]} eye'} in {counted(n, 'trial')}"
+            for which, n in eyes.items()
+        )
+        yield f"Gaze came from {joined(shares)}."
+    people, trials = results.participants, results.trials
+    kept = people[people["included"]]
+    figures = (
+        ("accuracy at validation", "accuracy_deg", 2, "°"),
+        ("precision during trials (RMS sample-to-sample)", "rms_s2s_deg", 2, "°"),
+        ("data loss against the expected samples", "loss_percent", 1, "%"),
+    )
+    if measured := [
+        f"{name} was {_mean(kept[column], digits, unit)}"
+        for name, column, digits, unit in figures
+        if kept[column].count()
+    ]:
+        yield f"Averaged over the included participants, {joined(measured)}."
+    limits = results.study.protocol.analysis.exclusions
+    rules = ["interrupted trials"] * limits.interrupted_trials + [
+        text.format(limit) for key, text in _RULES.items() if (limit := getattr(limits, key))
+    ]
+    if least := limits.min_trial_fixations:
+        few = f"fewer than {least} fixations" if least > 1 else "no fixation"
+        rules.insert(0, f"trials with {few} on the image")
+    if rules:
+        yield f"The rules excluded {joined(rules)}."
+    if by_hand := sum(session.info.excluded is not None for session in results.sessions):
+        yield f"The researcher excluded {counted(by_hand, 'participant')}."
+    yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
+
+
+def _analysis(results: Results) -> Iterator[str]:
+    settings, sampled = results.study.protocol.analysis, results.trials["samples"].notna()
+    yield f"Data were analysed with gazelab {results.provenance['versions']['gazelab']}."
+    if sampled.any():
+        yield f"Fixations were detected with {_DETECTORS[settings.fixations]}."
+    if not sampled.all():
+        yield f"The fixations of {counted((~sampled).sum(), 'trial')} were taken as imported."
+    onset = "" if settings.keep_onset_fixation else ", and any under way at the image’s onset,"
+    yield f"Fixations off the image{onset} were left out."
+    yield (
+        f"Heatmaps sum a Gaussian (sigma {settings.sigma_deg:g}°) at each fixation"
+        + ", weighted by its duration" * (settings.weight == "duration")
+        + ", with each participant counting equally" * settings.equal_participants
+        + "."
+    )
+    region = _BINARY[settings.binarise.method].format(100 * settings.binarise.share)
+    yield f"A binary map keeps {region}."
+    if rows := [row for row in rows_of(results, "binary") if row.n_scenes]:
+        gaussian = settings.ssim_window == "gaussian"
+        yield (
+            "Binary and continuous maps were compared scene by scene with SSIM "
+            f"({'11 × 11 Gaussian window' if gaussian else 'one window over the map'}), Pearson’s "
+            "CC, IoU, SIM and KLS (1 minus the Jensen–Shannon divergence in bits). Maps were "
+            "scored against fixations with NSS, AUC-Judd, shuffled AUC, KL divergence and "
+            "information gain over the centre bias."
+        )
+    if sources := joined(row.source for row in rows if row.source):
+        yield f"Model maps came from: {sources}."
+    if len(results.areas):
+        yield f"Areas of interest had a margin of {settings.areas.margin_deg:g}°."
+
+
+def _statistics(results: Results) -> Iterator[str]:
+    rows = [row for row in rows_of(results, "binary") if row.n_scenes]
+    if not has_statistics(rows):
+        return
+    settings = results.study.protocol.analysis.statistics
+    yield "Values are means over scenes."
+    if results.statistics["low"].count():
+        yield (
+            f"Their {level(results)} t intervals join the spread between scenes with a bootstrap "
+            "of participants within groups. The chance level is the same comparison between "
+            "different scenes."
+        )
+    if any(not row.source for row in rows):
+        yield (
+            "For two groups of viewers, the ceiling is the metric with viewers dealt to the "
+            f"conditions at random at the same sizes ({settings.resamples} resamples, seed "
+            f"{settings.seed}). This also gives a permutation test, corrected over metrics by the "
+            "maximum statistic and over comparisons by Bonferroni’s method."
+        )
+    if any(row.source and row.ceiling_viewers for row in rows):
+        yield "For a model, the ceiling is one half of the viewers against the other half."
+    if results.contrasts["p_value"].count():
+        yield "Contrasts are one-sided tests, paired by scene, with Holm’s correction."
+
+
+def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    if results.gaze != "human":
+        yield "Recordings of people’s gaze. This text describes none."
+    yield from (f"A word on this: {note}" for note in results.notes)
+    yield "Ethical approval, consent, recruitment, payment and the participants’ eyesight."
+    if not _answers(results):
+        yield "The participants’ age and other characteristics."
+    yield "The tracker’s maker, model and technique, and the screen’s model."
+    if any(session.info.device.rate_hz is None for session in sessions):
+        yield "The sampling rate."
+    if any(session.info.imported is not None for session in sessions):
+        yield "The recording software, the eyes recorded, the instructions and the order of images."
+        yield "That the screen’s size and distance above are true: an import may have assumed them."
+    if results.trials["accuracy_deg"].isna().any():
+        yield "The calibration, and the accuracy that it reached."
+    if results.trials["samples"].isna().any():
+        yield "How long the images were shown."
+        yield "How the imported fixations were detected, the precision and the data loss."
+    yield "Whether the head was restrained, and the room’s lighting."
+    yield "Where the stimuli came from, and their licence."

@@ -1,0 +1,60 @@
+"""Small tables that sum up the long ones."""
+
+from typing import Any
+
+import pandas as pd
+
+from gazelab.analysis.results import Results
+
+Records = list[dict[Any, Any]]
+CONDITION = ["task", "modality"]
+_MOST_AREAS = 12
+
+
+def conditions(results: Results) -> Records:
+    """How each task and modality was viewed, over its included trials."""
+    trials = results.trials
+    error = trials["count_error"].astype(float)
+    kept = trials.assign(error=error, right=100 * (error == 0).astype(float).where(error.notna()))
+    means = kept[trials["included"]].groupby(CONDITION)
+    table = (
+        trials.groupby(CONDITION, sort=False)
+        .agg(trials=("included", "size"), included=("included", "sum"))
+        .join(means[["fixations", "mean_fixation_s", "off_image_percent", "loss_percent"]].mean())
+        .join(means[["error", "right"]].mean())
+    )
+    return table.reset_index().to_dict("records")
+
+
+def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Means over trials. The time to the first fixation counts only trials that have one."""
+    return (
+        areas.assign(looked=100.0 * (areas["fixations"] > 0))
+        .groupby(keys, sort=False)
+        .agg(
+            trials=("looked", "size"),
+            dwell_percent=("dwell_percent", "mean"),
+            area_percent=("area_percent", "mean"),
+            looked_percent=("looked", "mean"),
+            first_fixation_s=("first_fixation_s", "mean"),
+            visits=("visits", "mean"),
+        )
+        .reset_index()
+    )
+
+
+def common_areas(results: Results) -> Records:
+    """The areas that most scenes have. A single vehicle means nothing outside its own scene."""
+    areas = results.areas[results.areas["kind"] != "vehicle"]
+    names = areas["area"].value_counts().index[:_MOST_AREAS]
+    means = area_means(areas[areas["area"].isin(names)], ["area", *CONDITION])
+    return means.sort_values(["area", *CONDITION]).to_dict("records")
+
+
+def rank_matrices(results: Results) -> dict[str, dict[tuple[str, str], float]]:
+    """For each kind of map, Spearman's correlation between two metrics over all pairs of maps."""
+    ranks = results.rank_agreement.dropna(subset="spearman")
+    return {
+        str(kind): {(a, b): rho for a, b, rho in rows[["metric_a", "metric_b", "spearman"]].values}
+        for kind, rows in ranks[ranks["over"] == "scenes"].groupby("maps")
+    }

@@ -1,0 +1,70 @@
+"""`report.html`: the templates, filled and joined into one file that needs no network."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gazelab.analysis.report import findings, overviews, scores, wording
+from gazelab.analysis.report.manuscript import FOLDER
+from gazelab.analysis.report.methods import Methods
+from gazelab.analysis.report.pictures import data_url
+from gazelab.analysis.report.scenes import scene_data
+from gazelab.analysis.results import Results
+from gazelab.progress import Progress
+
+_HERE = Path(__file__).parent
+_SCRIPTS = "page.js", "maps.js", "replay.js", "areas.js"
+_MOST_EXCLUSIONS = 200
+
+
+def write_page(
+    results: Results,
+    tables: Mapping[wording.Kind, list[scores.Row]],
+    methods: Methods,
+    progress: Progress,
+) -> None:
+    """The figures are those already in the manuscript's folder, so none is drawn twice."""
+    folder, protocol = results.folder / FOLDER, results.study.protocol
+    environment = Environment(
+        loader=FileSystemLoader(_HERE),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters["number"] = wording.number
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals |= {
+        "w": wording,
+        "stamp": wording.stamp(results),
+        "figure_url": lambda name: data_url("png", (folder / f"{name}.png").read_bytes()),
+    }
+    script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    published = {n: row.published for n, row in protocol.comparisons.items() if row.published}
+    page = environment.get_template("report.html").generate(
+        results=results,
+        protocol=protocol,
+        tables=tables,
+        methods=methods,
+        findings=findings,
+        overviews=overviews,
+        scores=scores,
+        published=published,
+        sides=[
+            {"name": name} | row.model_dump(include={"a", "b"})
+            for name, row in protocol.comparisons.items()
+        ],
+        exclusions=results.exclusions.head(_MOST_EXCLUSIONS)
+        .fillna({"trial": 0})
+        .to_dict("records"),
+        files=sorted(path.name for path in folder.iterdir()),
+        scenes=scene_data(results, progress),
+        style=(_HERE / "report.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with (results.folder / "report.html").open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(page)

@@ -1,0 +1,34 @@
+"""Stimuli and maps at the size at which they are shown."""
+
+from base64 import b64encode
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis.results import Results
+from gazelab.stimuli.images import Pixels
+
+
+def read_preview(results: Results, file: str, longest_px: int) -> tuple[Pixels, Pixels]:
+    """A map's small heatmap up to 255, and its binary map as 0 and 1."""
+    with np.load(results.folder / "maps" / f"{file}.npz") as arrays:
+        heat, mask = arrays["preview"], arrays["binary"].view(np.uint8)
+    scale = min(longest_px / max(mask.shape), 1)
+    size = [max(1, round(side * scale)) for side in mask.shape[::-1]]
+    return heat, np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT))
+
+
+def jpeg(pixels: Pixels, quality: int) -> NDArray[Any]:
+    """The file's bytes, from RGB or grey."""
+    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+
+
+def mask_png(mask: Pixels) -> NDArray[Any]:
+    return cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
+
+
+def data_url(format: str, content: Any) -> str:
+    return f"data:image/{format};base64,{b64encode(content).decode()}"

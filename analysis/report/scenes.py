@@ -1,0 +1,123 @@
+"""What the page's scripts need to show each scene: pictures, trials, scores and areas.
+
+Each scene is a JSON block of its own, which the page parses only when it shows that scene.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.map_files import PREVIEW_PX, shrunk
+from gazelab.analysis.metrics.formulas import PAPER_METRICS
+from gazelab.analysis.report.overviews import CONDITION, Records, area_means
+from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
+from gazelab.analysis.report.wording import without_folders
+from gazelab.analysis.results import Results
+from gazelab.analysis.staging import CACHE_FOLDER
+from gazelab.analysis.threads import in_threads
+from gazelab.files import inside
+from gazelab.progress import Progress
+from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.scenes import Box
+from gazelab.study import Study
+
+_PICTURE_PX = 720
+_MOST_LARGE_SCENES = 50  # With more, pictures are as small as the maps' previews.
+_MOST_TRANSITIONS = 8
+
+
+def scene_names(results: Results) -> list[str]:
+    """The scenes that somebody was shown, in the study's order."""
+    shown = set(results.trials["scene"])
+    return [name for name in results.study.scenes if name in shown]
+
+
+def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
+    study, names = results.study, scene_names(results)
+    size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
+    cache = Cache(study.results_folder / CACHE_FOLDER / "report")
+    steps = results.transitions.groupby(["scene", "from_area", "to_area"])["count"]
+    often = steps.sum().reset_index().sort_values("count", ascending=False, kind="stable")
+    parts = {
+        "trials": _by_scene(_trials(results)),
+        "maps": _by_scene(results.maps),
+        "scores": _by_scene(results.comparisons[["scene", "comparison", "maps", *PAPER_METRICS]]),
+        "areas": _by_scene(area_means(results.areas, ["scene", "area", *CONDITION])),
+        "transitions": _by_scene(often.groupby("scene").head(_MOST_TRANSITIONS)),
+    }
+
+    def picture(name: str, modality: str) -> str:
+        def compute() -> Arrays:
+            return {"jpeg": jpeg(shrunk(read_rgb(study.image_path(name, modality)), size_px), 82)}
+
+        inputs = "picture", study.scenes[name].images[modality].sha256, size_px
+        return data_url("jpeg", cache.get(inputs, compute)["jpeg"])
+
+    def gather(name: str) -> dict[str, Any]:
+        scene = study.scenes[name]
+        own = {key: by_scene.get(name, []) for key, by_scene in parts.items()}
+        shown = {row["modality"] for row in own["trials"] + own["maps"]}
+        for row in own["maps"]:
+            heat, mask = read_preview(results, row.pop("file"), size_px)
+            row |= {key: without_folders(row[key], study) for key in ("source", "reason")}
+            row |= {"heat": data_url("jpeg", jpeg(heat, 90))}
+            row |= {"mask": data_url("png", mask_png(mask))}
+        return own | {
+            "name": name,
+            "size": [scene.width_px, scene.height_px],
+            "images": [
+                {"modality": key, "simulated": image.simulated, "url": picture(name, key)}
+                for key, image in scene.images.items()
+                if key in shown
+            ],
+            "outlines": list(_outlines(study, name)) if own["areas"] else [],
+        }
+
+    scenes = in_threads(gather, names, "Report: scenes", progress)
+    cache.prune()
+    return scenes
+
+
+def _by_scene(table: pd.DataFrame) -> dict[str, Records]:
+    """Rows as JSON holds them, with null for what is missing."""
+    found: dict[str, Records] = {}
+    for row in json.loads(table.to_json(orient="records", double_precision=6)):
+        found.setdefault(row.pop("scene"), []).append(row)
+    return found
+
+
+def _trials(results: Results) -> pd.DataFrame:
+    """With `path`: x_px, y_px, onset_ms, duration_ms, and whether it counts, for each fixation."""
+    key, fixations = ["participant", "trial"], results.fixations
+    columns = fixations[["x_px", "y_px", "onset_s", "duration_s", "used"]].to_numpy(float)
+    numbers = np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
+    rows: dict[Any, Any] = fixations.groupby(key).indices
+    trials = results.trials[[*key, "scene", *CONDITION, "duration_s", "loss_percent", "reason"]]
+    paths = [numbers[rows.get(which, [])] for which in trials[key].itertuples(index=False)]
+    return trials.assign(path=pd.Series([path.tolist() for path in paths], trials.index, object))
+
+
+def _outlines(study: Study, name: str) -> Iterator[dict[str, Any]]:
+    scene, settings = study.scenes[name], study.protocol.analysis.areas
+    if settings.vehicles and not settings.model:
+        for number, box in enumerate(scene.vehicles or (), 1):
+            yield {"name": f"{box.label} {number}", "rings": [_corners(box)]}
+    for title, area in scene.areas.items():
+        rings: list[Any] = [_corners(area.rectangle) if area.rectangle else area.polygon_px]
+        if area.mask:
+            grey = read_rgb(inside(study.stimuli_folder, area.mask)).max(-1)
+            white = (grey == grey.max()).view(np.uint8)
+            found, _ = cv2.findContours(white, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
+            rings = [(ring[:, 0] + 0.5).tolist() for ring in found]
+        yield {"name": title, "rings": rings}
+
+
+def _corners(box: Box) -> list[tuple[float, float]]:
+    left, top = box.left_px, box.top_px
+    right, bottom = left + box.width_px, top + box.height_px
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]

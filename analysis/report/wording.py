@@ -1,0 +1,95 @@
+"""Names, numbers and labels, written the same way on the page, in figures and in tables."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from gazelab.analysis.metrics.formulas import PAPER_METRICS
+from gazelab.analysis.results import Results
+from gazelab.analysis.statistics.prediction import PREDICTION
+from gazelab.study import Study
+
+Kind = Literal["binary", "continuous", "fixations"]
+NOTHING = "–"
+
+
+class Metric(NamedTuple):
+    title: str
+    meaning: str
+    lower_is_better: bool = False
+
+
+METRICS = {
+    "ssim": Metric("SSIM", "Likeness of local structure. A shared empty background keeps it high."),
+    "cc": Metric("CC", "Pearson’s correlation between the pixels of two maps."),
+    "iou": Metric("IoU", "Intersection over union, always of the binary maps."),
+    "sim": Metric("SIM", "The mass that two maps share when each sums to 1."),
+    "kls": Metric("KLS", "1 minus the Jensen–Shannon divergence, in bits."),
+    "nss": Metric("NSS", "The map at the fixations, in standard deviations above its mean."),
+    "auc_judd": Metric("AUC-Judd", "How well the map tells fixated pixels from all others."),
+    "sauc": Metric("sAUC", "Shuffled AUC: against other scenes’ fixations, so no centre bias."),
+    "kl": Metric("KL", "Divergence from the viewers’ map. Lower is better.", True),
+    "ig": Metric("IG", "Information gain over the centre bias, in bits for each fixation."),
+}
+KIND_TITLES: dict[Kind, str] = {
+    "binary": "Agreement between binary maps",
+    "continuous": "Agreement between continuous maps",
+    "fixations": "Prediction of fixations",
+}
+
+
+def metrics_of(kind: Kind) -> tuple[str, ...]:
+    return tuple(name for _, name in PREDICTION) if kind == "fixations" else PAPER_METRICS
+
+
+def stamp(results: Results) -> str:
+    """What must not pass for a measurement of people on real images. Empty if all is real."""
+    gaze = {"simulated": "Simulated gaze, not people", "mouse": "Mouse positions, not gaze"}
+    simulated = results.trials["image_simulated"]
+    images = "Simulated images" if simulated.all() else "Some simulated images"
+    parts = gaze.get(results.gaze), images if simulated.any() else None
+    return " ".join(f"{part}." for part in parts if part)
+
+
+def number(value: Any, digits: int = 3) -> str:
+    if pd.isna(value) or math.isinf(value):
+        return NOTHING
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+
+
+def p_text(value: float) -> str:
+    return "< 0.001" if value < 0.001 else number(value)
+
+
+def level(results: Results) -> str:
+    """The intervals' confidence level."""
+    return f"{100 * results.study.protocol.analysis.statistics.confidence:g}%"
+
+
+def alpha(results: Results) -> float:
+    """The level at which a test counts, to match the intervals."""
+    return round(1 - results.study.protocol.analysis.statistics.confidence, 9)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(words: Iterable[str], last: str = "and") -> str:
+    """'a, b and c', each distinct word once."""
+    distinct = list(dict.fromkeys(words))
+    return f" {last} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def without_folders(text: str, study: Study) -> str:
+    """A model's label or remedy without this computer's folders, since reports get shared."""
+    paths = [Path(model.path) for model in study.protocol.models.values() if model.path]
+    folders = {study.folder, study.folder.resolve(), Path.home(), *(p.parent for p in paths)}
+    for folder in sorted(folders, key=lambda each: -len(each.parts)):
+        if folder.anchor and folder.name:
+            for prefix in (f"{folder}\\", f"{folder.as_posix()}/"):
+                text = text.replace(prefix, "")
+    return text

@@ -1,0 +1,182 @@
+"""What the page says, read without a browser."""
+
+import base64
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+
+from gazelab.analysis import metrics
+from gazelab.analysis.report import findings, wording
+from gazelab.analysis.report.methods import methods_of
+from gazelab.analysis.report.scores import Row, Score
+from gazelab.protocols.analysis_settings import Published
+from gazelab.protocols.attention_models import ModelSettings
+from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page
+
+
+def test_the_table_shows_every_value_with_its_interval_chance_and_ceiling(full):
+    text = Page(full).text.replace("−", "-").replace("-0.000", "0.000")
+    assert len(full.statistics) == 3 * 15
+    for row in full.statistics.itertuples():
+        numbers = "{:.3f}[†*]* {:.3f} to {:.3f} chance {:.3f} ceiling {:.3f}"
+        wanted = numbers.format(row.value, row.low, row.high, row.chance, row.ceiling)
+        assert re.search(wanted.replace("-0.000", "0.000"), text), row
+
+
+def test_a_row_without_its_model_stays_and_boxes_show_their_source(full):
+    text = Page(full).text
+    assert "Missing Maps in maps No result. maps is not a folder. Put the maps there" in text
+    assert f"{FORMULA} $YOLO_$ <b> · 3 scenes" in text
+
+
+def test_claims_are_judged_in_their_direction(full):
+    verdicts = {claim.name: claim.verdict for claim in findings.claims(full)}
+    assert verdicts[MARKUP] in ("Supported", "Partly supported")
+    assert (verdicts["Reversed"], verdicts["Untestable"]) == ("Not supported", "Not tested")
+
+
+def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
+    own = full.contrasts[full.contrasts["contrast"] == MARKUP]
+    p_adjusted = np.where(own["metric"].isin(["cc", "iou"]), 0.01, 0.2)
+    contrasts = own.assign(
+        p_value=0.001, p_adjusted=p_adjusted, difference=0.4, ceiling_difference=0.1
+    )
+    claim = next(findings.claims(replace(full, contrasts=contrasts)))
+    assert claim.verdict == "Partly supported"
+    assert "on 3 of 9 measures" in claim.text  # IoU counts once.
+    assert "by 25% of the difference" in claim.text
+
+
+def test_only_a_whole_interval_beats_chance_and_for_kl_lower_is_better():
+    below, across = Score(0.2, 0.1, 0.3, chance=0.4), Score(0.5, 0.3, 0.7, chance=0.4)
+    scores = {"kl": below, "nss": below, "ig": across, "sauc": Score(0.9)}
+    row = Row("", "", 3, scores, 0, "", "")
+    assert findings.beats_chance(row) == {"kl": True, "nss": False, "ig": False}
+
+
+def test_the_confound_of_task_and_order_is_named_only_where_it_exists(full):
+    assert f"always did “{LATEX}” before “counting”" in Page(full).text
+    trials = full.trials
+    turned = trials["trial"].where(trials["group"] == MARKUP, 7 - trials["trial"])
+    assert findings.order_caution(replace(full, trials=trials.assign(trial=turned))) == ""
+
+
+def test_published_values_come_with_what_is_impossible_about_them(full):
+    text = Page(full).text
+    for words in ("0.7628", "not a target", "SIM cannot be below IoU", "KLS is above", "inference"):
+        assert words in text
+
+
+@given(arrays(bool, (2, 12, 12), elements=st.booleans(), fill=st.nothing()))
+def test_values_that_real_masks_give_are_never_called_impossible(masks):
+    masks[:, 0, :2] = True, False
+    scores = metrics.compare(*masks)
+    rounded = Published(**{name: round(value, 2) for name, value in scores.items()})
+    assert findings.published_doubts([rounded]) == []
+
+
+def test_names_stay_text(full):
+    page = Page(full)
+    assert page.text.count(MARKUP) > 8
+    assert not any("onerror" in attributes for _, attributes in page.elements)
+    assert sum(tag == "script" for tag, _ in page.elements) == 3 + 2
+    assert MARKUP in [outline["name"] for outline in page.scene(2)["outlines"]]
+
+
+def test_nothing_private_is_in_the_files_that_get_shared(full):
+    files = [full.folder / "report.html", *(full.folder / "manuscript").iterdir()]
+    for secret in (SERIAL, "confidential", full.study.folder.parent.name):
+        assert not [path.name for path in files if secret.encode() in path.read_bytes()], secret
+    assert "Age in years: 25.5 (SD 3.6), n = 12" in Page(full).text
+
+
+def test_the_folders_of_weights_outside_the_study_are_left_out(full, tmp_path):
+    weights = tmp_path / "someone" / "rvt.ckpt"
+    models = {"rvt": ModelSettings(kind="rvt", path=str(weights))}
+    study = replace(full.study, protocol=full.study.protocol.model_copy(update={"models": models}))
+    assert wording.without_folders(f"{weights} is not a file", study) == "rvt.ckpt is not a file"
+
+
+def test_a_few_answers_are_not_summarised(full):
+    few = replace(full, participants=full.participants[full.participants["participant"] < "p2"])
+    assert "Age" not in methods_of(few).paragraphs["Participants"]
+
+
+def test_methods_give_what_was_recorded(full):
+    text = (full.folder / "manuscript" / "methods.txt").read_text(encoding="utf-8")
+    for fact in (
+        "Simulated gaze, not people. Some simulated images.",
+        "13 of 14 recorded participants",
+        "Nano at 100 Hz",
+        "1920 × 1080 pixels (528 × 297 mm)",
+        "The researcher excluded 1 participant. This left 77 of 78 trials.",
+        "(99 resamples, seed 0)",
+        "Model maps came from: $YOLO_$ <b>.",
+        "- The calibration, and the accuracy that it reached.",
+    ):
+        assert fact in text
+    assert "calibrated on" not in text
+
+
+@pytest.mark.parametrize(
+    ("gaze", "simulated", "label"),
+    [
+        ("human", False, ""),
+        ("human", True, "Simulated images."),
+        ("mouse", False, "Mouse positions, not gaze."),
+    ],
+)
+def test_what_is_not_real_is_labelled(full, gaze, simulated, label):
+    trials = pd.DataFrame({"image_simulated": [simulated]})
+    assert wording.stamp(replace(full, gaze=gaze, trials=trials)) == label
+
+
+def test_the_embedded_maps_and_fixations_are_those_of_the_analysis(full):
+    scene = Page(full).scene(2)
+    assert (scene["name"], scene["size"], len(scene["maps"])) == ("s03", [90, 140], 5)
+    for shown in scene["maps"]:
+        which = {"task": shown["task"], "model": shown["model"]}
+        heat, mask = (
+            np.asarray(Image.open(io.BytesIO(base64.b64decode(shown[key].split(",")[1]))))
+            for key in ("heat", "mask")
+        )
+        assert np.array_equal(mask, full.map("s03", shown["modality"], binary=True, **which))
+        assert np.abs(heat / 255 - full.map("s03", shown["modality"], **which)).mean() < 0.01
+    trial = scene["trials"][-1]
+    own = full.fixations.set_index(["participant", "trial"]).sort_index()
+    own = own.loc[trial["participant"], trial["trial"]].sort_values("onset_s")
+    expected = own[["x_px", "y_px", "onset_s", "duration_s"]] * (1, 1, 1000, 1000)
+    assert np.abs(np.array(trial["path"])[:, :4] - expected).max(axis=None) <= 0.5
+
+
+def test_an_unusual_study_gets_a_sensible_report(odd):
+    name, results = odd
+    text = Page(results).text
+    says, omits = {
+        "free viewing": ("Ceiling, for a model", "Ceiling, for two groups"),
+        "no comparisons": ("This study compares no maps", "Is this value high?"),
+        "one participant": ("one participant’s results", "Were there enough viewers?"),
+        "one scene": ("One scene gives no interval", "Beats chance on"),
+        "no resamples": ("resamples is 0", "Beats chance on"),
+        "all excluded": ("Every trial is excluded", "Beats chance on"),
+    }[name]
+    assert says in text
+    assert omits not in text
+    assert not re.search(r"\b(nan|NaN|None|inf)\b|<NA>|[Ss]imulated|confounded", text)
+    assert "no samples or calibration" in text
+
+
+def test_osie_claims_nothing_that_its_file_does_not_say(osie):
+    page = Page(osie)
+    assert "15 of 15 participants 300 of 300 trials 20 scenes" in page.text
+    assert "recorded elsewhere and imported" in page.text
+    for invented in ("fixation cross", "calibrated on", "Fixations were detected", "median of"):
+        assert invented not in page.text
