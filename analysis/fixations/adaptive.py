@@ -27,7 +27,7 @@ class Settings:
     """A step is real if it is this many times the median step nearby."""
     same_place_deg: float = 0.2
     """Without noise, neighbours closer than this are one fixation."""
-    hidden_step_deg: float = 0.6
+    hidden_step_deg: float = 0.5
     """In noise, a smaller shift in the mean position is taken for drift."""
     settling_s: float = 0.025
     """How long the eye wobbles after a small saccade, where the signal cannot show it."""
@@ -38,9 +38,9 @@ DEFAULTS = Settings()
 LONGEST_BRIDGE_S = 0.15
 """Longer loss could hide a whole fixation elsewhere, so it always ends a fixation."""
 
-_QUICK_S, _SLOW_S, _FIXATION_S = 0.008, 0.07, 0.15
+_QUICK_S, _SLOW_S, _FIXATION_S = 0.008, 0.07, 0.2
 """Averaged on each side of a step: to see it in flight, to compare places, to find it in noise."""
-_QUICK_NOISE_S, _SLOW_NOISE_S = 1.5, 6
+_QUICK_NOISE_S, _SLOW_NOISE_S = 1.5, 4
 """Over which the noise of quick and of slow steps is measured: many windows of each."""
 _PIECE_S = 0.025
 """A shorter lull is the turning point of a wobble or a blink."""
@@ -141,8 +141,8 @@ def _cut_at_hidden_steps(
         if not len(search.start):
             break
         at, steps_deg = steady.path.steps_within(search, wide, clock.ticks(_QUICK_S / 2))
-        steps_deg *= (wide / slow) ** 0.5  # To the scale at which the noise was measured.
-        limit_deg = _limit(settings.hidden_step_deg, steady.noise_deg[at], settings.noise_multiple)
+        noise_deg = steady.noise_deg[at] * (slow / wide) ** 0.5  # Wider means are less noisy.
+        limit_deg = _limit(settings.hidden_step_deg, noise_deg, settings.noise_multiple)
         real = (steps_deg > limit_deg) & blind[at]
         if not real.any():
             break
@@ -158,7 +158,8 @@ def _peaks(at: Indices, heights: Floats, reach: int) -> Indices:
     each = np.arange(len(at))
     groups = Spans(each, each + 1).joined(at[1:] - at[:-1] <= reach)
     tops = (heights == groups.reduce(heights, np.maximum).repeat(groups.lengths)).nonzero()[0]
-    return at[tops[tops.searchsorted(groups.start)]]
+    peaks: Indices = at[tops[tops.searchsorted(groups.start)]]
+    return peaks
 
 
 def _stays_in_place(path: Path, spans: Spans, clock: Clock) -> Mask:

@@ -34,18 +34,19 @@ def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
 def sight(gaze: Gaze, px: Points, clock: Clock, screen: Screen) -> Sight:
     """The gaze as seen from between the eyes, or else from in front of the screen's centre."""
     gaze_mm = as_points(*screen.to_mm(px.real, px.imag))
-    # A lost position is sometimes written as zeros.
-    known = [np.where(mm[:, 2:] > 0, mm, np.nan) for mm in gaze.origins_mm.values()]
-    known = [mm for mm in known if np.isfinite(mm[:, 2]).any()]
-    if not known:
-        eye_mm, distance_mm = 0j, float(screen.distance_mm)
-        return Sight(
-            gaze_mm, np.broadcast_to(eye_mm, len(px)), np.broadcast_to(distance_mm, len(px))
-        )
-    # The head moves slowly, so a lost eye is wherever it was seen before and after.
-    x, y, z = (
-        sum(_filled(clock.spread(mm[:, axis])) for mm in known) / len(known) for axis in range(3)
-    )
+    # A lost position is sometimes written as zeros, and NaN is not above zero either.
+    tracked = [(mm, mm[:, 2] > 0) for mm in gaze.origins_mm.values()]
+    tracked = [(mm, known & np.isfinite(mm[:, 0] + mm[:, 1])) for mm, known in tracked]
+    tracked = [(mm, known) for mm, known in tracked if known.any()]
+    if not tracked:
+        distance_mm = np.broadcast_to(float(screen.distance_mm), len(px))
+        return Sight(gaze_mm, np.broadcast_to(0j, len(px)), distance_mm)
+    # The head moves slowly, so a lost eye is about where it was before and after.
+    between = np.zeros((3, len(px)))
+    for mm, known in tracked:
+        for axis in range(3):
+            between[axis] += _filled(clock.spread(np.where(known, mm[:, axis], np.nan)))
+    x, y, z = between / len(tracked)
     return Sight(gaze_mm, as_points(x - screen.width_mm / 2, y - screen.height_mm / 2), z)
 
 
@@ -66,8 +67,7 @@ def _midway(left: Points, right: Points, width: int | None) -> Points:
 
 
 def _filled(values: Floats) -> Floats:
-    known = np.isfinite(values)
-    filled = values.copy()
-    if known.any() and not known.all():
-        filled[~known] = np.interp((~known).nonzero()[0], known.nonzero()[0], values[known])
-    return filled
+    lost = np.isnan(values)
+    if lost.any():
+        values[lost] = np.interp(lost.nonzero()[0], (~lost).nonzero()[0], values[~lost])
+    return values

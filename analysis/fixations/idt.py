@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazelab.analysis.fixations.spans import Spans
+from gazelab.analysis.fixations.spans import Spans, window_maxima
 from gazelab.analysis.fixations.trace import Fixations, Trace
 from gazelab.geometry import Floats
 
@@ -17,7 +17,7 @@ def idt(trace: Trace) -> Fixations:
     x, y = trace.deg.real, trace.deg.imag
     # With the negatives, one running maximum finds all four extremes. NaN spreads and fails.
     extremes = np.array([x, -x, y, -y])
-    possible = (_window_maxima(extremes, shortest).sum(axis=0) <= DISPERSION_DEG).nonzero()[0]
+    possible = (window_maxima(extremes, shortest).sum(axis=0) <= DISPERSION_DEG).nonzero()[0]
     edges, nth = [], 0
     while nth < len(possible):
         start = int(possible[nth])
@@ -25,15 +25,6 @@ def idt(trace: Trace) -> Fixations:
         edges.append((start, stop))
         nth = int(possible.searchsorted(stop + 1))  # The sample that broke out is the saccade's.
     return Fixations(Spans(*np.array(edges, np.intp).reshape(-1, 2).T), trace.seen)
-
-
-def _window_maxima(values: Floats, width: int) -> Floats:
-    covered = 1
-    while covered < width:
-        more = min(covered, width - covered)
-        values = np.maximum(values[:, :-more], values[:, more:])
-        covered += more
-    return values
 
 
 def _compact_length(extremes: Floats, guess: int) -> int:

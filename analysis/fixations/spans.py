@@ -70,3 +70,13 @@ class Spans(NamedTuple):
         edges = np.empty(2 * len(self.start), np.intp)
         edges[::2], edges[1::2] = self
         return edges
+
+
+def window_maxima(values: NDArray[Any], width: int) -> NDArray[Any]:
+    """The maximum of every `width` values in a row, along the last axis. NaN spreads."""
+    covered = 1
+    while covered < width:
+        more = min(covered, width - covered)
+        values = np.maximum(values[..., :-more], values[..., more:])
+        covered += more
+    return values

@@ -17,7 +17,8 @@ class Path:
 
     def sum(self, start: Indices, stop: Indices) -> Points:
         """The sum of the positions in each stretch."""
-        return self._sums[stop] - self._sums[start]
+        sums: Points = self._sums[stop] - self._sums[start]
+        return sums
 
     def steps(self, width: int) -> Floats:
         """From each sample to the next: how far the `width` after lie from the `width` before."""
@@ -64,4 +65,5 @@ def running_median(values: Floats, width: int) -> Floats:
     windows = values[starts[:, None] + np.arange(0, width, thin)]
     windows.sort()
     medians = windows[:, (windows.shape[1] - 1) // 2]
-    return np.interp(np.arange(len(values), dtype=float), starts + width / 2, medians)
+    each: Floats = np.interp(np.arange(len(values), dtype=float), starts + width / 2, medians)
+    return each

@@ -103,7 +103,7 @@ def _numbers(values: Any, name: str) -> Floats:
         if np.asarray(values).dtype.kind in "mMc":
             raise TypeError(f"found {np.asarray(values).dtype}")
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.where(values.mask, np.nan, values.data)
         numbers = np.asarray(values, float)
     except (TypeError, ValueError) as error:
         raise GazelabError(f"{name} must be plain numbers, with NaN for lost ({error}).") from error
