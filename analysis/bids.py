@@ -19,7 +19,7 @@ from gazelab.analysis.bids_runs import run_files
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing
-from gazelab.files import fold, sha256, to_id
+from gazelab.files import fold, sha256
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
@@ -151,8 +151,8 @@ def _write_stimuli(
     scenes: dict[str, Scene] = {}
     for name, modality in shown:
         path, scene = study.image_path(name, modality), study.scenes[name]
-        file = f"{name}_{to_id(modality)}{path.suffix}"
-        if fold(file) in map(fold, files.values()):
+        file = f"{_label(name) or 'scene'}_{_label(modality)}{path.suffix}"
+        while fold(file) in map(fold, files.values()):
             file = f"{len(files)}_{file}"
         files[name, modality] = file
         shutil.copyfile(path, folder / file)

@@ -13,9 +13,10 @@ from gazelab.analysis.import_matching import cell_of
 from gazelab.analysis.import_protocol import extend_protocol, start_protocol
 from gazelab.analysis.import_sessions import Plan, write_session
 from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
 from gazelab.locks import locked
-from gazelab.progress import Progress, tracked
+from gazelab.progress import Progress
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.stimuli.collect import add_images
 from gazelab.stimuli.scenes import SCENES_FILE, read_scenes, write_scenes
@@ -28,10 +29,6 @@ def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progr
     with ExitStack() as stack:
         stack.enter_context(_removed_on_failure(folder))
         stack.enter_context(locked(folder / "stimuli"))
-        for plan in plans:
-            stack.enter_context(locked(sessions / plan.participant))
-            if plan.earlier and Session.open(plan.earlier.folder).info != plan.earlier.info:
-                raise GazelabError(f"{plan.earlier.folder} has just changed. Import again.")
         new, old = (
             Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".draft-", dir=sessions)))
             for _ in range(2)
@@ -40,12 +37,15 @@ def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progr
             if extend:
                 _extend(folder, plans, undo)
             study = Study.open(folder, check_images=False)
-            for plan in tracked(plans, "Writing sessions", len(plans), progress):
-                write_session(study, plan, new)
+            in_threads(lambda p: write_session(study, p, new), plans, "Writing sessions", progress)
             for plan in plans:
-                if plan.earlier:
-                    _move(plan.earlier.folder, old / plan.participant, undo)
-                _move(new / plan.participant, sessions / plan.participant, undo)
+                # One lock at a time: each is an open file, and a study may have thousands.
+                with locked(sessions / plan.participant):
+                    if earlier := plan.earlier:
+                        if Session.open(earlier.folder).info != earlier.info:
+                            raise GazelabError(f"{earlier.folder} has just changed. Import again.")
+                        _move(earlier.folder, old / plan.participant, undo)
+                    _move(new / plan.participant, sessions / plan.participant, undo)
             undo.pop_all()
 
 

@@ -142,8 +142,11 @@ class _Planner:
                 if twin != recording.where:
                     self.notes.append(f"{recording.where} repeats {twin}, and is left out.")
             else:
-                participant = owner or to_id(recording.participant)
-                new[recording.fingerprint] = changed(recording, participant=participant)
+                new[recording.fingerprint] = changed(
+                    recording,
+                    participant=owner or to_id(recording.participant),
+                    unnamed=recording.unnamed and not owner,
+                )
         return list(new.values())
 
     def _with_images(self, recordings: Sequence[Recording]) -> list[Recording]:
@@ -190,9 +193,15 @@ class _Planner:
                 f"{runs[0].where}: participant {who} was recorded in {earlier.folder}. Import this "
                 "file under another id with --participant."
             )
+        before = earlier_runs(earlier) if earlier and not self.replace else []
+        if (unnamed := [run.where for run in runs if run.unnamed]) and len([*before, *runs]) > 1:
+            raise GazelabError(
+                f"{listing(dict.fromkeys(unnamed), 3)} names no participant, and several "
+                f"recordings would be {who}'s. Give --participant ID, one person's files at a "
+                "time, or name the column that tells people apart: --column participant=HEADER"
+            )
         runs = [self._placed(run) for run in runs]
         group = self._stated_group(who, runs)
-        before = earlier_runs(earlier) if earlier and not self.replace else []
         if earlier and before:
             if group and not name_among(group, [earlier.info.group]):
                 raise GazelabError(

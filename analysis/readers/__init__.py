@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from gazelab.analysis.readers import bids, plain, sessions, tobii_exports, tobii
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.table import open_tables
-from gazelab.errors import GazelabError
+from gazelab.errors import GazelabError, listing
 from gazelab.files import to_id
 from gazelab.protocols.choices import FixationMethod
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
@@ -43,6 +44,10 @@ def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recordin
         recordings = _read_file(path, given)
     if not recordings:
         raise GazelabError(f"{path} has no gaze samples.")
+    if given.participant:
+        if len(names := dict.fromkeys(each.participant for each in recordings)) > 1:
+            raise GazelabError(f"{path} holds {listing(names)}, so leave out --participant.")
+        return [replace(each, participant=given.participant, unnamed=False) for each in recordings]
     return recordings
 
 

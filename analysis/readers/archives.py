@@ -15,6 +15,7 @@ MAX_EXPANDED_BYTES = 2_000_000_000
 MAX_EXPANSION = 100
 ALWAYS_ALLOWED_BYTES = 50_000_000
 MAX_SHEET_CELLS = 60_000_000
+_FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,9})(\d{1,12})["'][^>/]{0,200}>""")
 
 
 def check_expansion(path: Path, expanded_bytes: int) -> None:
@@ -74,11 +75,12 @@ def _check_extent(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo)
     rows = columns = 0
     with archive.open(member) as file:
         while block := file.read(1 << 22):
-            block += file.readline(64)
-            for letters in set(re.findall(rb' r="([A-Z]+)\d', block)):
+            block += file.readline(256)
+            cells = _FILLED_CELL.findall(block)
+            for letters in {letters for letters, _ in cells}:
                 number = sum((c - 64) * 26**place for place, c in enumerate(reversed(letters)))
                 columns = max(columns, number)
-            rows = max([rows, *map(int, set(re.findall(rb' r="[A-Z]+(\d{1,12})', block)))])
+            rows = max([rows, *map(int, {digits for _, digits in cells})])
     if rows * columns > MAX_SHEET_CELLS:
         raise GazelabError(
             f"{path} has a sheet of {rows:,} rows by {columns:,} columns, past the limit of "

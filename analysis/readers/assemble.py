@@ -81,14 +81,17 @@ def measured(rows: pd.DataFrame, area: DisplayArea | None) -> Geometry:
     right, down = area.top_right_mm - corner, area.bottom_left_mm - corner
     size_mm = round(float(np.linalg.norm(right)), 1), round(float(np.linalg.norm(down)), 1)
     normal = np.cross(right, down) / np.linalg.norm(np.cross(right, down))
-    distances = [np.empty(0)]
-    for eye in EYES:
-        if (names := [f"{eye}_origin_{axis}_mm" for axis in "xyz"])[2] in rows:
-            origins = rows.reindex(columns=names, fill_value=0).to_numpy(float)
-            seen = np.isfinite(origins).all(axis=1) & (origins[:, 2] > 0)
-            distances.append(np.abs(((origins[seen] - corner) * normal).sum(axis=1)))
-    every = np.concatenate(distances)
-    return Geometry(None, size_mm, round(float(np.median(every))) if len(every) else None)
+    origins = complete(rows, [[f"{eye}_origin_{axis}_mm" for axis in "xyz"] for eye in EYES])
+    away_mm = np.abs(((origins[origins[:, 2] > 0] - corner) * normal).sum(axis=1))
+    return Geometry(None, size_mm, round(float(np.median(away_mm))) if len(away_mm) else None)
+
+
+def complete(rows: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Floats:
+    """Each group of columns that the rows have, one under the other, where none is lost."""
+    present = [group for group in groups if all(name in rows for name in group)]
+    stacks = [np.array([rows[name].to_numpy() for name in group], float) for group in present]
+    values = np.hstack([np.empty((len(groups[0]), 0)), *stacks])
+    return values.compress(np.isfinite(values.sum(axis=0)), axis=1).T
 
 
 def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
@@ -105,14 +108,14 @@ def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
             f"{', '.join(COORDINATES)}. Pixels from the screen's top-left corner are px."
         )
     facts = replace(facts, coordinates=coordinates, notes=(*facts.notes, *notes))
-    split = _fixation_clocks if "duration_us" in rows else _sample_clocks
-    parts = split(rows, facts, where)
+    parts = _fixation_clocks(rows, facts, where) if "duration_us" in rows else by_clock(rows)
     if hints.trials and len(parts) > 1:
         raise GazelabError(f"{where}: the clock starts again, so --trials cannot tell the times.")
     return [_recording(part, facts, screen, hints, where) for part in parts]
 
 
-def _sample_clocks(rows: pd.DataFrame, facts: Facts, where: str) -> list[pd.DataFrame]:
+def by_clock(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """Samples in time order, apart wherever the clock starts again."""
     parts = clocks.split_clocks(rows["time"].to_numpy(), showings.trial_codes(rows))
     in_order = len(parts) == 1 and rows["time"].is_monotonic_increasing
     return [rows] if in_order else [rows.iloc[part] for part in parts]
@@ -160,10 +163,11 @@ def _recording(
         end_us = time_us + max(1, round(clocks.typical_step(time_us)))
     notes += _doubts(list(shares.values()), where)
 
-    participant = hints.participant or first(rows, "participant") or facts.path.name.split(".")[0]
+    stated = first(rows, "participant")
+    participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
     shown: list[Showing] = []
     if hints.trials:
-        shown = showings.from_table(Path(hints.trials), participant, unit)
+        shown = showings.from_table(Path(hints.trials), hints.participant or participant, unit)
         if shown and not (shown[0].onset_us < end_us[-1] and time_us[0] < shown[-1].offset_us):
             raise GazelabError(
                 f"{hints.trials}: no trial lies within {where}, which runs from "
@@ -188,9 +192,10 @@ def _recording(
         columns=columns,
         showings=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in shown),
         fingerprint=fingerprint(
-            first(rows, "participant") + "/" + first(rows, "stimulus"),
+            f"{stated}/{first(rows, 'stimulus')}",
             [time, *(rows[f"{eye}_{axis}"].to_numpy() for eye in shares for axis in "xy")],
         ),
+        unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",
         source=source if source in get_args(Source) else "human",  # type: ignore[arg-type]
         group=first(rows, "group") or None,

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import compute
 
 from gazelab.geometry import Floats
@@ -25,35 +26,49 @@ def arrow_type(kind: Kind) -> pa.DataType:
     return pa.dictionary(pa.int32(), pa.string()) if kind in ("flag", "label") else pa.string()
 
 
-def convert(name: str, cells: pa.Array, kind: Kind) -> dict[str, Any]:
+def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, Any]:
     """One block's cells as columns that `join` puts together."""
-    if kind in ("flag", "label"):
-        texts = [*map(_unquoted, cells.dictionary.to_pylist()), ""]
-        codes = cells.indices.fill_null(len(texts) - 1).to_numpy()
-        if kind == "flag":
-            return {name: np.array([_flag(text) for text in texts], np.float32)[codes]}
-        unique_codes, unique = pd.factorize(np.array(texts, object))
-        return {name: pd.Categorical.from_codes(unique_codes[codes], pd.Index(unique))}
+    # The header recurs where files were joined end to end.
+    lost = (*_LOST, header.lower(), f"\ufeff{header.lower()}")
+    if kind == "label":
+        return {name: cells}
+    if kind == "flag":
+        texts, codes = _texts(cells)
+        return {name: np.array([_flag(text, lost) for text in texts], np.float32)[codes]}
     if kind in ("xy", "xyz"):
         number = r"\s*(?:np\.float\d+\()?(?P<{}>[^\s,;()\[\]]+)\)?\s*"
         pattern = r'^[\s"]*[(\[]' + r"[,;\s]".join(map(number.format, kind)) + r'[)\]][\s"]*$'
         parts = compute.extract_regex(cells, pattern)
-        _numbers(cells.filter(parts.is_null()), must_be_lost=True)
+        others = cells.filter(parts.is_null())
+        if (bare := np.isfinite(_numbers(others, lost))).any():
+            raise NotANumberError(others[int(bare.argmax())].as_py())
         axes = zip(kind, parts.flatten(), strict=True)
-        return {name.format(axis): _numbers(part) for axis, part in axes}
-    return {name: _numbers(cells).astype(np.float32 if kind == "float32" else float, copy=False)}
+        return {name.format(axis): _numbers(part, lost) for axis, part in axes}
+    values = _numbers(cells, lost)
+    return {name: values.astype(np.float32) if kind == "float32" else values}
 
 
 def join(blocks: Sequence[Any]) -> Any:
-    if isinstance(blocks[0], pd.Categorical):
-        return pd.api.types.union_categoricals(list(blocks))
-    return np.concatenate(blocks)
+    if isinstance(blocks[0], np.ndarray):
+        return np.concatenate(blocks)
+    texts, codes = _texts(pa.chunked_array(blocks).combine_chunks())
+    distinct_codes, distinct = pd.factorize(np.array(texts, object))
+    return pd.Categorical.from_codes(distinct_codes.tolist(), pd.Index(distinct)).take(codes)
+
+
+def _texts(cells: pa.DictionaryArray) -> tuple[list[str], NDArray[np.int32]]:
+    texts = [*map(_unquoted, cells.dictionary.to_pylist()), ""]
+    return texts, cells.indices.fill_null(len(texts) - 1).to_numpy()
+
+
+def is_lost(text: object) -> bool:
+    return text is None or str(text).lower() in _LOST
 
 
 def number(text: object) -> float | None:
     """A label's value, if it is a finite number."""
     try:
-        value = float(str(text).replace(",", "."))
+        value = float(str(text).replace(",", ".").replace("−", "-"))
     except ValueError:
         return None
     return value if np.isfinite(value) else None
@@ -70,7 +85,7 @@ def has_grouped_digits(values: Floats) -> bool:
     return bool(in_thousandths and np.median(whole) > max(50, 20 * np.median(fractions)))
 
 
-def _numbers(cells: pa.Array, must_be_lost: bool = False) -> Floats:
+def _numbers(cells: pa.Array, lost: Sequence[str]) -> Floats:
     validity, offsets, data = cells.buffers()
     text = cells
     if data is not None and b"," in (raw := data.to_pybytes()):
@@ -80,16 +95,13 @@ def _numbers(cells: pa.Array, must_be_lost: bool = False) -> Floats:
         values = text.cast(pa.float64())
     except pa.ArrowInvalid:
         text = compute.replace_substring(compute.utf8_trim(text, " \t\"'\xa0\u202f"), "−", "-")
-        lost = compute.is_in(compute.utf8_lower(text), pa.array(_LOST))
-        text = compute.if_else(lost, None, text)
+        text = compute.if_else(compute.is_in(compute.utf8_lower(text), pa.array(lost)), None, text)
         try:
             values = text.cast(pa.float64())
         except pa.ArrowInvalid:
             row = next(row for row in range(len(text)) if not _is_number(text[row]))
             raise NotANumberError(cells[row].as_py()) from None
     numbers: Floats = values.to_numpy(zero_copy_only=False)
-    if must_be_lost and np.isfinite(numbers).any():
-        raise NotANumberError(cells[int(np.isfinite(numbers).argmax())].as_py())
     return np.where(np.abs(numbers) < 1e30, numbers, np.nan)
 
 
@@ -101,8 +113,8 @@ def _is_number(cell: pa.Scalar) -> bool:
     return True
 
 
-def _flag(text: str) -> float:
-    if text.casefold() in _LOST:
+def _flag(text: str, lost: Sequence[str]) -> float:
+    if text.lower() in lost:
         return np.nan
     if (value := _FLAGS.get(text.casefold(), number(text))) is None:
         raise NotANumberError(text)

@@ -52,6 +52,8 @@ class Recording:
     showings: tuple[Showing, ...] = field(repr=False)
     fingerprint: str = field(repr=False)
     """The same for the same data, however the file is named or saved."""
+    unnamed: bool = False
+    """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False
     """Positions count from each image's corner, and have yet to be moved to the screen."""
     source: Source = "human"

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.cells import number
+from gazelab.analysis.readers.cells import is_lost, number
 from gazelab.analysis.readers.headers import match_roles
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Showing
@@ -64,6 +64,11 @@ def _showing(label: dict[Any, Any], onset_us: int, offset_us: int) -> Showing:
 
 def rect_of(cells: Sequence[object]) -> Rect | None:
     """The rectangle of four cells: left, top, width and height."""
+    if wrong := [cell for cell in cells if number(cell) is None and not is_lost(cell)]:
+        raise GazelabError(
+            f"Found {wrong[0]!r:.40} as an image's position or size, which is not a number. "
+            "Correct it."
+        )
     values = [value for value in map(number, cells) if value is not None]
     return Rect(*values) if len(values) == 4 and min(values[2:]) > 0 else None
 

@@ -22,6 +22,7 @@ from gazelab.errors import GazelabError
 MAX_TITLE_LINES = 200
 MAX_LINE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
+_TOTALS = ("total", "totals", "sum", "mean", "average")
 _DELIMITERS = "\t;,| "
 Recognises = Callable[[Sequence[str]], bool]
 
@@ -90,15 +91,26 @@ class Table:
             while block := file.read(_BLOCK_BYTES):
                 if len(block) == _BLOCK_BYTES:
                     block = block[: self._last_line_end(block)]
-                elif not block.endswith((b"\n", b"\r")):
-                    whole = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
-                    last = block[whole:].decode(errors="replace")
-                    if last.strip() and len(_split(last, self.delimiter)) < len(self.header):
-                        notes.append("The last line is cut short, and is left out.")
-                        yield from [(offset, block[:whole])] if whole else []
-                        return
+                else:
+                    yield from [(offset, rest)] if (rest := self._trimmed(block, notes)) else []
+                    return
                 yield offset, block
                 offset = file.seek(offset + len(block))
+
+    def _trimmed(self, block: bytes, notes: list[str]) -> bytes:
+        """The last block, without a torn line or a spreadsheet's totals at its end."""
+        filled = block.rstrip()
+        start = max(filled.rfind(b"\n"), filled.rfind(b"\r")) + 1
+        last = _split(block[start:].decode(errors="replace").rstrip("\r\n"), self.delimiter)
+        if not filled:
+            return block
+        if last and squash(last[0]) in _TOTALS:
+            notes.append(f"The last line, {last[0]}, is left out.")
+        elif len(last) < len(self.header) and not re.search(rb"[\r\n]", block[start:]):
+            notes.append("The last line is cut short, and is left out.")
+        else:
+            return block
+        return block[:start]
 
     def _last_line_end(self, block: bytes) -> int:
         end = len(block)
@@ -126,7 +138,8 @@ class Table:
         columns: dict[str, Any] = {}
         for name, (at, kind) in wanted.items():
             try:
-                columns |= cells.convert(name, table[str(at)].combine_chunks(), kind)
+                column = table[str(at)].combine_chunks()
+                columns |= cells.convert(name, column, kind, self.header[at])
             except cells.NotANumberError as error:
                 lines = block.decode(errors="replace").splitlines()
                 rows = (_split(line, self.delimiter)[at : at + 1] for line in lines)
@@ -147,25 +160,28 @@ class Table:
                 use_threads=False,
                 block_size=len(block) + 1,
             ),
-            # Tobii leaves a typed quote in its tab-separated events unescaped.
             arrow_csv.ParseOptions(
-                delimiter=self.delimiter, quote_char=False if self.delimiter == "\t" else '"'
+                delimiter=self.delimiter, quote_char=self._quotes(block) and '"'
             ),
             arrow_csv.ConvertOptions(
                 include_columns=list(types),
                 column_types=types,
-                # The header recurs where files were joined end to end.
-                null_values=["", *(self.header[at] for at, _ in wanted.values())],
+                null_values=[""],
                 strings_can_be_null=True,
             ),
-            memory_pool=pa.system_memory_pool(),
         )
+
+    def _quotes(self, block: bytes) -> bool:
+        """Whether quotes enclose cells. Tobii leaves a quote that was typed as a key unescaped."""
+        if self.delimiter != "\t" or b'"' not in block:
+            return True
+        return block.count(b'"') % 2 == 0 and not re.search(rb'\t"[\t\r\n]', block)
 
     def _evened(self, offset: int, block: bytes) -> bytes:
         """The block without comments, and with the empty cells at each row's end made up."""
         width, even = len(self.header), io.StringIO()
         dialect: dict[str, Any] = {"delimiter": self.delimiter}
-        if self.delimiter == "\t":
+        if not self._quotes(block):
             dialect |= {"quoting": csv.QUOTE_NONE, "quotechar": None}
         text = io.StringIO(block.decode(errors="surrogateescape"), newline="")
         reader = csv.reader(text, skipinitialspace=True, **dialect)
@@ -173,7 +189,7 @@ class Table:
         for row in reader:
             if row and row[0].startswith("#") and len(row) != width:
                 continue
-            if any(map(str.strip, row[width:])):
+            if len(row) > width and any(map(str.strip, row)):
                 raise GazelabError(
                     f"{self.where}, line {self._line_at(offset) + reader.line_num - 1} has "
                     f"{len(row)} cells, and the header {width}. Put quotes around cells that hold "

@@ -7,12 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks, plain
 from gazelab.analysis.readers.assemble import (
     Facts,
     assemble,
+    by_clock,
     by_recording,
+    complete,
     eyes_of,
     first,
     measured,
@@ -62,7 +65,7 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
 
     wanted = plain.labels_of(table, _own_labels_off(hints))
     for role, names in _LABELS.items():
-        if role not in wanted and (at := find(*names)) is not None:
+        if role not in hints.columns and (at := find(*names)) is not None:
             wanted[role] = at, "label"
     if "stimulus" not in wanted:
         wanted["event_value"] = find("Event value", "StudioEventData"), "label"
@@ -103,7 +106,8 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
         rows["participant"] = title["participant"]
     recordings = []
     for part in by_recording(rows, table.where):
-        recordings += _recordings(part, facts, hints, frame, title)
+        for on_one_clock in by_clock(part):  # Without Recording name, only the clock tells.
+            recordings += _recordings(on_one_clock, facts, hints, frame, title)
     return recordings
 
 
@@ -164,7 +168,7 @@ def _recordings(
         rows = _media_to_screen(rows, str(facts.path))
     area = _display_area(rows, screen_px or hints.screen_px)
     geometry = replace(measured(rows, area), screen_px=screen_px)
-    depths = rows.filter(like="_origin_z_mm").to_numpy()
+    depths = complete(rows, [["left_origin_z_mm"], ["right_origin_z_mm"]])
     if geometry.distance_mm is None and (depths > 0).any():
         geometry = replace(geometry, distance_mm=round(float(np.median(depths[depths > 0]))))
     unit = hints.time_unit or facts.time_unit
@@ -196,9 +200,9 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
     # A sample stamped with the very time of an event may still bear the earlier stimulus, so
     # only a start between two showings of the same one may split them.
     if "stimulus" in rows and "trial" not in rows:
-        samples = rows[rows["event"] == ""].sort_values("time", kind="stable")
+        samples = rows[["time", "stimulus"]][rows["event"] == ""].sort_values("time", kind="stable")
         after = np.searchsorted(samples["time"], times[starts])
-        shown = samples["stimulus"].to_numpy()
+        shown = pd.factorize(samples["stimulus"])[0]
         inner = (after > 1) & (after < len(shown) - 1)
         again = times[starts][inner][shown[after[inner] - 2] == shown[after[inner] + 1]]
         rows = rows.assign(trial=np.searchsorted(again, rows["time"], "right"))
@@ -208,7 +212,7 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
 def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
     """The tracker's rows, without those of events and of the mouse."""
     flags = [name for name in ("left_point_valid", "right_point_valid") if name in rows]
-    seen = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
+    seen: NDArray[np.bool_] = np.any([rows[f"{eye}_x"].notna() for eye in eyes_of(rows)], axis=0)
     if "sensor" in rows:
         kept = rows["sensor"].isin([s for s in rows["sensor"].unique() if "eye" in s.lower()])
     elif flags or "device_time_us" in rows:
@@ -216,11 +220,12 @@ def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
     else:  # An empty row between two samples that follow each other is no lost sample.
         times = np.sort(rows["time"][seen].to_numpy())
         gaps = np.diff(times, prepend=-np.inf, append=np.inf)[np.searchsorted(times, rows["time"])]
-        kept = seen | (gaps > 1.5 * clocks.typical_step(times))
+        kept = pd.Series(gaps > 1.5 * clocks.typical_step(times), rows.index)
         if "event" in rows:
-            kept &= seen | (rows["event"] == "")
-    rows = rows[kept | seen].copy()
+            kept &= rows["event"] == ""
+    rows = rows.loc[kept.to_numpy() | seen]
     if studio:
+        rows = rows.copy()
         for flag in flags:  # Its codes run from 0, certain, to 4, not found.
             rows[flag] = (rows[flag] < 2).astype(np.float32)
             lost = (rows[flag] == 0).to_numpy()
@@ -252,8 +257,7 @@ def _display_area(rows: pd.DataFrame, screen_px: tuple[int, int] | None) -> Disp
     edges_mm = []
     for axis, size_px in zip("xy", screen_px or (), strict=False):
         names = [[f"{eye}_{axis}", f"{eye}_{axis}_mm"] for eye in ("left", "right")]
-        both = [rows[pair].dropna().to_numpy(float) for pair in names if set(pair) <= set(rows)]
-        px, mm = np.concatenate([np.empty((0, 2)), *both]).T
+        px, mm = complete(rows, names).T
         if len(px) < 10 or px.std() < 5 or not mm.std():
             return None
         mm_per_px = np.mean((px - px.mean()) * mm) / px.var()

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.readers import plain
-from gazelab.analysis.readers.assemble import Facts, assemble, by_recording, eyes_of, measured
+from gazelab.analysis.readers.assemble import (
+    Facts,
+    assemble,
+    by_recording,
+    complete,
+    eyes_of,
+    measured,
+)
 from gazelab.analysis.readers.cells import Kind
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Recording
@@ -83,12 +90,9 @@ def recordings(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording
 
 def _display_area(rows: pd.DataFrame) -> DisplayArea | None:
     """The screen's corners, from the same gaze points on the screen and in the tracker's space."""
-    pairs = [np.empty((0, 5))]
-    for eye in eyes_of(rows):
-        names = [f"{eye}_x", f"{eye}_y", *(f"{eye}_point_{axis}_mm" for axis in "xyz")]
-        if set(names) <= set(rows):
-            pairs.append(rows[names].dropna().to_numpy(float))
-    shares, points_mm = np.hsplit(np.concatenate(pairs), [2])
+    names = "x", "y", "point_x_mm", "point_y_mm", "point_z_mm"
+    pairs = complete(rows, [[f"{eye}_{name}" for name in names] for eye in EYES])
+    shares, points_mm = np.hsplit(pairs, [2])
     design = np.column_stack([np.ones(len(shares)), shares])
     if len(design) < 10:
         return None

@@ -1,0 +1,183 @@
+"""The BIDS export, judged by the official validator and by importing it again."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gazelab.analysis.bids import export_bids
+from gazelab.analysis.importing import import_recordings
+from gazelab.analysis.readers import fixations_of, read_recordings
+from gazelab.errors import GazelabError
+from gazelab.session.info import write_info
+from gazelab.study import Study
+from tests.readers.recordings import SCREEN, assert_found, pictures, samples, saved
+from tests.studies import make_study
+
+
+def validator_issues(dataset, tmp_path):
+    program = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
+    if program is None:
+        pytest.skip("bids-validator-deno is not installed")
+    offline = os.environ | {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(tmp_path / "deno")}
+    run = subprocess.run(
+        [program, dataset, "--json"], capture_output=True, env=offline, check=False
+    )
+    issues = json.loads(run.stdout)["issues"]["issues"]
+    return [
+        each
+        for each in issues
+        if "RECOMMENDED" not in each["code"] and "AUTHORS" not in each["code"]
+    ]
+
+
+def everything_in(dataset):
+    files = (path for path in dataset.rglob("*") if path.is_file() and path.suffix != ".png")
+    return b"".join(
+        gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in files
+    )
+
+
+@pytest.fixture(scope="module")
+def study(gazelab, tmp_path_factory):
+    def edit(protocol):
+        protocol["questions"]["remarks"] = {"text": "Anything else?"}
+        for task in protocol["tasks"].values():
+            task["duration_s"] = 1.5
+
+    made = make_study(tmp_path_factory.mktemp("bids") / "study", edit=edit)
+    gazelab("simulate", made.folder, "--participants", 2)
+    session = made.sessions()[0]
+    private = {
+        "started": "2031-05-06T07:08:09",
+        "device": session.info.device.model_copy(update={"serial": "TPNA1-0301"}),
+        "answers": {"age": "93", "sex": "female", "glasses": "no", "remarks": "=Lives on Elm Road"},
+        "excluded": "Fell ill",
+    }
+    write_info(session.folder, session.info.model_copy(update=private))
+    return made
+
+
+@pytest.fixture(scope="module")
+def dataset(gazelab, study):
+    gazelab("export", study.folder, "--bids", study.folder.parent / "dataset")
+    return study.folder.parent / "dataset"
+
+
+def test_the_validator_accepts_it(dataset, tmp_path):
+    assert validator_issues(dataset, tmp_path) == []
+
+
+def test_what_the_validator_does_not_check(dataset, study):
+    session = study.sessions()[1]
+    [events] = sorted(dataset.glob("sub-*/beh/*_events.json"))[1:]
+    assert json.loads(events.read_text())["StimulusPresentation"] == {
+        "ScreenDistance": 0.7,
+        "ScreenOrigin": ["top", "left"],
+        "ScreenResolution": [1920, 1080],
+        "ScreenSize": [0.528, 0.297],
+    }
+    [path] = events.parent.glob("*_recording-eye2_physio.json")
+    sidecar = json.loads(path.read_text())
+    assert (sidecar["RecordedEye"], sidecar["x_coordinate"]["Units"]) == ("right", "pixel")
+    assert 0 < sidecar["AverageCalibrationError"] <= sidecar["MaximalCalibrationError"] < 3
+    assert [960, 540] in sidecar["CalibrationPosition"]
+    rows = pd.read_csv(path.with_suffix(".tsv.gz"), sep="\t", names=sidecar["Columns"])
+    own = pd.read_csv(session.folder / "gaze.tsv", sep="\t")
+    np.testing.assert_allclose(rows["y_coordinate"], own["right_y_norm"] * 1080)
+    onsets_s = pd.read_csv(events.with_suffix(".tsv"), sep="\t")["onset"]
+    np.testing.assert_allclose(
+        rows["timestamp"][0] + onsets_s * 1e6, [t.onset_us for t in session.trials]
+    )
+    assert "simulated" in json.loads((dataset / "dataset_description.json").read_text())["Name"]
+
+
+def test_nothing_identifying_unless_asked(dataset, study, tmp_path):
+    export_bids(study.folder, tmp_path / "full", identifying=True)
+    for secret in (b"2031-05", b"TPNA1", b"Elm Road"):
+        assert secret not in everything_in(dataset)
+        assert secret in everything_in(tmp_path / "full")
+    assert b"Fell ill" not in everything_in(dataset)
+    assert b"\t=Lives" not in everything_in(tmp_path / "full")
+    assert pd.read_csv(dataset / "participants.tsv", sep="\t")["age"][0] == 89
+    assert all(path.read_bytes()[4:8] == bytes(4) for path in dataset.rglob("*.gz"))
+
+
+@pytest.mark.parametrize("designed", [False, True])
+def test_it_imports_back_to_the_same_sessions(dataset, study, tmp_path, designed):
+    if designed:
+        make_study(tmp_path / "back")
+    imported = import_recordings(tmp_path / "back", dataset)
+    for old, new in zip(study.sessions(), imported.sessions, strict=True):
+        for name in ("participant", "group", "source", "screen", "stimulus_hashes"):
+            assert getattr(new.info, name) == getattr(old.info, name)
+        assert bool(new.info.excluded) == bool(old.info.excluded)
+        for a, b in zip(old.trials, new.trials, strict=True):
+            assert vars(b) == vars(a) | {"frames": None, "late_frames": None}
+        for method in ("adaptive", "tobii-ivt"):
+            before, after = (
+                fixations_of(read_recordings(s.folder), method=method) for s in (old, new)
+            )
+            assert len(before) > 50
+            pd.testing.assert_frame_equal(after, before, rtol=0, atol=1e-6)
+    assert Study.open(tmp_path / "back").scenes["s01"].vehicles == study.scenes["s01"].vehicles
+
+
+def test_imported_samples_and_fixations_under_awkward_names(tmp_path):
+    images = pictures(tmp_path / "images", "été 1.png")
+    dated = samples(start_ms=1_700_000_000_000).assign(image="été 1", subject="P_1")
+    ready = pd.DataFrame(
+        {"subject": "P-1", "image": "été 1", "x_px": [9, 99.5], "y_px": 7, "duration_ms": 250}
+    )
+    files = saved(tmp_path / "a.csv", dated), saved(tmp_path / "b.csv", ready)
+    import_recordings(tmp_path / "study", files, images=images, **SCREEN)
+    exported = export_bids(tmp_path / "study", tmp_path / "dataset")
+    assert len(set(exported.subjects.values())) == 2
+    assert validator_issues(exported.folder, tmp_path) == []
+    assert b"17000000" not in everything_in(exported.folder)
+    back = {
+        s.info.participant: s
+        for s in import_recordings(tmp_path / "back", exported.folder).sessions
+    }
+    assert_found(fixations_of(read_recordings(back["P_1"].folder)), start_s=0)
+    found = fixations_of(read_recordings(back["P-1"].folder))
+    np.testing.assert_allclose(found, [[0, 0.25, 9, 7], [0.25, 0.25, 99.5, 7]])
+    with pytest.raises(GazelabError, match="not empty"):
+        export_bids(tmp_path / "study", exported.folder)
+
+
+def test_another_programs_dataset_with_inherited_sidecars(tmp_path):
+    (beh := tmp_path / "sub-07" / "ses-1" / "beh").mkdir(parents=True)
+    pictures(tmp_path / "stimuli", "cat.png")
+    shown_on = {"ScreenDistance": [0, 0.1, 0.6], "ScreenOrigin": ["top", "left"]}
+    shown_on |= {"ScreenResolution": [1920, 1080], "ScreenSize": [0.528, 0.297]}
+    physio = {"PhysioType": "eyetrack", "RecordedEye": "right", "StartTime": -0.5}
+    physio |= {"Columns": ["timestamp", "x_coordinate", "y_coordinate"]}
+    physio |= {"timestamp": {"Units": "ms"}, "x_coordinate": {"Units": "pixel"}}
+    (tmp_path / "dataset_description.json").write_text("{}")
+    (tmp_path / "task-look_events.json").write_text(json.dumps({"StimulusPresentation": shown_on}))
+    (tmp_path / "task-look_physio.json").write_text(json.dumps(physio))
+    (tmp_path / "task-other_physio.json").write_text(json.dumps({"StartTime": 9}))
+    path = saved(
+        beh / "sub-07_ses-1_task-look_recording-eye1_physio.tsv.gz",
+        samples(),
+        sep="\t",
+        header=False,
+    )
+    events = beh / "sub-07_ses-1_task-look_events.tsv"
+    events.write_text("onset\tduration\tstim_file\n0\t0.2\tn/a\n0.25\t1\tcat.png\n")
+    [recording] = read_recordings(path)
+    assert_found(fixations_of([recording]))
+    [session] = import_recordings(tmp_path / "study", tmp_path).sessions
+    assert (session.info.participant, session.info.screen.distance_mm) == ("07", 600)
+    assert [(*t.cell, t.onset_us) for t in session.trials] == [("cat", "rgb", "look", 5_750_000)]
+    events.write_text("onset\tduration\tstim_file\n0\t1\t../../cat.png\n")
+    with pytest.raises(GazelabError, match="lies outside"):
+        read_recordings(path)
