@@ -44,6 +44,8 @@ _QUICK_NOISE_S, _SLOW_NOISE_S = 1.5, 4
 """Over which the noise of quick and of slow steps is measured: many windows of each."""
 _PIECE_S = 0.025
 """A shorter lull is the turning point of a wobble or a blink."""
+_LONGEST_POLL_S = 0.04
+"""A position that is held for longer is a still pointer, not a slow tracker."""
 _SACCADE_DEG = 0.5
 """A jump of this size between samples is no drift, however slow the tracker."""
 _SMALL_SACCADE_DEG_S = 60
@@ -70,10 +72,11 @@ class _Steady(NamedTuple):
 def adaptive(trace: Trace, settings: Settings = DEFAULTS) -> Fixations:
     """Cut the gaze at jumps, undo false cuts, add those that noise hid, and trim the edges."""
     clock, seen = trace.clock, trace.seen
-    quick = clock.ticks(_QUICK_S)
+    path = Path(trace.deg[seen])
+    quick = max(clock.ticks(_QUICK_S), _repeats(path, clock))
     if len(seen) < 2 * quick:
         return Fixations.none()
-    path, quick_s = Path(trace.deg[seen]), quick * clock.period_s
+    quick_s = quick * clock.period_s
     steps_deg = path.steps(quick)
     limit_deg = _limit(
         min(settings.speed_deg_s * quick_s, _SACCADE_DEG),
@@ -96,6 +99,16 @@ def adaptive(trace: Trace, settings: Settings = DEFAULTS) -> Fixations:
     unseen = (1 - (settings.speed_deg_s * _QUICK_S / limit_deg[spans.start[1:] - 1]) ** 2).clip(0)
     first, last = without_saccades(trace, path, spans, unseen, settings.settling_s)
     return _snapped(first, last, seen[steady.samples], clock.ticks(settings.shortest_s))
+
+
+def _repeats(path: Path, clock: Clock) -> int:
+    """How often a script that polls a slower tracker wrote each sample, which hides its noise."""
+    changes = (path.deg[1:] != path.deg[:-1]).nonzero()[0]
+    if len(changes) > 0.8 * len(path.deg):
+        return 1
+    holds = changes[1:] - changes[:-1]
+    holds = holds[holds <= clock.ticks(_LONGEST_POLL_S)]
+    return int(np.ceil(holds.mean() - 0.05)) if 2 * holds.sum() > len(path.deg) else 1
 
 
 def _limit(floor_deg: float, noise_deg: Floats, multiple: float) -> Floats:

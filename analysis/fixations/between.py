@@ -7,7 +7,7 @@ from gazelab.analysis.fixations.trace import Trace
 
 BLINK_S = (0.07, 0.5)
 """Shorter loss is the tracker's flicker. Longer loss is a look away, or closed eyes."""
-GLIMPSE_S = 0.04
+GLIMPSE_S = 0.1
 """A tracker may find a half-covered pupil for this long in the middle of a blink."""
 LONGEST_SACCADE_S = 0.2
 
@@ -21,7 +21,7 @@ def blinks(trace: Trace) -> Spans:
     loss = loss.joined(loss.start[1:] - loss.stop[:-1] <= clock.ticks(GLIMPSE_S))
     shortest, longest = map(clock.ticks, BLINK_S)
     return loss.where(
-        (loss.lengths >= shortest)
+        (loss.lengths - loss.among(trace.seen).lengths >= shortest)
         & (loss.lengths <= longest)
         & (loss.start > 0)
         & (loss.stop < len(lost))

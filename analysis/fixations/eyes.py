@@ -46,8 +46,9 @@ def sight(gaze: Gaze, px: Points, clock: Clock, screen: Screen) -> Sight:
     for mm, known in tracked:
         for axis in range(3):
             between[axis] += _filled(clock.spread(np.where(known, mm[:, axis], np.nan)))
-    x, y, z = between / len(tracked)
-    return Sight(gaze_mm, as_points(x - screen.width_mm / 2, y - screen.height_mm / 2), z)
+    between /= len(tracked)
+    x, y, z = between
+    return Sight(gaze_mm, as_points(x - screen.width_mm / 2, y - screen.height_mm / 2), z.copy())
 
 
 def _midway(left: Points, right: Points, width: int | None) -> Points:

@@ -10,6 +10,8 @@ WINDOW_S = 0.02
 SPEED_DEG_S = 30
 MERGE_S, MERGE_DEG = 0.075, 0.5
 SHORTEST_S = 0.06
+_BLOCK = 16_384
+"""Samples whose angles are worked out together, so that the temporaries stay in the cache."""
 
 
 def tobii_ivt(trace: Trace) -> Fixations:
@@ -20,10 +22,11 @@ def tobii_ivt(trace: Trace) -> Fixations:
         return sight.angle_deg(a, b, at) if sight else abs(a - b)
 
     points = _median_of_three(sight.gaze_mm if sight else trace.deg)
-    at = trace.seen
     early, late = _windows(trace, max(1, int(WINDOW_S / period_s + 0.05)))
     slow = np.zeros(len(points), bool)
-    slow[at] = angle_deg(points[early], points[late], at) < SPEED_DEG_S * period_s * (late - early)
+    for start in range(0, len(early), _BLOCK):
+        a, at, b = (ticks[start : start + _BLOCK] for ticks in (early, trace.seen, late))
+        slow[at] = angle_deg(points[a], points[b], at) < SPEED_DEG_S * period_s * (b - a)
 
     spans = Spans.of(slow)
     centres = spans.means(points)

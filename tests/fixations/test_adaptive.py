@@ -60,6 +60,15 @@ def test_pixel_rounding_is_not_movement(rate_hz):
     assert_recovered(detect_fixations(truth.time_s, *deg.T), truth, 0.04)
 
 
+@pytest.mark.parametrize(("rate_hz", "polled_hz"), [(30, 60), (60, 75), (60, 144), (60, 1000)])
+def test_samples_repeated_by_polling_a_slower_tracker(rate_hz, polled_hz):
+    truth = scanpath(rate_hz)
+    deg = truth.deg + noise(len(truth.deg), 0.2)
+    time_s = np.arange(0, truth.time_s[-1], 1 / polled_hz)
+    latest = truth.time_s.searchsorted(time_s + 1e-9) - 1
+    assert_recovered(detect_fixations(time_s, *deg[latest].T), truth, 0.2)
+
+
 @pytest.mark.parametrize("rate_hz", [60, 500])
 def test_a_spike_neither_splits_nor_moves_a_fixation(rate_hz):
     time_s, x, y = steps(rate_hz, [(1, 2)], each_s=1)
