@@ -166,7 +166,7 @@ def convergence(results: Results, metric: str = "cc") -> Figure:
             own = rows[rows["maps"] == kind]
             (line,) = axes.plot(own["viewers"], own["value"], **style)
             lines[", ".join(map(str, condition))] = line
-        axes.set_ylim(min(0, table["value"].min() - 0.05), 1)
+        axes.set_ylim(min(0, table["value"].min() - 0.05), 1.03)
     sheet.legend(2.1, lines, 2)
     return sheet.figure
 

@@ -40,8 +40,9 @@ def claims(results: Results) -> Iterator[Claim]:
             continue
         passed = [test for test in tests if test["p_adjusted"] < alpha(results)]
         text = (
-            f"“{contrast.higher}” is significantly higher than “{contrast.lower}” on {len(passed)} "
-            f"of {len(tests)} measures (one-sided, Holm-corrected, at {alpha(results):g})."
+            f"“{contrast.higher}” is {'' if passed else 'not '}significantly higher than "
+            f"“{contrast.lower}” on {len(passed) or 'any'} of {counted(len(tests), 'measure')} "
+            f"(one-sided, Holm-corrected, at {alpha(results):g})."
         )
         verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
         yield Claim(name, verdict if passed else "Not supported", text + _share(passed), tests)
@@ -49,15 +50,15 @@ def claims(results: Results) -> Iterator[Claim]:
 
 def _share(passed: list[dict[Any, Any]]) -> str:
     shares = (test["ceiling_difference"] / test["difference"] for test in passed)
-    percents = sorted(round(100 * share) for share in shares if math.isfinite(share))
+    percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
     if not percents:
         return ""
-    if percents[-1] <= 0:
+    if not percents[-1]:
         return " Its ceiling is no higher, so agreement among viewers does not explain this."
-    span = joined((f"{max(percents[0], 0)}%", f"{percents[-1]}%"), "to")
+    span = joined((f"{percents[0]}%", f"{percents[-1]}%"), "to")
     return (
-        f" But its ceiling is higher too, by {span} of the difference: that much is only that its "
-        "viewers agree more among themselves."
+        f" But its ceiling is higher too: {span} of the difference is only that its viewers agree "
+        "more among themselves."
     )
 
 
@@ -82,7 +83,13 @@ def reading(row: Row, results: Results) -> Iterator[str]:
 
 def order_caution(results: Results) -> str:
     """Which tasks came in one order for all who did both, as the trials were really run."""
-    trials = results.trials[results.trials["included"]].sort_values("trial", kind="stable")
+    unordered = [  # Several imported recordings are numbered as they were imported.
+        session.info.participant
+        for session in results.sessions
+        if len((session.info.imported or {}).get("runs", ())) > 1
+    ]
+    known = results.trials["included"] & ~results.trials["participant"].isin(unordered)
+    trials = results.trials[known].sort_values("trial", kind="stable")
     orders = trials.drop_duplicates(["participant", "task"]).groupby("participant")["task"]
     pairs = dict.fromkeys(pair for _, tasks in orders for pair in combinations(tasks, 2))
     fixed = [f"“{a}” before “{b}”" for a, b in pairs if (b, a) not in pairs]

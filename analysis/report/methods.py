@@ -26,13 +26,13 @@ _BINARY = {
     "area": "the highest {:g}% of the map’s pixels",
     "otsu": "the pixels above Otsu’s threshold",
 }
-_RULES = {
-    "max_trial_loss_percent": "trials with more than {:g}% data loss",
-    "max_trial_drift_deg": "trials with more than {:g}° of drift",
-    "max_participant_loss_percent": "participants with more than {:g}% data loss",
-    "max_participant_accuracy_deg": "participants with an accuracy worse than {:g}°",
-    "max_excluded_trials_percent": "participants with more than {:g}% of trials excluded",
-}
+_RULES = (  # A setting, the trials' column that it needs, and its words.
+    ("max_trial_loss_percent", "loss_percent", "trials with over {:g}% data loss"),
+    ("max_trial_drift_deg", "drift_deg", "trials with over {:g}° of drift"),
+    ("max_participant_loss_percent", "loss_percent", "participants with over {:g}% data loss"),
+    ("max_participant_accuracy_deg", "accuracy_deg", "participants less accurate than {:g}°"),
+    ("max_excluded_trials_percent", "included", "participants who lost over {:g}% of trials"),
+)
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,9 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         yield f"Averaged over the included participants, {joined(measured)}."
     limits = results.study.protocol.analysis.exclusions
     rules = ["interrupted trials"] * limits.interrupted_trials + [
-        text.format(limit) for key, text in _RULES.items() if (limit := getattr(limits, key))
+        text.format(limit)
+        for key, column, text in _RULES
+        if (limit := getattr(limits, key)) is not None and trials[column].count()
     ]
     if least := limits.min_trial_fixations:
         few = f"fewer than {least} fixations" if least > 1 else "no fixation"
@@ -200,7 +202,8 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"Fixations were detected with {_DETECTORS[settings.fixations]}."
     if not sampled.all():
         yield f"The fixations of {counted((~sampled).sum(), 'trial')} were taken as imported."
-    onset = "" if settings.keep_onset_fixation else ", and any under way at the image’s onset,"
+    dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
+    onset = ", and any under way at the image’s onset," if dropped else ""
     yield f"Fixations off the image{onset} were left out."
     yield (
         f"Heatmaps sum a Gaussian (sigma {settings.sigma_deg:g}°) at each fixation"
@@ -261,7 +264,7 @@ def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     if any(session.info.device.rate_hz is None for session in sessions):
         yield "The sampling rate."
     if any(session.info.imported is not None for session in sessions):
-        yield "The recording software, the eyes recorded, the instructions and the order of images."
+        yield "The recording software, the eyes recorded, the instructions and the trials’ order."
         yield "That the screen’s size and distance above are true: an import may have assumed them."
     if results.trials["accuracy_deg"].isna().any():
         yield "The calibration, and the accuracy that it reached."

@@ -48,7 +48,8 @@ def free_viewing(folder, viewers=3, scenes=SCENES, comparisons=True, **analysis)
     def edit(protocol):
         protocol["subsets"]["pictures"]["scenes"] = list(scenes)
         protocol["analysis"].update({"statistics": {"resamples": 19}} | analysis)
-        del protocol["comparisons"]["Viewers vs Itti-Koch"]
+        centre = protocol["comparisons"]["Viewers vs centre bias"]
+        protocol["comparisons"] = {"Centré, 中心 🚗": centre}  # Signs that the figures' font lacks.
         if not comparisons:
             del protocol["comparisons"]
 

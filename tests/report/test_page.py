@@ -52,7 +52,7 @@ def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
     claim = next(findings.claims(replace(full, contrasts=contrasts)))
     assert claim.verdict == "Partly supported"
     assert "on 3 of 9 measures" in claim.text  # IoU counts once.
-    assert "by 25% of the difference" in claim.text
+    assert ": 25% of the difference" in claim.text
 
 
 def test_only_a_whole_interval_beats_chance_and_for_kl_lower_is_better():
@@ -67,6 +67,9 @@ def test_the_confound_of_task_and_order_is_named_only_where_it_exists(full):
     trials = full.trials
     turned = trials["trial"].where(trials["group"] == MARKUP, 7 - trials["trial"])
     assert findings.order_caution(replace(full, trials=trials.assign(trial=turned))) == ""
+    apart = {"imported": {"runs": [{}, {}]}}
+    sessions = [replace(each, info=each.info.model_copy(update=apart)) for each in full.sessions]
+    assert findings.order_caution(replace(full, sessions=sessions)) == ""
 
 
 def test_published_values_come_with_what_is_impossible_about_them(full):
@@ -153,7 +156,7 @@ def test_the_embedded_maps_and_fixations_are_those_of_the_analysis(full):
     trial = scene["trials"][-1]
     own = full.fixations.set_index(["participant", "trial"]).sort_index()
     own = own.loc[trial["participant"], trial["trial"]].sort_values("onset_s")
-    expected = own[["x_px", "y_px", "onset_s", "duration_s"]] * (1, 1, 1000, 1000)
+    expected = own[["x_px", "y_px", "onset_s", "duration_s"]] * [1, 1, 1000, 1000]
     assert np.abs(np.array(trial["path"])[:, :4] - expected).max(axis=None) <= 0.5
 
 
@@ -178,5 +181,6 @@ def test_osie_claims_nothing_that_its_file_does_not_say(osie):
     page = Page(osie)
     assert "15 of 15 participants 300 of 300 trials 20 scenes" in page.text
     assert "recorded elsewhere and imported" in page.text
-    for invented in ("fixation cross", "calibrated on", "Fixations were detected", "median of"):
-        assert invented not in page.text
+    text = (osie.folder / "manuscript" / "methods.txt").read_text(encoding="utf-8")
+    for invented in ("cross", "calibrated", "detected with", "median of", "% data loss", "unknown"):
+        assert invented not in text
