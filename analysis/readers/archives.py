@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -56,7 +57,9 @@ def sheets(path: Path) -> Iterator[tuple[str, bytes]]:
             workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
             text = io.StringIO()
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            with warnings.catch_warnings():  # Of a default for merged cells, which we never use.
+                warnings.simplefilter("ignore", DeprecationWarning)
+                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             csv.writer(text).writerows(map(_as_typed, row) for row in rows)
             yield name, text.getvalue().encode()
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError) as error:

@@ -162,6 +162,10 @@ def _iohub(path: Path, file: h5py.File, hints: Hints) -> list[Recording]:
         if pupil in fields and (samples[f"{pupil}_type"] == _PUPIL_DIAMETER_MM).all():
             rows[f"{eye}_pupil_mm"] = np.where(valid, samples[pupil], np.nan)
 
+    # PsychoPy's MouseGaze does not name itself, but its pupil is always exactly 5 mm.
+    if "pupil_measure1" in fields and (samples["pupil_measure1"] == 5).all():
+        rows["source"] = "mouse"
+
     sessions = {str(s["session_id"]): s for s in table("data_collection/session_meta_data")}
     recordings = []
     for part in by_recording(rows, str(path)):

@@ -1,6 +1,5 @@
 """What the user tells a reader, because the file does not."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -103,7 +102,7 @@ def to_shares(x: Floats, y: Floats, coordinates: str, screen: Screen) -> tuple[F
     """Positions as shares of the screen from its top-left corner."""
     width, height = screen.width_px, screen.height_px
     # PsychoPy's "deg" is linear, the same number of centimetres everywhere on the screen.
-    mm_per_deg = screen.distance_mm * math.radians(1)
+    mm_per_deg = screen.distance_mm * 0.017455
     if coordinates == "px-from-bottom":
         return x / width, 1 - y / height
     origin, units_across, units_down = {

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,12 +22,13 @@ from gazelab.errors import GazelabError
 
 MAX_TITLE_LINES = 200
 MAX_LINE_BYTES = 1 << 20
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _DELIMITERS = "\t;,| "
 Recognises = Callable[[Sequence[str]], bool]
 
 
+@lru_cache(maxsize=4096)
 def squash(header: str) -> str:
     """A name without the case, spaces and brackets that differ between saves of one file."""
     return re.sub(r"[\W_]+", "", header.casefold().replace("μ", "u"))
@@ -153,7 +155,8 @@ class Table:
 
     def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]) -> pa.Table:
         types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
-        return arrow_csv.read_csv(
+        # On Python 3.10, read_csv searches all live objects at each call, and open_csv does not.
+        return arrow_csv.open_csv(
             pa.py_buffer(block or b"\n"),
             arrow_csv.ReadOptions(
                 column_names=[str(at) for at in range(len(self.header))],
@@ -169,7 +172,7 @@ class Table:
                 null_values=[""],
                 strings_can_be_null=True,
             ),
-        )
+        ).read_all()
 
     def _quotes(self, block: bytes) -> bool:
         """Whether quotes enclose cells. Tobii leaves a quote that was typed as a key unescaped."""

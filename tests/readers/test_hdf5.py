@@ -140,3 +140,17 @@ def test_iohub(tmp_path, types):
         ("cat.png", 5_250_000, 6_500_000)
     ]
     assert_found(fixations_of([recording]))
+
+
+def test_iohubs_mouse_is_not_taken_for_an_eye(tmp_path):
+    gaze = samples()
+    rows = pd.DataFrame(
+        {"session_id": 1, "time": gaze["time_ms"] / 1000, "filter_id": 0, "eye": 22}
+    )
+    rows = rows.assign(gaze_x=gaze["x_px"] - 960, gaze_y=540 - gaze["y_px"], status=0)
+    rows = rows.assign(pupil_measure1=5.0, pupil_measure1_type=77)
+    with h5py.File(path := tmp_path / "data.hdf5", "w") as file:
+        file["data_collection/events/eyetracker/MonocularEyeSampleEvent"] = rows.to_records(False)
+    found = fixations_of(read_recordings(path, coordinates="psychopy-pix", **SCREEN))
+    assert_found(found)
+    assert set(found["source"]) == {"mouse"}
