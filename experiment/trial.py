@@ -67,6 +67,7 @@ def show_image(
 ) -> None:
     """Show an image. However that ends, its onset and offset are both recorded."""
     task = stage.protocol.tasks[stimulus.cell.task]
+    keys.count, keys.entered = "", False  # What was typed before it is no count of this image.
     frames, interrupted, late_us, last_us = 0, True, [], 0
     try:
         for frames in _frames(stage, stimulus, task.duration_s, task, keys):

@@ -209,7 +209,7 @@ class PsychoPyDisplay:
         self._flip_us, self._due_s = 0, 0.0
         # Work between flips lengthens a frame only if flips do not wait for the refresh.
         idle_s, busy_s = self._frame_s(0), self._frame_s(0.002)
-        self.synced = 0.0027 < idle_s < 0.05 and abs(busy_s - idle_s) < 0.0003
+        self.synced = 0.0027 < idle_s < 0.05 and abs(busy_s - idle_s) < 0.0007
         self.refresh_hz = 1 / idle_s if self.synced else float(UNSYNCED_HZ)
 
     @property

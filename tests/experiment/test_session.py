@@ -71,6 +71,11 @@ def test_a_leftover_key_skips_no_screen_and_types_no_count(study):
     assert seen({(4, 29): leftovers}) == seen({})
 
 
+def test_a_count_typed_twice_does_not_answer_for_the_next_image(study):
+    session = sit(study, Operator(count=["7 enter 7 enter", "2 enter"]))
+    assert [trial.response for trial in session.trials[4:6]] == [7, 2]
+
+
 def test_a_count_can_be_begun_confirmed_corrected_or_left_out(study):
     display = Watched({(5, 3): ["1", "2", "enter"], (6, 3): ["4"], (7, 3): ["²", "a"]})
     operator = Operator(count=["backspace 5 enter", "enter 0 enter", "7 x"])

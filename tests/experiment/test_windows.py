@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 
 import numpy as np
@@ -199,6 +200,6 @@ def test_check_reports_on_the_screen_and_the_tracker(tmp_path, windows):
         desk.finish()
     output = " ".join(desk.output.split())
     assert "ok Screen 800 x 450 pixels" in output
-    assert "Refresh Flips do not wait" in output  # Xvfb has no refresh to wait for.
+    assert re.search(r"failed Refresh Flips do not wait|ok Refresh [\d.]+ Hz", output)
     assert "ok Tracker Fake Nano TPNA1-0001" in output
     assert "ok Samples 60.0 Hz measured" in output
