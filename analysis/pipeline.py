@@ -129,14 +129,17 @@ def _vehicles(
 def _provenance(
     study: Study, selection: Selection, hashes: Mapping[Path, Mapping[str, str]]
 ) -> dict[str, Any]:
-    settings = {"analysis", "models", "comparisons", "contrasts"}
+    sections = {"analysis", "models", "comparisons", "contrasts"}
+    settings = study.protocol.model_dump(mode="json", include=sections)
+    for name, model in study.protocol.models.items():
+        settings["models"][name]["path"] = model.public_path
     cells = sorted({trial.cell for session in selection.active for trial in session.trials})
     return {
         "gaze": selection.source,
         "notes": selection.notes,
         "versions": {"gazelab": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        "settings": study.protocol.model_dump(mode="json", include=settings),
+        "settings": settings,
         "sha256": {
             "protocol": sha256(study.protocol_file),
             "stimuli": study.stimulus_hashes(cells),

@@ -1,9 +1,10 @@
 """The human rows of the table as one would sensibly script them without gazelab.
 
-pandas reads, pymovements finds fixations, SciPy blurs, and scikit-image, pysaliency and SciPy score.
+pandas reads, pymovements finds fixations, SciPy blurs; scikit-image, pysaliency and SciPy score.
 """
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -102,3 +103,7 @@ def human_rows(study: Path) -> Any:
             scores.append([five(a[1], b[1], (a[1], b[1])), five(a[0], b[0], (a[1], b[1]))])
         means += [np.mean(scores, 0)] if scores else []
     return np.swapaxes(means, 0, 1).reshape(-1, 5)
+
+
+if __name__ == "__main__":
+    np.savetxt(sys.stdout, human_rows(Path(sys.argv[1])))

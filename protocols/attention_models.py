@@ -1,5 +1,6 @@
 """The part of a protocol that names computational models of attention."""
 
+from pathlib import PureWindowsPath
 from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
@@ -18,6 +19,12 @@ class ModelSettings(Value):
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     labels: Names = ()
     """The labels in a box file that count. Not needed if all of them name vehicles."""
+
+    @property
+    def public_path(self) -> str | None:
+        """`path` without any folder outside the study, since results get shared."""
+        typed = PureWindowsPath(self.path or "")  # Which reads both kinds of slash.
+        return typed.name if typed.anchor or str(typed).startswith(("~", "..")) else self.path
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> "ModelSettings":

@@ -9,6 +9,9 @@ from hypothesis import settings
 
 from gazelab.cli import main
 
+# With the lab extra, a plain `gazelab check` would search the network for trackers.
+os.environ["GAZELAB_FILES_ONLY"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

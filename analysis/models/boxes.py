@@ -19,8 +19,8 @@ def boxes_from_file(job: Job) -> Answer:
     path = job.data_path
     if not path.is_file():
         raise UnavailableError(
-            f"{path} is not a file. Put the boxes there, or correct models.{job.name}.path in "
-            "protocol.yaml."
+            f"{job.settings.public_path} is not a file. Put the boxes there, or correct "
+            f"models.{job.name}.path in protocol.yaml."
         )
     boxes = read_boxes(path, job.study.scenes, min_confidence=job.settings.min_confidence)
     try:

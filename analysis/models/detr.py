@@ -63,7 +63,7 @@ def detr(job: Job) -> Answer:
 
 def _hashes(job: Job, folder: Path) -> list[str]:
     if absent := [file for file in FILES if not (folder / file).is_file()]:
-        raise UnavailableError(f"{folder} has no {absent[0]}. {_remedy(job, DEFAULT_MODEL)}")
+        raise UnavailableError(f"{folder.name} has no {absent[0]}. {_remedy(job, DEFAULT_MODEL)}")
     return [sha256(folder / file) for file in FILES]
 
 

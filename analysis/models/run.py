@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import PureWindowsPath
 
 from frozendict import frozendict
 
@@ -52,16 +51,16 @@ def run_model(
 
 
 def _label(job: Job) -> str:
-    path, source = job.settings.path, job.settings.source
+    path, source = job.settings.public_path, job.settings.source
     match job.settings.kind:
         case "itti-koch":
             return "Itti-Koch"
         case "centre-bias":
             return "Centre bias"
         case "detr":
-            return f"DETR ({_without_folders(path or DEFAULT_MODEL)})"
+            return f"DETR ({path or DEFAULT_MODEL})"
         case "rvt":
-            return f"RVT ({_without_folders(path)})" if path else "RVT"
+            return f"RVT ({path})" if path else "RVT"
         case "boxes":
             # Boxes that a user got from RVT elsewhere must not pass for a run of it here.
             return f"{source} (boxes from {path})" if str(source).upper() == "RVT" else str(source)
@@ -69,12 +68,6 @@ def _label(job: Job) -> str:
             return source or f"Maps in {path}"
         case "callable":
             return source or f"Python function {getattr(job.function, '__name__', job.name)}"
-
-
-def _without_folders(path: str) -> str:
-    """Reports get shared, so a label does not show where on a computer the weights lie."""
-    typed = PureWindowsPath(path)  # Which reads both kinds of slash.
-    return typed.name if typed.anchor or path.startswith(("~", "..")) else path
 
 
 def _itti_koch(job: Job) -> Answer:

@@ -30,8 +30,9 @@ MAX_COUNT = 10
 def rvt(job: Job) -> Answer:
     path = job.weights_path
     if path is None or not path.is_file():
+        lack = f"{path.name} is not a file" if path else "RVT has no checkpoint"
         raise UnavailableError(
-            f"{f'{path} is not a file' if path else 'RVT has no checkpoint'}. Download one from "
+            f"{lack}. Download one from "
             f"https://github.com/uzh-rpg/RVT and set models.{job.name}.path to it in protocol.yaml."
         )
     min_confidence = job.min_confidence(MIN_CONFIDENCE)

@@ -30,8 +30,8 @@ def folder_of_maps(job: Job) -> Answer:
     folder = job.data_path
     if not folder.is_dir():
         raise UnavailableError(
-            f"{folder} is not a folder. Put the maps there, or correct models.{job.name}.path in "
-            "protocol.yaml."
+            f"{job.settings.public_path} is not a folder. Put the maps there, or correct "
+            f"models.{job.name}.path in protocol.yaml."
         )
     files: dict[str, list[Path]] = defaultdict(list)
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):

@@ -25,7 +25,7 @@ from gazelab.analysis.report.sheet import (
     fitted,
     legend_height_in,
 )
-from gazelab.analysis.report.wording import METRICS, Kind, level, stamp, without_folders
+from gazelab.analysis.report.wording import METRICS, Kind, level, stamp
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 from gazelab.stimuli.images import read_rgb
@@ -140,7 +140,7 @@ def scene(results: Results, name: str | None = None) -> Figure:
             heat, mask = read_preview(results, row["file"], PREVIEW_PX)
             rgb, opacity = np.split(colours[heat], [3], axis=-1)
             overlay = (255 * rgb * opacity + under * (1 - opacity)).astype(np.uint8)
-            title = without_folders(row["source"], study) or f"{row['task']} (n = {row['viewers']})"
+            title = row["source"] or f"{row['task']} (n = {row['viewers']})"
             tile(column, y_in, overlay, title)
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return sheet.figure

@@ -16,7 +16,6 @@ from gazelab.analysis.map_files import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
-from gazelab.analysis.report.wording import without_folders
 from gazelab.analysis.results import Results
 from gazelab.analysis.staging import CACHE_FOLDER
 from gazelab.analysis.threads import in_threads
@@ -64,7 +63,6 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
         shown = {row["modality"] for row in own["trials"] + own["maps"]}
         for row in own["maps"]:
             heat, mask = read_preview(results, row.pop("file"), size_px)
-            row |= {key: without_folders(row[key], study) for key in ("source", "reason")}
             row |= {"heat": data_url("jpeg", jpeg(heat, 90))}
             row |= {"mask": data_url("png", mask_png(mask))}
         return own | {

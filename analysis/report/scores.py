@@ -6,7 +6,7 @@ from math import isfinite, nan
 
 import pandas as pd
 
-from gazelab.analysis.report.wording import KIND_TITLES, Kind, metrics_of, without_folders
+from gazelab.analysis.report.wording import KIND_TITLES, Kind, metrics_of
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, suggest
 
@@ -73,12 +73,12 @@ def rows_of(results: Results, kind: Kind) -> list[Row]:
         rows.append(
             Row(
                 means["comparison"],
-                without_folders(means["source"], results.study),
+                means["source"],
                 int(means["n_scenes"]),
                 scores,
                 means.get("combined", nan),
                 own[metrics[0]].get("ceiling_viewers", ""),
-                without_folders(means["note"], results.study),
+                means["note"],
             )
         )
     return rows

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -10,7 +9,6 @@ import pandas as pd
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.prediction import PREDICTION
-from gazelab.study import Study
 
 Kind = Literal["binary", "continuous", "fixations"]
 NOTHING = "–"
@@ -82,14 +80,3 @@ def joined(words: Iterable[str], last: str = "and") -> str:
     """'a, b and c', each distinct word once."""
     distinct = list(dict.fromkeys(words))
     return f" {last} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
-
-
-def without_folders(text: str, study: Study) -> str:
-    """A model's label or remedy without this computer's folders, since reports get shared."""
-    paths = [Path(model.path) for model in study.protocol.models.values() if model.path]
-    folders = {study.folder, study.folder.resolve(), Path.home(), *(p.parent for p in paths)}
-    for folder in sorted(folders, key=lambda each: -len(each.parts)):
-        if folder.anchor and folder.name:
-            for prefix in (f"{folder}\\", f"{folder.as_posix()}/"):
-                text = text.replace(prefix, "")
-    return text

@@ -16,6 +16,11 @@ from gazelab.analysis.cache import digest
 from gazelab.geometry import Floats
 
 MOST_BOOTSTRAPS = 200  # They estimate only a variance, which needs fewer than a p-value does.
+BOOTSTRAP_STEP = 0.5
+"""Weights move only this share of the way from 1 to a draw, and the effect is scaled back up.
+
+A whole draw of six viewers leaves about four, and would show the noise of so small a group.
+"""
 
 
 class Draws:
@@ -35,7 +40,8 @@ class Draws:
             counts = generator.multinomial(
                 drawn, [1 / size] * size, min(resamples, MOST_BOOTSTRAPS)
             )
-            self._weights |= zip(sorted(names), counts.T * size / drawn, strict=True)
+            weights = 1 + BOOTSTRAP_STEP * (counts.T * size / drawn - 1)
+            self._weights |= zip(sorted(names), weights, strict=True)
 
     def bootstrap(self, viewers: Sequence[str]) -> Floats:
         """How much each viewer counts when participants are drawn again within their groups."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.pairs import MapId, Pair
 from gazelab.analysis.statistics.agreement import AGREEMENT, agreement
-from gazelab.analysis.statistics.draws import Draws
+from gazelab.analysis.statistics.draws import BOOTSTRAP_STEP, Draws
 from gazelab.analysis.statistics.inference import defined_mean
 from gazelab.analysis.statistics.prediction import (
     PREDICTION,
@@ -44,7 +44,7 @@ class Resampler:
     cache: Cache
 
     def agreement(self, pair: Pair) -> Arrays:
-        """Rows of `AGREEMENT`: `observed`, `bootstrap`, and `regrouped` for the ceiling."""
+        """Rows of `AGREEMENT`: `observed`, `regrouped`, and `bootstrap` (for its spread alone)."""
         return self._resampled(pair, "agreement", lambda: self._agreement, len(AGREEMENT), None)
 
     def prediction(self, pair: Pair) -> Arrays:
@@ -53,7 +53,10 @@ class Resampler:
         return self._resampled(pair, name, lambda: self._prediction(pair), len(PREDICTION), _FEW)
 
     def chance(self, pairs: Sequence[Pair]) -> Floats:
-        """The mean of `AGREEMENT` and `PREDICTION` for each scene against other scenes."""
+        """Each scene's part in the mean of `AGREEMENT` and `PREDICTION` between different scenes.
+
+        A scene stands on the first side of some pairs and on the second side of as many.
+        """
 
         @cache
         def sides(pair: Pair) -> tuple[MixedSketch, Sketch]:
@@ -65,15 +68,19 @@ class Resampler:
             generator = np.random.default_rng(self.settings.statistics.seed)
             # In random order, since neighbours in the list are often frames of one drive.
             order = generator.permutation(len(pairs))
-            scores = np.full((len(pairs), _OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
+            scores = np.full((2, len(pairs), _OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
             baselines = cache(self._baselines)
             for place, index in enumerate(order):
                 for step in range(1, min(_OTHER_SCENES + 1, len(pairs))):
-                    one, other = pairs[index], pairs[order[(place + step) % len(pairs)]]
+                    partner = order[(place + step) % len(pairs)]
+                    one, other = pairs[index], pairs[partner]
                     a, b = sides(one)[0], sides(other)[1]
                     predicted = _predicted(a, b, baselines(one)[0], baselines(other)[-1])
-                    scores[index, step - 1] = np.hstack([self._agreement(a, b), predicted])
-            return {"chance": defined_mean(scores, 1)}
+                    scores[(0, 1), (index, partner), step - 1] = np.hstack(
+                        [self._agreement(a, b), predicted]
+                    )
+            as_first, as_second = defined_mean(scores, 2)
+            return {"chance": as_first + as_second - defined_mean(as_second, 0)}
 
         others = [each.key for each in self._elsewhere(pairs[0])]
         return self._cached(("chance", [pair.keys for pair in pairs], others), compute)["chance"]
@@ -120,7 +127,8 @@ class Resampler:
             splits, which = np.unique(dealt, axis=0, return_inverse=True)
             return {
                 "observed": self._batched(score, width, pool, first, second)[0],
-                "bootstrap": self._batched(score, width, pool, weights * first, drawn),
+                "bootstrap": self._batched(score, width, pool, weights * first, drawn)
+                / BOOTSTRAP_STEP,
                 "regrouped": self._batched(score, width, pool, splits, ~splits)[which.ravel()],
             }
 
@@ -129,7 +137,7 @@ class Resampler:
     def _batched(
         self, score: _Score, width: int, pool: Pool, first: NDArray[Any], second: Any
     ) -> Floats:
-        """Scores for rows of viewers' weights, NaN where a side has nobody."""
+        """Scores for rows of viewers' weights, NaN where a side has nobody, as in half of one."""
         fixed, rule = isinstance(second, Sketch), self.settings.binarise
         scores = np.full((len(first), width), np.nan, np.float32)
         rows = np.flatnonzero(first.any(1) & (fixed or second.any(1)))

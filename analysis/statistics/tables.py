@@ -129,7 +129,11 @@ def stacked(tables: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
 
 
 def _statistics(scores: _Scores, confidence: float, tested: int) -> pd.DataFrame:
-    estimate = Estimate.of(scores.exact, scores.bootstrap, len(scores.participants))
+    # A scene's fixations are also the other scenes' negatives in the shuffled AUC, and what they
+    # do there is the mirror of their own score on the other scenes' maps.
+    chance = defined_mean(scores.where_defined(scores.chance), 0)
+    as_negatives = np.nan_to_num(chance - scores.chance) * [m == "sauc" for _, m in scores.names]
+    estimate = Estimate.of(scores.exact + as_negatives, scores.bootstrap, len(scores.participants))
     least, most = np.transpose([_RANGES.get(metric, (0, 1)) for _, metric in scores.names])
     low, high = estimate.interval(confidence)
     table = pd.DataFrame(scores.names, columns=["maps", "metric"]).assign(
@@ -137,7 +141,7 @@ def _statistics(scores: _Scores, confidence: float, tested: int) -> pd.DataFrame
         value=estimate.mean,
         low=low.clip(least, most),
         high=high.clip(least, most),
-        chance=defined_mean(scores.where_defined(scores.chance), 0),
+        chance=chance,
         ceiling=defined_mean(scores.ceiling, 0).clip(least, most),
         ceiling_viewers=_ceiling_viewers(scores.pairs),
     )

@@ -38,7 +38,8 @@ allow_repeated_scenes: false
 #include _analysis
 
 # A kind is itti-koch, detr, rvt, centre-bias, boxes (a file), folder (your own maps) or callable
-# (given from Python). A model that cannot run leaves its row empty, with the remedy.
+# (given from Python). Further keys are path, source, min_confidence and, for boxes, labels.
+# A model that cannot run leaves its row empty, with the remedy.
 models:
   itti_koch: {kind: itti-koch}
   centre_bias: {kind: centre-bias}

@@ -142,3 +142,15 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
             ['b,"c"\n', ""],
             ["é", "2"],
         ]
+
+
+@pytest.mark.parametrize("kind", ["rvt", "detr", "boxes", "folder"])
+def test_no_result_names_a_folder_of_this_computer(study, tmp_path, kind):
+    weights = tmp_path / "someone" / "weights"
+    weights.mkdir(parents=True)
+    with editing(study.protocol_file) as protocol:
+        path = str(weights) if kind in ("rvt", "detr") else "absent"
+        protocol["models"]["centre_bias"] = {"kind": kind, "path": path, "source": "mine"}
+    results = analyze(study.folder, quick=True)
+    assert results.summary["note"].iloc[-1]
+    assert not any(tmp_path.name.encode() in text for text in contents(results.folder).values())

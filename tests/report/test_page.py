@@ -18,7 +18,6 @@ from gazelab.analysis.report import findings, wording
 from gazelab.analysis.report.methods import methods_of
 from gazelab.analysis.report.scores import Row, Score
 from gazelab.protocols.analysis_settings import Published
-from gazelab.protocols.attention_models import ModelSettings
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page
 
 
@@ -99,13 +98,6 @@ def test_nothing_private_is_in_the_files_that_get_shared(full):
     for secret in (SERIAL, "confidential", full.study.folder.parent.name):
         assert not [path.name for path in files if secret.encode() in path.read_bytes()], secret
     assert "Age in years: 25.5 (SD 3.6), n = 12" in Page(full).text
-
-
-def test_the_folders_of_weights_outside_the_study_are_left_out(full, tmp_path):
-    weights = tmp_path / "someone" / "rvt.ckpt"
-    models = {"rvt": ModelSettings(kind="rvt", path=str(weights))}
-    study = replace(full.study, protocol=full.study.protocol.model_copy(update={"models": models}))
-    assert wording.without_folders(f"{weights} is not a file", study) == "rvt.ckpt is not a file"
 
 
 def test_a_few_answers_are_not_summarised(full):
