@@ -13,7 +13,6 @@ from pyarrow import csv
 
 from gazelab.analysis.import_matching import cell_of
 from gazelab.analysis.readers.bids import RECORDED_EYES
-from gazelab.analysis.readers.clocks import typical_step
 from gazelab.analysis.readers.recording import Recording
 from gazelab.session.folder import Session
 
@@ -127,14 +126,12 @@ def _text(columns: Mapping[str, NDArray[Any]]) -> bytes:
 
 
 def _tracker(recording: Recording, eye: str, identifying: bool) -> dict[str, Any]:
-    device, step_us = recording.device, typical_step(recording.time_us)
-    steps_us = np.diff(recording.time_us)
-    mean_us = float(steps_us[steps_us <= 1.5 * step_us + 1000].mean()) if step_us else 1e6
+    device = recording.device
     fields = {
         "PhysioType": "eyetrack",
         "RecordedEye": RECORDED_EYES[eye],
         "SampleCoordinateSystem": "gaze-on-screen",
-        "SamplingFrequency": device.rate_hz or round(1e6 / mean_us, 1),
+        "SamplingFrequency": recording.rate_hz or 1,
         "NominalRate": device.rate_hz is not None,
         "StartTime": 0,
         "ManufacturersModelName": device.model,

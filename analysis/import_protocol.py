@@ -10,7 +10,6 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from gazelab.analysis.import_matching import cell_of
-from gazelab.analysis.readers.clocks import typical_step
 from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.edit import editing
 from gazelab.protocols.protocol import Protocol
@@ -40,10 +39,8 @@ def start_protocol(path: Path, first: Recording) -> None:
     with editing(path) as protocol:
         protocol["title"] = "Imported recordings"
         protocol["screen"].update(vars(first.screen))
-        step_us = typical_step(first.time_us) if first.has_samples else 0
-        rate_hz = first.device.rate_hz or (1e6 / step_us if step_us else 60)
         protocol["tracker"].ca.items.pop("rate_hz", None)  # That comment is about the Nano.
-        protocol["tracker"]["rate_hz"] = min(max(round(rate_hz), 10), 2000)
+        protocol["tracker"]["rate_hz"] = min(max(round(first.rate_hz or 60), 10), 2000)
         for section in ("tasks", "subsets", "groups", "comparisons"):
             protocol[section] = CommentedMap()
         for section in ("calibration", "subsets"):

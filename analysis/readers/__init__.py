@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gazelab.analysis.readers import bids, plain, sessions, tobii_exports, tobii_sdk
@@ -79,8 +80,13 @@ def fixations_of(
     runs: dict[str, int] = {}
     for recording in recordings:
         if recording.has_samples:
-            found = eye_movements(recording.gaze(), recording.screen, method=method)
+            gaze = recording.gaze()
+            found = eye_movements(gaze, recording.screen, method=method)
             found = found[found["kind"] == "fixation"]
+            # With stamps in whole milliseconds, a mean interval can reach past the next sample.
+            next_s = np.append(gaze.time_s, np.inf)[found["last_sample"].to_numpy(int) + 1]
+            longest_s = next_s - found["onset_s"]
+            found = found.assign(duration_s=np.minimum(found["duration_s"], longest_s))
         else:
             found = pd.DataFrame(recording.columns)
             found = found.assign(

@@ -75,7 +75,7 @@ def _changes(labels: Integers) -> int:
 def refined(time_us: NDArray[np.int64], device_us: Floats) -> NDArray[np.int64]:
     """Stamps that were rounded too coarsely for their rate, restored from the tracker's clock."""
     grain_us = int(np.gcd.reduce(np.diff(time_us))) if len(time_us) > 2 else 0
-    if not np.isfinite(device_us).all() or not 0 < typical_step(device_us) < 4 * grain_us:
+    if not np.isfinite(device_us).all() or not 0 < typical_step(device_us) < 2 * grain_us:
         return time_us
     device, own = device_us - device_us.mean(), time_us - time_us[0]
     fitted = device * ((device * own).sum() / (device * device).sum()) + own.mean()

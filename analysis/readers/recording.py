@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.readers.clocks import typical_step
 from gazelab.geometry import Rect, Screen
 from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze, write_columns
 from gazelab.session.info import Device, Source
@@ -70,6 +71,15 @@ class Recording:
     @property
     def time_us(self) -> NDArray[np.int64]:
         return self.columns["system_time_us" if self.has_samples else "onset_us"]
+
+    @property
+    def rate_hz(self) -> float | None:
+        """The tracker's stated rate, else the samples', in which dropped ones do not count."""
+        if self.device.rate_hz or not self.has_samples:
+            return self.device.rate_hz
+        steps_us = np.diff(self.time_us)
+        ordinary_us = steps_us[steps_us <= 1.5 * typical_step(self.time_us) + 1000]
+        return round(1e6 / float(ordinary_us.mean()), 1) if ordinary_us.any() else None
 
     def rows_of(self, showing: Showing) -> slice:
         return slice(*np.searchsorted(self.time_us, (showing.onset_us, showing.offset_us)))

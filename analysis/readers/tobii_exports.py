@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks, plain
 from gazelab.analysis.readers.assemble import (
@@ -53,7 +52,7 @@ _STIMULUS_EVENT = re.compile(r"(\w*stimulus|image|movie|instruction)(start|end)"
 def recognises(header: Sequence[str], hints: Hints) -> bool:
     keys = [squash(name) for name in header]
     if "timestamp" in keys:  # Studio 2
-        return "gazepointxleft" in keys or {"gazepointx", "stimuliname"} <= set(keys)
+        return bool({"stimuliname", "datetimestamp", "camxleft"} & set(keys))
     timed = any(key.startswith(tuple(map(squash, _CLOCKS))) for key in keys)
     own = ("gazepoint", "fixationpoint", "eyemovementtype", "participantname", "gazeeventtype")
     return timed and any(key.startswith(own) for key in keys)
@@ -63,10 +62,13 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
     def find(*names: str, units: Sequence[str] = _PX) -> int | None:
         return table.find(*(name + unit for name in names for unit in units))
 
-    wanted = plain.labels_of(table, _own_labels_off(hints))
-    for role, names in _LABELS.items():
-        if role not in hints.columns and (at := find(*names)) is not None:
-            wanted[role] = at, "label"
+    own = {role: find(*names) for role, names in _LABELS.items() if role not in hints.columns}
+    own = {role: at for role, at in own.items() if at is not None}
+    # Columns that the user added count too. Studio's SceneName, though, is no stimulus.
+    known = own.keys() | ({"stimulus"} if _is_studio(table) else set())
+    named = dict.fromkeys(known & set(plain.LABELS), "") | dict(hints.columns)
+    wanted = plain.labels_of(table, replace(hints, columns=named))
+    wanted |= {role: (at, "label") for role, at in own.items()}
     if "stimulus" not in wanted:
         wanted["event_value"] = find("Event value", "StudioEventData"), "label"
     time_at = find(*_CLOCKS, "Timestamp", units=("", "ms", "us", "s"))
@@ -109,13 +111,6 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
         for on_one_clock in by_clock(part):  # Without Recording name, only the clock tells.
             recordings += _recordings(on_one_clock, facts, hints, frame, title)
     return recordings
-
-
-def _own_labels_off(hints: Hints) -> Hints:
-    """Studio's SceneName, for one, is no stimulus."""
-    return replace(
-        hints, columns=dict.fromkeys(_LABELS.keys() & plain.LABELS, "") | {**hints.columns}
-    )
 
 
 def _is_studio(table: Table) -> bool:
@@ -175,7 +170,7 @@ def _recordings(
     if unit is None:  # Pro Lab 1.x writes either unit under the same header.
         unit = "us" if clocks.typical_step(rows["time"].to_numpy()) > 200 else "ms"
     if frame.startswith("fixation"):
-        rows = _fixations(rows, unit)
+        rows = _fixations(rows, unit, str(facts.path))
     device = Device(model="Tobii", display_area=area)
     facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
     return assemble(rows, replace(facts, accuracy_deg=accuracy_deg), hints)
@@ -212,18 +207,18 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
 def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
     """The tracker's rows, without those of events and of the mouse."""
     flags = [name for name in ("left_point_valid", "right_point_valid") if name in rows]
-    seen: NDArray[np.bool_] = np.any([rows[f"{eye}_x"].notna() for eye in eyes_of(rows)], axis=0)
     if "sensor" in rows:
         kept = rows["sensor"].isin([s for s in rows["sensor"].unique() if "eye" in s.lower()])
     elif flags or "device_time_us" in rows:
         kept = rows[flags or ["device_time_us"]].notna().any(axis=1)
     else:  # An empty row between two samples that follow each other is no lost sample.
+        seen = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
         times = np.sort(rows["time"][seen].to_numpy())
         gaps = np.diff(times, prepend=-np.inf, append=np.inf)[np.searchsorted(times, rows["time"])]
-        kept = pd.Series(gaps > 1.5 * clocks.typical_step(times), rows.index)
+        kept = seen | (gaps > 1.5 * clocks.typical_step(times))
         if "event" in rows:
             kept &= rows["event"] == ""
-    rows = rows.loc[kept.to_numpy() | seen]
+    rows = rows[kept]
     if studio:
         rows = rows.copy()
         for flag in flags:  # Its codes run from 0, certain, to 4, not found.
@@ -271,12 +266,22 @@ def _display_area(rows: pd.DataFrame, screen_px: tuple[int, int] | None) -> Disp
     )
 
 
-def _fixations(rows: pd.DataFrame, unit: str) -> pd.DataFrame:
+def _fixations(rows: pd.DataFrame, unit: str, where: str) -> pd.DataFrame:
     """Pro Lab's own fixations, whose point is repeated on each of their samples."""
-    rows = rows.sort_values("time", kind="stable")
+    if "stimulus" in rows:  # An event's row has the fixation's point, but no stimulus.
+        codes = pd.Series(trial_codes(rows), rows.index)
+        rows = rows[
+            (rows["stimulus"] != "") | (codes.shift() != codes.shift(-1)) | (codes.shift() == codes)
+        ]
     step = clocks.typical_step(rows["time"].to_numpy())
     points = rows[["combined_x", "combined_y"]].assign(trial=trial_codes(rows))
     fixation = (points != points.shift()).any(axis=1).cumsum()
     lasts = rows["time"].groupby(fixation).transform("max") - rows["time"] + step
     rows = rows.assign(duration_us=(lasts * US_PER_UNIT[unit]).round())
-    return rows[~fixation.duplicated() & points.notna().all(axis=1)]
+    firsts = ~fixation.duplicated() & points.notna().all(axis=1)
+    if firsts.any() and lasts[firsts].median() < 1.5 * step:
+        raise GazelabError(
+            f"{where} has only fixation points, and a new one for each sample, as the Raw filter "
+            "gives. Export it again with Gaze point X and Gaze point Y."
+        )
+    return rows[firsts]

@@ -35,7 +35,7 @@ def test_real_files_read(data, name, rows, rate_hz, first_s, width_mm):
     [recording] = read_recordings(data / "tobii" / name, **SCREEN)
     time_s = recording.gaze().time_s
     assert len(time_s) == rows
-    assert 1 / np.median(np.diff(time_s)) == pytest.approx(rate_hz, rel=0.025)
+    assert 1 / np.mean(np.diff(time_s)) == pytest.approx(rate_hz, rel=0.025)
     assert time_s[0] == pytest.approx(first_s, abs=1e-3, rel=0)
     assert recording.screen.width_mm == pytest.approx(width_mm, abs=0.2)
     assert 500 < recording.screen.distance_mm <= 650
@@ -50,6 +50,23 @@ def test_both_saves_of_one_recording_give_the_same_fixations(gazelab, data, meth
     )
     assert exported.stdout == resaved.stdout
     assert len(printed(exported)) > 20
+
+
+@pytest.mark.parametrize(
+    ("name", "unit_us"),
+    [("60hz_few_columns", 1000), ("120hz_microseconds", 1), ("300hz_unit_suffixes", 1000)],
+)
+def test_the_printed_times_select_pro_labs_fixation_samples(gazelab, data, name, unit_us):
+    path = data / "tobii" / f"prolab_{name}.tsv"
+    found = printed(gazelab("fixations", path, "--method", "tobii-ivt", *OPTIONS[:5], "600"))
+    rows = pd.read_csv(path, sep="\t", low_memory=False)
+    rows = rows[rows["Sensor"] == "Eye Tracker"] if "Sensor" in rows else rows
+    onset_us, duration_us = (found[["onset_s", "duration_s"]].to_numpy().T * 1e6).round()
+    time_us = rows.iloc[:, :1].to_numpy() * unit_us
+    ours = ((onset_us <= time_us) & (time_us < onset_us + duration_us)).any(axis=1)
+    theirs = (rows["Eye movement type"] == "Fixation").to_numpy()
+    chance = ours.mean() * theirs.mean() + (1 - ours.mean()) * (1 - theirs.mean())
+    assert ((ours == theirs).mean() - chance) / (1 - chance) > 0.98
 
 
 def test_samples_trial_and_placement_are_the_files_own(data):
@@ -111,6 +128,19 @@ def test_any_choice_of_columns(tmp_path, without):
     assert [each.media for each in recording.showings] == ["a.png", "b.png"]
     assert recording.showings[1].onset_us == (4_004_000 if "Event" in without else 4_000_000)
     assert_found(fixations_of([recording])[:4], start_s=1)
+
+
+def test_fixation_points_are_not_split_by_events_nor_taken_from_the_raw_filter(data, tmp_path):
+    rows = pd.DataFrame({"Recording timestamp": [0, 10, 20, 25, 30, 40, 50]})
+    rows = rows.assign(
+        **{"Fixation point X": 5, "Fixation point Y": 6, "Image": [*"aaa", "", *"aaa"]}
+    )
+    [recording] = read_recordings(saved(tmp_path / "a.csv", rows), **SCREEN)
+    assert fixations_of([recording]).to_numpy().tolist() == [[0, 0.06, 5, 6]]
+    assert [showing.media for showing in recording.showings] == ["a"]
+    raw = pd.read_csv(data / "tobii" / "prolab_60hz_raw_filter.tsv", sep="\t")
+    with pytest.raises(GazelabError, match="Raw filter"):
+        read_recordings(saved(tmp_path / "a.csv", raw.filter(regex="^(?!Gaze)")), **SCREEN)
 
 
 def test_positions_within_the_media_are_moved_to_the_screen(tmp_path):
