@@ -12,6 +12,8 @@ from gazelab.session.folder import Session
 from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze
 
 _NO_GAZE = Gaze(np.empty(0), {}, {})
+_MOSTLY_LOST_PERCENT = 50
+_MOST_LATE_PERCENT = 5
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,16 @@ def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
         concerns.append(f"{planned - len(trials)} of {planned} trials not run")
     if finished < len(trials):
         concerns.append(f"{len(trials) - finished} interrupted")
+    if lost := sum(each > _MOSTLY_LOST_PERCENT for each in losses):
+        concerns.append(f"{lost} with most of the gaze lost")
+    frames, late = (sum(getattr(t, key) or 0 for t in trials) for key in ("frames", "late_frames"))
+    closing = [e.get("accuracy_deg") for e in session.events if e["event"] == "closing_validation"]
     for name, value, limit, unit in (
         ("loss", loss, limits.max_loss_percent, "%"),
         ("accuracy", accuracy, limits.max_accuracy_deg, "°"),
         ("drift", drift, limits.max_drift_deg, "°"),
+        ("closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°"),
+        ("late frames", 100 * late / frames if frames else None, _MOST_LATE_PERCENT, "%"),
     ):
         if value is not None and value > limit:
             concerns.append(f"{name} {value:.1f}{unit} is past {limit:g}{unit}")

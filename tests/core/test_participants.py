@@ -6,6 +6,7 @@ import pytest
 
 from gazelab.errors import GazelabError
 from gazelab.locks import locked
+from gazelab.session.events import event_line
 from tests.studies import add_session, make_study
 
 
@@ -36,6 +37,18 @@ def test_status_shows_quality_groups_and_coverage(study, gazelab):
     assert "loss 40.0% is past 20%" in row(output, "Zoë")
     assert row(output, "C ").split() == ["C", "0", "next"]
     assert "0 to 1" in row(output, "counting")
+
+
+def test_a_few_lost_trials_a_poor_closing_validation_and_late_frames_are_not_good(study, gazelab):
+    def looks(cell):
+        return [(np.nan if cell.scene == "s01" else 30, 20, 0.8)]
+
+    with (add_session(study, "P03", "C", looks, sampled=True) / "events.jsonl").open("a") as events:
+        events.write(event_line(1, 41_000_000, "offset", trial=20, frames=50, late_frames=5))
+        events.write(event_line(1, 42_000_000, "closing_validation", accuracy_deg=2.5))
+    verdict = row(gazelab("status", study.folder).stdout, "P03")
+    assert "1 with most of the gaze lost; closing accuracy 2.5° is past 1.5°" in verdict
+    assert "late frames 10.0% is past 5%" in verdict
 
 
 def test_status_names_clashes_damage_and_changes_and_still_lists_the_rest(study, gazelab):
