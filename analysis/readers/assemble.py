@@ -56,15 +56,20 @@ def by_recording(rows: pd.DataFrame, where: str) -> Iterator[pd.DataFrame]:
         raise GazelabError(f"{where} has no rows with gaze and a time. Export it again.")
     if "participant" in rows and (unnamed := rows["participant"] == "").any() and not unnamed.all():
         raise GazelabError(f"{where}: {unnamed.sum()} rows name no participant. Fill them in.")
-    if keys := [key for key in ("participant", "recording") if key in rows]:
-        yield from (part for _, part in rows.groupby(keys, observed=True, sort=False))
-    else:
-        yield rows
+    codes = showings.label_codes(rows, ("participant", "recording"))
+    order = np.argsort(codes, kind="stable")
+    for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+        # Rows that lie together, as in any export, need no copy.
+        yield (
+            rows.iloc[part[0] : part[-1] + 1] if part[-1] - part[0] < len(part) else rows.iloc[part]
+        )
 
 
 def first(rows: pd.DataFrame, label: str) -> str:
     """A label that is the same throughout a recording; empty if there is none."""
-    return next((str(text) for text in rows[label].unique() if text), "") if label in rows else ""
+    if label not in rows or rows.empty:
+        return ""
+    return str(rows[label].iat[0] or next(filter(None, rows[label].unique()), ""))
 
 
 def eyes_of(rows: pd.DataFrame) -> list[str]:
@@ -87,9 +92,13 @@ def measured(rows: pd.DataFrame, area: DisplayArea | None) -> Geometry:
 
 
 def complete(rows: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Floats:
-    """Each group of columns that the rows have, one under the other, where none is lost."""
+    """Each group of columns that the rows have, one under the other, where none is lost.
+
+    Of a long recording, rows spread over all of it are enough to measure a screen by.
+    """
+    some = slice(None, None, len(rows) // 5000 + 1)
     present = [group for group in groups if all(name in rows for name in group)]
-    stacks = [np.array([rows[name].to_numpy() for name in group], float) for group in present]
+    stacks = [np.array([rows[name].to_numpy()[some] for name in group], float) for group in present]
     values = np.hstack([np.empty((len(groups[0]), 0)), *stacks])
     return values.compress(np.isfinite(values.sum(axis=0)), axis=1).T
 

@@ -27,8 +27,12 @@ Times = NDArray[np.int64]
 
 def trial_codes(rows: pd.DataFrame) -> clocks.Integers:
     """A number for each row that is the same wherever all that names a trial is the same."""
+    return label_codes(rows, TRIAL_LABELS)
+
+
+def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.Integers:
     codes = np.zeros(len(rows), np.int64)
-    for name in TRIAL_LABELS:
+    for name in names:
         if name in rows:
             each, distinct = pd.factorize(rows[name])
             codes = pd.factorize(codes * (len(distinct) + 1) + each)[0]
@@ -41,7 +45,10 @@ def from_column(
     """A showing for each stretch of rows with one stimulus, widened to the marks around it."""
     edges = [0, *(np.flatnonzero(np.diff(trial_codes(rows))) + 1), len(rows)]
     names = [name for name in (*TRIAL_LABELS, *RECT_LABELS) if name in rows]
-    labels = rows[names].iloc[edges[:-1]].to_dict("records")
+    labels = [
+        dict(zip(names, cells, strict=True))
+        for cells in zip(*(rows[name].array.take(edges[:-1]) for name in names), strict=True)
+    ]
     showings = []
     for (first, stop), label in zip(pairwise(edges), labels, strict=True):
         onset_us, offset_us = int(start_us[first]), int(end_us[stop - 1])
