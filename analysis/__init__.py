@@ -5,19 +5,38 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gazelab.analysis import metrics, models
+    from gazelab.analysis.bids import export_bids
     from gazelab.analysis.binary_maps import binarise
     from gazelab.analysis.fixations import detect_fixations
     from gazelab.analysis.heatmaps import heatmap
+    from gazelab.analysis.importing import import_recordings
     from gazelab.analysis.pipeline import analyze
+    from gazelab.analysis.readers import fixations_of, read_recordings
     from gazelab.analysis.results import Results
 
-__all__ = ["Results", "analyze", "binarise", "detect_fixations", "heatmap", "metrics", "models"]
+__all__ = [
+    "Results",
+    "analyze",
+    "binarise",
+    "detect_fixations",
+    "export_bids",
+    "fixations_of",
+    "heatmap",
+    "import_recordings",
+    "metrics",
+    "models",
+    "read_recordings",
+]
 _HOMES = {
     "Results": "results",
     "analyze": "pipeline",
     "binarise": "binary_maps",
     "detect_fixations": "fixations",
+    "export_bids": "bids",
+    "fixations_of": "readers",
     "heatmap": "heatmaps",
+    "import_recordings": "importing",
+    "read_recordings": "readers",
 }
 
 

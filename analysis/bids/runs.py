@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.readers.bids import RECORDED_EYES
 from gazelab.analysis.readers.recording import Recording
 from gazelab.session.folder import Session

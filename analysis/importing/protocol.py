@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.edit import editing
 from gazelab.protocols.protocol import Protocol

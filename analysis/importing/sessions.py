@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.import_matching import cell_of
+from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError

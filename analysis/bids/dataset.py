@@ -15,7 +15,7 @@ from typing import Any
 from frozendict import frozendict
 
 from gazelab import __version__
-from gazelab.analysis.bids_runs import run_files
+from gazelab.analysis.bids.runs import run_files
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from frozendict import frozendict
 
-from gazelab.analysis.import_matching import cell_of
-from gazelab.analysis.import_protocol import extend_protocol, start_protocol
-from gazelab.analysis.import_sessions import Plan, write_session
+from gazelab.analysis.importing.matching import cell_of
+from gazelab.analysis.importing.protocol import extend_protocol, start_protocol
+from gazelab.analysis.importing.sessions import Plan, write_session
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError

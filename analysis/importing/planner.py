@@ -1,88 +1,28 @@
-"""Bringing gaze that was recorded elsewhere into a study."""
+"""Whose sessions an import makes, and from which recordings."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from dataclasses import replace as changed
 from functools import cache
-from pathlib import Path
 from statistics import median
-from typing import Any
 
-from gazelab.analysis.import_commit import commit
-from gazelab.analysis.import_matching import Catalogue, by_design, name_among, placed
-from gazelab.analysis.import_protocol import DEFAULT_GROUP, DEFAULT_TASK, grows
-from gazelab.analysis.import_sessions import (
+from gazelab.analysis.importing.matching import Catalogue, by_design, name_among, placed
+from gazelab.analysis.importing.protocol import DEFAULT_GROUP, DEFAULT_TASK, grows
+from gazelab.analysis.importing.sessions import (
     Plan,
     check_one_session,
     earlier_runs,
     fingerprints,
     on_screen,
 )
-from gazelab.analysis.readers import Recording, read_recordings
+from gazelab.analysis.readers import Recording
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import fold, to_id
-from gazelab.progress import Progress, silent, tracked
-from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.stimuli.images import image_shape
 from gazelab.study import Study
 
-PathLike = str | os.PathLike[str]
 
-
-@dataclass(frozen=True)
-class Imported:
-    """What an import did."""
-
-    sessions: tuple[Session, ...]
-    """Those that were made or added to."""
-    unchanged: tuple[str, ...]
-    """The participants whose recordings the study had already."""
-    notes: tuple[str, ...]
-
-
-def import_recordings(
-    study: PathLike,
-    files: PathLike | Iterable[PathLike],
-    *,
-    images: PathLike | None = None,
-    placement: str | None = None,
-    task: str | None = None,
-    group: str | Mapping[str, str] | None = None,
-    media: Mapping[str, str] | None = None,
-    replace: bool = False,
-    progress: Progress = silent,
-    **hints: Any,
-) -> Imported:
-    """Make sessions from gaze files, and the study too if the folder holds none.
-
-    The options are those of `gazelab import`, and `hints` those of `read_recordings`. `group` is
-    everyone's group, or a mapping by participant. After an error the folder is as it was.
-    """
-    folder = Path(study)
-    existing = Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
-    if existing:
-        hints.setdefault("study_screen", existing.protocol.screen.geometry)
-    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    recordings = [
-        recording
-        for path in tracked(paths, "Reading files", len(paths), progress)
-        for recording in read_recordings(path, **hints)
-    ]
-    catalogue = Catalogue(
-        existing.scenes if existing else {}, Path(images) if images else None, media or {}
-    )
-    planner = _Planner(existing, catalogue, placement, task, group, replace)
-    plans = planner.plan(recordings)
-    if plans:
-        commit(folder, plans, extend=planner.extends, progress=progress)
-    sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
-    notes = (*(note for each in recordings for note in each.notes), *planner.notes)
-    return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))
-
-
-class _Planner:
+class Planner:
     """Decides everything about an import before anything is written."""
 
     def __init__(

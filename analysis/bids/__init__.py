@@ -1,0 +1,5 @@
+"""Exporting a study as a BIDS dataset. Reading one is in `readers.bids`."""
+
+from gazelab.analysis.bids.dataset import Exported, export_bids
+
+__all__ = ["Exported", "export_bids"]

@@ -1,0 +1,68 @@
+"""Bringing gaze that was recorded elsewhere into a study."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gazelab.analysis.importing.matching import Catalogue
+from gazelab.analysis.importing.planner import Planner
+from gazelab.analysis.importing.writing import commit
+from gazelab.analysis.readers import read_recordings
+from gazelab.progress import Progress, silent, tracked
+from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.study import Study
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import did."""
+
+    sessions: tuple[Session, ...]
+    """Those that were made or added to."""
+    unchanged: tuple[str, ...]
+    """The participants whose recordings the study had already."""
+    notes: tuple[str, ...]
+
+
+def import_recordings(
+    study: PathLike,
+    files: PathLike | Iterable[PathLike],
+    *,
+    images: PathLike | None = None,
+    placement: str | None = None,
+    task: str | None = None,
+    group: str | Mapping[str, str] | None = None,
+    media: Mapping[str, str] | None = None,
+    replace: bool = False,
+    progress: Progress = silent,
+    **hints: Any,
+) -> Imported:
+    """Make sessions from gaze files, and the study too if the folder holds none.
+
+    The options are those of `gazelab import`, and `hints` those of `read_recordings`. `group` is
+    everyone's group, or a mapping by participant. After an error the folder is as it was.
+    """
+    folder = Path(study)
+    existing = Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
+    if existing:
+        hints.setdefault("study_screen", existing.protocol.screen.geometry)
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    recordings = [
+        recording
+        for path in tracked(paths, "Reading files", len(paths), progress)
+        for recording in read_recordings(path, **hints)
+    ]
+    catalogue = Catalogue(
+        existing.scenes if existing else {}, Path(images) if images else None, media or {}
+    )
+    planner = Planner(existing, catalogue, placement, task, group, replace)
+    plans = planner.plan(recordings)
+    if plans:
+        commit(folder, plans, extend=planner.extends, progress=progress)
+    sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
+    notes = (*(note for each in recordings for note in each.notes), *planner.notes)
+    return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))
