@@ -27,9 +27,10 @@ def write_numbers(path: Path, prepared: PreparedMap, stamp: str) -> None:
         "preview": cv2.convertScaleAbs(shrunk(values, PREVIEW_PX), alpha=255),
         "note": np.array(stamp),
     }
-    # np.savez_compressed offers only zlib's default level, which takes four times as long.
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    # Deflating the heatmap would take longer than comparing it, and save only a third.
+    with zipfile.ZipFile(path, "w", compresslevel=1) as archive:
         for name, array in arrays.items():
+            archive.compression = zipfile.ZIP_STORED if name == "heatmap" else zipfile.ZIP_DEFLATED
             with archive.open(f"{name}.npy", "w") as file:
                 np.save(file, array)
 

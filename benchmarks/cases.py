@@ -86,8 +86,8 @@ def five_metrics(_: Path, binary: bool) -> Calls:
     return lambda: list(analysis.metrics.compare(a, b).values()), peer
 
 
-def auc_judd(_: Path) -> Calls:
-    values, (x, y) = _map(1), inputs.fixations(150, SHAPE, 2)
+def auc_judd(_: Path, jitter: bool) -> Calls:
+    values, (x, y) = _peak_one(_map(1)), inputs.fixations(150, SHAPE, 2)
 
     def peer() -> Any:
         import pysaliency
@@ -96,7 +96,7 @@ def auc_judd(_: Path) -> Calls:
         fixations = pysaliency.Fixations.create_without_history(x, y, np.zeros(len(x), int))
         model = pysaliency.GaussianSaliencyMapModel()
         model.saliency_map = lambda _: values
-        return model.AUC_Judd(stimuli, fixations, jitter=False)
+        return model.AUC_Judd(stimuli, fixations, jitter=jitter)
 
     return partial(analysis.metrics.auc_judd, values, x, y), peer
 
@@ -223,7 +223,8 @@ CASES = {
         15,
         partial(five_metrics, binary=True),
     ),
-    "auc": Case("AUC-Judd", "pysaliency", 15, auc_judd),
+    "auc": Case("AUC-Judd", "pysaliency", 15, partial(auc_judd, jitter=True), 1e-4),
+    "ties": Case("AUC-Judd", "pysaliency, jitter off", 2, partial(auc_judd, jitter=False)),
     "adaptive": Case("Default detector", "I2MC", 200, default_detector, _DETECTOR),
     "ivt": Case("`tobii-ivt`", "tobii-ivt-filter", 1000, tobii_ivt, _DETECTOR),
     "import": Case("`import`, 500 MB from Pro Lab", "`pandas.read_csv`", 2, importing, 0),

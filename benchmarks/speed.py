@@ -48,7 +48,9 @@ def _measure(name: str, side: int, folder: Path) -> Timing:
         start = _clocks()
         result = call()
         times.append(tuple(_clocks() - start))
-    peak_mb = max(usage.ru_maxrss for usage in _usage()) / 1024
+    # Its own ru_maxrss would start from the parent's.
+    own_kb = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    peak_mb = max(own_kb, _usage()[1].ru_maxrss) / 1024
     return Timing(*min(times), peak_mb, np.asarray(CASES[name].answer(result), float))
 
 
