@@ -94,7 +94,7 @@ class Calibration:
     def _ask_points(self, review: Review) -> list[Point]:
         points = {str(number): point for number, point in enumerate(self.settings.points, 1)}
         label = f"Points to redo (1 to {len(points)}, with spaces)"
-        while text := self.stage.ask_text("points", review, label):
+        while text := self.stage.ask_text("points", review, label, numbers=True):
             numbers = dict.fromkeys(text.replace(",", " ").split())
             if numbers.keys() <= points.keys():
                 return [points[number] for number in numbers]

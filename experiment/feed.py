@@ -33,7 +33,8 @@ class Feed:
         if area := device.display_area:
             corner = np.array(area.top_left_mm)
             normal = np.cross(area.top_right_mm - corner, area.bottom_left_mm - corner)
-            self._plane = corner, normal / np.linalg.norm(normal)
+            if normal.any():  # A tracker that was never set up can give three equal corners.
+                self._plane = corner, normal / np.linalg.norm(normal)
 
     def add(self, block: Floats) -> None:
         if record := self.record:

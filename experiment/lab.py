@@ -15,10 +15,12 @@ from gazelab.experiment.check import (
     image_problems,
     unlike_earlier,
 )
+from gazelab.experiment.displays.base import WrongScreenError
 from gazelab.experiment.displays.psychopy import open_display, psychopy_version
+from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session import Conductor
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.sitting import Plan, plan_new, plan_resume, record
+from gazelab.experiment.sitting import Plan, plan_new, plan_resume, record, save_late
 from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.trackers.base import Tracker
 from gazelab.experiment.trackers.mouse import MouseTracker
@@ -45,11 +47,13 @@ def run(
     unattended: bool = False,
     despite_changes: bool = False,
     interview: Callable[[Plan], Mapping[str, str]] = lambda plan: {},
+    made_room: Callable[[], bool] = lambda: False,
 ) -> Path | None:
     """Run one sitting and give the session's folder, or None if the participant did not consent.
 
     `interview` gives a new participant's answers. It is called once the study and the tracker are
-    known to be in order, before the window opens.
+    known to be in order, before the window opens. If the disk refuses the end of the recording,
+    `made_room` is called once the windows have closed, and gives whether to try again.
     """
     source = SOURCES[tracker]
     if not is_id(participant):
@@ -72,13 +76,26 @@ def run(
             problems += unlike_earlier(study)
         if problems:
             raise ProblemsError(problems)
-        device = _open_tracker(tracker, study, plan.protocol, plan.seed, unattended)
-        if isinstance(device, SimulatedTracker):
-            look_over(plan.stimuli(), study.scenes)
-        if not resume:
-            plan = replace(plan, answers=interview(plan))
-        with _staged(plan.protocol, device, unattended) as stage:
-            return record(plan, stage, _versions(device))
+        try:
+            device = _open_tracker(tracker, study, plan.protocol, plan.seed, unattended)
+            if isinstance(device, SimulatedTracker):
+                look_over(plan.stimuli(), study.scenes)
+            if not resume:
+                plan = replace(plan, answers=interview(plan))
+            with _staged(plan.protocol, device, unattended) as stage:
+                return record(plan, stage, _versions(device))
+        except UnsavedError as error:
+            return save_late(plan, error, made_room)
+        except WrongScreenError as error:
+            if not resume:
+                raise
+            then = plan.protocol.screen
+            raise GazelabError(
+                f"{plan.participant} began on a screen of {then.width_px} x {then.height_px} "
+                f"pixels and {then.width_mm:g} x {then.height_mm:g} mm, and can go on only on one "
+                "like it, whatever protocol.yaml says now. Check screen.number, the display's "
+                "resolution and the tracker's display setup."
+            ) from error
 
 
 def calibrate(
@@ -108,7 +125,7 @@ def _open_tracker(
         return MouseTracker(protocol)
     tobii = TobiiTracker(protocol.tracker)
     if problem := area_problem(tobii.device, protocol):
-        raise GazelabError(problem)
+        raise WrongScreenError(problem)
     return tobii
 
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,26 @@ WRITE_EVERY_S = 0.04
 """What a kill can lose."""
 SYNC_EVERY_S = 1.0
 """What a power cut can lose."""
+HEADER = "\t".join(COLUMNS) + "\n"
+
+
+class UnsavedError(GazelabError):
+    """The disk refused the end of a sitting. It is still in memory, and `retry` writes it."""
+
+    def __init__(self, message: str, retry: Callable[[], None]) -> None:
+        super().__init__(message)
+        self.retry = retry
 
 
 class _Appender:
     """A file that only grows. What the disk refuses stays in memory for the next try."""
 
     def __init__(self, path: Path) -> None:
-        self.file = path.open("ab", buffering=0)
-        self.unwritten = bytearray()
+        self._path, self.unwritten = path, bytearray()
+        self.open()
+
+    def open(self) -> None:
+        self.file = self._path.open("ab", buffering=0)
 
     def write(self) -> None:
         while self.unwritten:
@@ -43,7 +56,7 @@ class Recorder:
         self._folder, self._run = folder, run
         self._gaze, self._events = _Appender(folder / GAZE_FILE), _Appender(folder / EVENTS_FILE)
         if not self._gaze.file.tell():
-            self._gaze.unwritten += "\t".join(COLUMNS).encode() + b"\n"
+            self._gaze.unwritten += HEADER.encode()
         self._blocks: deque[Floats] = deque()
         self._lines: deque[str] = deque()
         self._writing = threading.Lock()
@@ -67,9 +80,10 @@ class Recorder:
         """Return once all that is queued is on the disk, or raise."""
         self._write()
         if self.error:
-            raise GazelabError(
+            raise UnsavedError(
                 f"{self._folder} cannot be written to ({self.error.strerror}). All that was "
-                "written before is kept. Free some space, then go on with --resume."
+                "written before is kept. Free some space, then go on with --resume.",
+                self._close_again,
             )
         self._sync()
 
@@ -80,6 +94,11 @@ class Recorder:
             thread.join()
         with self._gaze.file, self._events.file:
             self.save()
+
+    def _close_again(self) -> None:
+        self._gaze.open()
+        self._events.open()
+        self.close()
 
     def _keep_writing(self) -> None:
         while not self._closing.is_set():

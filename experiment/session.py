@@ -47,6 +47,7 @@ class Conductor:
         self._persist(remaining)
 
     def finish(self) -> None:
+        self.stage.status.recalibrate = None
         self._persist(self._closing_validation)
         self._wait_for_disk()
 
@@ -56,9 +57,11 @@ class Conductor:
         self.stage.ask("debrief", page, (("space", "Close"), ("escape", "Close")), public=True)
 
     def _calibrated(self) -> Accepted:
-        if self._accepted is None:
+        status = self.stage.status
+        if self._accepted is None or status.recalibrate:
+            self._accepted = status.recalibrate = None  # Even if the new one is cut short.
             self._accepted, self._drifting = self._calibration.run(), 0
-            self._instructed = None
+            self._instructed, status.recalibrate = None, False
         return self._accepted
 
     def _trial(self, stimulus: Stimulus) -> None:
@@ -75,16 +78,19 @@ class Conductor:
         stage.status.step, stage.status.trial = name, number
         stage.watch_tracker()
         stage.display.prepare(stimulus)
-        keys = TrialKeys()
+        keys = TrialKeys(stage.status)
         show_cross(stage, task, number, keys)
+        if stage.status.recalibrate:
+            return  # The image is still unseen, so it can wait for the new calibration.
         self._shown = number  # From here on the image counts as seen, however it ends.
         show_image(stage, stimulus, number, eyes, keys)
         if keys.pause:
             stage.confirm_stop()
         if task.response == "count":
             ask_count(stage, number, keys)
-        if number < stage.status.trials and (keys.recalibrate or self._drift_needs_calibration()):
-            self._accepted = None
+        undecided = number < stage.status.trials and not stage.status.recalibrate
+        if undecided and self._drift_needs_calibration():
+            stage.status.recalibrate = True
 
     def _drift_needs_calibration(self) -> bool:
         stage, limit_deg = self.stage, self.stage.protocol.calibration.max_drift_deg
@@ -150,8 +156,8 @@ class Conductor:
             stage.log("paused", cause="disk", detail=error.strerror)
             page = Message(
                 "The recording cannot be saved",
-                f"{error.strerror}.\n\nNothing is lost while this screen is up. Free some space, "
-                "then go on.",
+                f"{error.strerror}.\n\nNothing is lost so far. Free some space, then go on. To "
+                "reach the desktop, stop: the terminal then waits until there is room.",
             )
             stage.ask("disk", page, _GO_ON)
             stage.log("continued")

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,12 +12,12 @@ from frozendict import frozendict
 
 from gazelab import __version__
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.experiment.recorder import Recorder, cut_torn_line
+from gazelab.experiment.recorder import HEADER, Recorder, UnsavedError, cut_torn_line
 from gazelab.experiment.session import Conductor
 from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.trial import TrialKeys, ask_count
 from gazelab.experiment.views import Stimulus
-from gazelab.files import fold
+from gazelab.files import fold, write_whole
 from gazelab.protocols.protocol import Protocol
 from gazelab.protocols.schedule import schedule
 from gazelab.session.events import EVENTS_FILE
@@ -130,7 +130,7 @@ def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict())
             if not plan.earlier:
                 stage.log("consent")
             elif uncounted := _uncounted(plan.earlier):
-                ask_count(stage, uncounted, TrialKeys())
+                ask_count(stage, uncounted, TrialKeys(stage.status))
             conductor.run_trials(stimuli, _shown(plan.earlier) if plan.earlier else 0)
             conductor.finish()
         conductor.debrief()
@@ -171,7 +171,7 @@ def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
         versions=versions,
     )
     with new_session(study.sessions_folder, info, study.protocol_file) as draft:
-        Recorder(draft, 0).close()  # Leaves the gaze file with its header.
+        write_whole(draft / GAZE_FILE, HEADER)
         if plan.protocol_bytes:
             with (draft / PROTOCOL_FILE).open("wb") as file:
                 file.write(plan.protocol_bytes)
@@ -215,10 +215,24 @@ def _recording(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> Iterato
             stage.feed.record = stage.recorder = None
             recorder.event(stage.tracker.now_us(), "sitting_ended", cause=ending)
             recorder.close()
-            session = Session.open(folder)
-            planned = len(list(plan.protocol.cells(plan.group)))
-            done = _shown(session) == planned and not _uncounted(session)
-            _set_status(folder, "complete" if done else "stopped")
+            _settle(plan)
+
+
+def save_late(plan: Plan, error: UnsavedError, made_room: Callable[[], bool]) -> Path:
+    """Write what a full disk refused, for as long as the operator is willing to try."""
+    while made_room():
+        with suppress(UnsavedError):
+            error.retry()
+            _settle(plan)
+            return plan.folder
+    raise error
+
+
+def _settle(plan: Plan) -> None:
+    session = Session.open(plan.folder)
+    planned = len(list(plan.protocol.cells(plan.group)))
+    done = _shown(session) == planned and not _uncounted(session)
+    _set_status(plan.folder, "complete" if done else "stopped")
 
 
 def _set_status(folder: Path, status: str) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gazelab.experiment.displays.base import Display
+from gazelab.experiment.displays.keyboard import typed, typed_numbers
 from gazelab.experiment.feed import CONNECTION_LOST, Feed
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.trackers.base import Tracker, TrackerError
@@ -19,6 +20,8 @@ from gazelab.protocols.protocol import Protocol
 
 T = TypeVar("T")
 SILENCE_S = 1.0
+STALL_S = 0.1
+"""A frame counts for no more silence than this: a computer that stalls holds the samples up too."""
 CALL_TIMEOUT_S = 20.0
 OPERATOR_HZ = 20
 DEAF_S = 0.25
@@ -53,6 +56,8 @@ class Status:
     trials: int = 0
     drift_deg: float | None = None
     notice: str = ""
+    recalibrate: bool | None = None
+    """Whether the operator wants a calibration before the next image. None outside the trials."""
 
 
 class Stage:
@@ -85,7 +90,9 @@ class Stage:
 
     def frame(self, page: Page, operator: Page | None = None) -> str | None:
         """Show one frame and give the next key. `operator` is their page, where it differs."""
+        before_us = self.flip_us
         self.flip_us = now_us = self.display.show(page)
+        self._heard_us += max(0, now_us - before_us - round(STALL_S * 1e6))
         self.tracker.sees(page.view, now_us)
         feed = self.feed
         if feed.received != self._received:
@@ -222,7 +229,7 @@ class Stage:
                 self.watch_tracker()
         return key
 
-    def ask_text(self, name: str, view: View, label: str) -> str | None:
+    def ask_text(self, name: str, view: View, label: str, *, numbers: bool = False) -> str | None:
         """A line typed by the operator, or None if they went back."""
         text = ""
         keys = ("enter", "Confirm"), ("escape", "Back")
@@ -230,7 +237,7 @@ class Stage:
         while (key := next(presses)) != "escape":
             if key == "enter" and text.strip():
                 return text.strip()
-            text = typed(text, key)[:80]
+            text = (typed_numbers if numbers else typed)(text, key)[:80]
         return None
 
     def confirm_stop(self) -> None:
@@ -240,17 +247,13 @@ class Stage:
         if self.recorder is None:
             body = "Nothing is being recorded."
         elif self.recorder.error:
-            body = "The disk is full: what has not been written yet would be lost."
-        keys = ("y", "Stop"), ("n", "Go on")
-        if self.ask("stop", Message("Stop now?", body), keys, deaf=False) == "y":
-            raise Stopped
+            body = "The windows close, and the terminal waits until there is room on the disk."
+        keys: Keys = ("y", "Stop"), ("n", "Go on")
+        if self.status.recalibrate is not None:  # People move during a break.
+            keys += (("c", "Recalibrate and go on"),)
+        match self.ask("stop", Message("Stop now?", body), keys, deaf=False):
+            case "y":
+                raise Stopped
+            case "c":
+                self.status.recalibrate = True
         self.log("continued")
-
-
-def typed(text: str, key: str | None) -> str:
-    """The text after a key."""
-    if key == "backspace":
-        return text[:-1]
-    if key == "space":
-        return text + " "
-    return text + key if key and len(key) == 1 else text

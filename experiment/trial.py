@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from gazelab.experiment.attempts import gaze_quality, mean_known
-from gazelab.experiment.stage import STOP_KEY, Paused, Stage, Stopped, typed
+from gazelab.experiment.displays.keyboard import ROW
+from gazelab.experiment.stage import STOP_KEY, Paused, Stage, Status, Stopped
 from gazelab.experiment.views import Blank, Cross, Keys, Message, Page, Stimulus, View
 from gazelab.protocols.procedure import Task
 
@@ -18,9 +19,9 @@ SHORTEST_CROSS_S = 0.6
 class TrialKeys:
     """What the operator asks for while a trial runs. None of it disturbs the image."""
 
-    def __init__(self) -> None:
-        self.count = ""
-        self.entered = self.recalibrate = self.pause = False
+    def __init__(self, status: Status) -> None:
+        self.count, self._status = "", status
+        self.entered = self.pause = False
 
     def press(self, key: str) -> None:
         if self.pause and key.lower() in ("y", "escape"):
@@ -32,15 +33,18 @@ class TrialKeys:
 
     def type(self, key: str | None) -> None:
         if key in ("c", "C"):
-            self.recalibrate = not self.recalibrate
+            self._status.recalibrate = not self._status.recalibrate
         elif key == "enter":
             self.entered = bool(self.count)
-        elif key == "backspace" or (key and key.isdecimal()):
-            self.count, self.entered = typed(self.count, key)[:4], False
+        elif key == "backspace":
+            self.count, self.entered = self.count[:-1], False
+        elif key and (digit := key.removeprefix(ROW)).isdecimal():
+            # After Enter a digit corrects the count: "five, no, six" is not 56.
+            self.count, self.entered = (digit if self.entered else self.count + digit)[:4], False
 
     @property
     def recalibrate_key(self) -> tuple[str, str]:
-        return "c", "Cancel recalibration" if self.recalibrate else "Recalibrate next"
+        return "c", "Cancel recalibration" if self._status.recalibrate else "Recalibrate next"
 
     def page(self, view: View, task: Task) -> Page:
         keys: Keys = self.recalibrate_key, STOP_KEY
@@ -68,25 +72,29 @@ def show_image(
     """Show an image. However that ends, its onset and offset are both recorded."""
     task = stage.protocol.tasks[stimulus.cell.task]
     keys.count, keys.entered = "", False  # What was typed before it is no count of this image.
-    frames, interrupted, late_us, last_us = 0, True, [], 0
+    frames, interrupted, late_us = 0, True, []
+    last_us = before_us = stage.flip_us
+    logged = False
+
+    def log_onset(drift_deg: float | None) -> None:
+        cell, rect = stimulus.cell._asdict(), asdict(stimulus.rect)
+        stage.log("onset", trial=number, **cell, rect=rect, drift_deg=drift_deg)
+
     try:
         for frames in _frames(stage, stimulus, task.duration_s, task, keys):
             if frames == 1:
                 measurable = task.cross_s >= SHORTEST_CROSS_S
                 stage.status.drift_deg = _drift_deg(stage, eyes) if measurable else None
-                stage.log(
-                    "onset",
-                    trial=number,
-                    **stimulus.cell._asdict(),
-                    rect=asdict(stimulus.rect),
-                    drift_deg=stage.status.drift_deg,
-                )
+                log_onset(stage.status.drift_deg)
+                logged = True
             elif stage.flip_us - last_us > 1.5 * stage.period_us:
                 late_us.append(stage.flip_us)
             last_us = stage.flip_us
         interrupted = False
     finally:
-        if frames:
+        if stage.flip_us != before_us:
+            if not logged:  # Cut short between its first flip and the event, yet it was seen.
+                log_onset(None)
             try:
                 key = stage.frame(Page(Blank()))
                 if stage.flip_us - last_us > 1.5 * stage.period_us and not interrupted:
@@ -96,7 +104,7 @@ def show_image(
                     "offset",
                     trial=number,
                     interrupted=interrupted,
-                    frames=frames,
+                    frames=max(frames, 1),
                     late_frames=len(late_us),
                     late_flips_us=late_us[:100],
                 )

@@ -2,7 +2,12 @@
 
 from typing import Protocol
 
+from gazelab.errors import GazelabError
 from gazelab.experiment.views import Page, Panel, Stimulus
+
+
+class WrongScreenError(GazelabError):
+    """The screen's pixels or millimetres are not the protocol's."""
 
 
 class Display(Protocol):

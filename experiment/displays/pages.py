@@ -1,8 +1,10 @@
 """How each page looks on the participant's screen."""
 
 import math
+import textwrap
 from dataclasses import replace
 from functools import lru_cache
+from unicodedata import east_asian_width
 
 from gazelab.experiment.displays.review import review_shapes
 from gazelab.experiment.displays.shapes import (
@@ -95,7 +97,7 @@ def _message(message: Message, ink: Colour, last_y: float) -> list[Shape]:
         return [Text(WIDTH / 2, HEIGHT / 2, message.title, 44, ink, "center")]
     text, size, height = _largest_fit(message.body.strip(), last_y - 190)
     top = max(190, 520 - height / 2)
-    title_size = min(56, 1700 / (len(message.title) * _CHARACTER * 1.1))
+    title_size = min(56, 1700 / (_ems(message.title) * 1.1))
     body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=_WRAP)
     return [
         Text(WIDTH / 2, top - 90, message.title, title_size, ink, "center", bold=True),
@@ -108,11 +110,25 @@ def _largest_fit(typed: str, room: float) -> tuple[str, int, float]:
     paragraphs = "\n\n".join(" ".join(each.split()) for each in typed.split("\n\n"))
     for text, smallest in ((typed, 24), (paragraphs, 14), (" ".join(typed.split()), 10)):
         for size in range(36, smallest - 1, -1):
-            widths = (len(line) * size * _CHARACTER for line in text.splitlines())
-            height = 1.2 * size * sum(max(1, math.ceil(width / _WRAP)) for width in widths)
-            if height <= room:
-                return text, size, height
-    return text, size, height
+            lines = [part for line in text.splitlines() for part in _broken(line, _WRAP / size)]
+            rows = sum(max(1, math.ceil(_ems(line) * size / _WRAP)) for line in lines)
+            if (height := 1.2 * size * rows) <= room:
+                return "\n".join(lines), size, height
+    return "\n".join(lines), size, height
+
+
+def _broken(line: str, room_ems: float) -> list[str]:
+    """A window breaks lines only at spaces, which Chinese, Japanese and a long address lack."""
+    if all(_ems(word) < room_ems / 2 for word in line.split()):
+        return [line]
+    return textwrap.wrap(line, int(room_ems / max(map(_ems, line))))
+
+
+def _ems(text: str) -> float:
+    """A generous width of a text, in units of its size."""
+    wide = sum(east_asian_width(each) in "WF" for each in text) if not text.isascii() else 0
+    capitals = sum(map(str.isupper, text))
+    return _CHARACTER * (len(text) - wide - capitals) + 0.72 * capitals + 1.02 * wide
 
 
 def advice(head: Head, wanted_mm: float) -> tuple[str, bool]:
@@ -170,7 +186,7 @@ def _guide(guide: Guide, ink: Colour) -> list[Shape]:
 def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Shape]:
     label, text = entry
     line = f"{label}:  {text}_"
-    size = min(34, (width - 48) / (len(line) * _CHARACTER))
+    size = min(34, (width - 48) / _ems(line))
     return [Box(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
 
 

@@ -1,5 +1,6 @@
 """Real windows, through PsychoPy."""
 
+import ctypes
 import gc
 import sys
 import time
@@ -12,6 +13,8 @@ from typing import Any
 from PIL import Image
 
 from gazelab.errors import GazelabError, MissingExtraError
+from gazelab.experiment.displays.base import WrongScreenError
+from gazelab.experiment.displays.keyboard import CTRL_C, Keyboard
 from gazelab.experiment.displays.operator import OperatorScreen
 from gazelab.experiment.displays.pages import page_shapes
 from gazelab.experiment.displays.shapes import Box, Colour, Disc, Picture, Shape, Text
@@ -21,13 +24,7 @@ from gazelab.stimuli.images import read_rgb
 
 UNSYNCED_HZ = 60
 """The pace kept on a display whose flips do not wait for its refresh."""
-CTRL_C = "ctrl-c"
-_NAMED_KEYS = {
-    "ESCAPE": "escape",
-    "SPACE": "space",
-    "BACKSPACE": "backspace",
-    **dict.fromkeys(("ENTER", "RETURN", "NUM_ENTER"), "enter"),
-}
+_PER_MONITOR_DPI_AWARE = 2
 
 
 class NoDisplayError(GazelabError):
@@ -35,6 +32,10 @@ class NoDisplayError(GazelabError):
 
 
 def _visual() -> Any:
+    if sys.platform == "win32":
+        # Neither Python nor PsychoPy asks for real pixels, so at 125% scaling Windows would report
+        # a smaller screen and stretch all that is drawn. This must come before the first window.
+        ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_DPI_AWARE)
     try:
         from psychopy import logging, visual
     except ModuleNotFoundError as error:
@@ -78,7 +79,7 @@ class Window:
         self._unit = 0.5 if window.useRetina and sys.platform == "darwin" else 1.0
         # Stimuli are slow to make and leak when remade, so each is kept and changed as needed.
         self._stimuli: dict[tuple[object, int], tuple[Shape, Any]] = {}
-        self._keys: list[str] = []
+        self._keyboard = Keyboard()
         window.winHandle.push_handlers(
             on_key_press=self._on_key_press,
             on_text=self._on_text,
@@ -112,8 +113,7 @@ class Window:
 
     def pressed(self) -> list[str]:
         self._window.winHandle.dispatch_events()
-        pressed, self._keys = self._keys, []
-        return pressed
+        return self._keyboard.take()
 
     def show_pointer(self) -> None:
         self._window.mouseVisible = True
@@ -174,19 +174,16 @@ class Window:
     def _on_key_press(self, symbol: int, modifiers: int) -> bool:
         from pyglet.window import key
 
-        if symbol == key.C and modifiers & key.MOD_CTRL:
-            self._keys.append(CTRL_C)
-        elif name := _NAMED_KEYS.get(key.symbol_string(symbol)):
-            self._keys.append(name)  # Unlike text, a key that is held down comes here only once.
+        ctrl, shift = bool(modifiers & key.MOD_CTRL), bool(modifiers & key.MOD_SHIFT)
+        self._keyboard.press(key.symbol_string(symbol), ctrl=ctrl, shift=shift)
         return True
 
     def _on_text(self, text: str) -> bool:
-        # Characters and not key codes, so that keypads and any keyboard layout type as labelled.
-        self._keys += [each for each in text if each.isprintable() and not each.isspace()]
+        self._keyboard.type(text)
         return True
 
     def _on_close(self) -> bool:
-        self._keys.append("escape")
+        self._keyboard.press("ESCAPE")
         return True
 
     def _on_mouse_motion(self, x: float, y: float, *_: float) -> bool:
@@ -275,11 +272,11 @@ def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[Psyc
         grey = settings.background_grey
         window = stack.enter_context(closing(Window(settings.number, (grey, grey, grey))))
         if window.size_px != (settings.width_px, settings.height_px):
-            raise GazelabError(
+            raise WrongScreenError(
                 f"Screen {settings.number} has {window.size_px[0]} x {window.size_px[1]} pixels, "
                 f"and the protocol says {settings.width_px} x {settings.height_px}. Set the "
-                "display to that resolution at 100% scaling, or correct screen.number, "
-                "screen.width_px and screen.height_px in protocol.yaml."
+                "display to that resolution, or correct screen.number, screen.width_px and "
+                "screen.height_px in protocol.yaml."
             )
         gc.freeze()  # Sweeping all that PsychoPy has imported would take several frames.
         stack.callback(gc.unfreeze)

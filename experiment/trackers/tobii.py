@@ -16,13 +16,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
-
 from gazelab.errors import GazelabError, MissingExtraError, listing
-from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.feed import CONNECTION_LOST, SAMPLE_COLUMNS, Feed
+from gazelab.experiment.feed import CONNECTION_LOST, Feed
 from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
-from gazelab.experiment.views import Place, View
+from gazelab.experiment.trackers.tobii_streams import on_gaze, on_position
+from gazelab.experiment.views import View
 from gazelab.protocols.procedure import Point, TrackerSettings
 from gazelab.session.info import Device, DisplayArea, Source
 
@@ -158,7 +156,7 @@ class TobiiTracker:
         return _call(lambda: self._tracker.apply_calibration_data(data))
 
     def _open(self) -> Device:
-        self._tracker = tracker = self._find()
+        tracker = self._find()
         self._serial = tracker.serial_number
         if tracker.get_gaze_output_frequency() != self._rate_hz:
             rates_hz = tracker.get_all_gaze_output_frequencies()
@@ -170,7 +168,14 @@ class TobiiTracker:
                     f"tracker.rate_hz to one of: {listing(f'{rate:g}' for rate in rates_hz)}."
                 )
         self._set_clock()
-        area = tracker.get_display_area()
+        try:
+            area = tracker.get_display_area()
+        except self._sdk.EyeTrackerDisplayAreaNotValidError:
+            raise TrackerError(
+                "The tracker is set up for no screen yet. Make a display setup in Tobii Pro Eye "
+                "Tracker Manager."
+            ) from None
+        self._tracker = tracker  # Only now, so that one that failed half-way is opened afresh.
         return Device(
             model=tracker.model,
             rate_hz=self._rate_hz,
@@ -184,9 +189,11 @@ class TobiiTracker:
         )
 
     def _find(self) -> Any:
+        found: dict[str, Any] = {}
         for search in range(SEARCHES):  # The first search after plugging in often finds nothing.
             time.sleep(SEARCH_PAUSE_S if search else 0)
-            found = {each.serial_number: each for each in self._sdk.find_all_eyetrackers()}
+            with suppress(Exception):  # A search can also fail or time out.
+                found = {each.serial_number: each for each in self._sdk.find_all_eyetrackers()}
             wanted = [s for s in found if s.casefold() == (self._serial or s).casefold()]
             if len(wanted) == 1:
                 return found[wanted[0]]
@@ -220,12 +227,17 @@ class TobiiTracker:
         if self._streams or self._tracker is None:
             self._release()
             self._tracker = None
-            self._open()
+            if self._open().display_area != self.device.display_area:
+                self._tracker = None
+                raise TrackerError(
+                    "The tracker's display setup has changed. Stop, check it in Tobii Pro Eye "
+                    "Tracker Manager, and go on with --resume."
+                )
         self._stopped = threading.Event()
         threading.Thread(target=self._keep_clock, args=[self._stopped], daemon=True).start()
-        self._subscribe(sdk.EYETRACKER_GAZE_DATA, partial(_on_gaze, feed))
+        self._subscribe(sdk.EYETRACKER_GAZE_DATA, partial(on_gaze, feed))
         with suppress(Exception):  # The session can do without the rest.
-            self._subscribe(sdk.EYETRACKER_USER_POSITION_GUIDE, partial(_on_position, feed))
+            self._subscribe(sdk.EYETRACKER_USER_POSITION_GUIDE, partial(on_position, feed))
         with suppress(Exception):
             for notice in _NOTICES:
                 stream = getattr(sdk, f"EYETRACKER_NOTIFICATION_{notice.upper().replace(' ', '_')}")
@@ -250,7 +262,7 @@ class TobiiTracker:
             calibration.leave_calibration_mode()
 
     def _compute(self) -> Computed | None:
-        sdk, before = self._sdk, self._tracker.retrieve_calibration_data()
+        sdk, before = self._sdk, self._held_calibration()
         try:
             result = self._calibration.compute_and_apply()
         except ValueError:  # Its answer to a success with no points.
@@ -265,32 +277,11 @@ class TobiiTracker:
                 for each in point.calibration_samples
             )
         )
-        data = self._tracker.retrieve_calibration_data() or b""
+        data = self._held_calibration()
         return Computed(data, used, unchanged=bool(data) and data == before)
 
-
-def _on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:
-    try:
-        row = [gaze["system_time_stamp"], gaze["device_time_stamp"]]
-        for eye in BOTH_EYES:
-            row += (
-                *gaze[f"{eye}_gaze_point_on_display_area"],
-                *gaze[f"{eye}_gaze_point_in_user_coordinate_system"],
-                gaze[f"{eye}_gaze_point_validity"],
-                *gaze[f"{eye}_gaze_origin_in_user_coordinate_system"],
-                gaze[f"{eye}_gaze_origin_validity"],
-                gaze[f"{eye}_pupil_diameter"],
-                gaze[f"{eye}_pupil_validity"],
-            )
-        feed.add(np.array(row, float).reshape(1, len(SAMPLE_COLUMNS)))
-    except Exception as error:  # The SDK would swallow it.
-        feed.notices.append(f"a sample could not be read ({error!r})")
-
-
-def _on_position(feed: Feed, guide: dict[str, Any]) -> None:
-    def place(eye: str) -> Place | None:
-        x, y, _ = guide[f"{eye}_user_position"]
-        # The tracker's x runs to the participant's left.
-        return (1 - x, y) if guide[f"{eye}_user_position_validity"] and np.isfinite(x + y) else None
-
-    feed.eye_places = place("left"), place("right")
+    def _held_calibration(self) -> bytes:
+        """Empty if the tracker holds none or will not give it, which must not stop a session."""
+        with suppress(Exception):
+            return self._tracker.retrieve_calibration_data() or b""
+        return b""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gazelab.cli.common import echo_table, progress_bars, study_argument
+from gazelab.cli.common import echo_table, progress_bars, quoted, study_argument
 from gazelab.errors import GazelabError, suggest
 
 if TYPE_CHECKING:
@@ -121,7 +121,9 @@ def run(
 
     opened = Study.open(study)
     given = _given_answers(opened.protocol.questions, answers)
-    again = f'gazelab run "{study}" --participant "{participant}" --tracker {tracker} --resume'
+    again = (
+        f'gazelab run {quoted(study)} --participant "{participant}" --tracker {tracker} --resume'
+    )
 
     def interview(plan: Plan) -> Mapping[str, str]:
         click.echo(f"Participant {plan.participant}, group {plan.group}.")
@@ -140,6 +142,7 @@ def run(
                 unattended=unattended,
                 despite_changes=despite_changes,
                 interview=interview,
+                made_room=lambda: not unattended and _made_room(),
             )
     except KeyboardInterrupt:
         folder = opened.sessions_folder / participant
@@ -182,6 +185,14 @@ def _ask(question: Question) -> str:
                 "A question was left open, so nothing was stored. A script can answer each with "
                 "--answer QUESTION=TEXT."
             ) from None
+
+
+def _made_room() -> bool:
+    click.echo("The disk refused the end of the recording, which is now only in memory.")
+    try:
+        return click.confirm("Leave this terminal open and free some space. Try again?", True)
+    except click.Abort:
+        return False
 
 
 def _echo_verdict(folder: Path, protocol: Protocol) -> bool:
@@ -239,7 +250,7 @@ def simulate(study: Path, participants: int, seed: int) -> None:
     with progress_bars() as progress:
         folders = simulate(Study.open(study), participants, seed=seed, progress=progress)
     names = " to ".join(dict.fromkeys([folders[0].name, folders[-1].name]))
-    click.echo(f'Simulated {names}. Next: gazelab analyze "{study}"')
+    click.echo(f"Simulated {names}. Next: gazelab analyze {quoted(study)}")
 
 
 COMMANDS: list[click.Command] = [check, calibrate, run, simulate]

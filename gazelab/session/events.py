@@ -47,20 +47,36 @@ def event_line(run: int, time_us: int, event: str, **fields: Any) -> str:
 
 
 def read_events(folder: Path) -> list[Event]:
-    """Every whole line. A last line that a crash tore is left out."""
+    """Every whole line, but for a last one that a crash tore.
+
+    A power cut can also leave zero bytes, with its sitting's last moments after them. Those are
+    left out too, since they may speak of an onset that was lost.
+    """
     path = folder / EVENTS_FILE
     events: list[Event] = []
+    hole = 0
     for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
-        if not line.strip():
+        if b"\0" in line and events:
+            hole = hole or number
+        if not line.strip() or (hole and b"\0" in line):
             continue
         try:
             event = json.loads(line)
         except (ValueError, RecursionError):
             event = None
         if not isinstance(event, dict) or not {"run", "time_us", "event"} <= event.keys():
-            raise GazelabError(f"{path}, line {number} is damaged. Restore the file from a copy.")
+            raise _damaged(path, number)
+        if hole and event["run"] == events[-1]["run"]:
+            if event["event"] == "sitting_ended":  # So it was no power cut.
+                raise _damaged(path, hole)
+            continue
+        hole = 0
         events.append(event)
     return events
+
+
+def _damaged(path: Path, line: int) -> GazelabError:
+    return GazelabError(f"{path}, line {line} is damaged. Restore the file from a copy.")
 
 
 def trials_of(events: Iterable[Event]) -> list[Trial]:

@@ -16,6 +16,7 @@ from pyarrow import csv
 
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
+from gazelab.session.events import EVENTS_FILE, read_events
 from gazelab.session.info import DisplayArea
 
 GAZE_FILE = "gaze.tsv"
@@ -74,8 +75,11 @@ class Gaze:
 
 
 def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str, Floats]:
-    """Columns of one of a session's tables. A last line that a crash tore is left out."""
+    """Columns of one of a session's tables. Lines that a crash tore are left out."""
     content = path.read_bytes()
+    if path.name == GAZE_FILE and b"\0" in content:  # What a power cut leaves. It counts as loss.
+        *lines, _ = content.split(b"\n")
+        content = b"".join(line + b"\n" for line in lines if b"\0" not in line)
     whole = memoryview(content)[: content.rfind(b"\n") + 1]
     header = content[: content.find(b"\n") + 1].decode("utf-8-sig", "replace").split()
     names = [name for name in header if wanted is None or name in wanted]
@@ -125,17 +129,31 @@ def read_gaze(folder: Path, screen: Screen, area: DisplayArea | None = None) -> 
         return found
 
     eyes_px = {e: norm * (screen.width_px, screen.height_px) for e, norm in stacked(points).items()}
-    origins_mm = {e: _from_corner(mm, area) for e, mm in stacked(origins).items()} if area else {}
+    origins_mm = stacked(origins)
+    numbers = np.unique(columns.get("run", ())).astype(int).tolist()
+    areas = _sittings_areas(folder) if area and max(numbers, default=1) > 1 else {}
     runs = {}
-    for run in np.unique(columns.get("run", ())):
+    for run in numbers:
         rows = np.flatnonzero(columns["run"] == run)
         rows = rows[np.argsort(columns["system_time_us"][rows], kind="stable")]
-        runs[int(run)] = Gaze(
+        own = areas.get(run, area)
+        runs[run] = Gaze(
             columns["system_time_us"][rows] / 1e6,
             {eye: values[rows] for eye, values in eyes_px.items()},
-            {eye: values[rows] for eye, values in origins_mm.items()},
+            {eye: _from_corner(mm[rows], own) for eye, mm in origins_mm.items() if own},
         )
     return runs
+
+
+def _sittings_areas(folder: Path) -> dict[int, DisplayArea]:
+    """A session can be resumed on a tracker that is mounted differently."""
+    events = read_events(folder) if (folder / EVENTS_FILE).exists() else []
+    return {
+        event["run"]: DisplayArea.model_validate(area)
+        for event in events
+        if event["event"] == "sitting_started"
+        and (area := event.get("device", {}).get("display_area"))
+    }
 
 
 def _from_corner(origin_mm: Floats, area: DisplayArea) -> Floats:

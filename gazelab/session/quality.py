@@ -14,6 +14,7 @@ from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze
 _NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
 _MOST_LATE_PERCENT = 5
+_GRAVE_NOTICES = ("display area changed", "gaze output frequency changed")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
     ):
         if value is not None and value > limit:
             concerns.append(f"{name} {value:.1f}{unit} is past {limit:g}{unit}")
+    notices = [e.get("notice") for e in session.events if e["event"] == "tracker_notice"]
+    concerns += [f"the tracker's {notice}" for notice in _GRAVE_NOTICES if notice in notices]
     if len(accuracies) < len(trials) and not info.imported:
         concerns.append("accuracy not measured")
     return SessionQuality(finished, planned, loss, accuracy, drift, tuple(concerns))

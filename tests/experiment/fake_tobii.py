@@ -7,10 +7,12 @@ import threading
 import time
 import types
 
+import numpy as np
+
 NATIVE = "tobiiresearch.interop.python3.tobii_research_interop"
 GAZE, NOTIFICATIONS, POSITION = 1, 5, 7
 OK, CONNECTION_FAILED, TIMED_OUT, FAILED = 0, 204, 205, 214
-ALREADY_CALIBRATING, NOT_CALIBRATING = 210, 211
+ALREADY_CALIBRATING, NOT_CALIBRATING, NO_DISPLAY_AREA = 210, 211, 14
 CLOCK_OFFSET_US = 7_000_000_000
 """The SDK's clock is not Python's."""
 
@@ -68,7 +70,7 @@ class FakeDevice:
         self.serials, self.size_mm = ["TPNA1-0001"], (528.0, 297.0)
         self.looks_at = 0.5, 0.5
         self.alter = lambda sample: sample
-        self.empty_searches = 0
+        self.empty_searches, self.samples_a_point = 0, 4
         self.statuses = {}
         """By function, the statuses that its next calls give without doing anything."""
         self.hangs, self.released = set(), threading.Event()
@@ -198,11 +200,17 @@ class FakeDevice:
         self.calibration = b"computed %d" % self.computed
 
     def _screen_based_calibration_get_calibration_points(self, _):
+        """Several samples to a point, in 32-bit floats, some of them lost or unused."""
         return OK, [
-            {"position": point}
-            | {f"{eye}_sample_position": point for eye in ("left", "right")}
-            | {f"{eye}_validity": 1 for eye in ("left", "right")}
+            {
+                "position": tuple(np.float32(point).tolist()),
+                "left_sample_position": point if left >= 0 else (math.nan, math.nan),
+                "right_sample_position": point if right >= 0 else (math.nan, math.nan),
+                "left_validity": left,
+                "right_validity": right,
+            }
             for point in self.points
+            for left, right in ((-1, -1), (0, 0), (1, -1), (1, 1))[: self.samples_a_point]
         ]
 
     def _calibration_retrieve(self, _):

@@ -1,8 +1,10 @@
 """Sessions in this process: a scripted operator, and displays that tests can watch and disturb."""
 
+import errno
 import os
 import time
 
+from gazelab.experiment import recorder
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.simulate import autopilot
 from gazelab.experiment.sitting import plan_new, plan_resume, record
@@ -124,6 +126,34 @@ def hurry(set_attribute):
         set_attribute(calibration, name, value)
     set_attribute(stage, "DEAF_S", 0.01)
     set_attribute(tobii, "SEARCH_PAUSE_S", 0.01)
+
+
+class Disk:
+    """Takes `room` more bytes of gaze, so that a write can end in the middle of a line."""
+
+    def __init__(self, monkeypatch):
+        self.room = None
+        write = recorder._Appender.write
+
+        def limited(appender):
+            if self.room is None or not appender.file.name.endswith("gaze.tsv"):
+                return write(appender)
+            fits = appender.file.write(appender.unwritten[: self.room])
+            del appender.unwritten[:fits]
+            self.room -= fits
+            if appender.unwritten:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return None
+
+        monkeypatch.setattr(recorder._Appender, "write", limited)
+
+    def set_room(self, room):
+        self.room = room
+        time.sleep(5 * recorder.WRITE_EVERY_S)  # Virtual time outruns the writer.
+        return "space"
+
+    def fills(self):
+        return Watched({(2, 5): lambda: self.set_room(50), (2, 25): lambda: self.set_room(0)})
 
 
 class DyingWindow:

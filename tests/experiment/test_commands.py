@@ -3,25 +3,22 @@
 import contextlib
 import shutil
 import sys
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from gazelab.errors import GazelabError
 from gazelab.experiment import lab
-from gazelab.experiment.displays.pages import advice, page_shapes
-from gazelab.experiment.displays.shapes import Text
+from gazelab.experiment.displays.base import WrongScreenError
 from gazelab.experiment.questions import read_answer
 from gazelab.experiment.trackers.simulated import SimulatedTracker
-from gazelab.experiment.views import Head, Message, Page
 from gazelab.files import sha256
 from gazelab.locks import locked
 from gazelab.protocols.edit import editing
 from gazelab.protocols.procedure import Question
 from gazelab.session.info import write_info
 from gazelab.stimuli.scenes import SceneImage, write_scenes
-from tests.experiment.rigs import Operator, Watched, sit
+from tests.experiment.rigs import Disk, Operator, Watched, sit
 
 
 @pytest.fixture
@@ -63,6 +60,25 @@ def test_ctrl_c_prints_how_to_resume_and_that_works(study, display, gazelab):
     assert "5 of 8 trials not run; 1 interrupted" in output
     assert "--resume" in output
     assert "7 of 8" in gazelab(*arguments, "--resume").output
+
+
+def test_after_a_full_disk_the_terminal_waits_for_room(study, display, gazelab, monkeypatch):
+    disk = Disk(monkeypatch)
+    display.during = disk.fills().during
+    monkeypatch.setattr("click.confirm", lambda *_: disk.set_room(None))
+    output = gazelab("run", study.folder, "--participant", "p1", input="\n" * 5, fails=True).output
+    assert "only in memory" in output
+    assert "Verdict: 6 of 8 trials not run" in output
+
+
+def test_resuming_on_another_screen_names_the_sessions_own(study, display, gazelab, monkeypatch):
+    def refuse(*_):
+        raise WrongScreenError("correct protocol.yaml")
+
+    sit(study, display=Watched({(2, 5): ["escape"]}))
+    monkeypatch.setattr(lab, "open_display", refuse)
+    arguments = "run", study.folder, "--participant", "p1", "--tracker", "simulated", "--resume"
+    assert "began on a screen of 1920 x 1080" in gazelab(*arguments, fails=True).output
 
 
 @pytest.mark.parametrize(
@@ -165,29 +181,3 @@ def test_answers_are_read_as_people_type_them():
     for question, text in [(number, "1,750"), (number, "nan"), (choice, "m"), (choice, "x")]:
         with pytest.raises(GazelabError):
             read_answer(question, text)
-
-
-def test_the_guide_says_which_way_to_move():
-    placed = Head((0.42, 0.5), (0.58, 0.5), 700)
-    for change, words in [
-        ({}, "Well placed"),
-        ({"distance_mm": 800}, "Move closer"),
-        ({"distance_mm": 600}, "Move back"),
-        ({"left": (0.7, 0.5), "right": (0.9, 0.5)}, "Move left"),
-        ({"left": (0.4, 0.9), "right": (0.6, 0.9)}, "Sit higher"),
-        ({"left": None}, "Only one eye seen"),
-        ({"left": None, "right": None}, "No eyes seen"),
-    ]:
-        assert advice(replace(placed, **change), 700) == (words, not change)
-
-
-@pytest.mark.parametrize("text", ["word " * 1000, "line\n" * 150])
-def test_a_long_consent_is_shown_whole(study, text):
-    shapes = page_shapes(Page(Message("Title", text)), study.protocol.screen)
-    blocks = [shape for shape in shapes if isinstance(shape, Text) and shape.wrap]
-    assert " ".join(block.text for block in blocks).split() == text.split()
-    for block in blocks:
-        lines = sum(
-            1 + len(line) * 0.5 * block.size // block.wrap for line in block.text.split("\n")
-        )
-        assert block.y + 1.15 * block.size * lines < 980

@@ -1,23 +1,22 @@
 """Bad days, on the virtual display."""
 
-import errno
-import time
-
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.errors import GazelabError
-from gazelab.experiment import recorder
-from gazelab.experiment.recorder import cut_torn_line
-from gazelab.experiment.sitting import plan_resume
+from gazelab.experiment import trial
+from gazelab.experiment.recorder import UnsavedError, cut_torn_line
+from gazelab.experiment.sitting import plan_resume, save_late
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.protocols.edit import editing
 from gazelab.protocols.schedule import schedule
+from gazelab.session.folder import Session
 from gazelab.session.gaze import read_columns, read_gaze
 from gazelab.session.quality import trial_gaze
 from gazelab.study import Study
-from tests.experiment.rigs import Operator, Watched, events, short_study, sit
+from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, sit
 
 
 def interrupted(session):
@@ -67,6 +66,59 @@ def test_ctrl_c_or_an_exception_keeps_the_gaze_up_to_that_moment(study, error, c
     assigned = trial_gaze(session, read_gaze(session.folder, session.info.screen))
     assert [len(each.gaze.time_s) for each in assigned] == [30, 30, 20]
     assert interrupted(sit(study, resume=True)) == [3]
+
+
+@pytest.mark.parametrize("moment", ["reading the keys", "measuring the drift"])
+def test_ctrl_c_just_after_an_images_first_flip_leaves_it_seen(tmp_path, monkeypatch, moment):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    study, display = short_study(tmp_path, cross_s=0.6), Watched()
+    with monkeypatch.context() as patch:
+        where = (display, "keys") if moment == "reading the keys" else (trial, "_drift_deg")
+        display.during[3, 1] = lambda: patch.setattr(*where, fail)
+        with pytest.raises(KeyboardInterrupt):
+            sit(study, display=display)
+    session = sit(study, resume=True)
+    assert_whole(session)
+    assert interrupted(session) == [3]
+    assert session.trials[2].offset_us - session.trials[2].onset_us == pytest.approx(16667, abs=1)
+
+
+def zero_out(path, start, end):
+    content = path.read_bytes()
+    path.write_bytes(content[:start] + bytes(end - start) + content[end:])
+
+
+def test_a_power_cut_that_left_zeros_before_the_last_lines_resumes(study):
+    folder = sit(study, display=Watched({(3, 5): ["escape", "y"]})).folder
+    gaze, log = folder / "gaze.tsv", folder / "events.jsonl"
+    before = read_columns(gaze)["system_time_us"]
+    lost = gaze.read_bytes()[-3000:-2000].count(b"\n") + 1
+    zero_out(gaze, gaze.stat().st_size - 3000, gaze.stat().st_size - 2000)
+    onset = log.read_bytes().rindex(b'"onset"')
+    zero_out(log, onset, onset + 20)
+    with pytest.raises(GazelabError, match="damaged"):  # This sitting closed its files.
+        _ = Session.open(folder).events
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:-1]))
+
+    after = read_columns(gaze)["system_time_us"]
+    assert (len(before) - len(after), set(after) <= set(before)) == (lost, True)
+    assert len(Session.open(folder).trials) == 2
+    assert_whole(sit(study, resume=True))
+
+
+def test_each_sittings_eye_positions_are_in_its_own_trackers_frame(study):
+    sit(study, display=Watched({(2, 5): ["escape"]}))
+    display = Watched()
+    tracker = SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
+    area = tracker.device.display_area
+    moved = area.model_copy(update={name: (x, y, 100) for name, (x, y, _) in area})
+    tracker.device = tracker.device.model_copy(update={"display_area": moved})
+    session = sit(study, display=display, tracker=tracker, resume=True)
+    runs = read_gaze(session.folder, session.info.screen, area)
+    distances_mm = [np.nanmean(gaze.origins_mm["left"][:, 2]) for gaze in runs.values()]
+    assert distances_mm == pytest.approx([700, 600], abs=5)
 
 
 @pytest.mark.parametrize("counted", [0, 3])
@@ -136,32 +188,17 @@ def test_a_silent_tracker_pauses_the_session_until_it_is_calibrated_again(tmp_pa
     assert operator.prompts[4:8] == ["tracker", "position", "review", "instructions"]
 
 
-class Disk:
-    """Takes `room` more bytes of gaze, so that a write can end in the middle of a line."""
+def test_a_computer_that_stalls_is_not_taken_for_a_silent_tracker(tmp_path):
+    def stall():
+        feeds.append(tracker._feed)
+        tracker.mute()
+        display.refreshes += 120
 
-    def __init__(self, monkeypatch):
-        self.room = None
-        write = recorder._Appender.write
-
-        def limited(appender):
-            if self.room is None or not appender.file.name.endswith("gaze.tsv"):
-                return write(appender)
-            fits = appender.file.write(appender.unwritten[: self.room])
-            del appender.unwritten[:fits]
-            self.room -= fits
-            if appender.unwritten:
-                raise OSError(errno.ENOSPC, "No space left on device")
-            return None
-
-        monkeypatch.setattr(recorder._Appender, "write", limited)
-
-    def set_room(self, room):
-        self.room = room
-        time.sleep(5 * recorder.WRITE_EVERY_S)  # Virtual time outruns the writer.
-        return "space"
-
-    def fills(self):
-        return Watched({(2, 5): lambda: self.set_room(50), (2, 25): lambda: self.set_room(0)})
+    study, display, feeds = short_study(tmp_path, 3), Watched(), []
+    tracker = Muted(study.protocol, study.scenes, 1, display.now_us)
+    display.during = {(2, 10): stall, (2, 12): lambda: setattr(tracker, "_feed", feeds[0])}
+    session = sit(study, Operator(tracker=["space"]), display, tracker)
+    assert (interrupted(session), events(session, "paused")) == ([], [])
 
 
 def test_a_full_disk_pauses_the_session_and_loses_nothing_once_there_is_room(study, monkeypatch):
@@ -180,3 +217,15 @@ def test_stopping_at_a_full_disk_says_so_and_resumes_later(study, monkeypatch):
         sit(study, display=disk.fills())
     disk.set_room(None)
     assert_whole(sit(study, resume=True))
+
+
+def test_what_a_full_disk_refused_is_written_once_the_windows_have_closed(study, monkeypatch):
+    disk, rooms = Disk(monkeypatch), [30, None]
+    with pytest.raises(UnsavedError) as raised:
+        sit(study, display=disk.fills())
+    plan = plan_resume(study, "p1", "simulated")
+    session = Session.open(save_late(plan, raised.value, lambda: disk.set_room(rooms.pop(0))))
+    assert (session.info.status, rooms) == ("stopped", [])
+    time_us = read_columns(session.folder / "gaze.tsv")["system_time_us"]
+    assert np.diff(time_us) == pytest.approx(1e6 / 60, abs=1)
+    assert time_us[-1] == pytest.approx(session.events[-1]["time_us"], abs=1e6 / 60)

@@ -82,6 +82,11 @@ def test_a_count_can_be_begun_confirmed_corrected_or_left_out(study):
     assert [t.response for t in sit(study, operator, display).trials[4:]] == [12, 5, 0, None]
 
 
+def test_a_digit_after_enter_corrects_the_count(study):
+    session = sit(study, display=Watched({(5, 3): ["5", "enter", "6", "enter"]}))
+    assert session.trials[4].response == 6
+
+
 def test_the_participant_sees_nothing_of_the_operators_screen(study):
     display = Watched({(5, 3): ["4"]}, has_operator=True)
     sit(study, display=display)
@@ -132,6 +137,25 @@ def test_the_operator_can_recalibrate_between_trials(study):
     assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
     accuracies = [trial.accuracy_deg for trial in session.trials]
     assert accuracies == [first["accuracy_deg"]] * 2 + [second["accuracy_deg"]] * 6
+
+
+def test_after_a_break_the_operator_can_recalibrate_before_the_next_image(study):
+    session = sit(study, Operator(stop=["c"]), Watched({(2, 5): ["escape"]}))
+    _, second = events(session, "calibration_accepted")
+    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+
+
+def test_a_calibration_asked_for_at_the_cross_comes_before_its_image(study):
+    def press_at_the_third_cross(page):
+        if isinstance(page.view, Cross) and len(display.images) == 2:
+            display.pressed, display.each_frame = ["c"], lambda page: None
+
+    display = Watched()
+    display.each_frame = press_at_the_third_cross
+    session = sit(study, display=display)
+    _, second = events(session, "calibration_accepted")
+    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+    assert len(display.images) == len(session.trials) == 8
 
 
 def test_the_protocol_is_kept_as_it_was_run(study):

@@ -11,13 +11,14 @@ from gazelab.experiment import recorder, stage
 from gazelab.experiment.check import check_tracker
 from gazelab.experiment.feed import Feed
 from gazelab.experiment.recorder import Recorder
-from gazelab.experiment.trackers import tobii
 from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trackers.tobii import TobiiTracker
+from gazelab.experiment.trackers.tobii_streams import on_gaze
 from gazelab.protocols.procedure import TrackerSettings
 from gazelab.session.gaze import read_columns
+from gazelab.session.quality import session_quality
 from tests.experiment import fake_tobii
-from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, TIMED_OUT
+from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, NO_DISPLAY_AREA, TIMED_OUT
 from tests.experiment.rigs import Operator, RealTime, events, few_points, short_study, sit
 
 pytestmark = pytest.mark.lab
@@ -107,7 +108,7 @@ def test_the_file_has_each_value_as_it_was_sent(started, device, data, tmp_path)
     files = Recorder(tmp_path, 1)
     feed.record = files.samples
     for sample in sent:
-        tobii._on_gaze(feed, sample)
+        on_gaze(feed, sample)
     files.close()
     columns = read_columns(tmp_path / "gaze.tsv")
     for name in ("system", "device"):
@@ -152,6 +153,41 @@ def test_an_error_in_the_callback_is_not_swallowed(started, device):
 def test_discovery_tries_again(device):
     device.empty_searches = 2
     assert TobiiTracker(TrackerSettings()).device.model == "Fake Nano"
+
+
+def test_a_search_that_fails_or_times_out_is_tried_again(device):
+    device.statuses["find_all_eyetrackers"] = [FAILED, TIMED_OUT]
+    assert TobiiTracker(TrackerSettings()).device.model == "Fake Nano"
+
+
+def test_a_tracker_that_was_never_set_up_says_what_to_do(device):
+    device.statuses["get_display_area"] = [NO_DISPLAY_AREA]
+    with pytest.raises(TrackerError, match="Make a display setup"):
+        TobiiTracker(TrackerSettings())
+
+
+def test_a_tracker_is_checked_afresh_each_time_that_it_comes_back(started, device):
+    tracker, feed = started
+    device.statuses["get_display_area"], device.size_mm = [FAILED], (345.0, 194.0)
+    for words in ("operation failed", "setup has changed", "setup has changed"):
+        with pytest.raises(TrackerError, match=words):
+            tracker.start(feed).result()
+
+
+def test_a_setting_changed_under_a_session_is_in_its_verdict(study, device):
+    session = run(study, device, during={(1, 2): lambda: device.notify("display_area_changed")})
+    assert "the tracker's display area changed" in session_quality(session, study.protocol).concerns
+
+
+def test_a_tracker_that_keeps_its_calibration_to_itself_can_be_calibrated(started, device):
+    device.statuses["calibration_retrieve"] = [FAILED, FAILED]
+    computed = calibrate(started[0])
+    assert (len(computed.points), computed.data, computed.unchanged) == (2, b"", False)
+
+
+def test_samples_that_the_tracker_did_not_use_are_no_data(started, device):
+    device.samples_a_point = 2
+    assert calibrate(started[0]).points == ()
 
 
 def test_no_tracker_is_an_error_and_never_a_simulation(device, study, gazelab):
@@ -201,7 +237,7 @@ def test_a_point_that_timed_out_is_known_to_have_no_data(study, device):
 
 def test_a_point_that_failed_is_tried_once_more(started, device):
     device.statuses[COLLECT] = [FAILED]
-    assert calibrate(started[0]).points == ((0.1, 0.1), (0.9, 0.9))
+    np.testing.assert_allclose(calibrate(started[0]).points, [(0.1, 0.1), (0.9, 0.9)], rtol=1e-6)
 
 
 def test_a_compute_that_fails_or_has_no_points_is_a_failure(started, device):
@@ -275,6 +311,7 @@ def test_a_tracker_set_up_for_another_screen_is_refused(study, device, gazelab):
     [
         ({}, []),
         ({"size_mm": (345.0, 194.0)}, ["Display area"]),
+        ({"size_mm": (0.0, 0.0)}, ["Display area"]),
         ({"silent": True}, ["Samples"]),
         ({"alter": lambda s: s if s["device_time_stamp"] % 2 else {}}, ["Samples"]),
         ({"alter": lambda s: s | {"system_time_stamp": s["system_time_stamp"] - 10**6}}, ["Clock"]),

@@ -1,0 +1,52 @@
+"""From a window's key events to the keys that a session knows, and to the text that they type."""
+
+CTRL_C = "ctrl-c"
+ROW = "row "
+"""Starts the key for a digit that the top row bears but did not type, as on a French keyboard."""
+_NAMED = {
+    "ESCAPE": "escape",
+    "SPACE": "space",
+    "BACKSPACE": "backspace",
+    **dict.fromkeys(("ENTER", "RETURN", "NUM_ENTER"), "enter"),
+}
+_TOP_ROW = {f"_{digit}": f"{ROW}{digit}" for digit in range(10)}
+
+
+class Keyboard:
+    """Characters come from the text typed, so that keypads and any layout type as labelled."""
+
+    def __init__(self) -> None:
+        self._keys: list[str] = []
+
+    def press(self, name: str, *, ctrl: bool = False, shift: bool = False) -> None:
+        """A key by pyglet's name. Unlike text, one that is held down comes here only once."""
+        if name == "C" and ctrl:
+            self._keys.append(CTRL_C)
+        elif name in _NAMED:
+            self._keys.append(_NAMED[name])
+        elif name in _TOP_ROW and not (ctrl or shift):
+            self._keys.append(_TOP_ROW[name])
+
+    def type(self, text: str) -> None:
+        self._keys += [each for each in text if each.isprintable() and not each.isspace()]
+
+    def take(self) -> list[str]:
+        """The keys since the last call. A press and its text come together, in either order."""
+        keys, self._keys = self._keys, []
+        typed = {key for key in keys if len(key) == 1}
+        return [k for k in keys if not k.startswith(ROW) or (typed and k[-1] not in typed)]
+
+
+def typed(text: str, key: str | None) -> str:
+    """The text after a key."""
+    if key == "backspace":
+        return text[:-1]
+    if key == "space":
+        return text + " "
+    return text + key if key and len(key) == 1 else text
+
+
+def typed_numbers(text: str, key: str | None) -> str:
+    """The same where only numbers, and what separates them, can be meant."""
+    key = (key or "").removeprefix(ROW)
+    return typed(text, key) if key.isdecimal() or key in ("backspace", "space", ",") else text
