@@ -5,10 +5,11 @@ from typing import TypeVar
 
 from gazelab.experiment.attempts import mean_quality
 from gazelab.experiment.calibration import Accepted, Calibration, as_rows, validate
+from gazelab.experiment.displays.typesetting import paginated
 from gazelab.experiment.stage import Paused, Stage
 from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trial import TrialKeys, ask_count, show_cross, show_image
-from gazelab.experiment.views import Message, Stimulus
+from gazelab.experiment.views import Keys, Message, Stimulus
 
 T = TypeVar("T")
 DRIFTING_CROSSES = 3
@@ -29,9 +30,10 @@ class Conductor:
 
     def consents(self) -> bool:
         self.stage.status.step = "Consent"
-        page = Message(self.stage.protocol.title, self.stage.protocol.consent)
-        keys = ("y", "I agree to take part"), ("n", "I do not")
-        return self.stage.ask("consent", page, keys, public=True) == "y"
+        text = Message(self.stage.protocol.title, self.stage.protocol.consent)
+        return (
+            self._read("consent", text, (("y", "I agree to take part"), ("n", "I do not"))) == "y"
+        )
 
     def calibrate(self) -> Accepted:
         return self._persist(self._calibrated)
@@ -53,8 +55,23 @@ class Conductor:
 
     def debrief(self) -> None:
         self.stage.status.step = "Debrief"
-        page = Message("The end", self.stage.protocol.debrief)
-        self.stage.ask("debrief", page, (("space", "Close"), ("escape", "Close")), public=True)
+        text = Message("The end", self.stage.protocol.debrief)
+        self._read("debrief", text, (("space", "Close"), ("escape", "Close")))
+
+    def _read(self, name: str, text: Message, keys: Keys, *, watch: bool = False) -> str:
+        """Take the participant through a text. Its keys work only on its last page."""
+        pages, index = paginated(text.body), 0
+        while True:
+            last = index == len(pages) - 1
+            title = f"{text.title} ({index + 1}/{len(pages)})" if pages[1:] else text.title
+            offered = keys if last else (("space", "Next page"),)
+            if index:
+                offered += (("backspace", "Back"),)
+            page = Message(title, pages[index])
+            key = self.stage.ask(name if last else "page", page, offered, public=True, watch=watch)
+            if last and key != "backspace":
+                return key
+            index += -1 if key == "backspace" else 1
 
     def _calibrated(self) -> Accepted:
         status = self.stage.status
@@ -71,9 +88,9 @@ class Conductor:
         eyes = self._calibrated().eyes
         if self._instructed != name:
             stage.status.step = f"Instructions: {name}"
-            page = Message("Instructions", task.instructions or "Please look at the pictures.")
+            text = Message("Instructions", task.instructions or "Please look at the pictures.")
             stage.log("instructions", task=name)
-            stage.ask("instructions", page, (("space", "Begin"),), public=True, watch=True)
+            self._read("instructions", text, (("space", "Begin"),), watch=True)
             self._instructed = name
         stage.status.step, stage.status.trial = name, number
         stage.watch_tracker()

@@ -1,10 +1,8 @@
 """How each page looks on the participant's screen."""
 
 import math
-import textwrap
 from dataclasses import replace
 from functools import lru_cache
-from unicodedata import east_asian_width
 
 from gazelab.experiment.displays.review import review_shapes
 from gazelab.experiment.displays.shapes import (
@@ -25,6 +23,7 @@ from gazelab.experiment.displays.shapes import (
     Text,
     fitted,
 )
+from gazelab.experiment.displays.typesetting import CHARACTER, ROOM, WRAP, ems, largest_fit
 from gazelab.experiment.views import (
     Cross,
     Dot,
@@ -39,9 +38,6 @@ from gazelab.experiment.views import (
 from gazelab.protocols.procedure import ScreenSettings
 
 DISTANCE_TOLERANCE_MM = 50
-_WRAP = 1560
-_CHARACTER = 0.53
-"""A generous mean width of a character, as a share of the text's size."""
 
 
 @lru_cache(maxsize=4)
@@ -65,7 +61,7 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
         case Dot():
             direct = _dot(view, screen.px_per_deg)
         case Message():
-            laid_out = _message(view, ink, last_y=740 if page.entry else 900)
+            laid_out = _message(view, ink, room=ROOM - 160 if page.entry else ROOM)
         case Guide():
             laid_out = _guide(view, ink)
         case Review():
@@ -92,43 +88,17 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
     ]
 
 
-def _message(message: Message, ink: Colour, last_y: float) -> list[Shape]:
+def _message(message: Message, ink: Colour, room: float) -> list[Shape]:
     if not message.body.strip():
         return [Text(WIDTH / 2, HEIGHT / 2, message.title, 44, ink, "center")]
-    text, size, height = _largest_fit(message.body.strip(), last_y - 190)
+    text, size, height = largest_fit(message.body.strip(), room)
     top = max(190, 520 - height / 2)
-    title_size = min(56, 1700 / (_ems(message.title) * 1.1))
-    body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=_WRAP)
+    title_size = min(56, 1700 / (ems(message.title) * 1.1))
+    body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=WRAP)
     return [
         Text(WIDTH / 2, top - 90, message.title, title_size, ink, "center", bold=True),
-        body if height < 360 else replace(body, x=(WIDTH - _WRAP) / 2, align="left"),
+        body if height < 360 else replace(body, x=(WIDTH - WRAP) / 2, align="left"),
     ]
-
-
-def _largest_fit(typed: str, room: float) -> tuple[str, int, float]:
-    """A text with its size and height. A long one gives up its line breaks to stay legible."""
-    paragraphs = "\n\n".join(" ".join(each.split()) for each in typed.split("\n\n"))
-    for text, smallest in ((typed, 24), (paragraphs, 14), (" ".join(typed.split()), 10)):
-        for size in range(36, smallest - 1, -1):
-            lines = [part for line in text.splitlines() for part in _broken(line, _WRAP / size)]
-            rows = sum(max(1, math.ceil(_ems(line) * size / _WRAP)) for line in lines)
-            if (height := 1.2 * size * rows) <= room:
-                return "\n".join(lines), size, height
-    return "\n".join(lines), size, height
-
-
-def _broken(line: str, room_ems: float) -> list[str]:
-    """A window breaks lines only at spaces, which Chinese, Japanese and a long address lack."""
-    if all(_ems(word) < room_ems / 2 for word in line.split()):
-        return [line]
-    return textwrap.wrap(line, int(room_ems / max(map(_ems, line))))
-
-
-def _ems(text: str) -> float:
-    """A generous width of a text, in units of its size."""
-    wide = sum(east_asian_width(each) in "WF" for each in text) if not text.isascii() else 0
-    capitals = sum(map(str.isupper, text))
-    return _CHARACTER * (len(text) - wide - capitals) + 0.72 * capitals + 1.02 * wide
 
 
 def advice(head: Head, wanted_mm: float) -> tuple[str, bool]:
@@ -186,19 +156,19 @@ def _guide(guide: Guide, ink: Colour) -> list[Shape]:
 def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Shape]:
     label, text = entry
     line = f"{label}:  {text}_"
-    size = min(34, (width - 48) / _ems(line))
+    size = min(34, (width - 48) / ems(line))
     return [Box(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
 
 
 def key_shapes(keys: Keys, centre_x: float, y: float, room: float, ink: Colour) -> list[Shape]:
     """A row of key caps with their meanings, as large as the room allows."""
     caps = [("Esc" if key == "escape" else key.capitalize(), meaning) for key, meaning in keys]
-    ems = [(len(cap) * 0.6 + 1, len(meaning) * _CHARACTER + 1.6) for cap, meaning in caps]
-    total = sum(map(sum, ems)) or 1
+    widths = [(len(cap) * 0.6 + 1, len(meaning) * CHARACTER + 1.6) for cap, meaning in caps]
+    total = sum(map(sum, widths)) or 1
     size = min(28, room / total)
     x = centre_x - (total - 1.2) * size / 2
     shapes: list[Shape] = []
-    for (cap, meaning), (cap_em, meaning_em) in zip(caps, ems, strict=True):
+    for (cap, meaning), (cap_em, meaning_em) in zip(caps, widths, strict=True):
         width = cap_em * size
         shapes += [
             Box(x, y - 0.8 * size, width, 1.6 * size, WHITE),

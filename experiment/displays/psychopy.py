@@ -171,11 +171,12 @@ class Window:
         return stimulus
 
     # Each handler gives True, which keeps the event out of PsychoPy's ever-growing buffer.
-    def _on_key_press(self, symbol: int, modifiers: int) -> bool:
+    def _on_key_press(self, symbol: int | None, modifiers: int) -> bool:
         from pyglet.window import key
 
         ctrl, shift = bool(modifiers & key.MOD_CTRL), bool(modifiers & key.MOD_SHIFT)
-        self._keyboard.press(key.symbol_string(symbol), ctrl=ctrl, shift=shift)
+        if symbol is not None:  # macOS has none for a key such as é.
+            self._keyboard.press(key.symbol_string(symbol), ctrl=ctrl, shift=shift)
         return True
 
     def _on_text(self, text: str) -> bool:

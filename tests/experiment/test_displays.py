@@ -5,17 +5,20 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gazelab.experiment.displays import psychopy
 from gazelab.experiment.displays.keyboard import Keyboard, typed, typed_numbers
 from gazelab.experiment.displays.pages import advice, page_shapes
 from gazelab.experiment.displays.shapes import Text
+from gazelab.experiment.displays.typesetting import ROOM, WRAP, largest_fit, paginated
 from gazelab.experiment.stage import Status
 from gazelab.experiment.trial import TrialKeys
 from gazelab.experiment.views import Head, Message, Page
 
 
-@pytest.mark.parametrize("text_first", [False, True], ids=["Windows", "macOS"])
+@pytest.mark.parametrize("text_first", [False, True])
 @pytest.mark.parametrize(
     ("name", "shift", "text", "number"),
     [
@@ -37,6 +40,14 @@ def test_a_digit_is_typed_once_on_any_layout(text_first, name, shift, text, numb
         trial.press(key)
         reason, points = typed(reason, key), typed_numbers(points, key)
     assert (trial.count, points, reason) == (number, number, text)
+
+
+def test_a_key_that_macos_has_no_symbol_for_is_harmless(monkeypatch):
+    key = SimpleNamespace(MOD_CTRL=2, MOD_SHIFT=1, symbol_string=lambda symbol: str(symbol + 0))
+    monkeypatch.setitem(sys.modules, "pyglet.window", SimpleNamespace(key=key))
+    window = SimpleNamespace(_keyboard=Keyboard())
+    psychopy.Window._on_key_press(window, None, 0)
+    assert window._keyboard.take() == []
 
 
 def test_windows_is_asked_for_real_pixels_before_psychopy_is_imported(monkeypatch):
@@ -64,16 +75,22 @@ def test_the_guide_says_which_way_to_move():
         assert advice(replace(placed, **change), 700) == (words, not change)
 
 
-@pytest.mark.parametrize("text", ["word " * 1000, "line\n" * 150])
-def test_a_long_consent_is_shown_whole(study, text):
-    shapes = page_shapes(Page(Message("Title", text)), study.protocol.screen)
-    blocks = [shape for shape in shapes if isinstance(shape, Text) and shape.wrap]
-    assert " ".join(block.text for block in blocks).split() == text.split()
-    for block in blocks:
-        lines = sum(
-            1 + len(line) * 0.5 * block.size // block.wrap for line in block.text.split("\n")
-        )
-        assert block.y + 1.15 * block.size * lines < 980
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["word ", "line\n", "end\n\n", "視"]), st.integers(0, 300)),
+        max_size=5,
+    )
+)
+def test_a_long_text_is_shown_whole_and_legibly(runs):
+    text = "".join(part * times for part, times in runs)
+    pages = paginated(text)
+    assert "".join("".join(pages).split()) == "".join(text.split())
+    for page in pages:
+        shown, size, _ = largest_fit(page, ROOM)
+        rows = sum(1 + len(line) * 0.5 * size // WRAP for line in shown.splitlines())
+        assert size >= 28
+        assert 1.15 * size * rows < ROOM
 
 
 @pytest.mark.parametrize(("character", "ems"), [("視", 1), ("x", 0.5), ("H", 0.72)])

@@ -5,6 +5,7 @@ import re
 import time
 import tracemalloc
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,15 @@ def test_without_consent_no_gaze_is_taken_and_nothing_is_stored(study, refusal):
     assert sit(study, Operator(**refusal), display) is None
     assert study.sessions() == []
     assert {panel.head for panel in display.panels} == {None}
+
+
+def test_a_long_consent_has_pages_and_is_given_only_on_the_last(tmp_path):
+    consent = "\n\n".join(f"Part {number}. " + "word " * 300 for number in range(3))
+    study, display = short_study(tmp_path, edit=lambda p: p.update(consent=consent)), Watched()
+    operator = Operator(page=["y space"], consent=["backspace", "n"])
+    assert sit(study, operator, display) is None
+    parts = [part for part, _ in groupby(page.view.body[5] for page in display.pages)]
+    assert parts == list("01212")
 
 
 @pytest.mark.parametrize(("refresh_hz", "frames"), [(60, 420), (59.94, 420), (144, 1008)])
