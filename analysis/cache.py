@@ -2,9 +2,9 @@
 
 import hashlib
 import uuid
-import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ import gazelab
 from gazelab import analysis, protocols, stimuli
 
 Arrays = Mapping[str, NDArray[Any]]
+CACHE_FOLDER = ".cache"
+_NAMES = "_names"
 
 
 def digest(*inputs: Any) -> str:
@@ -29,15 +31,19 @@ def digest(*inputs: Any) -> str:
     return hashed.hexdigest()[:32]
 
 
+@cache
+def _code() -> str:
+    roots = (Path(package.__path__[0]) for package in (gazelab, analysis, protocols, stimuli))
+    files = {path.resolve() for root in roots for path in root.rglob("*.py")}
+    return digest(np.__version__, *(path.read_bytes() for path in sorted(files)))
+
+
 class Cache:
     """One run's view of the cache. gazelab's own code is part of every key, so none goes stale."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        roots = (Path(package.__path__[0]) for package in (gazelab, analysis, protocols, stimuli))
-        files = {path.resolve() for root in roots for path in root.rglob("*.py")}
-        self._code = digest(np.__version__, *(path.read_bytes() for path in sorted(files)))
+        self._code = _code()
         self._used: set[Path] = set()
 
     def get(
@@ -49,21 +55,24 @@ class Cache:
         """What `compute` gives. `inputs` names the step and all that its result depends on."""
         path = self.folder / f"{digest(self._code, *inputs)}.npz"
         self._used.add(path)
-        # A missing or damaged entry is made again. The archive's checksums find the damage.
-        with (
-            suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
-            path.open("rb") as file,
-            np.load(file) as stored,
-        ):
-            if usable(arrays := dict(stored)):
+        # A missing or damaged entry is made again. The archive's checksums find damaged contents,
+        # and a damaged index can raise almost anything, or hide an array.
+        with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
+            arrays = {name: stored[name] for name in stored[_NAMES].tolist()}
+            if usable(arrays):
                 return arrays
         computed = compute()
+        self.folder.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{uuid.uuid4().hex}.npz")
-        np.savez(draft, allow_pickle=False, **computed)
-        draft.replace(path)
+        entry: dict[str, Any] = {**computed, _NAMES: np.array(list(computed))}
+        np.savez(draft, **entry)
+        try:
+            draft.replace(path)
+        except PermissionError:  # Windows refuses while another thread reads its own, equal, copy.
+            draft.unlink()
         return computed
 
     def prune(self) -> None:
         """Delete every entry that this run did not ask for."""
-        for path in set(self.folder.iterdir()) - self._used:
+        for path in set(self.folder.glob("*")) - self._used:
             path.unlink()

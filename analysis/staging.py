@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gazelab.analysis.cache import CACHE_FOLDER
 from gazelab.errors import GazelabError
 from gazelab.locks import locked
 from gazelab.study import Study
-
-CACHE_FOLDER = ".cache"
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from gazelab.analysis.cache import digest
 from gazelab.analysis.models.job import Answer, Job
-from gazelab.analysis.models.maps import Map, ModelMap, Shape, UnavailableError, key_of
+from gazelab.analysis.models.maps import Map, ModelMap, Shape, UnavailableError
 from gazelab.errors import GazelabError, listing
 from gazelab.stimuli.boxes import only_vehicles
 from gazelab.stimuli.scenes import Box
@@ -44,7 +45,7 @@ def box_map(boxes: tuple[Box, ...], shape: Shape, if_none: str) -> ModelMap:
     """The mask of these boxes. `if_none` is the reason to give if it is empty."""
     covers = any(range(shape[0])[r] and range(shape[1])[c] for r, c in map(_pixels, boxes))
     reason = None if covers else if_none
-    key = key_of("mask", boxes, shape, reason)
+    key = digest("mask", boxes, shape, reason)
     return ModelMap(key, partial(_mask, boxes, shape), is_mask=True, boxes=boxes, reason=reason)
 
 

@@ -5,17 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazelab.analysis.models.cache import NO_PIXELS, Findings, Output
+from gazelab.analysis.cache import digest
 from gazelab.analysis.models.job import Answer, Job, needs_models_extra
-from gazelab.analysis.models.maps import ModelMap, UnavailableError, key_of
+from gazelab.analysis.models.maps import NO_PIXELS, Findings, ModelMap, Output, UnavailableError
 from gazelab.files import sha256
 from gazelab.stimuli.boxes import boxes_within
 
 if TYPE_CHECKING:
     from gazelab.analysis.models.detr_detector import Detector
 
-VERSION = 1
-"""Raise it with any change to the maps or boxes, so that cached ones are not used."""
 MIN_CONFIDENCE = 0.9
 MAX_ASPECT = 40
 """Past this, the resized image is thinner than one cell of the attention grid."""
@@ -55,8 +53,8 @@ def detr(job: Job) -> Answer:
             boxes = boxes_within(shape, found.edges_px, found.labels)
             return Findings(boxes=boxes), found.attention
 
-        key = key_of("detr", VERSION, weights, min_confidence, job.image(scene).sha256, shape)
-        return job.cache.map(key, shape, compute)
+        key = digest("detr", weights, min_confidence, job.image(scene).sha256, shape)
+        return job.cached_map(key, shape, compute)
 
     return answer
 

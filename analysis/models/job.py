@@ -5,10 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis.models.cache import Cache
-from gazelab.analysis.models.maps import ModelMap, Shape, UnavailableError
+from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache
+from gazelab.analysis.models.maps import (
+    Findings,
+    Map,
+    ModelMap,
+    Output,
+    Shape,
+    UnavailableError,
+    resized,
+)
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.attention_models import ModelSettings
@@ -34,10 +43,6 @@ class Job:
     @property
     def settings(self) -> ModelSettings:
         return self.study.protocol.models[self.name]
-
-    @property
-    def cache(self) -> Cache:
-        return Cache(self.study.results_folder / ".cache" / "models")
 
     @property
     def data_path(self) -> Path:
@@ -67,6 +72,25 @@ class Job:
         if not path.is_file() or sha256(path) != self.image(scene).sha256:
             raise GazelabError(f"{path} is not the image that was added. Put the original back.")
         return read_rgb(path)
+
+    def cached(self, key: str, compute: Callable[[], Output]) -> Output:
+        """What `compute` gives, kept under a `key` that covers all that it depends on."""
+
+        def arrays() -> Arrays:
+            found, values = compute()
+            return {"findings": np.array(found.model_dump_json()), "values": values}
+
+        kept = Cache(self.study.results_folder / CACHE_FOLDER / "models").get((key,), arrays)
+        return Findings.model_validate_json(str(kept["findings"])), kept["values"]
+
+    def cached_map(self, key: str, shape: Shape, compute: Callable[[], Output]) -> ModelMap:
+        """A continuous map, enlarged to the scene's shape whenever it is loaded."""
+        found, _ = self.cached(key, compute)
+
+        def load() -> Map:
+            return resized(self.cached(key, compute)[1], shape)
+
+        return ModelMap(key, load, found.is_mask, found.boxes, found.reason)
 
 
 @contextmanager

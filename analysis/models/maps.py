@@ -1,6 +1,5 @@
 """What a model hands to the analysis."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -8,7 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.cache import digest
 from gazelab.errors import GazelabError
+from gazelab.protocols.values import Value
 from gazelab.stimuli.scenes import Box
 
 Map = NDArray[np.float32]
@@ -17,6 +18,19 @@ Shape = tuple[int, int]
 
 class UnavailableError(GazelabError):
     """A model cannot run on this computer as it is set up. The message gives the remedy."""
+
+
+class Findings(Value):
+    """What is known of a map besides its pixels. See `ModelMap`."""
+
+    is_mask: bool = False
+    boxes: tuple[Box, ...] | None = None
+    reason: str | None = None
+
+
+Output = tuple[Findings, Map]
+"""The pixels are at the model's own resolution, which keeps the cache small."""
+NO_PIXELS: Map = np.zeros((1, 1), np.float32)
 
 
 @dataclass(frozen=True)
@@ -36,7 +50,7 @@ class ModelMap:
     @classmethod
     def missing(cls, shape: Shape, reason: str) -> "ModelMap":
         """The answer for a scene that the model could not be run on."""
-        return cls(key_of(shape, reason), lambda: np.zeros(shape, np.float32), reason=reason)
+        return cls(digest(shape, reason), lambda: np.zeros(shape, np.float32), reason=reason)
 
 
 @dataclass(frozen=True)
@@ -48,11 +62,6 @@ class ModelRun:
     maps: Mapping[str, ModelMap]
     unavailable: str | None = None
     """Why the model cannot run at all, and what would fix that."""
-
-
-def key_of(*parts: object) -> str:
-    """A hash of plain values: numbers, text, boxes and tuples of them."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def resized(

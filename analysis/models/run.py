@@ -5,21 +5,18 @@ from functools import partial
 
 from frozendict import frozendict
 
+from gazelab.analysis.cache import digest
 from gazelab.analysis.models.bottom_up import centre_bias, coarse_itti_koch
 from gazelab.analysis.models.boxes import boxes_from_file
-from gazelab.analysis.models.cache import Findings, Output
 from gazelab.analysis.models.detr import DEFAULT_MODEL, detr
 from gazelab.analysis.models.job import Answer, Job, MapFunction
-from gazelab.analysis.models.maps import ModelMap, ModelRun, UnavailableError, key_of
+from gazelab.analysis.models.maps import Findings, ModelMap, ModelRun, Output, UnavailableError
 from gazelab.analysis.models.rvt import rvt
 from gazelab.analysis.models.user_maps import folder_of_maps, python_function
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent, tracked
 from gazelab.protocols.attention_models import Kind
 from gazelab.study import Study
-
-ITTI_KOCH_VERSION = 1
-"""Raise it with any change to the maps, so that cached ones are not used."""
 
 
 def run_model(
@@ -77,8 +74,8 @@ def _itti_koch(job: Job) -> Answer:
         return Findings(reason=reason), values
 
     def answer(scene: str) -> ModelMap:
-        key = key_of("itti-koch", ITTI_KOCH_VERSION, job.image(scene).sha256, job.shape(scene))
-        return job.cache.map(key, job.shape(scene), partial(compute, scene))
+        key = digest("itti-koch", job.image(scene).sha256, job.shape(scene))
+        return job.cached_map(key, job.shape(scene), partial(compute, scene))
 
     return answer
 
@@ -86,7 +83,7 @@ def _itti_koch(job: Job) -> Answer:
 def _centre_bias(job: Job) -> Answer:
     def answer(scene: str) -> ModelMap:
         shape = job.shape(scene)
-        return ModelMap(key_of("centre-bias", shape), partial(centre_bias, shape))
+        return ModelMap(digest("centre-bias", shape), partial(centre_bias, shape))
 
     return answer
 

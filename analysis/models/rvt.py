@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.cache import digest
 from gazelab.analysis.models.boxes import box_map
-from gazelab.analysis.models.cache import NO_PIXELS, Findings, Output
 from gazelab.analysis.models.job import Answer, Job, needs_models_extra
-from gazelab.analysis.models.maps import ModelMap, UnavailableError, key_of
+from gazelab.analysis.models.maps import NO_PIXELS, Findings, ModelMap, Output, UnavailableError
 from gazelab.files import inside, sha256
 from gazelab.stimuli.boxes import boxes_within
 from gazelab.stimuli.clips import EventClip
@@ -18,8 +18,6 @@ from gazelab.stimuli.clips import EventClip
 if TYPE_CHECKING:
     from gazelab.analysis.models.rvt_network import Network
 
-VERSION = 1
-"""Raise it with any change to the boxes found, so that cached ones are not used."""
 MIN_CONFIDENCE = 0.1
 WINDOW_US = 50_000
 MAX_WINDOWS = 21
@@ -36,7 +34,7 @@ def rvt(job: Job) -> Answer:
             f"https://github.com/uzh-rpg/RVT and set models.{job.name}.path to it in protocol.yaml."
         )
     min_confidence = job.min_confidence(MIN_CONFIDENCE)
-    method = "rvt", VERSION, sha256(path), min_confidence
+    method = "rvt", sha256(path), min_confidence
 
     @cache
     def network() -> "Network":
@@ -58,7 +56,7 @@ def rvt(job: Job) -> Answer:
             boxes = boxes_within(shape, edges_px, ["car"] * len(edges_px))
             return Findings(boxes=boxes), NO_PIXELS
 
-        found, _ = job.cache.output(key_of(method, sha256(file), shape), compute)
+        found, _ = job.cached(digest(method, sha256(file), shape), compute)
         if_none = f"RVT found no car with a confidence of {min_confidence:g} or more."
         return box_map(found.boxes or (), shape, if_none)
 

@@ -1,6 +1,5 @@
 """The user's own model: a folder of maps named by scene, or a Python function."""
 
-import hashlib
 import shutil
 import tempfile
 import weakref
@@ -15,15 +14,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.arrays import as_map, extremes, require_mass
-from gazelab.analysis.models.cache import NO_PIXELS, Findings
+from gazelab.analysis.cache import digest
 from gazelab.analysis.models.job import Answer, Job
 from gazelab.analysis.models.map_files import SUFFIXES, read_map
-from gazelab.analysis.models.maps import Map, ModelMap, Shape, UnavailableError, key_of, resized
+from gazelab.analysis.models.maps import (
+    NO_PIXELS,
+    Findings,
+    Map,
+    ModelMap,
+    Shape,
+    UnavailableError,
+    resized,
+)
 from gazelab.errors import ArgumentError, GazelabError, listing
 from gazelab.files import fold, sha256
-
-VERSION = 1
-"""Raise it with any change to how maps are read or fitted to their scene."""
 
 
 def folder_of_maps(job: Job) -> Answer:
@@ -56,8 +60,8 @@ def folder_of_maps(job: Job) -> Answer:
                 return _checked(values, shape)
 
         # The file is its own cache. Only what was found out about it is stored.
-        key = key_of("folder", VERSION, sha256(found[0]), shape)
-        facts, _ = job.cache.output(key, lambda: (_findings(checked()), NO_PIXELS))
+        key = digest("folder", sha256(found[0]), shape)
+        facts, _ = job.cached(key, lambda: (_findings(checked()), NO_PIXELS))
         return ModelMap(
             key, lambda: _fitted(checked(), shape, facts), facts.is_mask, reason=facts.reason
         )
@@ -88,7 +92,7 @@ def python_function(job: Job) -> Answer:
         with _blamed_on(f"Model {job.name}, scene {scene}"):
             values = _checked(result, shape)
         facts = _findings(values)
-        key = key_of("callable", hashlib.sha256(values.data).hexdigest(), values.shape, shape)
+        key = digest("callable", values, values.shape, shape)
         np.save(scratch.folder / f"{key}.npy", values)
 
         def load() -> Map:

@@ -5,11 +5,10 @@ import sys
 import numpy as np
 import pytest
 
+from gazelab.analysis.cache import Cache
 from gazelab.analysis.models import itti_koch, run_model
-from gazelab.analysis.models.cache import Cache, Findings
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import read_rgb
-from gazelab.stimuli.scenes import Box
 from tests.models.studies import clip_of, one_map, with_model, with_scene
 
 
@@ -47,17 +46,27 @@ def test_a_map_outlives_the_results_folder(study):
 
 
 def test_no_damaged_byte_changes_what_comes_back(tmp_path):
-    facts = Findings(boxes=(Box(left_px=1, top_px=2, width_px=3, height_px=4),))
-    cache, output = Cache(tmp_path), (facts, np.float32([[1, 2, 3], [4, 5, 6]]))
-    cache.output("key", lambda: output)
+    def plain(arrays):
+        return {name: values.tolist() for name, values in arrays.items()}
+
+    cache, arrays = Cache(tmp_path), {"why": np.array("so"), "values": np.float32([[1, 2], [3, 4]])}
+    cache.get(("key",), lambda: arrays)
     (path,) = tmp_path.iterdir()
     whole = path.read_bytes()
     for at, byte in enumerate(whole):
         for damaged in whole[:at], whole[:at] + bytes([byte ^ 1]) + whole[at + 1 :]:
             path.write_bytes(damaged)
-            found, values = cache.output("key", lambda: output)
-            assert (found, values.tolist()) == (facts, output[1].tolist())
-    assert cache.output("key", pytest.fail)[0] == facts
+            assert plain(cache.get(("key",), lambda: arrays)) == plain(arrays)
+    assert plain(cache.get(("key",), pytest.fail)) == plain(arrays)
+
+
+def test_an_entry_that_windows_will_not_replace_is_no_error(tmp_path, monkeypatch):
+    def refuse(*paths):
+        raise PermissionError
+
+    monkeypatch.setattr(type(tmp_path), "replace", refuse)
+    assert Cache(tmp_path).get(("key",), lambda: {"a": np.array(3)}) == {"a": 3}
+    assert not list(tmp_path.iterdir())
 
 
 def test_progress_counts_scenes(study):
