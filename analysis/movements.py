@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.fixations import eye_movements
+from gazelab.analysis.origins import has_onsets
 from gazelab.errors import GazelabError
 from gazelab.files import sha256
 from gazelab.geometry import Screen
@@ -25,6 +26,7 @@ MOVEMENT_FIGURES = (
 )
 _CONTEXT_S = 2  # Gaze around the trials, so that the detector sees whole fixations at their ends.
 _REACTION_S = 0.04  # No eye answers an image sooner.
+_TIE_S = 5e-7  # Times are whole microseconds, so any two closer than this are equal.
 _Movements = dict[str, NDArray[Any]]
 
 
@@ -57,7 +59,8 @@ def read_movements(
         }
 
     # A session that is being recorded can gain a trial between reading and hashing its events.
-    inputs = "movements", hashes, session.trials, session.info.screen, session.info.device, method
+    info = session.info
+    inputs = "movements", hashes, session.trials, info.screen, info.device, info.imported, method
     return cache.get(inputs, compute)
 
 
@@ -86,7 +89,7 @@ def _sampled_trial(
 ) -> tuple[tuple[float, ...], NDArray[Any]]:
     onset_s = each.trial.onset_us / 1e6
     # What holds the trial's first sample was under way, even if the recording only starts there.
-    under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + 1e-6
+    under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + _TIE_S
     steps_deg = steps_deg[np.isfinite(steps_deg)]
     rms_deg = float(np.sqrt(np.mean(steps_deg**2))) if steps_deg.size else np.nan
     figures = each.duration_s, len(each.gaze.time_s), each.invalid_percent, each.loss_percent
@@ -120,7 +123,8 @@ def _from_fixations(session: Session) -> Iterator[tuple[tuple[float, ...], NDArr
         onset_s = trial.onset_us / 1e6
         duration_s = (trial.offset_us or trial.onset_us) / 1e6 - onset_s
         unknown = (np.nan,) * (len(TRIAL_FIGURES) - 1)
-        yield (duration_s, *unknown), _within(found, onset_s, duration_s, onset_s)
+        under_way_s = onset_s + _TIE_S if has_onsets(session, trial.run) else -np.inf
+        yield (duration_s, *unknown), _within(found, onset_s, duration_s, under_way_s)
 
 
 def _within(found: _Movements, onset_s: float, duration_s: float, under_way_s: float) -> Any:

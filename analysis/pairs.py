@@ -1,12 +1,13 @@
 """The protocol's comparisons, resolved into two maps for each scene."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gazelab.analysis.models import ModelMap, ModelRun, run_model
 from gazelab.analysis.viewings import Viewing
-from gazelab.files import to_id
+from gazelab.errors import GazelabError
+from gazelab.files import fold, to_id
 from gazelab.progress import Progress
 from gazelab.protocols.analysis_settings import Side
 from gazelab.protocols.protocol import Cell
@@ -101,6 +102,8 @@ def pair_up(
     for (model, modality), run in runs.items():
         maps |= {MapId(scene, modality, None, model): made for scene, made in run.maps.items()}
 
+    _check_file_names(study, maps)
+
     pairs, missing = [], {}
     for name, both in sides.items():
         for scene in scenes[name]:
@@ -111,6 +114,17 @@ def pair_up(
             elif isinstance(viewing, Viewing):
                 pairs.append(Pair(name, scene, one, other, viewing, maps[other]))
     return Pairing(maps, scenes, pairs, missing, runs)
+
+
+def _check_file_names(study: Study, maps: Iterable[MapId]) -> None:
+    """On Windows and macOS, one of two such maps would overwrite the other."""
+    stems: dict[str, str] = {}
+    for which in maps:
+        if (other := stems.setdefault(fold(which.stem), which.stem)) != which.stem:
+            raise GazelabError(
+                f"{study.protocol_file}: the maps {other} and {which.stem} differ only in letter "
+                "case. Rename one of these tasks, modalities or models."
+            )
 
 
 def _why_missing(

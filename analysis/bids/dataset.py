@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from gazelab.analysis.bids.runs import run_files
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing
-from gazelab.files import fold, sha256
+from gazelab.files import draft_folder, fold, sha256
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
@@ -76,8 +75,7 @@ def export_bids(
 
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as parent:
-        (draft := Path(parent, "dataset")).mkdir()
+    with draft_folder(target.parent) as draft:
         stim_files = _write_stimuli(opened, sessions, draft / "stimuli")
         for session in tracked(sessions, "Writing participants", len(sessions), progress):
             subject, runs = subjects[session.info.participant], runs_of(session)
@@ -181,7 +179,7 @@ def _participants(
     for session in sessions:
         info = session.info
         own = subjects[info.participant], info.participant, info.group, info.source
-        values = (*own, "yes" if info.excluded else "no")
+        values = (*own, "no" if info.excluded is None else "yes")
         row: dict[str, Any] = dict(zip(PARTICIPANT_COLUMNS, values, strict=True))
         for key, answer in info.answers.items():
             question = session.protocol.questions.get(key)

@@ -86,7 +86,7 @@ def run_files(
         values = (onset_us - shift_us) / 1e6, duration_us / 1e6, x_px, y_px
         text = _text(dict(zip(_FIXATION_COLUMNS, values, strict=True)))
         files["_beh.tsv"] = "\t".join(_FIXATION_COLUMNS).encode() + b"\n" + text
-        files["_beh.json"] = common | _FIXATION_COLUMNS
+        files["_beh.json"] = common | {"MeasuredOnsets": recording.has_onsets} | _FIXATION_COLUMNS
     rows = _events(recording, first_us if recording.has_samples else shift_us, stim_files)
     files["_events.tsv"] = rows or "onset\tduration\n"
     files["_events.json"] = {

@@ -1,5 +1,6 @@
 """Which of a study's images, tasks and groups a recording's stimuli are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -36,18 +37,26 @@ def _key(name: str) -> str:
     return fold(name).replace("-", "_").replace(" ", "_")
 
 
+def _as_number(stem: str) -> str:
+    """Excel saves the stimulus 007 as 7, and pandas as 7.0."""
+    whole = re.fullmatch(r"0*(\d+?)([.,]0+)?", stem)
+    return whole[1] if whole else stem
+
+
 class Catalogue:
     """The images that a stimulus's name may stand for: the study's own, and a folder's."""
 
     def __init__(
         self, scenes: Mapping[str, Scene], folder: Path | None, media: Mapping[str, str]
     ) -> None:
-        self.scenes = scenes
+        self.scenes, self.folder = scenes, folder
+        self._modalities = [name for scene in scenes.values() for name in scene.images]
+        self._modalities.append(DEFAULT_MODALITY)
         self.media = {fold(name): target for name, target in media.items()}
         self.files: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(folder.rglob("*")) if folder else ():
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-                self.files[fold(path.stem)].append(path)
+                self.files[_as_number(fold(path.stem))].append(path)
         self._sha256 = cache(sha256)
         self._known: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for name, scene in scenes.items():
@@ -56,12 +65,16 @@ class Catalogue:
                 for key in (*map(_key, forms), image.sha256):
                     self._known[key].add((name, modality))
 
+    def _namesakes(self, stem: str) -> list[Path]:
+        found = self.files.get(_as_number(fold(stem)), [])
+        return [path for path in found if fold(path.stem) == fold(stem)] or found
+
     def file_of(self, showing: Showing) -> Path | None:
         """The image file of that name. Of several, the one whose path agrees the furthest."""
         if showing.image:
             return showing.image
         wanted = _parts(showing.media)[::-1]
-        found = self.files.get(fold(_stem(showing.media)), [])
+        found = self._namesakes(_stem(showing.media))
         if len(found) > 1 and showing.modality:
             found = [p for p in found if fold(p.parent.name) == fold(showing.modality)] or found
         for depth, part in enumerate(wanted):
@@ -118,8 +131,20 @@ class Catalogue:
         if (file := self.file_of(showing)) is None:
             return self.in_study(showing)
         named = self._named(showing)
-        scene, modality = to_id(named.scene or file.stem), named.modality or DEFAULT_MODALITY
-        return replace(showing, scene=scene, modality=modality, image=file)
+        scene, modality = named.scene, named.modality
+        if not (scene or modality or showing.image):
+            scene, modality = self._told_apart(file)
+        modality = first_spelling(modality or DEFAULT_MODALITY, self._modalities)
+        return replace(showing, scene=to_id(scene or file.stem), modality=modality, image=file)
+
+    def _told_apart(self, file: Path) -> tuple[str, str | None]:
+        """A scene and a modality for a file whose name other images may have too."""
+        rivals = self._namesakes(file.stem)
+        if len(rivals) == 1 or len(set(map(self._sha256, rivals))) == 1:
+            return file.stem, None
+        if any(fold(path.parent.name) == DEFAULT_MODALITY for path in rivals):
+            return file.stem, file.parent.name
+        return "_".join(file.with_suffix("").relative_to(self.folder or "").parts), None
 
 
 def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: str | None) -> Rect:
@@ -153,7 +178,15 @@ def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: 
 
 def name_among(name: str | None, names: Sequence[str]) -> str | None:
     """The protocol's spelling of a name."""
-    return next((each for each in names if name and _key(each) == _key(name)), None)
+    alike = (each for each in names if name and _key(each) == _key(name))
+    return name if name in names else next(alike, None)
+
+
+def first_spelling(name: str, names: list[str]) -> str:
+    """The name as `names` has it. A new one is added, so that Search and search are one task."""
+    if (known := name_among(name, names)) is None:
+        names.append(name)
+    return known or name
 
 
 def by_design(

@@ -6,7 +6,13 @@ from dataclasses import replace as changed
 from functools import cache
 from statistics import median
 
-from gazelab.analysis.importing.matching import Catalogue, by_design, name_among, placed
+from gazelab.analysis.importing.matching import (
+    Catalogue,
+    by_design,
+    first_spelling,
+    name_among,
+    placed,
+)
 from gazelab.analysis.importing.protocol import DEFAULT_GROUP, DEFAULT_TASK, grows
 from gazelab.analysis.importing.sessions import (
     Plan,
@@ -40,6 +46,7 @@ class Planner:
         self.sessions = {fold(s.info.participant): s for s in study.sessions()} if study else {}
         self.notes: list[str] = []
         self.unchanged: list[str] = []
+        self._spellings: dict[str, list[str]] = {}
         self._shape = cache(image_shape)
         if study and task and not self.extends and not name_among(task, list(study.protocol.tasks)):
             raise GazelabError(
@@ -162,9 +169,8 @@ class Planner:
             return self.group
         given = {fold(to_id(name)): group for name, group in (self.group or {}).items()}
         stated = {run.group for run in runs if run.group}
-        if (
-            self.study and not self.extends
-        ):  # A file's groups may be another kind, such as patients.
+        # A file's groups may be another kind, such as patients.
+        if self.study and not self.extends:
             stated = {name for name in stated if name_among(name, list(self.study.protocol.groups))}
         if fold(who) not in given and len(stated) > 1:
             raise GazelabError(f"{who} is in the groups {listing(sorted(stated))}. Give --group.")
@@ -175,7 +181,7 @@ class Planner:
         names = list(getattr(self.study.protocol, f"{kind}s")) if self.study else [default]
         if not stated and len(names) > 1:
             raise GazelabError(f"The {kind} of {who} could be {listing(names)}. Give --{kind}.")
-        return name_among(stated, names) or stated or names[0]
+        return first_spelling(stated or names[0], self._spellings.setdefault(kind, names))
 
     def _tasked(self, who: str, run: Recording) -> Recording:
         showings = (

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.importing.matching import cell_of
+from gazelab.analysis.origins import origins
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
@@ -33,11 +34,7 @@ class Plan:
 
 
 def fingerprints(session: Session) -> list[str]:
-    return [str(run["fingerprint"]) for run in _origins(session)]
-
-
-def _origins(session: Session) -> list[dict[str, Any]]:
-    return list((session.info.imported or {}).get("runs", ()))
+    return [str(run["fingerprint"]) for run in origins(session)]
 
 
 def earlier_runs(session: Session) -> list[Recording]:
@@ -49,7 +46,7 @@ def earlier_runs(session: Session) -> list[Recording]:
             fingerprint=origin["fingerprint"],
             screen=replace(run.screen, distance_mm=origin["distance_mm"]),
         )
-        for run, origin in zip(runs_of(session).values(), _origins(session), strict=False)
+        for run, origin in zip(runs_of(session).values(), origins(session), strict=False)
     ]
 
 
@@ -143,6 +140,7 @@ def write_session(study: Study, plan: Plan, parent: Path) -> SessionInfo:
                     "format": r.format,
                     "fingerprint": r.fingerprint,
                     "distance_mm": r.screen.distance_mm,
+                    "has_onsets": r.has_onsets,
                 }
                 for r in runs
             ]

@@ -1,7 +1,6 @@
 """Changing a study's folder for an import: all of the change, or none of it."""
 
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,6 +14,7 @@ from gazelab.analysis.importing.sessions import Plan, write_session
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
+from gazelab.files import draft_folder
 from gazelab.locks import locked
 from gazelab.progress import Progress
 from gazelab.session.folder import PROTOCOL_FILE, Session
@@ -29,10 +29,7 @@ def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progr
     with ExitStack() as stack:
         stack.enter_context(_removed_on_failure(folder))
         stack.enter_context(locked(folder / "stimuli"))
-        new, old = (
-            Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".draft-", dir=sessions)))
-            for _ in range(2)
-        )
+        new, old = (stack.enter_context(draft_folder(sessions)) for _ in range(2))
         with ExitStack() as undo:
             if extend:
                 _extend(folder, plans, undo)
@@ -94,9 +91,8 @@ def _extend(folder: Path, plans: Sequence[Plan], undo: ExitStack) -> None:
             scene, modality, _ = cell_of(showing)
             assert showing.image
             if (other := images[scene].setdefault(modality, showing.image)) != showing.image:
-                add_images(
-                    stimuli, {scene: {modality: other}}
-                )  # It refuses the second, unless equal.
+                # It refuses the second, unless equal.
+                add_images(stimuli, {scene: {modality: other}})
                 images[scene][modality] = showing.image
     _add_scenes(stimuli, images)
     if not protocol.exists():

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers import clocks, showings
+from gazelab.analysis.readers import clocks, showings, trial_table
 from gazelab.analysis.readers.hints import (
     COORDINATES,
     US_PER_UNIT,
@@ -44,6 +44,9 @@ class Facts:
     marks: Sequence[float] = ()
     """When any stimulus began or ended."""
     messages: Sequence[tuple[float, str]] = ()
+    showings: Sequence[Showing] = ()
+    """Where the reader knows them better than its rows tell."""
+    has_onsets: bool = True
     accuracy_deg: float | None = None
     notes: Sequence[str] = ()
 
@@ -118,6 +121,8 @@ def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
         )
     facts = replace(facts, coordinates=coordinates, notes=(*facts.notes, *notes))
     parts = _fixation_clocks(rows, facts, where) if "duration_us" in rows else by_clock(rows)
+    if hints.trials and not facts.has_onsets:
+        raise GazelabError(f"{where} has no onsets, so --trials cannot tell the times.")
     if hints.trials and len(parts) > 1:
         raise GazelabError(f"{where}: the clock starts again, so --trials cannot tell the times.")
     return [_recording(part, facts, screen, hints, where) for part in parts]
@@ -176,15 +181,29 @@ def _recording(
     participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
     shown: list[Showing] = []
     if hints.trials:
-        shown = showings.from_table(Path(hints.trials), hints.participant or participant, unit)
-        if shown and not (shown[0].onset_us < end_us[-1] and time_us[0] < shown[-1].offset_us):
+        names = {"participant": hints.participant or participant}
+        names["recording"] = first(rows, "recording")
+        # Ready fixations come here in microseconds, whatever their file's unit was.
+        listed = trial_table.read(Path(hints.trials), names, hints.time_unit if ready else unit)
+        shown = [s for s in listed if s.onset_us < end_us[-1] and time_us[0] < s.offset_us]
+        if not shown:
             raise GazelabError(
                 f"{hints.trials}: no trial lies within {where}, which runs from "
                 f"{time_us[0] / 1e6:.3f} s to {end_us[-1] / 1e6:.3f} s. Use the same clock."
             )
+        if outside := len(listed) - len(shown):
+            notes.append(f"{where}: {outside} trials lie outside the recording, and are left out.")
     elif hints.image:
         shown = [Showing(hints.image, int(time_us[0]), int(end_us[-1]))]
+    elif facts.showings:
+        shown = list(facts.showings)
     elif "stimulus" in rows:
+        if ready and facts.has_onsets:
+            notes.append(
+                "Each trial is taken to begin with its first fixation, which then belongs to the "
+                "cross and is left out. Give the images' onsets with --trials, or set "
+                "analysis.keep_onset_fixation if the file holds no such fixations."
+            )
         marks_us = np.sort(clocks.to_us(np.array(facts.marks), unit, where))
         shown = showings.from_column(rows, time_us, end_us, marks_us)
     elif facts.messages:
@@ -206,6 +225,7 @@ def _recording(
         ),
         unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",
+        has_onsets=facts.has_onsets,
         source=source if source in get_args(Source) else "human",  # type: ignore[arg-type]
         group=first(rows, "group") or None,
         notes=tuple(notes),

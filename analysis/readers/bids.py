@@ -99,8 +99,8 @@ def _table(path: Path, needs: str) -> Table:
 def _rows(path: Path, needs: str) -> list[dict[Any, Any]]:
     """A small table's rows as text, without the cells that are n/a."""
     lines = path.read_bytes().strip().splitlines() if path.is_file() else []
-    if len(lines) < 2 or b"\t" not in lines[0]:
-        return []
+    if len(lines) < 2 or lines[0].decode("utf-8-sig", "replace").strip() == needs:
+        return []  # It has no rows, or no other column.
     table = _table(path, needs)
     rows = table.read({name: (at, "label") for at, name in enumerate(table.header)})
     kept = (
@@ -157,6 +157,7 @@ def _recording(
         replace(
             each,
             showings=each.showings or showings,
+            has_onsets=sidecar.get("MeasuredOnsets", True),
             source=source,
             group=person.get("group"),
             answers={k: v for k, v in person.items() if k not in PARTICIPANT_COLUMNS},

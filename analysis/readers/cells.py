@@ -11,9 +11,11 @@ from pyarrow import compute
 
 from gazelab.geometry import Floats
 
-Kind = Literal["number", "float32", "flag", "label", "xy", "xyz"]
-"""`xy` and `xyz` are tuples in one cell. They become a column each, named by filling in `{}`."""
+Kind = Literal["number", "float32", "flag", "label", "tag", "xy", "xyz"]
+"""A `tag` is a label in which NA means none. `xy` and `xyz` are tuples in one cell, and become a
+column each, named by filling in `{}`."""
 _LOST = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--")
+_ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 
 
@@ -23,7 +25,8 @@ class NotANumberError(ValueError):
 
 
 def arrow_type(kind: Kind) -> pa.DataType:
-    return pa.dictionary(pa.int32(), pa.string()) if kind in ("flag", "label") else pa.string()
+    repeats = kind in ("flag", "label", "tag")
+    return pa.dictionary(pa.int32(), pa.string()) if repeats else pa.string()
 
 
 def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, Any]:
@@ -32,6 +35,10 @@ def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, An
     lost = (*_LOST, header.lower(), f"\ufeff{header.lower()}")
     if kind == "label":
         return {name: cells}
+    if kind == "tag":
+        texts, codes = _texts(cells)
+        kept = ["" if text in _ABSENT else text for text in texts]
+        return {name: pa.DictionaryArray.from_arrays(codes, kept)}
     if kind == "flag":
         texts, codes = _texts(cells)
         return {name: np.array([_flag(text, lost) for text in texts], np.float32)[codes]}

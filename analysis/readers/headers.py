@@ -19,7 +19,8 @@ _UNITS = {
     "mm": "mm",
 }
 _FIX = "(?:(?:current)?fix(?:ation)?)?"
-_GAZE = f"(?:eye)?(?:gaze)?{_FIX}(?:screen)?(?:point|pos|position)?"
+_GAZE = f"(?:eye)?(?:gaze)?{_FIX}(?:screen)?(?:point|pos|position|por|pointofregard)?"
+_CLOCK = "(?:system|recording|sample|elapsed)?"
 _NAME = "(?:id|name|code|number|nr|no|index)?"
 
 
@@ -33,11 +34,11 @@ def _of_each_eye(role: str, before: str, word: str) -> dict[str, str]:
 
 
 _PATTERNS = {
-    "time": f"t|(?:system|recording)?time(?:stamps?)?|{_FIX}(?:onset|start)(?:time|t)?",
+    "time": f"t|{_CLOCK}time(?:stamps?)?|{_FIX}(?:onset|start)(?:time|t)?",
     "end": f"{_FIX}(?:offset|end)(?:time|t)?",
     "duration": f"{_FIX}dur(?:ation)?",
-    **_of_each_eye("x", _GAZE, "x(?:pos|position|coordinate)?"),
-    **_of_each_eye("y", _GAZE, "y(?:pos|position|coordinate)?"),
+    **_of_each_eye("x", _GAZE, "x(?:pos|position|coord|coordinate|gaze)?"),
+    **_of_each_eye("y", _GAZE, "y(?:pos|position|coord|coordinate|gaze)?"),
     **_of_each_eye("valid", "(?:gaze)?(?:point)?", "(?:is)?valid(?:ity)?"),
     **_of_each_eye("pupil", "", "pupil(?:size|diameter)?"),
     "order": "(?:current)?fix(?:ation)?(?:number|nr|index)",
@@ -61,7 +62,7 @@ class Column(NamedTuple):
 @lru_cache(maxsize=4096)
 def _meaning(header: str) -> tuple[str | None, str | None]:
     """A header's role and unit."""
-    key = squash(header)
+    key = squash(re.sub(r"(?i)[\W_]in(?=[\W_])", "", header))  # As in time_in_ms.
     endings = sorted((unit for unit in _UNITS if key.endswith(unit)), key=len, reverse=True)
     # A final s is a unit only on its own, as in time_s: "timestamps" is a plural.
     endings = [e for e in endings if e != "s" or re.search(r"[\W_]s\W*$", header, re.IGNORECASE)]

@@ -12,7 +12,7 @@ from gazelab.analysis.readers.cells import Kind
 from gazelab.analysis.readers.headers import Column, match_roles
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
-from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, trial_codes
+from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, kind_of, trial_codes
 from gazelab.analysis.readers.table import Table
 from gazelab.errors import GazelabError, listing
 
@@ -31,7 +31,7 @@ def labels_of(table: Table, hints: Hints) -> dict[str, tuple[int | None, Kind]]:
     """The columns that say whose gaze it is and on what, which any table may have been given."""
     others = {role: "" for role in match_roles(table.header, {}) if role not in LABELS}
     roles = match_roles(table.header, others | dict(hints.columns), table.where)
-    return {role: (roles[role].at, "label") for role in LABELS if role in roles}
+    return {role: (roles[role].at, kind_of(role)) for role in LABELS if role in roles}
 
 
 def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
@@ -57,13 +57,13 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
     time_unit = hints.time_unit or (roles["time"].unit if "time" in roles else None)
     if time_unit not in US_PER_UNIT:
         time_unit = None
-    ready = "duration" in rows or "end" in rows
+    ready, has_onsets = "duration" in rows or "end" in rows, "time" in rows
     if ready:
         rows, time_unit = _fixations(rows, roles, hints, table.where, notes), "us"
     elif timeless := (rows["time"].isna() & rows[f"{eyes_of(rows)[0]}_x"].notna()).sum():
         notes.append(f"{table.where}: {timeless} samples have no time, and are left out.")
     name = "table of fixations" if ready else "table of samples"
-    facts = Facts(path, name, time_unit, coordinates, notes=notes)
+    facts = Facts(path, name, time_unit, coordinates, has_onsets=has_onsets, notes=notes)
     return [r for part in by_recording(rows, table.where) for r in assemble(part, facts, hints)]
 
 
@@ -113,14 +113,18 @@ def _fixations(
     if duration_us.min() < 0 or not shortest_us <= np.median(duration_us) <= longest_us:
         raise GazelabError(
             f"{where}: the fixations last from {duration_us.min() / 1e6:g} s to "
-            f"{duration_us.max() / 1e6:g} s, which cannot be. Check the unit of the durations."
+            f"{duration_us.max() / 1e6:g} s, which cannot be. Check the unit of the durations. "
+            "If the rows are samples, give --column duration="
         )
     rows = rows.assign(duration_us=duration_us)
     if "stimulus" in rows and (unseen := (rows["stimulus"] == "").sum()):
         notes.append(f"{where}: {unseen} fixations name no stimulus, and belong to no trial.")
     if "time" in in_us:
         return rows.assign(time=in_us["time"])
-    notes.append("The fixations have no onsets, so each begins when the one before it ends.")
+    notes.append(
+        "The fixations have no onsets, so each begins when the one before it ends, and none is "
+        "left out as under way at the image's onset."
+    )
     rows = rows.assign(code=trial_codes(rows))
     people = [key for key in ("participant", "recording") if key in rows]
     rows["code"] = rows.groupby([*people, "code"], observed=True, sort=False).ngroup()

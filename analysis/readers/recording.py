@@ -57,6 +57,8 @@ class Recording:
     """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False
     """Positions count from each image's corner, and have yet to be moved to the screen."""
+    has_onsets: bool = True
+    """False for ready fixations that came with durations alone, and were laid end to end."""
     source: Source = "human"
     group: str | None = None
     answers: Mapping[str, str] = field(default_factory=dict, repr=False)

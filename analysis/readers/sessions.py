@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.origins import has_onsets
 from gazelab.analysis.readers.assemble import fingerprint
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
@@ -59,6 +60,7 @@ def runs_of(
                 if trial.run == run
             ),
             fingerprint=fingerprint("", list(columns.values())[:4]),
+            has_onsets=has_onsets(session, run),
             source=info.source,
             group=info.group,
             answers=info.answers,

@@ -1,9 +1,8 @@
-"""When each stimulus was on the screen: from a column, from messages or from a table of trials."""
+"""When each stimulus was on the screen: from a column or from messages."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.cells import is_lost, number
-from gazelab.analysis.readers.headers import match_roles
+from gazelab.analysis.readers.cells import Kind, is_lost, number
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Showing
-from gazelab.analysis.readers.table import open_tables
 from gazelab.errors import GazelabError
-from gazelab.files import fold
 from gazelab.geometry import Rect
 
 TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
 RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
 Times = NDArray[np.int64]
+
+
+def kind_of(label: str) -> Kind:
+    """R and pandas write NA between trials. A participant or a group, though, may be called so."""
+    return "tag" if label in (*TRIAL_LABELS, "event") else "label"
 
 
 def trial_codes(rows: pd.DataFrame) -> clocks.Integers:
@@ -59,11 +60,11 @@ def from_column(
         onset_us = int(before[-1]) if len(before) else onset_us
         offset_us = int(after[0] if len(after) else min(offset_us, later_us))
         if label["stimulus"] and offset_us > onset_us:
-            showings.append(_showing(label, onset_us, offset_us))
+            showings.append(showing_of(label, onset_us, offset_us))
     return showings
 
 
-def _showing(label: dict[Any, Any], onset_us: int, offset_us: int) -> Showing:
+def showing_of(label: dict[Any, Any], onset_us: int, offset_us: int) -> Showing:
     task, modality = label.get("task") or None, label.get("modality") or None
     rect = rect_of([label.get(name) for name in RECT_LABELS])
     return Showing(label["stimulus"], onset_us, offset_us, rect, task, modality=modality)
@@ -102,36 +103,3 @@ def from_messages(messages: Sequence[tuple[int, str]], hints: Hints, end_us: int
 def _pattern(template: str) -> re.Pattern[str]:
     pattern = re.escape(template).replace(r"\{image\}", "(?P<image>.+)", 1).replace(r"\*", ".*?")
     return re.compile(pattern, re.IGNORECASE)
-
-
-def from_table(path: Path, participant: str, unit: str) -> list[Showing]:
-    """A participant's rows of a table of trials. Times without a unit are in the gaze file's."""
-
-    def recognises(header: Sequence[str]) -> bool:
-        roles = match_roles(header, {}).keys()
-        return {"stimulus", "time"} <= roles and bool({"end", "duration"} & roles)
-
-    advice = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
-    table = open_tables(path, recognises, advice)[0]
-    roles = match_roles(table.header, {}, table.where)
-    last = "end" if "end" in roles else "duration"
-    labels = [name for name in ("participant", *TRIAL_LABELS, *RECT_LABELS) if name in roles]
-    rows = table.read(
-        {name: (roles[name].at, "number") for name in ("time", last)}
-        | {name: (roles[name].at, "label") for name in labels}
-    )
-    rows = rows[rows["stimulus"] != ""]
-    if "participant" in rows:
-        rows = rows[[fold(name) == fold(participant) for name in rows["participant"]]]
-    if rows[["time", last]].isna().any(axis=None):
-        raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")
-    onset_us, offset_us = (
-        clocks.to_us(rows[name].to_numpy(), roles[name].unit or unit, table.where)
-        for name in ("time", last)
-    )
-    if last == "duration":
-        offset_us = onset_us + offset_us
-    if (offset_us <= onset_us).any():
-        raise GazelabError(f"{table.where} has a trial that ends before it begins. Correct it.")
-    showings = map(_showing, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist())
-    return sorted(showings, key=lambda showing: showing.onset_us)

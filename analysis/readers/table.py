@@ -24,7 +24,7 @@ MAX_TITLE_LINES = 200
 MAX_LINE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 21
 _TOTALS = ("total", "totals", "sum", "mean", "average")
-_DELIMITERS = "\t;,| "
+_DELIMITERS = "\t;,|"
 Recognises = Callable[[Sequence[str]], bool]
 
 
@@ -237,7 +237,8 @@ def _located(where: str, source: Path | bytes, recognises: Recognises) -> Table 
         )
     lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw]
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for delimiter in _DELIMITERS:
+        # Spaces part cells only where nothing else does, since headers hold them too.
+        for delimiter in [each for each in _DELIMITERS if each in line] or " ":
             if delimiter in line and recognises(header := _split(line, delimiter)):
                 start, title = sum(map(len, raw[: number + 1])), tuple(lines[:number])
                 table = Table(where, source, tuple(header), delimiter, title, start)

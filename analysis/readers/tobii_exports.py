@@ -21,8 +21,8 @@ from gazelab.analysis.readers.assemble import (
 )
 from gazelab.analysis.readers.cells import Kind, number
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
-from gazelab.analysis.readers.recording import Recording
-from gazelab.analysis.readers.showings import RECT_LABELS, trial_codes
+from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.showings import RECT_LABELS, from_column, kind_of, trial_codes
 from gazelab.analysis.readers.table import Table, squash
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, DisplayArea
@@ -68,7 +68,7 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
     known = own.keys() | ({"stimulus"} if _is_studio(table) else set())
     named = dict.fromkeys(known & set(plain.LABELS), "") | dict(hints.columns)
     wanted = plain.labels_of(table, replace(hints, columns=named))
-    wanted |= {role: (at, "label") for role, at in own.items()}
+    wanted |= {role: (at, kind_of(role)) for role, at in own.items()}
     if "stimulus" not in wanted:
         wanted["event_value"] = find("Event value", "StudioEventData"), "label"
     time_at = find(*_CLOCKS, "Timestamp", units=("", "ms", "us", "s"))
@@ -170,6 +170,7 @@ def _recordings(
     if unit is None:  # Pro Lab 1.x writes either unit under the same header.
         unit = "us" if clocks.typical_step(rows["time"].to_numpy()) > 200 else "ms"
     if frame.startswith("fixation"):
+        facts = replace(facts, showings=_showings(rows, unit, str(facts.path)))
         rows = _fixations(rows, unit, str(facts.path))
     device = Device(model="Tobii", display_area=area)
     facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
@@ -266,15 +267,23 @@ def _display_area(rows: pd.DataFrame, screen_px: tuple[int, int] | None) -> Disp
     )
 
 
+def _showings(rows: pd.DataFrame, unit: str, where: str) -> list[Showing]:
+    """The trials by their samples, since an image's onset lies within a fixation or between two."""
+    if "stimulus" not in rows or rows.empty:
+        return []
+    # An event's row has the fixation's point, but no stimulus.
+    codes = pd.Series(trial_codes(rows), rows.index)
+    rows = rows[
+        (rows["stimulus"] != "") | (codes.shift() != codes.shift(-1)) | (codes.shift() == codes)
+    ]
+    time_us = clocks.to_us(rows["time"].to_numpy(), unit, where)
+    return from_column(rows, time_us, time_us + round(clocks.typical_step(time_us)), time_us[:0])
+
+
 def _fixations(rows: pd.DataFrame, unit: str, where: str) -> pd.DataFrame:
     """Pro Lab's own fixations, whose point is repeated on each of their samples."""
-    if "stimulus" in rows:  # An event's row has the fixation's point, but no stimulus.
-        codes = pd.Series(trial_codes(rows), rows.index)
-        rows = rows[
-            (rows["stimulus"] != "") | (codes.shift() != codes.shift(-1)) | (codes.shift() == codes)
-        ]
     step = clocks.typical_step(rows["time"].to_numpy())
-    points = rows[["combined_x", "combined_y"]].assign(trial=trial_codes(rows))
+    points = rows[["combined_x", "combined_y"]]
     fixation = (points != points.shift()).any(axis=1).cumsum()
     lasts = rows["time"].groupby(fixation).transform("max") - rows["time"] + step
     rows = rows.assign(duration_us=(lasts * US_PER_UNIT[unit]).round())

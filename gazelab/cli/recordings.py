@@ -110,7 +110,7 @@ def _echo_notes(notes: Iterable[str]) -> None:
     help="The scene that a stimulus is.",
 )
 @click.option("--image", metavar="NAME", help="The one image that was shown throughout.")
-@click.option("--trials", type=existing_file, help="A table of stimulus, onset and offset.")
+@click.option("--trials", type=existing_file, help="A table of stimulus, onset_ms and offset_ms.")
 @click.option(
     "--onset-message", default="onset_{image}", show_default=True, help="In Titta and ioHub files."
 )

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from gazelab import participants
-from gazelab.analysis import import_commit
-from gazelab.analysis.importing import import_recordings
+from gazelab.analysis.importing import import_recordings, writing
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
@@ -149,14 +148,14 @@ def test_a_failed_import_leaves_nothing(bring, tmp_path, monkeypatch, earlier):
         bring(samples().assign(image="a.png"))
     rows = pd.concat(samples(seed=n).assign(image="b.png", subject=f"P{n}") for n in (1, 2))
     saved(tmp_path / "P1.csv", rows)
-    before, move = snapshot(tmp_path), import_commit._move
+    before, move = snapshot(tmp_path), writing._move
 
     def failing(source, target, undo):
         if target.name == "P2":
             raise OSError("No space left on device")
         move(source, target, undo)
 
-    monkeypatch.setattr(import_commit, "_move", failing)
+    monkeypatch.setattr(writing, "_move", failing)
     with pytest.raises(OSError, match="No space"):
         bring(rows)
     assert snapshot(tmp_path) == before
@@ -221,6 +220,8 @@ def test_two_images_of_one_name_are_never_mixed(bring, images):
     pictures(images / "other", "a.jpg")
     with pytest.raises(GazelabError, match="could be any of"):
         bring(samples().assign(image="a"))
+    pictures(images, "a.jpg")
+    (images / "other" / "a.jpg").unlink()
     with pytest.raises(GazelabError, match="Scene a has another rgb image"):
         bring(samples().assign(image=np.repeat(["a.png", "a.jpg"], 100)))
     media = {"a.jpg": "a:event"}

@@ -1,0 +1,79 @@
+"""The table that --trials names: which stimulus was shown when."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.readers import clocks
+from gazelab.analysis.readers.headers import match_roles
+from gazelab.analysis.readers.hints import US_PER_UNIT
+from gazelab.analysis.readers.recording import Showing
+from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, Times, kind_of, showing_of
+from gazelab.analysis.readers.table import open_tables
+from gazelab.errors import GazelabError, suggest
+from gazelab.files import fold
+
+_ADVICE = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
+_SHORTEST_US = 100_000  # No fixation follows the first in less.
+
+
+def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Showing]:
+    """The trials of the `participant` and `recording` in `names`, in order."""
+    table = open_tables(path, _is_header, _ADVICE)[0]
+    roles = match_roles(table.header, {}, table.where)
+    times = ["time", "end" if "end" in roles else "duration"]
+    labels = [name for name in (*names, *TRIAL_LABELS, *RECT_LABELS) if name in roles]
+    rows = table.read(
+        {name: (roles[name].at, "number") for name in times}
+        | {name: (roles[name].at, kind_of(name)) for name in labels}
+    )
+    rows = _own(rows[rows["stimulus"] != ""], names, table.where)
+    if rows[times].isna().any(axis=None):
+        raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")
+    usual = roles["time"].unit or gaze_unit
+    units = {name: str(roles[name].unit or usual) for name in times}
+    if not set(units.values()) <= US_PER_UNIT.keys():
+        raise GazelabError(f"{table.where} does not state the unit of its times. {_ADVICE}")
+    rows = rows.sort_values("time", kind="stable")
+    onset_us, last_us = (clocks.to_us(rows[n].to_numpy(), units[n], table.where) for n in times)
+    offset_us = _offsets(onset_us, last_us if "end" in roles else onset_us + last_us, table.where)
+    return list(map(showing_of, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist()))
+
+
+def _is_header(header: Sequence[str]) -> bool:
+    roles = match_roles(header, {}).keys()
+    return {"stimulus", "time"} <= roles and bool({"end", "duration"} & roles)
+
+
+def _own(rows: pd.DataFrame, names: Mapping[str, str], where: str) -> pd.DataFrame:
+    if rows.empty:
+        raise GazelabError(f"{where} names no stimulus. Fill them in.")
+    for label, name in names.items():
+        if name and label in rows:
+            own = rows[[fold(each) == fold(name) for each in rows[label]]]
+            if own.empty:
+                raise GazelabError(
+                    f"{where} has no trial of {label} {name}. {suggest(name, rows[label].unique())}"
+                )
+            rows = own
+    return rows
+
+
+def _offsets(onset_us: Times, offset_us: Times, where: str) -> Times:
+    """A planned duration can reach a little past the next onset, and ends there."""
+    lasted_us = offset_us - onset_us
+    if (lasted_us <= 0).any():
+        raise GazelabError(f"{where} has a trial that ends before it begins. Correct it.")
+    if lasted_us.max() < _SHORTEST_US:
+        raise GazelabError(
+            f"{where}: the longest trial lasts {lasted_us.max() / 1e6:g} s. Put the times' unit in "
+            "their headers, as in onset_s and duration_s."
+        )
+    if (crowded := np.diff(onset_us) < 0.9 * lasted_us[:-1]).any():
+        raise GazelabError(
+            f"{where}: the trial at {onset_us[crowded.argmax()] / 1e6:g} s overlaps the next. "
+            "Check the times' unit, and add a participant or recording column if there are several."
+        )
+    return np.append(np.minimum(offset_us[:-1], onset_us[1:]), offset_us[-1])
