@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -34,6 +35,8 @@ class _Area:
     kind: str
     """`vehicle`, `vehicles` for all of them together, or `drawn`."""
     distance: Distance
+    rings: Sequence[Any] = ()
+    """Its outlines, each a list of corners on the pixels' edges."""
 
 
 def area_tables(
@@ -84,6 +87,11 @@ def area_tables(
     }
 
 
+def outlines(study: Study, scene: str, vehicles: Sequence[Box] | None) -> list[dict[str, Any]]:
+    """The `name` and the `rings` of each area that `area_tables` measures on its own."""
+    return [{"name": a.name, "rings": a.rings} for a in _areas(study, scene, vehicles) if a.rings]
+
+
 def _figures(hits: Mask, onset_s: Floats, duration_s: Floats) -> list[tuple[Any, ...]]:
     dwell_s = hits @ duration_s
     first_s = np.where(hits, onset_s, np.inf).min(1, initial=np.inf)
@@ -117,7 +125,7 @@ def _named(trials: pd.DataFrame, rows: list[tuple[Any, ...]], columns: list[str]
 
 def _areas(study: Study, scene: str, vehicles: Sequence[Box] | None) -> list[_Area]:
     areas = [
-        _Area(f"{box.label} {number}", "vehicle", _to_boxes([box]))
+        _Area(f"{box.label} {number}", "vehicle", _to_boxes([box]), [_corners(box)])
         for number, box in enumerate(vehicles or (), 1)
     ]
     if vehicles:
@@ -128,21 +136,15 @@ def _areas(study: Study, scene: str, vehicles: Sequence[Box] | None) -> list[_Ar
                 f"stimuli/scenes.yaml, {scene}.areas.{name}: this name is taken by the scene's "
                 "vehicles. Rename the area, or set analysis.areas.vehicles: false."
             )
-        areas.append(_Area(name, "drawn", _to_area(study, scene, drawn)))
+        areas.append(_Area(name, "drawn", *_drawn(study, scene, drawn)))
     return areas
 
 
-def _to_area(study: Study, scene: str, area: Area) -> Distance:
+def _drawn(study: Study, scene: str, area: Area) -> tuple[Distance, list[Any]]:
     if area.rectangle:
-        return _to_boxes([area.rectangle])
+        return _to_boxes([area.rectangle]), [_corners(area.rectangle)]
     if area.polygon_px:
-        outline = np.array(area.polygon_px, np.float32)
-        return lambda x, y: np.array(
-            [
-                max(-cv2.pointPolygonTest(outline, at, True), 0)
-                for at in zip(x + 0.5, y + 0.5, strict=True)
-            ]
-        )
+        return partial(_to_polygon, np.array(area.polygon_px, np.float32)), [area.polygon_px]
     path, shape = inside(study.stimuli_folder, area.mask or ""), study.scenes[scene].shape
     grey = read_rgb(path).max(-1)
     if grey.shape != shape:
@@ -157,7 +159,20 @@ def _to_area(study: Study, scene: str, area: Area) -> Distance:
     field: NDArray[Any] = cv2.distanceTransform(
         outside.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
     )
-    return lambda x, y: field.ravel()[flat_pixels(x, y, shape)]
+    found, _ = cv2.findContours((~outside).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
+    rings = [(ring[:, 0] + 0.5).tolist() for ring in found]
+    return lambda x, y: field.ravel()[flat_pixels(x, y, shape)], rings
+
+
+def _to_polygon(outline: NDArray[np.float32], x: Floats, y: Floats) -> Floats:
+    points = zip(x + 0.5, y + 0.5, strict=True)
+    return np.array([max(-cv2.pointPolygonTest(outline, at, True), 0) for at in points])
+
+
+def _corners(box: Box) -> list[tuple[float, float]]:
+    left, top = box.left_px, box.top_px
+    right, bottom = left + box.width_px, top + box.height_px
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
 def _to_boxes(boxes: Sequence[Box]) -> Distance:

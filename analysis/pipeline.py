@@ -12,14 +12,14 @@ import pandas as pd
 
 from gazelab import __version__
 from gazelab.analysis.areas import area_tables
-from gazelab.analysis.cache import Cache
+from gazelab.analysis.cache import CACHE_FOLDER, Cache
 from gazelab.analysis.comparing import Comparer
 from gazelab.analysis.exclusions import apply_exclusions
 from gazelab.analysis.models import run_model
 from gazelab.analysis.movements import read_movements, session_hashes
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.selection import Selection, select
-from gazelab.analysis.staging import CACHE_FOLDER, staged_results
+from gazelab.analysis.staging import staged_results
 from gazelab.analysis.threads import in_threads
 from gazelab.analysis.trials import movement_tables, tabulate
 from gazelab.errors import GazelabError, suggest
@@ -70,7 +70,8 @@ def analyze(
         comparer = Comparer(study, trials, movements, models, cache, progress)
         tables = {"trials": trials, "participants": participants, "exclusions": exclusions}
         tables |= movement_tables(trials, movements)
-        tables |= area_tables(study, trials, movements, _vehicles(study, trials, models, progress))
+        vehicles = _vehicles(study, trials, models, progress)
+        tables |= area_tables(study, trials, movements, vehicles)
         tables |= (
             comparer.quick_tables() if quick else comparer.full_tables(folder, selection.source)
         )
@@ -83,6 +84,7 @@ def analyze(
             selection.notes,
             selection.sessions,
             _provenance(study, selection, hashes),
+            vehicles,
             **{name: table.assign(gaze=selection.source) for name, table in tables.items()},
         )
         write_tables(results)

@@ -17,6 +17,7 @@ from gazelab.analysis.map_files import PEAK
 from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
+from gazelab.stimuli.scenes import Box
 from gazelab.study import Study
 
 _FORMULA_START = r"^([=+\-@\t\r])"
@@ -35,6 +36,8 @@ class Results:
     sessions: tuple[Session, ...]
     provenance: Mapping[str, Any]
     """The settings, versions and input hashes."""
+    vehicles: Mapping[str, tuple[Box, ...] | None]
+    """By scene, the boxes that served as areas of interest: the scene's own, or a model's."""
 
     summary: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import permutations
 from typing import Any
 
+from gazelab.analysis.origins import has_onsets, origins
 from gazelab.analysis.report.scores import Row
 from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
 from gazelab.analysis.results import Results
@@ -83,16 +84,19 @@ def reading(row: Row, results: Results) -> Iterator[str]:
 
 def order_caution(results: Results) -> str:
     """Which tasks came in one order for all who did both, as the trials were really run."""
-    unordered = [  # Several imported recordings are numbered as they were imported.
+    unordered = [  # Their trials are numbered as the files or the rows came.
         session.info.participant
         for session in results.sessions
-        if len((session.info.imported or {}).get("runs", ())) > 1
+        if len(origins(session)) > 1 or not has_onsets(session, 1)
     ]
     known = results.trials["included"] & ~results.trials["participant"].isin(unordered)
-    trials = results.trials[known].sort_values("trial", kind="stable")
-    orders = trials.drop_duplicates(["participant", "task"]).groupby("participant")["task"]
-    pairs = dict.fromkeys(pair for _, tasks in orders for pair in combinations(tasks, 2))
-    fixed = [f"“{a}” before “{b}”" for a, b in pairs if (b, a) not in pairs]
+    numbers = results.trials[known].groupby(["participant", "task"], sort=False)["trial"]
+    first, last = numbers.min().unstack(), numbers.max().unstack()
+    fixed = []
+    for a, b in permutations(first.columns, 2):
+        between = (first[b] - last[a]).dropna()
+        if len(between) and (between > 0).all():
+            fixed.append(f"“{a}” before “{b}”")
     if not fixed:
         return ""
     return (

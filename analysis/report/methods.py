@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gazelab.analysis.origins import has_onsets
 from gazelab.analysis.report.findings import order_caution
 from gazelab.analysis.report.scores import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
@@ -115,12 +116,14 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     )
     if devices != "unknown":
         yield f"The tracker was: {devices}."
-    screens = (
-        f"{s.width_px} × {s.height_px} pixels ({s.width_mm:.0f} × {s.height_mm:.0f} mm) at a "
-        f"nominal distance of {s.distance_mm:.0f} mm"
-        for s in (info.screen for info in infos)
+    screens = pd.DataFrame([vars(info.screen) for info in infos])
+    sizes = (
+        f"{same['width_px'].iloc[0]} × {same['height_px'].iloc[0]} pixels "
+        f"({_span(same['width_mm'], 0)} × {_span(same['height_mm'], 0)} mm) at a "
+        f"{'' if imported else 'nominal '}distance of {_span(same['distance_mm'], 0)} mm"
+        for _, same in screens.groupby(["width_px", "height_px"], sort=False)
     )
-    yield f"The screen had {joined(screens, 'or')}."
+    yield f"The screen had {joined(sizes, 'or')}."
     trials = results.trials
     scenes = [results.study.scenes[name] for name in trials["scene"]]
     width_deg = [scene.width_px for scene in scenes] / trials["x_px_per_deg"]
@@ -189,7 +192,7 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         few = f"fewer than {least} fixations" if least > 1 else "no fixation"
         rules.insert(0, f"trials with {few} on the image")
     if rules:
-        yield f"The rules excluded {joined(rules)}."
+        yield f"The rules were to exclude {joined(rules)}."
     if by_hand := sum(session.info.excluded is not None for session in results.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
     yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
@@ -205,6 +208,12 @@ def _analysis(results: Results) -> Iterator[str]:
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     onset = ", and any under way at the image’s onset," if dropped else ""
     yield f"Fixations off the image{onset} were left out."
+    read = (session for session in results.sessions if session.info.excluded is None)
+    if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.trials):
+        yield (
+            f"The fixations of {counted(untimed, 'trial')} came without onsets, so the first of "
+            "each trial was kept, and times from the image’s onset leave out the saccades."
+        )
     yield (
         f"Heatmaps sum a Gaussian (sigma {settings.sigma_deg:g}°) at each fixation"
         + ", weighted by its duration" * (settings.weight == "duration")

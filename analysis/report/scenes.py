@@ -4,26 +4,21 @@ Each scene is a JSON block of its own, which the page parses only when it shows 
 """
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.areas import outlines
+from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache
 from gazelab.analysis.map_files import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.results import Results
-from gazelab.analysis.staging import CACHE_FOLDER
 from gazelab.analysis.threads import in_threads
-from gazelab.files import inside
 from gazelab.progress import Progress
 from gazelab.stimuli.images import read_rgb
-from gazelab.stimuli.scenes import Box
-from gazelab.study import Study
 
 _PICTURE_PX = 720
 _MOST_LARGE_SCENES = 50  # With more, pictures are as small as the maps' previews.
@@ -73,7 +68,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
                 for key, image in scene.images.items()
                 if key in shown
             ],
-            "outlines": list(_outlines(study, name)) if own["areas"] else [],
+            "outlines": outlines(study, name, results.vehicles.get(name)) if own["areas"] else [],
         }
 
     scenes = in_threads(gather, names, "Report: scenes", progress)
@@ -98,24 +93,3 @@ def _trials(results: Results) -> pd.DataFrame:
     trials = results.trials[[*key, "scene", *CONDITION, "duration_s", "loss_percent", "reason"]]
     paths = [numbers[rows.get(which, [])] for which in trials[key].itertuples(index=False)]
     return trials.assign(path=pd.Series([path.tolist() for path in paths], trials.index, object))
-
-
-def _outlines(study: Study, name: str) -> Iterator[dict[str, Any]]:
-    scene, settings = study.scenes[name], study.protocol.analysis.areas
-    if settings.vehicles and not settings.model:
-        for number, box in enumerate(scene.vehicles or (), 1):
-            yield {"name": f"{box.label} {number}", "rings": [_corners(box)]}
-    for title, area in scene.areas.items():
-        rings: list[Any] = [_corners(area.rectangle) if area.rectangle else area.polygon_px]
-        if area.mask:
-            grey = read_rgb(inside(study.stimuli_folder, area.mask)).max(-1)
-            white = (grey == grey.max()).view(np.uint8)
-            found, _ = cv2.findContours(white, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
-            rings = [(ring[:, 0] + 0.5).tolist() for ring in found]
-        yield {"name": title, "rings": rings}
-
-
-def _corners(box: Box) -> list[tuple[float, float]]:
-    left, top = box.left_px, box.top_px
-    right, bottom = left + box.width_px, top + box.height_px
-    return [(left, top), (right, top), (right, bottom), (left, bottom)]

@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from gazelab.analysis import metrics
+from gazelab.analysis import analyze, metrics
 from gazelab.analysis.report import findings, wording
 from gazelab.analysis.report.methods import methods_of
 from gazelab.analysis.report.scores import Row, Score
 from gazelab.protocols.analysis_settings import Published
-from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page
+from gazelab.protocols.edit import editing
+from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
 
 
 def test_the_table_shows_every_value_with_its_interval_chance_and_ceiling(full):
@@ -176,3 +177,13 @@ def test_osie_claims_nothing_that_its_file_does_not_say(osie):
     text = (osie.folder / "manuscript" / "methods.txt").read_text(encoding="utf-8")
     for invented in ("cross", "calibrated", "detected with", "median of", "% data loss", "unknown"):
         assert invented not in text
+
+
+def test_a_models_boxes_that_serve_as_areas_are_drawn(tmp_path):
+    free_viewing(tmp_path, 1, ["s01"], comparisons=False)
+    (tmp_path / "boxes.csv").write_text("scene,x,y,w,h,label\ns01,10,20,30,40,bus\n")
+    with editing(tmp_path / "protocol.yaml") as protocol:
+        protocol["models"]["mine"] = {"kind": "boxes", "path": "boxes.csv", "source": "Mine"}
+        protocol["analysis"]["areas"] = {"model": "mine"}
+    ring = [[10, 20], [40, 20], [40, 60], [10, 60]]
+    assert Page(analyze(tmp_path)).scene(0)["outlines"] == [{"name": "bus 1", "rings": [ring]}]
