@@ -17,7 +17,7 @@ from gazelab.experiment.session import Conductor
 from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.trial import TrialKeys, ask_count
 from gazelab.experiment.views import Stimulus
-from gazelab.files import fold, write_whole
+from gazelab.files import fold
 from gazelab.protocols.protocol import Protocol
 from gazelab.protocols.schedule import schedule
 from gazelab.session.events import EVENTS_FILE
@@ -171,12 +171,16 @@ def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
         versions=versions,
     )
     with new_session(study.sessions_folder, info, study.protocol_file) as draft:
-        write_whole(draft / GAZE_FILE, HEADER)
+        _write_synced(draft / GAZE_FILE, HEADER.encode())
         if plan.protocol_bytes:
-            with (draft / PROTOCOL_FILE).open("wb") as file:
-                file.write(plan.protocol_bytes)
-                file.flush()
-                os.fsync(file.fileno())
+            _write_synced(draft / PROTOCOL_FILE, plan.protocol_bytes)
+
+
+def _write_synced(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @contextmanager

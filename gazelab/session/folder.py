@@ -12,7 +12,7 @@ from gazelab.files import draft_folder
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
-from gazelab.session.info import SessionInfo, read_info, write_info
+from gazelab.session.info import SessionInfo, patiently, read_info, write_info
 
 PROTOCOL_FILE = "protocol.yaml"
 _protocols: dict[bytes, Protocol] = {}
@@ -66,4 +66,4 @@ def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Itera
         target = sessions / info.participant
         if target.exists():
             raise GazelabError(f"{target} exists already. Use another id.")
-        draft.rename(target)
+        patiently(lambda: draft.rename(target))

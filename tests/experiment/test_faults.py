@@ -1,5 +1,8 @@
 """Bad days, on the virtual display."""
 
+from itertools import cycle
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -83,6 +86,22 @@ def test_ctrl_c_just_after_an_images_first_flip_leaves_it_seen(tmp_path, monkeyp
     assert_whole(session)
     assert interrupted(session) == [3]
     assert session.trials[2].offset_us - session.trials[2].onset_us == pytest.approx(16667, abs=1)
+
+
+def test_a_virus_scanner_that_holds_new_files_for_a_moment_costs_no_session(study, monkeypatch):
+    def held_at_first(move):
+        refuses = cycle([True, False])
+
+        def moved(path, target):
+            if next(refuses):
+                raise PermissionError(13, "Access is denied")
+            return move(path, target)
+
+        return moved
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(Path, name, held_at_first(getattr(Path, name)))
+    assert_whole(sit(study))
 
 
 def zero_out(path, start, end):

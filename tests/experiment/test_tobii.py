@@ -95,7 +95,7 @@ def test_a_disk_that_stalls_for_two_seconds_loses_no_sample(tmp_path, device, mo
     monkeypatch.setattr(recorder._Appender, "write", stalling)
     device.rate_hz = rate_hz
     study = short_study(tmp_path, 0.6, 0, 1, at_rate)
-    session = run(study, device, during={(1, 2): lambda: stalls.append(2)})
+    session = run(study, device, during={(1, 1): lambda: stalls.append(2)})
     assert not stalls
     assert read_columns(session.folder / "gaze.tsv")["system_time_us"].tolist() == device.sent
     assert not any(trial.interrupted for trial in session.trials)
@@ -175,7 +175,7 @@ def test_a_tracker_is_checked_afresh_each_time_that_it_comes_back(started, devic
 
 
 def test_a_setting_changed_under_a_session_is_in_its_verdict(study, device):
-    session = run(study, device, during={(1, 2): lambda: device.notify("display_area_changed")})
+    session = run(study, device, during={(1, 1): lambda: device.notify("display_area_changed")})
     assert "the tracker's display area changed" in session_quality(session, study.protocol).concerns
 
 
@@ -280,7 +280,7 @@ def test_an_unplugged_tracker_pauses_until_it_is_back_and_calibrated(study, devi
         device.unplugged = False
         return "space"
 
-    during = {(1, 2): lambda: device.notify("stream_buffer_overflow"), (2, 2): device.unplug}
+    during = {(1, 1): lambda: device.notify("stream_buffer_overflow"), (2, 1): device.unplug}
     session = run(study, device, Operator(tracker=["space", plug_in]), during)
     assert [trial.interrupted for trial in session.trials] == [False, True, False, False]
     notices = [event["notice"] for event in events(session, "tracker_notice")]
