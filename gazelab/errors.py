@@ -1,7 +1,10 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 import difflib
+import sys
 from collections.abc import Iterable
+
+MOST_PROBLEMS = 50
 
 
 class GazelabError(Exception):
@@ -17,17 +20,28 @@ class ProblemsError(GazelabError):
 
     def __init__(self, problems: Iterable[str]) -> None:
         self.problems = tuple(problems)
-        super().__init__("\n".join(self.problems))
+        more = ["There are more. Correct these first."] if self.problems[MOST_PROBLEMS:] else []
+        super().__init__("\n".join([*self.problems[:MOST_PROBLEMS], *more]))
 
 
 class MissingExtraError(GazelabError):
     """An optional part of gazelab is not installed."""
 
     def __init__(self, purpose: str, extra: str) -> None:
-        super().__init__(
-            f"{purpose} needs the '{extra}' extra. "
-            f'In the gazelab folder, run: python -m pip install ".[{extra}]"'
-        )
+        remedy = f'In the gazelab folder, run: python -m pip install ".[{extra}]"'
+        if extra == "lab" and sys.version_info >= (3, 13):  # Where that command installs nothing.
+            remedy = (
+                "It does not exist for this Python. Install Python 3.10 from python.org and, in "
+                "the gazelab folder, run with it: python bootstrap.py install --extras lab"
+            )
+        super().__init__(f"{purpose} needs the '{extra}' extra. {remedy}")
+
+
+def explained(error: Exception) -> str:
+    """An error's message, with the system's own errors as a file and a reason."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def suggest(found: str, allowed: Iterable[str]) -> str:

@@ -4,10 +4,11 @@ import hashlib
 import os
 import re
 import shutil
+import time
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gazelab.errors import GazelabError
@@ -66,9 +67,19 @@ def write_whole(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses for as long as a virus scanner or a backup program reads either file."""
+    for pause_s in (0.01, 0.05, 0.2, 0.5):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause_s)
+    draft.replace(path)
 
 
 @contextmanager

@@ -23,6 +23,11 @@ def locked(folder: Path) -> Iterator[None]:
         raise GazelabError(
             f"{folder} is in use by another gazelab command. Wait until that one ends."
         ) from None
+    except PermissionError as error:
+        raise GazelabError(
+            f"{folder.parent} is read-only for this account. Get the right to change it, or work "
+            "on a copy."
+        ) from error
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from gazelab.errors import GazelabError, suggest
+from gazelab.files import write_whole
 from gazelab.progress import Progress, silent
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.session.folder import PROTOCOL_FILE
@@ -24,8 +25,8 @@ def create_study(
     (folder / "stimuli").mkdir(parents=True)
     try:
         write_demo_scenes(folder / "stimuli", progress=progress)
+        write_whole(folder / PROTOCOL_FILE, template_text(template))
     except BaseException:
         shutil.rmtree(folder / "stimuli")
         raise
-    (folder / PROTOCOL_FILE).write_text(template_text(template), encoding="utf-8")
     return Study.open(folder)

@@ -128,6 +128,8 @@ class _Change:
     scenes: dict[str, Scene]
     sessions: list[SessionInfo]
     subsets: Subsets | None = None
+    shown: frozenset[str] = frozenset()
+    """The scenes that the subsets were filled with, even if they named them already."""
     notes: list[str] = field(default_factory=list)
 
     def find(self, names: Sequence[str]) -> list[str]:
@@ -195,6 +197,7 @@ class _Change:
         protocol = self.study.protocol
         subsets = refilled(protocol, names)
         check_modalities(protocol, subsets, self.scenes)
+        self.shown = frozenset(names)
         if all(subset.scenes == subsets[name] for name, subset in protocol.subsets.items()):
             return
         self._protect(
@@ -233,9 +236,8 @@ class _Change:
         """Write the change. After each step the study is whole, in case the power fails."""
         study, folder = self.study, self.copy.folder
         kept = dict(self.scenes)
-        if self.subsets:
-            shown = {scene for scenes in self.subsets.values() for scene in scenes}
-            kept = {n: s for n, s in kept.items() if n in shown or not self.is_spare(n)}
+        if self.shown:
+            kept = {n: s for n, s in kept.items() if n in self.shown or not self.is_spare(n)}
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
         with restoring(folder / SCENES_FILE, study.protocol_file):
             if self.scenes != study.scenes:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import GazelabError, explained, listing
 from gazelab.protocols.protocol import Cell
+from gazelab.protocols.schedule import least_filled_group
 from gazelab.session.folder import Session
 from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
@@ -19,6 +20,7 @@ class StudyStatus:
     sessions: tuple[tuple[SessionInfo, SessionQuality], ...]
     source: Source
     groups: Mapping[str, int]
+    next_group: str
     viewers: Mapping[Cell, int]
     problems: tuple[str, ...]
 
@@ -32,7 +34,7 @@ def study_status(study: Study) -> StudyStatus:
             session = Session.open(folder)
             readable.append((session, session_quality(session, protocol)))
         except (GazelabError, OSError) as error:
-            problems.append(str(error))
+            problems.append(explained(error))
     sessions = [session for session, _ in readable]
     problems += clashes(sessions)
     source = leading_source(sessions)
@@ -52,4 +54,5 @@ def study_status(study: Study) -> StudyStatus:
         groups[session.info.group] += 1
         viewers.update({trial.cell for trial in session.trials if not trial.interrupted})
     rows = tuple((session.info, quality) for session, quality in readable)
-    return StudyStatus(rows, source, groups, viewers, tuple(problems))
+    following = least_filled_group(protocol, groups.elements())
+    return StudyStatus(rows, source, groups, following, viewers, tuple(problems))

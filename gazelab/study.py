@@ -30,9 +30,10 @@ class Study:
         """Read a study, or raise with every mistake in its protocol and images."""
         folder = Path(folder)
         if not (folder / PROTOCOL_FILE).is_file():
+            found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
             raise GazelabError(
-                f'{folder} is not a study: it has no {PROTOCOL_FILE}. Make one with: gazelab init "'
-                f'{folder}"'
+                f"{folder} is not a study: {found}. Give a study's folder, or make one with "
+                "gazelab init."
             )
         scenes = read_scenes(folder / "stimuli")
 
@@ -184,5 +185,13 @@ def _image_problem(
         return (
             f"the image {path} has changed since it was added. Put the original back or, if you "
             "edited it on purpose, run: gazelab stimuli refresh STUDY"
+        )
+    from gazelab.stimuli.images import has_shape, image_shape  # Slow to import.
+
+    if not has_shape(path, (listed := scenes[scene]).shape):
+        height, width = image_shape(path)
+        return (
+            f"the image {path} has {width}x{height} pixels, but stimuli/{SCENES_FILE} gives scene "
+            f"{scene} {listed.width_px}x{listed.height_px}. Correct its width_px and height_px."
         )
     return None

@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from gazelab.errors import GazelabError, suggest
+from gazelab.errors import MOST_PROBLEMS, GazelabError, suggest
 from gazelab.protocols.values import spelling
 
 MAX_BYTES = 5_000_000
@@ -37,10 +37,10 @@ class Document:
             raise GazelabError(f"{path} holds no settings. Write lines of the form 'key: value'.")
         self.data: dict[str, Any] = data
         found = str(self.section("format"))
-        if found.isdecimal() and int(found) > newest_format:
+        if found.isdecimal() and float(found) > newest_format:
             raise GazelabError(
-                f"{path} has format {found}, and this gazelab reads up to format {newest_format}. "
-                "Upgrade gazelab."
+                f"{path} has format {found:.20}, and this gazelab reads up to format "
+                f"{newest_format}. Upgrade gazelab."
             )
 
     def section(self, key: str) -> Any:
@@ -60,7 +60,7 @@ class Document:
         try:
             return model.model_validate(self.data)
         except ValidationError as error:
-            for details in error.errors():
+            for details in error.errors(include_url=False)[: MOST_PROBLEMS + 1]:
                 self.complain(details["loc"], _explain(details, model))
             return None
 

@@ -34,9 +34,9 @@ class ScreenSettings(Value):
     width_px: Annotated[int, Field(ge=100, le=16384)]
     height_px: Annotated[int, Field(ge=100, le=16384)]
     # The lower bounds catch lengths typed in centimetres.
-    width_mm: Annotated[float, Field(ge=100)]
-    height_mm: Annotated[float, Field(ge=60)]
-    distance_mm: Annotated[float, Field(ge=200)]
+    width_mm: Annotated[float, Field(ge=100, le=50_000)]
+    height_mm: Annotated[float, Field(ge=60, le=50_000)]
+    distance_mm: Annotated[float, Field(ge=200, le=50_000)]
     number: Annotated[int, Field(ge=0)] = 0
     operator_number: Annotated[int, Field(ge=0)] | None = None
     background_grey: Annotated[int, Field(ge=0, le=255)] = 128
@@ -47,6 +47,17 @@ class ScreenSettings(Value):
         if self.operator_number == self.number:
             raise ValueError(
                 "operator_number is the participant's screen. Name another, or leave it empty."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> "ScreenSettings":
+        # A 4:3 mode stretched over a 16:9 panel is a third off. Half is a slip of the pen.
+        stretch = (self.width_mm / self.height_mm) / (self.width_px / self.height_px)
+        if not 1 / 1.5 < stretch < 1.5:
+            raise ValueError(
+                f"{self.width_px}x{self.height_px} pixels and {self.width_mm:g}x{self.height_mm:g} "
+                "mm are not the same shape. Correct the one that is mistyped or swapped."
             )
         return self
 

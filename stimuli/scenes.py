@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from gazelab.errors import ProblemsError
 from gazelab.files import fold, write_whole
 from gazelab.protocols.document import Document
-from gazelab.protocols.values import AsDict, ByName, Id, Name, Positive, Value, spelling
+from gazelab.protocols.values import AsDict, ByName, Id, Name, Positive, Value
 
 FORMAT = 1
 SCENES_FILE = "scenes.yaml"
@@ -106,11 +106,11 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
     path = folder / SCENES_FILE
     if not path.exists() or b"#" not in path.read_bytes():
         return write_scenes(folder, scenes)  # Many times faster than an edit.
-    from gazelab.protocols.edit import editing  # Slow to import, and readers never need it.
+    from gazelab.protocols.edit import editing, typed_key  # Slow, and readers never need it.
 
     before = read_scenes(folder)
     with editing(path) as document:
-        listed = document[next(key for key in document if spelling(key) == "scenes")]
+        listed = document[typed_key(document, "scenes")]
         # The editor takes the id 010 for a number, so entries are matched by their order.
         keys = dict(zip(before, listed, strict=True))
         for name in before.keys() - scenes.keys():
@@ -118,8 +118,7 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
         for name, scene in scenes.items():
             data = scene.model_dump(mode="json", exclude_defaults=True)
             entry = listed.setdefault(keys.get(name, name), data)
-            typed = {spelling(key): key for key in entry}
             for field, old in before.get(name, ()):
                 if old != getattr(scene, field):
-                    entry[typed.get(field, field)] = scene.model_dump(mode="json")[field]
+                    entry[typed_key(entry, field)] = scene.model_dump(mode="json")[field]
     return None

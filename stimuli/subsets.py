@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from gazelab.errors import GazelabError, listing
-from gazelab.protocols.edit import editing
+from gazelab.protocols.edit import editing, typed_key
 from gazelab.protocols.protocol import Protocol
-from gazelab.protocols.values import spelling
 from gazelab.stimuli.scenes import Scene
 
 Subsets = dict[str, tuple[str, ...]]
@@ -78,10 +76,9 @@ def write_subsets(path: Path, subsets: Subsets) -> None:
     """Change the lists of scenes in a protocol file, and nothing else."""
     with editing(path) as document:
         # The editor takes the name 1 for a number, so entries are matched by their order.
-        for entry, scenes in zip(
-            _under(document, "subsets").values(), subsets.values(), strict=True
-        ):
-            listed = entry[key := _key(entry, "scenes")]
+        entries = document[typed_key(document, "subsets")].values()
+        for entry, scenes in zip(entries, subsets.values(), strict=True):
+            listed = entry[key := typed_key(entry, "scenes")]
             if not isinstance(listed, list):
                 entry[key] = list(scenes)
                 continue
@@ -92,11 +89,3 @@ def write_subsets(path: Path, subsets: Subsets) -> None:
                 listed.insert(len(listed) - 1, "")
             for index, scene in enumerate(scenes):
                 listed[index] = scene
-
-
-def _key(mapping: Any, name: str) -> Any:
-    return next(key for key in mapping if spelling(str(key)) == name)
-
-
-def _under(mapping: Any, name: str) -> Any:
-    return mapping[_key(mapping, name)]

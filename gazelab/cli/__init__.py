@@ -11,26 +11,25 @@ import click
 
 from gazelab import __version__
 from gazelab.cli import analysis, lab, participants, recordings, stimuli, studies
-from gazelab.errors import GazelabError
+from gazelab.cli.common import InOrder
+from gazelab.errors import GazelabError, explained
 
 
-class _Main(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # In the order of a study's life, not of the alphabet.
-
+class _Main(InOrder):
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # Windows redirects in a legacy code page.
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except GazelabError as error:
-            raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise
-        except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror or error}") from error
+        except (GazelabError, OSError) as error:
+            raise click.ClickException(explained(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "The computer ran out of memory. Close other programs, or use smaller images."
+            ) from error
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})

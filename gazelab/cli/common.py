@@ -1,10 +1,11 @@
 """Arguments, progress and tables that several commands share."""
 
+import inspect
 import math
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +16,27 @@ from gazelab.progress import Progress
 study_argument = click.argument("study", type=click.Path(file_okay=False, path_type=Path))
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 existing_folder = click.Path(exists=True, file_okay=False, path_type=Path)
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+class InOrder(click.Group):
+    """Lists its commands in the order of their use, each with its whole first paragraph."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        helps = ((name, inspect.cleandoc(each.help or "")) for name, each in self.commands.items())
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, text.partition("\n\n")[0]) for name, text in helps])
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several arguments and options as one."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
 @contextmanager

@@ -73,10 +73,9 @@ def _echo_sessions(found: "StudyStatus") -> None:
 
 def _echo_coverage(found: "StudyStatus") -> None:
     click.echo(f"\nThe {found.source} participants who are not excluded:\n")
-    following = min(found.groups, key=found.groups.__getitem__)
     echo_table(
         ("Group", "Participants", ""),
-        ((name, n, "next" * (name == following)) for name, n in found.groups.items()),
+        ((name, n, "next" * (name == found.next_group)) for name, n in found.groups.items()),
     )
     conditions: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for cell, viewers in found.viewers.items():

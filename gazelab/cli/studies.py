@@ -1,5 +1,6 @@
 """Commands that make a study."""
 
+from itertools import count
 from pathlib import Path
 
 import click
@@ -12,23 +13,20 @@ _DEMO_PARTICIPANTS = 24
 
 
 @click.command()
-@click.argument("study", type=click.Path(file_okay=False, path_type=Path), default="gazelab-demo")
+@click.argument("study", type=click.Path(file_okay=False, path_type=Path), required=False)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of the simulated participants.")
-def demo(study: Path, seed: int) -> None:
+def demo(study: Path | None, seed: int) -> None:
     """Simulate and analyse the paper's study, with no display or tracker.
 
-    It is written to STUDY, by default gazelab-demo.
+    It is written to STUDY, by default gazelab-demo, then gazelab-demo-2 and so on.
     """
     from gazelab.analysis import analyze
-    from gazelab.errors import GazelabError
     from gazelab.experiment.simulate import simulate
     from gazelab.new_study import create_study
 
-    if (study / "protocol.yaml").exists():
-        raise GazelabError(
-            f"{study} is a study already. Analyse it again with gazelab analyze {quoted(study)}, "
-            "or give another folder: gazelab demo FOLDER"
-        )
+    if study is None:
+        folders = (Path("gazelab-demo" + f"-{n}" * (n > 1)) for n in count(1))
+        study = next(folder for folder in folders if not folder.exists())
     with progress_bars() as progress:
         made = create_study(study, progress=progress)
         simulate(made, _DEMO_PARTICIPANTS, seed=seed, progress=progress)
@@ -62,7 +60,9 @@ def init(study: Path, template: str) -> None:
         f"  1. Enter your screen's size and your consent text in {made.protocol_file}\n"
         "  2. Bring your own images: gazelab stimuli --help\n"
         f"  3. gazelab check {quoted(study)}\n"
-        f"  4. gazelab run {quoted(study)} --participant P01"
+        f"  4. gazelab run {quoted(study)} --participant P01\n"
+        f"     or, with no tracker: gazelab simulate {quoted(study)} --participants 24\n"
+        f"  5. gazelab analyze {quoted(study)}"
     )
 
 

@@ -59,3 +59,11 @@ def test_the_same_seed_gives_the_same_tables(tmp_path):
         tables.append({path.name: path.read_bytes() for path in folder.glob("*.csv")})
     assert tables[0] == tables[1]
     assert tables[0]["summary.csv"] != tables[2]["summary.csv"]
+
+
+def test_a_second_demo_takes_a_new_folder(gazelab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gazelab-demo").mkdir()
+    monkeypatch.setattr("gazelab.new_study.create_study", made := Mock(side_effect=OSError))
+    gazelab("demo", fails=True)
+    assert made.call_args.args[0].name == "gazelab-demo-2"

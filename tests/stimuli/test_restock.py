@@ -1,3 +1,4 @@
+import re
 import shutil
 from collections import Counter
 
@@ -303,3 +304,14 @@ def test_boxes_from_a_file_become_vehicles_but_people_do_not(gazelab, study, pho
     assert [scenes[name].vehicles for name in ("p1", "p2", "p3")] == [(car,), (), None]
     assert scenes["p1"].provenance["vehicles_from"] == "found.csv"
     assert "add --replace" in refused(gazelab, study, "boxes", table, "--label", "person")
+
+
+def test_built_in_scenes_go_when_the_protocol_named_the_new_ones_first(gazelab, study, tmp_path):
+    names = [f"own{n:02}" for n in range(1, 21)]
+    path = study / "protocol.yaml"
+    path.write_text(re.sub(r"\bs(\d\d)\b", r"own\1", path.read_text("utf-8")), "utf-8")
+    before = path.read_bytes()
+    gazelab("stimuli", "photos", study, pictures(tmp_path / "own", [f"{n}.png" for n in names]))
+    assert list(read_scenes(study / "stimuli")) == names
+    assert not list(study.glob("stimuli/s01*"))
+    assert path.read_bytes() == before

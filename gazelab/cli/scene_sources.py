@@ -1,0 +1,177 @@
+"""The `gazelab stimuli` commands that bring new scenes into a study."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gazelab.cli.common import existing_folder, progress_bars, study_argument, together
+from gazelab.cli.scene_output import echo_outcome
+
+
+def _sensor_shape(
+    _: click.Context, __: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{1,5}) *[xX×] *(\d{1,5})", text.strip())):
+        raise click.BadParameter(f"found {text!r}. Write the width and height like 640x480.")
+    return int(match[2]), int(match[1])
+
+
+_sources = click.argument(
+    "sources", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+_placing = together(
+    click.option("--no-fill", is_flag=True, help="Only add the scenes. Leave the subsets alone."),
+    click.option(
+        "--replace", is_flag=True, help="Replace other images of scenes of the same name."
+    ),
+)
+_style = together(
+    click.option(
+        "--window-ms", default=50.0, show_default=True, help="The events that a frame shows."
+    ),
+    click.option(
+        "--palette",
+        type=click.Choice(["dsec", "dark", "grey"], case_sensitive=False),
+        default="dsec",
+        help="dsec, the default, is ON blue and OFF red on white.",
+    ),
+)
+_two_modalities = click.option(
+    "--modalities",
+    nargs=2,
+    default=("rgb", "event"),
+    metavar="RGB EVENT",
+    help="The protocol's names for the two, if not rgb and event.",
+)
+_one_modality = click.option("--modality", help="The protocol's name for it, if it has several.")
+_count = click.option(
+    "--count", type=click.IntRange(1), help="By default as many as the study shows now."
+)
+_at = click.option(
+    "--at-s", type=float, multiple=True, help="Take the scene at this time. Repeatable."
+)
+_sensor = click.option(
+    "--sensor-px", "sensor_shape", callback=_sensor_shape, metavar="WxH",
+    help="The sensor's size, for recordings that do not state it.",
+)  # fmt: skip
+
+
+@click.command()
+@together(study_argument, _sources, _style, _two_modalities, _placing)
+def photos(**options: Any) -> None:
+    """Photographs, each with a simulated event frame."""
+    from gazelab.stimuli.pictures import photo_scenes
+
+    _restock(photo_scenes, **options)
+
+
+@click.command()
+@together(study_argument, _sources, _one_modality, _placing)
+def images(**options: Any) -> None:
+    """Images as they are, in one modality."""
+    from gazelab.stimuli.pictures import image_scenes
+
+    _restock(image_scenes, gives="rgb", **options)
+
+
+@click.command()
+@study_argument
+@click.argument("rgb_source", metavar="RGB_FOLDER", type=existing_folder)
+@click.argument("event_source", metavar="[EVENT_FOLDER]", type=existing_folder, required=False)
+@click.option("--stretch", is_flag=True, help="The two show the same view at different sizes.")
+@together(_sensor, _style, _two_modalities, _placing)
+def pairs(**options: Any) -> None:
+    """Photographs with your own event frames or recordings.
+
+    A pair has one name in two folders, or lies in one folder as NAME_rgb and NAME_event.
+    """
+    from gazelab.stimuli.pictures import pair_scenes
+
+    _restock(pair_scenes, **options)
+
+
+@click.command()
+@study_argument
+@click.argument("download", type=existing_folder)
+@click.option(
+    "--frame", "frames", multiple=True, metavar="SEQUENCE:N", help="Take this frame. Repeatable."
+)
+@_count
+@click.option("--seed", default=0, show_default=True, help="Another seed picks other frames.")
+@click.option("--depth-m", type=float, help="Align things at this distance, rather than far ones.")
+@click.option("--warm-up-ms", default=500.0, show_default=True, help="Earlier events kept for RVT.")
+@together(_style, _two_modalities, _placing)
+def dsec(**options: Any) -> None:
+    """DSEC frames with their events, aligned by the calibration."""
+    from gazelab.stimuli.dsec import dsec_scenes
+    from gazelab.stimuli.dsec_files import find_sequences
+
+    _restock(dsec_scenes, **options)
+    for lack in find_sequences(options["download"])[1].values():
+        click.echo(f"Not used: {lack}")
+
+
+@click.command()
+@together(study_argument, _sources, _count, _at, _style, _two_modalities, _placing)
+def video(**options: Any) -> None:
+    """Frames of ordinary video, each with a simulated event frame."""
+    # FFmpeg and OpenCV would print their own complaints about a damaged file ahead of ours.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    from gazelab.stimuli.video import video_scenes
+
+    _restock(video_scenes, **options)
+
+
+@click.command()
+@together(study_argument, _sources, _count, _at, _sensor, _style, _one_modality, _placing)
+def events(**options: Any) -> None:
+    """Event frames from .raw, .dat, .aedat4 or .es recordings."""
+    from gazelab.stimuli.event_files import event_file_scenes
+
+    _restock(event_file_scenes, gives="event", **options)
+
+
+def _restock(
+    source: Callable[..., Any],
+    *,
+    study: Path,
+    no_fill: bool,
+    replace: bool,
+    gives: str | None = None,
+    **options: Any,
+) -> None:
+    """Run a source of scenes. One that `gives` a single modality takes `--modality`."""
+    from gazelab.restock import restock
+    from gazelab.stimuli.frames import FrameStyle
+    from gazelab.stimuli.subsets import scenes_in_use
+    from gazelab.study import Study
+
+    protocol = Study.open(study, check_images=False).protocol
+    if gives:
+        shown = {subset.modality for subset in protocol.subsets.values()}
+        # Events under a template's name for photographs would be mislabelled in every table.
+        only = shown.pop() if len(shown) == 1 and gives == "rgb" else gives
+        names = {gives: options.pop("modality") or only}
+    else:
+        names = dict(zip(("rgb", "event"), options.pop("modalities"), strict=True))
+    if "palette" in options:
+        options["style"] = FrameStyle(options.pop("window_ms"), options.pop("palette"))
+    if "count" in options:
+        if options["count"] and (options.get("frames") or options.get("at_s")):
+            raise click.UsageError("Give either --count or the scenes to take, not both.")
+        options["count"] = options["count"] or len(scenes_in_use(protocol))
+    with progress_bars() as progress:
+        make = partial(source, progress=progress, **options)
+        outcome = restock(study, make, fill=not no_fill, replace=replace, modalities=names)
+    echo_outcome(outcome, "Added", subsets=not no_fill)
+
+
+SOURCES: list[click.Command] = [photos, images, pairs, dsec, video, events]
