@@ -1,0 +1,158 @@
+"""The manual's examples run, each in a new folder with small versions of the files it names."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import Mock
+
+import click
+import pytest
+import yaml
+
+from gazelab.analysis.bids import export_bids
+from gazelab.analysis.models import run
+from gazelab.analysis.models.maps import UnavailableError
+from gazelab.cli import main
+from gazelab.experiment.simulate import simulate
+from gazelab.protocols.templates import template_text
+from gazelab.stimuli.scenes import read_scenes
+from gazelab.study import Study
+from tests.docs.pages import FENCE, PAGES, ROOT, blocks
+from tests.readers.recordings import pictures, pro_lab, samples, saved
+from tests.stimuli.fake_dsec import Rig, write_sequence
+from tests.studies import make_study
+
+SHELL = "console", "sh"
+PHOTOS = "a.png", "b.png", "c.png", "d.png"
+TESTED_ELSEWHERE = {"docs/models.md"}  # tests/models/test_manual.py also checks its results.
+
+
+def each(*languages):
+    return [
+        pytest.param(code, id=f"{page}-{number}")
+        for page in PAGES
+        for number, code in enumerate(blocks(page, *languages), 1)
+    ]
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    study = make_study(tmp_path_factory.mktemp("recorded"))
+    simulate(study, 4)
+    return study.folder
+
+
+@pytest.fixture
+def provide(recorded, tmp_path, monkeypatch, request):
+    """Make the inputs that an example names and does not make itself."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(run._KINDS, "detr", Mock(side_effect=UnavailableError("not installed")))
+
+    def study(path):
+        shutil.copytree(recorded, path)
+
+    def photos(path):
+        pictures(path, *PHOTOS, size=(320, 240))
+
+    def export(path):
+        table = pro_lab(PHOTOS[:2])
+        for eye, x_mm in (("left", 234), ("right", 294)):
+            for axis, at_mm in zip("XYZ", (x_mm, 150, 650), strict=True):
+                gaze_px = table.get(f"Gaze point {axis}")
+                table[f"Eye position {eye} {axis} (DACSmm)"] = at_mm
+                if gaze_px is not None:
+                    table[f"Gaze point {eye} {axis}"] = gaze_px
+                    table[f"Gaze point {eye} {axis} (DACSmm)"] = gaze_px * 0.275
+        saved(path, table, sep="\t")
+
+    def plain(path):
+        pictures(Path("my-photos"), "street.png", size=(1024, 768))
+        saved(path, samples([(200, 300), (800, 350), (500, 600)]).assign(stimulus="street.png"))
+
+    def dsec(path):
+        rig = Rig(request.getfixturevalue("data") / "dsec" / "cam_to_cam.yaml")
+        events = [9, 9], [9, 9], [0, 7_000_000], [0, 1]
+        write_sequence(path, "zurich_city_09_b", rig, frames=121, events=events)
+
+    makers = {
+        "my-study": study,
+        "gazelab-demo": study,
+        "my-photos": photos,
+        "my-frames": photos,
+        "pictures": photos,
+        "export.tsv": export,
+        "samples.csv": plain,
+        "path/to/DSEC": dsec,
+        "dataset": lambda path: export_bids(recorded, path),
+    }
+
+    def provide(code):
+        made = r'(gazelab (init|import) |--bids |import_recordings\("|export_bids\(.*, ")'
+        for name, make in makers.items():
+            if name in code and not re.search(made + name, code):
+                make(Path(name))
+
+    return provide
+
+
+def test_every_block_is_of_a_kind_that_runs_or_is_no_program():
+    found = {language for text in PAGES.values() for language, _ in FENCE.findall(text)}
+    assert (
+        {"console", "python", "yaml"} <= found <= {*SHELL, "python", "yaml", "csv", "latex", "text"}
+    )
+
+
+@pytest.mark.parametrize("code", each(*SHELL))
+def test_commands(code, provide, gazelab, monkeypatch):
+    provide(code)
+    for line in filter(str.strip, code.replace("\\\n", " ").splitlines()):
+        program, *words = shlex.split(line.partition(" > ")[0], comments=True)
+        if program == "python":
+            check_script(words, monkeypatch)
+            continue
+        assert program == "gazelab", line
+        if words[0] in ("run", "calibrate") or "--lab" in words:
+            # These need a window or a tracker, so they are only parsed.
+            main.commands[words[0]].make_context(words[0], words[1:], click.Context(main))
+        else:
+            assert gazelab(*words).output
+
+
+def check_script(words, monkeypatch):
+    """Installing and benchmarking are too slow to run here. The bootstrap runs without its pip."""
+    if words[0] != "bootstrap.py":
+        script = f"{words[1].replace('.', '/')}.py" if words[0] == "-m" else words[0]
+        assert words[:2] == ["-m", "pip"] or (ROOT / script).is_file()
+        return
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "argv", words)
+        patch.setattr(subprocess, "call", call := Mock(return_value=0))
+        assert runpy.run_path(str(ROOT / words[0]))["main"]() == 0
+    assert any("pip" in each.args[0] for each in call.call_args_list)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p not in TESTED_ELSEWHERE]
+)
+def test_python(page, provide):
+    provide(code := "".join(blocks(page, "python")))
+    exec(compile(code, page, "exec"), {})
+
+
+@pytest.mark.parametrize("code", each("yaml"))
+def test_yaml(code, recorded, tmp_path):
+    example = yaml.safe_load(code)
+    if "scenes" in example:
+        (tmp_path / "scenes.yaml").write_text(code, encoding="utf-8")
+        assert read_scenes(tmp_path).keys() == example["scenes"].keys()
+        return
+    if "format" not in example:  # A part of a protocol, which goes into the paper's.
+        paper = yaml.safe_load(template_text("paper"))
+        code = yaml.safe_dump(paper | {key: paper[key] | part for key, part in example.items()})
+    shutil.copytree(recorded / "stimuli", tmp_path / "stimuli")
+    (tmp_path / "protocol.yaml").write_text(code, encoding="utf-8")
+    assert Study.open(tmp_path).protocol.models.keys() >= example.get("models", {}).keys()
