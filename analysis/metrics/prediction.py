@@ -45,7 +45,8 @@ def auc_judd(saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike) -> float:
         return np.asarray(rising.size - np.searchsorted(rising, steps))
 
     hits = reaching(fixated) / fixated.size
-    false_alarms = (reaching(np.sort(flat)) - reaching(own)) / (flat.size - own.size)
+    everywhere = np.sum([reaching(np.sort(part)) for part in saliency.raw_parts()], 0)
+    false_alarms = (everywhere - reaching(own)) / (flat.size - own.size)
     return float(np.trapezoid(np.r_[0, hits, 1], np.r_[0, false_alarms, 1]))
 
 

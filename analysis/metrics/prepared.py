@@ -24,28 +24,26 @@ class PreparedMap:
         self.low, self.peak = extremes(self.values)
         self._method, self._share = method, share
 
-    def parts(self, offset: float = 0, scale: float = 1) -> Iterator[NDArray[np.float32]]:
-        """(values - offset) / scale in consecutive flat pieces."""
+    def raw_parts(self) -> Iterator[NDArray[Any]]:
+        """The values in consecutive flat pieces."""
         flat = self.values.ravel()
-        for start in range(0, self.size, _PART_SIZE):
-            part = flat[start : start + _PART_SIZE]
+        return (flat[start : start + _PART_SIZE] for start in range(0, self.size, _PART_SIZE))
+
+    def _parts(self, offset: float = 0, scale: float = 1) -> Iterator[NDArray[np.float32]]:
+        for part in self.raw_parts():
             yield ((part - offset if offset else part) / scale).astype(np.float32, copy=False)
 
     @cached_property
     def mean(self) -> float:
-        flat = self.values.ravel()
-        sums = (
-            np.add.reduceat(flat, range(0, self.size, _PART_SIZE)) if flat.dtype != bool else flat
-        )
-        return float(sums.sum(dtype=float)) / self.size
+        return sum(float(part.sum()) for part in self.raw_parts()) / self.size
 
     def centred_parts(self) -> Iterator[NDArray[np.float32]]:
         """Deviations from the mean, in units of the map's range."""
-        return self.parts(self.mean, self.peak - self.low)
+        return self._parts(self.mean, self.peak - self.low)
 
     def density_parts(self) -> Iterator[NDArray[np.float32]]:
         """The map scaled to a mean of 1."""
-        return self.parts(scale=self.mean)
+        return self._parts(scale=self.mean)
 
     @cached_property
     def deviation(self) -> float:
