@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,21 @@ def digest(*inputs: Any) -> str:
 
 
 @cache
-def _code() -> str:
-    roots = (Path(package.__path__[0]) for package in (gazelab, analysis, protocols, stimuli))
-    files = {path.resolve() for root in roots for path in root.rglob("*.py")}
-    return digest(np.__version__, *(path.read_bytes() for path in sorted(files)))
+def code_hash(*modules: ModuleType) -> str:
+    """A hash of the source of these modules, and of everything in those that are packages."""
+    files: set[Path] = set()
+    for path in (Path(str(module.__file__)) for module in modules):
+        files.update(path.parent.rglob("*.py") if path.stem == "__init__" else [path])
+    return digest(*sorted(path.read_bytes() for path in {path.resolve() for path in files}))
 
 
 class Cache:
-    """One run's view of the cache. gazelab's own code is part of every key, so none goes stale."""
+    """One run's view of the cache. The code is part of every key, so none goes stale."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, code: str | None = None) -> None:
+        """`code` is a `code_hash`, for results that depend on less than all of gazelab."""
         self.folder = folder
-        self._code = _code()
+        self._code = code or (np.__version__, code_hash(gazelab, analysis, protocols, stimuli))
         self._used: set[Path] = set()
 
     def get(

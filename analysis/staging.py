@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gazelab.analysis.cache import CACHE_FOLDER
@@ -42,5 +42,5 @@ def _swap(results: Path, new: Path, old: Path) -> None:
             "files open. Close it and analyse again. The previous results are unchanged."
         ) from error
     new.rename(results)
-    if (old / CACHE_FOLDER).exists():
+    with suppress(OSError):  # The results are in place, and the cache only saves time.
         (old / CACHE_FOLDER).rename(results / CACHE_FOLDER)

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache
+from gazelab.analysis import models
+from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache, code_hash
 from gazelab.analysis.models.maps import (
     Findings,
     Map,
@@ -21,6 +22,7 @@ from gazelab.analysis.models.maps import (
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.attention_models import ModelSettings
+from gazelab.stimuli import boxes, clips, images
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
 from gazelab.study import Study
@@ -80,7 +82,9 @@ class Job:
             found, values = compute()
             return {"findings": np.array(found.model_dump_json()), "values": values}
 
-        kept = Cache(self.study.results_folder / CACHE_FOLDER / "models").get((key,), arrays)
+        # Maps made where PyTorch is installed must still serve in an environment without it.
+        code = code_hash(models, boxes, clips, images)
+        kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
         return Findings.model_validate_json(str(kept["findings"])), kept["values"]
 
     def cached_map(self, key: str, shape: Shape, compute: Callable[[], Output]) -> ModelMap:

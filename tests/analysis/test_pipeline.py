@@ -241,3 +241,16 @@ def test_maps_that_windows_would_take_for_one_file_are_refused(tmp_path):
         protocol["comparisons"]["Other"] = {"a": model, "b": viewers}
     with pytest.raises(GazelabError, match="differ only in letter case"):
         analyze(tmp_path, quick=True)
+
+
+def test_a_cache_that_windows_will_not_move_does_not_fail_the_analysis(tmp_path, monkeypatch):
+    add_viewers(two_scenes(tmp_path), 1)
+    rename = type(tmp_path).rename
+
+    def held_open(source, target):
+        if source.name == ".cache":
+            raise PermissionError
+        return rename(source, target)
+
+    monkeypatch.setattr(type(tmp_path), "rename", held_open)
+    assert (analyze(tmp_path, quick=True).folder / "summary.csv").is_file()

@@ -24,6 +24,13 @@ def test_a_map_is_computed_once_and_equals_the_public_function(study):
     np.testing.assert_array_equal(one_map(study).load(), expected)
 
 
+def test_a_map_serves_another_environment(study, monkeypatch):
+    expected = one_map(study).load()
+    study.image_path("s01", "rgb").unlink()
+    monkeypatch.setattr(np, "__version__", "99")
+    np.testing.assert_array_equal(one_map(study).load(), expected)
+
+
 def test_a_new_image_gets_a_new_map(study):
     before = one_map(study)
     after = one_map(with_scene(study, "s01", np.zeros((120, 160, 3))))
