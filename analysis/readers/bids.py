@@ -20,6 +20,7 @@ from gazelab.analysis.readers.showings import RECT_LABELS, rect_of
 from gazelab.analysis.readers.table import Table, open_tables
 from gazelab.errors import GazelabError
 from gazelab.files import inside
+from gazelab.protocols.values import spelling
 from gazelab.session.info import Device, Source
 from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 
@@ -93,7 +94,11 @@ def _sidecar(root: Path, file: Path, suffix: str) -> dict[str, Any]:
 
 
 def _table(path: Path, needs: str) -> Table:
-    return open_tables(path, lambda header: needs in header, f"BIDS asks for {needs}.")[0]
+    """With the columns in BIDS's spelling, except that participants' answers keep their own."""
+    advice = f"BIDS asks for {needs}."
+    table = open_tables(path, lambda header: needs in map(spelling, header), advice)[0]
+    kept = needs == "participant_id" and needs in table.header
+    return table if kept else replace(table, header=tuple(map(spelling, table.header)))
 
 
 def _rows(path: Path, needs: str) -> list[dict[Any, Any]]:
@@ -106,7 +111,11 @@ def _rows(path: Path, needs: str) -> list[dict[Any, Any]]:
     kept = (
         {k: v for k, v in row.items() if v not in ("", "n/a")} for row in rows.to_dict("records")
     )
-    return [row for row in kept if needs in row]
+    return [row for row in kept if needs in row or "stim_file" in row]
+
+
+def _yes(row: dict[str, str], column: str) -> bool:
+    return row.get(column, "").casefold() in ("yes", "true", "1")
 
 
 def _recording(
@@ -161,7 +170,7 @@ def _recording(
             source=source,
             group=person.get("group"),
             answers={k: v for k, v in person.items() if k not in PARTICIPANT_COLUMNS},
-            excluded="Excluded in the BIDS dataset" if person.get("excluded") == "yes" else None,
+            excluded="Excluded in the BIDS dataset" if _yes(person, "excluded") else None,
         )
         for each in recordings
     ]
@@ -223,7 +232,7 @@ def _showings(root: Path, name: Path, zero_us: int) -> tuple[Showing, ...]:
     showings = []
     for path in _inherited(root, name, "events.tsv")[-1:]:
         for row in (row for row in _rows(path, "onset") if "stim_file" in row):
-            onset_s, duration_s = number(row["onset"]), number(row.get("duration"))
+            onset_s, duration_s = number(row.get("onset")), number(row.get("duration"))
             if onset_s is None or duration_s is None or duration_s < 0:
                 raise GazelabError(f"{path}: {row['stim_file']} has no onset or no duration.")
             onset_us, image = (
@@ -242,7 +251,7 @@ def _showings(root: Path, name: Path, zero_us: int) -> tuple[Showing, ...]:
                 image=image
                 if image.is_file() and image.name.lower().endswith(IMAGE_SUFFIXES)
                 else None,
-                interrupted=row.get("interrupted") == "yes",
+                interrupted=_yes(row, "interrupted"),
                 eyes=tuple(row.get("eyes", "").split()) or None,
                 accuracy_deg=number(row.get("accuracy")),
                 drift_deg=number(row.get("drift")),

@@ -77,6 +77,10 @@ def rect_of(cells: Sequence[object]) -> Rect | None:
             f"Found {wrong[0]!r:.40} as an image's position or size, which is not a number. "
             "Correct it."
         )
+    if grouped := [cell for cell in cells[2:] if re.fullmatch(r"[1-9][.,]\d{3}", str(cell))]:
+        raise GazelabError(
+            f"Found {grouped[0]} as an image's size in pixels. Save it with no thousands separator."
+        )
     values = [value for value in map(number, cells) if value is not None]
     return Rect(*values) if len(values) == 4 and min(values[2:]) > 0 else None
 

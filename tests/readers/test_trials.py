@@ -174,3 +174,23 @@ def test_headers_of_several_words(tmp_path, header):
     gaze = read_recordings(path, **SCREEN)[0].gaze()
     np.testing.assert_allclose(*gaze.eyes_px.values(), samples()[["x_px", "y_px"]])
     assert gaze.time_s[0] == 5
+
+
+def test_an_images_size_with_a_thousands_separator_is_refused(tmp_path):
+    rows = pro_lab(["a.png"]).assign(**{"Presented Media width": "1,280"})
+    with pytest.raises(GazelabError, match="Found 1,280 as an image's size"):
+        read_recordings(saved(tmp_path / "a.csv", rows), **SCREEN)
+
+
+def test_bids_tables_saved_again_by_hand_lose_nothing(bring, tmp_path):
+    export_bids(bring(READY, group="B"), dataset := tmp_path / "bids")
+    [events], people = dataset.rglob("*_events.tsv"), dataset / "participants.tsv"
+    for path in (events, people):
+        rows = pd.read_csv(path, sep="\t").assign(excluded="Yes")
+        saved(path, rows.rename(columns=lambda name: name.replace("_", " ").title()), sep=";")
+    [recording] = read_recordings(dataset)
+    assert (recording.group, bool(recording.excluded)) == ("B", True)
+    assert [showing.onset_us for showing in recording.showings] == [1e6, 3e6]
+    events.write_text(events.read_text().replace("\n1.0;", "\nn/a;"))
+    with pytest.raises(GazelabError, match="has no onset"):
+        read_recordings(dataset)
