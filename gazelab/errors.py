@@ -32,7 +32,7 @@ class MissingExtraError(GazelabError):
         if extra == "lab" and sys.version_info >= (3, 13):  # Where that command installs nothing.
             remedy = (
                 "It does not exist for this Python. Install Python 3.10 from python.org and, in "
-                "the gazelab folder, run with it: python bootstrap.py install --extras lab"
+                "the gazelab folder, run `python bootstrap.py install --extras lab` with it."
             )
         super().__init__(f"{purpose} needs the '{extra}' extra. {remedy}")
 
