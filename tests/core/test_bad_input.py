@@ -11,7 +11,7 @@ from gazelab import files, locks, status
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.protocols.edit import editing
 from gazelab.stimuli.images import has_shape, image_shape, read_rgb
-from tests.studies import make_study
+from tests.studies import add_session, make_study
 
 
 @pytest.fixture
@@ -100,6 +100,13 @@ def test_a_read_only_study_is_named(study, gazelab, monkeypatch):
     monkeypatch.setattr(locks.FileLock, "acquire", Mock(side_effect=PermissionError))
     output = gazelab("stimuli", "refresh", study.folder, fails=True).output
     assert f"{study.folder} is read-only" in output
+
+
+def test_status_shows_a_session_that_was_copied_without_its_gaze(study, gazelab):
+    folder = add_session(study, "P01", "A", lambda cell: [(80, 60, 0.3)], sampled=True)
+    gazelab("status", study.folder)
+    (folder / "gaze.tsv").unlink()
+    assert "gaze.tsv is missing" in gazelab("status", study.folder, fails=True).output
 
 
 def test_running_out_of_memory_is_no_traceback(study, gazelab, monkeypatch):

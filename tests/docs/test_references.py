@@ -43,3 +43,10 @@ def test_commands_and_options_in_the_prose_exist(page):
             assert {w for w in words if w.startswith("--")} <= {*options(command), "--help"}, span
         elif first.startswith("--") and page not in ("docs/architecture.md", "docs/performance.md"):
             assert first in options(main), span
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_source_files_that_are_named_exist(page):
+    folders = "gazelab|protocols|experiment|analysis|tests|benchmarks"
+    named = re.findall(rf"`((?:{folders})/[\w/]*(?:\.py)?)`", prose(page))
+    assert [path for path in named if not (ROOT / path).exists()] == []
