@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.origins import has_onsets
-from gazelab.errors import GazelabError
 from gazelab.files import sha256
 from gazelab.geometry import Screen
 from gazelab.protocols.choices import FixationMethod
+from gazelab.session.columns import read_columns
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze, read_columns, read_gaze
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze, read_gaze
 from gazelab.session.quality import TrialGaze, trial_gaze
 
 KINDS = ("fixation", "saccade", "blink")
@@ -46,10 +46,8 @@ def read_movements(
     def compute() -> Arrays:
         if FIXATIONS_FILE in hashes:
             rows = list(_from_fixations(session))
-        elif GAZE_FILE in hashes:
-            rows = list(_from_samples(session, method))
         else:
-            raise GazelabError(f"{session.folder / GAZE_FILE} is missing. Copy the session again.")
+            rows = list(_from_samples(session, method))
         return {
             "trials": np.reshape([figures for figures, _ in rows], (-1, len(TRIAL_FIGURES))),
             "movements": np.vstack(

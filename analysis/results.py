@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute, csv
 
-from gazelab.analysis.map_files import PEAK
+from gazelab.analysis.map_writing import PEAK
 from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.info import Source

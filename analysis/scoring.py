@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazelab.analysis import map_files, metrics
+from gazelab.analysis import map_writing, metrics
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.metrics.prepared import PreparedMap
 from gazelab.analysis.pairs import MapId, Pair, Pairing
@@ -94,7 +94,7 @@ class SceneMaps:
 
         @cache
         def backdrop(modality: str) -> Pixels:
-            return map_files.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
+            return map_writing.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
 
         for which in self.pairing.maps:
             if which.scene == self.scene:
@@ -110,8 +110,8 @@ class SceneMaps:
         previous = [self.study.results_folder / folder.name / path.name for path in paths]
 
         def write() -> Arrays:
-            map_files.write_numbers(paths[0], self._map(which), stamp)
-            map_files.write_overlay(paths[1], self._map(which), backdrop(which.modality), stamp)
+            map_writing.write_numbers(paths[0], self._map(which), stamp)
+            map_writing.write_overlay(paths[1], self._map(which), backdrop(which.modality), stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
 
         def copied(entry: Arrays) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gazelab.analysis.cache import CACHE_FOLDER
 from gazelab.errors import GazelabError
+from gazelab.files import move
 from gazelab.locks import locked
 from gazelab.study import Study
 
@@ -17,7 +18,7 @@ def staged_results(study: Study) -> Iterator[Path]:
     results, new, old = study.derived_folders
     with locked(results):
         if old.exists() and not results.exists():  # A kill came between the two renames below.
-            old.rename(results)
+            move(old, results)
         for leftover in (new, old):
             if leftover.exists():
                 shutil.rmtree(leftover)
@@ -28,19 +29,19 @@ def staged_results(study: Study) -> Iterator[Path]:
             _swap(results, new, old)
         finally:
             if not results.exists():
-                old.rename(results)
+                move(old, results)
             for leftover in (new, old):
                 shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _swap(results: Path, new: Path, old: Path) -> None:
     try:
-        results.rename(old)
+        move(results, old)
     except PermissionError as error:
         raise GazelabError(
             f"{results} cannot be replaced while another program, such as Excel, has one of its "
             "files open. Close it and analyse again. The previous results are unchanged."
         ) from error
-    new.rename(results)
+    move(new, results)
     with suppress(OSError):  # The results are in place, and the cache only saves time.
         (old / CACHE_FOLDER).rename(results / CACHE_FOLDER)

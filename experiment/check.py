@@ -89,17 +89,11 @@ def image_problems(study: Study, cells: Iterable[Cell]) -> list[str]:
     """Decode each image, so that none fails in front of a participant."""
 
     def problem(image: tuple[str, str]) -> str | None:
-        path, (height, width) = study.image_path(*image), study.scenes[image[0]].shape
         try:
-            found = read_rgb(path).shape[:2]
+            read_rgb(study.image_path(*image))
         except GazelabError as error:
             return str(error)
-        if found == (height, width):
-            return None
-        return (
-            f"{path} has {found[1]} x {found[0]} pixels, and its scene has {width} x {height}. Add "
-            "it again with gazelab stimuli."
-        )
+        return None
 
     with futures.ThreadPoolExecutor(4) as pool:
         return list(filter(None, pool.map(problem, dict.fromkeys(cell[:2] for cell in cells))))

@@ -67,19 +67,22 @@ def write_whole(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        _replace(draft, path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses for as long as a virus scanner or a backup program reads either file."""
-    for pause_s in (0.01, 0.05, 0.2, 0.5):
+def move(source: Path, target: Path) -> Path:
+    """Rename a file over any other, or a folder to a free name.
+
+    Windows refuses for as long as a virus scanner or a backup program reads it, so this waits.
+    """
+    rename = source.rename if source.is_dir() else source.replace
+    for pause_s in (0.01, 0.05, 0.25, 1):
         with suppress(PermissionError):
-            draft.replace(path)
-            return
+            return rename(target)
         time.sleep(pause_s)
-    draft.replace(path)
+    return rename(target)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.files import ID_RULE, fold, is_id
+from gazelab.files import ID_RULE, fold, is_id, move
 from gazelab.locks import locked
 from gazelab.session.info import read_info, write_info
 from gazelab.study import Study
@@ -68,7 +68,7 @@ def rename(study: Study, participant: str, new_id: str) -> None:
     with locked(folder):
         info = read_info(folder).model_copy(update={"participant": new_id})
         _delete_results(study)
-        write_info(folder.rename(folder.with_name(new_id)), info)
+        write_info(move(folder, folder.with_name(new_id)), info)
 
 
 def withdraw(study: Study, participant: str) -> None:

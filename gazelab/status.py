@@ -8,7 +8,6 @@ from gazelab.errors import GazelabError, explained, listing
 from gazelab.protocols.protocol import Cell
 from gazelab.protocols.schedule import least_filled_group
 from gazelab.session.folder import Session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
 from gazelab.study import Study, clashes, leading_source
@@ -38,11 +37,6 @@ def study_status(study: Study) -> StudyStatus:
             problems.append(explained(error))
     sessions = [session for session, _ in readable]
     problems += clashes(sessions)
-    problems += [
-        f"{s.folder / GAZE_FILE} is missing. Copy the session again."
-        for s in sessions
-        if s.trials and not any((s.folder / name).exists() for name in (GAZE_FILE, FIXATIONS_FILE))
-    ]
     source = leading_source(sessions)
     counted = [s for s in sessions if s.info.source == source and s.info.excluded is None]
     changes: dict[str, list[str]] = {}

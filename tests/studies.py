@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw
 from gazelab.files import sha256
 from gazelab.protocols.edit import editing
 from gazelab.protocols.templates import template_text
+from gazelab.session.columns import write_columns
 from gazelab.session.events import event_line
 from gazelab.session.folder import new_session
-from gazelab.session.gaze import write_columns
 from gazelab.session.info import Device, SessionInfo
 from gazelab.stimuli.scenes import Box, Scene, SceneImage, write_scenes
 from gazelab.study import Study
@@ -66,7 +66,7 @@ def add_session(study, participant, group, looks, *, sampled=False, **info):
         now_us += 1_000_000
         onset = {"trial": number, **cell._asdict(), "rect": asdict(rect)}
         lines.append(event_line(1, now_us, "onset", **onset))
-        now_us += 200_000 * sampled
+        now_us += 200_000 if sampled else 1  # A look that begins with the image is the cross's.
         for x_px, y_px, duration_s in looks(cell):
             rows.append((now_us, round(duration_s * 1e6), *rect.to_screen_px(x_px, y_px, shape)))
             now_us += rows[-1][1]

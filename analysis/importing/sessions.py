@@ -15,9 +15,10 @@ from gazelab.analysis.origins import origins
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
+from gazelab.session.columns import write_columns
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, write_columns
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import SessionInfo
 from gazelab.study import Study
 

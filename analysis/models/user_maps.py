@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.arrays import as_map, extremes, require_mass
 from gazelab.analysis.cache import digest
+from gazelab.analysis.map_reading import SUFFIXES, read_map
 from gazelab.analysis.models.job import Answer, Job
-from gazelab.analysis.models.map_files import SUFFIXES, read_map
 from gazelab.analysis.models.maps import (
     NO_PIXELS,
     Findings,

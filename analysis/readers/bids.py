@@ -47,7 +47,8 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     )
     if root is None and path.is_dir():
         raise GazelabError(
-            f"{path} is neither a gazelab session nor a BIDS dataset. Name the gaze files in it."
+            f"{path} is neither a gazelab session nor a BIDS dataset. Name the gaze files in it, "
+            f"as in {path.name}/*.csv."
         )
     root = root or path.parent
     by_name: dict[Path, list[Path]] = defaultdict(list)

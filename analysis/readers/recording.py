@@ -1,6 +1,5 @@
 """What every reader returns."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers.clocks import typical_step
 from gazelab.geometry import Rect, Screen
-from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze, write_columns
+from gazelab.session.gaze import Gaze, gaze_of, measured_rate_hz
 from gazelab.session.info import Device, Source
 
 Columns = Mapping[str, NDArray[Any]]
@@ -79,19 +77,14 @@ class Recording:
         """The tracker's stated rate, else the samples', in which dropped ones do not count."""
         if self.device.rate_hz or not self.has_samples:
             return self.device.rate_hz
-        steps_us = np.diff(self.time_us)
-        ordinary_us = steps_us[steps_us <= 1.5 * typical_step(self.time_us) + 1000]
-        return round(1e6 / float(ordinary_us.mean()), 1) if ordinary_us.any() else None
+        return round(measured_rate_hz(self.time_us / 1e6), 1) or None
 
     def rows_of(self, showing: Showing) -> slice:
         return slice(*np.searchsorted(self.time_us, (showing.onset_us, showing.offset_us)))
 
     def gaze(self) -> Gaze:
         """The samples exactly as the analysis would get them from an imported session."""
-        with tempfile.TemporaryDirectory() as folder:
-            run = np.ones(len(self.time_us), np.int8)
-            write_columns(Path(folder, GAZE_FILE), {"run": run, **self.columns})
-            gaze = read_gaze(Path(folder), self.screen, self.device.display_area)[1]
+        gaze = gaze_of(self.columns, self.screen, self.device.display_area)
         for showing in self.showings:
             for eye, px in gaze.eyes_px.items():
                 if showing.eyes and eye not in showing.eyes:

@@ -10,9 +10,10 @@ from gazelab.analysis.origins import has_onsets
 from gazelab.analysis.readers.assemble import fingerprint
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
+from gazelab.session.columns import read_columns
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, read_columns
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, by_run, read_samples, sittings_areas
 from gazelab.stimuli.scenes import read_scenes
 
 
@@ -32,30 +33,29 @@ def runs_of(
 ) -> dict[int, Recording]:
     """Each run that has any gaze, by its number."""
     info, folder = session.info, session.folder
-    path = folder / (FIXATIONS_FILE if (folder / FIXATIONS_FILE).exists() else GAZE_FILE)
-    table = read_columns(path) if path.exists() else {}
-    numbers = table.pop("run", np.empty(0))
-    recordings = {}
-    for run in np.unique(numbers).astype(int).tolist():
-        time_us = table.get("system_time_us", table.get("onset_us", numbers))
-        rows = np.flatnonzero(numbers == run)
-        rows = rows[np.argsort(time_us[rows], kind="stable")]
+    if (folder / FIXATIONS_FILE).exists():
+        clock, table = "onset_us", read_columns(folder / FIXATIONS_FILE)
+    else:
+        clock, table = "system_time_us", read_samples(folder / GAZE_FILE)
+    areas, recordings = sittings_areas(folder), {}
+    for run, own in by_run(table, clock).items():
         columns: dict[str, NDArray[Any]] = {}
-        for name, values in table.items():
+        for name, values in own.items():
             if not name.endswith("_us"):
-                columns[name] = values[rows]
-            elif np.isfinite(values[rows]).all():
-                columns[name] = values[rows].astype(np.int64)
+                columns[name] = values
+            elif np.isfinite(values).all():
+                columns[name] = values.astype(np.int64)
+        area = areas.get(run, info.device.display_area)
         recordings[run] = Recording(
             where=str(folder),
             format="gazelab",
             participant=info.participant,
             name=str(run),
             screen=info.screen,
-            device=info.device,
+            device=info.device.model_copy(update={"display_area": area}),
             columns=columns,
             showings=tuple(
-                _showing(session, trial, int(time_us[rows[-1]]), images or {})
+                _showing(session, trial, int(own[clock][-1]), images or {})
                 for trial in session.trials
                 if trial.run == run
             ),

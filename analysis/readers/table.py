@@ -19,6 +19,7 @@ from pyarrow import csv as arrow_csv
 from gazelab.analysis.readers import cells
 from gazelab.analysis.readers.archives import gunzip, sheets
 from gazelab.errors import GazelabError
+from gazelab.session.columns import parse_block
 
 MAX_TITLE_LINES = 200
 MAX_LINE_BYTES = 1 << 20
@@ -155,24 +156,11 @@ class Table:
 
     def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]) -> pa.Table:
         types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
-        # On Python 3.10, read_csv searches all live objects at each call, and open_csv does not.
-        return arrow_csv.open_csv(
-            pa.py_buffer(block or b"\n"),
-            arrow_csv.ReadOptions(
-                column_names=[str(at) for at in range(len(self.header))],
-                use_threads=False,
-                block_size=len(block) + 1,
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=self.delimiter, quote_char=self._quotes(block) and '"'
-            ),
-            arrow_csv.ConvertOptions(
-                include_columns=list(types),
-                column_types=types,
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ).read_all()
+        layout = arrow_csv.ParseOptions(
+            delimiter=self.delimiter, quote_char=self._quotes(block) and '"'
+        )
+        names = [str(at) for at in range(len(self.header))]
+        return parse_block(block, names, types, layout, null_values=[""], strings_can_be_null=True)
 
     def _quotes(self, block: bytes) -> bool:
         """Whether quotes enclose cells. Tobii leaves a quote that was typed as a key unescaped."""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gazelab.analysis.areas import outlines
 from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache
-from gazelab.analysis.map_files import PREVIEW_PX, shrunk
+from gazelab.analysis.map_writing import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview

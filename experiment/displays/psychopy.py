@@ -39,8 +39,7 @@ def _visual() -> Any:
     try:
         from psychopy import logging, visual
     except ModuleNotFoundError as error:
-        remedy = " PsychoPy needs Python 3.10 to 3.12." if sys.version_info >= (3, 13) else ""
-        raise NoDisplayError(f"{MissingExtraError('A window', 'lab')}{remedy}") from error
+        raise NoDisplayError(str(MissingExtraError("A window", "lab"))) from error
     except Exception as error:  # What it raises without a display depends on the system.
         raise NoDisplayError(
             f"PsychoPy cannot open a window ({error}). Run this on the lab computer's own desktop."

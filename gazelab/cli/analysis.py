@@ -90,8 +90,8 @@ def compare(
 ) -> None:
     """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
     from gazelab.analysis import metrics
+    from gazelab.analysis.map_reading import read_map
     from gazelab.analysis.metrics.prepared import PreparedMap
-    from gazelab.analysis.models.map_files import read_map
 
     first, second = (PreparedMap(read_map(path), method, share) for path in (a, b))
     kinds = {"continuous": (first, second), "binary": (first.binary, second.binary)}

@@ -127,6 +127,8 @@ def run(
 
     def interview(plan: Plan) -> Mapping[str, str]:
         click.echo(f"Participant {plan.participant}, group {plan.group}.")
+        if tracker == "mouse":
+            click.echo("The pointer is the eye: follow the dots and the cross with it.")
         questions = {} if unattended else plan.protocol.questions
         asked = {name: _ask(each) for name, each in questions.items() if name not in given}
         return {name: answer for name, answer in (given | asked).items() if answer}

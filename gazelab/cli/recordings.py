@@ -1,7 +1,7 @@
 """Commands for gaze that comes from, or goes to, other programs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,6 +14,7 @@ from gazelab.cli.common import (
     progress_bars,
     quoted,
     study_argument,
+    together,
 )
 from gazelab.protocols.choices import FixationMethod
 
@@ -40,42 +41,37 @@ def _groups(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
     return texts[0] if len(texts) == 1 and "=" not in texts[0] else _pairs(ctx, option, texts)
 
 
-def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """What a file may not say about itself."""
-    for option in reversed(
-        [
-            click.option(
-                "--screen-px",
-                metavar="WxH",
-                callback=_size,
-                help="The screen's resolution, such as 1920x1080.",
-            ),
-            click.option(
-                "--screen-mm",
-                metavar="WxH",
-                callback=_size,
-                help="The picture's size, such as 528x297.",
-            ),
-            click.option("--distance-mm", type=float, help="From the eyes to the screen."),
-            click.option("--time-unit", metavar="s|ms|us|ns", help="The unit of the file's times."),
-            click.option(
-                "--coordinates",
-                metavar="NAME",
-                help="The positions' unit and origin: px, share, mm, px-from-centre, "
-                "px-from-bottom, image-px, or psychopy-pix, -norm, -height, -cm or -deg.",
-            ),
-            click.option(
-                "--column",
-                "columns",
-                metavar="ROLE=HEADER",
-                multiple=True,
-                callback=_pairs,
-                help="A plain table's column for time, x, y, duration, participant, stimulus, ...",
-            ),
-        ]
-    ):
-        command = option(command)
-    return command
+# What a file may not say about itself.
+_reading_options = together(
+    click.option(
+        "--screen-px",
+        metavar="WxH",
+        callback=_size,
+        help="The screen's resolution, such as 1920x1080.",
+    ),
+    click.option(
+        "--screen-mm",
+        metavar="WxH",
+        callback=_size,
+        help="The picture's size, such as 528x297.",
+    ),
+    click.option("--distance-mm", type=float, help="From the eyes to the screen."),
+    click.option("--time-unit", metavar="s|ms|us|ns", help="The unit of the file's times."),
+    click.option(
+        "--coordinates",
+        metavar="NAME",
+        help="The positions' unit and origin: px, share, mm, px-from-centre, "
+        "px-from-bottom, image-px, or psychopy-pix, -norm, -height, -cm or -deg.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        metavar="ROLE=HEADER",
+        multiple=True,
+        callback=_pairs,
+        help="A plain table's column for time, x, y, duration, participant, stimulus, ...",
+    ),
+)
 
 
 def _echo_notes(notes: Iterable[str]) -> None:

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from gazelab.errors import GazelabError
-from gazelab.files import draft_folder
+from gazelab.files import draft_folder, move
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
-from gazelab.session.info import SessionInfo, patiently, read_info, write_info
+from gazelab.session.info import SessionInfo, read_info, write_info
 
 PROTOCOL_FILE = "protocol.yaml"
 _protocols: dict[bytes, Protocol] = {}
@@ -66,4 +66,4 @@ def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Itera
         target = sessions / info.participant
         if target.exists():
             raise GazelabError(f"{target} exists already. Use another id.")
-        patiently(lambda: draft.rename(target))
+        move(draft, target)

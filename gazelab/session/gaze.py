@@ -4,18 +4,17 @@ A recorded session has all of `COLUMNS`. An imported one has those that its sour
 an eye `combined` where the source gave one point for both.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
 
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
+from gazelab.session.columns import read_columns
 from gazelab.session.events import EVENTS_FILE, read_events
 from gazelab.session.info import DisplayArea
 
@@ -32,6 +31,8 @@ COLUMNS = (
     *("run", "system_time_us", "device_time_us"),
     *(f"{eye}_{column}" for eye in ("left", "right") for column in EYE_COLUMNS),
 )
+_POINT = "x_norm", "y_norm", "point_valid"
+_ORIGIN = "origin_x_mm", "origin_y_mm", "origin_z_mm", "origin_valid"
 
 
 @dataclass(frozen=True)
@@ -74,78 +75,66 @@ class Gaze:
         return 100 * (1 - int(self.valid.sum()) / expected)
 
 
-def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str, Floats]:
-    """Columns of one of a session's tables. Lines that a crash tore are left out."""
-    content = path.read_bytes()
-    if path.name == GAZE_FILE and b"\0" in content:  # What a power cut leaves. It counts as loss.
-        *lines, _ = content.split(b"\n")
-        content = b"".join(line + b"\n" for line in lines if b"\0" not in line)
-    whole = memoryview(content)[: content.rfind(b"\n") + 1]
-    header = content[: content.find(b"\n") + 1].decode("utf-8-sig", "replace").split()
-    names = [name for name in header if wanted is None or name in wanted]
-    if not names:
-        return {}
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(whole),
-            parse_options=csv.ParseOptions(delimiter="\t"),
-            convert_options=csv.ConvertOptions(
-                include_columns=names, column_types=dict.fromkeys(names, pa.float64())
-            ),
-        )
-    except pa.ArrowException as error:
-        raise GazelabError(f"{path} is damaged ({error}). Restore it from a copy.") from error
-    return {name: table[name].to_numpy() for name in names}
-
-
-def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
-    """Write a new table in one go, as an import does. Times in microseconds must be integers."""
-    with path.open("xb") as file:
-        file.write("\t".join(columns).encode() + b"\n")
-        options = csv.WriteOptions(include_header=False, delimiter="\t")
-        csv.write_csv(pa.table(dict(columns)), file, options)
-
-
 def read_gaze(folder: Path, screen: Screen, area: DisplayArea | None = None) -> dict[int, Gaze]:
     """A session's samples by run. Eye positions are read only if `area` can place them."""
     path = folder / GAZE_FILE
-    points = ("x_norm", "y_norm", "point_valid")
-    origins = ("origin_x_mm", "origin_y_mm", "origin_z_mm", "origin_valid")
-    per_eye = points + origins if area else points
-    wanted = {"run", "system_time_us", *(f"{eye}_{name}" for eye in EYES for name in per_eye)}
-    columns = read_columns(path, wanted)
+    per_eye = _POINT + _ORIGIN if area else _POINT
+    columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye})
+    runs = by_run(columns, "system_time_us")
+    areas = sittings_areas(folder) if area and max(runs, default=1) > 1 else {}
+    return {run: gaze_of(own, screen, areas.get(run, area)) for run, own in runs.items()}
+
+
+def read_samples(path: Path, wanted: Collection[str] = ()) -> dict[str, Floats]:
+    """`run`, `system_time_us` and the wanted columns of a gaze file; by default all of them."""
+    if not path.exists():
+        raise GazelabError(f"{path} is missing. Copy the session again.")
+    columns = read_columns(path, {"run", "system_time_us", *wanted} if wanted else None)
     if path.stat().st_size and not {"run", "system_time_us"} <= columns.keys():
         raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
+    return columns
 
-    def stacked(names: tuple[str, ...]) -> dict[str, Floats]:
-        found = {}
-        for eye in EYES:
-            *axes, flag = (f"{eye}_{name}" for name in names)
-            if all(axis in columns for axis in axes):
-                values = np.column_stack([columns[axis] for axis in axes])
-                lost = ~np.isfinite(sum(columns[axis] for axis in axes))
-                values[lost | (columns.get(flag, 1) != 1)] = np.nan
-                found[eye] = values
-        return found
 
-    eyes_px = {e: norm * (screen.width_px, screen.height_px) for e, norm in stacked(points).items()}
-    origins_mm = stacked(origins)
-    numbers = np.unique(columns.get("run", ())).astype(int).tolist()
-    areas = _sittings_areas(folder) if area and max(numbers, default=1) > 1 else {}
-    runs = {}
-    for run in numbers:
-        rows = np.flatnonzero(columns["run"] == run)
-        rows = rows[np.argsort(columns["system_time_us"][rows], kind="stable")]
-        own = areas.get(run, area)
-        runs[run] = Gaze(
-            columns["system_time_us"][rows] / 1e6,
-            {eye: values[rows] for eye, values in eyes_px.items()},
-            {eye: _from_corner(mm[rows], own) for eye, mm in origins_mm.items() if own},
-        )
+def by_run(columns: Mapping[str, Floats], clock: str) -> dict[int, dict[str, Floats]]:
+    """Each run's columns in the order of `clock`. Those in order already are not copied."""
+    numbers, runs = columns.get("run", np.empty(0)), {}
+    for run in np.unique(numbers).astype(int).tolist():
+        rows = np.flatnonzero(numbers == run)
+        rows = rows[np.argsort(columns[clock][rows], kind="stable")]
+        own = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        runs[run] = {name: values[own] for name, values in columns.items() if name != "run"}
     return runs
 
 
-def _sittings_areas(folder: Path) -> dict[int, DisplayArea]:
+def gaze_of(columns: Mapping[str, NDArray[Any]], screen: Screen, area: DisplayArea | None) -> Gaze:
+    """One run's columns as positions, NaN wherever they are flagged as lost."""
+
+    def stacked(names: tuple[str, ...]) -> Iterator[tuple[str, Floats]]:
+        for eye in EYES:
+            *axes, flag = (f"{eye}_{name}" for name in names)
+            if all(axis in columns for axis in axes):
+                values = np.stack([columns[axis] for axis in axes], axis=1, dtype=float)
+                lost = ~np.isfinite(sum(columns[axis] for axis in axes))
+                values[lost | (columns.get(flag, 1) != 1)] = np.nan
+                yield eye, values
+
+    return Gaze(
+        columns["system_time_us"] / 1e6,
+        {eye: norm * (screen.width_px, screen.height_px) for eye, norm in stacked(_POINT)},
+        {eye: _from_corner(mm, area) for eye, mm in stacked(_ORIGIN)} if area else {},
+    )
+
+
+def measured_rate_hz(time_s: Floats) -> float:
+    """The rate of samples in time order, in which dropped ones do not count; 0 if there is none."""
+    # The mean of the ordinary steps: with stamps in whole milliseconds the median is 2% off.
+    steps_s = np.diff(time_s)
+    if not steps_s.any():
+        return 0
+    return 1 / float(steps_s[steps_s <= 1.5 * np.median(steps_s[steps_s > 0]) + 1e-3].mean())
+
+
+def sittings_areas(folder: Path) -> dict[int, DisplayArea]:
     """A session can be resumed on a tracker that is mounted differently."""
     events = read_events(folder) if (folder / EVENTS_FILE).exists() else []
     return {

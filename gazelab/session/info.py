@@ -1,9 +1,6 @@
 """`session.json`: who was recorded, on what, and how far the session got."""
 
 import json
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -88,14 +85,4 @@ def read_info(folder: Path) -> SessionInfo:
 
 
 def write_info(folder: Path, info: SessionInfo) -> None:
-    patiently(lambda: write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n"))
-
-
-def patiently(move: Callable[[], object]) -> None:
-    """Windows refuses to move what a virus scanner is reading, and those read each new file."""
-    for pause_s in (0.05, 0.25, 1):
-        with suppress(PermissionError):
-            move()
-            return
-        time.sleep(pause_s)
-    move()
+    write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")

@@ -9,7 +9,7 @@ import numpy as np
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
-from gazelab.session.gaze import GAZE_FILE, Gaze, read_gaze
+from gazelab.session.gaze import FIXATIONS_FILE, Gaze, measured_rate_hz, read_gaze
 
 _NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
@@ -32,7 +32,10 @@ class TrialGaze:
 
 def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
     """Assign a session's samples to its trials, by time."""
-    rates_hz = {run: session.info.device.rate_hz or _rate_hz(gaze) for run, gaze in runs.items()}
+    rates_hz = {
+        run: session.info.device.rate_hz or measured_rate_hz(gaze.time_s)
+        for run, gaze in runs.items()
+    }
     assigned = []
     for trial in session.trials:
         run = runs.get(trial.run, _NO_GAZE)
@@ -47,13 +50,6 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
         loss = gaze.loss_percent(end_s - onset_s, rates_hz.get(trial.run, 0))
         assigned.append(TrialGaze(trial, gaze, end_s - onset_s, invalid, loss))
     return assigned
-
-
-def _rate_hz(gaze: Gaze) -> float:
-    # The mean of the ordinary steps: with stamps in whole milliseconds the median is 2% off.
-    steps_s = np.diff(gaze.time_s)
-    ordinary_s = steps_s[steps_s <= 1.5 * np.median(steps_s) + 1e-3] if len(steps_s) else steps_s
-    return len(ordinary_s) / float(ordinary_s.sum()) if ordinary_s.any() else 0
 
 
 @dataclass(frozen=True)
@@ -78,7 +74,7 @@ def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
     finished = sum(not trial.interrupted for trial in trials)
     planned = len(trials) if info.imported else len(list(session.protocol.cells(info.group)))
     losses = []
-    if (session.folder / GAZE_FILE).exists():
+    if trials and not (session.folder / FIXATIONS_FILE).exists():
         runs = read_gaze(session.folder, info.screen)
         losses = [each.loss_percent for each in trial_gaze(session, runs)]
     accuracies = [trial.accuracy_deg for trial in trials if trial.accuracy_deg is not None]

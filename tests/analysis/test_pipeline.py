@@ -18,7 +18,6 @@ from tests.studies import add_session
 pytestmark = pytest.mark.usefixtures("no_report")
 # One degree at 700 mm on 0.275 mm pixels, in a 120-pixel scene that fills 1080 rows.
 SIGMA_PX = 2 * 700 * np.tan(np.radians(0.5)) / 0.275 / 9
-UNTIMED = {"imported": {"runs": [{"has_onsets": False}]}}  # So the first fixation counts too.
 
 
 def blurred(*points, sigma_px=SIGMA_PX):
@@ -49,9 +48,9 @@ def test_samples_become_the_map_worked_out_separately(tmp_path):
 
 def test_the_table_equals_scikit_image_on_maps_blurred_by_scipy(tmp_path):
     study = two_scenes(tmp_path, sigma_deg=2)
-    add_session(study, "a1", "A", lambda _: [(30, 20, 0.6), (47, 35, 0.2)], **UNTIMED)
-    add_session(study, "a2", "A", lambda _: [(40, 24, 2)], **UNTIMED)
-    add_session(study, "b1", "B", lambda _: [(34, 20, 0.5), (25, 33, 0.3)], **UNTIMED)
+    add_session(study, "a1", "A", lambda _: [(30, 20, 0.6), (47, 35, 0.2)])
+    add_session(study, "a2", "A", lambda _: [(40, 24, 2)])
+    add_session(study, "b1", "B", lambda _: [(34, 20, 0.5), (25, 33, 0.3)])
     analyze(study, quick=True)
     a = blurred((30, 20, 0.75), (47, 35, 0.25), (40, 24, 1), sigma_px=2 * SIGMA_PX)
     b = blurred((34, 20, 0.5), (25, 33, 0.3), sigma_px=2 * SIGMA_PX)
@@ -67,14 +66,13 @@ def test_the_table_equals_scikit_image_on_maps_blurred_by_scipy(tmp_path):
 
 def test_each_session_is_analysed_with_its_own_screen(tmp_path):
     study = two_scenes(tmp_path, weight="count", equal_participants=False)
-    add_session(study, "a1", "A", lambda _: [(30, 20, 1), (30, 20, 0.1)], **UNTIMED)
+    add_session(study, "a1", "A", lambda _: [(30, 20, 1), (30, 20, 0.1)])
     add_session(
         study,
         "a2",
         "A",
         lambda _: [(100, 70, 1)],
         screen=Screen(960, 540, 528, 297, 1400),
-        **UNTIMED,
     )
     expected = blurred((30, 20, 2)) + blurred((100, 70, 1), sigma_px=2 * SIGMA_PX)
     found = analyze(study).map("s02", "rgb", task="free_viewing")
@@ -83,7 +81,7 @@ def test_each_session_is_analysed_with_its_own_screen(tmp_path):
 
 def test_a_comparison_without_data_stays_in_the_table_with_its_reason(tmp_path):
     study = two_scenes(tmp_path)
-    add_session(study, "a1", "A", lambda _: [(30, 20, 1)], **UNTIMED)
+    add_session(study, "a1", "A", lambda _: [(30, 20, 1)])
     row = analyze(study).summary.set_index("comparison").loc[HUMAN_ROW].iloc[0]
     assert (row["n_scenes"], row["note"]) == (0, "no viewer of rgb in counting")
     assert np.isnan(row["cc"])
@@ -192,7 +190,7 @@ def test_areas_of_interest_worked_on_paper(tmp_path):
         (30, 30, 0.5),
         (60, 30, 0.5),
     ]
-    folder = add_session(study, "b1", "B", lambda _: path, **UNTIMED)
+    folder = add_session(study, "b1", "B", lambda _: path)
     with (folder / "events.jsonl").open("a") as events:
         events.write(event_line(1, 9_000_000, "response", trial=1, count=3))
 

@@ -97,6 +97,7 @@ def test_no_trace_of_a_withdrawn_or_replaced_id_is_left(study, gazelab, command)
     for path in study.folder.rglob("*"):
         assert "Zoë" not in path.name
         assert path.is_dir() or "Zoë".encode() not in path.read_bytes()
+    assert not list(study.folder.rglob(".locks/*"))
     assert study.sessions()[0].info.participant == "P01"
 
 
@@ -115,3 +116,13 @@ def test_a_newer_session_format_is_refused_by_name(study):
     path.write_text(json.dumps({"format": 7}))
     with pytest.raises(GazelabError, match="session format 7"):
         study.sessions()
+
+
+@pytest.mark.parametrize("content", [None, b"run;system_time_us\n1;2\n"])
+def test_no_command_passes_over_a_missing_or_garbled_gaze_file(study, gazelab, content):
+    path = study.sessions_folder / "P01" / "gaze.tsv"
+    path.unlink()
+    if content:
+        path.write_bytes(content)
+    for command in (["status"], ["analyze"], ["export", "--bids", study.folder / "dataset"]):
+        assert str(path) in gazelab(*command, study.folder, fails=True).output

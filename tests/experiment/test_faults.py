@@ -15,8 +15,9 @@ from gazelab.experiment.sitting import plan_resume, save_late
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.protocols.edit import editing
 from gazelab.protocols.schedule import schedule
+from gazelab.session.columns import read_columns
 from gazelab.session.folder import Session
-from gazelab.session.gaze import read_columns, read_gaze
+from gazelab.session.gaze import read_gaze
 from gazelab.session.quality import trial_gaze
 from gazelab.study import Study
 from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, sit

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gazelab.protocols.schedule import schedule
-from gazelab.session.gaze import read_columns
+from gazelab.session.columns import read_columns
 from tests.experiment.desk import NO_QUESTIONS, Desk
 from tests.experiment.fake_tobii import now_us
 from tests.experiment.rigs import few_points, short_study

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from gazelab.experiment.simulate import simulate
-from gazelab.session.gaze import COLUMNS, read_columns, read_gaze
+from gazelab.session.columns import read_columns
+from gazelab.session.gaze import COLUMNS, read_gaze
 from gazelab.session.quality import session_quality, trial_gaze
 from tests.experiment.rigs import short_study
 from tests.studies import make_study

@@ -15,7 +15,7 @@ from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.experiment.trackers.tobii_streams import on_gaze
 from gazelab.protocols.procedure import TrackerSettings
-from gazelab.session.gaze import read_columns
+from gazelab.session.columns import read_columns
 from gazelab.session.quality import session_quality
 from tests.experiment import fake_tobii
 from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, NO_DISPLAY_AREA, TIMED_OUT

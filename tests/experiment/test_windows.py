@@ -13,7 +13,8 @@ from PIL import Image
 from gazelab.experiment.displays.shapes import EYE_COLOURS, NIGHT
 from gazelab.files import sha256
 from gazelab.protocols.edit import editing
-from gazelab.session.gaze import read_columns, read_gaze
+from gazelab.session.columns import read_columns
+from gazelab.session.gaze import read_gaze
 from gazelab.session.quality import trial_gaze
 from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study

@@ -1,0 +1,70 @@
+"""A session's tab-separated tables of numbers."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
+
+_BLOCK_BYTES = 1 << 23
+
+
+def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str, Floats]:
+    """The wanted columns that the table has. Lines that a crash tore are left out."""
+    with path.open("rb") as file:
+        line = file.readline()
+        header = line.decode("utf-8-sig", "replace").split() if line.endswith(b"\n") else []
+        parts = {name: [np.empty(0)] for name in header if wanted is None or name in wanted}
+        for block in _whole_lines(file) if parts else ():
+            try:
+                table = parse_block(
+                    block,
+                    header,
+                    dict.fromkeys(parts, pa.float64()),
+                    csv.ParseOptions(delimiter="\t"),
+                )
+            except pa.ArrowException as error:
+                raise GazelabError(
+                    f"{path} is damaged ({error}). Restore it from a copy."
+                ) from error
+            for name, arrays in parts.items():
+                arrays.append(table[name].to_numpy())
+    return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+
+
+def _whole_lines(file: BinaryIO) -> Iterator[bytes]:
+    while block := file.read(_BLOCK_BYTES) + file.readline():
+        block = block[: block.rfind(b"\n") + 1]
+        if b"\0" in block:  # What a power cut leaves. It counts as loss.
+            block = b"".join(line for line in block.splitlines(True) if b"\0" not in line)
+        yield block
+
+
+def parse_block(
+    block: bytes, header: list[str], types: Mapping[str, Any], layout: Any, **conversion: Any
+) -> Any:
+    """Lines without their header, as an Arrow table of the columns in `types`."""
+    # Arrow's threads can outlive Python, and abort the process if they then free Python's memory.
+    owned = pa.BufferOutputStream()
+    owned.write(block or b"\n")
+    # On Python 3.10, read_csv searches all live objects at each call, and open_csv does not.
+    return csv.open_csv(
+        owned.getvalue(),
+        csv.ReadOptions(column_names=header, use_threads=False, block_size=len(block) + 1),
+        layout,
+        csv.ConvertOptions(include_columns=list(types), column_types=types, **conversion),
+    ).read_all()
+
+
+def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Write a new table in one go, as an import does. Times in microseconds must be integers."""
+    with path.open("xb") as file:
+        file.write("\t".join(columns).encode() + b"\n")
+        options = csv.WriteOptions(include_header=False, delimiter="\t")
+        csv.write_csv(pa.table(dict(columns)), file, options)
