@@ -2,6 +2,7 @@
 
 from typing import Any, get_args
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -32,6 +33,11 @@ def binarise(values: ArrayLike, *, method: BinariseMethod = "mass", share: float
     if array.dtype == bool:
         return array
     require_mass(extremes(array)[0])
+    return attended(array, method, share)
+
+
+def attended(array: Floats, method: BinariseMethod, share: float) -> Mask:
+    """`binarise` for a map that has been checked."""
     flat = array.ravel()
     large = method == "mass" and flat.size > 1000 * _SAMPLE_STEP
     level = _large_mass_level(flat, share) if large else levels(flat, method, share)
@@ -67,9 +73,9 @@ def _large_mass_level(flat: Floats, share: float) -> Any:
     """The exact level without sorting everything: a sample says between which values it lies."""
     sample = flat[::_SAMPLE_STEP]
     low, high = (levels(sample, "mass", share + margin) for margin in (0.02 * (1 - share), -0.01))
-    above = flat > high
-    wanted = share * flat.sum(dtype=float) - flat[above].sum(dtype=float)
-    falling = np.sort(flat[(flat >= low) ^ above])[::-1]
+    upper = flat[flat >= low]
+    wanted = share * cv2.sumElems(flat)[0] - upper[upper > high].sum(dtype=float)
+    falling = np.sort(upper[upper <= high])[::-1]
     mass = np.cumsum(falling, dtype=float)
     if 0 < wanted <= mass[-1]:
         return falling[_reaching(mass, wanted)]

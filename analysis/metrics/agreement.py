@@ -27,6 +27,8 @@ def ssim(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> float:
         return float(formulas.whole_ssim(a.peak_one.ravel(), b.peak_one.ravel()))
     if a.is_mask and b.is_mask:
         return windowed_ssim(a.mask, b.mask)
+    if a.values.dtype == b.values.dtype == np.float32 and min(a.peak, b.peak) > 1e-30:
+        return min(windowed_ssim(a.values, b.values, (a.peak, b.peak)), 1.0)  # With no copies.
     return min(windowed_ssim(a.peak_one, b.peak_one), 1.0)
 
 

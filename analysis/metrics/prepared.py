@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.arrays import Mask, as_map, extremes, require_mass
-from gazelab.analysis.binary_maps import binarise
+from gazelab.analysis.binary_maps import attended
 from gazelab.errors import ArgumentError
 from gazelab.protocols.choices import BinariseMethod
 
-_PART_SIZE = 32_768  # Short enough to stay in cache, and for float32 sums to stay accurate.
+_PART_SIZE = 65_536  # Short enough to stay in cache, and for float32 sums to stay accurate.
 
 
 class PreparedMap:
@@ -74,7 +74,8 @@ class PreparedMap:
     def mask(self) -> Mask:
         if self.is_mask:
             return self.values.astype(bool, copy=False)
-        return binarise(self.values, method=self._method, share=self._share)
+        require_mass(self.low)
+        return attended(self.values, self._method, self._share)
 
     @cached_property
     def binary(self) -> "PreparedMap":

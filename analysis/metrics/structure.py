@@ -17,8 +17,8 @@ def windowed(values: NDArray[Any]) -> NDArray[Any]:
     return cv2.sepFilter2D(values, cv2.CV_32F, _WINDOW, _WINDOW)
 
 
-def windowed_ssim(a: NDArray[Any], b: NDArray[Any]) -> float:
-    """The mean over every window that lies wholly on two masks, or maps with a peak of 1."""
+def windowed_ssim(a: NDArray[Any], b: NDArray[Any], peaks: tuple[float, float] = (1, 1)) -> float:
+    """The mean over every window that lies wholly on two masks, or on maps with these peaks."""
     edge = WINDOW_RADIUS_PX
     rows, columns = a.shape[0] - 2 * edge, a.shape[1] - 2 * edge
     if min(rows, columns) < 1:
@@ -28,9 +28,9 @@ def windowed_ssim(a: NDArray[Any], b: NDArray[Any]) -> float:
         for left in range(0, columns, _TILE_COLUMNS):
             tile = np.s_[top : top + _TILE_ROWS + 2 * edge, left : left + _TILE_COLUMNS + 2 * edge]
             if a.dtype == b.dtype == bool:
-                shortfall += _shortfall(*_where_they_differ(a[tile], b[tile]))
-            else:
-                shortfall += _shortfall(a[tile], b[tile])
+                shortfall += _shortfall(*_where_they_differ(a[tile], b[tile]), peaks)
+            elif cv2.hasNonZero(a[tile]) or cv2.hasNonZero(b[tile]):
+                shortfall += _shortfall(a[tile], b[tile], peaks)
     return 1 - shortfall / (rows * columns)
 
 
@@ -40,15 +40,16 @@ def _where_they_differ(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], 
     reach = 2 * WINDOW_RADIUS_PX if width else 0
     rows = slice(max(top - reach, 0), top + height + reach)
     columns = slice(max(left - reach, 0), left + width + reach)
-    return a[rows, columns].astype(np.float32), b[rows, columns].astype(np.float32)
+    return a[rows, columns].view(np.uint8), b[rows, columns].view(np.uint8)
 
 
-def _shortfall(a: NDArray[Any], b: NDArray[Any]) -> float:
+def _shortfall(a: NDArray[Any], b: NDArray[Any], peaks: tuple[float, float]) -> float:
     """The sum of 1 - SSIM over a tile's whole windows."""
     if not a.size:
         return 0.0
     moments = []
-    for values in (a + b, a - b):
+    for sign in (1, -1):
+        values: Any = cv2.addWeighted(a, 1 / peaks[0], b, sign / peaks[1], 0, dtype=cv2.CV_32F)
         # Variances are small differences of squares, so float32 needs the values near zero.
         centre = values[values.shape[0] // 2, values.shape[1] // 2]
         values -= centre
