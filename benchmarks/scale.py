@@ -46,7 +46,7 @@ def large_screen(protocol: Any, study: Path) -> None:
     with editing(study / "stimuli" / "scenes.yaml") as listed:
         for scene in listed["scenes"].values():
             del scene["vehicles"]
-    for path in (study / "stimuli").glob("*.png"):
+    for path in (study / "stimuli").glob("*.[jp][pn]g"):
         Image.open(path).convert("RGB").resize((3840, 2160)).save(path, compress_level=1)
 
 
