@@ -22,7 +22,7 @@ def write_numbers(path: Path, prepared: PreparedMap, stamp: str) -> None:
     """`heatmap` in 16 bits up to `PEAK`, `binary`, a small 8-bit `preview`, and a `note`."""
     values = prepared.peak_one
     arrays = {
-        "heatmap": (values * PEAK + 0.5).astype(np.uint16),
+        "heatmap": cv2.addWeighted(values, PEAK, values, 0, 0, dtype=cv2.CV_16U),
         "binary": prepared.mask,
         "preview": cv2.convertScaleAbs(shrunk(values, PREVIEW_PX), alpha=255),
         "note": np.array(stamp),

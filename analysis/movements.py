@@ -25,6 +25,7 @@ MOVEMENT_FIGURES = (
     *("trial_index", "kind", "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg", "at_onset"),
 )
 _CONTEXT_S = 2  # Gaze around the trials, so that the detector sees whole fixations at their ends.
+_SAMPLES_AT_ONCE = 500_000  # Longer sessions go a few trials at a time, which bounds the memory.
 _REACTION_S = 0.04  # No eye answers an image sooner.
 _TIE_S = 5e-7  # Times are whole microseconds, so any two closer than this are equal.
 _Movements = dict[str, NDArray[Any]]
@@ -67,10 +68,13 @@ def _from_samples(
 ) -> Iterator[tuple[tuple[float, ...], NDArray[Any]]]:
     screen = session.info.screen
     runs = read_gaze(session.folder, screen, session.info.device.display_area)
-    for (run, eyes), block in groupby(
-        trial_gaze(session, runs), lambda each: (each.trial.run, each.trial.eyes)
+    assigned = trial_gaze(session, runs)
+    batches = np.cumsum([len(each.gaze.time_s) for each in assigned]) // _SAMPLES_AT_ONCE
+    for (run, eyes, _), block in groupby(
+        zip(assigned, batches, strict=True),
+        lambda pair: (pair[0].trial.run, pair[0].trial.eyes, pair[1]),
     ):
-        trials = list(block)
+        trials = [each for each, _ in block]
         start_s = min(each.trial.onset_us / 1e6 for each in trials)
         end_s = max(each.trial.onset_us / 1e6 + each.duration_s for each in trials)
         gaze = runs.get(run, trials[0].gaze).between(start_s - _CONTEXT_S, end_s + _CONTEXT_S)

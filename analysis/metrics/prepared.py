@@ -81,9 +81,9 @@ class PreparedMap:
     def binary(self) -> "PreparedMap":
         return PreparedMap(self.mask)
 
-    @cached_property
+    @property
     def peak_one(self) -> NDArray[Any]:
-        """The map as float32 with a peak of 1."""
+        """A float32 copy with a peak of 1."""
         return np.asarray(self.values / (self.peak or 1), np.float32)
 
 

@@ -56,8 +56,10 @@ class Baseline:
     density: Floats
 
 
-def _mixed(density: Floats) -> Floats:
-    return density * (1 - UNIFORM_SHARE) + UNIFORM_SHARE
+def _mixed(values: Floats, mean: float = 1) -> Floats:
+    mixed = values * ((1 - UNIFORM_SHARE) / mean)
+    mixed += UNIFORM_SHARE
+    return mixed
 
 
 def exact_prediction(
@@ -67,7 +69,7 @@ def exact_prediction(
     if saliency.is_empty:
         return np.full(len(PREDICTION), np.nan)
     at = viewing.x_px, viewing.y_px
-    mixed = PreparedMap(_mixed(saliency.peak_one * (saliency.peak / saliency.mean)))
+    mixed = PreparedMap(_mixed(saliency.peak_one, saliency.mean / saliency.peak))
     shuffled = gain = np.nan
     if baseline.points.size:
         size = viewing.shape[::-1]

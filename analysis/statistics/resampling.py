@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,9 @@ class Resampler:
         A scene stands on the first side of some pairs and on the second side of as many.
         """
 
-        @cache
+        recent = lru_cache(_OTHER_SCENES + 2)  # Each scene meets only those that follow it.
+
+        @recent
         def sides(pair: Pair) -> tuple[MixedSketch, Sketch]:
             first = self._whole(pair.first)
             human = isinstance(pair.second, Viewing)
@@ -69,7 +71,7 @@ class Resampler:
             # In random order, since neighbours in the list are often frames of one drive.
             order = generator.permutation(len(pairs))
             scores = np.full((2, len(pairs), _OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
-            baselines = cache(self._baselines)
+            baselines = recent(self._baselines)
             for place, index in enumerate(order):
                 for step in range(1, min(_OTHER_SCENES + 1, len(pairs))):
                     partner = order[(place + step) % len(pairs)]

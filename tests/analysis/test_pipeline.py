@@ -252,3 +252,11 @@ def test_a_cache_that_windows_will_not_move_does_not_fail_the_analysis(tmp_path,
 
     monkeypatch.setattr(type(tmp_path), "rename", held_open)
     assert (analyze(tmp_path, quick=True).folder / "summary.csv").is_file()
+
+
+def test_a_long_session_gives_the_same_fixations_in_batches(tmp_path, monkeypatch):
+    study = add_viewers(two_scenes(tmp_path / "whole"), 1, sampled=True)
+    whole = analyze(study, quick=True).fixations
+    monkeypatch.setattr("gazelab.analysis.movements._SAMPLES_AT_ONCE", 100)
+    study = add_viewers(two_scenes(tmp_path / "batches"), 1, sampled=True)
+    pd.testing.assert_frame_equal(analyze(study, quick=True).fixations, whole)
