@@ -152,7 +152,9 @@ def test_check_shows_the_design_and_what_is_absent(study, gazelab, monkeypatch):
     monkeypatch.delenv("GAZELAB_FILES_ONLY", raising=False)
     output = gazelab("check", study.folder).output
     assert "counting event 8 A: 2, B: 2, C: 2, D: 2" in " ".join(output.split())
-    assert output.count("absent") == output.count('pip install ".[lab]"') == 2
+    absent = [line for line in output.splitlines() if "absent" in line]
+    assert len(absent) == 2
+    assert all('pip install ".[lab]"' in line or "--extras lab" in line for line in absent)
     assert "Ready" not in output
     assert "2 of 6 checks failed" in gazelab("check", study.folder, "--lab", fails=True).output
 
