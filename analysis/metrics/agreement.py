@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazelab.analysis.metrics import formulas
-from gazelab.analysis.metrics.prepared import PreparedMap, prepared_pair
+from gazelab.analysis.metrics.prepared import PreparedMap, dot, prepared_pair
 from gazelab.analysis.metrics.structure import windowed_ssim
 from gazelab.errors import ArgumentError
 from gazelab.protocols.choices import SsimWindow
@@ -47,7 +47,7 @@ def cc(a: MapLike, b: MapLike) -> float:
     if a.is_constant or b.is_constant:
         return np.nan
     parts = zip(a.centred_parts(), b.centred_parts(), strict=True)
-    both, of_a, of_b = np.sum([(p @ q, p @ p, q @ q) for p, q in parts], 0, dtype=float)
+    both, of_a, of_b = np.sum([(dot(p, q), dot(p, p), dot(q, q)) for p, q in parts], 0, dtype=float)
     return float(np.clip(both / np.sqrt(of_a * of_b), -1, 1))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -50,7 +51,7 @@ class PreparedMap:
         """The population standard deviation."""
         if self.is_constant:
             return 0
-        squares = sum(float(part @ part) for part in self.centred_parts())
+        squares = sum(dot(part, part) for part in self.centred_parts())
         return float(np.sqrt(squares / self.size)) * (self.peak - self.low)
 
     @property
@@ -85,6 +86,11 @@ class PreparedMap:
     def peak_one(self) -> NDArray[Any]:
         """A float32 copy with a peak of 1."""
         return np.asarray(self.values / (self.peak or 1), np.float32)
+
+
+def dot(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
+    """Summed in float64: over a mostly empty map, `a @ b` drifts by 1e-5."""
+    return float(cv2.sumElems(a * b)[0])
 
 
 def prepared(values: "ArrayLike | PreparedMap") -> PreparedMap:

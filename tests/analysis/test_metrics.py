@@ -88,6 +88,13 @@ def test_plateaus_and_large_offsets_keep_their_accuracy():
     assert metrics.cc(a, a + b) == pytest.approx(five(a, a + b)["cc"], abs=1e-5)
 
 
+def test_a_few_narrow_peaks_on_a_large_map_keep_their_accuracy():
+    a, b = (heatmap([x, 900], [300, 500], shape=(720, 1280), sigma_px=9) for x in (200, 212))
+    assert metrics.compare(a, b) == pytest.approx(five(a, b), abs=2e-6)
+    expected = zscore(a.astype(float), None)[300, 200]
+    assert metrics.nss(a, [200], [300]) == pytest.approx(expected, abs=1e-5)
+
+
 def test_what_is_undefined_is_nan_with_its_reason():
     some = np.random.default_rng(0).random((20, 20))
     assert np.isnan(list(metrics.compare(some, np.zeros((20, 20))).values())).all()
