@@ -18,7 +18,7 @@ from gazelab.analysis.bids.runs import run_files
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing
-from gazelab.files import draft_folder, fold, sha256
+from gazelab.files import draft_folder, fold, move, sha256
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
@@ -95,7 +95,7 @@ def export_bids(
             _write(draft / name, content)
         target.mkdir(exist_ok=True)
         for path in list(draft.iterdir()):
-            path.rename(target / path.name)
+            move(path, target / path.name)
     return Exported(folder, subjects, tuple(notes))
 
 

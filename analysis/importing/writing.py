@@ -14,11 +14,11 @@ from gazelab.analysis.importing.sessions import Plan, write_session
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
-from gazelab.files import draft_folder
+from gazelab.files import draft_folder, move
 from gazelab.locks import locked
 from gazelab.progress import Progress
 from gazelab.session.folder import PROTOCOL_FILE, Session
-from gazelab.stimuli.collect import add_images
+from gazelab.stimuli.collect import add_images, restoring
 from gazelab.stimuli.scenes import SCENES_FILE, read_scenes, write_scenes
 from gazelab.study import Study
 
@@ -30,6 +30,8 @@ def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progr
         stack.enter_context(_removed_on_failure(folder))
         stack.enter_context(locked(folder / "stimuli"))
         new, old = (stack.enter_context(draft_folder(sessions)) for _ in range(2))
+        if extend:
+            stack.enter_context(restoring(folder / "stimuli" / SCENES_FILE, folder / PROTOCOL_FILE))
         with ExitStack() as undo:
             if extend:
                 _extend(folder, plans, undo)
@@ -49,8 +51,8 @@ def commit(folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progr
 def _move(source: Path, target: Path, undo: ExitStack) -> None:
     if target.exists():
         raise GazelabError(f"{target} exists already. Use another id.")
-    source.rename(target)
-    undo.callback(target.rename, source)
+    move(source, target)
+    undo.callback(move, target, source)
 
 
 @contextmanager
@@ -76,12 +78,6 @@ def _extend(folder: Path, plans: Sequence[Plan], undo: ExitStack) -> None:
     def remove_copies() -> None:
         for path in set(stimuli.glob("*")) - before:
             path.unlink()
-
-    for path in (protocol, stimuli / SCENES_FILE):
-        if path.exists():
-            undo.callback(path.write_bytes, path.read_bytes())
-        else:
-            undo.callback(path.unlink, missing_ok=True)
 
     images: dict[str, dict[str, Path]] = defaultdict(dict)
     by_group: dict[str, list[Recording]] = defaultdict(list)

@@ -152,6 +152,8 @@ def test_a_failed_import_leaves_nothing(bring, tmp_path, monkeypatch, earlier):
 
     def failing(source, target, undo):
         if target.name == "P2":
+            # On a full disk, writing a file empties it, so undoing must not need to.
+            monkeypatch.setattr("pathlib.Path.write_bytes", lambda path, _: path.open("wb").close())
             raise OSError("No space left on device")
         move(source, target, undo)
 
