@@ -20,8 +20,7 @@ from gazelab.session.info import DisplayArea
 
 GAZE_FILE = "gaze.tsv"
 FIXATIONS_FILE = "fixations.tsv"
-"""In place of `gaze.tsv` where the source had no samples: `FIXATION_COLUMNS`, in screen pixels."""
-FIXATION_COLUMNS = ("run", "onset_us", "duration_us", "x_px", "y_px")
+"""In place of `gaze.tsv` where the source had no samples: ready fixations, in screen pixels."""
 EYES = ("left", "right", "combined")
 EYE_COLUMNS = (
     *("x_norm", "y_norm", "point_x_mm", "point_y_mm", "point_z_mm", "point_valid"),
