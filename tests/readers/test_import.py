@@ -1,5 +1,7 @@
 """Imports into new studies and into designed ones."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,11 +151,13 @@ def test_a_failed_import_leaves_nothing(bring, tmp_path, monkeypatch, earlier):
     rows = pd.concat(samples(seed=n).assign(image="b.png", subject=f"P{n}") for n in (1, 2))
     saved(tmp_path / "P1.csv", rows)
     before, move = snapshot(tmp_path), writing._move
+    full, write = [], Path.write_bytes
+    # On a full disk, writing a file empties it, so undoing must not need to.
+    monkeypatch.setattr(Path, "write_bytes", lambda path, data: write(path, b"" if full else data))
 
     def failing(source, target, undo):
         if target.name == "P2":
-            # On a full disk, writing a file empties it, so undoing must not need to.
-            monkeypatch.setattr("pathlib.Path.write_bytes", lambda path, _: path.open("wb").close())
+            full.append(True)
             raise OSError("No space left on device")
         move(source, target, undo)
 
