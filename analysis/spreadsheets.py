@@ -1,0 +1,37 @@
+"""Tables as files that a spreadsheet opens without running any of their text."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv
+
+_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def guarded(text: str) -> str:
+    """Text with an apostrophe in front if a spreadsheet would run it. A number stays a number.
+
+    >>> guarded("=1+1"), guarded("-1+1"), guarded("-1.5")
+    ("'=1+1", "'-1+1", '-1.5')
+    """
+    runs = text.startswith(tuple("=+-@\t\r")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if runs else text
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """UTF-8, with all text `guarded`."""
+    columns = {}
+    for name, values in table.items():
+        column = pa.array(values)
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            distinct = column.unique()  # A long table repeats a few names.
+            safe = pa.array([text and guarded(text) for text in distinct.to_pylist()], column.type)
+            column = safe.take(compute.index_in(column, distinct))
+        elif pa.types.is_floating(column.type):
+            rounded = values.round(9)  # Without binary noise, but a tiny p-value stays above zero.
+            column = pa.array(rounded.where(values.abs() > 1e-4, values))
+        columns[guarded(str(name))] = column
+    with path.open("wb") as file:
+        csv.write_csv(pa.table(columns), file)
