@@ -69,7 +69,7 @@ class Observer:
         self._vehicles: list[tuple[Place, Place]] = []
         self._unvisited: list[tuple[Place, Place]] = []
         self.count: int | None = None
-        """What they would say of the last image; None where its vehicles are not known."""
+        """What they would say of the last image; None if asked for vehicles that are not marked."""
 
     def sees(self, view: View, time_s: float) -> bool:
         """Whether this view changes where they will look."""
@@ -113,7 +113,8 @@ class Observer:
         energy = _contrast_of(stimulus, self._scenes)
         self._cumulative = np.cumsum(energy * bias * bias[:, None])
         self._vehicles, self.count = [], None
-        if self._tasks[stimulus.cell.task].response == "count" and scene.vehicles is not None:
+        task = self._tasks[stimulus.cell.task]
+        if task.counts == "vehicles" and scene.vehicles is not None:
             scale = rect.width_px / scene.width_px
             for box in scene.vehicles:
                 width_px, height_px = box.width_px * scale, box.height_px * scale
@@ -123,6 +124,8 @@ class Observer:
                 if self._random.random() > miss_chance:
                     self._vehicles.append(((x_px, y_px), (width_px, height_px)))
             self.count = len(self._vehicles) + (self._random.random() < 0.04)
+        elif task.response == "count" and task.counts is None:
+            self.count = self._random.randint(1, 6)  # Made up, so that the rehearsal has responses.
         self._unvisited = list(self._vehicles)
 
     def _plan_fixation(self) -> None:

@@ -34,6 +34,7 @@ tasks:
     cross_s: 1
     shuffle: true
     response: count        # the operator keys in the spoken number
+    counts: vehicles       # what it is scored against; delete this if anything else is counted
     instructions: |
       You will see ten more pictures. Look at the cross when it appears.
 
