@@ -1,8 +1,12 @@
 """What an imported session keeps about the recordings that it was made from."""
 
+from dataclasses import replace
 from typing import Any
 
+from gazelab.geometry import Screen
 from gazelab.session.folder import Session
+
+RUN_LENGTHS = "width_mm", "height_mm", "distance_mm"
 
 
 def origins(session: Session) -> list[dict[str, Any]]:
@@ -13,3 +17,11 @@ def origins(session: Session) -> list[dict[str, Any]]:
 def has_onsets(session: Session, run: int) -> bool:
     """Whether a run's times are real, and not made up for fixations that came without any."""
     return all(origin.get("has_onsets", True) for origin in origins(session)[run - 1 : run])
+
+
+def screen_of(session: Session, run: int) -> Screen:
+    """The screen as it was seen in one run. Each imported recording keeps its own lengths."""
+    stated = [{key: each[key] for key in RUN_LENGTHS if key in each} for each in origins(session)]
+    if run > len(stated) or all(each == stated[0] for each in stated):
+        return session.info.screen
+    return replace(session.info.screen, **stated[run - 1])
