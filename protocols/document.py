@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -154,21 +155,15 @@ def _explain(details: ErrorDetails, model: type[BaseModel]) -> str:
     return f"found {found!r:.60}. {details['msg'].replace('Input', 'It')}."
 
 
-def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
-    """The keys allowed at a place, skipping the parts of it that are the user's own names."""
-    parts = iter(place)
-    for part in parts:
-        annotation = model.model_fields[str(part)].annotation
-        nested = next(_models_in(annotation))
-        if nested is not annotation and type(None) not in get_args(annotation):
-            next(parts)
-        model = nested
-    return list(model.model_fields)
-
-
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if arguments := get_args(annotation):
-        for argument in arguments:
-            yield from _models_in(argument)
-    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
+def _keys_at(kind: Any, place: Place) -> list[str]:
+    """The keys allowed at a place, which leads through settings, lists and the user's own names."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Annotated, Union, UnionType):
+        options = arguments[:1] if origin is Annotated else arguments
+        return [key for option in options for key in _keys_at(option, place)]
+    if arguments:  # What a list or a mapping holds.
+        return _keys_at(arguments[0 if origin is tuple else -1], place[1:]) if place else []
+    fields = getattr(kind, "model_fields", {})
+    if not place:
+        return list(fields)
+    return _keys_at(fields[place[0]].annotation, place[1:]) if place[0] in fields else []
