@@ -26,10 +26,18 @@ class _Main(InOrder):
             raise
         except (GazelabError, OSError) as error:
             raise click.ClickException(explained(error)) from error
-        except MemoryError as error:
+        except Exception as error:
+            if not _is_out_of_memory(error):
+                raise
             raise click.ClickException(
                 "The computer ran out of memory. Close other programs, or use smaller images."
             ) from error
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """OpenCV and the thread pools report a failed allocation only in their words."""
+    signs = "Insufficient memory", "bad_alloc", "bad allocation", "can't start new thread"
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
