@@ -1,6 +1,7 @@
 """Finding the user's files, naming scenes after them, and spreading scenes over recordings."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -10,24 +11,55 @@ from gazelab.errors import GazelabError, listing
 from gazelab.files import fold, to_id
 
 MAX_SCENES = 2000
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 def find_files(sources: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
     """The files given, and those of the right kinds in the folders given, 2 before 10."""
     found = []
     for source in sources:
-        paths = source.iterdir() if source.is_dir() else [source]
-        # macOS leaves a hidden "._" twin of each file on shared drives.
-        fitting = [p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith(".")]
+        fitting = [path for path in _entries(source) if _fits(path, suffixes)]
         if not fitting:
             what = "holds no file that ends" if source.is_dir() else "does not end"
             raise GazelabError(
-                f"{source} {what} in {listing(suffixes)}. Give such files, or the folder that "
+                f"{source} {what} in {listing(suffixes, 20)}. Give such files, or the folder that "
                 "holds them."
             )
-        found += sorted(fitting, key=_natural)
+        found += fitting
     check_count(len(found))
     return list(dict.fromkeys(found))
+
+
+def passed_over(sources: Sequence[Path], suffixes: Collection[str], save_as: str) -> list[str]:
+    """Sentences that name what `find_files` leaves out, and say how to bring it in."""
+    notes = []
+    for source in dict.fromkeys(sources):
+        kinds: dict[str | None, list[str]] = defaultdict(list)
+        for path in _entries(source):
+            if not _fits(path, suffixes) and not (path.is_dir() and path in sources):
+                kinds[None if path.is_dir() else path.suffix.lower()].append(path.name)
+        for suffix, names in kinds.items():
+            remedy = (
+                "Subfolders are not searched. To use one, give its own path."
+                if suffix is None
+                else f"This command does not read {suffix or 'such'} files. To use one, save it "
+                f"as {save_as}."
+            )
+            folder = source if source.is_dir() else source.parent
+            notes.append(f"Not used, in {folder}: {listing(names)}. {remedy}")
+    return notes
+
+
+def _entries(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    # macOS leaves a hidden "._" twin of each file on shared drives.
+    shown = (path for path in source.iterdir() if not path.name.startswith("."))
+    return sorted((path for path in shown if fold(path.name) not in _SYSTEM_FILES), key=_natural)
+
+
+def _fits(path: Path, suffixes: Collection[str]) -> bool:
+    return path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
 
 
 def _natural(path: Path) -> tuple[str, str]:

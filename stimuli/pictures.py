@@ -11,18 +11,19 @@ from pathlib import Path
 
 from PIL import Image
 
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.files import fold, sha256
 from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli import event_files
 from gazelab.stimuli.clips import Shape, stretch_grid
 from gazelab.stimuli.finding import by_scene, find_files
 from gazelab.stimuli.frames import DSEC_STYLE, FrameStyle
-from gazelab.stimuli.images import SUFFIXES, image_shape, read_rgb
+from gazelab.stimuli.images import SUFFIXES, check_new_image, image_shape, read_rgb
 from gazelab.stimuli.scenes import Scene, SceneImage
 from gazelab.stimuli.simulate import photo_events
 from gazelab.stimuli.writing import EVENT, RGB, new_scene, write_event_image
 
+PARTNER_SUFFIXES = (*SUFFIXES, *event_files.SUFFIXES)
 _MARKS = {RGB: "rgb|colou?r|image|img|photo", EVENT: "events?|evts?|ev|dvs"}
 
 
@@ -32,7 +33,7 @@ def image_scenes(
     """A scene for each image file, in the one modality `rgb`."""
     return {
         name: new_scene(path.name, image_shape(path), {RGB: _copy(path, folder, name)})
-        for name, path in _each(by_scene(find_files(sources, SUFFIXES)), progress)
+        for name, path in _each(by_scene(_checked(find_files(sources, SUFFIXES))), progress)
     }
 
 
@@ -45,7 +46,7 @@ def photo_scenes(
 ) -> dict[str, Scene]:
     """Each photograph, with an event frame simulated from a small movement of the camera."""
     scenes = {}
-    for name, path in _each(by_scene(find_files(sources, SUFFIXES)), progress):
+    for name, path in _each(by_scene(_checked(find_files(sources, SUFFIXES))), progress):
         rgb = read_rgb(path)
         if min(shape := (rgb.shape[0], rgb.shape[1])) < 2:
             raise GazelabError(f"{path} is one pixel thin, too thin to move. Leave it out.")
@@ -111,8 +112,9 @@ def _pairs(rgb_source: Path, event_source: Path | None) -> tuple[dict[str, Path]
     def bare(path: Path, modality: str) -> str:
         return re.sub(rf"(?i)(?<=.)[-_. ]({_MARKS[modality]})$", "", path.stem)
 
-    events = find_files([event_source or rgb_source], (*SUFFIXES, *event_files.SUFFIXES))
+    events = find_files([event_source or rgb_source], PARTNER_SUFFIXES)
     photos = find_files([rgb_source], SUFFIXES)
+    _checked([path for path in dict.fromkeys(photos + events) if path.suffix.lower() in SUFFIXES])
     if event_source is None or event_source.samefile(rgb_source):
         events = [p for p in events if p not in photos or bare(p, EVENT) != p.stem]
         photos = [p for p in photos if p not in events]
@@ -126,6 +128,19 @@ def _pairs(rgb_source: Path, event_source: Path | None) -> tuple[dict[str, Path]
             "street_event.png."
         )
     return named, partners
+
+
+def _checked(paths: list[Path]) -> list[Path]:
+    """The images, unless some cannot be used. Those are all named at once."""
+    problems = []
+    for path in paths:
+        try:
+            check_new_image(path)
+        except GazelabError as error:
+            problems.append(str(error))
+    if problems:
+        raise ProblemsError(problems)
+    return paths
 
 
 def _each(paths: Mapping[str, Path], progress: Progress) -> Iterator[tuple[str, Path]]:

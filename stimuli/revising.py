@@ -9,7 +9,7 @@ from frozendict import frozendict
 from gazelab.errors import GazelabError, listing
 from gazelab.files import inside
 from gazelab.stimuli.collect import check_shape
-from gazelab.stimuli.images import image_shape
+from gazelab.stimuli.images import check_new_image, image_shape
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
 
 
@@ -51,6 +51,8 @@ def _but(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -> Scene:
     """A scene whose files were edited where they lie. `hashes` are those of the edited ones."""
     paths = {modality: inside(folder, image.file) for modality, image in old.images.items()}
+    for modality in hashes:
+        check_new_image(paths[modality])
     height, width = image_shape(paths[next(iter(hashes))])
     new = revised(old, width_px=width, height_px=height)
     if resized := new.shape != old.shape:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -67,8 +67,10 @@ _sensor = click.option(
 @together(study_argument, _sources, _style, _two_modalities, _placing)
 def photos(**options: Any) -> None:
     """Photographs, each with a simulated event frame."""
+    from gazelab.stimuli.images import SUFFIXES
     from gazelab.stimuli.pictures import photo_scenes
 
+    _echo_passed_over(options["sources"], SUFFIXES)
     _restock(photo_scenes, **options)
 
 
@@ -76,8 +78,10 @@ def photos(**options: Any) -> None:
 @together(study_argument, _sources, _one_modality, _placing)
 def images(**options: Any) -> None:
     """Images as they are, in one modality."""
+    from gazelab.stimuli.images import SUFFIXES
     from gazelab.stimuli.pictures import image_scenes
 
+    _echo_passed_over(options["sources"], SUFFIXES)
     _restock(image_scenes, gives="rgb", **options)
 
 
@@ -92,8 +96,13 @@ def pairs(**options: Any) -> None:
 
     A pair has one name in two folders, or lies in one folder as NAME_rgb and NAME_event.
     """
-    from gazelab.stimuli.pictures import pair_scenes
+    from gazelab.stimuli.images import SUFFIXES
+    from gazelab.stimuli.pictures import PARTNER_SUFFIXES, pair_scenes
 
+    rgb, events = options["rgb_source"], options["event_source"] or options["rgb_source"]
+    if not events.samefile(rgb):
+        _echo_passed_over([rgb], SUFFIXES)
+    _echo_passed_over([events], PARTNER_SUFFIXES)
     _restock(pair_scenes, **options)
 
 
@@ -125,8 +134,9 @@ def video(**options: Any) -> None:
     # FFmpeg and OpenCV would print their own complaints about a damaged file ahead of ours.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    from gazelab.stimuli.video import video_scenes
+    from gazelab.stimuli.video import SUFFIXES, video_scenes
 
+    _echo_passed_over(options["sources"], SUFFIXES, "MP4 (H.264)")
     _restock(video_scenes, **options)
 
 
@@ -134,9 +144,20 @@ def video(**options: Any) -> None:
 @together(study_argument, _sources, _count, _at, _sensor, _style, _one_modality, _placing)
 def events(**options: Any) -> None:
     """Event frames from .raw, .dat, .aedat4 or .es recordings."""
-    from gazelab.stimuli.event_files import event_file_scenes
+    from gazelab.stimuli.event_files import SUFFIXES, event_file_scenes
 
+    _echo_passed_over(options["sources"], SUFFIXES, "EVT 2, EVT 3 or AEDAT 4")
     _restock(event_file_scenes, gives="event", **options)
+
+
+def _echo_passed_over(
+    sources: Sequence[Path], suffixes: Collection[str], save_as: str = "PNG or JPEG"
+) -> None:
+    """Comes first, because it also explains an empty folder or a file with no partner."""
+    from gazelab.stimuli.finding import passed_over
+
+    for note in passed_over(sources, suffixes, save_as):
+        click.secho(note, fg="yellow")
 
 
 def _restock(
