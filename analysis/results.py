@@ -1,7 +1,6 @@
 """What an analysis gives: tables, and the folder that holds them as files."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -9,18 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import compute, csv
 
 from gazelab.analysis.map_writing import PEAK
+from gazelab.analysis.spreadsheets import write_csv
 from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import Box
 from gazelab.study import Study
-
-_FORMULA_START = r"^([=+\-@\t\r])"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,18 +83,3 @@ def write_tables(results: Results) -> None:
             write_csv(results.folder / f"{name}.csv", table)
     text = json.dumps(results.provenance, indent=2, ensure_ascii=False)
     (results.folder / "provenance.json").write_text(text + "\n", encoding="utf-8")
-
-
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """UTF-8, with an apostrophe before any text that a spreadsheet would run as a formula."""
-    columns = {}
-    for name, values in table.items():
-        column = pa.array(values)
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            column = compute.replace_substring_regex(column, _FORMULA_START, r"'\1")
-        elif pa.types.is_floating(column.type):
-            rounded = values.round(9)  # Without binary noise, but a tiny p-value stays above zero.
-            column = pa.array(rounded.where(values.abs() > 1e-4, values))
-        columns[re.sub(_FORMULA_START, r"'\1", str(name))] = column
-    with path.open("wb") as file:
-        csv.write_csv(pa.table(columns), file)
