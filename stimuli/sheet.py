@@ -1,6 +1,6 @@
 """Contact sheets: each scene's images side by side, and laid over each other to show alignment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -9,13 +9,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gazelab.files import inside
 from gazelab.progress import Progress, silent, tracked
-from gazelab.stimuli.clips import Floats
+from gazelab.stimuli.areas import Region, usable_regions
 from gazelab.stimuli.images import Pixels, read_rgb
-from gazelab.stimuli.scenes import Box, Scene
+from gazelab.stimuli.scenes import Scene
 
 PER_SHEET = 20
 _WIDTH, _HEIGHT, _CAPTION, _GAP = 400, 300, 48, 8
 _VEHICLE, _AREA = (0, 230, 90), (255, 200, 0)
+_TINT = 0.3
 
 
 def write_sheets(
@@ -32,10 +33,11 @@ def write_sheets(
         stale.unlink()
     paths: list[Path] = []
     rows: list[Image.Image] = []
+    any_marked = any(scene.vehicles is not None for scene in scenes.values())
     for number, name in enumerate(
         tracked(scenes, "Drawing contact sheets", len(scenes), progress), 1
     ):
-        rows.append(_row(folder, name, scenes[name], (captions or {}).get(name, "")))
+        rows.append(_row(folder, name, scenes[name], (captions or {}).get(name, ""), any_marked))
         if len(rows) == PER_SHEET or number == len(scenes):
             width, height = max(row.width for row in rows) + 3 * _GAP, rows[0].height
             columns = min(len(rows), max(1, 2600 // width))
@@ -48,7 +50,7 @@ def write_sheets(
     return paths
 
 
-def _row(folder: Path, name: str, scene: Scene, caption: str) -> Image.Image:
+def _row(folder: Path, name: str, scene: Scene, caption: str, any_marked: bool) -> Image.Image:
     scale = min(_WIDTH / scene.width_px, _HEIGHT / scene.height_px)
     size = max(1, round(scene.width_px * scale)), max(1, round(scene.height_px * scale))
 
@@ -67,24 +69,18 @@ def _row(folder: Path, name: str, scene: Scene, caption: str) -> Image.Image:
     vehicles = (
         "vehicles not marked" if scene.vehicles is None else f"vehicles: {len(scene.vehicles)}"
     )
-    facts = f"   {scene.width_px}x{scene.height_px}   {vehicles}"
+    facts = f"   {scene.width_px}x{scene.height_px}" + f"   {vehicles}" * any_marked
+    regions, problems = usable_regions(folder, name, scene, scene.vehicles)
     draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
     for n, (label, pixels) in enumerate(panels.items()):
-        panel, left = Image.fromarray(pixels), n * (_WIDTH + _GAP)
+        last, left = n == len(panels) - 1, n * (_WIDTH + _GAP)
+        panel = Image.fromarray(_marked(pixels, regions, scale) if last else pixels)
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, size[0] - 1, size[1] - 1), outline="grey")
-        if n == len(panels) - 1:
-            for box in scene.vehicles or ():
-                pen.polygon((_corners(box) * scale).ravel().tolist(), outline=_VEHICLE, width=2)
-            for area in scene.areas.values():
-                outlines = [_corners(area.rectangle)] if area.rectangle else []
-                outlines += [np.array(area.polygon_px)] if area.polygon_px else []
-                for outline in outlines:
-                    pen.polygon((outline * scale).ravel().tolist(), outline=_AREA, width=2)
-                if area.mask:
-                    mask = np.uint8(small(area.mask)[..., 0] > 128)
-                    edge = cv2.morphologyEx(np.asarray(mask), cv2.MORPH_GRADIENT, np.ones((3, 3)))
-                    panel.paste(_AREA, mask=Image.fromarray(edge > 0))
+        if last and problems:
+            pen.rectangle((0, 0, size[0], 22), "white")
+            warning = f"{len(problems)} not drawn. See: gazelab check"
+            pen.text((0, 3), warning, "red", ImageFont.load_default(14))
         row.paste(panel, (left, _CAPTION))
         draw.text((left, 29), label + facts * (n == 0), "dimgrey", ImageFont.load_default(14))
     return row
@@ -98,6 +94,15 @@ def _overlay(under: Pixels, over: Pixels) -> Pixels:
     return np.asarray(grey * (1 - alpha) + over * alpha, np.uint8)
 
 
-def _corners(box: Box) -> Floats:
-    unit = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
-    return np.asarray(unit * (box.width_px, box.height_px) + (box.left_px, box.top_px))
+def _marked(pixels: Pixels, regions: Sequence[Region], scale: float) -> Pixels:
+    """With every outline. Drawn areas are tinted too, to show which side of it is inside."""
+    marked = pixels.copy()
+    for region in regions:
+        # OpenCV counts from the first pixel's centre, in 32-bit sixteenths of a pixel.
+        placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in region.rings)
+        rings = [np.round(16 * ring).astype(np.int32) for ring in placed]
+        if drawn := region.kind == "drawn":
+            filled = cv2.fillPoly(marked.copy(), rings, _AREA, shift=4)
+            cv2.addWeighted(filled, _TINT, marked, 1 - _TINT, 0, marked)
+        cv2.polylines(marked, rings, True, _AREA if drawn else _VEHICLE, 2, shift=4)
+    return marked
