@@ -21,7 +21,7 @@ def apply_exclusions(
         ("drift_deg", "drift", rules.max_trial_drift_deg, "°"),
     )
     for own, interrupted, count in zip(
-        reasons, trials["interrupted"], trials["fixations"], strict=True
+        reasons, trials["interrupted"], trials["on_image_fixations"], strict=True
     ):
         if interrupted and rules.interrupted_trials:
             own.append("interrupted")

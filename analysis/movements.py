@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.fixations import eye_movements
-from gazelab.analysis.origins import has_onsets
+from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.files import sha256
 from gazelab.geometry import Screen
 from gazelab.protocols.choices import FixationMethod
@@ -66,15 +66,14 @@ def read_movements(
 def _from_samples(
     session: Session, method: FixationMethod
 ) -> Iterator[tuple[tuple[float, ...], NDArray[Any]]]:
-    screen = session.info.screen
-    runs = read_gaze(session.folder, screen, session.info.device.display_area)
+    runs = read_gaze(session.folder, session.info.screen, session.info.device.display_area)
     assigned = trial_gaze(session, runs)
     batches = np.cumsum([len(each.gaze.time_s) for each in assigned]) // _SAMPLES_AT_ONCE
     for (run, eyes, _), block in groupby(
         zip(assigned, batches, strict=True),
         lambda pair: (pair[0].trial.run, pair[0].trial.eyes, pair[1]),
     ):
-        trials = [each for each, _ in block]
+        trials, screen = [each for each, _ in block], screen_of(session, run)
         start_s = min(each.trial.onset_us / 1e6 for each in trials)
         end_s = max(each.trial.onset_us / 1e6 + each.duration_s for each in trials)
         gaze = runs.get(run, trials[0].gaze).between(start_s - _CONTEXT_S, end_s + _CONTEXT_S)

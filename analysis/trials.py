@@ -9,6 +9,7 @@ import pandas as pd
 from gazelab.analysis.arrays import on_image
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.movements import KINDS, MOVEMENT_FIGURES, TRIAL_FIGURES
+from gazelab.analysis.origins import screen_of
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.study import Study
@@ -38,7 +39,10 @@ def tabulate(
             rows.append(_row(study, session, trial, figures))
     trials = pd.DataFrame(rows).astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
-    trials["count_error"] = trials["response"] - trials["vehicles"]
+    # Today's protocol decides, since what was counted can be written down after recording.
+    scored = [name for name, task in study.protocol.tasks.items() if task.counts == "vehicles"]
+    error = trials["response"] - trials["vehicles"]
+    trials["count_error"] = error.where(trials["task"].isin(scored))
 
     names = [f"screen_{name}" if name.endswith("_px") else name for name in MOVEMENT_FIGURES[1:]]
     movements = pd.DataFrame(
@@ -53,7 +57,7 @@ def tabulate(
 
 
 def _row(study: Study, session: Session, trial: Trial, figures: list[float]) -> dict[str, Any]:
-    scene, screen = study.scenes[trial.cell.scene], session.info.screen
+    scene, screen = study.scenes[trial.cell.scene], screen_of(session, trial.run)
     across = screen.px_per_deg
     down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
     return {
@@ -78,6 +82,8 @@ def _row(study: Study, session: Session, trial: Trial, figures: list[float]) -> 
 
 
 def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
+    """All but `on_image_fixations` follow the maps' rule for the fixation at the onset."""
+
     def total(rows: "pd.Series[bool]", column: str | None = None) -> Any:
         weights = movements[column][rows] if column else None
         return np.bincount(movements["trial_row"][rows], weights, trials)
@@ -86,6 +92,7 @@ def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
     off_image = counted & ~used
     with np.errstate(invalid="ignore"):
         return {
+            "on_image_fixations": total((movements["kind"] == "fixation") & movements["on_image"]),
             "fixations": total(used),
             "mean_fixation_s": total(used, "duration_s") / total(used),
             "off_image_fixations": total(off_image),

@@ -29,7 +29,7 @@ function showAreas(scene) {
       tableRow(
         [row.area, row.task, row.modality],
         [[row.trials, 0], [row.dwell_percent, 1], [row.area_percent, 1],
-         [row.looked_percent, 0], [row.first_fixation_s, 2], [row.visits, 1]],
+         [row.looked_percent, 0], [row.started_inside_percent, 0], [row.first_fixation_s, 2], [row.visits, 1]],
       ),
     );
   const transitions = scene.transitions.map((row) =>

@@ -109,6 +109,13 @@ def cautions(results: Results) -> list[str]:
     """What a reader must know before believing the table."""
     found = [*results.notes, order_caution(results)]
     included = results.trials[results.trials["included"]]
+    mapped = included[included["fixations"] > 0]
+    if still := len(included) - len(mapped):
+        found.append(
+            f"In {still:,} of {counted(len(included), 'included trial')}, the only fixation on "
+            "the image was already under way when it appeared. Areas of interest count that "
+            "fixation, and maps do not, unless you set analysis.keep_onset_fixation."
+        )
     if included.empty:
         found.append("Every trial is excluded, so there are no maps or scores. See Data quality.")
     elif results.study.protocol.comparisons:
@@ -117,9 +124,9 @@ def cautions(results: Results) -> list[str]:
                 "There are no intervals, chance levels, ceilings or tests, because "
                 "analysis.statistics.resamples is 0."
             )
-        if included["scene"].nunique() == 1:
+        if mapped["scene"].nunique() == 1:
             found.append("One scene gives no interval and no chance level: both need others.")
-        if included["participant"].nunique() == 1:
+        if mapped["participant"].nunique() == 1:
             found.append("These are one participant’s results. They say nothing about others.")
     return list(filter(None, found))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gazelab.analysis.origins import has_onsets
+from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.analysis.report.findings import order_caution
 from gazelab.analysis.report.scores import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
@@ -116,7 +116,7 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     )
     if devices != "unknown":
         yield f"The tracker was: {devices}."
-    screens = pd.DataFrame([vars(info.screen) for info in infos])
+    screens = pd.DataFrame([vars(screen_of(s, t.run)) for s in sessions for t in s.trials])
     sizes = (
         f"{same['width_px'].iloc[0]} × {same['height_px'].iloc[0]} pixels "
         f"({_span(same['width_mm'], 0)} × {_span(same['height_mm'], 0)} mm) at a "
@@ -207,7 +207,7 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"The fixations of {counted((~sampled).sum(), 'trial')} were taken as imported."
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     onset = ", and any under way at the image’s onset," if dropped else ""
-    yield f"Fixations off the image{onset} were left out."
+    yield f"Fixations off the image{onset} were left out of the maps."
     read = (session for session in results.sessions if session.info.excluded is None)
     if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.trials):
         yield (
@@ -234,7 +234,13 @@ def _analysis(results: Results) -> Iterator[str]:
     if sources := joined(row.source for row in rows if row.source):
         yield f"Model maps came from: {sources}."
     if len(results.areas):
-        yield f"Areas of interest had a margin of {settings.areas.margin_deg:g}°."
+        yield (
+            f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
+            "fixation from the image’s onset, including one that was already under way."
+        )
+    if scored := results.trials.loc[results.trials["count_error"].notna(), "task"].tolist():
+        tasks = joined(f"“{task}”" for task in scored)
+        yield f"Counts in {tasks} were scored against the vehicles marked in each scene."
 
 
 def _statistics(results: Results) -> Iterator[str]:

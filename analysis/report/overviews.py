@@ -16,26 +16,33 @@ def conditions(results: Results) -> Records:
     trials = results.trials
     error = trials["count_error"].astype(float)
     kept = trials.assign(error=error, right=100 * (error == 0).astype(float).where(error.notna()))
+    kept["count"] = trials["response"].astype(float)
     means = kept[trials["included"]].groupby(CONDITION)
     table = (
         trials.groupby(CONDITION, sort=False)
         .agg(trials=("included", "size"), included=("included", "sum"))
         .join(means[["fixations", "mean_fixation_s", "off_image_percent", "loss_percent"]].mean())
-        .join(means[["error", "right"]].mean())
+        .join(means[["count", "error", "right"]].mean())
     )
     return table.reset_index().to_dict("records")
 
 
 def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Means over trials. The time to the first fixation counts only trials that have one."""
+    """Means over trials. The first look is a latency only where the eyes began outside."""
+    inside = areas["started_inside"].astype(bool)
     return (
-        areas.assign(looked=100.0 * (areas["fixations"] > 0))
+        areas.assign(
+            looked=100.0 * (areas["visits"] > 0),
+            inside=100.0 * inside,
+            first_fixation_s=areas["first_fixation_s"].mask(inside),
+        )
         .groupby(keys, sort=False)
         .agg(
             trials=("looked", "size"),
             dwell_percent=("dwell_percent", "mean"),
             area_percent=("area_percent", "mean"),
             looked_percent=("looked", "mean"),
+            started_inside_percent=("inside", "mean"),
             first_fixation_s=("first_fixation_s", "mean"),
             visits=("visits", "mean"),
         )

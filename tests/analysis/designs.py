@@ -11,7 +11,7 @@ def two_scenes(folder, size=(160, 120), scenes=("s01", "s02"), **analysis):
     """Group A looks at the scenes and group B counts in them."""
 
     def edit(protocol):
-        protocol["tasks"]["counting"] = {"duration_s": 5, "response": "count"}
+        protocol["tasks"]["counting"] = {"duration_s": 5, "response": "count", "counts": "vehicles"}
         protocol["subsets"]["pictures"]["scenes"] = list(scenes)
         protocol["groups"] = {"A": {"free_viewing": ["pictures"]}, "B": {"counting": ["pictures"]}}
         looking, counting = ({"task": task, "modality": "rgb"} for task in protocol["tasks"])

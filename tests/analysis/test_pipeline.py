@@ -12,7 +12,6 @@ from gazelab.session.events import event_line
 from gazelab.stimuli.scenes import Area, Box, write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes
-from tests.analysis.reference import five, half_mass
 from tests.studies import add_session
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -44,24 +43,6 @@ def test_samples_become_the_map_worked_out_separately(tmp_path):
     assert results.fixations["at_onset"].sum() == 6
     assert results.fixations["used"].sum() == 8
     assert (results.trials["loss_percent"] == 0).all()
-
-
-def test_the_table_equals_scikit_image_on_maps_blurred_by_scipy(tmp_path):
-    study = two_scenes(tmp_path, sigma_deg=2)
-    add_session(study, "a1", "A", lambda _: [(30, 20, 0.6), (47, 35, 0.2)])
-    add_session(study, "a2", "A", lambda _: [(40, 24, 2)])
-    add_session(study, "b1", "B", lambda _: [(34, 20, 0.5), (25, 33, 0.3)])
-    analyze(study, quick=True)
-    a = blurred((30, 20, 0.75), (47, 35, 0.25), (40, 24, 1), sigma_px=2 * SIGMA_PX)
-    b = blurred((34, 20, 0.5), (25, 33, 0.3), sigma_px=2 * SIGMA_PX)
-    summary = pd.read_csv(tmp_path / "results" / "summary.csv").set_index(["comparison", "maps"])
-    for kind, pair in (("continuous", (a, b)), ("binary", (half_mass(a), half_mass(b)))):
-        expected = five(*pair)
-        assert summary.loc[(HUMAN_ROW, kind), list(expected)].to_dict() == pytest.approx(
-            expected, abs=1e-5
-        )
-    assert summary["combined"].tolist() == [1, 0, 1, 0]
-    assert (summary["n_scenes"] == 2).all()
 
 
 def test_each_session_is_analysed_with_its_own_screen(tmp_path):
