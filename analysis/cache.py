@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 import gazelab
 from gazelab import analysis, protocols, stimuli
+from gazelab.store.results import CACHE_FOLDER as CACHE_FOLDER
 
 Arrays = Mapping[str, NDArray[Any]]
-CACHE_FOLDER = ".cache"
 _NAMES = "_names"
 
 

@@ -12,14 +12,13 @@ import pandas as pd
 
 from gazelab import __version__
 from gazelab.analysis.areas import area_tables
-from gazelab.analysis.cache import CACHE_FOLDER, Cache
+from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparing import Comparer
 from gazelab.analysis.exclusions import apply_exclusions
-from gazelab.analysis.models import run_model
+from gazelab.analysis.models import model_vehicles
 from gazelab.analysis.movements import read_movements, session_hashes
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.selection import Selection, select
-from gazelab.analysis.staging import staged_results
 from gazelab.analysis.threads import in_threads
 from gazelab.analysis.trials import movement_tables, tabulate
 from gazelab.errors import GazelabError, suggest
@@ -28,6 +27,8 @@ from gazelab.progress import Progress, silent
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import Box
+from gazelab.store.change import changing
+from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
 
 Models = Mapping[str, Callable[..., Any]]
@@ -43,7 +44,7 @@ def analyze(
     sensitivity: bool = False,
     progress: Progress = silent,
 ) -> Results:
-    """Analyse a study and replace its `results/` folder. No session is changed.
+    """Analyse a study and replace its results. No session is changed, nor any file of yours.
 
     `gaze` picks the sessions: human ones by default, if there are any. `models` gives a function
     for each of the protocol's models of kind `callable`. `quick` leaves out the statistics, the
@@ -52,8 +53,8 @@ def analyze(
     study = study if isinstance(study, Study) else Study.open(study)
     models, settings = models or {}, study.protocol.analysis
     _check_callables(study, models)
-    selection = select(study, gaze)
-    with staged_results(study) as folder:
+    with changing(study.folder) as change:
+        selection, folder = select(study, gaze), change.draft(study.results_folder)
         cache = Cache(study.results_folder / CACHE_FOLDER / "analysis")
         hashes = {session.folder: session_hashes(session) for session in selection.active}
 
@@ -93,7 +94,8 @@ def analyze(
 
             write_report(results, progress)
             cache.prune()
-    return replace(results, folder=study.results_folder)
+        publish_results(change, folder, study.results_folder, quick=quick)
+    return replace(results, folder=study.results_folder, notes=(*results.notes, *change.notes))
 
 
 def _check_callables(study: Study, models: Models) -> None:
@@ -113,19 +115,7 @@ def _vehicles(
     chosen, scenes = study.protocol.analysis.areas, list(trials["scene"].unique())
     if chosen.model is None:
         return {scene: study.scenes[scene].vehicles for scene in scenes if chosen.vehicles}
-    sides = (side for row in study.protocol.comparisons.values() for side in (row.a, row.b))
-    # A scene's images share one frame, so the boxes found in one of them serve for all.
-    first = next(iter(study.scenes[scenes[0]].images))
-    modality = next((side.modality for side in sides if side.model == chosen.model), first)
-    scenes = [scene for scene in scenes if modality in study.scenes[scene].images]
-    run = run_model(study, chosen.model, modality, scenes, callables=models, progress=progress)
-    boxes = {scene: made.boxes for scene, made in run.maps.items()}
-    if run.unavailable or all(found is None for found in boxes.values()):
-        raise GazelabError(
-            f"{study.protocol_file}, analysis.areas.model: {chosen.model} gives no boxes. "
-            f"{run.unavailable or 'Name a model of kind detr, rvt or boxes.'}"
-        )
-    return boxes
+    return model_vehicles(study, chosen.model, scenes, models, progress)
 
 
 def _provenance(

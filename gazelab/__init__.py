@@ -1,3 +1,3 @@
 """Run eye-tracking experiments and turn the gaze into heatmaps and attention metrics."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -14,6 +14,7 @@ from pathlib import Path
 from gazelab.errors import GazelabError
 
 MAX_ID_LENGTH = 64
+DRAFT_NAME = re.compile(r"\.draft-[0-9a-f]{12}")
 _ID = re.compile(r"\w([\w. -]*[\w-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 ID_RULE = (
@@ -85,10 +86,20 @@ def move(source: Path, target: Path) -> Path:
     return rename(target)
 
 
+def sync(path: Path) -> None:
+    """Force a file onto the disk, as it must be before the one that it replaces is deleted."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def draft_name() -> str:
+    """For a temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
+    return f".draft-{uuid.uuid4().hex[:12]}"
+
+
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """A temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
-    (draft := parent / f".draft-{uuid.uuid4().hex[:12]}").mkdir()
+    (draft := parent / draft_name()).mkdir()
     try:
         yield draft
     finally:

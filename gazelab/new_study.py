@@ -1,6 +1,5 @@
 """Making a study's folder from a template."""
 
-import shutil
 from pathlib import Path
 
 from gazelab.errors import GazelabError, suggest
@@ -9,6 +8,8 @@ from gazelab.progress import Progress, silent
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.stimuli.demo import write_demo_scenes
+from gazelab.stimuli.scenes import SCENES_FILE
+from gazelab.store.change import changing
 from gazelab.study import Study
 
 
@@ -19,14 +20,13 @@ def create_study(
     folder = Path(folder)
     if template not in TEMPLATES:
         raise GazelabError(f"There is no template {template}. {suggest(template, TEMPLATES)}")
-    for name in (PROTOCOL_FILE, "stimuli", "sessions", "results"):
-        if (folder / name).exists():
-            raise GazelabError(f"{folder} already has {name}. Choose another folder.")
-    (folder / "stimuli").mkdir(parents=True)
-    try:
-        write_demo_scenes(folder / "stimuli", progress=progress)
-        write_whole(folder / PROTOCOL_FILE, template_text(template))
-    except BaseException:
-        shutil.rmtree(folder / "stimuli")
-        raise
+    with changing(folder) as change:
+        for name in (PROTOCOL_FILE, "stimuli", "sessions", "results"):
+            if (folder / name).exists():
+                raise GazelabError(f"{folder} already has {name}. Choose another folder.")
+        write_demo_scenes(draft := change.draft(folder), progress=progress)
+        # The list of scenes is the user's to edit from now on.
+        (draft / SCENES_FILE).rename(change.rewrite(folder / "stimuli" / SCENES_FILE))
+        change.publish(draft, folder / "stimuli")
+        write_whole(change.rewrite(folder / PROTOCOL_FILE), template_text(template))
     return Study.open(folder)

@@ -1,13 +1,25 @@
-"""Excluding, renaming and withdrawing participants."""
+"""Excluding, renaming and withdrawing participants, and correcting their screens."""
 
-import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.files import ID_RULE, fold, is_id, move
-from gazelab.locks import locked
-from gazelab.session.info import read_info, write_info
+from gazelab.files import ID_RULE, fold, is_id
+from gazelab.geometry import Screen
+from gazelab.session.folder import Session
+from gazelab.session.info import INFO_FILE, SessionInfo, read_info, write_info
+from gazelab.store.change import Change, changing
 from gazelab.study import Study
+from gazelab.withdrawal import delete_derived, delete_sessions, still_naming, traces_of
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Where an id was deleted, and where it is left because those files are the user's."""
+
+    deleted: tuple[Path, ...]
+    left: tuple[Path, ...]
 
 
 def find_session(study: Study, name: str) -> Path:
@@ -52,40 +64,88 @@ def include(study: Study, participant: str) -> None:
 
 
 def _set_excluded(study: Study, participant: str, reason: str | None) -> None:
-    folder = find_session(study, participant)
-    with locked(folder):
-        write_info(folder, read_info(folder).model_copy(update={"excluded": reason}))
+    with changing(study.folder) as change:
+        change.hold(folder := find_session(study, participant))
+        _rewrite_info(change, folder, read_info(folder), excluded=reason)
 
 
-def rename(study: Study, participant: str, new_id: str) -> None:
-    """Give a session another id. The results go, since the old id may have been a name."""
-    folder = find_session(study, participant)
+def _rewrite_info(change: Change, folder: Path, info: SessionInfo, **fields: object) -> None:
+    write_info(change.rewrite(folder / INFO_FILE).parent, info.model_copy(update=fields))
+
+
+def rename(study: Study, participant: str, new_id: str) -> Erased:
+    """Give a session another id. Results and exports go, since the old id may have been a name."""
     if not is_id(new_id):
         raise GazelabError(f"{new_id!r} cannot be a participant's id. {ID_RULE}")
-    others = [other for other in study.session_folders() if other != folder]
-    if _holding(others, new_id) or any(fold(other.name) == fold(new_id) for other in others):
-        raise GazelabError(f"The id {new_id} is taken. Choose another.")
-    with locked(folder):
-        info = read_info(folder).model_copy(update={"participant": new_id})
-        _delete_results(study)
-        write_info(move(folder, folder.with_name(new_id)), info)
+    with changing(study.folder) as change:
+        change.hold(folder := find_session(study, participant))
+        others = [other for other in study.session_folders() if other != folder]
+        if _holding(others, new_id) or any(fold(other.name) == fold(new_id) for other in others):
+            raise GazelabError(f"The id {new_id} is taken. Choose another.")
+        if fold(new_id) != fold(folder.name):
+            change.hold(folder.with_name(new_id))
+        info, traces = read_info(folder), traces_of(study, folder)
+        for derived in traces.derived:
+            delete_derived(change, derived)
+        for torn in folder.glob(f".{INFO_FILE}.*.tmp"):
+            change.delete(torn)
+        _rewrite_info(change, folder, info, participant=new_id, imported=_nameless(info))
+        if new_id != folder.name:
+            change.move(folder, folder.with_name(new_id))
+    in_use = _holding(study.session_folders(), info.participant)
+    return Erased(traces.derived, () if in_use else tuple(still_naming(study, info.participant)))
 
 
-def withdraw(study: Study, participant: str) -> None:
-    """Delete a participant's session for good, and all results, since they hold its gaze."""
-    folder = find_session(study, participant)
-    with locked(folder):
-        _delete_results(study)
-        # A session that was killed while being made or imported can have left a draft.
-        for draft in study.sessions_folder.glob(".draft-*/*"):
-            if fold(draft.name) == fold(folder.name):
-                shutil.rmtree(draft)
-        shutil.rmtree(folder.resolve())
-        folder.unlink(missing_ok=True)  # It may have been a link to another disk.
+def _nameless(info: SessionInfo) -> object:
+    """Version 0.1.0 kept a hash of each import that the old id could be guessed from."""
+    if not info.imported:
+        return info.imported
+    runs = info.imported.get("runs", ())
+    runs = [{key: fact for key, fact in run.items() if key != "fingerprint"} for run in runs]
+    return {**info.imported, "runs": runs}
 
 
-def _delete_results(study: Study) -> None:
-    with locked(study.results_folder):
-        for derived in study.derived_folders:
-            if derived.exists():
-                shutil.rmtree(derived)
+def withdraw(study: Study, participant: str) -> Erased:
+    """Delete a participant's session for good, with its copies, the results and the exports."""
+    with changing(study.folder) as change:
+        traces = traces_of(study, find_session(study, participant))
+        for folder in traces.sessions:
+            if folder.parent == study.sessions_folder:
+                change.hold(folder)
+        for folder in traces.derived:
+            delete_derived(change, folder)
+        kept = delete_sessions(change, traces.sessions)
+    named = still_naming(study, traces.participant)
+    left = *kept, *(path for path in named if not any(each in path.parents for each in kept))
+    return Erased((*traces.sessions, *traces.derived), left)
+
+
+def correct_screen(
+    study: Study, participants: Sequence[str] = ()
+) -> list[tuple[str, Screen, Screen]]:
+    """Give recorded sessions the protocol's lengths: those named, or else all that differ.
+
+    Returns each corrected participant, with the screen before and after. A session keeps the one
+    that it was recorded with, so correcting it back loses nothing.
+    """
+    corrected, pixels = [], (study.protocol.screen.width_px, study.protocol.screen.height_px)
+    with changing(study.folder) as change:
+        named = dict.fromkeys(find_session(study, name) for name in participants)
+        for session in map(Session.open, named or study.session_folders()):
+            info, lengths = session.info, study.changed_lengths(session)
+            if info.imported is not None:
+                refusal = "was imported. Import the file again with --replace and the right lengths"
+            elif (info.screen.width_px, info.screen.height_px) != pixels:
+                refusal = "was recorded on a screen with other pixels than the protocol's"
+            else:
+                refusal = ""
+            if refusal and named:
+                raise GazelabError(f"{info.participant} {refusal}.")
+            if lengths and not refusal:
+                screen, recorded = replace(info.screen, **lengths), info.recorded_screen  # type: ignore[arg-type]
+                recorded = None if screen == recorded else recorded or info.screen
+                if info.status != "complete":
+                    change.hold(session.folder)
+                _rewrite_info(change, session.folder, info, screen=screen, recorded_screen=recorded)
+                corrected.append((info.participant, info.screen, screen))
+    return corrected

@@ -6,24 +6,17 @@ The only files ever deleted are those of built-in scenes that nobody has seen or
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.files import draft_folder, fold, inside, sha256
-from gazelab.locks import locked
+from gazelab.files import fold, inside, sha256
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
-from gazelab.stimuli.collect import (
-    Copier,
-    check_new_id,
-    copying,
-    file_stem,
-    restoring,
-)
+from gazelab.stimuli.collect import Copier, check_new_id, file_stem
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
 from gazelab.stimuli.revising import clash, files_of, merged, revised, with_edits
 from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
@@ -34,6 +27,7 @@ from gazelab.stimuli.subsets import (
     scenes_in_use,
     write_subsets,
 )
+from gazelab.store.change import Change, changing
 from gazelab.study import Study
 
 Folder = str | os.PathLike[str]
@@ -65,14 +59,13 @@ def restock(
     """
     with _changing(study) as change:
         known = {fold(s.modality): s.modality for s in change.study.protocol.subsets.values()}
-        with draft_folder(change.study.folder) as draft:
-            new = source(draft)
-            for name, scene in new.items():
-                named = {modalities.get(m, m): image for m, image in scene.images.items()}
-                if len(named) < len(scene.images):
-                    raise GazelabError("Two modalities cannot have one name. Give each its own.")
-                images = {known.get(fold(m), m): image for m, image in named.items()}
-                change.add(name, revised(scene, images=images), draft, replace)
+        new = source(draft := change.files.draft(change.study.stimuli_folder))
+        for name, scene in new.items():
+            named = {modalities.get(m, m): image for m, image in scene.images.items()}
+            if len(named) < len(scene.images):
+                raise GazelabError("Two modalities cannot have one name. Give each its own.")
+            images = {known.get(fold(m), m): image for m, image in named.items()}
+            change.add(name, revised(scene, images=images), draft, replace)
         if fill:
             change.fill(list(new))
         if any(image.simulated for scene in new.values() for image in scene.images.values()):
@@ -115,15 +108,17 @@ def set_vehicles(
 
 @contextmanager
 def _changing(folder: Folder) -> Iterator["_Change"]:
-    stimuli = Study.open(folder, check_images=False).stimuli_folder
-    with locked(stimuli), copying(stimuli) as copy:
+    Study.open(folder, check_images=False)
+    with changing(Path(folder)) as files:
         study = Study.open(folder, check_images=False)  # Again, now that nobody else can write.
-        yield _Change(study, copy, dict(study.scenes), [s.info for s in study.sessions()])
+        copy = Copier(study.stimuli_folder, files.draft(study.stimuli_folder))
+        yield _Change(study, files, copy, dict(study.scenes), [s.info for s in study.sessions()])
 
 
 @dataclass
 class _Change:
     study: Study
+    files: Change
     copy: Copier
     scenes: dict[str, Scene]
     sessions: list[SessionInfo]
@@ -233,36 +228,32 @@ class _Change:
             )
 
     def commit(self, concerned: Sequence[str]) -> Outcome:
-        """Write the change. After each step the study is whole, in case the power fails."""
+        """Draft the new scene list and protocol, and give the study as it is about to be."""
         study, folder = self.study, self.copy.folder
         kept = dict(self.scenes)
         if self.shown:
             kept = {n: s for n, s in kept.items() if n in self.shown or not self.is_spare(n)}
+        listed, protocol = map(self.files.rewrite, (folder / SCENES_FILE, study.protocol_file))
+        if kept != study.scenes:
+            update_scenes(listed.parent, kept)
+        if self.subsets:
+            write_subsets(protocol, self.subsets)
+        now = Study(study.folder, load_protocol(protocol), read_scenes(listed.parent))
+        self._verify(now, kept)
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
-        with restoring(folder / SCENES_FILE, study.protocol_file):
-            if self.scenes != study.scenes:
-                folder.mkdir(exist_ok=True)
-                update_scenes(folder, self.scenes)
-            if self.subsets:
-                write_subsets(study.protocol_file, self.subsets)
-            if kept != self.scenes:
-                update_scenes(folder, kept)
-            self._verify(kept)
-            now = Study.open(study.folder, check_images=False)
-        self.copy.made.clear()  # The change stands, whatever happens from here on.
-        for file in files_of(spare) - files_of(kept.values()):
-            with suppress(OSError):  # Windows keeps a file that a viewer has open.
-                inside(folder, file).unlink()
-        return Outcome(now, tuple(concerned), (*dict.fromkeys(self.notes), *_unmarked(now)))
+        unused = files_of(spare) - files_of(kept.values())
+        self.files.publish(self.copy.draft, folder, outdated=unused.__contains__)
+        notes = *dict.fromkeys(self.notes), *_unmarked(now)
+        return Outcome(now, tuple(concerned), notes)
 
-    def _verify(self, scenes: Mapping[str, Scene]) -> None:
+    def _verify(self, now: Study, scenes: Mapping[str, Scene]) -> None:
         """Anchors and aliases can carry an edit to places that it was not meant for."""
         subsets = dict(self.study.protocol.subsets)
         for name, filled in (self.subsets or {}).items():
             subsets[name] = subsets[name].model_copy(update={"scenes": filled})
         meant = self.study.protocol.model_copy(update={"subsets": frozendict(subsets)})
-        found = read_scenes(self.copy.folder)
-        if load_protocol(self.study.protocol_file) != meant or any(
+        found = now.scenes
+        if now.protocol != meant or any(
             (found[n].images, found[n].areas, found[n].vehicles) != (s.images, s.areas, s.vehicles)
             for n, s in scenes.items()
         ):
@@ -275,7 +266,7 @@ class _Change:
 def _unmarked(study: Study) -> Iterator[str]:
     protocol = study.protocol
     cells = (cell for group in protocol.groups for cell in protocol.cells(group))
-    counted = {cell.scene for cell in cells if protocol.tasks[cell.task].response == "count"}
+    counted = {cell.scene for cell in cells if protocol.tasks[cell.task].counts == "vehicles"}
     if names := [n for n, scene in study.scenes.items() if n in counted and scene.vehicles is None]:
         yield (
             f"No vehicles are marked in {listing(names, 3)}, so counts cannot be checked there. "

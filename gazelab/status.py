@@ -23,6 +23,7 @@ class StudyStatus:
     next_group: str
     viewers: Mapping[Cell, int]
     problems: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def study_status(study: Study) -> StudyStatus:
@@ -55,4 +56,5 @@ def study_status(study: Study) -> StudyStatus:
         viewers.update({trial.cell for trial in session.trials if not trial.interrupted})
     rows = tuple((session.info, quality) for session, quality in readable)
     following = least_filled_group(protocol, groups.elements())
-    return StudyStatus(rows, source, groups, following, viewers, tuple(problems))
+    notes = study.screen_notes(counted)
+    return StudyStatus(rows, source, groups, following, viewers, tuple(problems), tuple(notes))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
@@ -15,6 +16,11 @@ from gazelab.protocols.schedule import least_filled_group
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
+from gazelab.store.change import recover
+
+KEPT_FILES = "(your files from withdrawn session {})"
+"""A folder under sessions/ that is no session. No id can begin with a bracket."""
+LENGTHS = "width_mm", "height_mm", "distance_mm"
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Study:
     @classmethod
     def open(cls, folder: str | os.PathLike[str], *, check_images: bool = True) -> "Study":
         """Read a study, or raise with every mistake in its protocol and images."""
-        folder = Path(folder)
+        recover(folder := Path(folder))
         if not (folder / PROTOCOL_FILE).is_file():
             found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
             raise GazelabError(
@@ -58,13 +64,7 @@ class Study:
 
     @property
     def results_folder(self) -> Path:
-        """Everything derived, caches included, so that deleting it leaves only raw data."""
         return self.folder / "results"
-
-    @property
-    def derived_folders(self) -> tuple[Path, Path, Path]:
-        """The results, and the new and the old ones while an analysis replaces them."""
-        return self.results_folder, self.folder / ".results-new", self.folder / ".results-old"
 
     def image_path(self, scene: str, modality: str) -> Path:
         return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
@@ -77,8 +77,8 @@ class Study:
         return dict(hashes)
 
     def session_folders(self) -> list[Path]:
-        found = self.sessions_folder.glob("*")
-        return sorted(path for path in found if path.is_dir() and not path.name.startswith("."))
+        found = self.sessions_folder.glob("[!.]*")
+        return sorted(p for p in found if p.is_dir() and not p.match(KEPT_FILES.format("*")))
 
     def sessions(self) -> list[Session]:
         """Every session by participant. Raises if two folders hold the same participant."""
@@ -120,7 +120,7 @@ class Study:
     def changed_procedure(self, session: Session) -> list[str]:
         """How what a participant went through differs from today's protocol.
 
-        Screen geometry is no such difference: each session is analysed with its own.
+        The screen's measurements are no such difference: see `changed_lengths`.
         """
         then, now = session.protocol, self.protocol
         changes = []
@@ -130,7 +130,7 @@ class Study:
                 continue
             for key, old in then.tasks[task]:
                 new = getattr(now.tasks[task], key)
-                if str(old).split() != str(new).split():
+                if key != "counts" and str(old).split() != str(new).split():  # That only scores.
                     changes.append(f"tasks.{task}.{key} was {old!r:.40} and is {new!r:.40}")
         if session.info.imported is None:
             for key in ("background_grey", "enlarge_images"):
@@ -138,8 +138,36 @@ class Study:
                     changes.append(f"screen.{key} was {old} and is {new}")
             group = session.info.group
             if group not in now.groups or _design(then, group) != _design(now, group):
-                changes.append(f"groups.{group} had other images or another order of tasks")
+                changes.append(f"groups.{group} had other images, or another order")
         return changes
+
+    def changed_lengths(self, session: Session) -> dict[str, float]:
+        """Today's value of each length that a session took from the protocol, if it has changed."""
+        info, then, now = session.info, session.protocol.screen, self.protocol.screen
+        return {
+            key: getattr(now, key)
+            for key in LENGTHS
+            if getattr(info.recorded_screen or info.screen, key) == getattr(then, key)
+            and getattr(info.screen, key) != getattr(now, key)
+        }
+
+    def screen_notes(self, sessions: Iterable[Session]) -> list[str]:
+        """A sentence for those who are analysed with other lengths than the protocol has today."""
+        people: dict[tuple[str, bool], list[str]] = defaultdict(list)
+        for session in sessions:
+            changes = [
+                f"screen.{key} {getattr(session.info.screen, key):g}, not {now:g}"
+                for key, now in self.changed_lengths(session).items()
+            ]
+            if changes:
+                imported = session.info.imported is not None
+                people["; ".join(changes), imported].append(session.info.participant)
+        remedies = "run gazelab correct-screen", "import them again with --replace"
+        return [
+            f"The analysis of {listing(who)} uses what the protocol said at the time: {changes}. "
+            f"If that was a mistake, {remedies[imported]}."
+            for (changes, imported), who in people.items()
+        ]
 
 
 def clashes(sessions: Iterable[Session]) -> list[str]:
@@ -163,8 +191,12 @@ def leading_source(sessions: Iterable[Session]) -> Source:
     return next((source for source in sources if source in present), "human")
 
 
-def _design(protocol: Protocol, group: str) -> tuple[list[str], list[Cell]]:
-    return list(protocol.groups[group]), sorted(protocol.cells(group))
+def _design(protocol: Protocol, group: str) -> list[list[Cell]]:
+    """Each task's images. The order in which they are listed matters unless they are shuffled."""
+    return [
+        sorted(cells) if protocol.tasks[task].shuffle else list(cells)
+        for task, cells in groupby(protocol.cells(group), lambda cell: cell.task)
+    ]
 
 
 def _image_problem(

@@ -1,43 +1,23 @@
 """Bringing image files into a `stimuli/` folder, without ever writing over a file."""
 
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing
-from gazelab.files import ID_RULE, draft_folder, fold, inside, is_id, sha256, to_id
+from gazelab.files import ID_RULE, fold, inside, is_id, sha256, to_id
 from gazelab.stimuli.clips import Shape
-from gazelab.stimuli.images import image_shape
-from gazelab.stimuli.scenes import Scene, SceneImage, read_scenes, update_scenes
-
-
-def add_images(folder: Path, images: Mapping[str, Mapping[str, Path]]) -> Mapping[str, Scene]:
-    """Copy images, given by scene id and then modality, into `folder`. Returns all its scenes.
-
-    The same image again changes nothing, and another image in its place is an error. After an
-    error the folder is as it was.
-    """
-    before = read_scenes(folder)
-    scenes = dict(before)
-    with copying(folder) as copy:
-        for name, paths in images.items():
-            check_new_id(name, scenes)
-            for modality, path in paths.items():
-                scenes[name] = with_image(scenes.get(name), name, modality, path, copy)
-        if scenes != before:
-            update_scenes(folder, scenes)
-    return frozendict(scenes)
+from gazelab.stimuli.images import check_new_image, image_shape
+from gazelab.stimuli.scenes import Scene, SceneImage
 
 
 class Copier:
-    """Copies files into a folder under names that are free, and remembers which it made."""
+    """Copies files into a `draft`, under names that are free in the `folder` that they are for."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.made: list[Path] = []
+    def __init__(self, folder: Path, draft: Path) -> None:
+        self.folder, self.draft = folder, draft
         self._taken = {fold(path.name): path for path in folder.glob("*")}
 
     def __call__(self, source: Path, stem: str, *, move: bool = False) -> str:
@@ -48,42 +28,16 @@ class Copier:
                 return there.name
             number += 1
             name = f"{stem}_{number}{source.suffix.lower()}"
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.made.append(target := self.folder / name)
-        self._taken[fold(name)] = target
+        self._taken[fold(name)] = target = self.draft / name
         if move:
             shutil.move(source, target)
         else:
             shutil.copyfile(source, target)
         return name
 
-
-@contextmanager
-def copying(folder: Path) -> Iterator[Copier]:
-    """A copier whose copies are taken back if the block fails."""
-    copy = Copier(folder)
-    try:
-        yield copy
-    except BaseException:
-        for path in copy.made:
-            path.unlink(missing_ok=True)
-        raise
-
-
-@contextmanager
-def restoring(*paths: Path) -> Iterator[None]:
-    """Put files back if the block fails. That takes only a rename, so a full disk allows it."""
-    with draft_folder(paths[-1].parent) as saved:
-        copies = {p: shutil.copy(p, saved) if p.exists() else None for p in paths}
-        try:
-            yield
-        except BaseException:
-            for path, copy in copies.items():
-                if copy is None:
-                    path.unlink(missing_ok=True)
-                elif Path(copy).read_bytes() != path.read_bytes():
-                    Path(copy).replace(path)
-            raise
+    def path(self, name: str) -> Path:
+        """Where a file of the folder's lies for now."""
+        return self._taken.get(fold(name)) or inside(self.folder, name)
 
 
 def check_new_id(name: str, scenes: Mapping[str, Scene]) -> None:
@@ -109,9 +63,10 @@ def with_image(scene: Scene | None, name: str, modality: str, path: Path, copy: 
                 f"Scene {name} has another {modality} image than {path} already. Give the new "
                 "image another name."
             )
-        there = inside(copy.folder, old.file)
+        there = copy.path(old.file)
         if there.is_file() and sha256(there) == digest:
             return scene
+    check_new_image(path)
     height, width = shape = image_shape(path)
     scene = scene or Scene(source=path.name, width_px=width, height_px=height, images={})
     check_shape(path, shape, name, scene)

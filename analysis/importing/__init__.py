@@ -8,10 +8,11 @@ from typing import Any
 
 from gazelab.analysis.importing.matching import Catalogue
 from gazelab.analysis.importing.planner import Planner
-from gazelab.analysis.importing.writing import commit
+from gazelab.analysis.importing.writing import write_import
 from gazelab.analysis.readers import read_recordings
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.store.change import changing
 from gazelab.study import Study
 
 PathLike = str | os.PathLike[str]
@@ -47,22 +48,25 @@ def import_recordings(
     everyone's group, or a mapping by participant. After an error the folder is as it was.
     """
     folder = Path(study)
-    existing = Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
-    if existing:
-        hints.setdefault("study_screen", existing.protocol.screen.geometry)
-    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    recordings = [
-        recording
-        for path in tracked(paths, "Reading files", len(paths), progress)
-        for recording in read_recordings(path, **hints)
-    ]
-    catalogue = Catalogue(
-        existing.scenes if existing else {}, Path(images) if images else None, media or {}
-    )
-    planner = Planner(existing, catalogue, placement, task, group, replace)
-    plans = planner.plan(recordings)
-    if plans:
-        commit(folder, plans, extend=planner.extends, progress=progress)
+    with changing(folder) as change:
+        existing = (
+            Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
+        )
+        if existing:
+            hints.setdefault("study_screen", existing.protocol.screen.geometry)
+        paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+        recordings = [
+            recording
+            for path in tracked(paths, "Reading files", len(paths), progress)
+            for recording in read_recordings(path, **hints)
+        ]
+        catalogue = Catalogue(
+            existing.scenes if existing else {}, Path(images) if images else None, media or {}
+        )
+        planner = Planner(existing, catalogue, placement, task, group, replace)
+        plans = planner.plan(recordings)
+        if plans:
+            write_import(change, folder, plans, extend=planner.extends, progress=progress)
     sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
-    notes = (*(note for each in recordings for note in each.notes), *planner.notes)
+    notes = (*(note for each in recordings for note in each.notes), *planner.notes, *change.notes)
     return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))

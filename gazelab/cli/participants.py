@@ -1,6 +1,7 @@
 """Commands that look after the recorded participants."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from gazelab.cli.common import echo_table, number, quoted, study_argument
 from gazelab.errors import listing
 
 if TYPE_CHECKING:
+    from gazelab.participants import Erased
     from gazelab.status import StudyStatus
     from gazelab.study import Study
 
@@ -36,6 +38,8 @@ def status(study: Path) -> None:
         _echo_coverage(found)
     else:
         click.echo(f"No session yet. Start with: gazelab run {quoted(study)} --participant P01")
+    for note in found.notes:
+        click.echo(f"\n{note}")
     if found.problems:
         raise ProblemsError(found.problems)
 
@@ -123,11 +127,30 @@ def include(study: Path, name: str) -> None:
 @_participant_argument
 @click.argument("new_id")
 def rename(study: Path, name: str, new_id: str) -> None:
-    """Give a participant another id. This deletes results/, which holds the old one."""
+    """Give a participant another id. This deletes the results, which hold the old one."""
     from gazelab import participants
 
-    participants.rename(_open(study), name, new_id)
-    click.echo(f"{name} is now {new_id}. To remake the results: gazelab analyze {quoted(study)}")
+    erased = participants.rename(_open(study), name, new_id)
+    click.echo(f"{name} is now {new_id}.")
+    _echo_erased(erased, study)
+
+
+def _echo_erased(erased: "Erased", study: Path) -> None:
+    _echo_paths("Deleted gazelab's files in:", erased.deleted)
+    _echo_paths(
+        "NOT deleted, because you wrote or changed them or they hold another recording. They may "
+        "still identify this person, so look through them:",
+        erased.left,
+    )
+    click.echo(
+        "Backups, exports and imported originals outside the study are yours to look after. To "
+        f"remake the results: gazelab analyze {quoted(study)}"
+    )
+
+
+def _echo_paths(title: str, paths: Sequence[Path]) -> None:
+    if paths:
+        click.echo("\n  ".join([title, *map(str, paths)]))
 
 
 @participant.command()
@@ -135,18 +158,40 @@ def rename(study: Path, name: str, new_id: str) -> None:
 @_participant_argument
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 def withdraw(study: Path, name: str, yes: bool) -> None:
-    """Delete a participant's recording for good, and the results made from it."""
+    """Delete a participant's recording for good, with its copies and all that was made from it."""
     from gazelab import participants
+    from gazelab.withdrawal import traces_of
 
     opened = _open(study)
     folder = participants.find_session(opened, name)
     if not yes:
-        click.confirm(f"Delete {folder} and {opened.results_folder} for good?", abort=True)
-    participants.withdraw(opened, folder.name)
-    click.echo(
-        f"Deleted {folder} and the results. Backups, exports and imported originals outside the "
-        f"study are yours to delete. To remake the results: gazelab analyze {quoted(study)}"
+        traces = traces_of(opened, folder)
+        _echo_paths(f"The recording of {traces.participant} is in:", traces.sessions)
+        _echo_paths("Results and exports are in:", traces.derived)
+        click.confirm("Delete all of these for good?", abort=True)
+    _echo_erased(participants.withdraw(opened, folder.name), study)
+
+
+@click.command("correct-screen")
+@study_argument
+@click.argument("names", metavar="[ID]...", nargs=-1)
+def correct_screen(study: Path, names: tuple[str, ...]) -> None:
+    """Give recorded sessions the screen size and distance that the protocol has now.
+
+    Use it when these were mistyped. Without an ID it corrects every session that differs. Each
+    keeps what it said before.
+    """
+    from gazelab import participants
+
+    corrected = participants.correct_screen(_open(study), names)
+    if not corrected:
+        click.echo("No recorded session differs from the protocol's screen.")
+        return
+    lengths = "{0.width_mm:g}x{0.height_mm:g} mm at {0.distance_mm:g} mm".format
+    echo_table(
+        ("Participant", "Was", "Is"), ((who, lengths(a), lengths(b)) for who, a, b in corrected)
     )
+    click.echo(f"To update the results: gazelab analyze {quoted(study)}")
 
 
-COMMANDS: list[click.Command] = [status, participant]
+COMMANDS: list[click.Command] = [status, participant, correct_screen]

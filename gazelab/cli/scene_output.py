@@ -32,17 +32,19 @@ def echo_outcome(outcome: "Outcome", verb: str, *, subsets: bool = False) -> Non
 
 def draw_sheets(study: "Study") -> None:
     from gazelab.stimuli.sheet import write_sheets
+    from gazelab.store.change import changing
+    from gazelab.store.results import is_sheet
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, changing(study.folder) as change:
+        draft = change.draft(study.results_folder)
         paths = write_sheets(
-            study.stimuli_folder,
-            study.scenes,
-            study.results_folder,
-            captions=subsets_of(study),
-            progress=progress,
+            study.stimuli_folder, study.scenes, draft, captions=subsets_of(study), progress=progress
         )
+        change.publish(draft, study.results_folder, outdated=is_sheet)
+    for note in change.notes:
+        click.echo(note)
     for path in paths:
-        click.echo(f"Contact sheet: {path}")
+        click.echo(f"Contact sheet: {study.results_folder / path.name}")
 
 
 def subsets_of(study: "Study") -> dict[str, str]:

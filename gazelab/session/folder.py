@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from gazelab.errors import GazelabError
-from gazelab.files import draft_folder, move
+from gazelab.files import draft_name, move
+from gazelab.locks import locked
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
@@ -31,7 +33,9 @@ class Session:
 
     @cached_property
     def events(self) -> list[Event]:
-        return read_events(self.folder)
+        """With their angles as they are on the corrected screen, if it has been corrected."""
+        events, then = read_events(self.folder), self.info.recorded_screen
+        return _scaled(events, then.px_per_deg / self.info.screen.px_per_deg) if then else events
 
     @cached_property
     def trials(self) -> list[Trial]:
@@ -52,18 +56,28 @@ class Session:
         return _protocols[content]
 
 
+def _scaled(value: Any, factor: float, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _scaled(each, factor, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_scaled(each, factor, key) for each in value]
+    return value * factor if key.endswith("_deg") and isinstance(value, int | float) else value
+
+
 @contextmanager
 def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Iterator[Path]:
     """Yield a draft folder to add files to. It appears under `sessions` whole, or not at all."""
-    sessions.mkdir(exist_ok=True)
-    with draft_folder(sessions) as parent:
-        draft = parent / info.participant
-        draft.mkdir()
-        shutil.copyfile(protocol_file, draft / PROTOCOL_FILE)
-        write_info(draft, info)
-        (draft / EVENTS_FILE).touch()
-        yield draft
-        target = sessions / info.participant
-        if target.exists():
-            raise GazelabError(f"{target} exists already. Use another id.")
-        move(draft, target)
+    parent = sessions / draft_name()
+    with locked(parent):  # Or another command would take it for the leftover of a kill.
+        try:
+            (draft := parent / info.participant).mkdir(parents=True)
+            shutil.copyfile(protocol_file, draft / PROTOCOL_FILE)
+            write_info(draft, info)
+            (draft / EVENTS_FILE).touch()
+            yield draft
+            target = sessions / info.participant
+            if target.exists():
+                raise GazelabError(f"{target} exists already. Use another id.")
+            move(draft, target)
+        finally:
+            shutil.rmtree(parent, ignore_errors=True)

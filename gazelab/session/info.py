@@ -13,7 +13,7 @@ from gazelab.files import write_whole
 from gazelab.geometry import Screen
 from gazelab.protocols.values import ByName, Id, Name, Value
 
-FORMAT = 1
+FORMAT = 2
 INFO_FILE = "session.json"
 Source = Literal["human", "simulated", "mouse"]
 """Where the gaze came from. Sessions of different sources are never pooled."""
@@ -48,6 +48,8 @@ class SessionInfo(Value):
     source: Source
     status: Status
     screen: Screen
+    recorded_screen: Screen | None = None
+    """What `screen` said before it was corrected. The angles in the events were seen on it."""
     device: Device
     stimulus_hashes: ByName[ByName[str]]
     """SHA-256 by scene, then by modality."""
@@ -85,4 +87,5 @@ def read_info(folder: Path) -> SessionInfo:
 
 
 def write_info(folder: Path, info: SessionInfo) -> None:
-    write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
+    text = info.model_copy(update={"format": FORMAT}).model_dump_json(indent=2)
+    write_whole(folder / INFO_FILE, text + "\n")

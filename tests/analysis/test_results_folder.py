@@ -57,9 +57,9 @@ def edit_gaze(study):
 
 
 def damage_results(study):
-    for path in study.results_folder.rglob("*.npz"):
+    for path in study.results_folder.glob(".cache/*/*.npz"):
         path.write_bytes(path.read_bytes()[:-40])
-    (study.results_folder / "stale.csv").write_text("old")
+    next(study.results_folder.glob("maps/*.npz")).unlink()
 
 
 @pytest.mark.parametrize(
@@ -96,26 +96,26 @@ def test_an_interrupted_analysis_leaves_the_previous_results(study, monkeypatch,
     with pytest.raises(failure):
         analyze(study.folder)
     assert contents(study.results_folder) == before
-    assert [folder.exists() for folder in study.derived_folders] == [True, False, False]
+    assert not list(study.folder.glob(".[dc]*"))
 
 
-@pytest.mark.parametrize(("name", "error"), [("results", GazelabError), (".results-new", OSError)])
-def test_a_folder_that_windows_holds_open_loses_nothing(study, monkeypatch, name, error):
-    before, rename = contents(analyze(study, quick=True).folder), Path.rename
+def test_a_file_that_windows_holds_open_is_named_and_nothing_changes(study, monkeypatch):
+    before, replace = contents(analyze(study, quick=True).folder), Path.replace
 
     def refuse(path, target):
-        if path.name == name:
+        if path == study.results_folder / "summary.csv":
             raise PermissionError
-        return rename(path, target)
+        return replace(path, target)
 
-    monkeypatch.setattr(Path, "rename", refuse)
-    with pytest.raises(error):
-        analyze(study)
+    change_setting(sigma_deg=2)(study)
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(GazelabError, match=r"summary\.csv cannot be changed"):
+        analyze(study.folder)
     assert contents(study.results_folder) == before
 
 
 def test_two_analyses_do_not_run_at_once(study):
-    with locked(study.results_folder), pytest.raises(GazelabError, match="in use"):
+    with locked(study.folder, whole=True), pytest.raises(GazelabError, match="in use"):
         analyze(study)
 
 

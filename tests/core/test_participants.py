@@ -92,7 +92,7 @@ def test_excluding_reopens_the_slot_and_can_be_undone(study, gazelab):
 @pytest.mark.parametrize("command", [("withdraw", "Zoë", "--yes"), ("rename", "Zoë", "P02")])
 def test_no_trace_of_a_withdrawn_or_replaced_id_is_left(study, gazelab, command):
     gazelab("analyze", study.folder, "--quick")
-    shutil.copytree(study.results_folder, study.derived_folders[1])
+    shutil.copytree(study.results_folder, study.folder / ".results-new")
     gazelab("participant", command[0], study.folder, *command[1:])
     for path in study.folder.rglob("*"):
         assert "Zoë" not in path.name

@@ -16,7 +16,7 @@ from gazelab.protocols.load import load_protocol
 from gazelab.protocols.templates import template_text
 from gazelab.session.folder import new_session
 from gazelab.session.info import Device, SessionInfo
-from gazelab.stimuli.collect import add_images
+from gazelab.stimuli.collect import Copier, check_new_id, with_image
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import Box, read_scenes
 from gazelab.stimuli.subsets import refilled, write_subsets
@@ -81,7 +81,7 @@ def test_one_command_goes_from_the_demo_to_real_photographs(gazelab, study, data
     output = gazelab("stimuli", "photos", study, data / "street_photos").output
     opened = Study.open(study)
     assert list(opened.scenes) == sorted(p.stem for p in (data / "street_photos").iterdir())
-    assert len(list((study / "stimuli").iterdir())) == 3 * 20 + 1
+    assert len(list(study.glob("stimuli/[!.]*"))) == 3 * 20 + 1
     assert comments(study / "protocol.yaml") == before
     assert "simulated" in output
     assert [image.simulated for image in opened.scenes["lund_17"].images.values()] == [False, True]
@@ -183,7 +183,7 @@ def test_own_scenes_may_be_named_like_the_demo_s(gazelab, study, tmp_path):
     gazelab("stimuli", "photos", study, own)
     assert {scene.shape for scene in Study.open(study).scenes.values()} == {(48, 64)}
     assert (study / "protocol.yaml").read_bytes() == protocol
-    assert len(list((study / "stimuli").iterdir())) == 3 * 20 + 1
+    assert len(list(study.glob("stimuli/[!.]*"))) == 3 * 20 + 1
 
 
 def test_another_palette_needs_replace_and_loses_no_file(gazelab, study, photos):
@@ -216,7 +216,7 @@ def test_bad_sources_are_refused(gazelab, study, photos, tmp_path):
     assert "would have only rgb" in refused(gazelab, study, "images", photos)
     assert "at least 4 scenes" in refused(gazelab, study, "photos", photos / "p1.png")
     assert "holds no file" in refused(gazelab, study, "photos", tmp_path)
-    with locked(study / "stimuli"):
+    with locked(study, whole=True):
         assert "in use" in refused(gazelab, study, "photos", photos)
     (photos / "p9.png").write_bytes((photos / "p9.png").read_bytes()[:500])
     assert "p9.png cannot be read" in refused(gazelab, study, "photos", photos)
@@ -269,25 +269,24 @@ def test_refresh_does_not_cover_up_what_a_person_saw(gazelab, study):
     assert "Put the original back" in refused(gazelab, study, "refresh", "s01")
 
 
-def test_add_images_sees_sizes_upright_and_is_all_or_nothing(tmp_path, photos):
+def test_a_scene_takes_images_of_its_upright_size_alone(tmp_path, photos):
     exif = Image.Exif()
     exif[0x0112] = 6  # Turned by a quarter.
     Image.new("RGB", (48, 64)).save(turned := tmp_path / "turned.jpg", exif=exif)
-    folder, images = tmp_path / "stimuli", {"a": {"rgb": photos / "p1.png", "x/y": turned}}
-    scenes = add_images(folder, images)
-    before = snapshot(folder)
-    assert scenes["a"].shape == (48, 64)
-    assert add_images(folder, images) == scenes == read_scenes(folder)
+    (draft := tmp_path / "draft").mkdir()
+    copy = Copier(tmp_path / "stimuli", draft)
+    scene = with_image(None, "a", "rgb", photos / "p1.png", copy)
+    scene = with_image(scene, "a", "x/y", turned, copy)
+    assert scene.shape == (48, 64)
+    assert with_image(scene, "a", "x/y", turned, copy) == scene
+    assert len(list(draft.iterdir())) == 2
     small = pictures(tmp_path / "small", ["s.png"], size=(8, 8)) / "s.png"
-    for wrong, message in (
-        ({"a": {"rgb": turned}}, "another rgb image"),
-        ({"A": {"rgb": turned}}, "letter case"),
-        ({"../a": {"rgb": turned}}, "cannot be a scene's id"),
-        ({"a": {"event": small}}, "one view at one size"),
-    ):
+    for modality, path, message in (("rgb", turned, "another rgb"), ("event", small, "one size")):
         with pytest.raises(GazelabError, match=message):
-            add_images(folder, {"b": {"rgb": turned}} | wrong)
-        assert snapshot(folder) == before
+            with_image(scene, "a", modality, path, copy)
+    for name, message in (("A", "letter case"), ("../a", "cannot be a scene's id")):
+        with pytest.raises(GazelabError, match=message):
+            check_new_id(name, {"a": scene})
 
 
 def test_boxes_from_a_file_become_vehicles_but_people_do_not(gazelab, study, photos, tmp_path):

@@ -1,0 +1,26 @@
+"""What lies in `results/`, and when each part of it goes out of date."""
+
+from fnmatch import fnmatch
+from pathlib import Path
+
+from gazelab.files import sha256
+from gazelab.store.change import Change
+from gazelab.store.ownership import files_in, written_in
+
+CACHE_FOLDER = ".cache"
+PROVENANCE_FILE = "provenance.json"
+
+
+def is_sheet(name: str) -> bool:
+    """Contact sheets show the scenes alone, so no analysis and no participant outdates them."""
+    return fnmatch(name, "contact_sheet_*.jpg")
+
+
+def publish_results(change: Change, draft: Path, results: Path, *, quick: bool) -> None:
+    """Replace the last analysis. If a quick one finds the same, the last one's report stays."""
+    written = written_in(results) if quick else {}
+    same = PROVENANCE_FILE in written and all(
+        name not in written or written[name] == sha256(path)
+        for name, path in files_in(draft).items()
+    )
+    change.publish(draft, results, outdated=lambda name: not same and not is_sheet(name))
