@@ -97,12 +97,17 @@ def rename(study: Study, participant: str, new_id: str) -> Erased:
 
 
 def _nameless(info: SessionInfo) -> object:
-    """Version 0.1.0 kept a hash of each import that the old id could be guessed from."""
+    """An import's origin once its id is no longer the file's, so that it is known by its gaze.
+
+    Version 0.1.0 also kept a fingerprint, from which the old id could be guessed.
+    """
     if not info.imported:
         return info.imported
     runs = info.imported.get("runs", ())
     runs = [{key: fact for key, fact in run.items() if key != "fingerprint"} for run in runs]
-    return {**info.imported, "runs": runs}
+    return {key: fact for key, fact in info.imported.items() if key != "id_from_file"} | {
+        "runs": runs
+    }
 
 
 def withdraw(study: Study, participant: str) -> Erased:

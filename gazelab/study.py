@@ -15,6 +15,7 @@ from gazelab.protocols.protocol import Cell, Protocol
 from gazelab.protocols.schedule import least_filled_group
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
+from gazelab.stimuli.areas import area_problems
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
 from gazelab.store.change import recover
 
@@ -48,6 +49,10 @@ class Study:
             return _image_problem(folder / "stimuli", scenes, scene, modality)
 
         protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
+        if check_images:
+            vehicles = protocol.analysis.areas.vehicles
+            if problems := area_problems(folder / "stimuli", scenes, vehicles=vehicles):
+                raise ProblemsError(problems)
         return cls(folder, protocol, scenes)
 
     @property
@@ -142,8 +147,13 @@ class Study:
         return changes
 
     def changed_lengths(self, session: Session) -> dict[str, float]:
-        """Today's value of each length that a session took from the protocol, if it has changed."""
+        """Today's value of each length that a session took from the protocol, if it has changed.
+
+        With other pixels the protocol describes another monitor, and says nothing of this session.
+        """
         info, then, now = session.info, session.protocol.screen, self.protocol.screen
+        if (info.screen.width_px, info.screen.height_px) != (now.width_px, now.height_px):
+            return {}
         return {
             key: getattr(now, key)
             for key in LENGTHS

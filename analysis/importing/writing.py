@@ -48,9 +48,10 @@ def write_import(
 
 def _add_session(change: Change, plan: Plan, draft: Path, sessions: Path) -> None:
     target = plan.earlier.folder if plan.earlier else sessions / plan.participant
-    with locked(target):  # One lock at a time: each is an open file, and there may be thousands.
-        if target.exists() and not plan.earlier:
-            raise GazelabError(f"{target} exists already. Use another id.")
+    if sessions.exists():
+        with locked(target):  # One at a time: each is an open file, and there may be thousands.
+            if target.exists() and not plan.earlier:
+                raise GazelabError(f"{target} exists already. Use another id.")
     if plan.earlier:
         own = change.draft(target)  # The session may be a link to another disk.
         for path in draft.iterdir():

@@ -73,8 +73,6 @@ class Change:
         A file that somebody else wrote or changed is never lost: it stays, under another name if
         the draft has one of its name.
         """
-        if folder.is_symlink() and not folder.exists():
-            raise GazelabError(f"{folder} leads to {folder.resolve()}, which is not there.")
         files = files_in(draft) if draft else {}
         hashes = {name: sha256(path) for name, path in files.items()}
         if draft and not folder.exists():
@@ -106,9 +104,7 @@ class Change:
 
     def _scratch(self, target: Path) -> Path:
         """A free name in a draft. A rename cannot cross to another disk, so each has its own."""
-        root, target = self._journal.root, target.resolve()
-        near = next(folder for folder in (target, *target.parents) if folder.is_dir())
-        home = root if root in near.parents and near.stat().st_dev == root.stat().st_dev else near
+        home = _home(target.absolute(), self._journal.root)
         if home not in self._drafts:
             self._drafts[home] = home / draft_name()
             self._journal.drafts.append(self._drafts[home])
@@ -175,6 +171,19 @@ def _made_if_needed(study: Path) -> Iterator[None]:
         for path in absent if study in absent else ():
             with suppress(OSError):
                 path.rmdir()
+
+
+def _home(target: Path, root: Path) -> Path:
+    """The study, unless the way to `target` leaves it or its disk."""
+    way = [path for path in (target, *target.parents) if os.path.lexists(path)]
+    if not way[0].exists():
+        raise GazelabError(f"{way[0]} leads to {way[0].resolve()}, which is not there.")
+    if root not in map(Path.resolve, way):
+        return way[0].resolve()
+    for path in way:
+        if (folder := path.resolve()) == root or folder != real(path) or os.path.ismount(path):
+            break
+    return folder
 
 
 def _content(path: Path) -> bytes | None:

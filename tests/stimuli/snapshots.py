@@ -2,7 +2,6 @@
 
 from gazelab.files import sha256
 
-
 _NOT_KEPT = {".locks", "results", ".gazelab-files.json"}
 
 
