@@ -14,6 +14,17 @@ def origins(session: Session) -> list[dict[str, Any]]:
     return list((session.info.imported or {}).get("runs", ()))
 
 
+def id_from_file(session: Session) -> bool:
+    """Whether the participant's id is known to be still the name that their gaze files state."""
+    return bool((session.info.imported or {}).get("id_from_file"))
+
+
+def stimulus_folders(session: Session) -> list[tuple[str, str, str]]:
+    """For each stimulus that was named with a folder: that folder, its scene and its modality."""
+    paths = (path.split("/", 2) for path in (session.info.imported or {}).get("folders", ()))
+    return [(folder, scene, modality) for folder, scene, modality in paths]
+
+
 def has_onsets(session: Session, run: int) -> bool:
     """Whether a run's times are real, and not made up for fixations that came without any."""
     return all(origin.get("has_onsets", True) for origin in origins(session)[run - 1 : run])

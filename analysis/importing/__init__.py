@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from gazelab.analysis.importing.matching import Catalogue
+from gazelab.analysis.importing.options import PLACEMENTS, check_names, typed_rect
 from gazelab.analysis.importing.planner import Planner
+from gazelab.analysis.importing.protocol import usual_screen
 from gazelab.analysis.importing.writing import write_import
 from gazelab.analysis.readers import read_recordings
+from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.store.change import changing
@@ -48,22 +51,30 @@ def import_recordings(
     everyone's group, or a mapping by participant. After an error the folder is as it was.
     """
     folder = Path(study)
+    typed = {name: hints.get(name) for name in ("participant", "image")}
+    check_names({"task": task, "group": group, "media": media, **typed})
+    if placement is not None and (placement := placement.strip().lower()) not in PLACEMENTS:
+        typed_rect(placement)
+    if hints.get("image") and hints.get("trials"):
+        raise GazelabError("--image and --trials both say what was shown. Leave one out.")
     with changing(folder) as change:
         existing = (
             Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
         )
         if existing:
-            hints.setdefault("study_screen", existing.protocol.screen.geometry)
+            hints.setdefault("study_screen", usual_screen(existing))
         paths = [files] if isinstance(files, str | os.PathLike) else list(files)
         recordings = [
             recording
             for path in tracked(paths, "Reading files", len(paths), progress)
             for recording in read_recordings(path, **hints)
         ]
-        catalogue = Catalogue(
-            existing.scenes if existing else {}, Path(images) if images else None, media or {}
+        catalogue = Catalogue(existing, Path(images) if images else None, media or {})
+        planner = Planner(
+            *(existing, catalogue, placement, task, group, replace),
+            participant_typed=bool(hints.get("participant")),
+            images_typed=bool(hints.get("image") or hints.get("trials")),
         )
-        planner = Planner(existing, catalogue, placement, task, group, replace)
         plans = planner.plan(recordings)
         if plans:
             write_import(change, folder, plans, extend=planner.extends, progress=progress)

@@ -7,15 +7,16 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from gazelab.analysis.readers.cells import number
+import numpy as np
+
+from gazelab.analysis.importing.options import typed_rect
 from gazelab.analysis.readers.recording import Recording, Showing
-from gazelab.analysis.readers.showings import rect_of
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
 from gazelab.geometry import Rect, Screen
 from gazelab.protocols.protocol import Cell, Protocol
-from gazelab.stimuli.images import SUFFIXES
-from gazelab.stimuli.scenes import Scene
+from gazelab.stimuli.images import SUFFIXES, read_rgb
+from gazelab.study import Study
 
 DEFAULT_MODALITY = "rgb"
 
@@ -46,10 +47,9 @@ def _as_number(stem: str) -> str:
 class Catalogue:
     """The images that a stimulus's name may stand for: the study's own, and a folder's."""
 
-    def __init__(
-        self, scenes: Mapping[str, Scene], folder: Path | None, media: Mapping[str, str]
-    ) -> None:
-        self.scenes, self.folder = scenes, folder
+    def __init__(self, study: Study | None, folder: Path | None, media: Mapping[str, str]) -> None:
+        self.study, self.folder = study, folder
+        self.scenes = scenes = study.scenes if study else {}
         self._modalities = [name for scene in scenes.values() for name in scene.images]
         self._modalities.append(DEFAULT_MODALITY)
         self.media = {fold(name): target for name, target in media.items()}
@@ -57,7 +57,9 @@ class Catalogue:
         for path in sorted(folder.rglob("*")) if folder else ():
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
                 self.files[_as_number(fold(path.stem))].append(path)
+        self.unused_media = {fold(name): name for name in media}
         self._sha256 = cache(sha256)
+        self._same_pixels = cache(self._has_pixels)
         self._known: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for name, scene in scenes.items():
             for modality, image in scene.images.items():
@@ -89,11 +91,25 @@ class Catalogue:
     def _named(self, showing: Showing) -> Showing:
         """With the scene and modality that --media gives it."""
         names = (fold(showing.media), _parts(showing.media)[-1], fold(_stem(showing.media)))
-        target = next((self.media[name] for name in names if name in self.media), None)
-        if target is None:
+        if (name := next((name for name in names if name in self.media), None)) is None:
             return showing
-        scene, _, modality = target.partition(":")
+        self.unused_media.pop(name, None)
+        scene, _, modality = map(str.strip, self.media[name].partition(":"))
+        if not scene:
+            raise GazelabError(
+                f"--media {showing.media}={self.media[name]} names no scene. Add one."
+            )
         return replace(showing, scene=scene, modality=modality or showing.modality)
+
+    def is_assigned(self, showing: Showing) -> bool:
+        """Whether the file or --media says which picture this is, so that its name need not."""
+        return bool(showing.image) or self._named(showing) is not showing
+
+    def _has_pixels(self, file: Path, scene: str, modality: str) -> bool:
+        """An export's images have the study's pixels, though not its bytes."""
+        assert self.study
+        own = self.study.image_path(scene, modality)
+        return own.is_file() and np.array_equal(read_rgb(file), read_rgb(own))
 
     def in_study(self, showing: Showing) -> Showing | None:
         """The showing with its scene and modality, if the study has that image."""
@@ -107,6 +123,9 @@ class Catalogue:
                 raise GazelabError(f"--media: the study has no {target}. {suggest(target, images)}")
         else:
             same = self._known.get(self._sha256(file), set()) if file else set()
+            if showing.image and not same & by_name:
+                rivals = (pair for pair in by_name if showing.modality in (None, pair[1]))
+                same = {pair for pair in rivals if self._same_pixels(showing.image, *pair)} or same
             found = (same & by_name) or same or by_name
             if showing.image and found and not same:
                 raise GazelabError(
@@ -133,9 +152,22 @@ class Catalogue:
         named = self._named(showing)
         scene, modality = named.scene, named.modality
         if not (scene or modality or showing.image):
+            # A scene's name depends on which folders lay under --images when it was made.
+            stem = to_id(file.stem)
+            alike = sorted(self._known.get(self._sha256(file), ()))
+            kept = (pair for pair in alike if pair[0] == stem or pair[0].endswith(f"_{stem}"))
             scene, modality = self._told_apart(file)
+            if (to_id(scene), modality or DEFAULT_MODALITY) not in alike:
+                scene, modality = next(kept, (scene, modality))
+        scene = to_id(scene or file.stem)
         modality = first_spelling(modality or DEFAULT_MODALITY, self._modalities)
-        return replace(showing, scene=to_id(scene or file.stem), modality=modality, image=file)
+        listed = self.scenes[scene].images.get(modality) if scene in self.scenes else None
+        resaved = (
+            listed
+            and listed.sha256 != self._sha256(file)
+            and self._same_pixels(file, scene, modality)
+        )
+        return replace(showing, scene=scene, modality=modality, image=None if resaved else file)
 
     def _told_apart(self, file: Path) -> tuple[str, str | None]:
         """A scene and a modality for a file whose name other images may have too."""
@@ -164,15 +196,27 @@ def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: 
             return Rect(
                 (screen.width_px - width) / 2, (screen.height_px - height) / 2, width, height
             )
-        case str() if rect := rect_of([number(part) for part in placement.split(",")]):
+        case str():
+            rect = typed_rect(placement)
+            right_px, bottom_px = rect.left_px + rect.width_px, rect.top_px + rect.height_px
+            if (
+                min(
+                    right_px,
+                    bottom_px,
+                    screen.width_px - rect.left_px,
+                    screen.height_px - rect.top_px,
+                )
+                <= 0
+            ):
+                raise GazelabError(
+                    f"--placement {placement} lies outside the screen of {screen.width_px}x"
+                    f"{screen.height_px} pixels. Count LEFT and TOP from its top-left corner."
+                )
             return rect
-    found = (
-        f"--placement cannot be {placement}" if placement else "The file does not say where it lay"
-    )
     raise GazelabError(
         f"{showing.media} has {width}x{height} pixels, and the screen {screen.width_px}x"
-        f"{screen.height_px}. {found}. Give --placement fit (as large as fits), centre (pixel for "
-        "pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
+        f"{screen.height_px}. The file does not say where it lay. Give --placement fit (as large "
+        "as fits), centre (pixel for pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
     )
 
 

@@ -1,11 +1,15 @@
 """Whose sessions an import makes, and from which recordings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace as changed
 from functools import cache
 from statistics import median
 
+import numpy as np
+
+from gazelab.analysis.importing.folders import Claim, folder_of, lookalikes, mistaken
+from gazelab.analysis.importing.identity import identify, named_by_file
 from gazelab.analysis.importing.matching import (
     Catalogue,
     by_design,
@@ -16,12 +20,14 @@ from gazelab.analysis.importing.matching import (
 from gazelab.analysis.importing.protocol import DEFAULT_GROUP, DEFAULT_TASK, grows
 from gazelab.analysis.importing.sessions import (
     Plan,
+    check_no_repeat,
     check_one_session,
     earlier_runs,
-    fingerprints,
+    is_copy,
     on_screen,
 )
-from gazelab.analysis.readers import Recording
+from gazelab.analysis.origins import id_from_file, stimulus_folders
+from gazelab.analysis.readers import Recording, Showing
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import fold, to_id
 from gazelab.stimuli.images import image_shape
@@ -39,13 +45,18 @@ class Planner:
         task: str | None,
         group: str | Mapping[str, str] | None,
         replace: bool,
+        *,
+        participant_typed: bool,
+        images_typed: bool,
     ) -> None:
+        self.participant_typed, self.images_typed = participant_typed, images_typed
         self.study, self.catalogue, self.placement = study, catalogue, placement
         self.task, self.group, self.replace = task, group, replace
         self.extends = study is None or grows(study.protocol)
         self.sessions = {fold(s.info.participant): s for s in study.sessions()} if study else {}
         self.notes: list[str] = []
         self.unchanged: list[str] = []
+        self._folders: dict[tuple[str, str, str], str] = {}
         self._spellings: dict[str, list[str]] = {}
         self._shape = cache(image_shape)
         if study and task and not self.extends and not name_among(task, list(study.protocol.tasks)):
@@ -54,19 +65,32 @@ class Planner:
             )
 
     def plan(self, recordings: Sequence[Recording]) -> list[Plan]:
+        stated = [changed(run, participant=to_id(run.participant)) for run in recordings]
+        shown = self._without_copies(self._with_images(stated))
+        known, notes = identify(
+            shown,
+            self.sessions.values(),
+            participant_typed=self.participant_typed,
+            images_typed=self.images_typed,
+        )
+        self.notes += notes
         people: dict[str, list[Recording]] = defaultdict(list)
-        for recording in self._with_images(self._new(recordings)):
+        for recording in known:
             people[fold(recording.participant)].append(recording)
         if isinstance(self.group, Mapping):
-            present = {fold(to_id(r.participant)): r.participant for r in recordings}
+            present = {fold(r.participant): r.participant for r in (*stated, *known)}
             for name in (name for name in self.group if fold(to_id(name)) not in present):
                 raise GazelabError(
                     f"--group: no file holds {name}. {suggest(name, present.values())}"
                 )
-        plans, problems = [], []
+            ids = {run.where: run.participant for run in known}
+            now = {fold(run.participant): ids.get(run.where, run.participant) for run in stated}
+            self.group = {now.get(fold(to_id(n)), n): group for n, group in self.group.items()}
+        plans: list[Plan] = []
+        problems = []
         for runs in people.values():
             try:
-                plans.append(self._plan_one(runs))
+                plans += filter(None, [self._plan_one(runs)])
             except GazelabError as error:
                 problems.append(str(error))
         if problems:
@@ -74,41 +98,66 @@ class Planner:
         self._note_durations(plans)
         return plans
 
-    def _new(self, recordings: Sequence[Recording]) -> list[Recording]:
-        """Those that the study lacks, each under its participant's id."""
-        owners = {
-            mark: s.info.participant for s in self.sessions.values() for mark in fingerprints(s)
-        }
-        new: dict[str, Recording] = {}
-        for recording in recordings:
-            owner = owners.get(recording.fingerprint)
-            if owner and not self.replace:
-                self.unchanged.append(owner)
-            elif recording.fingerprint in new:
-                twin = new[recording.fingerprint].where
-                if twin != recording.where:
-                    self.notes.append(f"{recording.where} repeats {twin}, and is left out.")
+    def _without_copies(self, recordings: Sequence[Recording]) -> list[Recording]:
+        """Each recording once, though two of the files hold it."""
+        alike: dict[object, list[Recording]] = defaultdict(list)
+        kept = []
+        for run in recordings:
+            others = alike[len(run.time_us), float(np.nansum(list(run.columns.values())[2]))]
+            for other in others:
+                one_person = fold(run.participant) == fold(other.participant)
+                if (one_person or (run.unnamed and other.unnamed)) and is_copy(run, other):
+                    if other.where != run.where:
+                        self.notes.append(f"{run.where} repeats {other.where}, and is left out.")
+                    break
             else:
-                new[recording.fingerprint] = changed(
-                    recording,
-                    participant=owner or to_id(recording.participant),
-                    unnamed=recording.unnamed and not owner,
-                )
-        return list(new.values())
+                others.append(run)
+                kept.append(run)
+        return kept
+
+    def _matches(self, recordings: Sequence[Recording]) -> list[list[Showing | None]]:
+        """Each showing with its scene and modality, or None if there is no image of it."""
+        catalogue = self.catalogue
+        find = catalogue.as_new if self.extends else catalogue.in_study
+
+        def matched(run: Recording) -> Iterator[tuple[Showing | None, Claim | None]]:
+            files = [
+                (s, None if catalogue.is_assigned(s) else catalogue.file_of(s))
+                for s in run.showings
+            ]
+            unmatched = lookalikes(files)
+            for showing, file in files:
+                match = None if showing in unmatched else find(showing)
+                folder = folder_of(showing, run.participant)
+                if match and folder and not catalogue.is_assigned(showing):
+                    picture = str(match.scene), str(match.modality)
+                    yield match, Claim(showing.media, folder, picture, file)
+                else:
+                    yield match, None
+
+        found = [list(matched(run)) for run in recordings]
+        claims = list(dict.fromkeys(each for pairs in found for _, each in pairs if each))
+        redone = {fold(run.participant) for run in recordings if self.replace}
+        earlier: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for session in (s for who, s in self.sessions.items() if who not in redone):
+            for folder, scene, modality in stimulus_folders(session):
+                earlier[scene, modality].add(folder)
+        wrong = mistaken(claims, (p for paths in catalogue.files.values() for p in paths), earlier)
+        self._folders = {(c.media, *c.picture): c.folder for c in claims if c not in wrong}
+        return [[None if each in wrong else match for match, each in pairs] for pairs in found]
 
     def _with_images(self, recordings: Sequence[Recording]) -> list[Recording]:
         """The recordings with only the showings of known images."""
-        find = self.catalogue.as_new if self.extends else self.catalogue.in_study
         kept, unknown, idle = [], [], []
-        for recording in recordings:
-            found = [(showing, find(showing)) for showing in recording.showings]
+        for recording, matches in zip(recordings, self._matches(recordings), strict=True):
+            found = zip(recording.showings, matches, strict=True)
             unknown += [showing.media for showing, match in found if match is None]
-            if showings := tuple(match for _, match in found if match):
+            if showings := tuple(filter(None, matches)):
                 kept.append(changed(recording, showings=showings))
             else:
                 idle.append(recording.where)
         names = listing(dict.fromkeys(unknown))
-        if recordings and not kept and not self.unchanged:
+        if recordings and not kept:
             if not unknown:
                 raise GazelabError(
                     f"{listing(idle, 3)} does not say which image was shown when. Give --image "
@@ -124,6 +173,8 @@ class Planner:
                     "or --images, or import into a new folder."
                 )
             )
+        if unused := self.catalogue.unused_media.values():
+            self.notes.append(f"--media is not used for {listing(unused)}, which no file shows.")
         if unknown:
             self.notes.append(f"These stimuli have no image, so they make no trials: {names}.")
         if idle:
@@ -132,15 +183,23 @@ class Planner:
             )
         return kept
 
-    def _plan_one(self, runs: list[Recording]) -> Plan:
+    def _plan_one(self, runs: list[Recording]) -> Plan | None:
+        """None if the study has all of these recordings."""
         earlier = self.sessions.get(fold(runs[0].participant))
         who = earlier.info.participant if earlier else runs[0].participant
         if earlier and not earlier.info.imported:
             raise GazelabError(
-                f"{runs[0].where}: participant {who} was recorded in {earlier.folder}. Import this "
-                "file under another id with --participant."
+                f"{runs[0].where}: participant {who} was recorded in {earlier.folder}. If this is "
+                "another person's gaze, import it under another id with --participant."
             )
         before = earlier_runs(earlier) if earlier and not self.replace else []
+        # Positions in an image's pixels can be compared only once they are on the screen.
+        pairs = [(run, self._placed(run) if run.in_image_px else run) for run in runs]
+        new = [run for run, own in pairs if not any(is_copy(own, old) for old in before)]
+        if len(new) < len(runs):
+            self.unchanged.append(who)
+        if not (runs := new):
+            return None
         if (unnamed := [run.where for run in runs if run.unnamed]) and len([*before, *runs]) > 1:
             raise GazelabError(
                 f"{listing(dict.fromkeys(unnamed), 3)} names no participant, and several "
@@ -162,7 +221,15 @@ class Planner:
             group = self._only("group", who, group, DEFAULT_GROUP)
             runs = [self._tasked(who, run) for run in runs]
         check_one_session(who, [*before, *runs])
-        return Plan(who, group, [*before, *runs], earlier)
+        check_no_repeat(who, before, runs, images_typed=self.images_typed)
+        named = all(named_by_file(run, self.participant_typed) for run in runs)
+        keys = ((s.media, str(s.scene), str(s.modality)) for run in runs for s in run.showings)
+        folders = {(self._folders[key], *key[1:]) for key in keys if key in self._folders}
+        return Plan(
+            *(who, group, [*before, *runs], earlier),
+            id_from_file=named and (not earlier or id_from_file(earlier)),
+            folders=sorted(folders.union(stimulus_folders(earlier) if earlier and before else ())),
+        )
 
     def _stated_group(self, who: str, runs: Sequence[Recording]) -> str | None:
         if isinstance(self.group, str):
@@ -205,6 +272,12 @@ class Planner:
                     f"{showing.media} was shown at {rect.width_px:g}x{rect.height_px:g} pixels, in "
                     f"other proportions than its image's {shape[1]}x{shape[0]}. Is it that image?"
                 )
+            if (
+                showing.rect
+                and self.placement
+                and rect != placed(changed(showing, rect=None), shape, run.screen, self.placement)
+            ):
+                self.notes.append("--placement is not used where the file states the rectangle.")
             shapes.append(shape)
             showings.append(changed(showing, rect=rect, task=self.task or showing.task))
         run = changed(run, showings=tuple(showings))

@@ -10,10 +10,13 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from gazelab.analysis.importing.matching import cell_of
+from gazelab.analysis.origins import origins, screen_of
 from gazelab.analysis.readers.recording import Recording
+from gazelab.geometry import Screen
 from gazelab.protocols.edit import editing
 from gazelab.protocols.protocol import Protocol
 from gazelab.protocols.templates import template_text
+from gazelab.study import Study
 
 DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"
 _SUBSET = "imported"
@@ -24,6 +27,16 @@ _ONLY_FOR_RECORDING = ("consent", "debrief", "questions")
 def grows(protocol: Protocol) -> bool:
     """Whether imports wrote this design. One that a person wrote is never changed."""
     return all(name.split()[0] == _SUBSET for name in protocol.subsets)
+
+
+def usual_screen(study: Study) -> Screen | None:
+    """The protocol's screen, unless it only happens to be that of the first of unlike imports."""
+    if grows(study.protocol):
+        sessions = (session for session in study.sessions() if session.info.imported)
+        runs = ((s, run) for s in sessions for run in range(1, len(origins(s)) + 1))
+        if len({screen_of(session, run) for session, run in runs}) > 1:
+            return None
+    return study.protocol.screen.geometry
 
 
 def start_protocol(path: Path, first: Recording) -> None:

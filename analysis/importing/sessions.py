@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import combinations, pairwise, product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.importing.matching import cell_of
-from gazelab.analysis.origins import origins
+from gazelab.analysis.importing.repeats import Trail, same_viewing
+from gazelab.analysis.origins import RUN_LENGTHS, origins
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
@@ -32,33 +34,40 @@ class Plan:
     runs: Sequence[Recording]
     earlier: Session | None
     """The imported session that this one takes the place of."""
-
-
-def fingerprints(session: Session) -> list[str]:
-    return [str(run["fingerprint"]) for run in origins(session)]
+    id_from_file: bool
+    folders: Sequence[tuple[str, str, str]]
+    """As `origins.stimulus_folders` gives them."""
 
 
 def earlier_runs(session: Session) -> list[Recording]:
     """An imported session's runs, as the recordings that they were made from."""
     return [
-        replace(
-            run,
-            format=origin["format"],
-            fingerprint=origin["fingerprint"],
-            screen=replace(run.screen, distance_mm=origin["distance_mm"]),
-        )
+        replace(run, format=origin["format"])
         for run, origin in zip(runs_of(session).values(), origins(session), strict=False)
     ]
 
 
+def is_copy(run: Recording, other: Recording) -> bool:
+    """Whether two recordings have the same gaze in the same trials."""
+    mine, theirs = (
+        [(s.onset_us, s.offset_us, s.scene, s.modality) for s in each.showings]
+        for each in (run, other)
+    )
+    return (
+        mine == theirs
+        and np.array_equal(run.time_us, other.time_us)
+        and run.source == other.source
+        and Trail.of(run).equals(Trail.of(other))
+    )
+
+
 def check_one_session(who: str, runs: Sequence[Recording]) -> None:
-    """Raise unless the recordings are alike enough to be one session, and none repeats another."""
-    first = runs[0]
-    for run in runs[1:]:
+    """Raise unless the recordings are alike enough to be one session."""
+    for first, run in pairwise(runs):
         a, b = first.screen, run.screen
-        sizes = [(s.width_px, s.height_px, s.width_mm, s.height_mm) for s in (a, b)]
+        alike = np.allclose((a.width_mm, a.height_mm), (b.width_mm, b.height_mm), rtol=0.01)
         for differs, what in (
-            (not np.allclose(sizes[0], sizes[1], rtol=0.01), "another screen"),
+            (not alike or (a.width_px, a.height_px) != (b.width_px, b.height_px), "another screen"),
             (run.has_samples != first.has_samples, "samples in one and fixations in the other"),
             (run.source != first.source, f"{first.source} gaze and {run.source} gaze"),
         ):
@@ -67,31 +76,48 @@ def check_one_session(who: str, runs: Sequence[Recording]) -> None:
                     f"{first.where} and {run.where} both hold {who}, but with {what}. Import one "
                     "under another id with --participant, or start over with --replace."
                 )
-    seen: dict[object, list[tuple[Recording, Showing]]] = defaultdict(list)
-    for run in runs:
+
+
+def check_no_repeat(
+    who: str, before: Sequence[Recording], new: Sequence[Recording], *, images_typed: bool
+) -> None:
+    """Raise if a new recording holds a viewing that another of this participant's holds too."""
+    files: dict[str, list[tuple[Recording, Trail]]] = defaultdict(list)
+    for run in (*before, *new) if len(before) + len(new) > 1 else ():
+        files[run.where].append((run, Trail.of(run)))
+    for a, b in (*combinations(files, 2), *((w, w) for w in files.keys() & {r.where for r in new})):
+        mine, theirs = _viewings(files[a]), _viewings(files[b])
+        verdicts = [
+            any(same)
+            for image in mine.keys() & theirs.keys()
+            if (
+                same := [
+                    same_viewing(*one, *other)
+                    for one, other in product(mine[image], theirs[image])
+                    if one[0] is not other[0]
+                ]
+            )
+        ]
+        repeated = 2 * sum(verdicts) >= len(verdicts) > 0
+        if not repeated and a != b and (verdicts or images_typed):
+            first, second = (Trail.joined([trail for _, trail in files[w]]) for w in (a, b))
+            repeated = first.shares_stretch(second) or second.begins_with(first)
+        if repeated:
+            raise GazelabError(
+                f"{b} and {a} hold the same viewing by {who}, so they are two exports of one "
+                "recording. Import only one of them. To correct or extend what was imported for "
+                f"{who} before, give all of this participant's files and --replace."
+            )
+
+
+def _viewings(
+    runs: Sequence[tuple[Recording, Trail]],
+) -> dict[tuple[str | None, str | None], list[tuple[Trail, Showing]]]:
+    by_image = defaultdict(list)
+    for run, trail in runs:
         for showing in run.showings:
-            for other, theirs in seen[cell_of(showing)]:
-                if other is not run and _same_gaze(run, showing, other, theirs):
-                    raise GazelabError(
-                        f"{run.where} and {other.where} hold the same viewing of {showing.media}, "
-                        "so they are two exports of one recording. Import only one of them; "
-                        f"--replace drops what was imported for {who} before."
-                    )
-            seen[cell_of(showing)].append((run, showing))
-
-
-def _same_gaze(one: Recording, mine: Showing, other: Recording, theirs: Showing) -> bool:
-    if abs(mine.onset_us - theirs.onset_us) > 20_000:
-        return False
-    end_us = min(mine.offset_us, theirs.offset_us)
-    places = []
-    for run, showing in ((one, mine), (other, theirs)):
-        rows = run.rows_of(replace(showing, offset_us=end_us))
-        for names, size_px in _axes(run):
-            values = np.concatenate([run.columns[name][rows] for name in names])
-            known = values[np.isfinite(values)] / (1 if run.has_samples else size_px)
-            places.append(np.percentile(known, (25, 50, 75)) if len(known) else np.full(3, np.nan))
-    return bool(np.allclose(places[:2], places[2:], rtol=0, atol=0.01))
+            by_image[showing.scene, showing.modality].append((trail, showing))
+    return by_image
 
 
 def _axes(run: Recording) -> Iterator[tuple[list[str], int]]:
@@ -134,17 +160,18 @@ def write_session(study: Study, plan: Plan, parent: Path) -> SessionInfo:
         stimulus_hashes=study.stimulus_hashes(cell_of(s) for run in runs for s in run.showings),
         answers=kept.answers,
         excluded=kept.excluded,
-        # No file name: it often holds the participant's, and would outlive a change of id.
+        # Neither a file's name nor a hash of one: it would outlive a change of id.
         imported={
+            "id_from_file": plan.id_from_file,
+            "folders": ["/".join(each) for each in plan.folders],
             "runs": [
                 {
                     "format": r.format,
-                    "fingerprint": r.fingerprint,
-                    "distance_mm": r.screen.distance_mm,
+                    **{name: getattr(r.screen, name) for name in RUN_LENGTHS},
                     "has_onsets": r.has_onsets,
                 }
                 for r in runs
-            ]
+            ],
         },
     )
     with new_session(parent, info, study.protocol_file) as folder:
@@ -170,18 +197,24 @@ def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:
 
 def _events(runs: Sequence[Recording]) -> Iterator[str]:
     calibration: dict[str, Any] = {"eyes": None, "accuracy_deg": None}
+    if len({run.device.display_area for run in runs}) > 1:
+        for number, run in enumerate(runs, 1):
+            device = run.device.model_dump(mode="json", include={"model", "display_area"})
+            yield event_line(number, int(run.time_us[0]), "sitting_started", device=device)
     showings = ((number, s) for number, run in enumerate(runs, 1) for s in run.showings)
-    for trial, (run, shown) in enumerate(showings, 1):
+    for trial, (number, shown) in enumerate(showings, 1):
         assert shown.rect
         if (now := {"eyes": shown.eyes, "accuracy_deg": shown.accuracy_deg}) != calibration:
             calibration = now
-            yield event_line(run, shown.onset_us, "calibration_accepted", **now)
+            yield event_line(number, shown.onset_us, "calibration_accepted", **now)
         fields = {
             **cell_of(shown)._asdict(),
             "rect": asdict(shown.rect),
             "drift_deg": shown.drift_deg,
         }
-        yield event_line(run, shown.onset_us, "onset", trial=trial, **fields)
-        yield event_line(run, shown.offset_us, "offset", trial=trial, interrupted=shown.interrupted)
+        yield event_line(number, shown.onset_us, "onset", trial=trial, **fields)
+        yield event_line(
+            number, shown.offset_us, "offset", trial=trial, interrupted=shown.interrupted
+        )
         if shown.response is not None:
-            yield event_line(run, shown.offset_us, "response", trial=trial, count=shown.response)
+            yield event_line(number, shown.offset_us, "response", trial=trial, count=shown.response)

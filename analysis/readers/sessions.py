@@ -1,23 +1,34 @@
 """gazelab's own session folders, as recordings."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.origins import has_onsets
-from gazelab.analysis.readers.assemble import fingerprint
+from gazelab.analysis.origins import has_onsets, screen_of
+from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
 from gazelab.session.columns import read_columns
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, by_run, read_samples, sittings_areas
+from gazelab.session.gaze import (
+    EYES,
+    FIXATIONS_FILE,
+    GAZE_FILE,
+    by_run,
+    read_samples,
+    sittings_areas,
+)
 from gazelab.stimuli.scenes import read_scenes
 
+_POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]
+_STATED = "time_unit", "coordinates", "columns", "image", "trials"
 
-def read(folder: Path) -> list[Recording]:
+
+def read(folder: Path, hints: Hints | None = None) -> list[Recording]:
     """A session's runs, with their images if the session lies in its study."""
     stimuli = folder.resolve().parent.parent / "stimuli"
     images = {
@@ -25,18 +36,34 @@ def read(folder: Path) -> list[Recording]:
         for scene, listed in read_scenes(stimuli).items()
         for modality, image in listed.images.items()
     }
-    return list(runs_of(Session.open(folder), images).values())
+    hints = hints or Hints()
+    unused = [
+        f"--{name.replace('_', '-').replace('columns', 'column')} is not used for a gazelab "
+        "session, which states everything."
+        for name in _STATED
+        if getattr(hints, name)
+    ]
+    return [
+        replace(run, notes=(*unused, *settle_screen(Geometry.of(run.screen), hints, run.where)[1]))
+        for run in runs_of(Session.open(folder), images).values()
+    ]
 
 
 def runs_of(
-    session: Session, images: dict[tuple[str, str], Path] | None = None
+    session: Session,
+    images: dict[tuple[str, str], Path] | None = None,
+    *,
+    positions_only: bool = False,
 ) -> dict[int, Recording]:
     """Each run that has any gaze, by its number."""
     info, folder = session.info, session.folder
     if (folder / FIXATIONS_FILE).exists():
         clock, table = "onset_us", read_columns(folder / FIXATIONS_FILE)
     else:
-        clock, table = "system_time_us", read_samples(folder / GAZE_FILE)
+        clock, table = (
+            "system_time_us",
+            read_samples(folder / GAZE_FILE, _POSITIONS if positions_only else ()),
+        )
     areas, recordings = sittings_areas(folder), {}
     for run, own in by_run(table, clock).items():
         columns: dict[str, NDArray[Any]] = {}
@@ -51,7 +78,7 @@ def runs_of(
             format="gazelab",
             participant=info.participant,
             name=str(run),
-            screen=info.screen,
+            screen=screen_of(session, run),
             device=info.device.model_copy(update={"display_area": area}),
             columns=columns,
             showings=tuple(
@@ -59,7 +86,7 @@ def runs_of(
                 for trial in session.trials
                 if trial.run == run
             ),
-            fingerprint=fingerprint("", list(columns.values())[:4]),
+            fingerprint="",
             has_onsets=has_onsets(session, run),
             source=info.source,
             group=info.group,

@@ -16,6 +16,7 @@ from gazelab.cli.common import (
     study_argument,
     together,
 )
+from gazelab.errors import listing
 from gazelab.protocols.choices import FixationMethod
 
 _gaze_path = click.Path(exists=True, path_type=Path)
@@ -34,7 +35,11 @@ def _size(
 def _pairs(ctx: click.Context, option: click.Parameter, texts: Iterable[str]) -> dict[str, str]:
     if bad := [text for text in texts if "=" not in text]:
         raise click.BadParameter(f"found {bad[0]}. Write {option.metavar}.")
-    return {key.strip(): value.strip() for key, _, value in (t.partition("=") for t in texts)}
+    pairs: dict[str, str] = {}
+    for key, _, value in (map(str.strip, text.partition("=")) for text in texts):
+        if pairs.setdefault(key, value) != value:
+            raise click.BadParameter(f"found {key}={pairs[key]} and {key}={value}. Give one.")
+    return pairs
 
 
 def _groups(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> object:
@@ -124,6 +129,7 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     from the files and --images. Most options are needed only for what a file does not say.
     """
     from gazelab.analysis.importing import import_recordings
+    from gazelab.analysis.origins import screen_of
 
     with progress_bars() as progress:
         imported = import_recordings(study, files, progress=progress, **options)
@@ -131,9 +137,10 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     rows = []
     for session in imported.sessions:
         info, screen = session.info, session.info.screen
+        distances = (f"{screen_of(session, t.run).distance_mm:.0f}" for t in session.trials)
         geometry = (
             f"{screen.width_px}x{screen.height_px} px, {screen.width_mm:.0f}x"
-            f"{screen.height_mm:.0f} mm, at {screen.distance_mm:.0f} mm"
+            f"{screen.height_mm:.0f} mm, at {listing(dict.fromkeys(distances), 4)} mm"
         )
         rows.append((info.participant, info.group, info.source, len(session.trials), geometry))
     if rows:
@@ -186,7 +193,7 @@ def fixations(file: Path, method: FixationMethod, **hints: Any) -> None:
     help="Which sessions.  [default: the human ones, if any]",
 )
 @click.option(
-    "--identifying", is_flag=True, help="Also write dates, serial numbers and freely typed answers."
+    "--identifying", is_flag=True, help="Also write names, dates, serial numbers and typed answers."
 )
 def export(study: Path, bids: Path, **options: Any) -> None:
     """Write a study as a BIDS dataset, with its images, calibration and participants."""

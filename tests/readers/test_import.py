@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gazelab import participants
-from gazelab.analysis.importing import import_recordings, writing
+from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
@@ -150,18 +150,18 @@ def test_a_failed_import_leaves_nothing(bring, tmp_path, monkeypatch, earlier):
         bring(samples().assign(image="a.png"))
     rows = pd.concat(samples(seed=n).assign(image="b.png", subject=f"P{n}") for n in (1, 2))
     saved(tmp_path / "P1.csv", rows)
-    before, move = snapshot(tmp_path), writing._move
+    before, move = snapshot(tmp_path), Path.rename
     full, write = [], Path.write_bytes
     # On a full disk, writing a file empties it, so undoing must not need to.
     monkeypatch.setattr(Path, "write_bytes", lambda path, data: write(path, b"" if full else data))
 
-    def failing(source, target, undo):
+    def failing(source, target):
         if target.name == "P2":
             full.append(True)
             raise OSError("No space left on device")
-        move(source, target, undo)
+        return move(source, target)
 
-    monkeypatch.setattr(writing, "_move", failing)
+    monkeypatch.setattr(Path, "rename", failing)
     with pytest.raises(OSError, match="No space"):
         bring(rows)
     assert snapshot(tmp_path) == before
