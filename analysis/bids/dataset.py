@@ -4,29 +4,28 @@ import csv
 import json
 import os
 import re
-import shutil
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from frozendict import frozendict
-
 from gazelab import __version__
+from gazelab.analysis.bids import privacy
+from gazelab.analysis.bids.images import label, write_stimuli
 from gazelab.analysis.bids.runs import run_files
+from gazelab.analysis.bids.sampling import unbroken
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
+from gazelab.analysis.spreadsheets import guarded
 from gazelab.errors import GazelabError, listing
-from gazelab.files import draft_folder, fold, move, sha256
+from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
-from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
+from gazelab.store.change import changing
 from gazelab.study import Study, leading_source
 
 BIDS_VERSION = "1.11.0"
-MAX_AGE = 89
 _MADE_BY = {"human": "", "simulated": "a simulated observer", "mouse": "a computer mouse"}
 
 
@@ -50,70 +49,97 @@ def export_bids(
 ) -> Exported:
     """Write one source's sessions, by default the human ones, to a new or empty folder.
 
-    Dates, serial numbers and freely typed answers are left out unless `identifying` is set.
+    Dates, serial numbers, freely typed answers and ids that may be names are left out unless
+    `identifying` is set.
     """
     opened, folder = Study.open(study), Path(folder)
     if folder.exists() and any(folder.iterdir()):
         raise GazelabError(f"{folder} is not empty. Choose a new folder.")
-    everyone = opened.sessions()
+    if opened.sessions_folder.resolve() in (folder.resolve(), *folder.resolve().parents):
+        raise GazelabError(f"{folder} would be taken for a session. Choose a folder elsewhere.")
+    # The note of an unfinished export lies in the study, so that its next command clears it away.
+    with changing(opened.folder if os.access(opened.folder, os.W_OK) else folder) as change:
+        sessions, notes = _chosen(opened, source)
+        ids = {session.info.participant: session.info.participant for session in sessions}
+        subjects = _subjects(ids := ids if identifying else privacy.public_ids(sessions))
+        notes += [] if identifying else _withheld(sessions, ids, subjects)
+        draft = change.draft(folder)
+        notes += _write_runs(opened, sessions, subjects, draft, identifying, progress)
+        about = _description(opened, sessions[0].info.source)
+        for name, content in (_participants(sessions, subjects, ids, identifying) | about).items():
+            _write(draft / name, content)
+        change.publish(draft, folder)
+    return Exported(folder, subjects, tuple(notes))
+
+
+def _chosen(study: Study, source: Source | None) -> tuple[list[Session], list[str]]:
+    """The sessions to export, and a note on the others."""
+    everyone = study.sessions()
     source = source or leading_source(everyone)
     sessions = [each for each in everyone if each.info.source == source and each.trials]
     if not sessions:
-        raise GazelabError(f"{opened.folder} has no {source} session with a trial to export.")
+        raise GazelabError(f"{study.folder} has no {source} session with a trial to export.")
     for session in sessions:
-        if images := opened.changed_images(session):
+        if images := study.changed_images(session):
             raise GazelabError(
                 f"{session.info.participant} saw images that the study no longer has as they were: "
                 f"{listing(images)}. Put the originals back."
             )
-    notes = []
     if others := [each.info.participant for each in everyone if each not in sessions]:
-        notes.append(f"Left out, for having no trial or no {source} gaze: {listing(others)}.")
-    subjects = _subjects(session.info.participant for session in sessions)
-    tasks = {trial.cell.task for session in sessions for trial in session.trials}
-    task = (_label(tasks.pop()) if len(tasks) == 1 else "") or "viewing"
-
-    target = folder.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with draft_folder(target.parent) as draft:
-        stim_files = _write_stimuli(opened, sessions, draft / "stimuli")
-        for session in tracked(sessions, "Writing participants", len(sessions), progress):
-            subject, runs = subjects[session.info.participant], runs_of(session)
-            if gazeless := sum(trial.run not in runs for trial in session.trials):
-                notes.append(
-                    f"{gazeless} trials of {session.info.participant} have no gaze at all."
-                )
-            for number, (run, recording) in enumerate(runs.items(), 1):
-                stem = f"{subject}/beh/{subject}_task-{task}{{}}_run-{number}"
-                files = run_files(session, run, recording, task, stim_files, identifying)
-                for ending, content in files.items():
-                    acquisition = "" if recording.has_samples else "_acq-fixations"
-                    _write(draft / (stem.format(acquisition) + ending), content)
-        for name, content in _participants(sessions, subjects, identifying).items():
-            _write(draft / name, content)
-        for name, content in _description(opened, source).items():
-            _write(draft / name, content)
-        target.mkdir(exist_ok=True)
-        for path in list(draft.iterdir()):
-            move(path, target / path.name)
-    return Exported(folder, subjects, tuple(notes))
+        return sessions, [f"Left out, for having no trial or no {source} gaze: {listing(others)}."]
+    return sessions, []
 
 
-def _label(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", name))
+def _withheld(
+    sessions: Sequence[Session], ids: Mapping[str, str], subjects: Mapping[str, str]
+) -> list[str]:
+    notes = []
+    if hidden := [f"{name} is {subjects[name]}" for name in subjects if ids[name] != name]:
+        notes.append(f"Ids that may be names are not published: {', '.join(sorted(hidden))}.")
+    if keys := {k for s in sessions for k in s.info.answers.keys() - privacy.public_answers(s)}:
+        notes.append(f"Answers that may identify someone are left out: {listing(sorted(keys))}.")
+    return notes
 
 
-def _subjects(participants: Iterable[str]) -> dict[str, str]:
+def _write_runs(
+    study: Study,
+    sessions: Sequence[Session],
+    subjects: Mapping[str, str],
+    folder: Path,
+    identifying: bool,
+    progress: Progress,
+) -> list[str]:
+    """Write the images and each subject's folder. Returns notes."""
+    cells = {trial.cell for session in sessions for trial in session.trials}
+    tasks = {cell.task for cell in cells}
+    task = (label(tasks.pop()) if len(tasks) == 1 else "") or "viewing"
+    stim_files = write_stimuli(study, (cell[:2] for cell in cells), folder / "stimuli", progress)
+    notes = []
+    for session in tracked(sessions, "Writing participants", len(sessions), progress):
+        subject, runs = subjects[session.info.participant], runs_of(session)
+        if gazeless := sum(trial.run not in runs for trial in session.trials):
+            notes.append(f"{gazeless} trials of {session.info.participant} have no gaze at all.")
+        parts = ((run, part) for run, whole in runs.items() for part in unbroken(whole))
+        for number, (run, recording) in enumerate(parts, 1):
+            acquisition = "" if recording.has_samples else "_acq-fixations"
+            stem = f"{subject}/beh/{subject}_task-{task}{acquisition}_run-{number}"
+            files = run_files(session, run, recording, task, stim_files, identifying)
+            for ending, content in files.items():
+                _write(folder / (stem + ending), content)
+    return notes
+
+
+def _subjects(ids: Mapping[str, str]) -> dict[str, str]:
     """BIDS allows only letters and digits, so P_1 and P-1 need telling apart."""
     subjects: dict[str, str] = {}
     taken = {""}
-    for participant in sorted(participants, key=lambda name: name != _label(name)):
-        label, number = _label(participant), 1
-        while fold(label) in taken:
+    for participant, public in sorted(ids.items(), key=lambda pair: pair[1] != label(pair[1])):
+        free, number = label(public), 1
+        while fold(free) in taken:
             number += 1
-            label = f"{_label(participant)}x{number}"
-        taken.add(fold(label))
-        subjects[participant] = f"sub-{label}"
+            free = f"{label(public)}x{number}"
+        taken.add(fold(free))
+        subjects[participant] = f"sub-{free}"
     return subjects
 
 
@@ -134,63 +160,37 @@ def _write(path: Path, content: bytes | str | dict[str, Any] | list[dict[str, An
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return "n/a" if value is None else value
-    text = " ".join(value.split()) or "n/a"
-    # A spreadsheet would run text that starts like a formula.
-    return f"'{text}" if re.match(r"[=+@]|-(?![\d.]+$)", text) else text
-
-
-def _write_stimuli(
-    study: Study, sessions: Sequence[Session], folder: Path
-) -> dict[tuple[str, str], str]:
-    """Copy the images shown, and list their scenes without the paths that they came from."""
-    folder.mkdir()
-    shown = sorted({trial.cell[:2] for session in sessions for trial in session.trials})
-    files: dict[tuple[str, str], str] = {}
-    scenes: dict[str, Scene] = {}
-    for name, modality in shown:
-        path, scene = study.image_path(name, modality), study.scenes[name]
-        file = f"{_label(name) or 'scene'}_{_label(modality)}{path.suffix}"
-        while fold(file) in map(fold, files.values()):
-            file = f"{len(files)}_{file}"
-        files[name, modality] = file
-        shutil.copyfile(path, folder / file)
-        image = SceneImage(
-            file=file, sha256=sha256(path), simulated=scene.images[modality].simulated
-        )
-        drawn = frozendict({key: area for key, area in scene.areas.items() if not area.mask})
-        images = {**(scenes[name].images if name in scenes else {}), modality: image}
-        source = re.split(r"[\\/]", scene.source)[-1]
-        update = {"images": frozendict(images), "areas": drawn, "provenance": frozendict()}
-        scenes[name] = scene.model_copy(update=update | {"source": source})
-    write_scenes(folder, scenes)
-    return files
+    return guarded(" ".join(value.split()) or "n/a")
 
 
 def _participants(
-    sessions: Sequence[Session], subjects: Mapping[str, str], identifying: bool
+    sessions: Sequence[Session],
+    subjects: Mapping[str, str],
+    ids: Mapping[str, str],
+    identifying: bool,
 ) -> dict[str, Any]:
     described: dict[str, dict[str, Any]] = {
-        "original_id": {"Description": "The participant's id in the study."},
+        "original_id": {
+            "Description": "The participant's id in the study, or a code in its place."
+        },
         "group": {"Description": "The counterbalancing group."},
         "gaze_source": {"Description": "human, or simulated or mouse for gaze that no eye made."},
         "excluded": {"Description": "Whether the researcher left this participant out."},
     }
     rows = []
-    for session in sessions:
+    # The study's order is that of the names.
+    for session in sorted(sessions, key=lambda each: subjects[each.info.participant]):
         info = session.info
-        own = subjects[info.participant], info.participant, info.group, info.source
+        own = subjects[info.participant], ids[info.participant], info.group, info.source
         values = (*own, "no" if info.excluded is None else "yes")
         row: dict[str, Any] = dict(zip(PARTICIPANT_COLUMNS, values, strict=True))
-        for key, answer in info.answers.items():
+        for key, answer in (
+            info.answers if identifying else privacy.public_answers(session)
+        ).items():
             question = session.protocol.questions.get(key)
-            closed = question.kind != "text" if question else key in ("age", "sex")
-            if not (closed or identifying):
-                continue
             column = re.sub(r"\W+", "_", key) if key not in PARTICIPANT_COLUMNS else f"answer_{key}"
             described.setdefault(column, {"Description": question.text if question else key})
-            if column == "age" and re.fullmatch(r"\d+(\.\d+)?", answer) and float(answer) > MAX_AGE:
-                answer = str(MAX_AGE)
-            row[column] = answer
+            row[column] = privacy.capped_age(answer) if privacy.is_age(key) else answer
         rows.append(row)
     if "age" in described:
         described["age"]["Units"] = "year"

@@ -11,12 +11,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from gazelab.analysis.bids.privacy import tells_the_time
+from gazelab.analysis.bids.sampling import Ticks
 from gazelab.analysis.importing.matching import cell_of
-from gazelab.analysis.readers.bids import RECORDED_EYES
+from gazelab.analysis.readers.bids import RECEIVED, RECORDED_EYES
 from gazelab.analysis.readers.recording import Recording
 from gazelab.session.folder import Session
 
-_DATE_US = 10 * 365 * 86_400 * 10**6  # No computer has been up for so long: such a time is a date.
 _POINT = {
     "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
     "y_coordinate": {"Description": "Below the screen's top edge.", "Units": "pixel"},
@@ -29,6 +30,7 @@ _SAMPLE_COLUMNS = {
         f"eye_position_{axis}": {"Description": "In the frame of DisplayArea.", "Units": "mm"}
         for axis in "xyz"
     },
+    RECEIVED: {"Description": "0 in a row that stands for a sample which the tracker never sent."},
 }
 _FIXATION_COLUMNS = {
     "fixation_onset": {"Description": "On the clock of the events.", "Units": "s"},
@@ -61,22 +63,25 @@ def run_files(
 ) -> dict[str, Any]:
     """Each file's content, by what follows the run's entities in its name."""
     screen, first_us = recording.screen, int(recording.time_us[0])
-    shift_us = first_us if first_us > _DATE_US and not identifying else 0
+    shift_us = first_us if tells_the_time(session, first_us) and not identifying else 0
     common = {"TaskName": task, "GazeSource": recording.source}
     if identifying and session.info.started:
         common["SessionStart"] = session.info.started
     files: dict[str, Any] = {}
     if recording.has_samples:
         eyes = [eye for eye in RECORDED_EYES if f"{eye}_x_norm" in recording.columns]
+        # A session's table has the columns of all its runs, also of eyes that this one lacked.
+        eyes = [e for e in eyes if np.isfinite(recording.columns[f"{e}_x_norm"]).any()] or eyes[:2]
+        ticks = Ticks.of(recording)
         for number, eye in enumerate(eyes, 1):
-            columns = _samples(recording, eye, shift_us)
+            columns = _samples(recording, eye, ticks, shift_us)
             # With no time in its header, the archive does not tell when it was written.
             files[f"_recording-eye{number}_physio.tsv.gz"] = gzip.compress(
                 _text(columns), 1, mtime=0
             )
             files[f"_recording-eye{number}_physio.json"] = {
                 **common,
-                **_tracker(recording, eye, identifying),
+                **_tracker(recording, eye, ticks, identifying),
                 **_calibration(session, run, recording, eye),
                 "Columns": list(columns),
                 **{name: _SAMPLE_COLUMNS[name] for name in columns},
@@ -102,9 +107,11 @@ def run_files(
     return files
 
 
-def _samples(recording: Recording, eye: str, shift_us: int) -> dict[str, NDArray[Any]]:
+def _samples(
+    recording: Recording, eye: str, ticks: Ticks, shift_us: int
+) -> dict[str, NDArray[Any]]:
     own, screen = recording.columns, recording.screen
-    columns: dict[str, NDArray[Any]] = {"timestamp": recording.time_us - shift_us}
+    columns: dict[str, NDArray[Any]] = {"timestamp": ticks.times_us(recording.time_us - shift_us)}
     for theirs, ours, flag, scale in (
         ("x_coordinate", "x_norm", "point", screen.width_px),
         ("y_coordinate", "y_norm", "point", screen.height_px),
@@ -113,7 +120,10 @@ def _samples(recording: Recording, eye: str, shift_us: int) -> dict[str, NDArray
     ):
         if f"{eye}_{ours}" in own:
             valid = own.get(f"{eye}_{flag}_valid", 1) == 1
-            columns[theirs] = np.where(valid, (own[f"{eye}_{ours}"] * scale).round(9), np.nan)
+            values = np.where(valid, (own[f"{eye}_{ours}"] * scale).round(9), np.nan)
+            columns[theirs] = ticks.spread(values)
+    if ticks.padded:
+        columns[RECEIVED] = ticks.spread(np.ones(len(ticks.rows)), 0)
     return columns
 
 
@@ -125,14 +135,15 @@ def _text(columns: Mapping[str, NDArray[Any]]) -> bytes:
     return text.getvalue().replace(b"nan", b"n/a")
 
 
-def _tracker(recording: Recording, eye: str, identifying: bool) -> dict[str, Any]:
+def _tracker(recording: Recording, eye: str, ticks: Ticks, identifying: bool) -> dict[str, Any]:
     device = recording.device
     fields = {
         "PhysioType": "eyetrack",
         "RecordedEye": RECORDED_EYES[eye],
         "SampleCoordinateSystem": "gaze-on-screen",
-        "SamplingFrequency": recording.rate_hz or 1,
-        "NominalRate": device.rate_hz is not None,
+        "SamplingFrequency": ticks.rate_hz,
+        "NominalRate": ticks.rate_hz == device.rate_hz,
+        "NominalFrequency": None if ticks.rate_hz == device.rate_hz else device.rate_hz,
         "StartTime": 0,
         "ManufacturersModelName": device.model,
         "SoftwareVersions": device.firmware,

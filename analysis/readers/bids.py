@@ -27,6 +27,7 @@ from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
 _OURS = re.compile(r"_acq-fixations_(run-\d+_)?beh\.tsv$")
 RECORDED_EYES = {"left": "left", "right": "right", "combined": "cyclopean"}
+RECEIVED = "sample_received"
 PARTICIPANT_COLUMNS = ("participant_id", "original_id", "group", "gaze_source", "excluded")
 _TIME_UNITS = {
     **{unit: unit for unit in US_PER_UNIT},
@@ -150,11 +151,15 @@ def _recording(
     rows["recording"] = name.name.removeprefix(f"{subject}_")
     device = Device(
         model=sidecar.get("ManufacturersModelName", "unknown"),
-        rate_hz=sidecar.get("SamplingFrequency") if sidecar.get("NominalRate", True) else None,
+        rate_hz=sidecar.get(
+            "SamplingFrequency" if sidecar.get("NominalRate", True) else "NominalFrequency"
+        ),
         serial=sidecar.get("DeviceSerialNumber"),
         display_area=sidecar.get("DisplayArea"),
     )
     facts = Facts(file, "BIDS", unit, _coordinates(sidecar, shown_on), _geometry(shown_on), device)
+    if hints.columns:
+        facts = replace(facts, notes=["--column is not used for BIDS, which names its columns."])
     recordings = assemble(next(by_recording(rows, str(file))), facts, hints)
     source = sidecar.get("GazeSource", person.get("gaze_source", "human"))
     if source not in get_args(Source):
@@ -201,7 +206,10 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
         }
         if sidecar.get("pupil_size", {}).get("Units") == "mm":
             wanted[f"{eye}_pupil_mm"] = table.find("pupil_size"), "number"
+        wanted[RECEIVED] = table.find(RECEIVED), "number"
         rows = table.read(wanted).dropna(subset="time")
+        if RECEIVED in rows:  # Taken for lost samples, the filler rows would make blinks.
+            rows = rows[rows[RECEIVED] != 0].drop(columns=RECEIVED)
         eyes.append(rows.assign(tie=rows.groupby("time").cumcount()).set_index(["time", "tie"]))
     return pd.concat(eyes, axis=1).reset_index("time").reset_index(drop=True)
 

@@ -1,0 +1,102 @@
+"""Samples as BIDS wants them: one row for each tick of a regular clock."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis.fixations.clock import LONGEST_FILL_S, MOST_ADDED_TICKS, Clock
+from gazelab.analysis.readers.clocks import MAX_RATE_HZ
+from gazelab.analysis.readers.recording import Recording
+from gazelab.errors import GazelabError
+
+LONGEST_PAUSE_S = 60
+"""A longer pause between two trials ends the run, rather than being filled."""
+_STRIDE = 64
+"""Over so many samples, the errors of their stamps even out."""
+
+
+def unbroken(recording: Recording) -> Iterator[Recording]:
+    """The recording, in parts wherever it pauses for long outside a trial."""
+    time_us, showings = recording.time_us, recording.showings
+    resumed = np.flatnonzero(np.diff(time_us) > LONGEST_PAUSE_S * 1e6) + 1
+    cuts = [
+        int(row)
+        for row in (resumed if recording.has_samples else ())
+        if not any(s.onset_us <= time_us[row - 1] and time_us[row] < s.offset_us for s in showings)
+    ]
+    part_of = np.searchsorted(time_us[cuts], [showing.offset_us for showing in showings])
+    for number, (start, stop) in enumerate(pairwise([0, *cuts, len(time_us)])):
+        yield replace(
+            recording,
+            columns={name: values[start:stop] for name, values in recording.columns.items()},
+            showings=tuple(s for s, part in zip(showings, part_of, strict=True) if part == number),
+        )
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """Row n of a file is n / `rate_hz` after its first."""
+
+    rate_hz: float
+    rows: NDArray[np.intp]
+    """The row of each sample. Those between stand for samples that the tracker never sent."""
+
+    @classmethod
+    def of(cls, recording: Recording) -> "Ticks":
+        """At the stated rate if the samples keep it, else at their own."""
+        time_s = (recording.time_us - recording.time_us[0]) / 1e6
+        rates_hz = [_own_rate_hz(time_s) or recording.rate_hz or 1]
+        if len(time_s) > _STRIDE and (stride_s := (time_s[_STRIDE:] - time_s[:-_STRIDE]).min()):
+            # For a tracker that changed its rate.
+            rates_hz.append(round(min(_STRIDE / float(stride_s), MAX_RATE_HZ), 6))
+        fits = [(rate_hz, *_fitted(time_s, rate_hz)) for rate_hz in rates_hz]
+        least_s = min(error_s for *_, error_s in fits)
+        rate_hz, rows, _ = next(fit for fit in fits if fit[2] <= least_s + 1 / fit[0])
+        if rows[-1] - len(rows) > MOST_ADDED_TICKS:
+            raise GazelabError(
+                f"{recording.where} lacks over {MOST_ADDED_TICKS:,} samples, and BIDS wants a "
+                "row for each. Check the times in its gaze file, or move it out of the study."
+            )
+        stated_hz = recording.device.rate_hz
+        if stated_hz and rows[-1] * abs(rate_hz / stated_hz - 1) < 0.5:
+            rate_hz = stated_hz
+        return cls(rate_hz, rows)
+
+    @property
+    def padded(self) -> bool:
+        return bool(self.rows[-1] >= len(self.rows))
+
+    def spread(self, values: NDArray[Any], filler: float = np.nan) -> NDArray[Any]:
+        """A value for each row from one for each sample."""
+        spread = np.full(self.rows[-1] + 1, filler)
+        spread[self.rows] = values
+        return spread
+
+    def times_us(self, time_us: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Each sample keeps its stamp, and the rows between share the time evenly."""
+        since_us = np.interp(np.arange(self.rows[-1] + 1), self.rows, time_us - time_us[0])
+        filled: NDArray[np.int64] = time_us[0] + since_us.round().astype(np.int64)
+        return filled
+
+
+def _own_rate_hz(time_s: NDArray[Any]) -> float:
+    """Counted across short gaps too, or the stamps' errors at each of them would add up."""
+    steps_s = np.diff(time_s)
+    if not (span_s := steps_s[(short := steps_s < LONGEST_FILL_S)].sum()):
+        return 0
+    arrived = Clock.of(time_s).arrived
+    ticks = short.sum() if arrived is None else np.diff(arrived)[short].sum()
+    return round(float(ticks / span_s), 6)
+
+
+def _fitted(time_s: NDArray[Any], rate_hz: float) -> tuple[NDArray[np.intp], float]:
+    """Each sample's row at this rate, and how close nearly all stamps are to their row's time."""
+    behind = time_s * rate_hz - np.arange(len(time_s))
+    # After a late sample the next ones catch up. After a missing one they all stay late.
+    stays = np.minimum.accumulate(behind[::-1])[::-1]
+    rows = np.arange(len(time_s)) + np.rint(stays - stays[0]).astype(np.intp)
+    return rows, float(np.percentile(abs(rows / rate_hz - time_s), 95))
