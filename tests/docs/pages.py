@@ -11,8 +11,13 @@ PAGES = {
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 
 
+_RELEASED = (ROOT / "tests/stored/manual-0.1.0.md").read_text(encoding="utf-8").split("\n## ")[1:]
+EXAMPLES = PAGES | {f"0.1.0 {text.split()[0]}": text for text in _RELEASED}
+"""Today's pages, and then the examples of the first release, which must still run."""
+
+
 def blocks(page, *languages):
-    return [code for language, code in FENCE.findall(PAGES[page]) if language in languages]
+    return [code for language, code in FENCE.findall(EXAMPLES[page]) if language in languages]
 
 
 def prose(page):

@@ -21,22 +21,29 @@ from gazelab.experiment.simulate import simulate
 from gazelab.protocols.templates import template_text
 from gazelab.stimuli.scenes import read_scenes
 from gazelab.study import Study
-from tests.docs.pages import FENCE, PAGES, ROOT, blocks
+from tests.docs.pages import EXAMPLES, FENCE, PAGES, ROOT, blocks
 from tests.readers.recordings import pictures, pro_lab, samples, saved
 from tests.stimuli.fake_dsec import Rig, write_sequence
 from tests.studies import make_study
 
 SHELL = "console", "sh"
 PHOTOS = "a.png", "b.png", "c.png", "d.png"
-TESTED_ELSEWHERE = {"docs/models.md"}  # tests/models/test_manual.py also checks its results.
+TESTED_ELSEWHERE = "docs/models.md"  # tests/models/test_manual.py also checks its results.
 
 
 def each(*languages):
-    return [
-        pytest.param(code, id=f"{page}-{number}")
-        for page in PAGES
+    return distinct(
+        (f"{page}-{number}", code)
+        for page in EXAMPLES
         for number, code in enumerate(blocks(page, *languages), 1)
-    ]
+    )
+
+
+def distinct(examples):
+    names = {}
+    for name, code in examples:
+        names.setdefault(code, name)
+    return [pytest.param(code, id=name) for code, name in names.items() if code]
 
 
 @pytest.fixture(scope="module")
@@ -136,11 +143,12 @@ def check_script(words, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "python") and p not in TESTED_ELSEWHERE]
+    "code",
+    distinct((p, "".join(blocks(p, "python"))) for p in EXAMPLES if TESTED_ELSEWHERE not in p),
 )
-def test_python(page, provide):
-    provide(code := "".join(blocks(page, "python")))
-    exec(compile(code, page, "exec"), {})
+def test_python(code, provide):
+    provide(code)
+    exec(compile(code, "example", "exec"), {})
 
 
 @pytest.mark.parametrize("code", each("yaml"))
