@@ -13,6 +13,15 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 
 _BLOCK_BYTES = 1 << 23
+_FIXATION_COLUMNS = {"run", "onset_us", "duration_us", "x_px", "y_px"}
+_RANGES = {
+    "run": (1, 10**6),
+    "system_time_us": (-(2**62), 2**62),
+    "onset_us": (-(2**62), 2**62),
+    "duration_us": (0, 2**62),
+}
+"""The columns that place a row in time, and so can never be unknown."""
+_MOST_MEASURED = 1e12
 
 
 def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str, Floats]:
@@ -34,8 +43,32 @@ def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str,
                     f"{path} is damaged ({error}). Restore it from a copy."
                 ) from error
             for name, arrays in parts.items():
-                arrays.append(table[name].to_numpy())
+                arrays.append(_checked(path, name, table[name].to_numpy()))
     return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+
+
+def read_fixations(path: Path) -> dict[str, Floats]:
+    """The table of a session that has ready fixations in place of samples."""
+    columns = read_columns(path)
+    if not columns.keys() >= _FIXATION_COLUMNS:
+        raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
+    return columns
+
+
+def _checked(path: Path, name: str, values: Floats) -> Floats:
+    """A measurement too large to compute with counts as lost."""
+    if name not in _RANGES:
+        beyond = np.abs(values) > (2**62 if name.endswith("_us") else _MOST_MEASURED)
+        return np.where(beyond, np.nan, values) if beyond.any() else values
+    least, most = _RANGES[name]
+    sound = (least <= values) & (values <= most)
+    if name == "run":
+        sound &= values == np.rint(values)
+    if not sound.all():
+        raise GazelabError(
+            f"{path} is damaged (a row's {name} is {values[~sound][0]:g}). Restore it from a copy."
+        )
+    return values
 
 
 def _whole_lines(file: BinaryIO) -> Iterator[bytes]:

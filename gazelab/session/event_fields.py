@@ -1,0 +1,73 @@
+"""What the fields of an event may hold, so that damage is found on reading and not in a result."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gazelab.session.info import Device
+
+_Count = Annotated[int, Field(ge=0, le=10**9)]
+_Amount = Annotated[float, Field(ge=0, le=1e9)]
+_Edge = Annotated[float, Field(ge=-1e9, le=1e9)]
+_Length = Annotated[float, Field(ge=1e-3, le=1e9)]
+_Text = Annotated[str, Field(min_length=1)]
+_Eye = Literal["left", "right", "combined"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+
+class _Rect(_Strict):
+    left_px: _Edge
+    top_px: _Edge
+    width_px: _Length
+    height_px: _Length
+
+
+class _Measurement(_Strict):
+    eye: _Eye
+    accuracy_deg: _Amount | None
+
+
+class _Event(_Strict):
+    """A field means one thing in every kind of event. Those that nothing reads are not listed."""
+
+    run: Annotated[int, Field(ge=1, le=10**6)]
+    time_us: Annotated[float, Field(gt=-(2**62), lt=2**62)]
+    event: _Text
+    trial: _Count = 0
+    scene: _Text = ""
+    modality: _Text = ""
+    task: _Text = ""
+    rect: _Rect | None = None
+    interrupted: bool = False
+    frames: _Count | None = None
+    late_frames: _Count | None = None
+    count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
+    attempt: _Count = 0
+    eyes: list[_Eye] | None = None
+    concerns: list[_Text] = Field(default_factory=list)
+    validation: list[_Measurement] = Field(default_factory=list)
+    accuracy_deg: _Amount | None = None
+    drift_deg: _Amount | None = None
+    rate_hz: _Amount | None = None
+
+
+_NEEDED = {
+    "onset": ("trial", "scene", "modality", "task", "rect"),
+    "offset": ("trial",),
+    "response": ("trial",),
+    "calibration_attempt": ("attempt",),
+}
+
+
+def is_sound(event: Any) -> bool:
+    """Whether a line of `events.jsonl` holds an event with the fields that its kind needs."""
+    try:
+        _Event.model_validate(event)
+        if "device" in event:
+            Device.model_validate(event["device"])
+    except ValidationError:
+        return False
+    return all(event.get(name) is not None for name in _NEEDED.get(event["event"], ()))
