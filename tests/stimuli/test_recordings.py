@@ -1,3 +1,4 @@
+import struct
 import sys
 
 import cv2
@@ -158,6 +159,63 @@ def test_video_events_come_from_the_frames_just_before(tmp_path):
     assert [image.simulated for image in scene.images.values()] == [False, True]
     with pytest.raises(GazelabError, match=r"from 0\.05 to 0\.475 s"):
         video_scenes(tmp_path, [path], at_s=[0.5])
+
+
+def write_numbered_video(path, steps_ms, pixel_shape=(1, 1)):
+    """An MP4 whose frame n has a bar from x = 4n, and is shown for `steps_ms[n]`."""
+    count = len(steps_ms)
+    rate_hz = 1000 * count / sum(steps_ms)
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), rate_hz, (4 * count, 32))
+    for index in range(count):
+        frame = np.zeros((32, 4 * count, 3), np.uint8)
+        frame[:, 4 * index : 4 * index + 4] = 255
+        writer.write(frame)
+    writer.release()
+    # OpenCV writes only steady rates and square pixels, so the file's index is edited.
+    file = bytearray(path.read_bytes())
+
+    def grow(names, at, old_size, new):
+        file[at : at + old_size] = new
+        for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", *names):
+            box = file.rindex(name) - 4
+            size = int.from_bytes(file[box : box + 4], "big") + len(new) - old_size
+            file[box : box + 4] = size.to_bytes(4, "big")
+
+    (ticks_hz,) = struct.unpack_from(">I", file, file.rindex(b"mdhd") + 16)
+    steps = b"".join(struct.pack(">II", 1, step_ms * ticks_hz // 1000) for step_ms in steps_ms)
+    grow([b"stts"], file.rindex(b"stts") + 8, 12, struct.pack(">I", count) + steps)
+    shape = struct.pack(">I4sII", 16, b"pasp", *pixel_shape)
+    grow([b"stsd", b"mp4v"], file.rindex(b"stts") - 4, 0, shape)
+    path.write_bytes(file)
+    return path
+
+
+def number_in(folder, scene):
+    return read_rgb(folder / scene.images["rgb"].file).mean(axis=(0, 2)).argmax() // 4
+
+
+def test_a_video_of_changing_rate_gives_the_frames_of_the_times_asked_for(tmp_path):
+    path = write_numbered_video(tmp_path / "a.mp4", [10] * 50 + [90] * 50)
+    scenes = video_scenes(tmp_path, [path], at_s=[0.3, 1.4, 4.15]).values()
+    assert [number_in(tmp_path, scene) for scene in scenes] == [30, 60, 90]
+    assert [scene.provenance["frame"] for scene in scenes] == ["30", "60", "90"]
+    assert [round(float(scene.provenance["window_ms"])) for scene in scenes] == [50, 90, 90]
+
+
+@pytest.mark.parametrize("steps_ms", [[40] * 100, [70, 10] * 50], ids=["steady", "uneven"])
+@pytest.mark.parametrize("count", [2, 30])
+def test_each_scene_holds_the_frame_that_it_names(tmp_path, steps_ms, count):
+    path = write_numbered_video(tmp_path / "a.mp4", steps_ms)
+    scenes = video_scenes(tmp_path, [path], count=count, style=FrameStyle(200)).values()
+    named = [int(scene.provenance["frame"]) for scene in scenes]
+    assert [number_in(tmp_path, scene) for scene in scenes] == named
+    assert len(named) == count
+
+
+def test_video_with_wide_pixels_is_not_squeezed(tmp_path):
+    path = write_numbered_video(tmp_path / "a.mp4", [40] * 12, pixel_shape=(4, 3))
+    (scene,) = video_scenes(tmp_path, [path], count=1).values()
+    assert scene.shape == (32, 64)
 
 
 def test_real_video_fills_the_paper_s_study(gazelab, data, tmp_path):
