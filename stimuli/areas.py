@@ -186,7 +186,8 @@ def _mask(path: Path, scene: Scene) -> tuple[Distance, list[Ring]]:
         return np.asarray(field()[rows, columns])
 
     found, _ = cv2.findContours(painted.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return distance, [(ring[:, 0] + 0.5).tolist() for ring in found]
+    rings = sorted(found, key=cv2.contourArea, reverse=True)  # The name is written at the first.
+    return distance, [(ring[:, 0] + 0.5).tolist() for ring in rings]
 
 
 def _painted(path: Path) -> NDArray[np.bool_]:

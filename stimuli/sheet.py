@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from frozendict import frozendict
 from PIL import Image, ImageDraw, ImageFont
 
 from gazelab.files import inside
@@ -25,19 +26,22 @@ def write_sheets(
     into: Path,
     *,
     captions: Mapping[str, str] | None = None,
+    drafted: Mapping[str, Path] = frozendict(),
     progress: Progress = silent,
 ) -> list[Path]:
-    """Draw the scenes of a `stimuli/` folder as `contact_sheet_1.jpg` and so on."""
+    """Draw the scenes of a `stimuli/` folder as `contact_sheet_1.jpg` and so on.
+
+    `drafted` says where to read the image files that are not in the folder yet.
+    """
     into.mkdir(parents=True, exist_ok=True)
-    for stale in into.glob("contact_sheet_*.jpg"):
-        stale.unlink()
     paths: list[Path] = []
     rows: list[Image.Image] = []
     any_marked = any(scene.vehicles is not None for scene in scenes.values())
     for number, name in enumerate(
         tracked(scenes, "Drawing contact sheets", len(scenes), progress), 1
     ):
-        rows.append(_row(folder, name, scenes[name], (captions or {}).get(name, ""), any_marked))
+        caption = (captions or {}).get(name, "")
+        rows.append(_row(folder, drafted, name, scenes[name], caption, any_marked))
         if len(rows) == PER_SHEET or number == len(scenes):
             width, height = max(row.width for row in rows) + 3 * _GAP, rows[0].height
             columns = min(len(rows), max(1, 2600 // width))
@@ -50,12 +54,19 @@ def write_sheets(
     return paths
 
 
-def _row(folder: Path, name: str, scene: Scene, caption: str, any_marked: bool) -> Image.Image:
+def _row(
+    folder: Path,
+    drafted: Mapping[str, Path],
+    name: str,
+    scene: Scene,
+    caption: str,
+    any_marked: bool,
+) -> Image.Image:
     scale = min(_WIDTH / scene.width_px, _HEIGHT / scene.height_px)
     size = max(1, round(scene.width_px * scale)), max(1, round(scene.height_px * scale))
 
     def small(file: str) -> Pixels:
-        pixels = read_rgb(inside(folder, file))
+        pixels = read_rgb(drafted.get(file) or inside(folder, file))
         return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
     panels = {
