@@ -17,7 +17,7 @@ from gazelab.stimuli.scenes import Box
 from gazelab.study import Study
 
 _FIGURES = [
-    *("dwell_s", "dwell_percent", "fixations", "first_fixation_s", "started_inside", "visits"),
+    *("dwell_s", "dwell_percent", "area_fixations", "first_fixation_s", "started_inside", "visits"),
     "area_percent",
 ]
 _PROBES = 80  # Points along each side of a scene, for an area's share of it.

@@ -1,20 +1,23 @@
 """Who and what is left out by the protocol's rules, and why."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import pandas as pd
 
-from gazelab.protocols.analysis_settings import Exclusions
+from gazelab.protocols.protocol import Protocol
 from gazelab.session.folder import Session
+from gazelab.session.quality import SessionQuality, judge
 
 _Rule = tuple[str, str, float | None, str]
 """A column, its name in words, the most that it may be, and its unit."""
 
 
 def apply_exclusions(
-    trials: pd.DataFrame, sessions: Sequence[Session], rules: Exclusions
+    trials: pd.DataFrame, sessions: Sequence[Session], protocol: Protocol
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The trials and the participants, with `included` and `reason`, and the exclusions."""
+    """The trials and the participants, with who is included and why not, and the exclusions."""
+    rules = protocol.analysis.exclusions
     reasons = _past_limits(
         trials,
         ("loss_percent", "data loss", rules.max_trial_loss_percent, "%"),
@@ -28,7 +31,7 @@ def apply_exclusions(
         if count < rules.min_trial_fixations:
             own.append(f"{count} fixations on the image is under {rules.min_trial_fixations}")
     trials = _with_reasons(trials, reasons)
-    participants = _participants(trials, sessions, rules)
+    participants = _participants(trials, sessions, protocol)
 
     exclusions = pd.concat([participants[~participants["included"]], trials[~trials["included"]]])
     columns = ["participant", "group", "trial", "task", "scene", "modality", "reason"]
@@ -36,35 +39,55 @@ def apply_exclusions(
 
     theirs = trials["participant"].map(participants.set_index("participant")["reason"])
     for own, reason in zip(reasons, theirs, strict=True):
-        if reason:
+        if reason and not own:  # A trial's own reason stays the same as among the exclusions.
             own.append(f"participant excluded: {reason}")
-    return _with_reasons(trials, reasons), participants, exclusions
+    # A name that the trials have too would stop the two tables from being joined.
+    names = {"included": "participant_included", "reason": "participant_reason"}
+    return _with_reasons(trials, reasons), participants.rename(columns=names), exclusions
+
+
+def qualities(
+    trials: pd.DataFrame, sessions: Sequence[Session], protocol: Protocol
+) -> dict[str, SessionQuality]:
+    """What `gazelab status` says of each session that was read, by participant."""
+    sampled = trials[trials["samples"].notna()].fillna({"rate_hz": 0}).groupby("participant")
+    losses, rates = (sampled[name].agg(list).to_dict() for name in ("loss_percent", "rate_hz"))
+    return {
+        who: judge(session, protocol, losses.get(who, []), rates.get(who, []))
+        for session in sessions
+        if session.info.excluded is None and (who := session.info.participant)
+    }
 
 
 def _participants(
-    trials: pd.DataFrame, sessions: Sequence[Session], rules: Exclusions
+    trials: pd.DataFrame, sessions: Sequence[Session], protocol: Protocol
 ) -> pd.DataFrame:
-    infos = [session.info for session in sessions]
+    infos, rules = [session.info for session in sessions], protocol.analysis.exclusions
     figures = (
         trials.assign(excluded=100.0 * ~trials["included"])
         .groupby("participant")
         .agg(
             trials=("trial", "size"),
             excluded_trials_percent=("excluded", "mean"),
-            loss_percent=("loss_percent", "mean"),
-            accuracy_deg=("accuracy_deg", "mean"),
-            rms_s2s_deg=("rms_s2s_deg", "median"),
-            drift_deg=("drift_deg", "median"),
+            mean_loss_percent=("loss_percent", "mean"),
+            mean_accuracy_deg=("accuracy_deg", "mean"),
+            median_rms_s2s_deg=("rms_s2s_deg", "median"),
+            median_drift_deg=("drift_deg", "median"),
         )
     )
     table = pd.DataFrame(
         [(info.participant, info.group, info.status) for info in infos],
         columns=["participant", "group", "status"],
     ).join(figures.astype({"trials": "Int64"}), on="participant")
+    judged = qualities(trials, sessions, protocol)
+    late = {who: each.late_frames_percent for who, each in judged.items()}
+    concerns = {who: "; ".join(each.concerns) for who, each in judged.items()}
+    table["late_frames_percent"] = table["participant"].map(late).astype(float)
+    table["concerns"] = table["participant"].map(concerns).fillna("")
     reasons = _past_limits(
         table,
-        ("loss_percent", "data loss", rules.max_participant_loss_percent, "%"),
-        ("accuracy_deg", "accuracy", rules.max_participant_accuracy_deg, "°"),
+        ("mean_loss_percent", "data loss", rules.max_participant_loss_percent, "%"),
+        ("mean_accuracy_deg", "accuracy", rules.max_participant_accuracy_deg, "°"),
         (
             "excluded_trials_percent",
             "share of excluded trials",
@@ -77,8 +100,17 @@ def _participants(
             own.append(f"by the researcher: {info.excluded}")
         elif not own and not lost < 100:
             own.append("no usable trial")
-    answers = pd.DataFrame([dict(info.answers) for info in infos]).add_prefix("answer_")
-    return _with_reasons(table, reasons).join(answers)
+    return _with_reasons(table, reasons).join(_answers(sessions, protocol))
+
+
+def _answers(sessions: Sequence[Session], protocol: Protocol) -> pd.DataFrame:
+    """Numbers for a number question, unless it once took answers of another kind."""
+    answers = pd.DataFrame([dict(session.info.answers) for session in sessions])
+    for name, question in protocol.questions.items():
+        if question.kind == "number" and name in answers:
+            with suppress(ValueError):
+                answers[name] = pd.to_numeric(answers[name]).astype(float)
+    return answers.add_prefix("answer_")
 
 
 def _past_limits(table: pd.DataFrame, *rules: _Rule) -> list[list[str]]:

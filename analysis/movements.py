@@ -20,7 +20,9 @@ from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze, read_gaze
 from gazelab.session.quality import TrialGaze, trial_gaze
 
 KINDS = ("fixation", "saccade", "blink")
-TRIAL_FIGURES = ("duration_s", "samples", "invalid_percent", "loss_percent", "rms_s2s_deg")
+TRIAL_FIGURES = (
+    *("trial_duration_s", "samples", "rate_hz", "invalid_percent", "loss_percent", "rms_s2s_deg"),
+)
 MOVEMENT_FIGURES = (
     *("trial_index", "kind", "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg", "at_onset"),
 )
@@ -69,9 +71,10 @@ def _from_samples(
     runs = read_gaze(session.folder, session.info.screen, session.info.device.display_area)
     assigned = trial_gaze(session, runs)
     batches = np.cumsum([len(each.gaze.time_s) for each in assigned]) // _SAMPLES_AT_ONCE
-    for (run, eyes, _), block in groupby(
+    # The detectors take one rate at a time.
+    for (run, eyes, *_), block in groupby(
         zip(assigned, batches, strict=True),
-        lambda pair: (pair[0].trial.run, pair[0].trial.eyes, pair[1]),
+        lambda pair: (pair[0].trial.run, pair[0].trial.eyes, pair[0].rate_hz, pair[1]),
     ):
         trials, screen = [each for each, _ in block], screen_of(session, run)
         start_s = min(each.trial.onset_us / 1e6 for each in trials)
@@ -93,8 +96,9 @@ def _sampled_trial(
     under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + _TIE_S
     steps_deg = steps_deg[np.isfinite(steps_deg)]
     rms_deg = float(np.sqrt(np.mean(steps_deg**2))) if steps_deg.size else np.nan
-    figures = each.duration_s, len(each.gaze.time_s), each.invalid_percent, each.loss_percent
-    return (*figures, rms_deg), _within(found, onset_s, each.duration_s, under_way_s)
+    figures = each.duration_s, len(each.gaze.time_s), each.rate_hz or np.nan
+    quality = each.invalid_percent, each.loss_percent, rms_deg
+    return (*figures, *quality), _within(found, onset_s, each.duration_s, under_way_s)
 
 
 def _fixation_steps_deg(gaze: Gaze, screen: Screen, fixations: Any) -> NDArray[Any]:

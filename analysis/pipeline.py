@@ -64,7 +64,7 @@ def analyze(
         found = in_threads(read, selection.active, "Finding fixations", progress)
         trials, movements = tabulate(study, selection.active, found)
         trials, participants, exclusions = apply_exclusions(
-            trials, selection.sessions, settings.exclusions
+            trials, selection.sessions, study.protocol
         )
         movements["used"] &= trials["included"].to_numpy()[movements["trial_row"]]
 

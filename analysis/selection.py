@@ -47,7 +47,7 @@ def select(study: Study, source: Source | None = None) -> Selection:
             f"{study.folder} has no {source} trial to analyse: every session is excluded or ended "
             "before its first image. See: gazelab status"
         )
-    notes += _check_alike(study, active)
+    notes += _check_alike(study, active) + study.screen_notes(active)
     return Selection(source, tuple(by_source[source]), tuple(notes))
 
 

@@ -106,5 +106,7 @@ def maps_table(pairing: Pairing) -> pd.DataFrame:
         else:
             label = pairing.runs[which.model or "", which.modality].label
             rows.append((*which, which.stem, None, None, label, source.reason or ""))
-    columns = [*MapId._fields, "file", "viewers", "fixations", "source", "reason"]
-    return pd.DataFrame(rows, columns=columns).astype({"viewers": "Int64", "fixations": "Int64"})
+    columns = [*MapId._fields, "file", "viewers", "map_fixations", "source", "map_reason"]
+    return pd.DataFrame(rows, columns=columns).astype(
+        {"viewers": "Int64", "map_fixations": "Int64"}
+    )

@@ -35,10 +35,10 @@ __all__ = ["agreement", "available", "convergence", "quality", "scene", "sensiti
 _COLOURS = BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK
 _MARKERS = "osD^vPX<"
 _QUALITY = {
-    "accuracy_deg": "Accuracy (°)",
-    "rms_s2s_deg": "Precision, RMS-S2S (°)",
-    "loss_percent": "Data loss (%)",
-    "drift_deg": "Drift (°)",
+    "mean_accuracy_deg": "Accuracy (°)",
+    "median_rms_s2s_deg": "Precision, RMS-S2S (°)",
+    "mean_loss_percent": "Data loss (%)",
+    "median_drift_deg": "Drift (°)",
 }
 
 
@@ -213,7 +213,7 @@ def quality(results: Results) -> Figure:
         axes = sheet.panel(0.4 + pitch_in * place, 0.28, pitch_in - 0.5, 1.1, _QUALITY[column])
         ranked = people.dropna(subset=column).sort_values(column, ignore_index=True)
         kept, left_out = (
-            ranked.loc[ranked["included"] == state, column] for state in (True, False)
+            ranked.loc[ranked["participant_included"] == state, column] for state in (True, False)
         )
         marks = {
             "Included": axes.plot(kept, "o", color=BLUE, ms=2.6)[0],

@@ -6,13 +6,27 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
+from gazelab.analysis.exclusions import qualities
 from gazelab.analysis.origins import has_onsets, origins
 from gazelab.analysis.report.scores import Row
 from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
 from gazelab.analysis.results import Results
+from gazelab.errors import listing
 from gazelab.protocols.analysis_settings import Published
+from gazelab.session.quality import MOST_LATE_IN_TRIAL_PERCENT, MOST_LATE_PERCENT, Topic
 
 _ROUNDING = 0.01  # Published values may have only two decimals.
+_MISHAPS: dict[Topic, str] = {
+    "calibration": "A poor calibration was accepted",
+    "accuracy": "The mean accuracy was past the protocol’s limit",
+    "drift": "Drift or the closing validation was past the protocol’s limit",
+    "late frames": (
+        f"Late frames exceeded {MOST_LATE_PERCENT}% of the session or "
+        f"{MOST_LATE_IN_TRIAL_PERCENT}% of a trial"
+    ),
+    "rate": "The tracker’s sampling rate changed",
+    "display area": "The tracker’s display area changed",
+}
 
 
 @dataclass(frozen=True)
@@ -105,9 +119,23 @@ def order_caution(results: Results) -> str:
     )
 
 
+def mishaps(results: Results) -> dict[str, list[str]]:
+    """What went wrong in the lab, each with the included participants whom it concerns."""
+    judged = qualities(results.trials, results.sessions, results.study.protocol)
+    people = results.participants
+    kept = people.loc[people["participant_included"], "participant"]
+    return {
+        what: who
+        for topic, what in _MISHAPS.items()
+        if (who := [name for name in kept if topic in dict(judged[name].findings)])
+    }
+
+
 def cautions(results: Results) -> list[str]:
     """What a reader must know before believing the table."""
     found = [*results.notes, order_caution(results)]
+    if lab := " ".join(f"{what} for {listing(who)}." for what, who in mishaps(results).items()):
+        found.append(f"{lab} They are included in the results. Data quality has the details.")
     included = results.trials[results.trials["included"]]
     mapped = included[included["fixations"] > 0]
     if still := len(included) - len(mapped):

@@ -75,8 +75,8 @@ async function showMaps(scene) {
     const tiles = scene.maps
       .filter((map) => map.modality === modality)
       .map((map) => {
-        const people = `${counted(map.viewers, "viewer")}, ${counted(map.fixations, "fixation")}`;
-        return tile(layer(paintMap, map), mapTitle(map), map.task ? people : map.reason || "model");
+        const people = `${counted(map.viewers, "viewer")}, ${counted(map.map_fixations, "fixation")}`;
+        return tile(layer(paintMap, map), mapTitle(map), map.task ? people : map.map_reason || "model");
       });
     return html("div", { class: "tiles" }, tile(stack(scene, modality), modality, "stimulus"), tiles);
   });
@@ -86,7 +86,7 @@ async function showMaps(scene) {
       scene.maps.find((map) => Object.keys(side).every((key) => map[key] === side[key])),
     );
     const scores = scene.scores.find((row) => row.comparison === name && row.maps === kind);
-    if (!scores || pair.some((map) => !map || map.reason)) return [];
+    if (!scores || pair.some((map) => !map || map.map_reason)) return [];
     const sides = pair.map((map, place) =>
       html("span", {}, html("span", { class: `swatch ${place ? "second" : "first"}` }), " ", mapTitle(map)),
     );

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from gazelab.analysis.origins import has_onsets, screen_of
-from gazelab.analysis.report.findings import order_caution
+from gazelab.analysis.report.findings import mishaps, order_caution
 from gazelab.analysis.report.scores import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
 from gazelab.analysis.results import Results
+from gazelab.geometry import Screen
 from gazelab.session.folder import Session
 
 FEWEST_ANSWERS = 5
@@ -66,7 +67,7 @@ def methods_of(results: Results) -> Methods:
 
 def _answers(results: Results) -> dict[str, str]:
     """The included participants' answers in sum, by question. Free text is never shown."""
-    people = results.participants[results.participants["included"]]
+    people = results.participants[results.participants["participant_included"]]
     summaries = {}
     for name, question in results.study.protocol.questions.items():
         given = people.get(f"answer_{name}", pd.Series(dtype=object)).dropna()
@@ -94,7 +95,7 @@ def _span(values: "pd.Series[Any]", digits: int) -> str:
 
 def _participants(results: Results) -> Iterator[str]:
     people = results.participants
-    kept = people[people["included"]]
+    kept = people[people["participant_included"]]
     yield stamp(results)
     yield f"The analysis includes {len(kept)} of {counted(len(people), 'recorded participant')}."
     if len(sizes := kept.groupby("group").size()) > 1:
@@ -108,14 +109,23 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         yield f"The gaze of {counted(imported, 'participant')} was recorded elsewhere and imported."
     if own := [info.versions.get("gazelab", "") for info in infos if info.imported is None]:
         yield f"Sessions were run with gazelab {joined(own)}."
+    trials = results.trials[results.trials["participant"].isin([i.participant for i in infos])]
+    # Ready fixations show no rate, so theirs is the one that the import stated.
+    stated_hz = trials["participant"].map({i.participant: i.device.rate_hz for i in infos})
+    rates_hz = trials["rate_hz"].fillna(stated_hz.astype(float)).dropna().round().astype(int)
+    rates = rates_hz.value_counts()
     devices = joined(
-        device.model
-        + (f" at {device.rate_hz:.4g} Hz" if device.rate_hz else "")
-        + (f" (firmware {device.firmware})" if device.firmware else "")
+        device.model + (f" (firmware {device.firmware})" if device.firmware else "")
         for device in (info.device for info in infos)
     )
+    at = joined(
+        f"at {rate} Hz" + f" in {counted(n, 'trial')}" * (len(rates) > 1)
+        for rate, n in rates.items()
+    )
     if devices != "unknown":
-        yield f"The tracker was: {devices}."
+        yield f"The tracker was: {devices}{' ' * bool(at)}{at}."
+    elif at:
+        yield f"Gaze was sampled {at}."
     screens = pd.DataFrame([vars(screen_of(s, t.run)) for s in sessions for t in s.trials])
     sizes = (
         f"{same['width_px'].iloc[0]} × {same['height_px'].iloc[0]} pixels "
@@ -124,7 +134,16 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         for _, same in screens.groupby(["width_px", "height_px"], sort=False)
     )
     yield f"The screen had {joined(sizes, 'or')}."
-    trials = results.trials
+    corrected = Counter(
+        (_lengths(info.recorded_screen), _lengths(info.screen))
+        for info in infos
+        if info.recorded_screen
+    )
+    for (then, now), count in corrected.items():
+        yield (
+            f"For {counted(count, 'participant')}, the screen’s measurements were corrected after "
+            f"recording, from {then} to {now}."
+        )
     scenes = [results.study.scenes[name] for name in trials["scene"]]
     width_deg = [scene.width_px for scene in scenes] / trials["x_px_per_deg"]
     height_deg = [scene.height_px for scene in scenes] / trials["y_px_per_deg"]
@@ -132,6 +151,10 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         f"Images were about {_span(width_deg, 0)}° wide and {_span(height_deg, 0)}° high, at the "
         "scale of the screen’s centre."
     )
+
+
+def _lengths(screen: Screen) -> str:
+    return f"{screen.width_mm:g} × {screen.height_mm:g} mm at {screen.distance_mm:g} mm"
 
 
 def _procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
@@ -142,7 +165,7 @@ def _procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     run_here = any(session.info.imported is None for session in sessions)
     for name, shown in trials.groupby("task", sort=False):
         # Without samples, a trial's length may be only the sum of its fixations.
-        whole = shown.loc[~shown["interrupted"] & shown["samples"].notna(), "duration_s"]
+        whole = shown.loc[~shown["interrupted"] & shown["samples"].notna(), "trial_duration_s"]
         lasting = f" for a median of {number(whole.median(), 1)} s each" * bool(len(whole))
         seen = shown.groupby("participant").size()
         images = f"{seen.min()} to " * int(seen.min() < seen.max()) + counted(seen.max(), "image")
@@ -170,11 +193,11 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         )
         yield f"Gaze came from {joined(shares)}."
     people, trials = results.participants, results.trials
-    kept = people[people["included"]]
+    kept = people[people["participant_included"]]
     figures = (
-        ("accuracy at validation", "accuracy_deg", 2, "°"),
-        ("precision during trials (RMS sample-to-sample)", "rms_s2s_deg", 2, "°"),
-        ("data loss against the expected samples", "loss_percent", 1, "%"),
+        ("accuracy at validation", "mean_accuracy_deg", 2, "°"),
+        ("precision during trials (RMS sample-to-sample)", "median_rms_s2s_deg", 2, "°"),
+        ("data loss against the expected samples", "mean_loss_percent", 1, "%"),
     )
     if measured := [
         f"{name} was {_mean(kept[column], digits, unit)}"
@@ -182,6 +205,7 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         if kept[column].count()
     ]:
         yield f"Averaged over the included participants, {joined(measured)}."
+    yield from _mishaps(results)
     limits = results.study.protocol.analysis.exclusions
     rules = ["interrupted trials"] * limits.interrupted_trials + [
         text.format(limit)
@@ -196,6 +220,18 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     if by_hand := sum(session.info.excluded is not None for session in results.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
     yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
+
+
+def _mishaps(results: Results) -> Iterator[str]:
+    trials = results.trials
+    people = results.participants
+    kept = set(people.loc[people["participant_included"], "participant"])
+    shown = trials[trials["participant"].isin(kept)]
+    if frames := shown["frames"].sum():
+        late = 100 * shown["late_frames"].sum() / frames
+        yield f"Of the frames that showed them an image, {number(late, 1)}% came late."
+    for what, who in mishaps(results).items():
+        yield f"{what} for {len(who)} of {counted(len(kept), 'included participant')}."
 
 
 def _analysis(results: Results) -> Iterator[str]:
@@ -269,21 +305,24 @@ def _statistics(results: Results) -> Iterator[str]:
 
 
 def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    sampled = results.trials["samples"].notna()
     if results.gaze != "human":
         yield "Recordings of people’s gaze. This text describes none."
     yield from (f"A word on this: {note}" for note in results.notes)
+    if mishaps(results):
+        yield "Why the participants with the problems under Data quality were kept."
     yield "Ethical approval, consent, recruitment, payment and the participants’ eyesight."
     if not _answers(results):
         yield "The participants’ age and other characteristics."
     yield "The tracker’s maker, model and technique, and the screen’s model."
-    if any(session.info.device.rate_hz is None for session in sessions):
+    if any(s.info.device.rate_hz is None for s in sessions) and not sampled.all():
         yield "The sampling rate."
     if any(session.info.imported is not None for session in sessions):
         yield "The recording software, the eyes recorded, the instructions and the trials’ order."
         yield "That the screen’s size and distance above are true: an import may have assumed them."
     if results.trials["accuracy_deg"].isna().any():
         yield "The calibration, and the accuracy that it reached."
-    if results.trials["samples"].isna().any():
+    if not sampled.all():
         yield "How long the images were shown."
         yield "How the imported fixations were detected, the precision and the data loss."
     yield "Whether the head was restrained, and the room’s lighting."

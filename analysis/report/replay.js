@@ -76,7 +76,7 @@ function showPaths() {
   byId("trial").replaceChildren(
     ...Object.entries(facts).flatMap(([name, fact]) => [html("dt", {}, name), html("dd", {}, String(fact))]),
   );
-  timeSlider.max = Math.round(1000 * Math.max(...trials.map((each) => each.duration_s)));
+  timeSlider.max = Math.round(1000 * Math.max(...trials.map((each) => each.trial_duration_s)));
   seek(Number(timeSlider.max));
 }
 

@@ -90,6 +90,7 @@ def _trials(results: Results) -> pd.DataFrame:
     columns = fixations[["x_px", "y_px", "onset_s", "duration_s", "used"]].to_numpy(float)
     numbers = np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
     rows: dict[Any, Any] = fixations.groupby(key).indices
-    trials = results.trials[[*key, "scene", *CONDITION, "duration_s", "loss_percent", "reason"]]
+    facts = "scene", *CONDITION, "trial_duration_s", "loss_percent", "reason"
+    trials = results.trials[[*key, *facts]]
     paths = [numbers[rows.get(which, [])] for which in trials[key].itertuples(index=False)]
     return trials.assign(path=pd.Series([path.tolist() for path in paths], trials.index, object))

@@ -42,7 +42,7 @@ def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
 
 def echo_results(results: "Results") -> None:
     """Print the table, and where the rest is."""
-    people, trials = results.participants["included"], results.trials["included"]
+    people, trials = results.participants["participant_included"], results.trials["included"]
     label = "" if results.gaze == "human" else f"{results.gaze.upper()} gaze: "
     click.echo(
         f"\n{label}{people.sum()} of {len(people)} participants and {trials.sum()} of "

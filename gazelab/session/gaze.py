@@ -133,6 +133,16 @@ def measured_rate_hz(time_s: Floats) -> float:
     return 1 / float(steps_s[steps_s <= 1.5 * np.median(steps_s[steps_s > 0]) + 1e-3].mean())
 
 
+def steady_rate_hz(time_s: Floats) -> float | None:
+    """The rate, if the samples keep so even a pace that neither loss nor batching can fake it."""
+    steps_s = np.diff(time_s)
+    if len(steps_s) < 8 or not (usual_s := np.median(steps_s)):
+        return None
+    even = np.abs(steps_s - usual_s) < 0.3 * usual_s
+    steady = even.mean() >= 0.75 and steps_s[even].sum() >= steps_s.sum() / 4
+    return 1 / float(steps_s[steps_s < 1.5 * usual_s].mean()) if steady else None
+
+
 def sittings_areas(folder: Path) -> dict[int, DisplayArea]:
     """A session can be resumed on a tracker that is mounted differently."""
     events = read_events(folder) if (folder / EVENTS_FILE).exists() else []

@@ -1,20 +1,31 @@
 """How well a session went, for the operator and for the analysis alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 
 from gazelab.protocols.protocol import Protocol
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
-from gazelab.session.gaze import FIXATIONS_FILE, Gaze, measured_rate_hz, read_gaze
+from gazelab.session.gaze import (
+    FIXATIONS_FILE,
+    Gaze,
+    measured_rate_hz,
+    read_gaze,
+    steady_rate_hz,
+)
 
+Topic = Literal[
+    "trials", "loss", "calibration", "accuracy", "drift", "late frames", "rate", "display area"
+]
+MOST_LATE_PERCENT = 5
+MOST_LATE_IN_TRIAL_PERCENT = 20
 _NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
-_MOST_LATE_PERCENT = 5
-_GRAVE_NOTICES = ("display area changed", "gaze output frequency changed")
+_RATE_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,11 +39,14 @@ class TrialGaze:
     """Of the samples received."""
     loss_percent: float
     """Of the samples expected, which also shows those that never arrived."""
+    rate_hz: float
+    """The rate in force, which sets how many are expected; 0 if it is unknown."""
 
 
 def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
     """Assign a session's samples to its trials, by time."""
-    rates_hz = {
+    measured_hz: dict[int, float] = {}  # By run, where the samples belie the stated rate.
+    usual_hz = {
         run: session.info.device.rate_hz or measured_rate_hz(gaze.time_s)
         for run, gaze in runs.items()
     }
@@ -47,9 +61,21 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
             end_s = min(onset_s + planned_s, float(run.time_s.max(initial=onset_s)))
         gaze = run.between(onset_s, end_s).only(trial.eyes)
         invalid = 100 * (1 - float(gaze.valid.mean())) if len(gaze.time_s) else 100.0
-        loss = gaze.loss_percent(end_s - onset_s, rates_hz.get(trial.run, 0))
-        assigned.append(TrialGaze(trial, gaze, end_s - onset_s, invalid, loss))
+        # A tracker can leave its rate without saying so, as some do when they calibrate.
+        stated_hz = trial.stated_rate_hz or usual_hz.get(trial.run, 0)
+        if steady_hz := steady_rate_hz(gaze.time_s):
+            if _same_rate(steady_hz, stated_hz):
+                measured_hz.pop(trial.run, None)
+            elif not _same_rate(steady_hz, measured_hz.get(trial.run, 0)):
+                measured_hz[trial.run] = round(steady_hz, 1)
+        rate_hz = measured_hz.get(trial.run, stated_hz)
+        loss = gaze.loss_percent(end_s - onset_s, rate_hz)
+        assigned.append(TrialGaze(trial, gaze, end_s - onset_s, invalid, loss, rate_hz))
     return assigned
+
+
+def _same_rate(one_hz: float, other_hz: float) -> bool:
+    return abs(one_hz - other_hz) <= _RATE_TOLERANCE * other_hz
 
 
 @dataclass(frozen=True)
@@ -61,7 +87,12 @@ class SessionQuality:
     loss_percent: float | None
     accuracy_deg: float | None
     drift_deg: float | None
-    concerns: tuple[str, ...]
+    late_frames_percent: float | None
+    findings: tuple[tuple[Topic, str], ...]
+
+    @property
+    def concerns(self) -> tuple[str, ...]:
+        return tuple(text for _, text in self.findings)
 
     @property
     def verdict(self) -> str:
@@ -69,40 +100,76 @@ class SessionQuality:
 
 
 def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
-    """Judge a session against the limits in a protocol's calibration settings."""
+    """Read a session's samples, and `judge` it."""
+    sampled = []
+    if session.trials and not (session.folder / FIXATIONS_FILE).exists():
+        sampled = trial_gaze(session, read_gaze(session.folder, session.info.screen))
+    return judge(session, protocol, [t.loss_percent for t in sampled], [t.rate_hz for t in sampled])
+
+
+def judge(
+    session: Session, protocol: Protocol, losses_percent: Sequence[float], rates_hz: Sequence[float]
+) -> SessionQuality:
+    """Judge a session against the limits in a protocol's calibration settings.
+
+    The losses and rates are those of `trial_gaze`, or empty for a session without samples.
+    """
     info, trials, limits = session.info, session.trials, protocol.calibration
     finished = sum(not trial.interrupted for trial in trials)
     planned = len(trials) if info.imported else len(list(session.protocol.cells(info.group)))
-    losses = []
-    if trials and not (session.folder / FIXATIONS_FILE).exists():
-        runs = read_gaze(session.folder, info.screen)
-        losses = [each.loss_percent for each in trial_gaze(session, runs)]
     accuracies = [trial.accuracy_deg for trial in trials if trial.accuracy_deg is not None]
     drifts = [trial.drift_deg for trial in trials if trial.drift_deg is not None]
-    loss = fmean(losses) if losses else None
+    loss = fmean(losses_percent) if losses_percent else None
     accuracy = fmean(accuracies) if accuracies else None
     drift = float(np.median(drifts)) if drifts else None
-
-    concerns = []
-    if len(trials) < planned:
-        concerns.append(f"{planned - len(trials)} of {planned} trials not run")
-    if finished < len(trials):
-        concerns.append(f"{len(trials) - finished} interrupted")
-    if lost := sum(each > _MOSTLY_LOST_PERCENT for each in losses):
-        concerns.append(f"{lost} with most of the gaze lost")
-    frames, late = (sum(getattr(t, key) or 0 for t in trials) for key in ("frames", "late_frames"))
+    frames = sum(trial.frames or 0 for trial in trials)
+    late = 100 * sum(trial.late_frames or 0 for trial in trials) / frames if frames else None
     closing = [e.get("accuracy_deg") for e in session.events if e["event"] == "closing_validation"]
-    for name, value, limit, unit in (
-        ("loss", loss, limits.max_loss_percent, "%"),
-        ("accuracy", accuracy, limits.max_accuracy_deg, "°"),
-        ("drift", drift, limits.max_drift_deg, "°"),
-        ("closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°"),
-        ("late frames", 100 * late / frames if frames else None, _MOST_LATE_PERCENT, "%"),
-    ):
+
+    found: list[tuple[Topic, str]] = []
+
+    def check(topic: Topic, name: str, value: float | None, limit: float, unit: str) -> None:
         if value is not None and value > limit:
-            concerns.append(f"{name} {value:.1f}{unit} is past {limit:g}{unit}")
-    notices = [e.get("notice") for e in session.events if e["event"] == "tracker_notice"]
-    concerns += [f"the tracker's {notice}" for notice in _GRAVE_NOTICES if notice in notices]
+            found.append((topic, f"{name} {value:.1f}{unit} is past {limit:g}{unit}"))
+
+    if len(trials) < planned:
+        found.append(("trials", f"{planned - len(trials)} of {planned} trials not run"))
+    if finished < len(trials):
+        found.append(("trials", f"{len(trials) - finished} interrupted"))
+    if lost := sum(each > _MOSTLY_LOST_PERCENT for each in losses_percent):
+        found.append(("loss", f"{lost} with most of the gaze lost"))
+    check("loss", "loss", loss, limits.max_loss_percent, "%")
+    check("accuracy", "accuracy", accuracy, limits.max_accuracy_deg, "°")
+    check("drift", "drift", drift, limits.max_drift_deg, "°")
+    check("drift", "closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°")
+    check("late frames", "late frames", late, MOST_LATE_PERCENT, "%")
+    found += _mishaps(session, rates_hz, late)
     if len(accuracies) < len(trials) and not info.imported:
-        concerns.append("accuracy not measured")
-    return SessionQuality(finished, planned, loss, accuracy, drift, tuple(concerns))
+        found.append(("trials", "accuracy not measured"))
+    return SessionQuality(finished, planned, loss, accuracy, drift, late, tuple(found))
+
+
+def _mishaps(
+    session: Session, rates_hz: Sequence[float], late_percent: float | None
+) -> Iterator[tuple[Topic, str]]:
+    """What went wrong for some of the trials, which a mean over all of them would hide."""
+    trials = session.trials
+
+    def some(count: int) -> str:
+        return f"{count} of {len(trials)} trials"
+
+    if poor := [trial.calibration_concerns for trial in trials if trial.calibration_concerns]:
+        why = ", ".join(dict.fromkeys(concern for each in poor for concern in each))
+        yield "calibration", f"poor calibration accepted for {some(len(poor))} ({why})"
+    most = MOST_LATE_IN_TRIAL_PERCENT
+    stuttered = sum(100 * (t.late_frames or 0) > most * t.frames for t in trials if t.frames)
+    if stuttered and (late_percent or 0) <= MOST_LATE_PERCENT:
+        yield "late frames", f"late frames past {most}% in {some(stuttered)}"
+    known_hz = [rate_hz for rate_hz in rates_hz if rate_hz]
+    if known_hz:
+        meant_hz = session.info.device.rate_hz or known_hz[0]
+        if other := [f"{rate:.0f}" for rate in known_hz if not _same_rate(rate, meant_hz)]:
+            rates = " or ".join(dict.fromkeys(other))
+            yield "rate", f"{some(len(other))} recorded at {rates} Hz, not {meant_hz:.0f} Hz"
+    if any(event.get("notice") == "display area changed" for event in session.events):
+        yield "display area", "the tracker's display area changed"

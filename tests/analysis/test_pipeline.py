@@ -117,7 +117,7 @@ def test_a_study_with_every_trial_excluded_still_says_why(tmp_path):
     study = two_scenes(tmp_path)
     add_session(study, "a1", "A", lambda _: [(np.nan, np.nan, 3)], sampled=True)
     results = analyze(study, sensitivity=True)
-    assert results.participants["reason"].tolist() == ["no usable trial"]
+    assert results.participants["participant_reason"].tolist() == ["no usable trial"]
     assert (results.summary["n_scenes"] == 0).all()
 
 
@@ -180,7 +180,7 @@ def test_areas_of_interest_worked_on_paper(tmp_path):
     columns = [
         "dwell_s",
         "dwell_percent",
-        "fixations",
+        "area_fixations",
         "first_fixation_s",
         "visits",
         "area_percent",
@@ -199,7 +199,7 @@ def test_areas_of_interest_worked_on_paper(tmp_path):
 
     with editing(study.protocol_file) as protocol:
         protocol["analysis"]["areas"]["margin_deg"] = 0.5
-    assert analyze(tmp_path, quick=True).areas.set_index("area").loc["car 1", "fixations"] == 4
+    assert analyze(tmp_path, quick=True).areas.set_index("area").loc["car 1", "area_fixations"] == 4
 
 
 def test_sensitivity_repeats_the_table_under_other_choices(tmp_path):

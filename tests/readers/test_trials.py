@@ -59,7 +59,7 @@ def test_one_that_begins_after_the_image_is_kept(bring, tmp_path):
     trials = pd.DataFrame({"image": [*"ab"], "onset_ms": [999, 3100], "duration": 1000})
     results = quickly(bring(READY, trials=saved(tmp_path / "trials.csv", trials)))
     assert used_px(results) == [400, 500, 600, 800, 900]
-    assert results.trials["duration_s"].tolist() == pytest.approx([1, 1])
+    assert results.trials["trial_duration_s"].tolist() == pytest.approx([1, 1])
 
 
 def test_without_onsets_all_are_kept_also_after_bids(bring, tmp_path):

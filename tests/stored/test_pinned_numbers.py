@@ -19,6 +19,20 @@ from gazelab.study import Study
 
 STORED = Path(__file__).parent
 STUDIES = sorted(path.name for path in (STORED / "pinned").iterdir())
+# Areas now always count the fixation at the onset, as 0.1.0 did with `keep_onset_fixation`.
+PINS = {name: f"{name}-with-onset-fixation" for name in ("areas", "transitions")}
+RENAMED = {
+    "trials": {"duration_s": "trial_duration_s"},
+    "areas": {"fixations": "area_fixations"},
+    "participants": {
+        "loss_percent": "mean_loss_percent",
+        "accuracy_deg": "mean_accuracy_deg",
+        "rms_s2s_deg": "median_rms_s2s_deg",
+        "drift_deg": "median_drift_deg",
+        "included": "participant_included",
+        "reason": "participant_reason",
+    },
+}
 
 
 @pytest.fixture(scope="module", params=STUDIES)
@@ -28,7 +42,8 @@ def results(request, tmp_path_factory):
 
 
 def assert_pinned(results, name, atol=1e-6):
-    pinned = pd.read_csv(STORED / "pinned" / results.study.folder.name / f"{name}.csv")
+    path = STORED / "pinned" / results.study.folder.name / f"{PINS.get(name, name)}.csv"
+    pinned = pd.read_csv(path).rename(columns=RENAMED.get(name, {}))
     now = pd.read_csv(results.folder / f"{name}.csv")
     pd.testing.assert_frame_equal(
         now[pinned.columns], pinned, check_dtype=False, check_exact=False, rtol=0, atol=atol

@@ -44,5 +44,5 @@ def test_format_1_opens_whole():
 
 def test_format_1_analyses(tmp_path):
     results = analyze(shutil.copytree(FORMAT_1, tmp_path / "study"), quick=True)
-    assert results.trials["duration_s"].round(3).tolist() == [1.5] * 8
+    assert results.trials["trial_duration_s"].round(3).tolist() == [1.5] * 8
     assert results.summary["n_scenes"].tolist() == [2] * 6
