@@ -1,5 +1,6 @@
 """YAML files read into values, with the line and the remedy of every mistake."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import UnionType
@@ -17,6 +18,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 500_000
 Place = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
+_NO_BREAK = re.compile(r" *[\w-]+:\xa0")
 _NULLS = {"", "~", "null"}
 
 
@@ -77,7 +79,10 @@ class Document:
             raise GazelabError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            typed = b"".join(content.splitlines()[line - 1 : line]).decode(errors="replace")
+            lines = [each.decode(errors="replace") for each in content.splitlines()]
+            # After a key, a no-break space upsets the parser only on a later line.
+            unseen = (n for n, each in enumerate(lines[:line], 1) if _NO_BREAK.match(each))
+            typed = "".join(lines[(line := next(unseen, line)) - 1 : line])
             raise GazelabError(
                 f"{self.path}, line {line}: {error.problem}, in {typed[:80]!r}. Use plain spaces, "
                 "not tabs or no-break spaces, close every bracket, and put quotes around text that "
@@ -102,6 +107,9 @@ class Document:
             self._values += size
         elif isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value.lower() in _NULLS else event.value
+            if "\0" in event.value:  # Which no file's name can hold.
+                self.complain(place, r"in double quotes, \0 is a control code. Use single quotes.")
+                value = event.value.replace("\0", "0")
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -72,7 +73,10 @@ class _Design:
 
     def _among(self, place: Place, name: str, names: Collection[str], what: str) -> bool:
         if name not in names:
-            self.document.complain(place, f"{name} is not among the {what}. {suggest(name, names)}")
+            advice = suggest(name, names)
+            if normalize("NFKC", name) in (normalize("NFKC", each) for each in names):
+                advice = "One looks the same, with another kind of space or accent. Copy it here."
+            self.document.complain(place, f"{name} is not among the {what}. {advice}")
         return name in names
 
     def _check_group(self, group: str, shown: dict[tuple[str, str], set[str]]) -> None:

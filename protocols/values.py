@@ -1,5 +1,6 @@
 """The building blocks of every frozen value that is read from a file."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -20,9 +21,11 @@ T = TypeVar("T")
 
 
 def _id(text: str) -> str:
-    if not is_id(text):
-        raise ValueError(f"{text!r} cannot be an id. {ID_RULE}")
-    return text
+    # A name copied from a file on macOS has its accents as separate characters.
+    for form in (text, unicodedata.normalize("NFC", text)):
+        if is_id(form):
+            return form
+    raise ValueError(f"{text!r:.80} cannot be an id. {ID_RULE}")
 
 
 def _listed(value: Any) -> Any:
@@ -49,7 +52,13 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 class Value(BaseModel):
     """Frozen, with no unknown key and no NaN. Keys may be typed in any letter case."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        str_max_length=5_000_000,  # With any limit, pydantic also refuses broken Unicode.
+        defer_build=True,
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazelab.errors import GazelabError, listing, suggest
+from gazelab.files import fold
 from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.scenes import Box
 
@@ -26,8 +27,8 @@ def only_vehicles(
     boxes: Mapping[str, Sequence[Box]], labels: Sequence[str] = ()
 ) -> dict[str, tuple[Box, ...]]:
     """The boxes with these labels. With none given, every box must plainly be a vehicle."""
-    found = sorted({box.label.casefold() for same in boxes.values() for box in same})
-    wanted = [label.casefold() for label in labels]
+    found = sorted({fold(box.label) for same in boxes.values() for box in same})
+    wanted = [fold(label) for label in labels]
     for label in wanted:
         if label not in (*found, *VEHICLE_LABELS):
             raise GazelabError(f"No box is labelled {label}. {suggest(label, found)}")
@@ -37,6 +38,6 @@ def only_vehicles(
             "--label car --label bus."
         )
     return {
-        scene: tuple(box for box in same if box.label.casefold() in (wanted or found))
+        scene: tuple(box for box in same if fold(box.label) in (wanted or found))
         for scene, same in boxes.items()
     }

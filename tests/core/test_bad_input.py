@@ -121,3 +121,17 @@ def test_the_lab_extra_is_offered_only_where_it_installs_something(monkeypatch, 
         message = str(MissingExtraError("A window", "lab"))
     assert remedy in message
     assert ("pip install" in message) == (minor < 13)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ["vehicles: [{BOX, lable: car}]", "areas: {sign: {rectangle: {BOX, lable: car}}}"],
+    ids=["vehicle", "area"],
+)
+def test_a_misspelt_key_of_a_box_gets_a_suggestion(study, gazelab, entry):
+    entry = entry.replace("BOX", "left_px: 1, top_px: 1, width_px: 9, height_px: 9")
+    scene = f"{{source: a, width_px: 20, height_px: 20, images: {{}}, {entry}}}"
+    change(study.stimuli_folder / "scenes.yaml", "scenes:\n", f"scenes:\n  new: {scene}\n")
+    output = gazelab("status", study.folder, fails=True).output
+    assert "line 3, scenes.new." in output
+    assert "lable: unknown key. Did you mean label?" in output

@@ -185,3 +185,21 @@ def test_limits(load, text, message):
 def test_another_encoding_is_named(load):
     with pytest.raises(GazelabError, match="Save it as UTF-8"):
         load(("title: A", "title: Été a"), encoding="cp1252")
+
+
+def test_an_id_is_the_same_however_its_accents_are_stored(load):
+    assert load(("[s01,", "[cafe\u0301,")).subsets["R1"].scenes[0] == "caf\u00e9"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ([("format: 1", "format:\xa01")], r"line 4: .*'format:\\xa01'.*no-break spaces"),
+        ([("  R1:", "  R 1:"), ("[R1, E1]", "[R\xa01, E1]")], "another kind of space or accent"),
+        ([("path:  ", r'path: "weights\01.ckpt"')], r"models\.rvt\.path: .*Use single quotes"),
+    ],
+    ids=["after a key", "in a name", "an escape"],
+)
+def test_a_character_that_cannot_be_seen_is_named(load, changes, message):
+    with pytest.raises(GazelabError, match=message):
+        load(*changes)
