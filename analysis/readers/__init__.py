@@ -38,8 +38,9 @@ def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recordin
     if not path.exists():
         raise GazelabError(f"{path} does not exist.")
     if (folder / INFO_FILE).is_file():
-        recordings = sessions.read(folder)
+        recordings = sessions.read(folder, given)
     elif path.is_dir() or bids.recognises(path):
+        _refuse_columns(path, given)
         recordings = bids.read(path, given)
     else:
         recordings = _read_file(path, given)
@@ -52,15 +53,24 @@ def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recordin
     return recordings
 
 
+def _refuse_columns(path: Path, hints: Hints) -> None:
+    if any(hints.columns.values()):
+        raise GazelabError(f"{path} is not a table with columns to choose, so leave out --column.")
+
+
 def _read_file(path: Path, hints: Hints) -> list[Recording]:
     with path.open("rb") as file:
         if file.read(4) == b"\x89HDF":
             from gazelab.analysis.readers import hdf5  # h5py is slow to import.
 
+            _refuse_columns(path, hints)
             return hdf5.read(path, hints)
 
+    # Only a plain table can have a row for each fixation.
+    formats = (plain,) if any(map(hints.columns.get, ("duration", "end"))) else _TABLE_FORMATS
+
     def reader_of(header: Sequence[str]) -> Any:
-        return next((each for each in _TABLE_FORMATS if each.recognises(header, hints)), None)
+        return next((each for each in formats if each.recognises(header, hints)), None)
 
     tables = open_tables(path, lambda header: reader_of(header) is not None, _ADVICE)
     return [each for table in tables for each in reader_of(table.header).read(path, table, hints)]

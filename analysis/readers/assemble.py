@@ -5,7 +5,6 @@ Readers give their rows these names: `time`; `EYE_x` and `EYE_y` in the coordina
 `participant`, `recording`, `group`, `source` and those in `showings`.
 """
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers import clocks, showings, trial_table
+from gazelab.analysis.readers import clocks, resting, showings, trial_table
 from gazelab.analysis.readers.hints import (
     COORDINATES,
     US_PER_UNIT,
@@ -29,6 +28,8 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import EYE_COLUMNS, EYES
 from gazelab.session.info import Device, DisplayArea, Source
+
+IF_SAMPLES = "If the rows are samples, give --column duration= --column end="
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,17 @@ def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
         )
     facts = replace(facts, coordinates=coordinates, notes=(*facts.notes, *notes))
     parts = _fixation_clocks(rows, facts, where) if "duration_us" in rows else by_clock(rows)
+    if len(parts) > 1 and clocks.wraps(rows["time"].to_numpy()):
+        raise GazelabError(
+            f"{where}: the time starts again each second, so it holds only the fractions. Choose "
+            "a column with the whole time, with --column time=NAME."
+        )
     if hints.trials and not facts.has_onsets:
         raise GazelabError(f"{where} has no onsets, so --trials cannot tell the times.")
     if hints.trials and len(parts) > 1:
         raise GazelabError(f"{where}: the clock starts again, so --trials cannot tell the times.")
-    return [_recording(part, facts, screen, hints, where) for part in parts]
+    recordings = [_recording(part, facts, screen, hints, where) for part in parts]
+    return [each for each in recordings if len(each.time_us)]
 
 
 def by_clock(rows: pd.DataFrame) -> list[pd.DataFrame]:
@@ -147,8 +154,7 @@ def _fixation_clocks(rows: pd.DataFrame, facts: Facts, where: str) -> list[pd.Da
     if any(map(overlaps, parts)):
         raise GazelabError(
             f"{where}: fixations overlap in time. Keep one row for each fixation of one eye, and "
-            "add a trial column if an image was shown twice. If the rows are samples, give "
-            "--column duration="
+            f"add a trial column if an image was shown twice. {IF_SAMPLES}"
         )
     return parts
 
@@ -162,16 +168,18 @@ def _recording(
     if not ready:
         unit = clocks.unit_of(time, hints.time_unit or facts.time_unit, where)
     time_us = clocks.to_us(time, unit, where)
-    shares = {
-        eye: to_shares(*_point(rows, eye), str(facts.coordinates), screen) for eye in eyes_of(rows)
-    }
+    points = {eye: _point(rows, eye) for eye in eyes_of(rows)}
+    shares = {eye: to_shares(*xy, str(facts.coordinates), screen) for eye, xy in points.items()}
     columns: dict[str, NDArray[Any]]
     if ready:
         x, y = next(iter(shares.values()))
         columns = {"onset_us": time_us, "duration_us": rows["duration_us"].to_numpy(np.int64)}
         columns |= {"x_px": (x * screen.width_px).round(6), "y_px": (y * screen.height_px).round(6)}
         end_us = time_us + columns["duration_us"]
+        columns = {name: values[np.isfinite(x)] for name, values in columns.items()}
     else:
+        if first(rows, "source").casefold() != "mouse":
+            notes += _blank_resting(points, shares, time_us)
         columns = _sample_columns(rows, time_us, shares, where)
         time_us = np.sort(columns["system_time_us"])
         end_us = time_us + max(1, round(clocks.typical_step(time_us)))
@@ -219,10 +227,6 @@ def _recording(
         device=facts.device,
         columns=columns,
         showings=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in shown),
-        fingerprint=fingerprint(
-            f"{stated}/{first(rows, 'stimulus')}",
-            [time, *(rows[f"{eye}_{axis}"].to_numpy() for eye in shares for axis in "xy")],
-        ),
         unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",
         has_onsets=facts.has_onsets,
@@ -239,6 +243,19 @@ def _point(rows: pd.DataFrame, eye: str) -> tuple[Floats, Floats]:
     if f"{eye}_point_valid" in rows:
         lost |= rows[f"{eye}_point_valid"].to_numpy() == 0
     return np.where(lost, np.nan, x), np.where(lost, np.nan, y)
+
+
+def _blank_resting(
+    points: dict[str, tuple[Floats, Floats]],
+    shares: dict[str, tuple[Floats, Floats]],
+    time_us: NDArray[np.int64],
+) -> list[str]:
+    step_s, notes = clocks.typical_step(time_us[:5000]) / 1e6, []
+    for eye, lost in resting.lost_samples(points, shares, step_s).items():
+        x, y = (values[lost.argmax()] for values in points[eye])
+        notes.append(f"Gaze that rests on one exact value, such as ({x:g}, {y:g}), counts as lost.")
+        shares[eye] = np.where(lost, np.nan, shares[eye][0]), np.where(lost, np.nan, shares[eye][1])
+    return notes[:1]
 
 
 def _sample_columns(
@@ -282,10 +299,3 @@ def _doubts(points: list[tuple[Floats, Floats]], where: str) -> list[str]:
             "and --screen-px."
         ]
     return []
-
-
-def fingerprint(name: str, columns: Sequence[NDArray[Any]]) -> str:
-    digest = hashlib.sha256(name.encode())
-    for values in columns:
-        digest.update(np.where(np.isnan(values), np.inf, values).data)
-    return digest.hexdigest()

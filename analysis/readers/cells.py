@@ -11,37 +11,43 @@ from pyarrow import compute
 
 from gazelab.geometry import Floats
 
-Kind = Literal["number", "float32", "flag", "label", "tag", "xy", "xyz"]
-"""A `tag` is a label in which NA means none. `xy` and `xyz` are tuples in one cell, and become a
-column each, named by filling in `{}`."""
+Kind = Literal["number", "float32", "flag", "label", "tag", "remark", "xy", "xyz"]
+"""A `tag` is a label in which NA means none, and a `remark` is a tag that nothing is named by, so
+that it may be in any encoding. `xy` and `xyz` are tuples in one cell, and become a column each,
+named by filling in `{}`."""
+Wanted = dict[str, tuple[int | None, Kind]]
+"""Columns by the reader's names: each one's position, if the table has it, and its kind."""
+MESSAGE_TAG = r"\W*(msg|message)\W*"
+_NUMERIC = r"^[\s\"'(\[]*([-+−.,]*\d|np\.)"
 _LOST = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--")
 _ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 
 
 class NotANumberError(ValueError):
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, at: int = 0) -> None:
+        self.text, self.at = text, at
 
 
 def arrow_type(kind: Kind) -> pa.DataType:
+    if kind == "remark":
+        return pa.dictionary(pa.int32(), pa.binary())
     repeats = kind in ("flag", "label", "tag")
     return pa.dictionary(pa.int32(), pa.string()) if repeats else pa.string()
 
 
 def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, Any]:
     """One block's cells as columns that `join` puts together."""
-    # The header recurs where files were joined end to end.
-    lost = (*_LOST, header.lower(), f"\ufeff{header.lower()}")
+    lost = _lost_under(header)
     if kind == "label":
         return {name: cells}
-    if kind == "tag":
+    if kind in ("tag", "remark"):
         texts, codes = _texts(cells)
         kept = ["" if text in _ABSENT else text for text in texts]
         return {name: pa.DictionaryArray.from_arrays(codes, kept)}
     if kind == "flag":
         texts, codes = _texts(cells)
-        return {name: np.array([_flag(text, lost) for text in texts], np.float32)[codes]}
+        return {name: np.array([flag(text, header) for text in texts], np.float32)[codes]}
     if kind in ("xy", "xyz"):
         number = r"\s*(?:np\.float\d+\()?(?P<{}>[^\s,;()\[\]]+)\)?\s*"
         pattern = r'^[\s"]*[(\[]' + r"[,;\s]".join(map(number.format, kind)) + r'[)\]][\s"]*$'
@@ -53,6 +59,25 @@ def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, An
         return {name.format(axis): _numbers(part, lost) for axis, part in axes}
     values = _numbers(cells, lost)
     return {name: values.astype(np.float32) if kind == "float32" else values}
+
+
+def _lost_under(header: str) -> tuple[str, ...]:
+    """The header recurs where files were joined end to end."""
+    return (*_LOST, header.lower(), f"\ufeff{header.lower()}")
+
+
+def are_messages(time: pa.Array, positions: Sequence[pa.Array], header: Sequence[str]) -> pa.Array:
+    """Which rows have words in place of gaze. A word beside half of a position is a slip."""
+    lost = pa.array([text for name in header for text in _lost_under(name)])
+    worded = tagged = placed = pa.array(np.zeros(len(time), bool))
+    for at, column in enumerate((time, *positions)):
+        text = compute.utf8_lower(compute.utf8_trim(column.fill_null(""), " \t\"'"))
+        numeric = compute.match_substring_regex(text, _NUMERIC)
+        word = compute.match_substring_regex(text, r"^[\pL#!]")
+        worded = compute.or_(worded, compute.and_not(word, compute.is_in(text, lost)))
+        tagged = compute.or_(tagged, compute.match_substring_regex(text, f"^{MESSAGE_TAG}$"))
+        placed = compute.or_(placed, numeric) if at else placed
+    return compute.or_(tagged, compute.and_not(worded, placed))
 
 
 def join(blocks: Sequence[Any]) -> Any:
@@ -106,7 +131,9 @@ def _numbers(cells: pa.Array, lost: Sequence[str]) -> Floats:
         try:
             values = text.cast(pa.float64())
         except pa.ArrowInvalid:
-            row = next(row for row in range(len(text)) if not _is_number(text[row]))
+            plain = compute.match_substring_regex(text, r"^-?\d+(\.\d+)?$").fill_null(True)
+            others = np.flatnonzero(~plain.to_numpy(zero_copy_only=False)).tolist()
+            row = next(row for row in others if not _is_number(text[row]))
             raise NotANumberError(cells[row].as_py()) from None
     numbers: Floats = values.to_numpy(zero_copy_only=False)
     return np.where(np.abs(numbers) < 1e30, numbers, np.nan)
@@ -120,16 +147,16 @@ def _is_number(cell: pa.Scalar) -> bool:
     return True
 
 
-def _flag(text: str, lost: Sequence[str]) -> float:
-    if text.lower() in lost:
+def flag(text: str, header: str) -> float:
+    if text.lower() in _lost_under(header):
         return np.nan
     if (value := _FLAGS.get(text.casefold(), number(text))) is None:
         raise NotANumberError(text)
     return value
 
 
-def _unquoted(text: str) -> str:
-    text = text.strip()
+def _unquoted(cell: str | bytes) -> str:
+    text = (cell if isinstance(cell, str) else cell.decode(errors="replace")).strip()
     if len(text) > 1 and text[0] == text[-1] == '"':
         return text[1:-1].replace('""', '"').strip()
     return text

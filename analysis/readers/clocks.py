@@ -68,6 +68,17 @@ def split_clocks(time: Floats, stimulus: Integers) -> list[Integers]:
     return [order]
 
 
+def wraps(time: Floats) -> bool:
+    """Whether stamps are the microseconds within each second, as beside a column of seconds."""
+    steps = np.diff(time)
+    if not 0 <= time.min() < time.max() < 1e6 or not (steps < 0).any() or not (steps > 0).any():
+        return False
+    step = np.median(steps[steps > 0])
+    # A clock that starts again with each trial does so at the same value.
+    restarts = time[1:][steps < 0]
+    return bool(np.median(steps[steps < 0]) + 1e6 < 1.5 * step and np.median(restarts) > 0)
+
+
 def _changes(labels: Integers) -> int:
     return int(np.count_nonzero(np.diff(labels)))
 

@@ -13,7 +13,7 @@ from gazelab.protocols.procedure import ScreenSettings
 
 US_PER_UNIT = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 COORDINATES = (
-    *("px", "share", "mm", "px-from-centre", "px-from-bottom", "image-px"),
+    *("px", "share", "mm", "px-from-centre", "px-from-bottom", "share-from-bottom", "image-px"),
     *("psychopy-pix", "psychopy-norm", "psychopy-height", "psychopy-cm", "psychopy-deg"),
 )
 _EXAMPLES = {"screen_px": "1920x1080", "screen_mm": "528x297", "distance_mm": "650"}
@@ -75,9 +75,12 @@ def settle_screen(stated: Geometry, hints: Hints, where: str) -> tuple[Screen, l
         values[name] = next((v for v in (in_file, given, in_study) if v is not None), None)
         if values[name] is None:
             missing.append(f"{option} (such as {example})")
-        elif in_file and given and _text(in_file) != _text(given):
-            notes.append(f"{option} is not used where the file states its own value.")
-        elif not in_file and not given:
+        elif in_file is not None and given is not None and _text(in_file) != _text(given):
+            notes.append(
+                f"{option} {_text(given)} is not used where the file states its own value: "
+                f"{_text(in_file)}."
+            )
+        elif in_file is None and given is None:
             notes.append(f"{option} is taken from the study's protocol: {_text(in_study)}.")
     if missing:
         raise GazelabError(
@@ -88,6 +91,8 @@ def settle_screen(stated: Geometry, hints: Hints, where: str) -> tuple[Screen, l
         return ScreenSettings(**vars(Screen(*numbers))).geometry, notes
     except ValidationError as error:
         first = error.errors()[0]
+        if not first["loc"]:  # The values are possible, but not together.
+            raise GazelabError(f"{where}: {first['ctx']['error']}") from error
         raise GazelabError(
             f"{where}: the screen's {first['loc'][0]} cannot be {first['input']}. "
             f"{first['msg'].replace('Input', 'It')}; lengths are in millimetres."
@@ -95,7 +100,7 @@ def settle_screen(stated: Geometry, hints: Hints, where: str) -> tuple[Screen, l
 
 
 def _text(value: float | tuple[float, ...]) -> str:
-    return "x".join(f"{v:.0f}" for v in (value if isinstance(value, tuple | list) else [value]))
+    return "x".join(f"{v:g}" for v in (value if isinstance(value, tuple | list) else [value]))
 
 
 def to_shares(x: Floats, y: Floats, coordinates: str, screen: Screen) -> tuple[Floats, Floats]:
@@ -105,6 +110,8 @@ def to_shares(x: Floats, y: Floats, coordinates: str, screen: Screen) -> tuple[F
     mm_per_deg = screen.distance_mm * 0.017455
     if coordinates == "px-from-bottom":
         return x / width, 1 - y / height
+    if coordinates == "share-from-bottom":
+        return x, 1 - y
     origin, units_across, units_down = {
         "px": (0, width, height),
         "image-px": (0, width, height),

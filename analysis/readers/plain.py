@@ -6,84 +6,95 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.assemble import Facts, assemble, by_recording, eyes_of
-from gazelab.analysis.readers.cells import Kind
-from gazelab.analysis.readers.headers import Column, match_roles
-from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers import clocks, headers, messages, points, validity
+from gazelab.analysis.readers.assemble import IF_SAMPLES, Facts, assemble, by_recording, eyes_of
+from gazelab.analysis.readers.cells import Wanted
+from gazelab.analysis.readers.headers import AXES, PREFIXES, Column, match_roles, settle_roles
+from gazelab.analysis.readers.hints import US_PER_UNIT, Geometry, Hints, settle_screen
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, kind_of, trial_codes
-from gazelab.analysis.readers.table import Table
+from gazelab.analysis.readers.table import Table, squash
 from gazelab.errors import GazelabError, listing
 
 LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LABELS)
-_PREFIXES = {"left": "left_", "right": "right_", "combined": ""}
 _FIXATION_RANGE_US = 20e3, 10e6
 
 
 def recognises(header: Sequence[str], hints: Hints) -> bool:
-    roles = match_roles(header, hints.columns).keys()
-    has_point = any({f"{prefix}x", f"{prefix}y"} <= roles for prefix in _PREFIXES.values())
-    return has_point and bool({"time", "duration"} & roles)
+    """Also where --column is wrong or incomplete, so that reading can say how."""
+    roles = match_roles(header, hints.columns)
+    if any(roles[role].named for role in AXES if role in roles):
+        return True
+    return any(
+        points.eyes_in(each) and {"time", "duration"} & each.keys()
+        for each in (roles, match_roles(header, {}))
+    )
 
 
-def labels_of(table: Table, hints: Hints) -> dict[str, tuple[int | None, Kind]]:
+def labels_of(table: Table, hints: Hints) -> Wanted:
     """The columns that say whose gaze it is and on what, which any table may have been given."""
-    others = {role: "" for role in match_roles(table.header, {}) if role not in LABELS}
-    roles = match_roles(table.header, others | dict(hints.columns), table.where)
-    return {role: (roles[role].at, kind_of(role)) for role in LABELS if role in roles}
+    roles = settle_roles(table.header, hints.columns, table.where, LABELS)
+    return {role: (column.at, kind_of(role)) for role, column in roles.items()}
 
 
 def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
-    roles = match_roles(table.header, hints.columns, table.where)
-    wanted = labels_of(table, hints)
-    wanted |= {
-        r: (roles[r].at, "number") for r in ("time", "end", "duration", "order") if r in roles
-    }
-    units = set()
-    for eye, prefix in _PREFIXES.items():
-        if {f"{prefix}x", f"{prefix}y"} <= roles.keys():
-            for axis in "xy":
-                wanted[f"{eye}_{axis}"] = roles[prefix + axis].at, "number"
-                units.add(roles[prefix + axis].unit)
-            if flag := roles.get(f"{prefix}valid", roles.get("valid")):
-                wanted[f"{eye}_point_valid"] = flag.at, "flag"
-            if (pupil := roles.get(f"{prefix}pupil")) and pupil.unit == "mm":
-                wanted[f"{eye}_pupil_mm"] = pupil.at, "number"
-    rows = table.read(wanted)
-    notes = rows.attrs.pop("notes")
-    coordinates = units.pop() if len(units) == 1 and units <= {"px", "share"} else None
-    _blank_lost(rows, hints.coordinates or coordinates, table.where, notes)
+    roles, where = _roles(table, hints), table.where
+    ready = "duration" in roles or "end" in roles
+    notes = points.passed_over(table, roles, hints)
+    times = ("time", "end", "duration", "order") if ready else ("time",)
+    wanted = labels_of(table, hints) | points.columns_of(roles) | validity.columns_of(roles)
+    wanted |= {role: (roles[role].at, "number") for role in times if role in roles}
+    rows = messages.read_rows(table, wanted, notes)
+    rows = (messages.only_fixations if ready else messages.without_messages)(rows, where, notes)
+    screen, _ = settle_screen(Geometry(), hints, where)
+    coordinates = hints.coordinates or _coordinates(table, roles)
+    points.blank_codes(rows, coordinates, screen, notes)
+    validity.flag(rows, roles, table, notes)
+    if coordinates:
+        rows = points.one_gaze(rows, roles, table, coordinates, screen, notes)
     time_unit = hints.time_unit or (roles["time"].unit if "time" in roles else None)
     if time_unit not in US_PER_UNIT:
         time_unit = None
-    ready, has_onsets = "duration" in rows or "end" in rows, "time" in rows
+    has_onsets = "time" in rows or "end" in rows
     if ready:
-        rows, time_unit = _fixations(rows, roles, hints, table.where, notes), "us"
+        rows, time_unit = _fixations(rows, roles, hints, where, notes), "us"
     elif timeless := (rows["time"].isna() & rows[f"{eyes_of(rows)[0]}_x"].notna()).sum():
-        notes.append(f"{table.where}: {timeless} samples have no time, and are left out.")
+        notes.append(f"{where}: {timeless} samples have no time, and are left out.")
     name = "table of fixations" if ready else "table of samples"
     facts = Facts(path, name, time_unit, coordinates, has_onsets=has_onsets, notes=notes)
-    return [r for part in by_recording(rows, table.where) for r in assemble(part, facts, hints)]
+    return [r for part in by_recording(rows, where) for r in assemble(part, facts, hints)]
 
 
-def _blank_lost(rows: pd.DataFrame, coordinates: str | None, where: str, notes: list[str]) -> None:
-    """Trackers write lost samples as (0, 0), (-1, -1) or a huge number."""
-    for eye in eyes_of(rows):
-        x, y, flag = rows[f"{eye}_x"], rows[f"{eye}_y"], rows.get(f"{eye}_point_valid")
-        if flag is not None and len(codes := flag[~flag.isin([0, 1]) & flag.notna()].unique()):
-            raise GazelabError(
-                f"{where}: a validity column holds {listing(f'{c:g}' for c in codes)}. Use 1 for "
-                "valid and 0 for lost, or leave the lost positions empty."
-            )
-        lost = (x.abs() >= 9999) & (y.abs() >= 9999)
-        if coordinates in ("px", "share", "image-px"):
-            lost |= (x == y) & x.isin([0, -1, -999])
-        if lost.any():
-            notes.append(
-                f"Positions such as ({x[lost].iloc[0]:g}, {y[lost].iloc[0]:g}) count as lost."
-            )
-            rows.loc[lost, [f"{eye}_x", f"{eye}_y"]] = np.nan
+def _roles(table: Table, hints: Hints) -> dict[str, Column]:
+    """The columns by role, once nothing that the reading needs is missing or in doubt."""
+    roles = settle_roles(table.header, hints.columns, table.where)
+    points.check_complete(table, roles)
+    if not {"time", "duration"} & roles.keys():
+        raise GazelabError(
+            f"{table.where} has no column that gazelab knows as the time. Give --column time=NAME, "
+            f"with one of {listing(table.header)}."
+        )
+    if not {"time", "end"} & (roles.keys() | hints.columns.keys()) and (
+        onsets := headers.possible_onsets(table.header)
+    ):
+        raise GazelabError(
+            f"{table.where}: {listing(onsets)} may say when each fixation began. Give "
+            f'--column "time={onsets[0]}" if so, or if the fixations have no onsets --column time='
+        )
+    if "duration" in roles or "end" in roles:  # Here "blink" means one before or after.
+        return {r: column for r, column in roles.items() if column.named or "lost" not in r}
+    return roles
+
+
+def _coordinates(table: Table, roles: Mapping[str, Column]) -> str | None:
+    """What the headers state, if they agree."""
+    eyes = points.eyes_in(roles)
+    units = {roles[PREFIXES[eye] + axis].unit for eye in eyes for axis in "xy"}
+    if "on_surface" not in roles:
+        return units.pop() if units in ({"px"}, {"share"}) else None
+    # Pixels beside a surface are a camera's or an image's. Pupil Player's surfaces have y upwards.
+    upwards = squash(table.header[roles["on_surface"].at]) == "onsurf"
+    return None if units != {"share"} else "share-from-bottom" if upwards else "share"
 
 
 def _fixations(
@@ -91,15 +102,27 @@ def _fixations(
 ) -> pd.DataFrame:
     """The rows with `time` and `duration_us` in microseconds, and one point."""
     eyes = eyes_of(rows)
-    point = {f"combined_{a}": rows[[f"{eye}_{a}" for eye in eyes]].mean(axis=1) for a in "xy"}
-    times = [name for name in ("time", "duration" if "duration" in rows else "end") if name in rows]
-    rows = rows.drop(columns=[f"{eye}_{axis}" for eye in eyes for axis in "xy"]).assign(**point)
+    valid = {eye: rows.get(f"{eye}_point_valid", pd.Series(1, rows.index)) != 0 for eye in eyes}
+    point = {
+        f"combined_{axis}": pd.concat(
+            [rows[f"{eye}_{axis}"].where(valid[eye]) for eye in eyes], axis=1
+        ).mean(axis=1)
+        for axis in "xy"
+    }
+    times = [name for name in ("time", "duration", "end") if name in rows][:2]
+    rows = rows.drop(columns=rows.filter(regex="^(left|right|combined)_(x|y|point_valid)$").columns)
+    rows = rows.assign(**point)
+    # Flagged fixations stay for now, without a position: they too say when a trial began.
+    flagged = ~pd.concat(valid, axis=1).any(axis=1)
     present = rows[[*times, *point]].notna()
-    if partial := (present.any(axis=1) & ~present.all(axis=1)).sum():
+    whole = present[times].all(axis=1) & (flagged | present.all(axis=1))
+    if partial := (present.any(axis=1) & ~whole).sum():
         notes.append(f"{where}: {partial} fixations lack a time or a position, and are left out.")
-    rows = rows[present.all(axis=1)]
-    if rows.empty:
-        raise GazelabError(f"{where} has no fixation with a position and a duration.")
+    if unwanted := (whole & flagged).sum():
+        notes.append(f"{where}: invalid or off-surface fixations are left out: {unwanted}.")
+    if not (whole & ~flagged).any():
+        raise GazelabError(f"{where} has no valid fixation with a position and a duration.")
+    rows = rows[whole]
     in_us = {}
     for name in times:
         if (unit := roles[name].unit or hints.time_unit) not in US_PER_UNIT:
@@ -108,19 +131,23 @@ def _fixations(
                 f"({', '.join(US_PER_UNIT)})."
             )
         in_us[name] = clocks.to_us(rows[name].to_numpy(), str(unit), where)
+    if hints.time_unit and hints.time_unit not in {roles[n].unit or hints.time_unit for n in times}:
+        notes.append(f"--time-unit {hints.time_unit} is not used where the headers state the unit.")
     duration_us = in_us["duration"] if "duration" in in_us else in_us["end"] - in_us["time"]
     shortest_us, longest_us = _FIXATION_RANGE_US
     if duration_us.min() < 0 or not shortest_us <= np.median(duration_us) <= longest_us:
         raise GazelabError(
             f"{where}: the fixations last from {duration_us.min() / 1e6:g} s to "
             f"{duration_us.max() / 1e6:g} s, which cannot be. Check the unit of the durations. "
-            "If the rows are samples, give --column duration="
+            f"{IF_SAMPLES}"
         )
     rows = rows.assign(duration_us=duration_us)
     if "stimulus" in rows and (unseen := (rows["stimulus"] == "").sum()):
         notes.append(f"{where}: {unseen} fixations name no stimulus, and belong to no trial.")
     if "time" in in_us:
         return rows.assign(time=in_us["time"])
+    if "end" in in_us:
+        return rows.assign(time=in_us["end"] - duration_us)
     notes.append(
         "The fixations have no onsets, so each begins when the one before it ends, and none is "
         "left out as under way at the image's onset."

@@ -49,8 +49,6 @@ class Recording:
     columns: Columns = field(repr=False)
     """Those of a session's `gaze.tsv` or, for ready fixations, `fixations.tsv`, without `run`."""
     showings: tuple[Showing, ...] = field(repr=False)
-    fingerprint: str = field(repr=False)
-    """The same for the same data, however the file is named or saved."""
     unnamed: bool = False
     """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False

@@ -86,7 +86,6 @@ def runs_of(
                 for trial in session.trials
                 if trial.run == run
             ),
-            fingerprint="",
             has_onsets=has_onsets(session, run),
             source=info.source,
             group=info.group,

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from gazelab.analysis.readers import cells
@@ -61,16 +62,30 @@ class Table:
                 return keys.index(key)
         return None
 
-    def read(self, wanted: Mapping[str, tuple[int | None, cells.Kind]]) -> pd.DataFrame:
-        """Columns by the caller's names, each from (position, kind). `attrs` holds any notes."""
+    def read(
+        self, wanted: Mapping[str, tuple[int | None, cells.Kind]], positions: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """Columns by the caller's names, each from (position, kind). `attrs` holds any notes.
+
+        Rows with words in place of all `positions` are messages, and are left out.
+        """
         found = {name: (at, kind) for name, (at, kind) in wanted.items() if at is not None}
+        types: dict[int, pa.DataType] = {}
+        for at, kind in found.values():
+            if types.setdefault(at, cells.arrow_type(kind)) != cells.arrow_type(kind):
+                raise GazelabError(
+                    f"{self.where}: {self.header[at]} cannot be both a number and a name. "
+                    "Check --column."
+                )
+        gaze = [found[name][0] for name in positions if name in found]
         notes: list[str] = []
+        messages: list[int] = []
         parts: list[dict[str, Any]] = []
         workers = min(4, os.cpu_count() or 1)
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[dict[str, Any]]] = deque()
             for offset, block in self._blocks(notes):
-                waiting.append(pool.submit(self._parse, offset, block, found))
+                waiting.append(pool.submit(self._parse, offset, block, found, gaze, messages))
                 if len(waiting) > workers:  # Reading on ahead would hold the whole file.
                     parts.append(waiting.popleft().result())
             parts += [each.result() for each in waiting]
@@ -83,6 +98,10 @@ class Table:
                     f"{self.where}, column {self.header[at]}: numbers from 1000 up seem to have a "
                     "thousands separator, as in 1,234 or 1.234. Save them without one."
                 )
+        if messages:
+            notes.append(
+                f"{self.where}: rows with words in place of gaze are left out: {sum(messages)}."
+            )
         frame = pd.DataFrame(columns, copy=False)
         frame.attrs["notes"] = notes
         return frame
@@ -128,30 +147,54 @@ class Table:
         )
 
     def _parse(
-        self, offset: int, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]
+        self,
+        offset: int,
+        block: bytes,
+        wanted: Mapping[str, tuple[int, cells.Kind]],
+        gaze: Sequence[int],
+        messages: list[int],
     ) -> dict[str, Any]:
         try:
             table = self._arrow(block, wanted)
         except pa.ArrowInvalid:
             try:
-                table = self._arrow(self._evened(offset, block), wanted)
+                table = self._arrow(self._evened(offset, block, gaze), wanted)
             except (pa.ArrowInvalid, csv.Error) as error:
                 remedy = "Save it as UTF-8." if "UTF8" in str(error) else "Export it again."
                 raise GazelabError(f"{self.where} cannot be read ({error}). {remedy}") from error
+        try:
+            try:
+                return self._converted(table, wanted)
+            except cells.NotANumberError:  # Only now, so that files without messages pay nothing.
+                if not gaze:
+                    raise
+                places = [wanted["time"][0] if "time" in wanted else gaze[0], *gaze]
+                time, *positions = (table[str(at)].combine_chunks() for at in places)
+                found = cells.are_messages(time, positions, [self.header[at] for at in places])
+                if offset == self.start and found.true_count == len(table):
+                    raise
+            messages.append(found.true_count)
+            return self._converted(table.filter(compute.invert(found)), wanted)
+        except cells.NotANumberError as error:
+            lines, at = block.decode(errors="replace").splitlines(), error.at
+            rows = (_split(line, self.delimiter)[at : at + 1] for line in lines)
+            row = next((n for n, cell in enumerate(rows) if cell == [error.text.strip()]), 0)
+            raise GazelabError(
+                f"{self.where}, line {self._line_at(offset) + row}, column {self.header[at]}: "
+                f"found {error.text!r:.40}, which is not a number. Correct it, or leave the "
+                "cell empty if the value was lost. Numbers take no unit or thousands separator."
+            ) from None
+
+    def _converted(
+        self, table: pa.Table, wanted: Mapping[str, tuple[int, cells.Kind]]
+    ) -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for name, (at, kind) in wanted.items():
             try:
                 column = table[str(at)].combine_chunks()
                 columns |= cells.convert(name, column, kind, self.header[at])
             except cells.NotANumberError as error:
-                lines = block.decode(errors="replace").splitlines()
-                rows = (_split(line, self.delimiter)[at : at + 1] for line in lines)
-                row = next((n for n, cell in enumerate(rows) if cell == [error.text.strip()]), 0)
-                raise GazelabError(
-                    f"{self.where}, line {self._line_at(offset) + row}, column {self.header[at]}: "
-                    f"found {error.text!r:.40}, which is not a number. Correct it, or leave the "
-                    "cell empty if the value was lost. Numbers take no unit or thousands separator."
-                ) from None
+                raise cells.NotANumberError(error.text, at) from None
         return columns
 
     def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]) -> pa.Table:
@@ -168,7 +211,7 @@ class Table:
             return True
         return block.count(b'"') % 2 == 0 and not re.search(rb'\t"[\t\r\n]', block)
 
-    def _evened(self, offset: int, block: bytes) -> bytes:
+    def _evened(self, offset: int, block: bytes, gaze: Sequence[int]) -> bytes:
         """The block without comments, and with the empty cells at each row's end made up."""
         width, even = len(self.header), io.StringIO()
         dialect: dict[str, Any] = {"delimiter": self.delimiter}
@@ -180,7 +223,7 @@ class Table:
         for row in reader:
             if row and row[0].startswith("#") and len(row) != width:
                 continue
-            if len(row) > width and any(map(str.strip, row)):
+            if len(row) > width and any(map(str.strip, row)) and not _is_message(row, gaze):
                 raise GazelabError(
                     f"{self.where}, line {self._line_at(offset) + reader.line_num - 1} has "
                     f"{len(row)} cells, and the header {width}. Put quotes around cells that hold "
@@ -243,6 +286,14 @@ def _with_unnamed_column(table: Table, rows: list[list[str]]) -> Table:
         if not any(row[-1] for row in rows):
             return replace(table, header=(*table.header, ""))
     return table
+
+
+def _is_message(row: Sequence[str], gaze: Sequence[int]) -> bool:
+    """Whether a row with too many cells is a message whose text holds the separator."""
+    texts = [row[at] for at in gaze]
+    worded = any(text[:1].isalpha() and not cells.is_lost(text) for text in texts)
+    tagged = any(re.fullmatch(cells.MESSAGE_TAG, text.lower()) for text in row[:3] if gaze)
+    return tagged or (worded and all(cells.number(text) is None for text in texts))
 
 
 def _head(source: Path | bytes) -> list[bytes]:

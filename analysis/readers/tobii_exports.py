@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import clocks, plain
+from gazelab.analysis.readers import clocks, plain, points, validity
 from gazelab.analysis.readers.assemble import (
     Facts,
     assemble,
@@ -20,6 +20,7 @@ from gazelab.analysis.readers.assemble import (
     measured,
 )
 from gazelab.analysis.readers.cells import Kind, number
+from gazelab.analysis.readers.headers import AXES
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.showings import RECT_LABELS, from_column, kind_of, trial_codes
@@ -30,6 +31,13 @@ from gazelab.session.info import Device, DisplayArea
 # Each version spells the screen's frame its own way, or not at all.
 _PX, _MM = ("", "DACSpx", "RCSpx", "ADCSpx", "px"), ("DACSmm", "RCSmm", "ADCSmm")
 _SIDES = {"left": "left", "right": "right", "combined": ""}
+_FRAMES = (
+    ("Gaze", "px", _PX),
+    ("Gaze", "mm", _MM[:2]),
+    ("Gaze", "media", ("MCSnorm",)),
+    ("Fixation", "fixation px", _PX),
+    ("Fixation", "fixation media", ("MCSnorm",)),
+)
 _CLOCKS = ("Recording timestamp", "Computer timestamp", "Eyetracker timestamp")
 _LABELS = {
     "participant": ("Participant name",),
@@ -75,8 +83,10 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
     wanted["time"] = time_at, "number"
     device_at = find(_CLOCKS[2], "MicroSecondTimestamp", units=("", "us", "s"))
     wanted["device_time_us"] = device_at, "number"
-    points, frame = _points(table)
-    wanted |= points
+    frame = "px"
+    if not any(map(hints.columns.get, AXES)):
+        found, frame = _points(table)
+        wanted |= found
     for eye in ("left", "right"):
         wanted[f"{eye}_point_valid"] = find(f"Validity {eye}"), "flag"
         wanted[f"{eye}_pupil_mm"] = (
@@ -88,21 +98,27 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
             wanted[f"{eye}_origin_{axis}_mm"] = find(*names, units=_MM), "float32"
         for axis in "xy" if frame == "px" else "":
             wanted[f"{eye}_{axis}_mm"] = find(f"Gaze point {eye} {axis}", units=_MM), "float32"
-    if wanted["time"][0] is None:
+    chosen = points.choose(wanted, table, hints)
+    coordinates: str | None = "mm" if frame == "mm" else "px"
+    if x := points.chosen_x(chosen):
+        frame, coordinates = _chosen_frame(table.header[x.at], x.unit)
+    if (time_at := wanted["time"][0]) is None:
         raise GazelabError(f"{table.where} has no times. Export it with Recording timestamp.")
     rows = table.read(wanted)
 
-    header = table.header[wanted["time"][0]]
+    header = table.header[time_at]
     unit = "ms" if squash(header).endswith(("stampms", "stamp")) else "us"
     studio = _is_studio(table)
     stated = studio or not squash(header).endswith("stamp")
-    facts = Facts(
-        path,
-        "Tobii Studio" if studio else "Tobii Pro Lab",
-        "us" if time_at == device_at else unit if stated else None,
-        "mm" if frame == "mm" else "px",
-        notes=rows.attrs.pop("notes"),
-    )
+    time_unit = "us" if time_at == device_at else unit if stated else None
+    if "time" in chosen and "timestamp" not in squash(header):
+        time_unit = chosen["time"].unit if chosen["time"].unit in US_PER_UNIT else None
+    notes = rows.attrs.pop("notes")
+    _decode_validity(rows, studio)
+    rows["sampled"] = rows.filter(regex="^(left|right)_point_valid$").notna().any(axis=1)
+    validity.flag(rows, chosen, table, notes)
+    name = "Tobii Studio" if studio else "Tobii Pro Lab"
+    facts = Facts(path, name, time_unit, coordinates, notes=notes)
     title = _title(table)
     if "participant" not in rows and title.get("participant"):
         rows["participant"] = title["participant"]
@@ -126,13 +142,7 @@ def _title(table: Table) -> dict[str, str]:
 
 def _points(table: Table) -> tuple[dict[str, tuple[int | None, Kind]], str]:
     """The best positions that were exported, and their frame."""
-    for kind, frame, units in (
-        ("Gaze", "px", _PX),
-        ("Gaze", "mm", _MM[:2]),
-        ("Gaze", "media", ("MCSnorm",)),
-        ("Fixation", "fixation px", _PX),
-        ("Fixation", "fixation media", ("MCSnorm",)),
-    ):
+    for kind, frame, units in _FRAMES:
         found: dict[str, tuple[int | None, Kind]] = {}
         for eye, side in _SIDES.items():
             x, y = (
@@ -147,6 +157,28 @@ def _points(table: Table) -> tuple[dict[str, tuple[int | None, Kind]], str]:
         f"{table.where} has no gaze positions on the screen. Export it again with Gaze point X and "
         "Gaze point Y (in Tobii Studio: GazePointX (ADCSpx) and GazePointY (ADCSpx))."
     )
+
+
+def _chosen_frame(header: str, unit: str | None) -> tuple[str, str | None]:
+    """The frame and the coordinates of a column that the user named."""
+    key = re.sub("left|right", "", squash(header))
+    for kind, frame, units in _FRAMES:
+        if key in [squash(f"{kind} point x {each}") for each in units]:
+            return frame, "mm" if frame == "mm" else "px"
+    return "other", unit if unit in ("px", "share") and "mcs" not in key else None
+
+
+def _decode_validity(rows: pd.DataFrame, studio: bool) -> None:
+    """Studio's codes become flags, also where no header shows that the export is Studio's."""
+    flags = list(rows.filter(regex="_point_valid$").columns)
+    if not studio and not any((rows[flag] == 4).any() for flag in flags):
+        return
+    for flag in flags:
+        codes = rows[flag].to_numpy()
+        lost = validity.lost_on_tobii_scale(codes)
+        rows[flag] = np.where(np.isnan(codes), codes, ~lost)
+        measures = list(rows.filter(regex=flag.replace("point_valid", r"\w+_mm$")).columns)
+        rows.loc[lost, measures] = np.nan
 
 
 def _recordings(
@@ -207,11 +239,12 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
 
 def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
     """The tracker's rows, without those of events and of the mouse."""
-    flags = [name for name in ("left_point_valid", "right_point_valid") if name in rows]
     if "sensor" in rows:
         kept = rows["sensor"].isin([s for s in rows["sensor"].unique() if "eye" in s.lower()])
-    elif flags or "device_time_us" in rows:
-        kept = rows[flags or ["device_time_us"]].notna().any(axis=1)
+    elif rows["sampled"].any():
+        kept = rows["sampled"]
+    elif "device_time_us" in rows:
+        kept = rows["device_time_us"].notna()
     else:  # An empty row between two samples that follow each other is no lost sample.
         seen = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
         times = np.sort(rows["time"][seen].to_numpy())
@@ -220,16 +253,9 @@ def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
         if "event" in rows:
             kept &= rows["event"] == ""
     rows = rows[kept]
-    if studio:
-        rows = rows.copy()
-        for flag in flags:  # Its codes run from 0, certain, to 4, not found.
-            rows[flag] = (rows[flag] < 2).astype(np.float32)
-            lost = (rows[flag] == 0).to_numpy()
-            measures = list(rows.filter(regex=flag.replace("point_valid", r"\w+_mm$")).columns)
-            rows.loc[lost, measures] = np.nan
-        if "combined_x" in rows:
-            lost = ((rows["combined_x"] == 0) & (rows["combined_y"] == 0)).to_numpy()
-            rows.loc[lost, ["combined_x", "combined_y"]] = np.nan
+    if studio and "combined_x" in rows:
+        lost = (rows["combined_x"] == 0) & (rows["combined_y"] == 0)
+        rows = rows.assign(**{f"combined_{a}": rows[f"combined_{a}"].mask(lost) for a in "xy"})
     return rows
 
 
@@ -283,11 +309,11 @@ def _showings(rows: pd.DataFrame, unit: str, where: str) -> list[Showing]:
 def _fixations(rows: pd.DataFrame, unit: str, where: str) -> pd.DataFrame:
     """Pro Lab's own fixations, whose point is repeated on each of their samples."""
     step = clocks.typical_step(rows["time"].to_numpy())
-    points = rows[["combined_x", "combined_y"]]
-    fixation = (points != points.shift()).any(axis=1).cumsum()
+    point = rows[[f"{eyes_of(rows)[0]}_{axis}" for axis in "xy"]]
+    fixation = (point != point.shift()).any(axis=1).cumsum()
     lasts = rows["time"].groupby(fixation).transform("max") - rows["time"] + step
     rows = rows.assign(duration_us=(lasts * US_PER_UNIT[unit]).round())
-    firsts = ~fixation.duplicated() & points.notna().all(axis=1)
+    firsts = ~fixation.duplicated() & point.notna().all(axis=1)
     if firsts.any() and lasts[firsts].median() < 1.5 * step:
         raise GazelabError(
             f"{where} has only fixation points, and a new one for each sample, as the Raw filter "

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import plain
+from gazelab.analysis.readers import messages, plain, points, validity
 from gazelab.analysis.readers.assemble import (
     Facts,
     assemble,
@@ -70,9 +70,16 @@ def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
                 wanted[f"{eye}_{ours}"] = table.find(f"{eye}_{stems[0]}"), kind
     if wanted["time"][0] is None:
         wanted["time"] = wanted["device_time_us"]
-    rows = table.read(wanted)
+    chosen = points.choose(wanted, table, hints)
+    notes: list[str] = []
+    rows = messages.read_rows(table, wanted, notes)
+    rows = messages.without_messages(rows, table.where, notes)
+    validity.flag(rows, chosen, table, notes)
+    coordinates: str | None = "share"
+    if (x := points.chosen_x(chosen)) and "ondisplayarea" not in squash(table.header[x.at]):
+        coordinates = x.unit if x.unit in ("px", "share") else None
     # Scripts often divide the SDK's microseconds and keep the name, so the rate tells the unit.
-    facts = Facts(path, "Tobii SDK", None, "share", notes=rows.attrs.pop("notes"))
+    facts = Facts(path, "Tobii SDK", None, coordinates, notes=notes)
     return recordings(rows, facts, hints)
 
 

@@ -1,5 +1,6 @@
 """The table that --trials names: which stimulus was shown when."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -7,22 +8,23 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.headers import match_roles
+from gazelab.analysis.readers.headers import Column, candidates, match_roles
 from gazelab.analysis.readers.hints import US_PER_UNIT
 from gazelab.analysis.readers.recording import Showing
 from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, Times, kind_of, showing_of
-from gazelab.analysis.readers.table import open_tables
-from gazelab.errors import GazelabError, suggest
+from gazelab.analysis.readers.table import Table, open_tables
+from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold
 
 _ADVICE = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
+_OF_IMAGE = re.compile(r"(?i)^(stim(ulus)?|image|img|picture)[\W_]*(?=onset|start|offset|end|dur)")
 _SHORTEST_US = 100_000  # No fixation follows the first in less.
 
 
 def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Showing]:
     """The trials of the `participant` and `recording` in `names`, in order."""
     table = open_tables(path, _is_header, _ADVICE)[0]
-    roles = match_roles(table.header, {}, table.where)
+    roles = _roles(table, ("time", "end", "duration", *names, *TRIAL_LABELS, *RECT_LABELS))
     times = ["time", "end" if "end" in roles else "duration"]
     labels = [name for name in (*names, *TRIAL_LABELS, *RECT_LABELS) if name in roles]
     rows = table.read(
@@ -42,8 +44,24 @@ def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Sh
     return list(map(showing_of, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist()))
 
 
+def _roles(table: Table, needed: Sequence[str]) -> dict[str, Column]:
+    found = candidates(_as_plain(table.header), {})
+    for role in needed:
+        if len(rivals := found.get(role, ())) > 1:
+            raise GazelabError(
+                f"{table.where}: the columns {listing(table.header[c.at] for c in rivals)} could "
+                f"each be the {role}. Delete or rename all but one."
+            )
+    return {role: columns[0] for role, columns in found.items()}
+
+
+def _as_plain(header: Sequence[str]) -> list[str]:
+    """Here an image's onset is the onset, and a rival of any other column that may be."""
+    return [_OF_IMAGE.sub("", name) for name in header]
+
+
 def _is_header(header: Sequence[str]) -> bool:
-    roles = match_roles(header, {}).keys()
+    roles = match_roles(_as_plain(header), {}).keys()
     return {"stimulus", "time"} <= roles and bool({"end", "duration"} & roles)
 
 

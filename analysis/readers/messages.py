@@ -1,0 +1,97 @@
+"""Rows that are no samples, or no fixations, although their table is one of those."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazelab.analysis.readers import clocks
+from gazelab.analysis.readers.cells import MESSAGE_TAG, Wanted
+from gazelab.analysis.readers.headers import remark_columns
+from gazelab.analysis.readers.table import Table
+
+_LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unclassified|noise|-")
+_NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")
+
+
+def read_rows(table: Table, wanted: Wanted, notes: list[str]) -> pd.DataFrame:
+    """A table's rows, with what `without_messages` and `only_fixations` tell them apart by."""
+    taken = {at for at, _ in wanted.values()}
+    remarks: Wanted = {
+        f"remark_{at}": (at, "remark") for at in remark_columns(table.header) if at not in taken
+    }
+    positions = [name for name in wanted if re.fullmatch(r"[a-z]+_(x|y|\{\})", name)]
+    rows = table.read(wanted | remarks, positions)
+    notes += rows.attrs.pop("notes")
+    return rows
+
+
+def without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+    """The samples. A row without gaze is a lost one, unless its text or its time says otherwise."""
+    blank = np.ones(len(rows), bool)
+    for name in rows.columns:
+        if re.fullmatch(r"[a-z]+_[xy]|(.*_)?valid", name):
+            cells = rows[name]
+            blank &= (cells == "" if cells.dtype == "category" else cells.isna()).to_numpy()
+    remarks = [name for name in rows.columns if name.startswith("remark_")]
+    time = rows["time"].to_numpy()
+    found: NDArray[np.bool_] = np.zeros(len(rows), bool)
+    if blank.any() and (step := _step(time[~blank])):
+        found = _between_samples(time, blank, step)
+        for name in remarks:
+            found |= _has_message(rows[name], time, blank, step)
+    for name in remarks:
+        del rows[name]
+    if not found.any():
+        return rows
+    notes.append(f"{where}: rows that are messages, not samples, are left out: {found.sum()}.")
+    return rows[~found]
+
+
+def _step(time: NDArray[np.float64]) -> float:
+    """The interval of samples. Only the first stretch is used, as later clocks may overlap it."""
+    time = time[:5000]
+    steps = np.diff(time)
+    in_order = np.count_nonzero(steps > 0) > 0.75 * len(steps)
+    return float(np.median(steps[steps > 0])) if in_order else clocks.typical_step(time)
+
+
+def _between_samples(
+    time: NDArray[np.float64], blank: NDArray[np.bool_], step: float
+) -> NDArray[np.bool_]:
+    """Blank rows between two samples that follow each other, where none can have been lost."""
+    found, places, filled = np.zeros_like(blank), np.flatnonzero(blank), np.flatnonzero(~blank)
+    later = np.searchsorted(filled, places).clip(1, len(filled) - 1)
+    before, after = time[filled[later - 1]], time[filled[later]]
+    between = (before <= time[places]) & (time[places] <= after) & (after - before < 1.25 * step)
+    # If most intervals hold such a row, the tracker is faster, and every other sample is lost.
+    if len(np.unique(later[between])) < len(filled) / 3:
+        found[places] = between
+    return found
+
+
+def _has_message(
+    remarks: "pd.Series[str]", time: NDArray[np.float64], blank: NDArray[np.bool_], step: float
+) -> NDArray[np.bool_]:
+    """Blank rows with a text that no sample has, and that does not last from sample to sample."""
+    texts, codes = remarks.cat.categories, remarks.cat.codes.to_numpy()
+    own = np.array([bool(text) and not _LOSS.fullmatch(text) for text in texts])
+    own[codes[~blank]] = False
+    tagged = np.array([bool(re.fullmatch(MESSAGE_TAG, text.lower())) for text in texts])
+    lasts = (codes[1:] == codes[:-1]) & (np.abs(np.diff(time) - step) < step / 2)
+    lasting = np.append(lasts, False) | np.append(False, lasts)
+    found: NDArray[np.bool_] = blank & (tagged[codes] | own[codes] & ~lasting)
+    return found
+
+
+def only_fixations(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+    """A table of eye movements without its saccades and blinks."""
+    for name in [name for name in rows.columns if name.startswith("remark_")]:
+        others = [text for text in rows[name].cat.categories if _NO_FIXATION.fullmatch(text)]
+        # A column that never says "fixation" is about something else, such as a saccade task.
+        if any(re.match(r"(?i)e?fix|visual.?intake", text) for text in rows[name].cat.categories):
+            if (found := rows[name].isin(others)).any():
+                notes.append(f"{where}: rows that are not fixations are left out: {found.sum()}.")
+            rows = rows[~found]
+    return rows
