@@ -55,6 +55,16 @@ def on_image(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> Mask:
     return (x_px >= -0.5) & (x_px < shape[1] - 0.5) & (y_px >= -0.5) & (y_px < shape[0] - 0.5)
 
 
+def moved(
+    x_px: Floats, y_px: Floats, shape: tuple[int, ...], new_shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
+    """Points on an image of (height, width), at the same shares of one of another size."""
+    return (
+        (x_px + 0.5) * (new_shape[1] / shape[1]) - 0.5,
+        (y_px + 0.5) * (new_shape[0] / shape[0]) - 0.5,
+    )
+
+
 def flat_pixels(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> Indices:
     """The index into the flattened image of each point that is on it."""
     kept = on_image(x_px, y_px, shape)

@@ -38,10 +38,15 @@ def binarise(values: ArrayLike, *, method: BinariseMethod = "mass", share: float
 
 def attended(array: Floats, method: BinariseMethod, share: float) -> Mask:
     """`binarise` for a map that has been checked."""
+    level = attended_level(array, method, share)
+    return array >= level if level > 0 else array > 0
+
+
+def attended_level(array: Floats, method: BinariseMethod, share: float) -> Any:
+    """The lowest value that `attended` keeps, or zero."""
     flat = array.ravel()
     large = method == "mass" and flat.size > 1000 * _SAMPLE_STEP
-    level = _large_mass_level(flat, share) if large else levels(flat, method, share)
-    return array >= level if level > 0 else array > 0
+    return _large_mass_level(flat, share) if large else levels(flat, method, share)
 
 
 def levels(maps: Floats, method: BinariseMethod, share: float) -> NDArray[Any]:

@@ -11,17 +11,19 @@ import pandas as pd
 
 from gazelab.analysis import summary
 from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.grids import scene_grids
 from gazelab.analysis.pairs import MapId, Pair, Pairing, pair_up
 from gazelab.analysis.scoring import SceneMaps
 from gazelab.analysis.statistics.draws import Draws
 from gazelab.analysis.statistics.prediction import Elsewhere
 from gazelab.analysis.statistics.resampling import Resampler
-from gazelab.analysis.statistics.sketches import grid_for
+from gazelab.analysis.statistics.sketches import lattice_for
 from gazelab.analysis.threads import in_threads
 from gazelab.analysis.viewings import Viewing, viewings
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
 from gazelab.protocols.analysis_settings import AnalysisSettings, Binarise
+from gazelab.protocols.protocol import Cell
 from gazelab.session.info import Source
 from gazelab.study import Study
 
@@ -44,28 +46,26 @@ class Comparer:
     ) -> dict[str, pd.DataFrame]:
         """The paper's five metrics alone."""
         settings = settings or self.study.protocol.analysis
-        seen = viewings(self.study, self.trials, self.movements, settings)
-        pairing = pair_up(self.study, seen, self.models, self.progress)
+        _, pairing = self._paired(settings)
         scores = self._by_pair(pairing, settings, step, SceneMaps.agreement)
         return self._summaries(pairing, scores)
 
     def full_tables(self, folder: Path, gaze: Source) -> dict[str, pd.DataFrame]:
         """With the metrics on fixations and the statistics. The maps are written to `folder`."""
         protocol, settings = self.study.protocol, self.study.protocol.analysis
-        seen = viewings(self.study, self.trials, self.movements, settings)
-        pairing = pair_up(self.study, seen, self.models, self.progress)
-        grid = grid_for(seen.values())
+        seen, pairing = self._paired(settings)
+        lattice = lattice_for(seen.values())
         conditions: dict[tuple[str, str | None], dict[str, Viewing]] = defaultdict(dict)
         for cell, viewing in seen.items():
             conditions[cell.modality, cell.task][cell.scene] = viewing
-        elsewhere = {key: Elsewhere(scenes, grid) for key, scenes in conditions.items()}
+        elsewhere = {key: Elsewhere(scenes, lattice) for key, scenes in conditions.items()}
         predicted: dict[Pair, Floats] = {}
         sketches: dict[MapId, Arrays] = {}
 
         def score(maps: SceneMaps, pair: Pair) -> tuple[Floats, str]:
             predicted[pair] = maps.prediction(pair, elsewhere)
             if pair.second_id.model and settings.statistics.resamples:
-                sketches[pair.second_id] = maps.model_sketch(pair.second_id, grid)
+                sketches[pair.second_id] = maps.model_sketch(pair.second_id, lattice)
             return maps.agreement(pair)
 
         (folder / "maps").mkdir()
@@ -87,7 +87,7 @@ class Comparer:
             included = self.trials[self.trials["included"]]
             groups = dict(zip(included["participant"], included["group"], strict=True))
             draws = Draws(groups, settings.statistics.resamples, settings.statistics.seed)
-            resampler = Resampler(settings, grid, draws, sketches, elsewhere, self.cache)
+            resampler = Resampler(settings, lattice, draws, sketches, elsewhere, self.cache)
             exact = {pair: np.r_[values, predicted[pair]] for pair, (values, _) in scores.items()}
             tables |= statistics_tables(protocol, exact, seen, resampler, self.progress)
         return tables
@@ -120,6 +120,12 @@ class Comparer:
             for number, (varied, settings) in enumerate(variants, 1)
         ]
         return pd.concat(tables, ignore_index=True)
+
+    def _paired(self, settings: AnalysisSettings) -> tuple[dict[Cell, Viewing], Pairing]:
+        in_maps = self.movements.loc[self.movements["used"], "trial_row"].unique()
+        grids = scene_grids(self.study.scenes, self.trials.iloc[in_maps])
+        seen = viewings(self.study, self.trials, self.movements, grids, settings)
+        return seen, pair_up(self.study, seen, grids, self.models, self.progress)
 
     def _by_pair(
         self,

@@ -13,11 +13,11 @@ from gazelab.stimuli import images
 SUFFIXES = (".npy", ".npz", *images.SUFFIXES)
 
 
-def read_map(path: Path) -> NDArray[Any]:
-    """The numbers as they are stored. An .npz holds one array, or one named `heatmap`."""
+def read_map(path: Path, name: str = "heatmap") -> NDArray[Any]:
+    """The numbers as they are stored. An .npz holds one array, or one of this name."""
     if path.suffix.lower() in (".npy", ".npz"):
         try:
-            return _read_array(path)
+            return _read_array(path, name)
         except GazelabError:
             raise
         except Exception as error:  # NumPy, zipfile and zlib each have their own for damage.
@@ -27,22 +27,22 @@ def read_map(path: Path) -> NDArray[Any]:
     with images.open_image(path) as image:
         if image.mode[0] in "IF":
             return np.asarray(image)
-    rgb = images.read_rgb(path)
+    rgb = images.read_levels(path)
     if (rgb[..., 1:] != rgb[..., :1]).any():
         raise GazelabError(f"{path} is in colour. Save the map as a grey image or as .npy.")
     return rgb[..., 0]
 
 
-def _read_array(path: Path) -> NDArray[Any]:
+def _read_array(path: Path, name: str) -> NDArray[Any]:
     too_large = GazelabError(f"{path} is past the limit of {images.MAX_PIXELS:,} pixels.")
     if path.suffix.lower() == ".npy":
         values = np.load(path, mmap_mode="r", allow_pickle=False)
     else:
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
-            if len(names) > 1 and "heatmap.npy" not in names:
-                raise GazelabError(f"{path} holds {listing(names)}. Name the map heatmap.")
-            member = archive.getinfo("heatmap.npy" if len(names) > 1 else names[0])
+            if len(names) > 1 and f"{name}.npy" not in names:
+                raise GazelabError(f"{path} holds {listing(names)}. Name the map {name}.")
+            member = archive.getinfo(f"{name}.npy" if len(names) > 1 else names[0])
             if member.file_size > 8 * images.MAX_PIXELS + 1024:
                 raise too_large
             with archive.open(member) as file:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gazelab.analysis.metrics.prepared import PreparedMap
+from gazelab.analysis.grids import GridMap, Shape, fitted
 from gazelab.stimuli.images import Pixels
 
 PEAK = 65_535
@@ -18,30 +18,48 @@ PREVIEW_PX = 480
 _OVERLAY_PX = 960
 
 
-def write_numbers(path: Path, prepared: PreparedMap, stamp: str) -> None:
-    """`heatmap` in 16 bits up to `PEAK`, `binary`, a small 8-bit `preview`, and a `note`."""
-    values = prepared.peak_one
+def write_numbers(path: Path, values: NDArray[Any], scored: GridMap, stamp: str) -> None:
+    """A map in the scene's pixels: `heatmap` in 16 bits up to `PEAK`, and `binary`.
+
+    `grid` and `scored` let it be compared again as the analysis did. `preview` is small, in 8 bits.
+    """
+    is_mask = scored.values.dtype == bool
     arrays = {
-        "heatmap": cv2.addWeighted(values, PEAK, values, 0, 0, dtype=cv2.CV_16U),
-        "binary": prepared.mask,
-        "preview": cv2.convertScaleAbs(shrunk(values, PREVIEW_PX), alpha=255),
+        "heatmap": _in_16_bits(values),
+        "binary": values > 0 if is_mask else fitted(scored.mask, values.shape),
+        "preview": _in_8_bits(scored, _at_most(values.shape, PREVIEW_PX)),
+        "grid": np.array(scored.grid),
         "note": np.array(stamp),
     }
+    if is_mask or scored.values.shape != values.shape:  # Otherwise it is the heatmap itself.
+        arrays["scored"] = scored.values if is_mask else _in_16_bits(scored.values)
     # Deflating the heatmap would take longer than comparing it, and save only a third.
     with zipfile.ZipFile(path, "w", compresslevel=1) as archive:
         for name, array in arrays.items():
-            archive.compression = zipfile.ZIP_STORED if name == "heatmap" else zipfile.ZIP_DEFLATED
+            archive.compression = (
+                zipfile.ZIP_STORED if array.dtype == np.uint16 else zipfile.ZIP_DEFLATED
+            )
             with archive.open(f"{name}.npy", "w") as file:
                 np.save(file, array)
 
 
+def _in_16_bits(values: NDArray[Any]) -> NDArray[Any]:
+    scale = PEAK / (float(values.max()) or 1)
+    return cv2.addWeighted(values, scale, values, 0, 0, dtype=cv2.CV_16U)
+
+
+def _in_8_bits(scored: GridMap, shape: tuple[int, ...]) -> NDArray[Any]:
+    return fitted(cv2.convertScaleAbs(scored.compact.peak_one, alpha=255), shape)
+
+
+def _at_most(shape: tuple[int, ...], longest_px: int) -> Shape:
+    scale = min(longest_px / max(shape[:2]), 1)
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
 def shrunk(image: NDArray[Any], longest_px: int) -> NDArray[Any]:
     """The image with its longer side at most `longest_px`."""
-    scale = longest_px / max(image.shape[:2])
-    if scale >= 1:
-        return image
-    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return fitted(image, _at_most(image.shape, longest_px))
 
 
 def backdrop(rgb: Pixels) -> Pixels:
@@ -52,15 +70,13 @@ def backdrop(rgb: Pixels) -> Pixels:
     )
 
 
-def write_overlay(path: Path, prepared: PreparedMap, under: Pixels, stamp: str) -> None:
+def write_overlay(path: Path, scored: GridMap, under: Pixels, stamp: str) -> None:
     """The map in colour over its `backdrop`, with the binary map outlined in white."""
-    level = cv2.convertScaleAbs(shrunk(prepared.peak_one, _OVERLAY_PX), alpha=255)
+    level = _in_8_bits(scored, under.shape[:2])
     opacity = cv2.LUT(level, _opacities())
     colours = cv2.applyColorMap(level, cv2.COLORMAP_INFERNO)
     picture = cv2.blendLinear(cv2.cvtColor(colours, cv2.COLOR_BGR2RGB), under, opacity, 1 - opacity)
-    mask = cv2.resize(
-        prepared.mask.view(np.uint8), level.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
-    )
+    mask = fitted(scored.mask, level.shape).view(np.uint8)
     outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(picture, outlines, -1, (255, 255, 255), 1, cv2.LINE_AA)
     if stamp:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from gazelab.analysis.grids import Shape
 from gazelab.analysis.models import ModelMap, ModelRun, run_model
 from gazelab.analysis.viewings import Viewing
 from gazelab.errors import GazelabError
@@ -64,11 +65,13 @@ class Pairing:
     missing: Mapping[tuple[str, str], str]
     """Reasons by comparison and scene."""
     runs: ModelRuns
+    grids: Mapping[str, Shape]
 
 
 def pair_up(
     study: Study,
     viewings: Mapping[Cell, Viewing],
+    grids: Mapping[str, Shape],
     callables: Mapping[str, Callable[..., Any]],
     progress: Progress,
 ) -> Pairing:
@@ -96,7 +99,9 @@ def pair_up(
                 (scene, None) for scene in seen if second.modality in study.scenes[scene].images
             )
     runs = {
-        key: run_model(study, *key, list(needed), callables=callables, progress=progress)
+        key: run_model(
+            study, *key, list(needed), grids=grids, callables=callables, progress=progress
+        )
         for key, needed in wanted.items()
     }
     for (model, modality), run in runs.items():
@@ -113,7 +118,7 @@ def pair_up(
                 missing[name, scene] = reason
             elif isinstance(viewing, Viewing):
                 pairs.append(Pair(name, scene, one, other, viewing, maps[other]))
-    return Pairing(maps, scenes, pairs, missing, runs)
+    return Pairing(maps, scenes, pairs, missing, runs, grids)
 
 
 def _check_file_names(study: Study, maps: Iterable[MapId]) -> None:

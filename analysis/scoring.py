@@ -1,4 +1,4 @@
-"""The work at full resolution, a scene at a time so that few maps are in memory at once."""
+"""The work on the grid, a scene at a time so that few maps are in memory at once."""
 
 import shutil
 from collections.abc import Callable, Mapping
@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gazelab.analysis import map_writing, metrics
+from gazelab.analysis import map_writing
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.metrics.prepared import PreparedMap
+from gazelab.analysis.grids import GridMap, Shape, compare_on_grid
 from gazelab.analysis.pairs import MapId, Pair, Pairing
 from gazelab.analysis.statistics.agreement import AGREEMENT
 from gazelab.analysis.statistics.prediction import Elsewhere, exact_prediction
-from gazelab.analysis.statistics.sketches import Grid, sample_map
+from gazelab.analysis.statistics.sketches import Lattice, sample_map
+from gazelab.analysis.threads import room_for
 from gazelab.analysis.viewings import Viewing
 from gazelab.files import sha256
 from gazelab.geometry import Floats
@@ -33,26 +34,23 @@ class SceneMaps:
     pairing: Pairing
     settings: AnalysisSettings
     cache: Cache
-    _prepared: dict[MapId, PreparedMap] = field(default_factory=dict)
+    _prepared: dict[MapId, GridMap] = field(default_factory=dict)
 
     @property
     def pairs(self) -> list[Pair]:
         return [pair for pair in self.pairing.pairs if pair.scene == self.scene]
+
+    @property
+    def grid(self) -> Shape:
+        return self.pairing.grids[self.scene]
 
     def agreement(self, pair: Pair) -> tuple[Floats, str]:
         """A pair's `AGREEMENT`, and why any of it is undefined."""
 
         def compute() -> Arrays:
             a, b = self._map(pair.first_id), self._map(pair.second_id)
-            window = self.settings.ssim_window
-            scores = {
-                "binary": metrics.compare(a.binary, b.binary, window=window),
-                "continuous": metrics.compare(a, b, window=window),
-            }
+            scores, reason = compare_on_grid(a, b, self.settings.ssim_window)
             values = np.array([scores[kind][metric] for kind, metric in AGREEMENT])
-            reason = np.isnan(values).any() and (
-                metrics.why_undefined(a, b) or metrics.why_undefined(a.binary, b.binary)
-            )
             return {"values": values, "reason": np.array(reason or "")}
 
         inputs = "scores", pair.keys, self.settings.binarise, self.settings.ssim_window
@@ -85,9 +83,9 @@ class SceneMaps:
         inputs = "predicted", self.scene, pair.keys, [others.key for *_, others in directions]
         return self.cache.get(inputs, compute)["values"]
 
-    def model_sketch(self, which: MapId, grid: Grid) -> Arrays:
-        inputs = "sketch", self.pairing.maps[which].key, self.settings.binarise, grid
-        return self.cache.get(inputs, lambda: sample_map(self._map(which), grid))
+    def model_sketch(self, which: MapId, lattice: Lattice) -> Arrays:
+        inputs = "sketch", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
+        return self.cache.get(inputs, lambda: sample_map(self._map(which), lattice))
 
     def write_files(self, folder: Path, gaze: Source) -> None:
         """Every map's numbers and overlay, copied from the previous results where unchanged."""
@@ -110,8 +108,12 @@ class SceneMaps:
         previous = [self.study.results_folder / folder.name / path.name for path in paths]
 
         def write() -> Arrays:
-            map_writing.write_numbers(paths[0], self._map(which), stamp)
-            map_writing.write_overlay(paths[1], self._map(which), backdrop(which.modality), stamp)
+            with room_for(self.study.scenes[self.scene].shape):
+                under = backdrop(which.modality)
+                map_writing.write_numbers(
+                    paths[0], self.pairing.maps[which].load(), self._map(which), stamp
+                )
+            map_writing.write_overlay(paths[1], self._map(which), under, stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
 
         def copied(entry: Arrays) -> bool:
@@ -119,11 +121,12 @@ class SceneMaps:
             return np.array_equal([sha256(path) for path in copies], entry["hashes"])
 
         source = self.pairing.maps[which].key
-        inputs = "files", which, source, self.settings.binarise, image.sha256, stamp
+        inputs = "files", which, source, self.grid, self.settings.binarise, image.sha256, stamp
         self.cache.get(inputs, write, usable=copied)
 
-    def _map(self, which: MapId) -> PreparedMap:
+    def _map(self, which: MapId) -> GridMap:
         if which not in self._prepared:
-            rule, values = self.settings.binarise, self.pairing.maps[which].load()
-            self._prepared[which] = PreparedMap(values, rule.method, rule.share)
+            with room_for(self.study.scenes[self.scene].shape):  # A user's map may be as large.
+                values = self.pairing.maps[which].on_grid(self.grid)
+                self._prepared[which] = GridMap(values, self.grid, self.settings.binarise)
         return self._prepared[which]

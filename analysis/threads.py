@@ -1,9 +1,11 @@
 """Independent pieces of array work, spread over the processor's cores."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -13,6 +15,13 @@ from gazelab.progress import Progress, tracked
 T = TypeVar("T")
 R = TypeVar("R")
 _MOST_THREADS = 4  # Each holds a scene's maps, and more would only queue for the interpreter.
+_LARGE_PX = 12_000_000
+_large_image = threading.RLock()
+
+
+def room_for(shape: tuple[int, int]) -> AbstractContextManager[Any]:
+    """Around work on all pixels of an image. Large ones take turns, since each can need 1 GB."""
+    return _large_image if shape[0] * shape[1] > _LARGE_PX else nullcontext()
 
 
 def in_threads(

@@ -1,25 +1,31 @@
 """The fixations behind each human map."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.arrays import Indices
+from gazelab.analysis.arrays import Indices, moved
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import PX_PER_DEG, Shape, cells_of
 from gazelab.analysis.heatmaps import Map, heatmap
 from gazelab.geometry import Floats
 from gazelab.protocols.analysis_settings import AnalysisSettings
 from gazelab.protocols.protocol import Cell
 from gazelab.study import Study
 
+_SMOOTH_SIGMA_PX = 0.7 * PX_PER_DEG  # Narrower peaks would be blunted between cells.
+
 
 @dataclass(frozen=True, eq=False)
 class Viewing:
     """How one image was looked at under one task. The arrays have a row for each fixation."""
 
-    shape: tuple[int, int]
+    scene_shape: Shape
+    grid: Shape
+    """Positions and sigmas are in its pixels."""
     participants: tuple[str, ...]
     viewer: Indices
     """Into `participants`."""
@@ -32,17 +38,29 @@ class Viewing:
     @cached_property
     def key(self) -> str:
         arrays = self.viewer, self.x_px, self.y_px, self.weight, self.sigma_px
-        return digest(self.shape, self.participants, *arrays)
+        return digest(self.scene_shape, self.grid, self.participants, *arrays)
 
     def load(self) -> Map:
-        """The heatmap."""
+        """The heatmap in the scene's pixels."""
+        return self._drawn(self.scene_shape)
+
+    def on_grid(self, grid: Shape) -> Map:
+        """The heatmap in as few pixels as the grid needs."""
+        return self._drawn(cells_of(grid) if self.sigma_px.min() >= _SMOOTH_SIGMA_PX else grid)
+
+    def points_in(self, shape: Shape) -> tuple[Floats, Floats]:
+        """The fixations at the same shares of an image of (height, width)."""
+        return moved(self.x_px, self.y_px, self.grid, shape)
+
+    def _drawn(self, shape: Shape) -> Map:
+        x, y = self.points_in(shape)
         sigmas, which = np.unique(self.sigma_px, axis=0, return_inverse=True)
         maps = (
             heatmap(
-                self.x_px[own],
-                self.y_px[own],
-                shape=self.shape,
-                sigma_px=sigma,
+                x[own],
+                y[own],
+                shape=shape,
+                sigma_px=sigma * shape / self.grid,
                 weights=self.weight[own],
             )
             for sigma, own in ((s, which.ravel() == n) for n, s in enumerate(sigmas))
@@ -54,7 +72,11 @@ class Viewing:
 
 
 def viewings(
-    study: Study, trials: pd.DataFrame, movements: pd.DataFrame, settings: AnalysisSettings
+    study: Study,
+    trials: pd.DataFrame,
+    movements: pd.DataFrame,
+    grids: Mapping[str, Shape],
+    settings: AnalysisSettings,
 ) -> dict[Cell, Viewing]:
     """Every cell that has a used fixation."""
     used = movements[movements["used"]]
@@ -70,8 +92,8 @@ def viewings(
         weight = duration_s[rows] if settings.weight == "duration" else np.ones(len(rows))
         if settings.equal_participants:
             weight = weight / np.bincount(viewer, weight)[viewer]
-        shape = study.scenes[cell.scene].shape
-        found[cell] = Viewing(
-            shape, tuple(people[present]), viewer, x_px[rows], y_px[rows], weight, sigma_px[rows]
-        )
+        shape, grid = study.scenes[cell.scene].shape, grids[cell.scene]
+        x, y = moved(x_px[rows], y_px[rows], shape, grid)
+        sigmas = sigma_px[rows] * grid / shape
+        found[cell] = Viewing(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
     return dict(sorted(found.items()))

@@ -38,7 +38,7 @@ def iou(a: MapLike, b: MapLike) -> float:
     >>> iou([[1, 1, 0, 0]], [[0, 1, 1, 1]])
     0.25
     """
-    return _of_masks(*prepared_pair(a, b))["iou"]
+    return mask_scores(*prepared_pair(a, b))["iou"]
 
 
 def cc(a: MapLike, b: MapLike) -> float:
@@ -57,21 +57,21 @@ def sim(a: MapLike, b: MapLike) -> float:
     >>> sim([[1, 3]], [[1, 1]])
     0.75
     """
-    return _sim_and_kls(*prepared_pair(a, b))[0]
+    return sim_and_kls(*prepared_pair(a, b))[0]
 
 
 def kls(a: MapLike, b: MapLike) -> float:
     """1 minus the Jensen-Shannon divergence (Eq. 5), in bits so that it lies in [0, 1]."""
-    return _sim_and_kls(*prepared_pair(a, b))[1]
+    return sim_and_kls(*prepared_pair(a, b))[1]
 
 
 def compare(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> dict[str, float]:
     """All five by name, faster than one after another."""
     a, b = prepared_pair(a, b)
-    values = {"ssim": ssim(a, b, window=window), **_of_masks(a, b)}
+    values = {"ssim": ssim(a, b, window=window), **mask_scores(a, b)}
     if not (a.is_mask and b.is_mask):
         values["cc"] = cc(a, b)
-        values["sim"], values["kls"] = _sim_and_kls(a, b)
+        values["sim"], values["kls"] = sim_and_kls(a, b)
     return values
 
 
@@ -89,13 +89,15 @@ def why_undefined(a: MapLike, b: MapLike) -> str | None:
     return None
 
 
-def _of_masks(a: PreparedMap, b: PreparedMap) -> dict[str, float]:
+def mask_scores(a: PreparedMap, b: PreparedMap) -> dict[str, float]:
+    """CC, IoU, SIM and KLS of the binary maps."""
     counts = (np.count_nonzero(mask) for mask in (a.mask, b.mask, a.mask & b.mask))
     in_a, in_b, in_both = counts
     return {name: float(v) for name, v in formulas.of_masks(in_a, in_b, in_both, a.size).items()}
 
 
-def _sim_and_kls(a: PreparedMap, b: PreparedMap) -> tuple[float, float]:
+def sim_and_kls(a: PreparedMap, b: PreparedMap) -> tuple[float, float]:
+    """Both in one pass."""
     if a.is_empty | b.is_empty:
         return np.nan, np.nan
     sums = np.sum(list(map(formulas.overlap_sums, a.density_parts(), b.density_parts())), 0)

@@ -38,15 +38,22 @@ def auc_judd(saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike) -> float:
     own = np.sort(flat[np.unique(pixels)])
     if not pixels.size or own.size == flat.size or saliency.is_constant:
         return np.nan
-    fixated = np.sort(flat[pixels])
+    return judd_area(saliency, flat[pixels], own)
+
+
+def judd_area(saliency: PreparedMap, fixated: Floats, own: Floats, px_each: float = 1) -> float:
+    """From the values at the fixations, and the sorted values of the pixels that they lie on.
+
+    Each of the map's values stands for `px_each` pixels.
+    """
     steps = np.unique(fixated)[::-1]
 
     def reaching(rising: Floats) -> Indices:
         return np.asarray(rising.size - np.searchsorted(rising, steps))
 
-    hits = reaching(fixated) / fixated.size
-    everywhere = np.sum([reaching(np.sort(part)) for part in saliency.raw_parts()], 0)
-    false_alarms = (everywhere - reaching(own)) / (flat.size - own.size)
+    hits = reaching(np.sort(fixated)) / fixated.size
+    everywhere = px_each * np.sum([reaching(np.sort(part)) for part in saliency.raw_parts()], 0)
+    false_alarms = (everywhere - reaching(own)) / (px_each * saliency.size - own.size)
     return float(np.trapezoid(np.r_[0, hits, 1], np.r_[0, false_alarms, 1]))
 
 

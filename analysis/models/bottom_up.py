@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.models.maps import Map, Shape, resized
+from gazelab.analysis.grids import Shape, fitted
+from gazelab.analysis.models.maps import Map, resized
 from gazelab.errors import ArgumentError
 
 # Pyramid level n is 1 / 2**n of the image's width. Centres are levels 2, 3 and 4, and a centre's
@@ -22,6 +23,7 @@ DARK = 8 / 255
 FAINTEST = 1e-5
 """A range of values under this is rounding error, which normalising would blow up."""
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
+_HALF_BINOMIAL = np.array([1, 6, 1], np.float32) / 8  # The same blur, in pixels twice as wide.
 
 
 def centre_bias(shape: Shape) -> Map:
@@ -43,12 +45,12 @@ def itti_koch(rgb: ArrayLike) -> Map:
     True
     """
     pixels = np.asarray(rgb)
-    return resized(coarse_itti_koch(pixels), pixels.shape[:2])
+    return resized(coarse_itti_koch(pixels, pixels.shape), pixels.shape[:2])
 
 
-def coarse_itti_koch(rgb: ArrayLike) -> Map:
-    """The saliency map at the finest scale that the model looks at, a quarter of the image's."""
-    red, green, blue = (_halved(_halved(plane)) for plane in _planes(np.asarray(rgb)))
+def coarse_itti_koch(pixels: NDArray[Any], shape: tuple[int, ...]) -> Map:
+    """The saliency of an image that is seen at `shape`, in a quarter of that height and width."""
+    red, green, blue = map(_halved, _first_level(pixels, shape[:2]))
     intensity = _pyramid(0.299 * red + 0.587 * green + 0.114 * blue)
     brightness = np.maximum(np.maximum(red, green), np.maximum(blue, DARK))
     opponents = (red - green) / brightness, (blue - np.minimum(red, green)) / brightness
@@ -63,6 +65,14 @@ def coarse_itti_koch(rgb: ArrayLike) -> Map:
         + COLOUR_WEIGHT * colour
         + ORIENTATION_WEIGHT * orientation
     )
+
+
+def _first_level(pixels: NDArray[Any], shape: tuple[int, ...]) -> Iterator[Map]:
+    """Red, green and blue at half of `shape`, without first enlarging a small image to it."""
+    if pixels.shape[:2] == shape:
+        return map(_halved, _planes(pixels))
+    planes = _planes(fitted(pixels, _half(shape)))
+    return (_blurred(plane, _HALF_BINOMIAL) for plane in planes)
 
 
 def _planes(pixels: NDArray[Any]) -> Iterator[Map]:
@@ -85,8 +95,15 @@ def _planes(pixels: NDArray[Any]) -> Iterator[Map]:
 
 def _halved(values: Map) -> Map:
     # Keeping every other pixel instead would shift each level against the finer ones.
-    blurred = cv2.sepFilter2D(values, -1, _BINOMIAL, _BINOMIAL, borderType=cv2.BORDER_REFLECT)
-    return resized(blurred, ((values.shape[0] + 1) // 2, (values.shape[1] + 1) // 2))
+    return resized(_blurred(values, _BINOMIAL), _half(values.shape))
+
+
+def _half(shape: tuple[int, ...]) -> Shape:
+    return (shape[0] + 1) // 2, (shape[1] + 1) // 2
+
+
+def _blurred(values: Map, kernel: Map) -> Map:
+    return np.asarray(cv2.sepFilter2D(values, -1, kernel, kernel, borderType=cv2.BORDER_REFLECT))
 
 
 def _pyramid(finest: ArrayLike) -> list[Map]:

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from gazelab.analysis.arrays import Mask
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import Shape
 from gazelab.analysis.models.job import Answer, Job
-from gazelab.analysis.models.maps import Map, ModelMap, Shape, UnavailableError
+from gazelab.analysis.models.maps import ModelMap, UnavailableError
 from gazelab.errors import GazelabError, listing
 from gazelab.stimuli.boxes import only_vehicles
 from gazelab.stimuli.scenes import Box
@@ -43,23 +45,25 @@ def boxes_from_file(job: Job) -> Answer:
 
 def box_map(boxes: tuple[Box, ...], shape: Shape, if_none: str) -> ModelMap:
     """The mask of these boxes. `if_none` is the reason to give if it is empty."""
-    covers = any(range(shape[0])[r] and range(shape[1])[c] for r, c in map(_pixels, boxes))
+    spans = (_pixels(box, shape, shape) for box in boxes)
+    covers = any(range(shape[0])[rows] and range(shape[1])[columns] for rows, columns in spans)
     reason = None if covers else if_none
-    key = digest("mask", boxes, shape, reason)
-    return ModelMap(key, partial(_mask, boxes, shape), is_mask=True, boxes=boxes, reason=reason)
+    key, drawn = digest("mask", boxes, shape, reason), partial(_mask, boxes, shape)
+    return ModelMap(key, lambda: drawn(shape).astype(np.float32), drawn, True, boxes, reason)
 
 
-def _mask(boxes: Iterable[Box], shape: Shape) -> Map:
-    mask = np.zeros(shape, np.float32)
+def _mask(boxes: Iterable[Box], scene_shape: Shape, shape: Shape) -> Mask:
+    mask = np.zeros(shape, bool)
     for box in boxes:
-        mask[_pixels(box)] = 1
+        mask[_pixels(box, scene_shape, shape)] = True
     return mask
 
 
-def _pixels(box: Box) -> tuple[slice, slice]:
-    """The rows and columns whose centres lie in a box."""
+def _pixels(box: Box, scene_shape: Shape, shape: Shape) -> tuple[slice, slice]:
+    """The rows and columns whose centres lie in a box, when the scene is drawn at `shape`."""
 
-    def span(start_px: float, size_px: float) -> slice:
-        return slice(*(max(0, math.ceil(edge - 0.5)) for edge in (start_px, start_px + size_px)))
+    def span(start_px: float, size_px: float, axis: int) -> slice:
+        edges = (edge * shape[axis] / scene_shape[axis] for edge in (start_px, start_px + size_px))
+        return slice(*(max(0, math.ceil(edge - 0.5)) for edge in edges))
 
-    return span(box.top_px, box.height_px), span(box.left_px, box.width_px)
+    return span(box.top_px, box.height_px, 0), span(box.left_px, box.width_px, 1)

@@ -1,30 +1,31 @@
 """What every kind of model is given."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis import models
-from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache, code_hash
+from gazelab.analysis import grids, models
+from gazelab.analysis.cache import Arrays, Cache, code_hash
+from gazelab.analysis.grids import Shape, cells_of, fitted
 from gazelab.analysis.models.maps import (
     Findings,
     Map,
     ModelMap,
     Output,
-    Shape,
     UnavailableError,
-    resized,
 )
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.attention_models import ModelSettings
-from gazelab.stimuli import boxes, clips, images
+from gazelab.stimuli import boxes, clips, colour, images
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
+from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
 
 Answer = Callable[[str], ModelMap]
@@ -40,6 +41,7 @@ class Job:
     study: Study
     name: str
     modality: str
+    grids: Mapping[str, Shape]
     function: MapFunction | None = None
 
     @property
@@ -65,6 +67,9 @@ class Job:
     def shape(self, scene: str) -> Shape:
         return self.study.scenes[scene].shape
 
+    def grid(self, scene: str) -> Shape:
+        return self.grids.get(scene, self.shape(scene))
+
     def image(self, scene: str) -> SceneImage:
         return self.study.scenes[scene].images[self.modality]
 
@@ -83,18 +88,20 @@ class Job:
             return {"findings": np.array(found.model_dump_json()), "values": values}
 
         # Maps made where PyTorch is installed must still serve in an environment without it.
-        code = code_hash(models, boxes, clips, images)
+        code = code_hash(models, grids, boxes, clips, colour, images)
         kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
         return Findings.model_validate_json(str(kept["findings"])), kept["values"]
 
     def cached_map(self, key: str, shape: Shape, compute: Callable[[], Output]) -> ModelMap:
-        """A continuous map, enlarged to the scene's shape whenever it is loaded."""
+        """A smooth map, resized whenever it is loaded."""
         found, _ = self.cached(key, compute)
 
-        def load() -> Map:
-            return resized(self.cached(key, compute)[1], shape)
+        def drawn(size: Shape) -> Map:
+            return fitted(self.cached(key, compute)[1], size)
 
-        return ModelMap(key, load, found.is_mask, found.boxes, found.reason)
+        return ModelMap(
+            key, partial(drawn, shape), lambda grid: drawn(cells_of(grid)), **dict(found)
+        )
 
 
 @contextmanager

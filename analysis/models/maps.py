@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import Shape
 from gazelab.errors import GazelabError
 from gazelab.protocols.values import Value
 from gazelab.stimuli.scenes import Box
 
 Map = NDArray[np.float32]
-Shape = tuple[int, int]
 
 
 class UnavailableError(GazelabError):
@@ -41,6 +43,8 @@ class ModelMap:
     """A hash that changes whenever the map would."""
     load: Callable[[], Map] = field(repr=False, compare=False)
     """Gives the map in the scene's frame: finite, never negative, all zero if there is a reason."""
+    on_grid: Callable[[Shape], NDArray[Any]] = field(repr=False, compare=False)
+    """Gives the values for a `GridMap` on a grid of this shape."""
     is_mask: bool = False
     boxes: tuple[Box, ...] | None = None
     """The vehicles found. None if the model gives no boxes, or could not look at this scene."""
@@ -50,7 +54,8 @@ class ModelMap:
     @classmethod
     def missing(cls, shape: Shape, reason: str) -> "ModelMap":
         """The answer for a scene that the model could not be run on."""
-        return cls(digest(shape, reason), lambda: np.zeros(shape, np.float32), reason=reason)
+        load = partial(np.zeros, shape, np.float32)
+        return cls(digest(shape, reason), load, lambda _: NO_PIXELS, reason=reason)
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,6 @@ class ModelRun:
     """Why the model cannot run at all, and what would fix that."""
 
 
-def resized(
-    values: NDArray[np.generic], shape: tuple[int, ...], method: int = cv2.INTER_LINEAR
-) -> Map:
-    """The same view in another number of pixels, outer edge on outer edge."""
-    return np.asarray(cv2.resize(np.asarray(values, np.float32), shape[::-1], interpolation=method))
+def resized(values: NDArray[np.generic], shape: tuple[int, ...]) -> Map:
+    """The same view in another number of pixels, interpolated linearly."""
+    return np.asarray(cv2.resize(np.asarray(values, np.float32), shape[::-1]))

@@ -6,6 +6,7 @@ from functools import partial
 from frozendict import frozendict
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import Shape, cells_of
 from gazelab.analysis.models.bottom_up import centre_bias, coarse_itti_koch
 from gazelab.analysis.models.boxes import boxes_from_file
 from gazelab.analysis.models.detr import DEFAULT_MODEL, detr
@@ -25,11 +26,13 @@ def run_model(
     modality: str,
     scenes: Sequence[str],
     *,
+    grids: Mapping[str, Shape] = frozendict(),
     callables: Mapping[str, MapFunction] = frozendict(),
     progress: Progress = silent,
 ) -> ModelRun:
     """The maps of the protocol's model `name`, for these scenes in one modality.
 
+    `grids` says how large each scene was shown. By default its own pixels are its grid.
     A model that lacks an extra, weights or a file comes back `unavailable`. A file that is there
     but cannot be used raises `GazelabError`.
     """
@@ -37,7 +40,7 @@ def run_model(
         raise GazelabError(
             f"{study.protocol_file} has no model {name}. {suggest(name, study.protocol.models)}"
         )
-    job = Job(study, name, modality, callables.get(name))
+    job = Job(study, name, modality, grids, callables.get(name))
     try:
         answer = _KINDS[job.settings.kind](job)
         step = f"Model {name} ({modality})"
@@ -69,12 +72,12 @@ def _label(job: Job) -> str:
 
 def _itti_koch(job: Job) -> Answer:
     def compute(scene: str) -> Output:
-        values = coarse_itti_koch(job.pixels(scene))
+        values = coarse_itti_koch(job.pixels(scene), job.grid(scene))
         reason = None if values.any() else "Itti-Koch finds no contrast in this image."
         return Findings(reason=reason), values
 
     def answer(scene: str) -> ModelMap:
-        key = digest("itti-koch", job.image(scene).sha256, job.shape(scene))
+        key = digest("itti-koch", job.image(scene).sha256, job.shape(scene), job.grid(scene))
         return job.cached_map(key, job.shape(scene), partial(compute, scene))
 
     return answer
@@ -83,7 +86,11 @@ def _itti_koch(job: Job) -> Answer:
 def _centre_bias(job: Job) -> Answer:
     def answer(scene: str) -> ModelMap:
         shape = job.shape(scene)
-        return ModelMap(digest("centre-bias", shape), partial(centre_bias, shape))
+        return ModelMap(
+            digest("centre-bias", shape),
+            partial(centre_bias, shape),
+            lambda grid: centre_bias(cells_of(grid)),
+        )
 
     return answer
 

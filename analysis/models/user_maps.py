@@ -4,17 +4,17 @@ import shutil
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.arrays import as_map, extremes, require_mass
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import Shape, cells_of, fitted
 from gazelab.analysis.map_reading import SUFFIXES, read_map
 from gazelab.analysis.models.job import Answer, Job
 from gazelab.analysis.models.maps import (
@@ -22,9 +22,7 @@ from gazelab.analysis.models.maps import (
     Findings,
     Map,
     ModelMap,
-    Shape,
     UnavailableError,
-    resized,
 )
 from gazelab.errors import ArgumentError, GazelabError, listing
 from gazelab.files import fold, sha256
@@ -62,9 +60,7 @@ def folder_of_maps(job: Job) -> Answer:
         # The file is its own cache. Only what was found out about it is stored.
         key = digest("folder", sha256(found[0]), shape)
         facts, _ = job.cached(key, lambda: (_findings(checked()), NO_PIXELS))
-        return ModelMap(
-            key, lambda: _fitted(checked(), shape, facts), facts.is_mask, reason=facts.reason
-        )
+        return _model_map(key, checked, shape, facts)
 
     return answer
 
@@ -94,11 +90,7 @@ def python_function(job: Job) -> Answer:
         facts = _findings(values)
         key = digest("callable", values, values.shape, shape)
         np.save(scratch.folder / f"{key}.npy", values)
-
-        def load() -> Map:
-            return _fitted(np.load(scratch.folder / f"{key}.npy"), shape, facts)
-
-        return ModelMap(key, load, facts.is_mask, reason=facts.reason)
+        return _model_map(key, lambda: np.load(scratch.folder / f"{key}.npy"), shape, facts)
 
     return answer
 
@@ -135,7 +127,15 @@ def _findings(values: Map) -> Findings:
     return Findings(is_mask=not inside.all() and not values[~inside].any())
 
 
-def _fitted(values: Map, shape: Shape, facts: Findings) -> Map:
-    if facts.is_mask:
-        return resized(values > 0, shape, cv2.INTER_NEAREST_EXACT)
-    return resized(values, shape, cv2.INTER_AREA if len(values) > shape[0] else cv2.INTER_LINEAR)
+def _model_map(key: str, read: Callable[[], Map], shape: Shape, facts: Findings) -> ModelMap:
+    def own() -> NDArray[Any]:
+        return read() > 0 if facts.is_mask else read()
+
+    def load() -> Map:
+        return np.asarray(fitted(own(), shape), np.float32)
+
+    def on_grid(grid: Shape) -> NDArray[Any]:
+        values = own()  # Which need not be smooth, even if it has the size of the cells.
+        return fitted(values, grid) if values.shape == cells_of(grid) else values
+
+    return ModelMap(key, load, on_grid, **dict(facts))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from gazelab.analysis.models.maps import ModelMap
 from gazelab.analysis.models.run import run_model
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress
@@ -24,7 +25,7 @@ def model_vehicles(
     by_modality: dict[str, list[str]] = {}
     for scene in scenes:
         by_modality.setdefault(_modality(study, name, scene), []).append(scene)
-    answers = {}
+    answers: dict[str, ModelMap] = {}
     for modality, own in by_modality.items():
         run = run_model(study, name, modality, own, callables=callables, progress=progress)
         if run.unavailable:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.map_writing import shrunk
 from gazelab.analysis.results import Results
 from gazelab.stimuli.images import Pixels
 
@@ -14,10 +15,7 @@ from gazelab.stimuli.images import Pixels
 def read_preview(results: Results, file: str, longest_px: int) -> tuple[Pixels, Pixels]:
     """A map's small heatmap up to 255, and its binary map as 0 and 1."""
     with np.load(results.folder / "maps" / f"{file}.npz") as arrays:
-        heat, mask = arrays["preview"], arrays["binary"].view(np.uint8)
-    scale = min(longest_px / max(mask.shape), 1)
-    size = [max(1, round(side * scale)) for side in mask.shape[::-1]]
-    return heat, np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT))
+        return arrays["preview"], shrunk(arrays["binary"], longest_px).view(np.uint8)
 
 
 def jpeg(pixels: Pixels, quality: int) -> NDArray[Any]:

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.areas import outlines
-from gazelab.analysis.cache import CACHE_FOLDER, Arrays, Cache
+from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.map_writing import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.results import Results
-from gazelab.analysis.threads import in_threads
+from gazelab.analysis.threads import in_threads, room_for
 from gazelab.progress import Progress
 from gazelab.stimuli.images import read_rgb
+from gazelab.store.results import CACHE_FOLDER
 
 _PICTURE_PX = 720
 _MOST_LARGE_SCENES = 50  # With more, pictures are as small as the maps' previews.
@@ -47,7 +48,9 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
 
     def picture(name: str, modality: str) -> str:
         def compute() -> Arrays:
-            return {"jpeg": jpeg(shrunk(read_rgb(study.image_path(name, modality)), size_px), 82)}
+            with room_for(study.scenes[name].shape):
+                small = shrunk(read_rgb(study.image_path(name, modality)), size_px)
+            return {"jpeg": jpeg(small, 82)}
 
         inputs = "picture", study.scenes[name].images[modality].sha256, size_px
         return data_url("jpeg", cache.get(inputs, compute)["jpeg"])

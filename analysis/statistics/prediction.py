@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gazelab.analysis import metrics
-from gazelab.analysis.arrays import flat_pixels
+from gazelab.analysis.arrays import flat_pixels, moved
 from gazelab.analysis.cache import digest
+from gazelab.analysis.grids import GridMap, fitted
 from gazelab.analysis.heatmaps import Map, heatmap
-from gazelab.analysis.metrics.prediction import kl_sum, share_below
+from gazelab.analysis.metrics.prediction import judd_area, kl_sum, share_below
 from gazelab.analysis.metrics.prepared import PreparedMap
-from gazelab.analysis.statistics.sketches import Grid, MixedSketch, Sketch, rescaled
+from gazelab.analysis.statistics.sketches import Lattice, MixedSketch, Sketch
 from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
 
@@ -27,10 +27,10 @@ _SKETCHED_OTHERS = 300
 class Elsewhere:
     """Where a condition's viewers looked in all of its scenes: their centre bias."""
 
-    def __init__(self, viewings: Mapping[str, Viewing], grid: Grid) -> None:
-        self.key = digest(grid, [(scene, viewing.key) for scene, viewing in viewings.items()])
-        self._grid = grid
-        points = [np.array(rescaled(viewing, grid)) for viewing in viewings.values()]
+    def __init__(self, viewings: Mapping[str, Viewing], lattice: Lattice) -> None:
+        self.key = digest(lattice, [(scene, viewing.key) for scene, viewing in viewings.items()])
+        self._lattice = lattice
+        points = [np.array(viewing.points_in(lattice)) for viewing in viewings.values()]
         self._scene = np.repeat(list(viewings), [each.shape[1] for each in points])
         self._points = np.hstack(points)
         self._blurred = self._blur(self._points)
@@ -38,19 +38,19 @@ class Elsewhere:
     def without(self, scene: str) -> "Baseline":
         own = self._scene == scene
         if own.all():
-            return Baseline(np.empty((2, 0)), np.full(self._grid, np.nan, np.float32))
+            return Baseline(np.empty((2, 0)), np.full(self._lattice, np.nan, np.float32))
         blurred = np.maximum(self._blurred - self._blur(self._points[:, own]), 0)
         return Baseline(self._points[:, ~own], _mixed(blurred / blurred.mean()))
 
     def _blur(self, points: Floats) -> Map:
-        rows, columns = self._grid
+        rows, columns = self._lattice
         sigma_px = _BASELINE_SIGMA_SHARE * rows, _BASELINE_SIGMA_SHARE * columns
-        return heatmap(points[0], points[1], shape=self._grid, sigma_px=sigma_px)
+        return heatmap(points[0], points[1], shape=self._lattice, sigma_px=sigma_px)
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """The fixations on the other scenes, in the grid's pixels, and their density on the grid."""
+    """The fixations on the other scenes, in the lattice's pixels, and their density on it."""
 
     points: Floats
     density: Floats
@@ -63,22 +63,28 @@ def _mixed(values: Floats, mean: float = 1) -> Floats:
 
 
 def exact_prediction(
-    saliency: PreparedMap, truth: PreparedMap, viewing: Viewing, baseline: Baseline
+    saliency: GridMap, truth: GridMap, viewing: Viewing, baseline: Baseline
 ) -> Floats:
-    """`PREDICTION` at full resolution."""
-    if saliency.is_empty:
+    """`PREDICTION` on the scene's grid, as the functions in `metrics` give it."""
+    whole, grid = saliency.compact, saliency.grid
+    nss = auc = shuffled = gain = np.nan
+    if whole.is_empty:
         return np.full(len(PREDICTION), np.nan)
-    at = viewing.x_px, viewing.y_px
-    mixed = PreparedMap(_mixed(saliency.peak_one, saliency.mean / saliency.peak))
-    shuffled = gain = np.nan
+    pixels, flat = flat_pixels(viewing.x_px, viewing.y_px, grid), saliency.pixels.ravel()
+    fixated = flat[pixels].astype(float)
+    if not whole.is_constant:
+        nss = (fixated.mean() - whole.mean) / whole.deviation
+        auc = judd_area(whole, fixated, np.sort(flat[np.unique(pixels)]), flat.size / whole.size)
     if baseline.points.size:
-        size = viewing.shape[::-1]
-        scale = np.divide(size, baseline.density.shape[::-1])[:, None]
-        x_px, y_px = (baseline.points + 0.5) * scale - 0.5
-        shuffled = metrics.shuffled_auc(saliency, *at, other_x_px=x_px, other_y_px=y_px)
-        gain = metrics.information_gain(mixed, *at, baseline=cv2.resize(baseline.density, size))
-    nss, auc = metrics.nss(saliency, *at), metrics.auc_judd(saliency, *at)
-    return np.array([nss, auc, shuffled, metrics.kl(mixed, truth), gain])
+        if not whole.is_constant:
+            x, y = baseline.points
+            others = flat[flat_pixels(*moved(x, y, baseline.density.shape, grid), grid)]
+            shuffled = share_below(fixated, np.sort(others)).mean()
+        expected = fitted(baseline.density, grid).ravel()[pixels]
+        gain = np.log2(_mixed(fixated, whole.mean) / expected).mean()
+    predicted, seen = saliency.alike(truth)
+    mixed = PreparedMap(_mixed(predicted.peak_one, predicted.mean / predicted.peak))
+    return np.array([nss, auc, shuffled, metrics.kl(mixed, seen), gain])
 
 
 def sketched_prediction(saliency: Sketch, truth: MixedSketch, baseline: Baseline) -> Floats:

@@ -19,7 +19,7 @@ from gazelab.analysis.statistics.prediction import (
     Elsewhere,
     sketched_prediction,
 )
-from gazelab.analysis.statistics.sketches import FixedSketch, Grid, MixedSketch, Pool, Sketch
+from gazelab.analysis.statistics.sketches import FixedSketch, Lattice, MixedSketch, Pool, Sketch
 from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
 from gazelab.protocols.analysis_settings import AnalysisSettings
@@ -36,7 +36,7 @@ class Resampler:
     """Works on sketches. Each result is cached under the maps and draws that it used."""
 
     settings: AnalysisSettings
-    grid: Grid
+    lattice: Lattice
     draws: Draws
     models: Mapping[MapId, Arrays]
     elsewhere: Mapping[tuple[str, str | None], Elsewhere]
@@ -93,7 +93,7 @@ class Resampler:
         ranks = self.draws.ranks(viewing.participants)[: _FEW // 2]
 
         def compute() -> Arrays:
-            pool = Pool.of([viewing], self.grid)
+            pool = Pool.of([viewing], self.lattice)
             scores = [
                 defined_mean(
                     self._batched(
@@ -115,7 +115,7 @@ class Resampler:
         weights = self.draws.bootstrap(viewers)[: most and 2 * most]
 
         def compute() -> Arrays:
-            pool, score = Pool.of(humans, self.grid), scorer()
+            pool, score = Pool.of(humans, self.lattice), scorer()
             first = pool.condition[None] == 0
             if len(humans) == 2:
                 second: Any = ~first
@@ -153,13 +153,15 @@ class Resampler:
     def _cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
         settings = self.settings
         chosen = settings.binarise, settings.ssim_window, settings.statistics.resamples
-        # A map that no node of the grid falls on divides by zero, and is NaN like any empty map.
+        # A map that no node of the lattice falls on divides by zero, and is NaN like any empty map.
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.cache.get((*inputs, self.grid, chosen, settings.statistics.seed), compute)
+            return self.cache.get(
+                (*inputs, self.lattice, chosen, settings.statistics.seed), compute
+            )
 
     def _whole(self, viewing: Viewing) -> MixedSketch:
         everyone = np.ones((1, len(viewing.participants)))
-        return MixedSketch(Pool.of([viewing], self.grid), everyone, self.settings.binarise)
+        return MixedSketch(Pool.of([viewing], self.lattice), everyone, self.settings.binarise)
 
     def _model(self, pair: Pair) -> Sketch:
         return FixedSketch(self.models[pair.second_id])

@@ -1,7 +1,7 @@
-"""Maps sampled on a coarse grid, where thousands of resamples are affordable.
+"""Maps sampled on a coarse lattice, where thousands of resamples are affordable.
 
 A human map is smooth at the scale of its kernel, so nodes half a sigma apart give nearly the same
-sums as all of its pixels. Every scene has the same grid in shares of its width and height, which
+sums as all of its pixels. Every scene has the same lattice in shares of its width and height, which
 also lets scenes of different sizes be compared.
 """
 
@@ -10,40 +10,31 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.arrays import Indices, flat_pixels
 from gazelab.analysis.binary_maps import levels
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.grids import GridMap
 from gazelab.analysis.heatmaps import gaussians
-from gazelab.analysis.metrics.formulas import WINDOW_SIGMA_PX
-from gazelab.analysis.metrics.prepared import PreparedMap
-from gazelab.analysis.metrics.structure import windowed
+from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX
+from gazelab.analysis.metrics.structure import WINDOW
 from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
 from gazelab.protocols.analysis_settings import Binarise
 
-Grid = tuple[int, int]
+Lattice = tuple[int, int]
 _NODES_PER_SIGMA = 2
 _MOST_NODES = 12_000
 
 
-def grid_for(viewings: Iterable[Viewing]) -> Grid:
+def lattice_for(viewings: Iterable[Viewing]) -> Lattice:
     """Rows and columns that are fine enough for all of these maps."""
-    sigmas = np.max([(4, 4), *(v.shape / v.sigma_px.min(0) for v in viewings)], axis=0)
+    sigmas = np.max([(4, 4), *(v.grid / v.sigma_px.min(0) for v in viewings)], axis=0)
     nodes = _NODES_PER_SIGMA * sigmas
     rows, columns = np.ceil(nodes * min(1, np.sqrt(_MOST_NODES / nodes.prod()))).astype(int)
     return int(rows), int(columns)
-
-
-def rescaled(viewing: Viewing, shape: tuple[int, int]) -> tuple[Floats, Floats]:
-    """The fixations at the same shares of an image of another (height, width)."""
-    return (
-        (viewing.x_px + 0.5) * (shape[1] / viewing.shape[1]) - 0.5,
-        (viewing.y_px + 0.5) * (shape[0] / viewing.shape[0]) - 0.5,
-    )
 
 
 def _node_px(size_px: int, nodes: int) -> Indices:
@@ -55,7 +46,7 @@ class Sketch:
 
     values: Floats
     window_mean: Floats
-    """In SSIM's window around the node, at the map's full resolution."""
+    """In SSIM's window around the node, in the grid's pixels."""
     window_spread: Floats
     """The deviation in that window as a vector up the slope, so that covariance is a product."""
     mask: NDArray[Any]
@@ -80,20 +71,32 @@ class FixedSketch(Sketch):
         vars(self).update(arrays)
 
 
-def sample_map(prepared: PreparedMap, grid: Grid) -> Arrays:
+def sample_map(model: GridMap, lattice: Lattice) -> Arrays:
     """What a `FixedSketch` needs of a map that may have detail at any scale."""
-    nodes = np.ix_(*map(_node_px, prepared.shape, grid))
-    values, mask = prepared.peak_one, prepared.mask.astype(np.float32)
-    mean = windowed(values)
-    deviation = np.sqrt(np.maximum(windowed(values * values)[nodes] - mean[nodes] ** 2, 0))
-    slope = [cv2.Sobel(mean, cv2.CV_32F, 1 - down, down)[nodes] for down in (0, 1)]
-    angle = np.arctan2(slope[1], slope[0])
+    offsets = np.arange(-WINDOW_RADIUS_PX, WINDOW_RADIUS_PX + 1)
+    rows, columns = (
+        (_node_px(size_px, nodes)[:, None] + offsets).clip(0, size_px - 1)
+        for size_px, nodes in zip(model.grid, lattice, strict=True)
+    )
+    # A row for each node, with the pixels of its window.
+    windows = (rows[:, None, :, None] * model.grid[1] + columns[:, None]).reshape(
+        -1, offsets.size**2
+    )
+    values, mask = (
+        np.asarray(each.take(windows), np.float32) for each in (model.pixels, model.mask)
+    )
+    values /= model.fine.peak or 1
+    weights, centre = WINDOW @ WINDOW.T, offsets.size**2 // 2
+    mean = values @ weights.ravel()
+    deviation = np.sqrt(np.square(values - mean[:, None]) @ weights.ravel())
+    down, across = (values @ (weights * way).ravel() for way in (offsets[:, None], offsets))
+    angle = np.arctan2(down, across, dtype=np.float32)
     return {
-        "values": values[nodes].reshape(1, -1),
-        "window_mean": mean[nodes].reshape(1, -1),
-        "window_spread": (deviation * [np.cos(angle), np.sin(angle)]).reshape(2, 1, -1),
-        "mask": mask[nodes].reshape(1, -1),
-        "mask_mean": windowed(mask)[nodes].reshape(1, -1).clip(0, 1),
+        "values": values[None, :, centre].copy(),
+        "window_mean": mean[None],
+        "window_spread": (deviation * [np.cos(angle), np.sin(angle)])[:, None],
+        "mask": mask[None, :, centre].copy(),
+        "mask_mean": (mask @ weights.ravel()).clip(0, 1)[None],
     }
 
 
@@ -110,29 +113,29 @@ class Pool:
     fixation_node: Indices
 
     @classmethod
-    def of(cls, viewings: Sequence[Viewing], grid: Grid) -> "Pool":
+    def of(cls, viewings: Sequence[Viewing], lattice: Lattice) -> "Pool":
         sizes = [len(viewing.participants) for viewing in viewings]
         firsts = np.cumsum([0, *sizes[:-1]])
         return cls(
             tuple(name for viewing in viewings for name in viewing.participants),
             np.repeat(range(len(sizes)), sizes),
-            np.concatenate([_layers(viewing, grid) for viewing in viewings], axis=1),
+            np.concatenate([_layers(viewing, lattice) for viewing in viewings], axis=1),
             np.concatenate([v.viewer + first for v, first in zip(viewings, firsts, strict=True)]),
-            np.concatenate([_nodes(viewing, grid) for viewing in viewings]),
+            np.concatenate([_nodes(viewing, lattice) for viewing in viewings]),
         )
 
 
-def _nodes(viewing: Viewing, grid: Grid) -> Indices:
-    x, y = rescaled(viewing, grid)
-    return flat_pixels(x.clip(0, grid[1] - 1), y.clip(0, grid[0] - 1), grid)
+def _nodes(viewing: Viewing, lattice: Lattice) -> Indices:
+    x, y = viewing.points_in(lattice)
+    return flat_pixels(x.clip(0, lattice[1] - 1), y.clip(0, lattice[0] - 1), lattice)
 
 
-def _layers(viewing: Viewing, grid: Grid) -> Floats:
+def _layers(viewing: Viewing, lattice: Lattice) -> Floats:
     kernels = []
     for axis, centres_px in enumerate((viewing.y_px, viewing.x_px)):
-        at_px = _node_px(viewing.shape[axis], grid[axis]).astype(float)
+        at_px = _node_px(viewing.grid[axis], lattice[axis]).astype(float)
         sigma_px = viewing.sigma_px[:, axis, None]
-        kernel = gaussians(centres_px, at_px, sigma_px) * viewing.shape[axis]
+        kernel = gaussians(centres_px, at_px, sigma_px) * viewing.grid[axis]
         kernels.append((kernel, kernel * (centres_px[:, None] - at_px) / sigma_px**2))
     (down, down_slope), (across, across_slope) = kernels
     rows = np.array([down, down, down_slope]) * viewing.weight[:, None]

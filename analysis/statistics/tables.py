@@ -55,7 +55,7 @@ class _Scores:
     @property
     def ceiling(self) -> Floats:
         ceiling = defined_mean(self.regrouped, 1)
-        if self.is_human:  # The same viewers make both, so the grid's error cancels.
+        if self.is_human:  # The same viewers make both, so the lattice's error cancels.
             ceiling = ceiling + self.exact - self.observed
         return self.where_defined(ceiling)
 
@@ -70,7 +70,7 @@ def statistics_tables(
     resampler: Resampler,
     progress: Progress,
 ) -> dict[str, pd.DataFrame]:
-    """`exact` has each pair's `AGREEMENT` and `PREDICTION` at full resolution."""
+    """`exact` has each pair's `AGREEMENT` and `PREDICTION` on the grid."""
     pairs = [pair for pair, scores in exact.items() if np.isfinite(scores).any()]
     work = in_threads(
         lambda pair: (resampler.agreement(pair), resampler.prediction(pair)),

@@ -10,16 +10,19 @@ from benchmarks.statistics_check import one_study
 from gazelab.analysis import analyze, binarise, heatmap, metrics
 from gazelab.analysis.statistics.draws import Draws
 from gazelab.analysis.statistics.inference import Estimate, holm, permutation_test
+from gazelab.geometry import Screen
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes
 
 pytestmark = pytest.mark.usefixtures("no_report")
 SHAPE = 480, 640
+SCREEN = Screen(1920, 1080, 528, 297, 1575)  # On which the scenes' pixels are those of the grid.
+SIGMA_DEG = 4 / 9
 SCENES = "s01", "s02", "s03", "s04"
 
 
 def full_scores(results, one, other):
     """Every metric at full resolution, for two selections of the fixations."""
-    sigma_px = results.trials["x_px_per_deg"][0]
+    sigma_px = SIGMA_DEG * results.trials["x_px_per_deg"][0]
 
     def blurred(rows):
         weights = rows["duration_s"] / rows.groupby("participant")["duration_s"].transform("sum")
@@ -43,7 +46,8 @@ def assert_close(found, scores):
 
 
 def test_chance_and_ceiling_equal_brute_force_at_full_resolution(tmp_path):
-    results = analyze(add_viewers(two_scenes(tmp_path, SHAPE[::-1], SCENES, statistics={}), 2))
+    study = two_scenes(tmp_path, SHAPE[::-1], SCENES, statistics={}, sigma_deg=SIGMA_DEG)
+    results = analyze(add_viewers(study, 2, screen=SCREEN))
     table = results.statistics.set_index(["comparison", "maps", "metric"]).sort_index()
     used = results.fixations.query("used")
 
