@@ -106,9 +106,11 @@ class Attempt:
 
     def concerns(self, eyes: Collection[str], limits: CalibrationSettings) -> list[str]:
         """Why this attempt is not good enough for these eyes, if it is not."""
+        found = []
         if self.failed:
-            return ["the tracker could not compute a calibration"]
-        found = [] if self.measurements else ["the validation was cut short"]
+            found.append("the tracker could not compute a calibration")
+        elif not self.measurements:
+            found.append("the validation was cut short")
         if self.unchanged:
             found.append("the tracker still holds its earlier calibration")
         if self.missed:

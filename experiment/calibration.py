@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from math import dist
+from math import dist, inf
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from gazelab.experiment.attempts import (
     mean_quality,
 )
 from gazelab.experiment.stage import Stage
+from gazelab.experiment.trackers.base import COLLECT_TRIES
 from gazelab.experiment.views import Dot, Guide, Keys, Review
 from gazelab.protocols.procedure import Point
 
@@ -43,6 +44,7 @@ class Calibration:
         self.settings = stage.protocol.calibration
         self.attempts: list[Attempt] = []
         self._can_redo_points = False
+        self._unseen: dict[Point, bool] = {}
 
     def run(self) -> Accepted:
         stage = self.stage
@@ -105,34 +107,42 @@ class Calibration:
         stage.status.step = "Positioning"
         stage.ask(
             "position",
-            lambda: Guide(stage.feed.head(), stage.screen.distance_mm),
+            lambda: Guide(stage.head(), stage.screen.distance_mm),
             (("space", "Start, then follow the dot with your eyes"),),
             public=True,
             watch=True,
         )
+        stage.await_samples()
         stage.wait(stage.tracker.begin_calibration())
         self._can_redo_points = True
         self._calibrate(self.settings.points)
 
     def _calibrate(self, points: Sequence[Point]) -> None:
         stage = self.stage
-        stage.status.step = "Calibrating"
-
+        stage.status.step, stage.status.notice = "Calibrating", ""
         for point in points:
-            with _dot(stage, "calibration", point) as dot:
-                stage.wait(stage.tracker.collect(point), dot)
+            self._unseen[point] = not self._collect(point)
         computed = stage.wait(stage.tracker.compute())
-        attempt = Attempt(len(self.attempts) + 1, failed=computed is None)
+        # Where it could not compute, the tracker does not say which points had data.
+        used = computed.points if computed else [p for p in self._unseen if not self._unseen[p]]
+        missed = (
+            number
+            for number, point in enumerate(self.settings.points, 1)
+            if not any(dist(point, each) < 1e-3 for each in used)
+        )
+        attempt = Attempt(len(self.attempts) + 1, failed=computed is None, missed=tuple(missed))
         if computed:
-            missed = (
-                number
-                for number, point in enumerate(self.settings.points, 1)
-                if not any(dist(point, used) < 1e-3 for used in computed.points)
-            )
-            attempt = replace(
-                attempt, missed=tuple(missed), unchanged=computed.unchanged, data=computed.data
-            )
+            attempt = replace(attempt, unchanged=computed.unchanged, data=computed.data)
         self._validate_and_keep(attempt, collected=points)
+
+    def _collect(self, point: Point) -> bool:
+        """Give whether the tracker saw eyes at this point."""
+        stage, feed, start_us = self.stage, self.stage.feed, self.stage.flip_us
+        with _dot(stage, "calibration", point) as dot:
+            collected = stage.wait(stage.tracker.collect(point), dot, tries=COLLECT_TRIES)
+        if not (seen := collected and bool(feed.sees_eyes(feed.between(start_us, inf)).any())):
+            stage.status.notice = f"No data at point {self.settings.points.index(point) + 1}."
+        return seen
 
     def _return_to(self, earlier: Attempt) -> None:
         stage = self.stage
@@ -161,12 +171,14 @@ class Calibration:
     def _accept(self, review: Review, reason: str | None) -> Accepted:
         stage, attempt = self.stage, review.attempt
         stage.wait(stage.tracker.end_calibration())
+        stage.keep_rate()
         stage.log(
             "calibration_accepted",
             attempt=attempt.number,
             eyes=review.eyes,
             **mean_quality(attempt.measurements, review.eyes)._asdict(),
-            distance_mm=stage.feed.head().distance_mm,
+            distance_mm=stage.head().distance_mm,
+            concerns=attempt.concerns(review.eyes, self.settings),
             reason=reason,
         )
         stage.status.drift_deg, stage.status.notice = None, ""
@@ -176,17 +188,18 @@ class Calibration:
 def validate(stage: Stage) -> tuple[Measurement, ...]:
     """Measure each eye at each validation point, from the samples and not the tracker's word."""
     stage.status.step = "Validating"
-    points = stage.protocol.calibration.validation_points
-    return tuple(each for numbered in enumerate(points, 1) for each in _measure(stage, *numbered))
+    rate_hz = stage.wait(stage.tracker.restore_rate())  # Calibrating can change it.
+    points = enumerate(stage.protocol.calibration.validation_points, 1)
+    return tuple(each for numbered in points for each in _measure(stage, *numbered, rate_hz))
 
 
-def _measure(stage: Stage, number: int, point: Point) -> Iterator[Measurement]:
+def _measure(stage: Stage, number: int, point: Point, rate_hz: float) -> Iterator[Measurement]:
     with _dot(stage, "validation", point) as dot:
         start_us = stage.flip_us
         stage.animate(lambda _: dot, LOOK_S)
     # By the end of the burst, the window's last samples have arrived.
     samples = stage.feed.between(start_us, start_us + LOOK_S * 1e6)
-    target_px, expected = (dot.x_px, dot.y_px), int(LOOK_S * stage.protocol.tracker.rate_hz)
+    target_px, expected = (dot.x_px, dot.y_px), int(LOOK_S * rate_hz)
     for eye in BOTH_EYES:
         gaze_px = stage.feed.gaze_px(samples, eye)
         seen = gaze_px[np.isfinite(gaze_px).all(axis=1)]

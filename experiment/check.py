@@ -4,6 +4,7 @@ import math
 import platform
 import shutil
 import time
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent import futures
@@ -16,10 +17,12 @@ import numpy as np
 from gazelab import __version__
 from gazelab.errors import GazelabError, listing
 from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.displays.psychopy import NoDisplayError, open_display
+from gazelab.experiment.displays.lettering import without_glyph
+from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
 from gazelab.experiment.feed import Feed
 from gazelab.experiment.trackers.base import real_time_us
 from gazelab.experiment.trackers.tobii import OPEN_TIMEOUT_S, NoTrackerError, TobiiTracker
+from gazelab.geometry import Floats
 from gazelab.protocols.protocol import Cell, Protocol
 from gazelab.session.info import Device
 from gazelab.stimuli.images import read_rgb
@@ -29,6 +32,7 @@ AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
 MAX_LATENCY_MS = 200
 LISTEN_S = 2.0
+_FEWEST_INTERVALS = 5
 _BYTES_PER_SAMPLE = 300
 _SETUP_S = 1200
 """Room for a slow calibration, which is recorded too."""
@@ -156,6 +160,8 @@ def area_problem(device: Device, protocol: Protocol) -> str | None:
 
 def check_screen(protocol: Protocol) -> Iterator[Finding]:
     try:
+        sizes_px = enumerate(show_numbers(protocol))
+        yield Finding("Screens", "ok", ", ".join(f"{n} is {w} x {h}" for n, (w, h) in sizes_px))
         with open_display(protocol, real_time_us) as display:
             (width_px, height_px), operator = display.window.size_px, display.has_operator
     except GazelabError as error:
@@ -170,6 +176,20 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
         "sync on in the graphics driver, and do not use a remote desktop."
     )
     yield _finding("Refresh", None if display.synced else unsynced, f"{display.refresh_hz:.1f} Hz")
+    yield _finding("Text", text_problem(protocol), "this computer can draw every character")
+
+
+def text_problem(protocol: Protocol) -> str | None:
+    """Whether a participant would see boxes in place of letters."""
+    instructions = (task.instructions for task in protocol.tasks.values())
+    text = " ".join([protocol.title, protocol.consent, protocol.debrief, *instructions])
+    if not (missing := without_glyph(text)):
+        return None
+    names = (unicodedata.name(each, f"U+{ord(each):04X}") for each in missing)
+    return (
+        f"No font was found for {listing(names, 3)}, so participants would see boxes. Install "
+        "the system's fonts for that language (on Linux, Noto), or reword the protocol's texts."
+    )
 
 
 def check_tracker(protocol: Protocol) -> Iterator[Finding]:
@@ -189,7 +209,6 @@ def check_tracker(protocol: Protocol) -> Iterator[Finding]:
     try:
         tracker.start(feed).result(OPEN_TIMEOUT_S)
         time.sleep(LISTEN_S)
-        end_us = tracker.now_us()
     except (GazelabError, futures.TimeoutError) as error:
         yield Finding("Samples", "failed", str(error) or "The tracker hangs. Plug it in again.")
         return
@@ -197,20 +216,29 @@ def check_tracker(protocol: Protocol) -> Iterator[Finding]:
         tracker.stop()
     remedy = "Plug the tracker straight into the computer, and close other programs that use it."
     if len(arrivals) < 2:
-        yield Finding("Samples", "failed", f"None came in {LISTEN_S:g} s. {remedy}")
+        seat = "Some trackers send none while they see no eyes, so sit at the screen. Otherwise:"
+        yield Finding("Samples", "failed", f"None came in {LISTEN_S:g} s. {seat}\n{remedy}")
         return
     samples = np.concatenate([block for _, block in arrivals])
-    silent_us = end_us - arrivals[-1][0]
-    dried_up_us = silent_us if silent_us > MAX_LATENCY_MS * 1e3 else 0
-    listened_s = max(samples[-1, 0] - samples[0, 0] + dried_up_us, 1) / 1e6
-    rate_hz, wanted_hz = (len(samples) - 1) / listened_s, protocol.tracker.rate_hz
-    rate = f"{rate_hz:.1f} Hz measured, {wanted_hz:g} Hz expected"
-    seen = (np.isfinite(feed.gaze_px(samples, eye)[:, 0]).mean() for eye in BOTH_EYES)
-    eyes = "left eye seen in {:.0%} of them, right in {:.0%}".format(*seen)
-    slow = abs(rate_hz / wanted_hz - 1) > RATE_TOLERANCE
-    yield _finding("Samples", f"{rate}. {remedy}" if slow else None, f"{rate}; {eyes}")
+    yield _judge_rate(feed, samples, protocol.tracker.rate_hz, remedy)
     latency_ms = float(np.median([time_us for time_us, _ in arrivals] - samples[:, 0])) / 1e3
     latency = f"samples arrive {latency_ms:.0f} ms after their time stamps"
     off = not -5 < latency_ms < MAX_LATENCY_MS
     problem = f"The {latency}, so they may not line up with onsets. {remedy}"
     yield _finding("Clock", problem if off else None, latency)
+
+
+def _judge_rate(feed: Feed, samples: Floats, wanted_hz: float, remedy: str) -> Finding:
+    """By the median interval while eyes are seen, as trackers skip samples at other times."""
+    seen = feed.sees_eyes(samples)
+    intervals_us = np.diff(samples[:, 0])[seen[1:] & seen[:-1]]
+    if len(intervals_us) < _FEWEST_INTERVALS:
+        empty = "they arrive, but with no eyes in them. To measure the rate, sit at the screen"
+        return Finding("Samples", "ok", empty)
+    rate_hz = 1e6 / max(float(np.median(intervals_us)), 1)
+    rate = f"{rate_hz:.1f} Hz measured, {wanted_hz:g} Hz expected"
+    expected = max(len(samples), LISTEN_S * wanted_hz)
+    shares = (np.isfinite(feed.gaze_px(samples, eye)[:, 0]).sum() / expected for eye in BOTH_EYES)
+    eyes = "left eye seen {:.0%} of the time, right {:.0%}".format(*shares)
+    off = abs(rate_hz / wanted_hz - 1) > RATE_TOLERANCE
+    return _finding("Samples", f"{rate}. {remedy}" if off else None, f"{rate}; {eyes}")

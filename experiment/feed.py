@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazelab.experiment.attempts import BOTH_EYES
 from gazelab.experiment.views import Head, Place
@@ -17,6 +18,7 @@ SAMPLE_COLUMNS = COLUMNS[1:]
 _COLUMN = {name: index for index, name in enumerate(SAMPLE_COLUMNS)}
 _KEPT_S = 3
 CONNECTION_LOST = "connection lost"
+RATE_CHANGED = "gaze output frequency changed"
 
 
 class Feed:
@@ -59,6 +61,12 @@ class Feed:
         first = _COLUMN[f"{eye}_x_norm"]
         valid = samples[:, _COLUMN[f"{eye}_point_valid"], None] == 1
         return np.where(valid, samples[:, first : first + 2] * self._size_px, np.nan)
+
+    def sees_eyes(self, samples: Floats) -> NDArray[np.bool_]:
+        """For each sample, whether it has a position of either eye."""
+        left, right = (np.isfinite(self.gaze_px(samples, eye)[:, 0]) for eye in BOTH_EYES)
+        seen: NDArray[np.bool_] = left | right
+        return seen
 
     def latest_gaze_px(self) -> tuple[Place | None, Place | None]:
         left, right = (self._latest(f"{eye}_x_norm", 2, f"{eye}_point_valid") for eye in BOTH_EYES)

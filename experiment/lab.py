@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from frozendict import frozendict
+
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.calibration import Accepted
 from gazelab.experiment.check import (
@@ -20,7 +22,15 @@ from gazelab.experiment.displays.psychopy import open_display, psychopy_version
 from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session import Conductor
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.sitting import Plan, plan_new, plan_resume, record, save_late
+from gazelab.experiment.sitting import (
+    Plan,
+    enrol,
+    plan_new,
+    plan_resume,
+    record,
+    save_late,
+    store_answers,
+)
 from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.trackers.base import Tracker
 from gazelab.experiment.trackers.mouse import MouseTracker
@@ -29,7 +39,9 @@ from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.files import ID_RULE, is_id
 from gazelab.locks import locked
+from gazelab.protocols.procedure import Question
 from gazelab.protocols.protocol import Protocol
+from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.study import Study
 
@@ -46,14 +58,17 @@ def run(
     resume: bool = False,
     unattended: bool = False,
     despite_changes: bool = False,
-    interview: Callable[[Plan], Mapping[str, str]] = lambda plan: {},
+    answers: Mapping[str, str] = frozendict(),
+    ask: Callable[[Question], str] | None = None,
+    announce: Callable[[Plan], None] = lambda plan: None,
     made_room: Callable[[], bool] = lambda: False,
 ) -> Path | None:
     """Run one sitting and give the session's folder, or None if the participant did not consent.
 
-    `interview` gives a new participant's answers. It is called once the study and the tracker are
-    known to be in order, before the window opens. If the disk refuses the end of the recording,
-    `made_room` is called once the windows have closed, and gives whether to try again.
+    `announce` is called once the study and the tracker are known to be in order. `ask` is called
+    for each question that `answers` leaves open: after consent, and with the windows closed, as
+    they would cover the terminal. If the disk refuses the end of the recording, `made_room` is
+    called once the windows have closed, and gives whether to try again.
     """
     source = SOURCES[tracker]
     if not is_id(participant):
@@ -62,7 +77,8 @@ def run(
     def planned() -> Plan:
         if resume:
             return plan_resume(study, participant, source)
-        return plan_new(study, participant, source, group, secrets.randbits(32))
+        plan = plan_new(study, participant, source, group, secrets.randbits(32))
+        return replace(plan, answers=answers)
 
     with locked(planned().folder):
         plan = planned()  # Again, now that no other command can change the session.
@@ -80,8 +96,18 @@ def run(
             device = _open_tracker(tracker, study, plan.protocol, plan.seed, unattended)
             if isinstance(device, SimulatedTracker):
                 look_over(plan.stimuli(), study.scenes)
-            if not resume:
-                plan = replace(plan, answers=interview(plan))
+            announce(plan)
+            questions = _open_questions(plan, answers) if ask else {}
+            if resume:
+                store_answers(plan.folder, answers)
+            elif questions:
+                with _staged(plan.protocol, device, unattended) as stage:
+                    if not enrol(plan, stage, _versions(device)):
+                        return None
+                plan = replace(plan, earlier=Session.open(plan.folder))
+            if ask:
+                for name, question in questions.items():  # One by one, so that a kill loses none.
+                    store_answers(plan.folder, {name: ask(question)})
             with _staged(plan.protocol, device, unattended) as stage:
                 return record(plan, stage, _versions(device))
         except UnsavedError as error:
@@ -96,6 +122,14 @@ def run(
                 "like it, whatever protocol.yaml says now. Check screen.number, the display's "
                 "resolution and the tracker's display setup."
             ) from error
+
+
+def _open_questions(plan: Plan, answers: Mapping[str, str]) -> dict[str, Question]:
+    """None once a sitting has begun: what is unanswered by then was skipped."""
+    if plan.earlier and plan.earlier.events:
+        return {}
+    answered = {*answers, *(plan.earlier.info.answers if plan.earlier else ())}
+    return {name: each for name, each in plan.protocol.questions.items() if name not in answered}
 
 
 def calibrate(

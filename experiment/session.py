@@ -93,7 +93,9 @@ class Conductor:
             self._read("instructions", text, (("space", "Begin"),), watch=True)
             self._instructed = name
         stage.status.step, stage.status.trial = name, number
-        stage.watch_tracker()
+        stage.await_samples()
+        if stage.rate_in_doubt:
+            stage.keep_rate()
         stage.display.prepare(stimulus)
         keys = TrialKeys(stage.status)
         show_cross(stage, task, number, keys)
@@ -101,9 +103,12 @@ class Conductor:
             return  # The image is still unseen, so it can wait for the new calibration.
         self._shown = number  # From here on the image counts as seen, however it ends.
         show_image(stage, stimulus, number, eyes, keys)
+        owed = task.response == "count"
+        if owed and keys.entered:  # Before a stop, which would cost the count that was confirmed.
+            ask_count(stage, number, keys)
         if keys.pause:
             stage.confirm_stop()
-        if task.response == "count":
+        if owed and not keys.entered:
             ask_count(stage, number, keys)
         undecided = number < stage.status.trials and not stage.status.recalibrate
         if undecided and self._drift_needs_calibration():

@@ -1,8 +1,8 @@
 """Whole sessions with nobody there: the real session logic, on the virtual display."""
 
 import hashlib
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
 from pathlib import Path
 
 from gazelab.errors import GazelabError
@@ -12,9 +12,9 @@ from gazelab.experiment.stage import Autopilot, Stage
 from gazelab.experiment.trackers.observer import Observer, look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.files import fold
-from gazelab.locks import locked
 from gazelab.progress import Progress, silent, tracked
 from gazelab.protocols.schedule import least_filled_group
+from gazelab.store.change import changing
 from gazelab.study import Study
 
 _ANSWERS: dict[str, Sequence[str]] = {
@@ -22,6 +22,7 @@ _ANSWERS: dict[str, Sequence[str]] = {
     "review": ["enter", "a"],  # Only one of the two works, by how the calibration went.
     "reason": [*"unattended", "enter"],
     "tracker": ["escape"],
+    "silence": ["r"],
     "disk": ["escape"],
     "stop": ["y"],
 }
@@ -44,24 +45,29 @@ def simulate(
     """Add simulated sessions under the first free ids of sim01, sim02, ... and give their folders.
 
     The seed and a participant's id fix that participant's order of trials and every sample.
+    If this is cut short, no session is added.
     """
     if participants < 1:
         raise GazelabError(f"Cannot simulate {participants} participants. Ask for at least 1.")
+    with changing(study.folder) as change:
+        draft, folders = change.draft(study.sessions_folder), []
+        plans = islice(_plans(study, seed, draft), participants)
+        for plan in tracked(plans, "Simulating participants", participants, progress):
+            folders.append(study.sessions_folder / plan.participant)
+            look_over(plan.stimuli(), study.scenes)
+            display = VirtualDisplay()
+            tracker = SimulatedTracker(study.protocol, study.scenes, plan.seed, display.now_us)
+            record(plan, Stage(study.protocol, display, tracker, autopilot(tracker.observer)))
+            change.move(plan.folder, folders[-1])
+    return folders
+
+
+def _plans(study: Study, seed: int, draft: Path) -> Iterator[Plan]:
     sessions = study.sessions()
     used = {fold(name) for s in sessions for name in (s.info.participant, s.folder.name)}
     infos = (session.info for session in sessions)
     groups = [info.group for info in infos if info.source == "simulated" and not info.excluded]
-    free_ids = (name for number in count(1) if (name := f"sim{number:02}") not in used)
-    folders = []
-    for _ in tracked(range(participants), "Simulating participants", participants, progress):
-        participant = next(free_ids)
+    for participant in (name for number in count(1) if (name := f"sim{number:02}") not in used):
         groups.append(least_filled_group(study.protocol, groups))
         own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
-        plan = Plan(study, study.protocol, participant, groups[-1], own_seed)
-        look_over(plan.stimuli(), study.scenes)
-        display = VirtualDisplay()
-        tracker = SimulatedTracker(study.protocol, study.scenes, own_seed, display.now_us)
-        with locked(plan.folder):
-            record(plan, Stage(study.protocol, display, tracker, autopilot(tracker.observer)))
-        folders.append(plan.folder)
-    return folders
+        yield Plan(study, study.protocol, participant, groups[-1], own_seed, draft=draft)

@@ -40,12 +40,14 @@ class Plan:
     earlier: Session | None = None
     protocol_bytes: bytes | None = field(default=None, repr=False)
     """The file as it was read, in case it is edited while the participant reads the consent."""
+    draft: Path | None = None
+    """A folder to record in, for a session that joins the study only when it is whole."""
 
     @property
     def folder(self) -> Path:
-        return (
-            self.earlier.folder if self.earlier else self.study.sessions_folder / self.participant
-        )
+        if self.earlier:
+            return self.earlier.folder
+        return (self.draft or self.study.sessions_folder) / self.participant
 
     def stimuli(self) -> list[Stimulus]:
         study, screen = self.study, self.protocol.screen
@@ -110,6 +112,15 @@ def plan_resume(study: Study, participant: str, source: Source) -> Plan:
     return Plan(study, protocol, info.participant, info.group, info.seed, earlier=session)
 
 
+def enrol(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> bool:
+    """Ask for consent, and give whether it was given. Only then is the session's folder made."""
+    with suppress(Stopped):
+        if Conductor(stage).consents():
+            _create(plan, stage, _with_own(versions))
+            return True
+    return False
+
+
 def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> Path | None:
     """Run a sitting and give its folder, or None if the participant did not consent.
 
@@ -117,17 +128,11 @@ def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict())
     Whatever is raised, all that was recorded is on disk.
     """
     conductor, stimuli = Conductor(stage), plan.stimuli()
-    versions = {"gazelab": __version__, "python": platform.python_version(), **versions}
-    if not plan.earlier:
-        try:
-            if not conductor.consents():
-                return None
-        except Stopped:
-            return None
-        _create(plan, stage, versions)
+    if not plan.earlier and not enrol(plan, stage, versions):
+        return None
     with suppress(Stopped):
-        with _recording(plan, stage, versions):
-            if not plan.earlier:
+        with _recording(plan, stage, _with_own(versions)):
+            if not plan.earlier or not plan.earlier.events:
                 stage.log("consent")
             elif uncounted := _uncounted(plan.earlier):
                 ask_count(stage, uncounted, TrialKeys(stage.status))
@@ -135,6 +140,10 @@ def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict())
             conductor.finish()
         conductor.debrief()
     return plan.folder
+
+
+def _with_own(versions: Mapping[str, str]) -> dict[str, str]:
+    return {"gazelab": __version__, "python": platform.python_version(), **versions}
 
 
 def _shown(session: Session) -> int:
@@ -161,16 +170,16 @@ def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
         participant=plan.participant,
         group=plan.group,
         source=stage.tracker.source,
-        status="recording",
+        status="stopped",  # Until a sitting begins: the questions may come first.
         screen=stage.screen,
         device=stage.tracker.device,
         stimulus_hashes=study.stimulus_hashes(plan.protocol.cells(plan.group)),
         seed=plan.seed,
         started=_now(),
-        answers=plan.answers,
+        answers={name: text for name, text in plan.answers.items() if text},
         versions=versions,
     )
-    with new_session(study.sessions_folder, info, study.protocol_file) as draft:
+    with new_session(plan.folder.parent, info, study.protocol_file) as draft:
         _write_synced(draft / GAZE_FILE, HEADER.encode())
         if plan.protocol_bytes:
             _write_synced(draft / PROTOCOL_FILE, plan.protocol_bytes)
@@ -203,8 +212,7 @@ def _recording(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> Iterato
             if text:
                 stage.log("torn_line", file=name, text=text)
         recorder.save()  # The run's number is taken before any sample carries it.
-        if plan.earlier:
-            _set_status(folder, "recording")
+        _update(folder, status="recording")
         stage.feed.record = recorder.samples
         yield
     except BaseException as error:
@@ -236,8 +244,32 @@ def _settle(plan: Plan) -> None:
     session = Session.open(plan.folder)
     planned = len(list(plan.protocol.cells(plan.group)))
     done = _shown(session) == planned and not _uncounted(session)
-    _set_status(plan.folder, "complete" if done else "stopped")
+    rates_hz = _rates_hz(session) or {session.info.device.rate_hz}
+    # With no one rate for all trials none is stated, and readers measure it.
+    rate_hz = rates_hz.pop() if len(rates_hz) == 1 else None
+    device = session.info.device.model_copy(update={"rate_hz": rate_hz})
+    _update(plan.folder, status="complete" if done else "stopped", device=device)
 
 
-def _set_status(folder: Path, status: str) -> None:
-    write_info(folder, read_info(folder).model_copy(update={"status": status}))
+def _rates_hz(session: Session) -> set[float | None]:
+    """The rates at which the session's images were recorded."""
+    rate_hz, rates_hz = None, set()
+    for event in session.events:
+        match event["event"]:
+            case "sitting_started":
+                rate_hz = event["device"]["rate_hz"]
+            case "rate_changed":
+                rate_hz = event["rate_hz"]
+            case "onset":
+                rates_hz.add(rate_hz)
+    return rates_hz
+
+
+def store_answers(folder: Path, answers: Mapping[str, str]) -> None:
+    """Add answers to a session. An empty one means that the participant did not say."""
+    merged = {**read_info(folder).answers, **answers}
+    _update(folder, answers=frozendict({name: text for name, text in merged.items() if text}))
+
+
+def _update(folder: Path, **changes: object) -> None:
+    write_info(folder, read_info(folder).model_copy(update=changes))

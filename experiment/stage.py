@@ -5,21 +5,24 @@ real display and on the virtual one.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gazelab.experiment.displays.base import Display
-from gazelab.experiment.displays.keyboard import typed, typed_numbers
-from gazelab.experiment.feed import CONNECTION_LOST, Feed
+from gazelab.experiment.displays.keyboard import Key, typed, typed_numbers
+from gazelab.experiment.feed import CONNECTION_LOST, RATE_CHANGED, Feed
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.trackers.base import Tracker, TrackerError
-from gazelab.experiment.views import Blank, Keys, Message, Page, Panel, View
+from gazelab.experiment.views import Blank, Head, Keys, Message, Page, Panel, View
 from gazelab.protocols.protocol import Protocol
 
 T = TypeVar("T")
 SILENCE_S = 1.0
+"""After so long without a sample, the tracker is asked whether it is still there."""
+STALE_S = 0.3
+"""A sample older than this no longer says where the eyes are."""
 STALL_S = 0.1
 """A frame counts for no more silence than this: a computer that stalls holds the samples up too."""
 CALL_TIMEOUT_S = 20.0
@@ -28,6 +31,10 @@ DEAF_S = 0.25
 """A key this soon after a prompt appears was meant for the screen before."""
 WAIT = Message("One moment, please")
 _BLANK = Blank()
+_NO_SAMPLES = Message(
+    "The tracker sends no samples",
+    "Perhaps it sees no eyes. The session goes on by itself when the participant faces the screen.",
+)
 STOP_KEY = ("escape", "Stop")
 _RECORDING = {
     "human": "Recording gaze",
@@ -77,53 +84,86 @@ class Stage:
         self.status = Status()
         self.period_us = 1e6 / display.refresh_hz
         self.flip_us = tracker.now_us()
+        self.rate_hz = protocol.tracker.rate_hz
+        """The tracker's rate for the trials, as last read."""
+        self.rate_in_doubt = False
         self._autopilot = autopilot
-        self._keys: deque[str] = deque()
-        self._received, self._heard_us = 0, self.flip_us
+        self._keys: deque[Key] = deque()
+        self._received, self._silent_us = 0, 0
+        self._started, self._unexplained_us = False, 0
+        self._call: Future[Any] | None = None
+        self._inquiry: Future[None] | None = None
         self._fault: str | None = None
         self._panel_due_us = 0.0
 
-    def log(self, event: str, **fields: Any) -> None:
-        """Record an event at the time of the last flip."""
+    def log(self, event: str, *, time_us: int | None = None, **fields: Any) -> None:
+        """Record an event, by default at the time of the last flip."""
         if self.recorder:
-            self.recorder.event(self.flip_us, event, **fields)
+            self.recorder.event(self.flip_us if time_us is None else time_us, event, **fields)
 
-    def frame(self, page: Page, operator: Page | None = None) -> str | None:
+    def frame(self, page: Page, operator: Page | None = None) -> Key | None:
         """Show one frame and give the next key. `operator` is their page, where it differs."""
-        before_us = self.flip_us
+        before_us, feed = self.flip_us, self.feed
         self.flip_us = now_us = self.display.show(page)
-        self._heard_us += max(0, now_us - before_us - round(STALL_S * 1e6))
         self.tracker.sees(page.view, now_us)
-        feed = self.feed
         if feed.received != self._received:
-            self._received, self._heard_us = feed.received, now_us
-        elif now_us - self._heard_us > SILENCE_S * 1e6:  # It sends even when it sees no eye.
-            self._fault = self._fault or "The tracker has stopped sending samples."
+            self._received, self._silent_us, self._inquiry = feed.received, 0, None
+            self._unexplained_us = 0
+        else:
+            self._note_silence(min(now_us - before_us, round(STALL_S * 1e6)))
         while feed.notices:
             notice = feed.notices.popleft()
             self.status.notice = f"Tracker: {notice}"
             self.log("tracker_notice", notice=notice)
             if notice == CONNECTION_LOST:
                 self._fault = "The connection to the tracker was lost."
+            self.rate_in_doubt |= notice == RATE_CHANGED
         if now_us >= self._panel_due_us and self.display.has_operator:
             self._panel_due_us = now_us + 1e6 / OPERATOR_HZ
             self.display.show_operator(self._panel(operator or page))
-        self._keys += self.display.keys()
+        self._take(self.display.keys())
         return self._keys.popleft() if self._keys else None
+
+    def _take(self, keys: Iterable[str]) -> None:
+        self._keys += (key if isinstance(key, Key) else Key(key, self.flip_us) for key in keys)
+
+    def _note_silence(self, frame_us: int) -> None:
+        """Tell a tracker that has failed from one that skips samples because it sees no eyes."""
+        self._silent_us += frame_us
+        # A tracker may hold its samples back, and its answers too, while it calibrates.
+        if not self._started or self._fault or (self._call and not self._call.done()):
+            return
+        self._unexplained_us += frame_us
+        if self._inquiry is None and self._unexplained_us > SILENCE_S * 1e6:
+            self._inquiry = self.tracker.explain_silence()
+        if self._inquiry and self._inquiry.done():
+            if error := self._inquiry.exception():
+                self._fault = str(error)
+            self._inquiry, self._unexplained_us = None, 0
+        elif self._unexplained_us > 3 * SILENCE_S * 1e6:
+            self._fault = "The tracker has stopped sending samples, and does not answer."
+
+    @property
+    def _current(self) -> bool:
+        return self._silent_us < STALE_S * 1e6
+
+    def head(self) -> Head:
+        """Where the eyes are now. The last sample may be from before the chair was left."""
+        return self.feed.head() if self._current else Head()
 
     @property
     def _recording(self) -> str:
         return _RECORDING[self.tracker.source] if self.recorder else ""
 
     def _panel(self, page: Page) -> Panel:
-        status, live = self.status, self.feed.received > 0 and not self._fault
+        status, live = self.status, self._started and not self._fault
         return Panel(
             Page(page.view, page.keys or (STOP_KEY,), page.entry, self._recording),
             step=status.step,
             trial=status.trial,
             trials=status.trials,
-            head=self.feed.head() if live else None,
-            gaze_px=self.feed.latest_gaze_px() if live else (None, None),
+            head=self.head() if live else None,
+            gaze_px=self.feed.latest_gaze_px() if live and self._current else (None, None),
             drift_deg=status.drift_deg,
             notice=status.notice,
         )
@@ -141,31 +181,59 @@ class Stage:
                 raise Paused
             self.watch_tracker()
 
-    def wait(self, call: Future[T], view: View = _BLANK) -> T:
-        """Keep a view up until a call to the tracker returns."""
-        start_us, page = self.tracker.now_us(), Page(view)
+    def wait(self, call: Future[T], view: View = _BLANK, *, tries: int = 1) -> T:
+        """Keep a view up until a call to the tracker returns. Each try has the whole time limit."""
+        start_us, page, limit_s = self.tracker.now_us(), Page(view), tries * CALL_TIMEOUT_S
+        self._call = call
         while not call.done():
             if self.frame(page) == "escape":
                 raise Paused
-            if self.flip_us - start_us > CALL_TIMEOUT_S * 1e6:
-                raise TrackerError(f"The tracker has not answered for {CALL_TIMEOUT_S:g} s.")
-            self._heard_us = self.flip_us  # A tracker may hold its samples back while it computes.
+            if self.flip_us - start_us > limit_s * 1e6:
+                raise TrackerError(f"The tracker has not answered for {limit_s:g} s.")
         return call.result()
 
     def start_tracker(self) -> None:
         """Return once samples arrive: a tracker can accept the call and still send nothing."""
+        self._started = False
         self.wait(self.tracker.start(self.feed), WAIT)
-        received, start_us = self.feed.received, self.tracker.now_us()
-        while self.feed.received == received:
+        self.feed.notices.clear()
+        self._started, self._fault, self._inquiry = True, None, None
+        self._received, self._silent_us, self._unexplained_us = self.feed.received, 0, 0
+        received = self._received
+        while self._received == received and self._silent_us <= 5 * SILENCE_S * 1e6:
             if self.frame(Page(WAIT)) == "escape":
                 raise Paused
-            if self.flip_us - start_us > 5 * SILENCE_S * 1e6:
-                raise TrackerError(
-                    "The tracker is connected but sends no samples. Plug it in again, and close "
-                    "any other program that uses it."
-                )
-        self.feed.notices.clear()
-        self._fault = None
+        self.await_samples()
+
+    def await_samples(self) -> None:
+        """Hold the session while the tracker is silent, so that no image is shown unrecorded."""
+        self.watch_tracker()
+        if self._silent_us <= SILENCE_S * 1e6:
+            return
+        detail = "The tracker is connected but sends no samples."
+        self.log("paused", cause="silence", detail=detail)
+        page = Page(_NO_SAMPLES, (("r", "They do: it is the tracker"),))
+        presses = self.prompt("silence", lambda: page)
+        while self._silent_us:
+            if next(presses) in ("r", "R"):
+                raise TrackerError(f"{detail} Close any other program that uses it.")
+            self.watch_tracker()
+        self.log("continued")
+
+    def keep_rate(self) -> None:
+        """Put the tracker's rate back. If it will not go, the operator decides and it is logged."""
+        wanted_hz = self.protocol.tracker.rate_hz
+        while (rate_hz := self.wait(self.tracker.restore_rate())) not in (wanted_hz, self.rate_hz):
+            page = Message(
+                f"The tracker runs at {rate_hz:g} Hz",
+                f"It will not go back to the protocol's {wanted_hz:g} Hz. If you go on, the "
+                "recording says at which rate it was made.",
+            )
+            if self.ask("rate", page, (("r", "Try again"), ("space", "Go on")), watch=True) != "r":
+                break
+        if rate_hz != self.rate_hz:
+            self.log("rate_changed", rate_hz=rate_hz, wanted_hz=wanted_hz)
+        self.rate_hz, self.rate_in_doubt = rate_hz, False
 
     def prompt(
         self,
@@ -174,7 +242,7 @@ class Stage:
         *,
         meanwhile: View | None = WAIT,
         deaf: bool = True,
-    ) -> Iterator[str | None]:
+    ) -> Iterator[Key | None]:
         """Show a page for as long as this is iterated, giving a key or None at each frame.
 
         With an operator's screen the participant sees `meanwhile` in its place, if given.
@@ -199,7 +267,7 @@ class Stage:
                     key = None
                     self._keys.clear()
             if self._autopilot and not answered and shown_s > 2 * DEAF_S:
-                self._keys += self._autopilot(name)
+                self._take(self._autopilot(name))
                 answered = True
             if key == "escape" and can_stop:
                 self.confirm_stop()

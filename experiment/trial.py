@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from gazelab.experiment.attempts import gaze_quality, mean_known
-from gazelab.experiment.displays.keyboard import ROW
+from gazelab.experiment.displays.keyboard import ROW, Key
 from gazelab.experiment.stage import STOP_KEY, Paused, Stage, Status, Stopped
 from gazelab.experiment.views import Blank, Cross, Keys, Message, Page, Stimulus, View
 from gazelab.protocols.procedure import Task
@@ -21,9 +21,11 @@ class TrialKeys:
 
     def __init__(self, status: Status) -> None:
         self.count, self._status = "", status
-        self.entered = self.pause = False
+        self.pause = False
+        self.entered: Key | None = None
+        """The key that confirmed the count."""
 
-    def press(self, key: str) -> None:
+    def press(self, key: Key) -> None:
         if self.pause and key.lower() in ("y", "escape"):
             raise Paused if key == "escape" else Stopped
         if key == "escape" or key.lower() == "n":
@@ -31,16 +33,16 @@ class TrialKeys:
         else:
             self.type(key)
 
-    def type(self, key: str | None) -> None:
+    def type(self, key: Key | None) -> None:
         if key in ("c", "C"):
             self._status.recalibrate = not self._status.recalibrate
         elif key == "enter":
-            self.entered = bool(self.count)
+            self.entered = self.entered or (key if self.count else None)
         elif key == "backspace":
-            self.count, self.entered = self.count[:-1], False
+            self.count, self.entered = self.count[:-1], None
         elif key and (digit := key.removeprefix(ROW)).isdecimal():
             # After Enter a digit corrects the count: "five, no, six" is not 56.
-            self.count, self.entered = (digit if self.entered else self.count + digit)[:4], False
+            self.count, self.entered = (digit if self.entered else self.count + digit)[:4], None
 
     @property
     def recalibrate_key(self) -> tuple[str, str]:
@@ -71,7 +73,7 @@ def show_image(
 ) -> None:
     """Show an image. However that ends, its onset and offset are both recorded."""
     task = stage.protocol.tasks[stimulus.cell.task]
-    keys.count, keys.entered = "", False  # What was typed before it is no count of this image.
+    keys.count, keys.entered = "", None  # What was typed before it is no count of this image.
     frames, interrupted, late_us = 0, True, []
     last_us = before_us = stage.flip_us
     logged = False
@@ -150,6 +152,9 @@ def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
 
     # Not deaf at first, as the operator may be in the middle of a number.
     presses = stage.prompt("count", page, meanwhile=Blank(), deaf=False)
-    while not keys.entered and (key := next(presses)) not in ("x", "X"):
-        keys.type(key)
-    stage.log("response", trial=number, count=int(keys.count) if keys.entered else None)
+    while not (answer := keys.entered):
+        if (answer := next(presses)) and answer.lower() == "x":
+            break
+        keys.type(answer)
+    count = int(keys.count) if keys.entered else None
+    stage.log("response", time_us=answer.time_us, trial=number, count=count)

@@ -89,11 +89,28 @@ class CalibrationSettings(Value):
 
 
 class Question(Value):
-    """Something asked of each participant before the session."""
+    """Something asked of each participant once they have consented."""
 
     text: Name
     kind: Annotated[Literal["number", "choice", "yes-no", "text"], AnyCase] = "text"
     choices: Names = ()
+    min: float | None = None
+    max: float | None = None
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """The least and the greatest answer. An age in years has them without being told."""
+        if self.min is None and self.max is None and self.text.strip().lower() == "age in years":
+            return 0, 120
+        return self.min, self.max
+
+    @model_validator(mode="after")
+    def _bounds_leave_room(self) -> "Question":
+        if self.kind != "number" and (self.min, self.max) != (None, None):
+            raise ValueError("min and max are for numbers. Write 'kind: number', or delete them.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min is {self.min:g}, above the max of {self.max:g}. Swap them.")
+        return self
 
     @model_validator(mode="after")
     def _choices_match_kind(self) -> "Question":

@@ -1,5 +1,6 @@
 """What a session needs from a display."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from gazelab.errors import GazelabError
@@ -27,5 +28,8 @@ class Display(Protocol):
     def show_operator(self, panel: Panel) -> None:
         """Hand over what the operator should see, without waiting for it to be drawn."""
 
-    def keys(self) -> list[str]:
-        """The keys pressed since the last call: characters, or names such as `enter`."""
+    def keys(self) -> Sequence[str]:
+        """The keys pressed since the last call: characters, or names such as `enter`.
+
+        One whose moment is known is a `Key`, on the tracker's clock.
+        """

@@ -1,5 +1,7 @@
 """From a window's key events to the keys that a session knows, and to the text that they type."""
 
+from gazelab.experiment.trackers.base import real_time_us
+
 CTRL_C = "ctrl-c"
 ROW = "row "
 """Starts the key for a digit that the top row bears but did not type, as on a French keyboard."""
@@ -12,25 +14,42 @@ _NAMED = {
 _TOP_ROW = {f"_{digit}": f"{ROW}{digit}" for digit in range(10)}
 
 
+class Key(str):
+    """A key's name, which also knows when the key was pressed."""
+
+    time_us: int
+
+    def __new__(cls, name: str, time_us: int = 0) -> "Key":
+        key = super().__new__(cls, name)
+        key.time_us = time_us
+        return key
+
+
 class Keyboard:
     """Characters come from the text typed, so that keypads and any layout type as labelled."""
 
     def __init__(self) -> None:
-        self._keys: list[str] = []
+        self._keys: list[Key] = []
 
     def press(self, name: str, *, ctrl: bool = False, shift: bool = False) -> None:
         """A key by pyglet's name. Unlike text, one that is held down comes here only once."""
         if name == "C" and ctrl:
-            self._keys.append(CTRL_C)
+            self._add(CTRL_C)
         elif name in _NAMED:
-            self._keys.append(_NAMED[name])
+            self._add(_NAMED[name])
         elif name in _TOP_ROW and not (ctrl or shift):
-            self._keys.append(_TOP_ROW[name])
+            self._add(_TOP_ROW[name])
 
     def type(self, text: str) -> None:
-        self._keys += [each for each in text if each.isprintable() and not each.isspace()]
+        for each in text:
+            if each.isprintable() and not each.isspace():
+                self._add(each)
 
-    def take(self) -> list[str]:
+    def _add(self, name: str) -> None:
+        # Every process reads this clock alike, so it serves the operator's window too.
+        self._keys.append(Key(name, real_time_us()))
+
+    def take(self) -> list[Key]:
         """The keys since the last call. A press and its text come together, in either order."""
         keys, self._keys = self._keys, []
         typed = {key for key in keys if len(key) == 1}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from gazelab.errors import GazelabError
+from gazelab.experiment.displays.keyboard import Key
 from gazelab.experiment.displays.panel import panel_shapes
 from gazelab.experiment.displays.shapes import HEIGHT, NIGHT, WIDTH, Box, fitted
 from gazelab.experiment.views import Panel
@@ -44,7 +45,7 @@ class OperatorScreen:
         with suppress(queue.Full):  # It is busy, and a newer panel follows.
             self._panels.put_nowait(panel)
 
-    def keys(self) -> list[str]:
+    def keys(self) -> list[Key]:
         pressed = []
         try:
             while self.alive and self._keys.poll():
@@ -68,7 +69,7 @@ def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, key
     session = multiprocessing.parent_process()
     while session and session.is_alive():
         with suppress(queue.Empty):
-            panel = panels.get(timeout=0.02)
+            panel = panels.get(timeout=0.005)  # A key gets its time when it is read, below.
             while not panels.empty():
                 panel = panels.get_nowait()
             window.draw(fitted(panel_shapes(panel, protocol), (WIDTH, HEIGHT), whole))

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
+from gazelab.experiment.displays.lettering import ems
 from gazelab.experiment.displays.review import review_shapes
 from gazelab.experiment.displays.shapes import (
     BLACK,
@@ -23,7 +24,7 @@ from gazelab.experiment.displays.shapes import (
     Text,
     fitted,
 )
-from gazelab.experiment.displays.typesetting import CHARACTER, ROOM, WRAP, ems, largest_fit
+from gazelab.experiment.displays.typesetting import ROOM, WRAP, largest_fit, size_to_fit
 from gazelab.experiment.views import (
     Cross,
     Dot,
@@ -74,6 +75,17 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
     return direct + fitted(laid_out, (WIDTH, HEIGHT), whole)
 
 
+def number_shapes(number: int, size_px: tuple[int, int], settings: ScreenSettings) -> list[Shape]:
+    """A screen's number, and what the protocol takes that screen for."""
+    roles = {settings.number: "The participant's", settings.operator_number: "The operator's"}
+    role = f"{roles.get(number, 'An unused')} screen, {size_px[0]} x {size_px[1]} pixels"
+    shapes = [
+        Text(WIDTH / 2, 460, str(number), 480, WHITE, "center", bold=True),
+        Text(WIDTH / 2, 800, role, 56, WHITE, "center"),
+    ]
+    return fitted(shapes, (WIDTH, HEIGHT), Box(0, 0, *size_px, NIGHT))
+
+
 def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
     x, y = dot.x_px, dot.y_px
     if dot.burst:
@@ -90,10 +102,19 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
 
 def _message(message: Message, ink: Colour, room: float) -> list[Shape]:
     if not message.body.strip():
-        return [Text(WIDTH / 2, HEIGHT / 2, message.title, 44, ink, "center")]
+        return [
+            Text(
+                WIDTH / 2,
+                HEIGHT / 2,
+                message.title,
+                size_to_fit(message.title, 44, 1700),
+                ink,
+                "center",
+            )
+        ]
     text, size, height = largest_fit(message.body.strip(), room)
     top = max(190, 520 - height / 2)
-    title_size = min(56, 1700 / (ems(message.title) * 1.1))
+    title_size = size_to_fit(message.title, 56, 1700, bold=True)
     body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=WRAP)
     return [
         Text(WIDTH / 2, top - 90, message.title, title_size, ink, "center", bold=True),
@@ -156,14 +177,14 @@ def _guide(guide: Guide, ink: Colour) -> list[Shape]:
 def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Shape]:
     label, text = entry
     line = f"{label}:  {text}_"
-    size = min(34, (width - 48) / ems(line))
+    size = size_to_fit(line, 34, width - 48)
     return [Box(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
 
 
 def key_shapes(keys: Keys, centre_x: float, y: float, room: float, ink: Colour) -> list[Shape]:
     """A row of key caps with their meanings, as large as the room allows."""
     caps = [("Esc" if key == "escape" else key.capitalize(), meaning) for key, meaning in keys]
-    widths = [(len(cap) * 0.6 + 1, len(meaning) * CHARACTER + 1.6) for cap, meaning in caps]
+    widths = [(0.9 * ems(cap, True) + 0.9, ems(meaning) + 1.6) for cap, meaning in caps]
     total = sum(map(sum, widths)) or 1
     size = min(28, room / total)
     x = centre_x - (total - 1.2) * size / 2

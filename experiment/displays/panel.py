@@ -25,6 +25,7 @@ from gazelab.experiment.displays.shapes import (
     Text,
     fitted,
 )
+from gazelab.experiment.displays.typesetting import size_to_fit
 from gazelab.experiment.views import Cross, Dot, Head, Page, Panel, Stimulus
 from gazelab.protocols.protocol import Protocol
 
@@ -50,9 +51,16 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
                 ]
     recording = page.recording or "Not recording"
     return [
-        Text(30, 46, title[:70], 36, WHITE, bold=True),
+        Text(
+            30,
+            46,
+            title[:120],
+            size_to_fit(title[:120], 36, _MIRROR.width, bold=True),
+            WHITE,
+            bold=True,
+        ),
         Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
-        Text(_LEFT + 32, 46, recording, 26, WHITE if page.recording else MUTED),
+        Text(_LEFT + 32, 46, recording, 25, WHITE if page.recording else MUTED),
         *_sidebar(panel, protocol),
         *key_shapes(page.keys, 960, 1034, 1860, WHITE),
         *(entry_shapes(page.entry, 30, 918, 1440) if page.entry else ()),

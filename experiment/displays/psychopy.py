@@ -14,16 +14,19 @@ from PIL import Image
 
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.experiment.displays.base import WrongScreenError
-from gazelab.experiment.displays.keyboard import CTRL_C, Keyboard
+from gazelab.experiment.displays.keyboard import CTRL_C, Key, Keyboard
 from gazelab.experiment.displays.operator import OperatorScreen
-from gazelab.experiment.displays.pages import page_shapes
-from gazelab.experiment.displays.shapes import Box, Colour, Disc, Picture, Shape, Text
+from gazelab.experiment.displays.pages import number_shapes, page_shapes
+from gazelab.experiment.displays.shapes import NIGHT, Box, Colour, Disc, Picture, Shape, Text
+from gazelab.experiment.displays.typesetting import typeset
+from gazelab.experiment.trackers.base import real_time_us
 from gazelab.experiment.views import Blank, Page, Panel, Place, Stimulus
 from gazelab.protocols.protocol import Protocol
 from gazelab.stimuli.images import read_rgb
 
 UNSYNCED_HZ = 60
 """The pace kept on a display whose flips do not wait for its refresh."""
+NUMBER_S = 2
 _PER_MONITOR_DPI_AWARE = 2
 
 
@@ -90,17 +93,12 @@ class Window:
     def draw(self, shapes: Iterable[Shape]) -> None:
         drawn: Counter[object] = Counter()
         for shape in shapes:
-            # Laying text out is slow, so a text keeps its stimulus for as long as its style does.
-            kind = (
-                (shape.size, shape.align, shape.bold, shape.wrap)
-                if isinstance(shape, Text)
-                else type(shape)
-            )
+            kind = type(shape)
             drawn[kind] += 1
             slot = kind, drawn[kind]
             was, stimulus = self._stimuli.get(slot, (None, None))
             if shape != was:
-                self._stimuli[slot] = shape, self._shaped(stimulus, shape, was)
+                self._stimuli[slot] = shape, self._shaped(stimulus, shape)
             self._stimuli[slot][1].draw()
 
     def clear(self) -> None:
@@ -110,7 +108,13 @@ class Window:
         self._window.callOnFlip(at_flip)
         self._window.flip()
 
-    def pressed(self) -> list[str]:
+    def listen(self, until_s: float) -> None:
+        """Wait for a moment of `perf_counter`, giving each key its time as it comes."""
+        while (left_s := until_s - time.perf_counter()) > 0:
+            time.sleep(min(left_s, 0.001))
+            self._window.winHandle.dispatch_events()
+
+    def pressed(self) -> list[Key]:
         self._window.winHandle.dispatch_events()
         return self._keyboard.take()
 
@@ -125,7 +129,7 @@ class Window:
         width_px, height_px = self.size_px
         return (x_px - width_px / 2) * self._unit, (height_px / 2 - y_px) * self._unit
 
-    def _shaped(self, stimulus: Any, shape: Shape, was: Shape | None) -> Any:
+    def _shaped(self, stimulus: Any, shape: Shape) -> Any:
         visual, window, unit = self._visual, self._window, self._unit
         common = {"colorSpace": "rgb255", "autoLog": False}
         x, y = shape.x, shape.y
@@ -136,9 +140,7 @@ class Window:
                 # Scaled here and drawn pixel for pixel, so that no driver's filter has a say.
                 size_px = max(1, round(shape.width)), max(1, round(shape.height))
                 image = Image.fromarray(read_rgb(shape.stimulus.path))
-                stimulus = stimulus or visual.ImageStim(window, interpolate=False, autoLog=False)
-                stimulus.image = image.resize(size_px, Image.Resampling.LANCZOS)
-                stimulus.size = size_px[0] * unit, size_px[1] * unit
+                stimulus = self._pixels(stimulus, image.resize(size_px, Image.Resampling.LANCZOS))
             case Box():
                 stimulus = stimulus or visual.Rect(window, size=1, lineColor=None, **common)
                 stimulus.size = shape.width * unit, shape.height * unit
@@ -149,24 +151,18 @@ class Window:
                 stimulus.fillColor = None if shape.stroke else shape.colour
                 stimulus.lineColor, stimulus.lineWidth = shape.colour, max(1, shape.stroke)
             case Text():
-                x, y = round(x), round(y)
-                stimulus = stimulus or visual.TextStim(
-                    window,
-                    text=shape.text,
-                    color=shape.colour,
-                    font="Arial",
-                    height=shape.size * unit,
-                    bold=shape.bold,
-                    alignText=shape.align,
-                    anchorHoriz=shape.align,
-                    anchorVert="top" if shape.wrap else "center",
-                    wrapWidth=(shape.wrap or 2 * self.size_px[0]) * unit,
-                    **common,
-                )
-                if isinstance(was, Text) and was.colour != shape.colour:
-                    stimulus.color = shape.colour
-                stimulus.text = shape.text
+                image, left_px, top_px = typeset(shape)
+                x, y = left_px + image.width / 2, top_px + image.height / 2
+                stimulus = self._pixels(stimulus, image)
         stimulus.pos = self._position(x, y)
+        return stimulus
+
+    def _pixels(self, stimulus: Any, image: Image.Image) -> Any:
+        stimulus = stimulus or self._visual.ImageStim(
+            self._window, interpolate=False, autoLog=False
+        )
+        stimulus.image = image
+        stimulus.size = image.width * self._unit, image.height * self._unit
         return stimulus
 
     # Each handler gives True, which keeps the event out of PsychoPy's ever-growing buffer.
@@ -221,8 +217,8 @@ class PsychoPyDisplay:
     def show(self, page: Page) -> int:
         self.window.draw(page_shapes(page, self._settings))
         if not self.synced:
-            self._due_s = max(self._due_s + 1 / UNSYNCED_HZ, now_s := time.perf_counter())
-            time.sleep(self._due_s - now_s)
+            self._due_s = max(self._due_s + 1 / UNSYNCED_HZ, time.perf_counter())
+            self.window.listen(self._due_s)
         self.window.flip(self._stamp)
         return self._flip_us
 
@@ -230,11 +226,12 @@ class PsychoPyDisplay:
         if self._operator:
             self._operator.show(panel)
 
-    def keys(self) -> list[str]:
+    def keys(self) -> list[Key]:
         pressed = self.window.pressed() + (self._operator.keys() if self._operator else [])
         if CTRL_C in pressed:
             raise KeyboardInterrupt
-        return pressed
+        ahead_us = self._now_us() - real_time_us()
+        return [Key(key, key.time_us + ahead_us) for key in pressed]
 
     def _stamp(self) -> None:
         self._flip_us = self._now_us()
@@ -250,13 +247,32 @@ class PsychoPyDisplay:
         return median(frames_s)
 
 
-@contextmanager
-def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[PsychoPyDisplay]:
-    """The protocol's screens, or an error if they are not as it says."""
+def _screens() -> int:
     _visual()
     from pyglet import canvas
 
-    settings, screens = protocol.screen, len(canvas.get_display().get_screens())
+    return len(canvas.get_display().get_screens())
+
+
+def show_numbers(protocol: Protocol) -> list[tuple[int, int]]:
+    """Show each screen its number in turn, and give their pixels. No system promises an order."""
+    sizes_px = []
+    for number in range(_screens()):
+        with closing(Window(number, NIGHT)) as window:
+            sizes_px.append(window.size_px)
+            for _ in range(NUMBER_S * 10):  # A new window may not show its first frames.
+                window.draw(number_shapes(number, window.size_px, protocol.screen))
+                window.flip()
+                window.listen(time.perf_counter() + 0.1)
+            if CTRL_C in window.pressed():
+                raise KeyboardInterrupt
+    return sizes_px
+
+
+@contextmanager
+def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[PsychoPyDisplay]:
+    """The protocol's screens, or an error if they are not as it says."""
+    settings, screens = protocol.screen, _screens()
     for name in ("number", "operator_number"):
         if (getattr(settings, name) or 0) >= screens:  # PsychoPy would take another, silently.
             raise GazelabError(
@@ -276,7 +292,7 @@ def open_display(protocol: Protocol, now_us: Callable[[], int]) -> Iterator[Psyc
                 f"Screen {settings.number} has {window.size_px[0]} x {window.size_px[1]} pixels, "
                 f"and the protocol says {settings.width_px} x {settings.height_px}. Set the "
                 "display to that resolution, or correct screen.number, screen.width_px and "
-                "screen.height_px in protocol.yaml."
+                "screen.height_px in protocol.yaml. gazelab check shows each screen's number on it."
             )
         gc.freeze()  # Sweeping all that PsychoPy has imported would take several frames.
         stack.callback(gc.unfreeze)

@@ -1,16 +1,18 @@
 """How much room a text takes on a page that is laid out at 1920 x 1080."""
 
-import math
 import re
 import textwrap
 from collections.abc import Iterator
-from unicodedata import east_asian_width
+
+from PIL import Image
+
+from gazelab.experiment.displays.lettering import LEADING, ems, joins_previous, lettered
+from gazelab.experiment.displays.shapes import Text
 
 WRAP, ROOM = 1560, 710
 """The width and the height that a page has for its text."""
 LARGEST, LEGIBLE, SMALLEST = 36, 28, 14
-CHARACTER = 0.53
-"""A generous mean width of a character, as a share of the text's size."""
+_ANCHORS = {"left": 0, "center": 0.5, "right": 1}
 
 
 def largest_fit(text: str, room: float) -> tuple[str, int, float]:
@@ -48,20 +50,47 @@ def _fits(text: str) -> bool:
 
 
 def _set(text: str, size: int) -> tuple[str, float]:
-    lines = [part for line in text.splitlines() for part in _broken(line, WRAP / size)]
-    rows = sum(max(1, math.ceil(ems(line) * size / WRAP)) for line in lines)
-    return "\n".join(lines), 1.2 * size * rows
+    lines = _lines(text, WRAP / size)
+    return "\n".join(lines), LEADING * size * len(lines)
 
 
-def _broken(line: str, room_ems: float) -> list[str]:
-    """A window breaks lines only at spaces, which Chinese, Japanese and a long address lack."""
-    if all(ems(word) < room_ems / 2 for word in line.split()):
-        return [line]
-    return textwrap.wrap(line, int(room_ems / max(map(ems, line))))
+def _lines(text: str, room_ems: float) -> list[str]:
+    lines = []
+    for paragraph in text.splitlines():
+        lines.append("")
+        used_ems = 0.0
+        for part in _unbreakable(paragraph, room_ems):
+            # A text that was broken already must break alike at any scale, despite rounding.
+            if lines[-1] and used_ems + ems(part.rstrip(" ")) > room_ems + 1e-6:
+                lines.append("")
+                used_ems = 0
+            lines[-1] += part
+            used_ems += ems(part)
+    return [line.rstrip(" ") for line in lines]
 
 
-def ems(text: str) -> float:
-    """A generous width of a text, in units of its size."""
-    wide = sum(east_asian_width(each) in "WF" for each in text) if not text.isascii() else 0
-    capitals = sum(map(str.isupper, text))
-    return CHARACTER * (len(text) - wide - capitals) + 0.72 * capitals + 1.02 * wide
+def _unbreakable(line: str, room_ems: float) -> Iterator[str]:
+    """Words, or the letters of a long one: Chinese, Japanese and an address have no spaces."""
+    for word in re.findall("[^ ]+ ?| ", line):
+        if ems(word) < room_ems / 2:
+            yield word
+        else:
+            starts = [at for at, each in enumerate(word) if not (at and joins_previous(each))]
+            yield from (word[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True))
+
+
+def size_to_fit(line: str, size: float, room: float, *, bold: bool = False) -> float:
+    """`size`, or less if the line would be wider than the room."""
+    return min(size, room / max(ems(line, bold), 1))
+
+
+def typeset(text: Text) -> tuple[Image.Image, int, int]:
+    """A text as a transparent picture, with the pixel at which its top-left corner belongs."""
+    lines = _lines(text.text, text.wrap / text.size) if text.wrap else [text.text]
+    mask, anchor_px, top_px = lettered(
+        lines, text.size, bold=text.bold, anchor=_ANCHORS[text.align]
+    )
+    picture = Image.new("RGB", mask.size, text.colour)
+    picture.putalpha(mask)
+    y_px = text.y if text.wrap else text.y - LEADING * text.size / 2
+    return picture, round(text.x - anchor_px), round(y_px - top_px)

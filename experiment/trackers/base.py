@@ -11,6 +11,9 @@ from gazelab.experiment.views import View
 from gazelab.protocols.procedure import Point
 from gazelab.session.info import Device, Source
 
+COLLECT_TRIES = 2
+"""How often `collect` may ask the device, which can block for 10 s each time."""
+
 
 def real_time_us() -> int:
     return time.perf_counter_ns() // 1000
@@ -45,14 +48,20 @@ class Tracker(Protocol):
     def stop(self) -> None:
         """Send no more samples."""
 
+    def explain_silence(self) -> Future[None]:
+        """Called when samples stay away. It fails, unless unseen eyes can be the cause."""
+
+    def restore_rate(self) -> Future[float]:
+        """Put the tracker back to its rate, if it has left it, and give the rate now in force."""
+
     def sees(self, view: View, flip_us: int) -> None:
         """Called at each frame, for a tracker that simulates the person in front of it."""
 
     def begin_calibration(self) -> Future[None]:
         """Enter calibration mode, with no point collected."""
 
-    def collect(self, point: Point) -> Future[None]:
-        """Collect data at a point, in place of any collected there before."""
+    def collect(self, point: Point) -> Future[bool]:
+        """Collect data at a point, in place of any from before. False if there is surely none."""
 
     def compute(self) -> Future[Computed | None]:
         """Compute and apply a calibration. After None, the tracker holds its earlier one."""

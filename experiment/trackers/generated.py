@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from gazelab.experiment.feed import SAMPLE_COLUMNS, Feed
-from gazelab.experiment.trackers.base import Computed, real_time_us
+from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
 from gazelab.experiment.views import View
 from gazelab.geometry import Floats
 from gazelab.protocols.procedure import Point
@@ -60,6 +60,14 @@ class GeneratedTracker:
         if self._thread:
             self._thread.join()
 
+    def explain_silence(self) -> Future[None]:
+        failed: Future[None] = Future()  # It sends even while the eyes are shut.
+        failed.set_exception(TrackerError("The tracker has stopped sending samples."))
+        return failed
+
+    def restore_rate(self) -> Future[float]:
+        return done(self._rate_hz)
+
     def sees(self, view: View, flip_us: int) -> None:
         if self._thread is None and flip_us - self._sent_us >= _VIRTUAL_BATCH_US:
             self._send(flip_us)
@@ -68,9 +76,9 @@ class GeneratedTracker:
         self._collected = {}
         return done(None)
 
-    def collect(self, point: Point) -> Future[None]:
+    def collect(self, point: Point) -> Future[bool]:
         self._collected[point] = None
-        return done(None)
+        return done(True)
 
     def compute(self) -> Future[Computed | None]:
         return done(Computed(self._calibrate(), tuple(self._collected)))

@@ -17,8 +17,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from gazelab.errors import GazelabError, MissingExtraError, listing
-from gazelab.experiment.feed import CONNECTION_LOST, Feed
-from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
+from gazelab.experiment.feed import CONNECTION_LOST, RATE_CHANGED, Feed
+from gazelab.experiment.trackers.base import COLLECT_TRIES, Computed, TrackerError, real_time_us
 from gazelab.experiment.trackers.tobii_streams import on_gaze, on_position
 from gazelab.experiment.views import View
 from gazelab.protocols.procedure import Point, TrackerSettings
@@ -34,7 +34,7 @@ _NOTICES = (
     "connection restored",
     "stream buffer overflow",
     "display area changed",
-    "gaze output frequency changed",
+    RATE_CHANGED,
     "device faults",
 )
 _unanswered: set[Future[Any]] = set()
@@ -122,6 +122,17 @@ class TobiiTracker:
         self._stopped.set()
         futures.wait([_call(self._release)], STOP_TIMEOUT_S)
 
+    def explain_silence(self) -> Future[None]:
+        """A Tobii skips samples while it sees no eyes, so one that answers is taken to work."""
+
+        def ask() -> None:
+            self._tracker.get_gaze_output_frequency()
+
+        return _call(ask)
+
+    def restore_rate(self) -> Future[float]:
+        return _call(lambda: self._set_rate(self._tracker))
+
     def sees(self, view: View, flip_us: int) -> None:
         pass
 
@@ -135,14 +146,18 @@ class TobiiTracker:
 
         return _call(begin)
 
-    def collect(self, point: Point) -> Future[None]:
-        def collect() -> None:
+    def collect(self, point: Point) -> Future[bool]:
+        def collect() -> bool:
+            calibration = self._calibration
             if point in self._collected:
-                self._calibration.discard_data(*point)
+                calibration.discard_data(*point)
             self._collected.add(point)
             # A timeout is reported as success too. Only `compute` tells which points have data.
-            if self._calibration.collect_data(*point) != self._sdk.CALIBRATION_STATUS_SUCCESS:
-                self._calibration.collect_data(*point)
+            return any(
+                calibration.collect_data(*point) == self._sdk.CALIBRATION_STATUS_SUCCESS
+                for _ in range(COLLECT_TRIES)
+                if calibration is self._calibration  # Or the operator has started again.
+            )
 
         return _call(collect)
 
@@ -158,15 +173,12 @@ class TobiiTracker:
     def _open(self) -> Device:
         tracker = self._find()
         self._serial = tracker.serial_number
-        if tracker.get_gaze_output_frequency() != self._rate_hz:
+        if self._set_rate(tracker) != self._rate_hz:
             rates_hz = tracker.get_all_gaze_output_frequencies()
-            if self._rate_hz in rates_hz:
-                tracker.set_gaze_output_frequency(self._rate_hz)
-            if tracker.get_gaze_output_frequency() != self._rate_hz:
-                raise TrackerError(
-                    f"The {tracker.model} cannot be set to {self._rate_hz:g} Hz. Set "
-                    f"tracker.rate_hz to one of: {listing(f'{rate:g}' for rate in rates_hz)}."
-                )
+            raise TrackerError(
+                f"The {tracker.model} cannot be set to {self._rate_hz:g} Hz. Set "
+                f"tracker.rate_hz to one of: {listing(f'{rate:g}' for rate in rates_hz)}."
+            )
         self._set_clock()
         try:
             area = tracker.get_display_area()
@@ -188,6 +200,13 @@ class TobiiTracker:
             ),
         )
 
+    def _set_rate(self, tracker: Any) -> float:
+        if tracker.get_gaze_output_frequency() != self._rate_hz:
+            with suppress(Exception):  # What counts is the rate that is read back.
+                if self._rate_hz in tracker.get_all_gaze_output_frequencies():
+                    tracker.set_gaze_output_frequency(self._rate_hz)
+        return float(tracker.get_gaze_output_frequency())
+
     def _find(self) -> Any:
         found: dict[str, Any] = {}
         for search in range(SEARCHES):  # The first search after plugging in often finds nothing.
@@ -200,7 +219,10 @@ class TobiiTracker:
         if not found:
             raise NoTrackerError(
                 f"No Tobii tracker was found in {SEARCHES} searches. Check its cable, and that "
-                "Tobii Pro Eye Tracker Manager sees it."
+                "Tobii Pro Eye Tracker Manager sees it. If it does, there are two more causes. "
+                "Tobii's SDK 2 no longer serves the X2, X3, TX300, T60 and 4C, which need SDK 1. "
+                "And a Spectrum needs the network runtime, which Eye Tracker Manager installs "
+                "from version 2.7."
             )
         problem = f"No tracker has the serial {self._serial}" if self._serial else "Several answer"
         raise TrackerError(f"{problem}. Set tracker.serial to one of: {listing(found)}.")
@@ -241,7 +263,13 @@ class TobiiTracker:
         with suppress(Exception):
             for notice in _NOTICES:
                 stream = getattr(sdk, f"EYETRACKER_NOTIFICATION_{notice.upper().replace(' ', '_')}")
-                self._subscribe(stream, lambda _, notice=notice: feed.notices.append(notice))
+                self._subscribe(stream, partial(self._on_notice, feed, notice))
+
+    def _on_notice(self, feed: Feed, notice: str, details: dict[str, Any]) -> None:
+        # A Spark changes its rate to calibrate, and putting that back is announced too.
+        expected = self._calibration or details.get("gaze_output_frequency") == self._rate_hz
+        if notice != RATE_CHANGED or not expected:
+            feed.notices.append(notice)
 
     def _subscribe(self, stream: str, callback: Callable[..., None]) -> None:
         # Noted first: the SDK remembers a subscription that failed, and unless that is undone it
@@ -257,9 +285,11 @@ class TobiiTracker:
             self._leave_calibration()
 
     def _leave_calibration(self) -> None:
-        calibration, self._calibration = self._calibration, None
-        if calibration:
-            calibration.leave_calibration_mode()
+        try:
+            if self._calibration:
+                self._calibration.leave_calibration_mode()
+        finally:
+            self._calibration = None
 
     def _compute(self) -> Computed | None:
         sdk, before = self._sdk, self._held_calibration()

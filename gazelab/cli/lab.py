@@ -123,15 +123,23 @@ def run(
     given = _given_answers(opened.protocol.questions, answers)
     again = (
         f'gazelab run {quoted(study)} --participant "{participant}" --tracker {tracker} --resume'
-    )
+    ) + " --unattended" * unattended
 
-    def interview(plan: Plan) -> Mapping[str, str]:
+    def announce(plan: Plan) -> None:
         click.echo(f"Participant {plan.participant}, group {plan.group}.")
         if tracker == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")
-        questions = {} if unattended else plan.protocol.questions
-        asked = {name: _ask(each) for name, each in questions.items() if name not in given}
-        return {name: answer for name, answer in (given | asked).items() if answer}
+        if not (resume or unattended) and plan.protocol.questions.keys() - given:
+            click.echo("Consent comes first. The window then closes for the questions, here.")
+
+    def ask(question: Question) -> str:
+        try:
+            return _ask(question)
+        except click.Abort:
+            raise GazelabError(
+                "A question was left open. The consent and the earlier answers are kept. A script "
+                f"can answer each with --answer QUESTION=TEXT. Go on with: {again}"
+            ) from None
 
     try:
         with _one_interrupt():
@@ -143,7 +151,9 @@ def run(
                 resume=resume,
                 unattended=unattended,
                 despite_changes=despite_changes,
-                interview=interview,
+                answers=given,
+                ask=None if unattended else ask,
+                announce=announce,
                 made_room=lambda: not unattended and _made_room(),
             )
     except KeyboardInterrupt:
@@ -169,7 +179,10 @@ def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) 
     for name, _, text in (answer.partition("=") for answer in answers):
         if name not in questions:
             raise GazelabError(f"--answer: there is no question {name}. {suggest(name, questions)}")
-        given[name] = read_answer(questions[name], text)
+        try:
+            given[name] = read_answer(questions[name], text)
+        except GazelabError as error:
+            raise GazelabError(f"--answer {name}: {error}") from None
     return given
 
 
@@ -182,11 +195,6 @@ def _ask(question: Question) -> str:
             return read_answer(question, click.prompt(text, default="", show_default=False))
         except GazelabError as error:
             click.echo(error)
-        except click.Abort:
-            raise GazelabError(
-                "A question was left open, so nothing was stored. A script can answer each with "
-                "--answer QUESTION=TEXT."
-            ) from None
 
 
 def _made_room() -> bool:
@@ -252,7 +260,8 @@ def simulate(study: Path, participants: int, seed: int) -> None:
     with progress_bars() as progress:
         folders = simulate(Study.open(study), participants, seed=seed, progress=progress)
     names = " to ".join(dict.fromkeys([folders[0].name, folders[-1].name]))
-    click.echo(f"Simulated {names}. Next: gazelab analyze {quoted(study)}")
+    # Without --gaze, any human or mouse session would be analysed in their place.
+    click.echo(f"Simulated {names}. Next: gazelab analyze {quoted(study)} --gaze simulated")
 
 
 COMMANDS: list[click.Command] = [check, calibrate, run, simulate]

@@ -5,7 +5,7 @@ screen:
   width_mm: 528            # the picture, without the bezel
   height_mm: 297
   distance_mm: 700         # from the eyes to the screen
-  number: 0                # the participant's screen; 0 is the main one
+  number: 0                # the participant's screen; `gazelab check` shows each one's number
   operator_number:         # a second screen for the operator's view; empty for none
   background_grey: 128     # 0 is black, 255 white
   enlarge_images: true     # false shows small images pixel for pixel; large ones always shrink

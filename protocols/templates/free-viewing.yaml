@@ -7,9 +7,9 @@ title: Free viewing
 
 debrief: That was all. Thank you.
 
-# Asked before the session. A kind is number, choice, yes-no or text. Never ask for a name.
+# Asked after consent. A kind is number, choice, yes-no or text. Never ask for a name.
 questions:
-  age: {text: Age in years, kind: number}
+  age: {text: Age in years, kind: number, min: 0, max: 120}
   glasses: {text: Wears glasses, kind: yes-no}
 
 tasks:

@@ -12,9 +12,9 @@ debrief: |
   We compare where people look in ordinary photographs and in pictures from an event camera.
   The counting gave your eyes a goal; it was not a test of you.
 
-# Asked before the session. A kind is number, choice, yes-no or text. Never ask for a name.
+# Asked after consent. A kind is number, choice, yes-no or text. Never ask for a name.
 questions:
-  age: {text: Age in years, kind: number}
+  age: {text: Age in years, kind: number, min: 0, max: 120}
   sex: {text: Sex, kind: choice, choices: [female, male, other]}
   glasses: {text: Wears glasses, kind: yes-no}
   driving_licence: {text: Has a driving licence, kind: yes-no}

@@ -62,13 +62,26 @@ def looking_at(x, y):
     return sample
 
 
+def without_eyes(sample):
+    lost = {name: 0 for name in sample if name.endswith("validity")}
+    return sample | lost | {n: (math.nan,) * len(v) for n, v in sample.items() if type(v) is tuple}
+
+
 class FakeDevice:
-    """Looks at `looks_at`, or replays a recording. Tests break it by setting its attributes."""
+    """Looks at `looks_at`, or replays a recording. Tests break it by setting its attributes.
+
+    Like real trackers it drops its rate on entering calibration, blocks while it collects, and
+    skips samples while it sees no eyes. Its viewer blinks whenever no dot holds their gaze.
+    """
 
     def __init__(self, rate_hz=60, replay=None):
         self.rate_hz, self.rates_hz, self.replay = rate_hz, [rate_hz], replay
         self.serials, self.size_mm = ["TPNA1-0001"], (528.0, 297.0)
         self.looks_at = 0.5, 0.5
+        self.calibration_rate_hz, self.refuses_rate = 33, lambda: False
+        self.sees_eyes, self.sends_unseen = True, 0
+        """Without eyes it sends every nth sample, or with 0 none."""
+        self.collect_s, self.unseen_collect_s = 0.05, 10
         self.alter = lambda sample: sample
         self.empty_searches, self.samples_a_point = 0, 4
         self.statuses = {}
@@ -94,28 +107,38 @@ class FakeDevice:
     def called(self, name):
         return [arguments[1:] for called, arguments, _ in self.calls if called == name]
 
-    def notify(self, kind):
-        self.callbacks[NOTIFICATIONS]({"notification_type": f"eyetracker_notification_{kind}"})
+    def notify(self, kind, **details):
+        if callback := self.callbacks.get(NOTIFICATIONS):
+            callback({"notification_type": f"eyetracker_notification_{kind}", **details})
+
+    def change_rate(self, rate_hz):
+        self.rate_hz = rate_hz
+        self.notify("gaze_output_frequency_changed", gaze_output_frequency=float(rate_hz))
 
     def unplug(self):
         self.unplugged, self.calibrating, self.calibration = True, False, b"default"
         self.notify("connection_lost")
 
     def _stream(self, callback):
-        due_us = now_us()
+        due_us, beat = now_us(), 0
         while self.callbacks.get(GAZE) is callback:
             while due_us < now_us():
+                blinks = self.looks_at == (0.5, 0.5) and due_us % 700_000 < 50_000
+                seen = self.sees_eyes and not blinks
+                skipped = not seen and (not self.sends_unseen or beat % self.sends_unseen)
                 with self._sending:
-                    if self.callbacks.get(GAZE) is callback and not (self.silent or self.unplugged):
-                        self._send(callback, round(due_us))
-                due_us += 1e6 / self.rate_hz
+                    works = not (self.silent or self.unplugged)
+                    if self.callbacks.get(GAZE) is callback and works and not skipped:
+                        self._send(callback, round(due_us), seen)
+                due_us, beat = due_us + 1e6 / self.rate_hz, beat + 1
             time.sleep(0.002)
 
-    def _send(self, callback, time_us):
+    def _send(self, callback, time_us, seen):
         count = len(self.sent)
         sample = (
             self.replay[count % len(self.replay)] if self.replay else looking_at(*self.looks_at)
         )
+        sample = sample if seen else without_eyes(sample)
         stamps = {"system_time_stamp": time_us, "device_time_stamp": count}
         callback(self.alter(sample | stamps))
         self.sent.append(time_us)
@@ -124,9 +147,9 @@ class FakeDevice:
             guide(
                 {
                     "left_user_position": (0.58 + sway, 0.48, 0.5),
-                    "left_user_position_validity": 1,
+                    "left_user_position_validity": int(seen),
                     "right_user_position": (0.42 + sway, 0.5, 0.5),
-                    "right_user_position_validity": 1,
+                    "right_user_position_validity": int(seen),
                 }
             )
 
@@ -163,7 +186,9 @@ class FakeDevice:
         return OK, list(map(float, self.rates_hz))
 
     def _set_gaze_output_frequency(self, _, rate_hz):
-        self.rate_hz = rate_hz
+        if self.refuses_rate():
+            return FAILED, None
+        return self.change_rate(rate_hz)
 
     def _get_display_area(self, _):
         half, height = self.size_mm[0] / 2, self.size_mm[1]
@@ -181,6 +206,7 @@ class FakeDevice:
     def _calibration_enter_calibration_mode(self, _):
         status = ALREADY_CALIBRATING if self.calibrating else OK
         self.calibrating, self.points = True, []
+        self.change_rate(self.calibration_rate_hz)
         return status, None
 
     def _calibration_leave_calibration_mode(self, _):
@@ -188,7 +214,10 @@ class FakeDevice:
         return status, None
 
     def _screen_based_calibration_collect_data(self, _, x, y):
-        time.sleep(0.05)
+        if not self.sees_eyes:
+            self.released.wait(self.unseen_collect_s)
+            return FAILED, None
+        time.sleep(self.collect_s)
         self.points.append((x, y))
         return OK if self.calibrating else NOT_CALIBRATING, None
 

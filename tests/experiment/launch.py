@@ -1,7 +1,7 @@
 """`gazelab` over the fake device, in a process of its own: python -m tests.experiment.launch
 
 The first argument holds options as JSON. Prompts and views are announced on standard output, and
-standard input takes `look X Y` and, without a window, `keys ...`.
+standard input takes `look X Y`, `answer` and, without a window, `keys ...`.
 """
 
 import contextlib
@@ -10,6 +10,8 @@ import sys
 import threading
 from pathlib import Path
 
+import click
+
 from gazelab.cli import main
 from gazelab.experiment import lab
 from gazelab.experiment.stage import Stage
@@ -17,11 +19,30 @@ from gazelab.experiment.views import Dot, Stimulus
 from tests.experiment import fake_tobii, rigs
 
 
-def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_image=False):
+def fail_at_joined_characters():
+    """As pyglet 1.4.11 does on Windows."""
+    from pyglet.font import base
+
+    clusters = base.get_grapheme_clusters
+    base.get_grapheme_clusters = lambda text: [chr(ord(each)) for each in clusters(text)]
+
+
+def launch(
+    arguments,
+    replay=None,
+    window=True,
+    hurry=True,
+    sent=None,
+    hang_at_image=False,
+    windows_text=False,
+    typed=None,
+):
     device = fake_tobii.install(
         fake_tobii.FakeDevice(replay=replay and fake_tobii.read_recording(Path(replay)))
     )
-    keys, last = [], [None]
+    keys, last, answered = [], [None], threading.Event()
+    if windows_text:
+        fail_at_joined_characters()
     if hurry:
         rigs.hurry(setattr)
 
@@ -49,6 +70,8 @@ def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_i
         for command, *words in map(str.split, stdin):
             if command == "look":
                 device.looks_at = tuple(map(float, words))
+            elif command == "answer":
+                answered.set()
             else:
                 keys.extend(words)
 
@@ -57,6 +80,13 @@ def launch(arguments, replay=None, window=True, hurry=True, sent=None, hang_at_i
         tracker.sees = lambda view, flip_us: (sees(view, flip_us), watch(view))
         return Stage(protocol, display, tracker, pilot or announce)
 
+    def prompt(*_, **__):
+        print("@terminal question", flush=True)
+        answered.wait()
+        return typed
+
+    if typed:
+        click.prompt = prompt
     if not window:
         lab.open_display, lab.psychopy_version = no_window, lambda: "none"
     lab.Stage = staged

@@ -49,7 +49,7 @@ def test_points_come_from_the_protocol_and_validation_uses_others(tmp_path, poin
 def test_a_poor_result_needs_a_reason_which_is_logged(study):
     script = {"review": ["enter a", "a"], "reason": ["enter escape", "l i d space 1 enter"]}
     session, (attempt,), (accepted,) = calibrated(study, [POOR], **script)
-    assert accepted["reason"] == "lid 1"
+    assert (accepted["reason"], accepted["concerns"]) == ("lid 1", attempt["concerns"])
     assert accepted["accuracy_deg"] == pytest.approx(2, abs=0.2)
     assert [concern.split()[:3] for concern in attempt["concerns"]] == [
         [eye, "eye", "accuracy"] for eye in ("left", "right")

@@ -1,16 +1,19 @@
 """`run`, `calibrate` and `check`, with the window replaced."""
 
 import contextlib
+import shlex
 import shutil
 import sys
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from gazelab.errors import GazelabError
 from gazelab.experiment import lab
 from gazelab.experiment.displays.base import WrongScreenError
 from gazelab.experiment.questions import read_answer
+from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.files import sha256
 from gazelab.locks import locked
@@ -18,7 +21,7 @@ from gazelab.protocols.edit import editing
 from gazelab.protocols.procedure import Question
 from gazelab.session.info import write_info
 from gazelab.stimuli.scenes import SceneImage, write_scenes
-from tests.experiment.rigs import Disk, Operator, Watched, sit
+from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, sit
 
 
 @pytest.fixture
@@ -48,6 +51,90 @@ def test_run_asks_the_questions_and_prints_the_verdict(study, display, gazelab):
     assert "Verdict: " in output
     answers = {"age": "24", "sex": "female", "glasses": "yes", "experience": "no"}
     assert study.sessions()[0].info.answers == answers
+
+
+@pytest.mark.parametrize("refusal", ["n", "escape y"])
+def test_without_consent_nothing_is_asked_or_stored(study, display, gazelab, monkeypatch, refusal):
+    monkeypatch.setattr(lab, "Stage", lambda *parts: Stage(*parts[:3], Operator(consent=[refusal])))
+    arguments = "run", study.folder, "--participant", "p1", "--answer", "glasses=yes"
+    assert "Age in years" not in gazelab(*arguments, input="24\n" + "\n" * 4).output
+    assert study.sessions() == []
+
+
+def test_questions_come_after_consent_with_the_terminal_in_view(
+    study, display, gazelab, monkeypatch
+):
+    @contextlib.contextmanager
+    def window(*_):
+        steps.append("opened")
+        yield display
+        steps.append("closed")
+
+    def prompt(*_, **__):
+        stored = [dict(session.info.answers) for session in study.sessions()]
+        steps.append(stored)
+        return typed.pop(0)
+
+    steps, typed = [], ["24", "f", ""]
+    monkeypatch.setattr(lab, "open_display", window)
+    monkeypatch.setattr("click.prompt", prompt)
+    given = "--answer=experience=no", "--answer=driving_licence="
+    gazelab("run", study.folder, "--participant", "p1", *given)
+    first = {"experience": "no"}
+    # Each answer is on the disk before the next question.
+    stored = [[first], [first | {"age": "24"}], [first | {"age": "24", "sex": "female"}]]
+    assert steps == ["opened", "closed", *stored, "opened", "closed"]
+
+
+def test_a_session_cut_short_among_the_questions_resumes_there(study, display, gazelab):
+    output = gazelab("run", study.folder, "--participant", "p1", input="24\n", fails=True).output
+    (session,) = study.sessions()
+    assert (session.info.status, session.info.answers) == ("stopped", {"age": "24"})
+    assert "8 of 8 trials not run" in gazelab("status", study.folder).output
+    output = gazelab(*advised(output), "--answer=sex=other", input="y\n\n\n").output
+    (session,) = study.sessions()
+    assert session.info.answers == {"age": "24", "sex": "other", "glasses": "yes"}
+    assert (session.info.status, len(events(session, "consent"))) == ("complete", 1)
+    assert "Age in years" not in output
+
+
+@pytest.mark.parametrize("bounds", [{}, {"min": 18, "max": 99}])
+def test_an_age_of_240_is_refused(tmp_path, display, gazelab, bounds):
+    questions = {"age": {"text": "Age in years", "kind": "number", **bounds}}
+    study = short_study(tmp_path, edit=lambda protocol: protocol.update(questions=questions))
+    arguments = "run", study.folder, "--participant", "p1"
+    assert "age: 240 is too high" in gazelab(*arguments, "--answer=age=240", fails=True).output
+    assert "-3 is too low" in gazelab(*arguments, input="240\n-3\n24\n").output
+    assert study.sessions()[0].info.answers == {"age": "24"}
+
+
+def test_bounds_are_inclusive_and_are_never_guessed():
+    bounded = Question(text="Age in years", kind="number", min=0.5, max=300)
+    assert [read_answer(bounded, text) for text in ("0,5", "300")] == ["0.5", "300"]
+    assert read_answer(Question(text="Age in months", kind="number"), "240") == "240"
+    for wrong, words in [({"kind": "number", "min": 9}, "Swap"), ({}, "kind: number")]:
+        with pytest.raises(ValueError, match=words):
+            Question(text="?", max=1, **wrong)
+    with pytest.raises(GazelabError, match="garbled"):
+        read_answer(Question(text="?"), "Zo\udce9")
+
+
+def advised(output):
+    """The arguments of the last command that was advised."""
+    return shlex.split(output.rpartition(": gazelab ")[2].splitlines()[0])
+
+
+@pytest.mark.parametrize("source", ["mouse", "human"])
+def test_the_analysis_that_simulate_advises_takes_its_sessions(tmp_path, gazelab, source):
+    study = short_study(
+        tmp_path / "my study", edit=lambda p: p.update(comparisons={}, contrasts={})
+    )
+    session = sit(study)
+    write_info(session.folder, session.info.model_copy(update={"source": source}))
+    output = gazelab("simulate", study.folder, "--participants", 2).output
+    gazelab(*advised(output), "--quick")
+    analysed = pd.read_csv(study.results_folder / "participants.csv")["participant"]
+    assert analysed.tolist() == ["sim01", "sim02"]
 
 
 def test_ctrl_c_prints_how_to_resume_and_that_works(study, display, gazelab):

@@ -4,18 +4,21 @@ import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
 from gazelab.experiment.displays.keyboard import Keyboard, typed, typed_numbers
 from gazelab.experiment.displays.pages import advice, page_shapes
 from gazelab.experiment.displays.shapes import Text
-from gazelab.experiment.displays.typesetting import ROOM, WRAP, largest_fit, paginated
+from gazelab.experiment.displays.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
 from gazelab.experiment.stage import Status
 from gazelab.experiment.trial import TrialKeys
 from gazelab.experiment.views import Head, Message, Page
+from gazelab.protocols.procedure import ScreenSettings
 
 
 @pytest.mark.parametrize("text_first", [False, True])
@@ -88,16 +91,62 @@ def test_a_long_text_is_shown_whole_and_legibly(runs):
     assert "".join("".join(pages).split()) == "".join(text.split())
     for page in pages:
         shown, size, _ = largest_fit(page, ROOM)
-        rows = sum(1 + len(line) * 0.5 * size // WRAP for line in shown.splitlines())
         assert size >= 28
-        assert 1.15 * size * rows < ROOM
+        assert 1.15 * size * len(shown.splitlines()) < ROOM
 
 
-@pytest.mark.parametrize(("character", "ems"), [("視", 1), ("x", 0.5), ("H", 0.72)])
-def test_text_without_spaces_stays_on_the_screen(study, character, ems):
-    shapes = page_shapes(Page(Message("Title", character * 1500)), study.protocol.screen)
+def ink(text):
+    """The left, top, right and bottom of the pixels that a text covers, if any."""
+    picture, left_px, top_px = typeset(text)
+    assert max(picture.size) <= 4096  # What every graphics card can hold.
+    box = picture.getchannel("A").getbbox()
+    return box and np.add(box, (left_px, top_px) * 2)
+
+
+@pytest.mark.parametrize("character", ["視", "i", "W", "Ж", "@"])
+def test_text_without_spaces_fills_the_page_and_stays_on_it(study, character):
+    shapes = page_shapes(Page(Message("Title", character * 1000)), study.protocol.screen)
     (block,) = (shape for shape in shapes if isinstance(shape, Text) and shape.wrap)
-    lines = block.text.splitlines()
-    assert "".join(lines) == character * 1500
-    assert max(map(len, lines)) * ems * block.size <= block.wrap
-    assert block.y + 1.15 * block.size * len(lines) < 980
+    assert "".join(block.text.splitlines()) == character * 1000
+    left, _, right, bottom = ink(block)
+    assert right - left == pytest.approx(WRAP - 20, abs=30)
+    assert bottom < 980
+
+
+AWKWARD = [
+    *("e\u0301", "\u0301", "\u0903", "❤\ufe0f", "👨\u200d👧", "กี่", "नमस्ते", "مرحبا", "﷽", "視"),
+    *("\0", "\x1b", "\t", "\r", "\n", "\u2028", "\u202e", "\ufeff", "\ud83d", "\U0010ffff", " "),
+]
+RUNS = st.lists(
+    st.tuples(st.sampled_from(AWKWARD) | st.characters(), st.sampled_from([1, 2, 40, 5000])),
+    min_size=1,
+    max_size=4,
+)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(RUNS, st.sampled_from([(1920, 1080), (800, 450)]))
+@example([("a", 1), ("\u0301", 5000)], (1920, 1080))
+@example([("\u0903", 5000)], (1920, 1080))
+def test_any_text_is_drawn_within_the_screen(runs, size_px):
+    text = "".join(part * times for part, times in runs)[:5000]
+    screen = ScreenSettings(
+        width_px=size_px[0], height_px=size_px[1], width_mm=528, height_mm=297, distance_mm=700
+    )
+    page = Page(Message(text[:200], paginated(text)[0]))
+    for shape in page_shapes(page, screen):
+        if (box := ink(shape)) is not None:
+            assert min(box) >= 0
+            assert (box[2:] <= size_px).all()
+
+
+@pytest.mark.parametrize(("typed_as", "plain"), [("cafe\u0301", "café"), ("a\tb\0c", "a b c")])
+def test_a_text_looks_alike_however_it_was_typed(typed_as, plain):
+    one, other = (typeset(Text(0, 0, text, 30, (0, 0, 0))) for text in (typed_as, plain))
+    assert one == other
+
+
+def test_characters_that_would_be_boxes_are_named(study):
+    known = study.protocol.model_copy(update={"consent": "Ελληνικά, русский, cafe\u0301 ❤\ufe0f\n"})
+    assert text_problem(known) is None
+    assert "U+10FFFD" in text_problem(known.model_copy(update={"debrief": "Bye \U0010fffd"}))

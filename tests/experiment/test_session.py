@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from gazelab.experiment.displays.keyboard import Key
 from gazelab.experiment.displays.operator import OperatorScreen
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.sitting import plan_new, record
@@ -95,6 +96,29 @@ def test_a_count_can_be_begun_confirmed_corrected_or_left_out(study):
 def test_a_digit_after_enter_corrects_the_count(study):
     session = sit(study, display=Watched({(5, 3): ["5", "enter", "6", "enter"]}))
     assert session.trials[4].response == 6
+
+
+def test_a_count_has_the_time_of_the_key_that_confirmed_it(study):
+    during = {(5, 3): ["4"], (5, 10): ["enter"], (5, 20): ["enter"]}
+    during |= {(6, 3): ["4", "enter"], (6, 15): ["5"], (6, 25): ["enter"]}
+    session = sit(study, display=Watched(during))
+    responses = zip(events(session, "response")[:2], session.trials[4:6], strict=True)
+    after_s = [(event["time_us"] - trial.onset_us) / 1e6 for event, trial in responses]
+    assert after_s == pytest.approx([9 / 60, 24 / 60], abs=2e-6)
+
+
+def test_keys_that_come_within_one_frame_keep_their_own_times(study):
+    def press():
+        pressed_us.append(display.now_us() + 5000)
+        display.pressed += ["1", "2", Key("enter", pressed_us[0])]
+
+    display, pressed_us = Watched({(5, 3): press}), []
+    assert events(sit(study, display=display), "response")[0]["time_us"] == pressed_us[0]
+
+
+def test_a_confirmed_count_survives_a_stop_after_its_image(study):
+    session = sit(study, display=Watched({(5, 3): ["7", "enter", "escape"]}))
+    assert (session.info.status, session.trials[4].response) == ("stopped", 7)
 
 
 def test_the_participant_sees_nothing_of_the_operators_screen(study):

@@ -84,3 +84,15 @@ def test_any_rate_gives_an_unbroken_stream(tmp_path, rate_hz):
     steps_us = np.diff(read_columns(folder / "gaze.tsv")["system_time_us"])
     assert steps_us == pytest.approx(1e6 / rate_hz, abs=1)
     assert study.sessions()[0].trials[0].accuracy_deg < 1
+
+
+def test_a_simulation_that_is_cut_short_adds_no_session(tmp_path):
+    def interrupt(step, done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    study = short_study(tmp_path, scenes=1)
+    with pytest.raises(KeyboardInterrupt):
+        simulate(study, 3, progress=interrupt)
+    assert list(tmp_path.rglob("gaze.tsv")) == []
+    assert [folder.name for folder in simulate(study, 1)] == ["sim01"]

@@ -14,12 +14,21 @@ from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.experiment.trackers.tobii_streams import on_gaze
+from gazelab.experiment.views import Guide, Head
 from gazelab.protocols.procedure import TrackerSettings
 from gazelab.session.columns import read_columns
 from gazelab.session.quality import session_quality
 from tests.experiment import fake_tobii
 from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, NO_DISPLAY_AREA, TIMED_OUT
-from tests.experiment.rigs import Operator, RealTime, events, few_points, short_study, sit
+from tests.experiment.rigs import (
+    Operator,
+    RealTime,
+    events,
+    few_points,
+    short_study,
+    sit,
+    target_of,
+)
 
 pytestmark = pytest.mark.lab
 COLLECT = "screen_based_calibration_collect_data"
@@ -194,6 +203,7 @@ def test_no_tracker_is_an_error_and_never_a_simulation(device, study, gazelab):
     device.serials = []
     result = gazelab("run", study.folder, "--participant", "p1", fails=True)
     assert "No Tobii tracker was found" in result.output
+    assert all(cause in result.output for cause in ("TX300", "SDK 1", "network runtime"))
     assert study.sessions() == []
 
 
@@ -313,6 +323,7 @@ def test_a_tracker_set_up_for_another_screen_is_refused(study, device, gazelab):
         ({"size_mm": (345.0, 194.0)}, ["Display area"]),
         ({"size_mm": (0.0, 0.0)}, ["Display area"]),
         ({"silent": True}, ["Samples"]),
+        ({"refuses_rate": lambda: True, "rate_hz": 33}, ["Tracker"]),
         ({"alter": lambda s: s if s["device_time_stamp"] % 2 else {}}, ["Samples"]),
         ({"alter": lambda s: s | {"system_time_stamp": s["system_time_stamp"] - 10**6}}, ["Clock"]),
     ],
@@ -323,3 +334,122 @@ def test_the_check_measures_the_tracker(study, device, monkeypatch, fault, faile
     findings = list(check_tracker(study.protocol))
     assert [each.subject for each in findings if each.outcome != "ok"] == failed
     assert failed or "60.0 Hz measured" in findings[2].detail
+
+
+def measured_hz(session, start_us, end_us):
+    time_us = read_columns(session.folder / "gaze.tsv")["system_time_us"]
+    return round(1e6 / np.median(np.diff(time_us[(time_us >= start_us) & (time_us < end_us)])))
+
+
+def trial_rates_hz(session, first=0):
+    return [measured_hz(session, each.onset_us, each.offset_us) for each in session.trials[first:]]
+
+
+def test_a_rate_that_calibrating_changed_is_put_back_before_validating(study, device):
+    session = run(study, device)
+    dot = next(each for each in events(session, "dot") if each["purpose"] == "validation")
+    assert measured_hz(session, dot["time_us"], dot["time_us"] + 200_000) == 60
+    assert trial_rates_hz(session) == [60] * 4
+    assert session.info.device.rate_hz == 60
+    assert events(session, "rate_changed") == events(session, "tracker_notice") == []
+
+
+def test_a_rate_that_is_stuck_while_calibrating_is_no_loss_and_is_put_back_after(study, device):
+    device.refuses_rate = lambda: device.calibrating
+    session = run(study, device)
+    assert events(session, "calibration_accepted")[0]["loss_percent"] < 20  # Not 1 - 33 / 60.
+    assert trial_rates_hz(session) == [60] * 4
+    assert events(session, "rate_changed") == []
+
+
+def test_a_rate_that_cannot_be_put_back_is_told_and_recorded(study, device):
+    device.refuses_rate, operator = lambda: True, Operator(rate=["r", "space"])
+    session = run(study, device, operator)
+    assert (session.info.device.rate_hz, trial_rates_hz(session)) == (33, [33] * 4)
+    assert operator.prompts.count("rate") == 2
+    assert [(e["rate_hz"], e["wanted_hz"]) for e in events(session, "rate_changed")] == [(33, 60)]
+
+
+@pytest.mark.parametrize(("stuck", "after_hz", "stated_hz"), [(False, 60, 60), (True, 30, None)])
+def test_a_rate_that_another_program_changes_is_put_back_before_the_next_image(
+    study, device, stuck, after_hz, stated_hz
+):
+    def change():
+        device.refuses_rate = lambda: stuck
+        device.change_rate(30)
+
+    session = run(study, device, during={(2, 1): change})
+    assert trial_rates_hz(session, first=2) == [after_hz] * 2
+    assert session.info.device.rate_hz == stated_hz
+
+
+def test_eyes_unseen_for_both_tries_are_no_data_and_no_hung_tracker(study, device, monkeypatch):
+    def leave_at_the_second_point(page):
+        device.sees_eyes = target_of(page.view) != (0.9, 0.9)
+
+    # As in life, two tries take longer than the limit for one call.
+    monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 2)
+    device.unseen_collect_s, tracker = 1.1, TobiiTracker(study.protocol.tracker)
+    display = RealTime(tracker.now_us, device, has_operator=True)
+    display.each_frame = leave_at_the_second_point
+    session = sit(study, display=display, tracker=tracker)
+    assert events(session, "paused") == []
+    assert (
+        "no data at calibration point 2" in events(session, "calibration_accepted")[0]["concerns"]
+    )
+    assert "No data at point 2." in {panel.notice for panel in display.panels}
+
+
+def test_a_calibration_that_fails_for_want_of_eyes_names_the_points(study, device):
+    device.sees_eyes, device.sends_unseen, device.unseen_collect_s = False, 2, 0.01
+    (attempt,) = events(run(study, device, Operator(review=["escape"])), "calibration_attempt")
+    assert attempt["failed"]
+    assert "no data at calibration point 1, 2" in attempt["concerns"]
+
+
+def test_closed_eyes_cut_no_image_and_hold_the_next_until_they_open(tmp_path, device, monkeypatch):
+    def open_eyes():
+        device.sees_eyes = True
+        return ""
+
+    monkeypatch.setattr(stage, "SILENCE_S", 0.3)
+    study = short_study(tmp_path, duration_s=0.8, cross_s=0, scenes=1, edit=few_points)
+    during = {(1, 1): lambda: setattr(device, "sees_eyes", False)}
+    session = run(study, device, Operator(silence=[open_eyes]), during)
+    assert [trial.interrupted for trial in session.trials] == [False] * 4
+    assert [event["cause"] for event in events(session, "paused")] == ["silence"]
+    assert len(events(session, "calibration_accepted")) == 1
+    assert trial_rates_hz(session, first=1) == [60] * 3
+
+
+def test_a_tracker_that_answers_but_has_stopped_sending_costs_one_image(study, device, monkeypatch):
+    def mend():
+        device.silent = False
+        return "space"
+
+    monkeypatch.setattr(stage, "SILENCE_S", 0.1)
+    operator = Operator(tracker=[mend])
+    session = run(study, device, operator, {(1, 1): lambda: setattr(device, "silent", True)})
+    assert [event["cause"] for event in events(session, "paused")][:2] == ["silence", "tracker"]
+    assert trial_rates_hz(session, first=1) == [60] * 3
+
+
+def test_the_guide_shows_no_eyes_once_the_chair_is_empty(study, device):
+    def leave_then_stop(page):
+        if isinstance(page.view, Guide):
+            heads.append(page.view.head)
+            device.sees_eyes = len(heads) < 10
+            display.pressed += ["escape"] * (len(heads) == 50)
+
+    tracker, heads = TobiiTracker(study.protocol.tracker), []
+    display = RealTime(tracker.now_us, device)
+    display.each_frame = leave_then_stop
+    sit(study, Operator(position=[""]), display, tracker)
+    assert (heads[8].distance_mm, heads[49]) == (pytest.approx(690), Head())
+
+
+def test_the_check_does_not_blame_the_cable_for_an_empty_chair(study, device, monkeypatch):
+    monkeypatch.setattr("gazelab.experiment.check.LISTEN_S", 0.5)
+    device.sees_eyes, device.sends_unseen = False, 2
+    samples = list(check_tracker(study.protocol))[2]
+    assert (samples.outcome, "sit at the screen" in samples.detail) == ("ok", True)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazelab.experiment.displays.shapes import EYE_COLOURS, NIGHT
+from gazelab.experiment.displays.shapes import EYE_COLOURS, NIGHT, WHITE
 from gazelab.files import sha256
 from gazelab.protocols.edit import editing
 from gazelab.session.columns import read_columns
@@ -204,3 +204,53 @@ def test_check_reports_on_the_screen_and_the_tracker(tmp_path, windows):
     assert re.search(r"failed Refresh Flips do not wait|ok Refresh [\d.]+ Hz", output)
     assert "ok Tracker Fake Nano TPNA1-0001" in output
     assert "ok Samples 60.0 Hz measured" in output
+
+
+def test_check_shows_each_screen_its_number(tmp_path, windows):
+    def middle_of_a_numeral(left_px):
+        def find(screenshot):
+            screen = screenshot[:, left_px : left_px + SMALL[0]]
+            numeral = (screen[:300] == WHITE).all(axis=2)
+            return bool(numeral[192, 400]) if numeral.sum() > 3000 else None
+
+        return find
+
+    study = short_study(tmp_path, edit=small_screen)
+    with xvfb(SMALL, SMALL) as x, Desk("check", study.folder, x=x) as desk:
+        filled = [seen(desk, middle_of_a_numeral(left_px)) for left_px in (0, SMALL[0])]
+        desk.finish()
+    assert filled == [False, True]  # A 0 is hollow, and a 1 is not.
+    assert "0 is 800 x 450, 1 is 800 x 450" in desk.output
+
+
+def test_no_text_reaches_the_window_library(tmp_path, windows):
+    """On Windows, pyglet's own text fails at the first character that joins another."""
+
+    def accents(protocol):
+        small_screen(protocol)
+        protocol["consent"] = "Cafe\u0301 ❤\ufe0f สวัสดี नमस्ते"
+
+    study = short_study(tmp_path, duration_s=0.2, scenes=1, edit=accents)
+    with xvfb(SMALL) as x, run(study, x=x, windows_text=True) as desk:
+        assert desk.finish() == 0, desk.output
+
+
+def test_the_window_makes_way_for_the_questions_and_comes_back(tmp_path, windows):
+    study = short_study(tmp_path, duration_s=1.5, scenes=1, edit=small_screen)
+    arguments = "run", study.folder, "--participant", "p1", *NO_QUESTIONS[1:]
+    with xvfb(SMALL) as x, Desk(*arguments, x=x, typed="24") as desk:
+        steps, pressed_us = [], []
+        for _, name in desk:
+            steps.append(name)
+            if name == "question":
+                seen(desk, lambda screenshot: None if screenshot.any() else "the bare desktop")
+                desk.tell("answer")
+            if name == "Stimulus" and steps.count(name) == 3:
+                pressed_us.append(fake_tobii.now_us())
+                desk.press("7", "enter")
+    assert steps.index("consent") < steps.index("question") < steps.index("position")
+    (session,) = study.sessions()
+    assert (session.info.status, session.info.answers) == ("complete", {"age": "24"}), desk.output
+    response, trial = events(session, "response")[0], session.trials[2]
+    assert response["count"] == 7
+    assert pressed_us[0] < response["time_us"] < trial.offset_us
