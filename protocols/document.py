@@ -16,6 +16,7 @@ from gazelab.protocols.values import spelling
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 500_000
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 Place = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 _NO_BREAK = re.compile(r" *[\w-]+:\xa0")
@@ -71,7 +72,7 @@ class Document:
         if self.path.stat().st_size > MAX_BYTES:
             raise GazelabError(f"{self.path} is larger than the limit of {MAX_BYTES:,} bytes.")
         content = self.path.read_bytes()
-        events = yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        events = yaml.parse(content, LOADER)
         try:
             roots = (self._build(e, events, ()) for e in events if isinstance(e, yaml.NodeEvent))
             documents = [root for root in roots if root is not None]

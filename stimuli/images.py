@@ -17,7 +17,7 @@ MAX_PIXELS = 64_000_000
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 """Pillow goes by content, and would hand PostScript that is named .png to Ghostscript."""
-_DAMAGE = OSError, SyntaxError, ValueError, EOFError, IndexError, KeyError, TypeError, struct.error
+_DAMAGE = OSError, SyntaxError, ValueError, EOFError, LookupError, TypeError, struct.error
 """What Pillow raises for a damaged file, depending on where the damage lies."""
 Pixels = NDArray[np.uint8]
 

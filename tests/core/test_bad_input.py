@@ -11,6 +11,7 @@ from gazelab import files, locks, status
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.protocols.edit import editing
 from gazelab.stimuli.images import has_shape, image_shape, read_rgb
+from gazelab.study import Study
 from tests.studies import add_session, make_study
 
 
@@ -135,3 +136,29 @@ def test_a_misspelt_key_of_a_box_gets_a_suggestion(study, gazelab, entry):
     output = gazelab("status", study.folder, fails=True).output
     assert "line 3, scenes.new." in output
     assert "lable: unknown key. Did you mean label?" in output
+
+
+def test_a_protocol_that_is_typed_with_tabs_can_be_edited(study, gazelab):
+    change(study.protocol_file, "title: Attention", "title:\t'👁 A\tB'\t#")
+    change(study.protocol_file, "width_mm: 528  ", "width_mm:\t528\t")
+    gazelab("stimuli", "fill", study.folder, "s01", "s02", "s03", "s04")
+    protocol = Study.open(study.folder).protocol
+    assert protocol.subsets["R2"].scenes == ("s02",)
+    assert protocol.title == "👁 A\tB"
+    assert "# the picture, without the bezel" in study.protocol_file.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("serial: ", "serial: 2020-13-45"),
+        ("title: ", "title: !!set "),
+        ("format: 1", "---\n---\nformat: 1"),
+    ],
+)
+def test_a_protocol_that_cannot_be_edited_says_so_and_stays(study, gazelab, old, new):
+    change(study.protocol_file, old, new)
+    before = study.protocol_file.read_bytes()
+    result = gazelab("stimuli", "fill", study.folder, "s01", "s02", "s03", "s04", fails=True)
+    assert "cannot be edited" in result.output
+    assert study.protocol_file.read_bytes() == before
