@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 import gazelab
 from gazelab import analysis, protocols, stimuli
-from gazelab.store.results import CACHE_FOLDER as CACHE_FOLDER
 
 Arrays = Mapping[str, NDArray[Any]]
 _NAMES = "_names"

@@ -3,12 +3,10 @@
 import hashlib
 import os
 import re
-import shutil
 import time
 import unicodedata
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from gazelab.errors import GazelabError
@@ -95,12 +93,3 @@ def sync(path: Path) -> None:
 def draft_name() -> str:
     """For a temporary folder. Files moved out of tempfile's stay private to one user on Windows."""
     return f".draft-{uuid.uuid4().hex[:12]}"
-
-
-@contextmanager
-def draft_folder(parent: Path) -> Iterator[Path]:
-    (draft := parent / draft_name()).mkdir()
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -51,26 +51,27 @@ def _holding(folders: list[Path], participant: str) -> list[Path]:
     return [folder for folder in folders if holds(folder)]
 
 
-def exclude(study: Study, participant: str, reason: str) -> None:
+def exclude(study: Study, participant: str, reason: str) -> SessionInfo:
     """Leave a participant out of the analysis and reopen their slot. Their data stays."""
     if not reason.strip():
         raise GazelabError("An exclusion needs a reason, which the report will show.")
-    _set_excluded(study, participant, reason.strip())
+    return _set_excluded(study, participant, reason.strip())
 
 
-def include(study: Study, participant: str) -> None:
+def include(study: Study, participant: str) -> SessionInfo:
     """Undo `exclude`."""
-    _set_excluded(study, participant, None)
+    return _set_excluded(study, participant, None)
 
 
-def _set_excluded(study: Study, participant: str, reason: str | None) -> None:
+def _set_excluded(study: Study, participant: str, reason: str | None) -> SessionInfo:
     with changing(study.folder) as change:
         change.hold(folder := find_session(study, participant))
-        _rewrite_info(change, folder, read_info(folder), excluded=reason)
+        return _rewrite_info(change, folder, read_info(folder), excluded=reason)
 
 
-def _rewrite_info(change: Change, folder: Path, info: SessionInfo, **fields: object) -> None:
-    write_info(change.rewrite(folder / INFO_FILE).parent, info.model_copy(update=fields))
+def _rewrite_info(change: Change, folder: Path, info: SessionInfo, **fields: object) -> SessionInfo:
+    write_info(change.rewrite(folder / INFO_FILE).parent, new := info.model_copy(update=fields))
+    return new
 
 
 def rename(study: Study, participant: str, new_id: str) -> Erased:

@@ -14,12 +14,14 @@ from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, inside, sha256
+from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.collect import Copier, check_new_id, file_stem
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
 from gazelab.stimuli.revising import clash, files_of, merged, revised, with_edits
 from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
+from gazelab.stimuli.sheet import write_sheets
 from gazelab.stimuli.subsets import (
     Subsets,
     check_modalities,
@@ -28,6 +30,8 @@ from gazelab.stimuli.subsets import (
     write_subsets,
 )
 from gazelab.store.change import Change, changing
+from gazelab.store.ownership import files_in
+from gazelab.store.results import is_sheet
 from gazelab.study import Study
 
 Folder = str | os.PathLike[str]
@@ -42,6 +46,7 @@ class Outcome:
     study: Study
     scenes: tuple[str, ...]
     notes: tuple[str, ...]
+    sheets: tuple[Path, ...]
 
 
 def restock(
@@ -51,6 +56,7 @@ def restock(
     fill: bool = True,
     replace: bool = False,
     modalities: Mapping[str, str] = frozendict(),
+    progress: Progress = silent,
 ) -> Outcome:
     """Add a source's scenes and, with `fill`, show them in place of today's.
 
@@ -70,7 +76,7 @@ def restock(
             change.fill(list(new))
         if any(image.simulated for scene in new.values() for image in scene.images.values()):
             change.notes.append("The event frames are simulated, and are labelled so.")
-        return change.commit(list(new))
+        return change.commit(list(new), progress)
 
 
 def fill_subsets(study: Folder, names: Sequence[str] = (), without: Sequence[str] = ()) -> Outcome:
@@ -104,6 +110,39 @@ def set_vehicles(
             made = {**scene.provenance, "vehicles_from": source}
             change.scenes[name] = revised(scene, vehicles=tuple(boxes), provenance=made)
         return change.commit(list(vehicles))
+
+
+def draw_sheets(study: Folder, *, progress: Progress = silent) -> Outcome:
+    """Draw the contact sheets again, as every change of the scenes does."""
+    opened = Study.open(study, check_images=False)
+    with changing(opened.folder) as change:
+        sheets = _draft_sheets(change, opened, {}, progress)
+    return Outcome(opened, tuple(opened.scenes), tuple(change.notes), tuple(sheets))
+
+
+def _draft_sheets(
+    change: Change, study: Study, drafted: Mapping[str, Path], progress: Progress
+) -> list[Path]:
+    draft, captions = change.draft(study.results_folder), subsets_of(study)
+    paths = write_sheets(
+        study.stimuli_folder,
+        study.scenes,
+        draft,
+        captions=captions,
+        drafted=drafted,
+        progress=progress,
+    )
+    change.publish(draft, study.results_folder, outdated=is_sheet)
+    return [study.results_folder / path.name for path in paths]
+
+
+def subsets_of(study: Study) -> dict[str, str]:
+    """The names of the subsets that each scene is in."""
+    subsets = study.protocol.subsets.items()
+    return {
+        scene: ", ".join(name for name, subset in subsets if scene in subset.scenes) or "not shown"
+        for scene in study.scenes
+    }
 
 
 @contextmanager
@@ -227,7 +266,7 @@ class _Change:
                 "analyse others of their kind, leave these out with: gazelab participant exclude"
             )
 
-    def commit(self, concerned: Sequence[str]) -> Outcome:
+    def commit(self, concerned: Sequence[str], progress: Progress = silent) -> Outcome:
         """Draft the new scene list and protocol, and give the study as it is about to be."""
         study, folder = self.study, self.copy.folder
         kept = dict(self.scenes)
@@ -243,8 +282,14 @@ class _Change:
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
         unused = files_of(spare) - files_of(kept.values())
         self.files.publish(self.copy.draft, folder, outdated=unused.__contains__)
-        notes = *dict.fromkeys(self.notes), *_unmarked(now)
-        return Outcome(now, tuple(concerned), notes)
+        sheets: list[Path] = []
+        try:
+            sheets = _draft_sheets(self.files, now, files_in(self.copy.draft), progress)
+        except GazelabError as error:  # An image that is missing must not block its replacement.
+            self.files.publish(None, study.results_folder, outdated=is_sheet)
+            self.notes.append(f"No contact sheet was drawn: {error}")
+        notes = *dict.fromkeys(self.notes), *self.files.notes, *_unmarked(now)
+        return Outcome(now, tuple(concerned), notes, tuple(sheets))
 
     def _verify(self, now: Study, scenes: Mapping[str, Scene]) -> None:
         """Anchors and aliases can carry an edit to places that it was not meant for."""

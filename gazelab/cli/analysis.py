@@ -89,18 +89,16 @@ def compare(
     a: Path, b: Path, method: BinariseMethod, share: float, ssim_window: SsimWindow
 ) -> None:
     """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
-    from gazelab.analysis import metrics
-    from gazelab.analysis.map_reading import read_map
-    from gazelab.analysis.metrics.prepared import PreparedMap
+    from gazelab.analysis.map_files import compare_files
+    from gazelab.protocols.analysis_settings import Binarise
 
-    first, second = (PreparedMap(read_map(path), method, share) for path in (a, b))
-    kinds = {"continuous": (first, second), "binary": (first.binary, second.binary)}
-    scores = {kind: metrics.compare(*maps, window=ssim_window) for kind, maps in kinds.items()}
+    scores, reason = compare_files(a, b, Binarise(method=method, share=share), ssim_window)
+    kinds = "continuous", "binary"
     echo_table(
         ("Metric", *kinds),
-        ((title, *(f"{s[name]:.6f}" for s in scores.values())) for name, title in _TITLES.items()),
+        ((title, *(f"{scores[k][name]:.6f}" for k in kinds)) for name, title in _TITLES.items()),
     )
-    if reason := metrics.why_undefined(first, second):
+    if reason:
         click.echo(f"nan means undefined: {reason}.")
 
 

@@ -80,6 +80,11 @@ def quoted(path: Path) -> str:
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
 
 
+def analyze_command(study: Path, source: str) -> str:
+    """The command that analyses this source of gaze, whatever other sessions there are."""
+    return f"gazelab analyze {quoted(study)}" + f" --gaze {source}" * (source != "human")
+
+
 def number(value: float | None, pattern: str = ".2f") -> str:
     """A figure for a table, or a dash where there is none."""
     return "-" if value is None or math.isnan(value) else format(value, pattern)

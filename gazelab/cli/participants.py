@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gazelab.cli.common import echo_table, number, quoted, study_argument
+from gazelab.cli.common import analyze_command, echo_table, number, quoted, study_argument
 from gazelab.errors import listing
 
 if TYPE_CHECKING:
@@ -107,8 +107,8 @@ def exclude(study: Path, name: str, reason: str) -> None:
     """Leave a participant out and reopen their slot. The data stays."""
     from gazelab import participants
 
-    participants.exclude(_open(study), name, reason)
-    click.echo(f"Excluded {name}. To update the results: gazelab analyze {quoted(study)}")
+    source = participants.exclude(_open(study), name, reason).source
+    click.echo(f"Excluded {name}. To update the results: {analyze_command(study, source)}")
 
 
 @participant.command()
@@ -118,8 +118,8 @@ def include(study: Path, name: str) -> None:
     """Undo an exclusion."""
     from gazelab import participants
 
-    participants.include(_open(study), name)
-    click.echo(f"Included {name}. To update the results: gazelab analyze {quoted(study)}")
+    source = participants.include(_open(study), name).source
+    click.echo(f"Included {name}. To update the results: {analyze_command(study, source)}")
 
 
 @participant.command()

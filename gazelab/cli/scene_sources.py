@@ -191,7 +191,9 @@ def _restock(
         options["count"] = options["count"] or len(scenes_in_use(protocol))
     with progress_bars() as progress:
         make = partial(source, progress=progress, **options)
-        outcome = restock(study, make, fill=not no_fill, replace=replace, modalities=names)
+        outcome = restock(
+            study, make, fill=not no_fill, replace=replace, modalities=names, progress=progress
+        )
     echo_outcome(outcome, "Added", subsets=not no_fill)
 
 

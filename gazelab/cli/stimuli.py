@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from gazelab.cli.common import InOrder, echo_table, existing_file, study_argument
-from gazelab.cli.scene_output import draw_sheets, echo_outcome, subsets_of
+from gazelab.cli.common import InOrder, echo_table, existing_file, progress_bars, study_argument
+from gazelab.cli.scene_output import echo_outcome, echo_sheets
 from gazelab.cli.scene_sources import SOURCES
 
 
@@ -69,6 +69,7 @@ def refresh(study: Path, scenes: tuple[str, ...]) -> None:
 @study_argument
 def list_scenes(study: Path) -> None:
     """The study's scenes, and the subsets that they are in."""
+    from gazelab.restock import subsets_of
     from gazelab.study import Study
 
     opened = Study.open(study, check_images=False)
@@ -92,9 +93,11 @@ def list_scenes(study: Path) -> None:
 @study_argument
 def sheet(study: Path) -> None:
     """Draw contact sheets, to check alignment, vehicles and areas."""
-    from gazelab.study import Study
+    from gazelab.restock import draw_sheets
 
-    draw_sheets(Study.open(study, check_images=False))
+    with progress_bars() as progress:
+        outcome = draw_sheets(study, progress=progress)
+    echo_sheets(outcome)
 
 
 COMMANDS: list[click.Command] = [stimuli]

@@ -40,11 +40,19 @@ class Session:
     @cached_property
     def trials(self) -> list[Trial]:
         try:
-            return trials_of(self.events)
+            trials = trials_of(self.events)
         except (KeyError, TypeError) as error:
             raise GazelabError(
                 f"{self.folder / EVENTS_FILE} is incomplete ({error!r}). Restore it from a copy."
             ) from error
+        if not self.info.imported:
+            unknown = {self.info.group} - {*self.protocol.groups}
+            if unknown := unknown or {t.cell.task for t in trials} - {*self.protocol.tasks}:
+                raise GazelabError(
+                    f"{self.folder}: its group or task {unknown.pop()!r} is not in the protocol "
+                    "beside it. Restore the session from a copy."
+                )
+        return trials
 
     @cached_property
     def protocol(self) -> Protocol:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from frozendict import frozendict
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from gazelab import __version__
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
 from gazelab.geometry import Screen
+from gazelab.protocols.procedure import ScreenSettings
 from gazelab.protocols.values import ByName, Id, Name, Value
 
 FORMAT = 2
@@ -18,7 +19,13 @@ INFO_FILE = "session.json"
 Source = Literal["human", "simulated", "mouse"]
 """Where the gaze came from. Sessions of different sources are never pooled."""
 Status = Literal["recording", "stopped", "complete"]
-Vector = tuple[float, float, float]
+_Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Vector = tuple[_Coordinate, _Coordinate, _Coordinate]
+
+
+def _measurable(screen: Screen) -> Screen:
+    """The limits of a protocol's screen, which every recorded and imported one has passed."""
+    return ScreenSettings(**vars(screen)).geometry
 
 
 class DisplayArea(Value):
@@ -33,7 +40,7 @@ class Device(Value):
     """The tracker, as far as it is known."""
 
     model: str
-    rate_hz: float | None = None
+    rate_hz: Annotated[float, Field(ge=0, le=1e6)] | None = None
     serial: str | None = None
     firmware: str | None = None
     display_area: DisplayArea | None = None
@@ -47,8 +54,8 @@ class SessionInfo(Value):
     group: Name
     source: Source
     status: Status
-    screen: Screen
-    recorded_screen: Screen | None = None
+    screen: Annotated[Screen, AfterValidator(_measurable)]
+    recorded_screen: Annotated[Screen, AfterValidator(_measurable)] | None = None
     """What `screen` said before it was corrected. The angles in the events were seen on it."""
     device: Device
     stimulus_hashes: ByName[ByName[str]]
@@ -62,6 +69,18 @@ class SessionInfo(Value):
     """Where a recording made elsewhere came from."""
     excluded: str | None = None
     """Why the researcher left this participant out."""
+
+    @model_validator(mode="after")
+    def _whole_origins(self) -> "SessionInfo":
+        runs = (self.imported or {}).get("runs", [])
+        if not isinstance(runs, list | tuple) or not all(isinstance(run, dict) for run in runs):
+            raise ValueError("imported.runs is no list of runs")
+        for run in runs:
+            lengths = {key: value for key, value in run.items() if key.endswith("_mm")}
+            if not all(isinstance(mm, int | float) for mm in lengths.values()):
+                raise ValueError("imported.runs holds a length that is no number")
+            ScreenSettings(**vars(self.screen) | lengths)
+        return self
 
 
 def read_info(folder: Path) -> SessionInfo:

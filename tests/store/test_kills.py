@@ -72,10 +72,7 @@ def test_a_killed_command_is_all_or_nothing(study, gazelab, run, prepare, tmp_pa
     saved = shutil.copytree(everything, tmp_path_factory.mktemp("saved") / "all")
     before, changes, after = state(everything), run(command), state(everything)
     assert before != after
-    # The contact sheets are a change of their own, which follows that of the scenes.
-    between = {name: digest for name, digest in after.items() if "results/" not in name}
-    between |= {name: digest for name, digest in before.items() if "results/" in name}
-    allowed = [before, after] + [between] * (prepare is stimuli)
+    allowed = [before, after]
 
     rng, outcomes = random.Random(prepare.__name__), []
     moments = rng.sample(list(range(changes)) * (1 + KILLS // changes), KILLS)
