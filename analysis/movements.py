@@ -13,7 +13,7 @@ from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.files import sha256
 from gazelab.geometry import Screen
 from gazelab.protocols.choices import FixationMethod
-from gazelab.session.columns import read_columns
+from gazelab.session.columns import read_fixations
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze, read_gaze
@@ -114,7 +114,7 @@ def _fixation_steps_deg(gaze: Gaze, screen: Screen, fixations: Any) -> NDArray[A
 
 
 def _from_fixations(session: Session) -> Iterator[tuple[tuple[float, ...], NDArray[Any]]]:
-    columns = read_columns(session.folder / FIXATIONS_FILE)
+    columns = read_fixations(session.folder / FIXATIONS_FILE)
     for trial in session.trials:
         rows = columns["run"] == trial.run
         found = {

@@ -113,10 +113,17 @@ def _drawn(folder: Path, area: Area, scene: Scene) -> tuple[Distance, list[Ring]
     return distance, rings
 
 
+def _near(ring: Ring) -> Ring:
+    """Farther out, the 32-bit numbers of OpenCV no longer tell pixels apart."""
+    if (far_px := np.abs(ring).max()) > 1e6:
+        raise GazelabError(f"it has a corner {far_px:g} pixels away. Correct that number.")
+    return ring
+
+
 def _box(box: Box, scene: Scene) -> tuple[Distance, list[Ring]]:
     left, top = box.left_px, box.top_px
     right, bottom = left + box.width_px, top + box.height_px
-    ring = [(left, top), (right, top), (right, bottom), (left, bottom)]
+    ring = _near([(left, top), (right, top), (right, bottom), (left, bottom)])
     if right <= 0 or bottom <= 0 or left >= scene.width_px or top >= scene.height_px:
         raise _uncovered(ring, scene)
     return partial(_to_boxes, [box]), [ring]
@@ -130,7 +137,7 @@ def _to_boxes(boxes: Sequence[Box], x: Floats, y: Floats) -> Floats:
 
 
 def _polygon(ring: Ring, scene: Scene) -> tuple[Distance, list[Ring]]:
-    if np.abs(ring).max() > 1e6 or not _covers_any(ring, scene):  # OpenCV has 32-bit floats.
+    if not _covers_any(_near(ring), scene):
         raise _uncovered(ring, scene)
 
     def distance(x: Floats, y: Floats) -> Floats:
@@ -146,7 +153,7 @@ def _covers_any(ring: Ring, scene: Scene) -> bool:
     """Whether a polygon has any width on the image, at some level between its corners."""
     x, y = np.transpose(ring)
     next_x, next_y = np.roll(x, -1), np.roll(y, -1)
-    levels = np.unique(np.r_[y, np.arange(scene.height_px + 1)].clip(0, scene.height_px))
+    levels = np.unique(np.r_[y, np.linspace(0, scene.height_px, 1001)].clip(0, scene.height_px))
     for level in (levels[1:] + levels[:-1]) / 2:
         cut = (y < level) != (next_y < level)
         crossings = x[cut] + (level - y[cut]) / (next_y - y)[cut] * (next_x - x)[cut]

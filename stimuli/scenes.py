@@ -55,8 +55,8 @@ class Scene(Value):
     """One view. All of its images, boxes and maps share one pixel frame."""
 
     source: str
-    width_px: Annotated[int, Field(gt=0)]
-    height_px: Annotated[int, Field(gt=0)]
+    width_px: Annotated[int, Field(gt=0, lt=2**31)]
+    height_px: Annotated[int, Field(gt=0, lt=2**31)]
     images: ByName[SceneImage]
     vehicles: tuple[Box, ...] | None = None
     """None where nobody has marked them, which is not the same as no vehicle."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gazelab.analysis.grids import PX_PER_DEG
 from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.analysis.report.findings import mishaps, order_caution
 from gazelab.analysis.report.scores import has_statistics, rows_of
@@ -256,6 +257,7 @@ def _analysis(results: Results) -> Iterator[str]:
         + ", with each participant counting equally" * settings.equal_participants
         + "."
     )
+    yield f"All maps were drawn at {PX_PER_DEG:.1f} pixels per degree of the image as it was shown."
     region = _BINARY[settings.binarise.method].format(100 * settings.binarise.share)
     yield f"A binary map keeps {region}."
     if rows := [row for row in rows_of(results, "binary") if row.n_scenes]:
@@ -269,6 +271,11 @@ def _analysis(results: Results) -> Iterator[str]:
         )
     if sources := joined(row.source for row in rows if row.source):
         yield f"Model maps came from: {sources}."
+    protocol = results.study.protocol
+    compared = (protocol.comparisons[row.name] for row in rows)
+    models = (protocol.models[s.model] for each in compared for s in (each.a, each.b) if s.model)
+    if any(model.kind == "itti-koch" for model in models):
+        yield "Itti-Koch was run on each image at the maps’ scale."
     if len(results.areas):
         yield (
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "

@@ -14,6 +14,7 @@ from typing import Any
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
 from gazelab.protocols.protocol import Cell
+from gazelab.session.event_fields import is_sound
 
 EVENTS_FILE = "events.jsonl"
 Event = Mapping[str, Any]
@@ -68,7 +69,7 @@ def read_events(folder: Path) -> list[Event]:
             event = json.loads(line)
         except (ValueError, RecursionError):
             event = None
-        if not isinstance(event, dict) or not {"run", "time_us", "event"} <= event.keys():
+        if not is_sound(event):
             raise _damaged(path, number)
         if hole and event["run"] == events[-1]["run"]:
             if event["event"] == "sitting_ended":  # So it was no power cut.

@@ -165,11 +165,14 @@ def _mishaps(
     stuttered = sum(100 * (t.late_frames or 0) > most * t.frames for t in trials if t.frames)
     if stuttered and (late_percent or 0) <= MOST_LATE_PERCENT:
         yield "late frames", f"late frames past {most}% in {some(stuttered)}"
-    known_hz = [rate_hz for rate_hz in rates_hz if rate_hz]
-    if known_hz:
-        meant_hz = session.info.device.rate_hz or known_hz[0]
-        if other := [f"{rate:.0f}" for rate in known_hz if not _same_rate(rate, meant_hz)]:
-            rates = " or ".join(dict.fromkeys(other))
-            yield "rate", f"{some(len(other))} recorded at {rates} Hz, not {meant_hz:.0f} Hz"
-    if any(event.get("notice") == "display area changed" for event in session.events):
+    # A session that never got its rate back has the one that it recorded in `device`.
+    wanted_hz = [e.get("wanted_hz") for e in session.events if e["event"] == "rate_changed"]
+    meant_hz = next(filter(None, (*wanted_hz, session.info.device.rate_hz, *rates_hz)), 0)
+    notices = [event.get("notice") for event in session.events]
+    if other := [f"{rate:.0f}" for rate in rates_hz if rate and not _same_rate(rate, meant_hz)]:
+        rates = " or ".join(dict.fromkeys(other))
+        yield "rate", f"{some(len(other))} recorded at {rates} Hz, not {meant_hz:.0f} Hz"
+    elif "gaze output frequency changed" in notices:
+        yield "rate", "the tracker's gaze output frequency changed"
+    if "display area changed" in notices:
         yield "display area", "the tracker's display area changed"

@@ -103,6 +103,7 @@ def test_the_report_times_first_looks_only_from_outside(tmp_path):
         ({"s01": {"areas": {"a": rectangle(0.2, 0.2, 0.5, 0.5)}}}, "not shares"),
         ({"s01": {"areas": {"a": Area(polygon_px=[(0, 0), (9, 9), (30, 30)])}}}, "no part"),
         ({"s01": {"areas": {"a": Area(polygon_px=[(-9, 5), (5, -9), (-9, -9)])}}}, "no part"),
+        ({"s01": {"areas": {"a": rectangle(9, 9, 1e308, 9)}}}, "a corner 1e.308 pixels away"),
         ({"s02": {"vehicles": (rectangle(0, -9, 9, 9).rectangle,)}}, "vehicle 1 of s02"),
         ({"s01": {"areas": dict.fromkeys(("Car", "car"), rectangle(0, 0, 9, 9))}}, "letter case"),
         (
@@ -141,3 +142,11 @@ def test_counts_are_scored_only_against_what_the_protocol_says_is_counted(tmp_pa
     with editing(tmp_path / "protocol.yaml") as protocol:
         protocol["tasks"]["counting"]["counts"] = "vehicles"
     assert np.array_equal(analyze(tmp_path, quick=True).trials["count_error"], [0, 3])
+
+
+def test_check_refuses_an_area_off_its_image_and_status_still_opens_the_study(tmp_path, gazelab):
+    add_viewers(two_scenes(tmp_path), 1)
+    draw(tmp_path, s01={"areas": {"sign": rectangle(900, 0, 9, 9)}})
+    checked = gazelab("check", tmp_path, "--files-only", fails=True)
+    assert "s01.areas.sign: it spans x 900 to 909" in checked.output
+    assert "p1" in gazelab("status", tmp_path).stdout

@@ -12,6 +12,7 @@ from gazelab.analysis import analyze
 from gazelab.protocols.edit import editing
 from gazelab.session import gaze
 from gazelab.session.events import event_line
+from gazelab.session.info import Device
 from tests.report.designs import SCENES, Page, free_viewing
 from tests.studies import add_session
 
@@ -19,10 +20,12 @@ NOISY = ["left eye RMS-S2S 0.90°", "right eye not seen at validation point 2"]
 REASON = "Mrs Example's glasses"
 
 
-def record(study, name, *, before=(), late=(0, 0, 0), slow_from_s=np.inf, second_run=False):
+def record(study, name, *, before=(), late=(0, 0, 0), slow_from_s=np.inf, second_run=False, **info):
     """Three trials at 100 Hz. `before` has events that precede a trial, each after its number."""
     group = next(iter(study.protocol.groups))
-    folder = add_session(study, name, group, lambda _: [(30, 20, 1), (90, 70, 0.8)], sampled=True)
+    folder = add_session(
+        study, name, group, lambda _: [(30, 20, 1), (90, 70, 0.8)], sampled=True, **info
+    )
     lines = [event_line(1, 0, "calibration_accepted", accuracy_deg=0.4, reason=None)]
     for event in map(json.loads, (folder / "events.jsonl").read_text().splitlines()):
         event["run"] += second_run and event["trial"] == 3
@@ -114,6 +117,13 @@ def test_one_stuttering_trial_is_not_hidden_by_a_long_session(tmp_path, gazelab)
     study = free_viewing(tmp_path, 0, [f"s0{n}" for n in range(1, 10)])
     record(study, "once", late=(30, *[0] * 8))
     assert "late frames past 20% in 1 of 9 trials" in gazelab("status", tmp_path).stdout
+
+
+def test_a_rate_that_was_lost_before_the_first_trial_is_a_concern(tmp_path, gazelab):
+    changed = {"event": "rate_changed", "rate_hz": 33, "wanted_hz": 100}
+    slow = {"slow_from_s": 0, "device": Device(model="Spark", rate_hz=33)}
+    record(free_viewing(tmp_path, 0), "slow", before=[(1, changed)], **slow)
+    assert "3 of 3 trials recorded at 33 Hz, not 100 Hz" in gazelab("status", tmp_path).stdout
 
 
 @given(st.sampled_from([33, 60, 120, 600]), st.floats(0, 0.8), st.integers(1, 9), st.integers(0))
