@@ -114,6 +114,20 @@ def test_rows_keep_time_when_the_rate_changes(tmp_path, steps_ms):
     assert_same_fixations(tmp_path / "study" / "sessions" / "P1", dataset)
 
 
+@pytest.mark.parametrize("within_ms", [0.02, 0.3])
+def test_samples_stamped_on_arrival_are_not_taken_for_gaps(gazelab, tmp_path, within_ms):
+    exported(tmp_path, samples([(500, 500)] * 12).assign(image="a.png"))
+    gaze = pd.read_csv(path := tmp_path / "study" / "sessions" / "P1" / "gaze.tsv", sep="\t")
+    burst, place = np.divmod(gaze.index, 5)
+    time_us = (5000 + 50 * burst + within_ms * place + 2000 * (burst >= 60)) * 1000
+    saved(path, gaze.assign(system_time_us=np.round(time_us).astype(int)), sep="\t")
+    gazelab("export", tmp_path / "study", "--bids", tmp_path / "bursts")
+    rows, rate_hz = rows_and_rate(next((tmp_path / "bursts").rglob("*_physio.tsv.gz")))
+    assert rate_hz == pytest.approx(100, rel=0.02)
+    assert rows["x_coordinate"].isna().sum() == pytest.approx(200, abs=8)
+    assert lateness_s(rows, rate_hz).max() < 0.06
+
+
 def test_a_long_pause_between_trials_starts_a_new_run(tmp_path):
     parts = (
         samples().assign(image="a.png"),
