@@ -1,7 +1,6 @@
 """Samples as BIDS wants them: one row for each tick of a regular clock."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -89,9 +88,8 @@ def _own_rate_hz(time_s: NDArray[Any]) -> float:
     steps_s = np.diff(time_s)
     if not (span_s := steps_s[(short := steps_s < LONGEST_FILL_S)].sum()):
         return 0
-    arrived = None
-    with suppress(GazelabError):  # Stamps too odd to find fixations by can still be published.
-        arrived = Clock.of(time_s).arrived
+    in_bursts = np.median(steps_s) < span_s / short.sum() / 4  # Then no step is the interval.
+    arrived = None if in_bursts else Clock.of(time_s).arrived
     ticks = short.sum() if arrived is None else np.diff(arrived)[short].sum()
     return round(float(ticks / span_s), 6)
 

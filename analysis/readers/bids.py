@@ -158,8 +158,6 @@ def _recording(
         display_area=sidecar.get("DisplayArea"),
     )
     facts = Facts(file, "BIDS", unit, _coordinates(sidecar, shown_on), _geometry(shown_on), device)
-    if hints.columns:
-        facts = replace(facts, notes=["--column is not used for BIDS, which names its columns."])
     recordings = assemble(next(by_recording(rows, str(file))), facts, hints)
     source = sidecar.get("GazeSource", person.get("gaze_source", "human"))
     if source not in get_args(Source):

@@ -11,7 +11,7 @@ from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
-from gazelab.session.columns import read_columns
+from gazelab.session.columns import read_fixations
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
@@ -28,7 +28,7 @@ _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "
 _STATED = "time_unit", "coordinates", "columns", "image", "trials"
 
 
-def read(folder: Path, hints: Hints | None = None) -> list[Recording]:
+def read(folder: Path, hints: Hints) -> list[Recording]:
     """A session's runs, with their images if the session lies in its study."""
     stimuli = folder.resolve().parent.parent / "stimuli"
     images = {
@@ -36,7 +36,6 @@ def read(folder: Path, hints: Hints | None = None) -> list[Recording]:
         for scene, listed in read_scenes(stimuli).items()
         for modality, image in listed.images.items()
     }
-    hints = hints or Hints()
     unused = [
         f"--{name.replace('_', '-').replace('columns', 'column')} is not used for a gazelab "
         "session, which states everything."
@@ -58,7 +57,7 @@ def runs_of(
     """Each run that has any gaze, by its number."""
     info, folder = session.info, session.folder
     if (folder / FIXATIONS_FILE).exists():
-        clock, table = "onset_us", read_columns(folder / FIXATIONS_FILE)
+        clock, table = "onset_us", read_fixations(folder / FIXATIONS_FILE)
     else:
         clock, table = (
             "system_time_us",

@@ -66,7 +66,8 @@ _reading_options = together(
         "--coordinates",
         metavar="NAME",
         help="The positions' unit and origin: px, share, mm, px-from-centre, "
-        "px-from-bottom, image-px, or psychopy-pix, -norm, -height, -cm or -deg.",
+        "px-from-bottom, share-from-bottom, image-px, or psychopy-pix, -norm, -height, "
+        "-cm or -deg.",
     ),
     click.option(
         "--column",
@@ -74,7 +75,8 @@ _reading_options = together(
         metavar="ROLE=HEADER",
         multiple=True,
         callback=_pairs,
-        help="A plain table's column for time, x, y, duration, participant, stimulus, ...",
+        help="A table's column for time, x, y, valid, duration, participant, stimulus, ... "
+        "ROLE= ignores one.",
     ),
 )
 

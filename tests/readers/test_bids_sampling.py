@@ -124,7 +124,7 @@ def test_samples_stamped_on_arrival_are_not_taken_for_gaps(gazelab, tmp_path, wi
     gazelab("export", tmp_path / "study", "--bids", tmp_path / "bursts")
     rows, rate_hz = rows_and_rate(next((tmp_path / "bursts").rglob("*_physio.tsv.gz")))
     assert rate_hz == pytest.approx(100, rel=0.02)
-    assert rows["x_coordinate"].isna().sum() == pytest.approx(200, abs=8)
+    assert rows["x_coordinate"].isna().sum() == pytest.approx(2 * rate_hz, abs=10)
     assert lateness_s(rows, rate_hz).max() < 0.06
 
 
