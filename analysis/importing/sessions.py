@@ -197,9 +197,11 @@ def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:
 
 def _events(runs: Sequence[Recording]) -> Iterator[str]:
     calibration: dict[str, Any] = {"eyes": None, "accuracy_deg": None}
-    if len({run.device.display_area for run in runs}) > 1:
-        for number, run in enumerate(runs, 1):
-            device = run.device.model_dump(mode="json", include={"model", "display_area"})
+    for number, run in enumerate(runs, 1):
+        if run.device.rate_hz or run.device.display_area:
+            device = run.device.model_dump(
+                mode="json", include={"model", "rate_hz", "display_area"}
+            )
             yield event_line(number, int(run.time_us[0]), "sitting_started", device=device)
     showings = ((number, s) for number, run in enumerate(runs, 1) for s in run.showings)
     for trial, (number, shown) in enumerate(showings, 1):

@@ -71,19 +71,21 @@ def runs_of(
                 columns[name] = values
             elif np.isfinite(values).all():
                 columns[name] = values.astype(np.int64)
-        area = areas.get(run, info.device.display_area)
+        trials = [trial for trial in session.trials if trial.run == run]
+        tracker = {
+            "display_area": areas.get(run, info.device.display_area),
+            "rate_hz": (trials[0].stated_rate_hz if trials else None) or info.device.rate_hz,
+        }
         recordings[run] = Recording(
             where=str(folder),
             format="gazelab",
             participant=info.participant,
             name=str(run),
             screen=screen_of(session, run),
-            device=info.device.model_copy(update={"display_area": area}),
+            device=info.device.model_copy(update=tracker),
             columns=columns,
             showings=tuple(
-                _showing(session, trial, int(own[clock][-1]), images or {})
-                for trial in session.trials
-                if trial.run == run
+                _showing(session, trial, int(own[clock][-1]), images or {}) for trial in trials
             ),
             has_onsets=has_onsets(session, run),
             source=info.source,

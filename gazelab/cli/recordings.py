@@ -152,7 +152,9 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
             f"Imported before, and left as they are: {', '.join(imported.unchanged)}. "
             "To import them with other options, add --replace."
         )
-    click.echo(f"Next: gazelab analyze {quoted(study)}")
+    sources = sorted({session.info.source for session in imported.sessions})
+    gaze = f" --gaze {sources[0]}" if sources and "human" not in sources else ""
+    click.echo(f"Next: gazelab analyze {quoted(study)}{gaze}")
 
 
 @click.command()

@@ -69,6 +69,12 @@ def test_an_option_that_is_not_used_is_named(gazelab, files, tmp_path):
     assert "--time-unit is not used" in notes
 
 
+def test_the_advised_analysis_is_of_the_gaze_just_imported(gazelab, files, tmp_path):
+    made = saved(tmp_path / "M1.csv", samples().assign(image="a.png", source="mouse"))
+    result = gazelab("import", tmp_path / "study", made, *files[1:], *OPTIONS)
+    assert result.stdout.endswith(" --gaze mouse\n")
+
+
 def test_an_export_needs_a_folder_of_its_own(gazelab, files, tmp_path):
     gazelab("import", study := tmp_path / "study", *files, *OPTIONS)
     for folder in (
