@@ -4,6 +4,8 @@ Command modules import the library inside their functions, so that `--help` answ
 """
 
 import io
+import os
+import re
 import sys
 from typing import Any
 
@@ -16,6 +18,13 @@ from gazelab.errors import GazelabError, explained
 
 
 class _Main(InOrder):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for word in args:
+            # Python passes on each byte that is not in the terminal's encoding as a surrogate.
+            if re.search("[\ud800-\udfff]", word) and not os.path.lexists(word):
+                raise click.UsageError(f"{word!a} is not UTF-8 text. Type it again.", ctx)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # Windows redirects in a legacy code page.
@@ -26,6 +35,11 @@ class _Main(InOrder):
             raise
         except (GazelabError, OSError) as error:
             raise click.ClickException(explained(error)) from error
+        except UnicodeEncodeError as error:
+            text = error.object[max(0, error.start - 40) : error.end + 40]
+            raise click.ClickException(
+                f"{text!a} is not {error.encoding} text. If it is a file's name, rename the file."
+            ) from error
         except Exception as error:
             if not _is_out_of_memory(error):
                 raise

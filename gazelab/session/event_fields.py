@@ -52,6 +52,7 @@ class _Event(_Strict):
     accuracy_deg: _Amount | None = None
     drift_deg: _Amount | None = None
     rate_hz: _Amount | None = None
+    wanted_hz: _Amount | None = None
 
 
 _NEEDED = {

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from gazelab.analysis.map_reading import read_map
 from gazelab.files import sha256
-from gazelab.stimuli.images import read_levels, read_rgb
+from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import SceneImage, write_scenes
 from gazelab.study import Study
 from tests.stimuli import profiles
@@ -118,7 +119,7 @@ def test_srgb_pixels_stay_exactly_as_they_are(tmp_path, profile):
 
 def test_a_map_is_data_whatever_its_profile(tmp_path):
     Image.fromarray(RAMP).save(path := tmp_path / "a.png", icc_profile=profiles.grey_profile(1))
-    assert np.array_equal(read_levels(path)[..., 0], RAMP)
+    assert np.array_equal(read_map(path), RAMP)
 
 
 def write_unfit(folder):
