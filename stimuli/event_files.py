@@ -51,8 +51,8 @@ def event_file_scenes(
         for path in tracked(paths.values(), "Reading recordings", len(paths), progress)
     ]
     if at_s:
-        if not np.isfinite(at_s).all():
-            raise GazelabError("A time is not a number. Give seconds, like --at-s 1.5.")
+        if odd := [time_s for time_s in at_s if not abs(time_s) < 1e9]:
+            raise GazelabError(f"{odd[0]:g} is no time in a file. Give seconds, like --at-s 1.5.")
         ends_us = [sorted({round(time_s * 1e6) for time_s in at_s})] * len(recordings)
     else:
         room = [max(1, recording.duration_us // style.window_us) for recording in recordings]
