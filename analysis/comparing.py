@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -142,9 +143,9 @@ class Comparer:
             return scores
 
         scenes = list(dict.fromkeys(which.scene for which in pairing.maps))
-        found = {
-            p: s for each in in_threads(work, scenes, step, self.progress) for p, s in each.items()
-        }
+        px_each = max((prod(self.study.scenes[scene].shape) for scene in scenes), default=1)
+        done = in_threads(work, scenes, step, self.progress, px_each=px_each)
+        found = {pair: scores for each in done for pair, scores in each.items()}
         return {pair: found[pair] for pair in pairing.pairs}
 
     def _summaries(

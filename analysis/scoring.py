@@ -15,7 +15,6 @@ from gazelab.analysis.pairs import MapId, Pair, Pairing
 from gazelab.analysis.statistics.agreement import AGREEMENT
 from gazelab.analysis.statistics.prediction import Elsewhere, exact_prediction
 from gazelab.analysis.statistics.sketches import Lattice, sample_map
-from gazelab.analysis.threads import room_for
 from gazelab.analysis.viewings import Viewing
 from gazelab.files import sha256
 from gazelab.geometry import Floats
@@ -108,12 +107,9 @@ class SceneMaps:
         previous = [self.study.results_folder / folder.name / path.name for path in paths]
 
         def write() -> Arrays:
-            with room_for(self.study.scenes[self.scene].shape):
-                under = backdrop(which.modality)
-                map_writing.write_numbers(
-                    paths[0], self.pairing.maps[which].load(), self._map(which), stamp
-                )
-            map_writing.write_overlay(paths[1], self._map(which), under, stamp)
+            scored = self._map(which)
+            map_writing.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
+            map_writing.write_overlay(paths[1], scored, backdrop(which.modality), stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
 
         def copied(entry: Arrays) -> bool:
@@ -126,7 +122,6 @@ class SceneMaps:
 
     def _map(self, which: MapId) -> GridMap:
         if which not in self._prepared:
-            with room_for(self.study.scenes[self.scene].shape):  # A user's map may be as large.
-                values = self.pairing.maps[which].on_grid(self.grid)
-                self._prepared[which] = GridMap(values, self.grid, self.settings.binarise)
+            values = self.pairing.maps[which].on_grid(self.grid)
+            self._prepared[which] = GridMap(values, self.grid, self.settings.binarise)
         return self._prepared[which]

@@ -4,6 +4,7 @@ Each scene is a JSON block of its own, which the page parses only when it shows 
 """
 
 import json
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.results import Results
-from gazelab.analysis.threads import in_threads, room_for
+from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
 from gazelab.stimuli.images import read_rgb
 from gazelab.store.results import CACHE_FOLDER
@@ -48,9 +49,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
 
     def picture(name: str, modality: str) -> str:
         def compute() -> Arrays:
-            with room_for(study.scenes[name].shape):
-                small = shrunk(read_rgb(study.image_path(name, modality)), size_px)
-            return {"jpeg": jpeg(small, 82)}
+            return {"jpeg": jpeg(shrunk(read_rgb(study.image_path(name, modality)), size_px), 82)}
 
         inputs = "picture", study.scenes[name].images[modality].sha256, size_px
         return data_url("jpeg", cache.get(inputs, compute)["jpeg"])
@@ -74,7 +73,8 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
             "outlines": outlines(study, name, results.vehicles.get(name)) if own["areas"] else [],
         }
 
-    scenes = in_threads(gather, names, "Report: scenes", progress)
+    px_each = max((prod(study.scenes[name].shape) for name in names), default=1)
+    scenes = in_threads(gather, names, "Report: scenes", progress, px_each=px_each)
     cache.prune()
     return scenes
 
