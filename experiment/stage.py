@@ -33,7 +33,7 @@ WAIT = Message("One moment, please")
 _BLANK = Blank()
 _NO_SAMPLES = Message(
     "The tracker sends no samples",
-    "Perhaps it sees no eyes. The session goes on by itself when the participant faces the screen.",
+    "Perhaps it sees no eyes.\nThe session goes on by itself when the participant faces the screen.",
 )
 STOP_KEY = ("escape", "Stop")
 _RECORDING = {
@@ -212,7 +212,7 @@ class Stage:
             return
         detail = "The tracker is connected but sends no samples."
         self.log("paused", cause="silence", detail=detail)
-        page = Page(_NO_SAMPLES, (("r", "They do: it is the tracker"),))
+        page = Page(_NO_SAMPLES, (("r", "Reconnect the tracker"),))
         presses = self.prompt("silence", lambda: page)
         while self._silent_us:
             if next(presses) in ("r", "R"):

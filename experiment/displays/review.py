@@ -1,5 +1,7 @@
 """The picture and the table of a calibration attempt."""
 
+from textwrap import shorten
+
 from gazelab.experiment.attempts import BOTH_EYES, LABELS, Quality, figure, mean_quality
 from gazelab.experiment.displays.shapes import (
     CARD,
@@ -29,12 +31,15 @@ def review_shapes(review: Review, screen: Screen) -> list[Shape]:
     colour = POOR if concerns else GOOD
     used = "both eyes" if len(eyes) == 2 else f"{eyes[0]} eye only"
     which = f"Attempt {attempt.number} of {review.attempts}, {used}"
-    why = "; ".join(concerns) or "every mean is within the protocol's limits"
+    why = (
+        shorten("; ".join(concerns), 240, placeholder=" and more")
+        or "every mean is within the protocol's limits"
+    )
     return [
         Disc(78, 80, 16, colour),
         Text(112, 80, f"Calibration: {verdict.lower()}", 50, WHITE, bold=True),
         Text(1860, 88, which, 28, MUTED, "right"),
-        Text(60, 128, f"{why[0].upper()}{why[1:260]}.", 26, colour, wrap=1800),
+        Text(60, 128, f"{why[0].upper()}{why[1:]}.", 26, colour, wrap=1800),
         *fitted(_map(review, screen), (screen.width_px, screen.height_px), _MAP),
         *_legend(review),
         *_table(review),
