@@ -33,7 +33,7 @@ WAIT = Message("One moment, please")
 _BLANK = Blank()
 _NO_SAMPLES = Message(
     "The tracker sends no samples",
-    "Perhaps it sees no eyes.\nThe session goes on by itself when the participant faces the screen.",
+    "Perhaps it sees no eyes.\nThe session goes on once the participant faces the screen.",
 )
 STOP_KEY = ("escape", "Stop")
 _RECORDING = {

@@ -81,6 +81,7 @@ class FakeDevice:
         self.calibration_rate_hz, self.refuses_rate = 33, lambda: False
         self.sees_eyes, self.sends_unseen = True, 0
         """Without eyes it sends every nth sample, or with 0 none."""
+        self.blink_us = 50_000
         self.collect_s, self.unseen_collect_s = 0.05, 10
         self.alter = lambda sample: sample
         self.empty_searches, self.samples_a_point = 0, 4
@@ -123,7 +124,7 @@ class FakeDevice:
         due_us, beat = now_us(), 0
         while self.callbacks.get(GAZE) is callback:
             while due_us < now_us():
-                blinks = self.looks_at == (0.5, 0.5) and due_us % 700_000 < 50_000
+                blinks = self.looks_at == (0.5, 0.5) and due_us % 700_000 < self.blink_us
                 seen = self.sees_eyes and not blinks
                 skipped = not seen and (not self.sends_unseen or beat % self.sends_unseen)
                 with self._sending:

@@ -36,11 +36,14 @@ def launch(
     hang_at_image=False,
     windows_text=False,
     typed=None,
+    blinks=True,
 ):
     device = fake_tobii.install(
         fake_tobii.FakeDevice(replay=replay and fake_tobii.read_recording(Path(replay)))
     )
     keys, last, answered = [], [None], threading.Event()
+    if not blinks:
+        device.blink_us = 0
     if windows_text:
         fail_at_joined_characters()
     if hurry:

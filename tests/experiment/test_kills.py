@@ -36,7 +36,7 @@ def test_a_killed_session_loses_little_resumes_and_analyses(study, gazelab, seed
         desk.process.kill()
 
     timer = threading.Timer(random.Random(seed).uniform(0, SESSION_S), kill)
-    with start(study) as desk:
+    with start(study, blinks=False) as desk:  # A skipped sample would count as lost to the kill.
         for kind, name in desk:
             if name == "position":
                 timer.start()
