@@ -72,6 +72,20 @@ def fitted(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     )
 
 
+def _fitted_with_ties(values: NDArray[Any], shape: Shape) -> NDArray[Any]:
+    """`fitted` without its rounding errors, which would turn a level stretch into speckle."""
+    if values.dtype == bool or values.shape == shape:
+        return fitted(values, shape)
+    return _rounded(fitted(_rounded(values), shape))
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[np.float32]:
+    """To 16 significant bits."""
+    bits = np.asarray(values, np.float32).view(np.uint32) + np.uint32(0x80)
+    bits &= np.uint32(0xFFFFFF00)
+    return bits.view(np.float32)
+
+
 class GridMap:
     """A map on a scene's grid, from `values` at any resolution. A mask's are booleans.
 
@@ -79,16 +93,15 @@ class GridMap:
     """
 
     def __init__(self, values: NDArray[Any], grid: Shape, rule: Binarise) -> None:
-        if values.min() == values.max():  # Resizing would add rounding errors, which correlate.
-            values = np.full((1, 1), values.any())
-        self.values = fitted(values, grid) if values.size > grid[0] * grid[1] else values
+        too_large = values.size > grid[0] * grid[1]
+        self.values = _fitted_with_ties(values, grid) if too_large else values
         self.grid, self._rule = grid, rule
         self._in_cells = values.dtype != bool and values.shape == cells_of(grid) != grid
 
     @cached_property
     def pixels(self) -> NDArray[Any]:
         """The value of each pixel of the grid."""
-        return fitted(self.values, self.grid)
+        return (fitted if self._in_cells else _fitted_with_ties)(self.values, self.grid)
 
     @cached_property
     def fine(self) -> PreparedMap:
@@ -102,7 +115,7 @@ class GridMap:
             return PreparedMap(cv2.sepFilter2D(self.values, -1, kernel, kernel, borderType=edge))
         if cells_of(self.grid) == self.grid or self.fine.is_mask:
             return None
-        cells = fitted(self.pixels, cells_of(self.grid))
+        cells = _fitted_with_ties(self.pixels, cells_of(self.grid))
         lost = cv2.norm(fitted(cells, self.grid), self.pixels) / np.sqrt(self.pixels.size)
         return PreparedMap(cells) if lost < _MOST_LOST * self.fine.deviation else None
 
@@ -114,15 +127,14 @@ class GridMap:
     @property
     def knots(self) -> NDArray[Any]:
         """The cells of a smooth map before any blur, scaled so that its pixels peak at 1."""
-        return (self.values if self._in_cells else self.compact.values) / self.fine.peak
+        return np.asarray((self.values if self._in_cells else self.compact.values) / self.fine.peak)
 
     @cached_property
     def mask(self) -> Mask:
-        if not self._in_cells:
+        if not self._in_cells or self._rule.method == "peak":
             return self.fine.mask
         level = attended_level(self.compact.values, self._rule.method, self._rule.share)
-        # Interpolating within a plateau can round to just under it.
-        return np.asarray(self.pixels > level * np.float32(1 - 1e-6))
+        return np.asarray(self.pixels > level)
 
     @cached_property
     def binary(self) -> PreparedMap:

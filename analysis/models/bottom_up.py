@@ -102,7 +102,7 @@ def _half(shape: tuple[int, ...]) -> Shape:
     return (shape[0] + 1) // 2, (shape[1] + 1) // 2
 
 
-def _blurred(values: Map, kernel: Map) -> Map:
+def _blurred(values: Map, kernel: NDArray[Any]) -> Map:
     return np.asarray(cv2.sepFilter2D(values, -1, kernel, kernel, borderType=cv2.BORDER_REFLECT))
 
 

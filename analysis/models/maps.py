@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import cv2
@@ -54,8 +53,8 @@ class ModelMap:
     @classmethod
     def missing(cls, shape: Shape, reason: str) -> "ModelMap":
         """The answer for a scene that the model could not be run on."""
-        load = partial(np.zeros, shape, np.float32)
-        return cls(digest(shape, reason), load, lambda _: NO_PIXELS, reason=reason)
+        key = digest(shape, reason)
+        return cls(key, lambda: np.zeros(shape, np.float32), lambda _: NO_PIXELS, reason=reason)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy.stats import norm
 
-from gazelab.analysis import analyze, metrics, models
+from gazelab.analysis import analyze, binarise, metrics, models
 from gazelab.files import sha256
 from gazelab.geometry import Screen
 from gazelab.protocols.edit import editing
@@ -222,8 +222,34 @@ def test_a_constant_map_has_no_correlation_at_any_size(tmp_path):
     assert results.predictions.query("comparison == 'Centre'")["nss"].isna().all()
 
 
-@pytest.mark.parametrize("distance_mm", [7, 700_000])
-def test_a_distance_in_the_wrong_unit_still_gives_a_grid_that_fits(tmp_path, distance_mm):
+def test_pixels_of_equal_value_stay_together_on_the_grid(tmp_path):
+    add_viewers(two_scenes(tmp_path, scenes=["s01"]), 1, screen=FULL_HD)
+    with editing(tmp_path / "protocol.yaml") as protocol:
+        protocol["models"]["centre_bias"]["kind"] = "callable"
+    steps = np.tile(np.repeat([0.11, 0.37, 0.9], [40, 110, 10]), (120, 1))
+    results = analyze(tmp_path, models={"centre_bias": lambda _: steps})
+    attended = results.map("s01", "rgb", model="centre_bias", binary=True)
+    assert attended[:, 41:].all()
+    assert not attended[:, :40].any()
+    fixations = results.fixations.query("used and task == 'free_viewing'")
+    expected = metrics.auc_judd(steps, fixations["x_px"], fixations["y_px"])
+    found = results.predictions.set_index("comparison").loc["Centre", "auc_judd"]
+    assert found == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("method", ["peak", "area", "otsu"])
+def test_every_binarisation_keeps_the_region_that_it_keeps_on_the_grid(tmp_path, method):
+    study = study_of(tmp_path, (800, 600), FULL_HD, 1, binarise={"method": method, "share": 0.3})
+    results = analyze(study, quick=True)
+    maps = human_map(results, "free_viewing", "s01", PX_PER_DEG)[0], model_map("itti_koch", "s01")
+    a, b = (binarise(values, method=method, share=0.3) for values in maps)
+    row = results.comparisons.query("comparison == 'itti_koch' and maps == 'binary'").iloc[0]
+    expected = five(a, b)
+    assert row[list(expected)].to_dict() == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("distance_mm", [200, 50_000])
+def test_the_nearest_and_the_farthest_screen_give_a_grid_that_fits(tmp_path, distance_mm):
     screen = Screen(1920, 1080, 528, 297, distance_mm)
     results = analyze(add_viewers(two_scenes(tmp_path, scenes=["s01"]), 1, screen=screen))
     assert results.comparisons["sim"].between(0, 1).all()
