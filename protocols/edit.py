@@ -44,18 +44,19 @@ def editing(path: Path) -> Iterator[Any]:
 
 def _plain(path: Path) -> str:
     """The file without the tabs and Windows line ends that ruamel refuses or garbles."""
-    text = Reader(path.read_bytes()).buffer.strip("\ufeff\0").replace("\r\n", "\n")
+    text: str = Reader(path.read_bytes()).buffer.strip("\ufeff\0").replace("\r\n", "\n")
     parts, done = [], 0
+    token: Any
     for token in scan(text, LOADER):
+        first, last = token.start_mark, token.end_mark
         if isinstance(token, TagToken) and token.value != ("!!", "str"):
             raise GazelabError(
-                f"{path.name}, line {token.start_mark.line + 1} cannot be edited. Put quotes around "
+                f"{path.name}, line {first.line + 1} cannot be edited. Put quotes around "
                 "text that starts with '!'."
             )
         if isinstance(token, ScalarToken):
-            start, end = token.start_mark.index, token.end_mark.index
-            parts += [text[done:start].replace("\t", " "), text[start:end]]
-            done = end
+            parts += [text[done : first.index].replace("\t", " "), text[first.index : last.index]]
+            done = last.index
     return "".join(parts) + text[done:].replace("\t", " ")
 
 

@@ -29,7 +29,8 @@ def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str,
     with path.open("rb") as file:
         line = file.readline()
         header = line.decode("utf-8-sig", "replace").split() if line.endswith(b"\n") else []
-        parts = {name: [np.empty(0)] for name in header if wanted is None or name in wanted}
+        names = (name for name in header if wanted is None or name in wanted)
+        parts: dict[str, list[Floats]] = {name: [np.empty(0)] for name in names}
         for block in _whole_lines(file) if parts else ():
             try:
                 table = parse_block(

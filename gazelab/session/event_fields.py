@@ -8,7 +8,7 @@ from gazelab.session.info import Device
 
 _Count = Annotated[int, Field(ge=0, le=10**9)]
 _Amount = Annotated[float, Field(ge=0, le=1e9)]
-_Edge = Annotated[float, Field(ge=-1e9, le=1e9)]
+_Signed = Annotated[float, Field(ge=-1e9, le=1e9)]
 _Length = Annotated[float, Field(ge=1e-3, le=1e9)]
 _Text = Annotated[str, Field(min_length=1)]
 _Eye = Literal["left", "right", "combined"]
@@ -19,15 +19,15 @@ class _Strict(BaseModel):
 
 
 class _Rect(_Strict):
-    left_px: _Edge
-    top_px: _Edge
+    left_px: _Signed
+    top_px: _Signed
     width_px: _Length
     height_px: _Length
 
 
 class _Measurement(_Strict):
     eye: _Eye
-    accuracy_deg: _Amount | None
+    accuracy_deg: _Signed | None
 
 
 class _Event(_Strict):
@@ -49,8 +49,8 @@ class _Event(_Strict):
     eyes: list[_Eye] | None = None
     concerns: list[_Text] = Field(default_factory=list)
     validation: list[_Measurement] = Field(default_factory=list)
-    accuracy_deg: _Amount | None = None
-    drift_deg: _Amount | None = None
+    accuracy_deg: _Signed | None = None
+    drift_deg: _Signed | None = None
     rate_hz: _Amount | None = None
     wanted_hz: _Amount | None = None
 

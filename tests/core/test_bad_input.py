@@ -162,3 +162,28 @@ def test_a_protocol_that_cannot_be_edited_says_so_and_stays(study, gazelab, old,
     result = gazelab("stimuli", "fill", study.folder, "s01", "s02", "s03", "s04", fails=True)
     assert "cannot be edited" in result.output
     assert study.protocol_file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("gaze.tsv", "\n1\t1010000", "\n0.5\t1010000", "a row's run is 0.5"),
+        ("gaze.tsv", "\n1\t1010000", "\n1\t", "a row's system_time_us is nan"),
+        ("fixations.tsv", "x_px", "x", "has lost its tab-separated header"),
+        ("events.jsonl", '"time_us": 2000000', '"time_us": "soon"', "line 1 is damaged"),
+        ("session.json", '"height_mm": 297.0', '"height_mm": 0', "screen.height_mm"),
+    ],
+)
+def test_damage_in_a_session_is_named(study, gazelab, file, old, new, message):
+    sampled = file == "gaze.tsv"
+    folder = add_session(study, "P01", "A", lambda cell: [(80, 60, 0.3)], sampled=sampled)
+    change(folder / file, old, new)
+    output = gazelab("analyze", study.folder, "--quick", fails=True).output
+    assert file in output
+    assert message in output
+
+
+def test_a_byte_that_is_not_text_is_refused_in_an_option(study, gazelab):
+    add_session(study, "P01", "A", lambda cell: [(80, 60, 0.3)])
+    words = "participant", "exclude", study.folder, "P01", "--reason", "caf\udce9"
+    assert r"'caf\udce9' is not UTF-8 text" in gazelab(*words, fails=True).output
