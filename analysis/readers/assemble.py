@@ -76,6 +76,12 @@ def first(rows: pd.DataFrame, label: str) -> str:
     return str(rows[label].iat[0] or next(filter(None, rows[label].unique()), ""))
 
 
+def place(rows: pd.DataFrame, path: Path) -> str:
+    """The file and the recording in it, for messages."""
+    names = first(rows, "participant"), first(rows, "recording")
+    return f"{path} ({', '.join(filter(None, names))})" if any(names) else str(path)
+
+
 def eyes_of(rows: pd.DataFrame) -> list[str]:
     """The eyes to keep: both if there are both, else the point that stands for both."""
     eyes = [eye for eye in EYES if f"{eye}_x" in rows and f"{eye}_y" in rows]
@@ -109,10 +115,7 @@ def complete(rows: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Floats:
 
 def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
     """One of `by_recording`'s parts as recordings: several if its clock starts again."""
-    names = first(rows, "participant"), first(rows, "recording")
-    where = f"{facts.path} ({', '.join(filter(None, names))})" if any(names) else str(facts.path)
-    if rows.empty:
-        raise GazelabError(f"{where} has no gaze samples. Export it again, with the gaze data.")
+    where = place(rows, facts.path)
     screen, notes = settle_screen(facts.geometry, hints, where)
     coordinates = hints.coordinates or facts.coordinates
     if coordinates is None:
@@ -209,7 +212,7 @@ def _recording(
         if ready and facts.has_onsets:
             notes.append(
                 "Each trial is taken to begin with its first fixation, which then belongs to the "
-                "cross and is left out. Give the images' onsets with --trials, or set "
+                "cross and is left out of the maps. Give the images' onsets with --trials, or set "
                 "analysis.keep_onset_fixation if the file holds no such fixations."
             )
         marks_us = np.sort(clocks.to_us(np.array(facts.marks), unit, where))

@@ -14,6 +14,7 @@ from gazelab.analysis.readers.cells import Kind, is_lost, number
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Showing
 from gazelab.errors import GazelabError
+from gazelab.files import fold
 from gazelab.geometry import Rect
 
 TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
@@ -36,7 +37,10 @@ def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.Integers:
     for name in names:
         if name in rows:
             each, distinct = pd.factorize(rows[name])
-            codes = pd.factorize(codes * (len(distinct) + 1) + each)[0]
+            # Another letter case, or an accent that is typed apart, makes no new label.
+            spellings = np.array([*(fold(str(text)) for text in distinct), ""], object)
+            same = pd.factorize(spellings)[0]
+            codes = pd.factorize(codes * (len(distinct) + 1) + same[each])[0]
     return codes
 
 

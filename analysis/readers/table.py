@@ -171,10 +171,12 @@ class Table:
                 places = [wanted["time"][0] if "time" in wanted else gaze[0], *gaze]
                 time, *positions = (table[str(at)].combine_chunks() for at in places)
                 found = cells.are_messages(time, positions, [self.header[at] for at in places])
-                if offset == self.start and found.true_count == len(table):
-                    raise
-            messages.append(found.true_count)
-            return self._converted(table.filter(compute.invert(found)), wanted)
+                columns = self._converted(table.filter(compute.invert(found)), wanted)
+                xs = (values for name, values in columns.items() if name.endswith("_x"))
+                if offset == self.start and all(pd.isna(values).all() for values in xs):
+                    raise  # The words are not among the gaze, but all that there is.
+                messages.append(found.true_count)
+                return columns
         except cells.NotANumberError as error:
             lines, at = block.decode(errors="replace").splitlines(), error.at
             rows = (_split(line, self.delimiter)[at : at + 1] for line in lines)

@@ -18,6 +18,7 @@ from gazelab.analysis.readers.assemble import (
     eyes_of,
     first,
     measured,
+    place,
 )
 from gazelab.analysis.readers.cells import Kind, number
 from gazelab.analysis.readers.headers import AXES
@@ -190,7 +191,9 @@ def _recordings(
     screen_px = (numbers[0], numbers[1]) if len(numbers) == 2 else None
     accuracy_deg = number(first(rows, "accuracy"))
     rows, marks = _with_trials(rows)
-    rows = _samples(rows, facts.format == "Tobii Studio")
+    where = place(rows, facts.path)
+    if (rows := _samples(rows, facts.format == "Tobii Studio")).empty:
+        raise GazelabError(f"{where} has no gaze samples. Export it with gaze, or leave it out.")
     if frame.endswith("media"):
         rows = _media_to_screen(rows, str(facts.path))
     area = _display_area(rows, screen_px or hints.screen_px)

@@ -301,6 +301,13 @@ def test_a_typed_value_that_the_file_overrules_is_named(tmp_path):
     assert "1600x900 is not used where the file states its own value: 1920x1080" in " ".join(notes)
 
 
+def test_a_label_that_is_typed_another_way_splits_nothing(tmp_path):
+    rows = samples().assign(image="café.png", participant="P1")
+    rows.loc[50, "image"], rows.loc[90, "participant"] = "Cafe\u0301.png", "p1"
+    [showing] = read(tmp_path, rows).showings
+    assert (showing.onset_us, showing.offset_us) == (5e6, 7e6)
+
+
 def test_a_pupil_in_millimetres_beats_one_in_pixels(tmp_path):
     recording = read(tmp_path, samples().assign(pupil_px=41, pupil_mm=3.5))
     assert set(recording.columns["combined_pupil_mm"]) == {3.5}
@@ -313,3 +320,32 @@ def test_an_images_onset_is_not_passed_over_in_a_table_of_trials(tmp_path):
     saved(tmp_path / "t.csv", trials.assign(start_ms=5000))
     with pytest.raises(GazelabError, match=r"image_onset_ms, start_ms could .*Delete or rename"):
         read(tmp_path, samples(), trials=tmp_path / "t.csv")
+
+
+HEADERS = [
+    *("time_ms", "Recording timestamp", "system_time_stamp", "duration_ms", "end_ms", "own"),
+    *("{}_px", "left_{}_px", "right_{}_norm", "Gaze point {}", "Gaze point left {}"),
+    *("Fixation point {}", "left_gaze_point_on_display_area_{}", "pupil_mm", "confidence"),
+    *("valid", "Validity left", "right_valid", "blink", "on_surf", "Event", "image", "subject"),
+]
+ROLES = ["time", "duration", "end", "x", "y", "left_x", "right_y", "valid", "left_valid", "lost"]
+
+
+@settings(max_examples=150)
+@given(random=st.randoms(use_true_random=True))
+def test_any_columns_and_any_choice_give_gaze_or_a_message(tmp_path_factory, random):
+    rising = 1000 + 100 * np.arange(12)
+    cells = [rising, rising, 100, 1, [0, 1], [0, 4], 0, np.nan, [300, np.nan], ["Fixation", "MSG"]]
+    headers = [random.choice(HEADERS[:3]), *random.sample(HEADERS, random.randint(2, 7))]
+    names = dict.fromkeys(header.format(axis) for header in headers for axis in "XY")
+    rows = pd.DataFrame({name: np.resize(random.choice(cells), 12) for name in names})
+    rows[headers[0]] = rising
+    roles = random.sample(ROLES, random.randint(0, 2))
+    columns = {role: random.choice(["", *names]) for role in roles}
+    path = saved(tmp_path_factory.getbasetemp() / "gaze.csv", rows)
+    try:
+        recordings = read_recordings(path, columns=columns, coordinates="px", **SCREEN)
+    except GazelabError as error:
+        assert "gaze.csv" in str(error) or "--column" in str(error)  # noqa: PT017
+    else:
+        assert 0 < sum(len(each.time_us) for each in recordings) <= len(rows)

@@ -96,6 +96,13 @@ def test_a_slip_in_a_sample_is_not_taken_for_a_message(tmp_path, line):
         read(tmp_path, "\n".join(lines) + "\n")
 
 
+def test_gaze_that_is_all_words_is_not_all_messages(tmp_path):
+    rows = samples().assign(x_px="left", y_px="top")
+    rows.loc[20, XY] = None
+    with pytest.raises(GazelabError, match="found 'left', which is not a number"):
+        read(tmp_path, rows)
+
+
 def test_a_long_file_may_end_in_nothing_but_messages(tmp_path):
     said = "".join(f"{7000 + n},MSG,{'words ' * 100}\n" for n in range(table.MAX_LINE_BYTES // 140))
     assert_same_gaze(read(tmp_path, samples().to_csv(index=False) + said), samples())

@@ -184,6 +184,12 @@ def test_an_export_without_gaze_says_what_to_export(tmp_path):
         read_recordings(saved(tmp_path / "a.csv", rows))
 
 
+def test_a_recording_without_samples_is_named(tmp_path):
+    rows = pd.concat([pro_lab(["a"]), pro_lab(["a"], "P2").query("Sensor != 'Eye Tracker'")])
+    with pytest.raises(GazelabError, match=r"\(P2, Recording1\) has no gaze samples"):
+        read_recordings(saved(tmp_path / "a.csv", rows), **SCREEN)
+
+
 def test_studio_3(tmp_path):
     gaze = samples()
     rows = pd.DataFrame({"ParticipantName": "P7", "RecordingTimestamp": gaze["time_ms"]})
