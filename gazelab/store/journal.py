@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazelab.errors import GazelabError
-from gazelab.files import move, write_whole
+from gazelab.files import DRAFT_NAME, move, write_whole
 
 JOURNAL_FILE, DUE_FILE = ".change.json", ".change-due.json"
 
@@ -67,6 +67,11 @@ class Journal:
                 found = [real(root / name) for name in names]
                 return found if own or all(root in each.parents for each in found) else []
 
+            names = *data["drafts"], *data["emptied"], *(n for r in data["renames"] for n in r[:2])
+            if any("\0" in name for name in names) or not all(
+                DRAFT_NAME.fullmatch(Path(name).name) for name in data["drafts"]
+            ):
+                raise ValueError("Only drafts may ever be deleted whole.")
             renames = ((paths(*both), stamp) for *both, stamp in data["renames"])
             return cls(
                 root,

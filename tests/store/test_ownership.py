@@ -204,15 +204,24 @@ def test_a_file_that_is_saved_during_a_command_is_not_overwritten(tmp_path):
 
 
 def test_the_note_of_a_change_in_another_study_touches_nothing_outside(tmp_path):
-    planted = plant(tmp_path, "outside/file")
+    planted = plant(tmp_path, "outside/file", ".draft-0123456789ab/file")
     (study := tmp_path / "received").mkdir()
     (study / ".change-due.json").write_text(
-        '{"inode": -1, "drafts": ["../outside"], "emptied": [],'
+        '{"inode": -1, "drafts": ["../.draft-0123456789ab"], "emptied": [],'
         ' "renames": [["../outside/file", "taken", null]]}'
     )
     recover(study)
     assert intact(planted)
     assert state(study) == {}
+
+
+@pytest.mark.parametrize("drafts", ['["sessions"]', '".draft-0123456789ab"'])
+def test_a_damaged_note_deletes_nothing(study, gazelab, drafts):
+    text = f'{{"inode": 1, "drafts": {drafts}, "emptied": [], "renames": []}}'
+    (study / ".change.json").write_text(text)
+    before = state(study)
+    assert "is damaged" in gazelab("status", study, fails=True).output
+    assert state(study) == before
 
 
 _CONTENDER = """
