@@ -201,3 +201,21 @@ def test_what_is_passed_over_is_named_with_a_remedy(gazelab, study, given, comma
     assert "more.jpg. Subfolders are not searched" in output
     assert "Thumbs" not in output
     assert "._plain" not in output
+
+
+def test_an_import_finds_and_refuses_the_same_images(gazelab, tmp_path, given):
+    write_unfit(given)
+    Image.fromarray(COLOURS).save(given / "web.jfif")
+    Image.fromarray(COLOURS[::-1]).save(given / "drawn.gif")
+
+    def bring_in(*names, fails=False):
+        rows = "".join(f"P1,{name},{500 * n},300,90,90\n" for n, name in enumerate(names))
+        table = tmp_path / "gaze.csv"
+        table.write_text("participant,stimulus,onset_ms,duration_ms,x_px,y_px\n" + rows)
+        screen = "--screen-px", "400x300", "--screen-mm", "400x300", "--distance-mm", 600
+        options = "--images", given, "--placement", "fit", *screen
+        return gazelab("import", tmp_path / "new", table, *options, fails=fails).output
+
+    assert "grey12.tif has 16-bit pixels" in bring_in("grey12.tif", fails=True)
+    bring_in("web.jfif", "drawn")
+    assert sorted(Study.open(tmp_path / "new").scenes) == ["drawn", "web"]
