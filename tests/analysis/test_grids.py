@@ -267,3 +267,16 @@ def test_compare_on_two_map_files_gives_the_table(usual, gazelab, name):
         heat, binary = arrays["heatmap"], arrays["binary"]
     assert (heat.shape, heat.dtype, heat.max()) == ((600, 800), np.uint16, 65535)
     assert metrics.iou(binary, half_mass(heat)) > 0.9
+
+
+def test_compare_scores_a_user_s_own_file_on_the_grid_of_the_other(usual, gazelab, tmp_path):
+    Image.fromarray(picture("s01", (800, 600))[..., 0]).save(mine := tmp_path / "mine.png")
+    seen = usual.folder / "maps" / "s01+rgb+free_viewing.npz"
+    table = usual.comparisons.query("comparison == 'sharp' and scene == 's01'").set_index("maps")
+    _, *ssim = gazelab("compare", mine, seen).stdout.splitlines()[1].split()
+    expected = table.loc[["continuous", "binary"], "ssim"].tolist()
+    assert list(map(float, ssim)) == pytest.approx(expected, abs=5e-4)
+
+    with np.load(seen) as arrays:
+        np.savez(damaged := tmp_path / "damaged.npz", **{**arrays, "grid": [10**6, 10**6]})
+    assert "damaged.npz is damaged" in gazelab("compare", mine, damaged, fails=True).output
