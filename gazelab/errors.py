@@ -1,6 +1,7 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 import difflib
+import errno
 import sys
 from collections.abc import Iterable
 
@@ -39,6 +40,8 @@ class MissingExtraError(GazelabError):
 
 def explained(error: Exception) -> str:
     """An error's message, with the system's own errors as a file and a reason."""
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return f"{error.strerror}. Free some space on the study's disk, and try again."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error)

@@ -49,6 +49,13 @@ def inside(folder: Path, relative: str) -> Path:
     return folder.joinpath(*parts)
 
 
+def check_link(path: Path) -> Path:
+    """The path, unless it is a link to a disk that is not connected, which would pass for empty."""
+    if path.is_symlink() and not path.exists():
+        raise GazelabError(f"{path} leads to {path.resolve()}, which is not there. Connect it.")
+    return path
+
+
 def sha256(path: Path) -> str:
     """The hash of a file's bytes."""
     digest = hashlib.sha256()

@@ -94,7 +94,8 @@ def rename(study: Study, participant: str, new_id: str) -> Erased:
         if new_id != folder.name:
             change.move(folder, folder.with_name(new_id))
     in_use = _holding(study.session_folders(), info.participant)
-    return Erased(traces.derived, () if in_use else tuple(still_naming(study, info.participant)))
+    left = traces.sessions[1:] if in_use else still_naming(study, info.participant)
+    return Erased(traces.derived, tuple(left))
 
 
 def _nameless(info: SessionInfo) -> object:
@@ -121,7 +122,7 @@ def withdraw(study: Study, participant: str) -> Erased:
         for folder in traces.derived:
             delete_derived(change, folder)
         kept = delete_sessions(change, traces.sessions)
-    named = still_naming(study, traces.participant)
+    named = dict.fromkeys((*traces.doubtful, *still_naming(study, traces.participant)))
     left = *kept, *(path for path in named if not any(each in path.parents for each in kept))
     return Erased((*traces.sessions, *traces.derived), left)
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
-from gazelab.files import ID_RULE, fold, inside, is_id, sha256
+from gazelab.files import ID_RULE, check_link, fold, inside, is_id, sha256
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.protocol import Cell, Protocol
 from gazelab.protocols.schedule import least_filled_group
@@ -82,7 +82,7 @@ class Study:
         return dict(hashes)
 
     def session_folders(self) -> list[Path]:
-        found = self.sessions_folder.glob("[!.]*")
+        found = map(check_link, check_link(self.sessions_folder).glob("[!.]*"))
         return sorted(p for p in found if p.is_dir() and not p.match(KEPT_FILES.format("*")))
 
     def sessions(self) -> list[Session]:

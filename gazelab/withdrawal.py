@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.files import fold, sha256
+from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import INFO_FILE, SessionInfo, read_info
 from gazelab.store.change import Change
@@ -19,9 +20,10 @@ from gazelab.store.ownership import LEDGER_FILE, files_in
 from gazelab.store.results import CACHE_FOLDER, PROVENANCE_FILE, is_sheet
 from gazelab.study import KEPT_FILES, Study
 
+_COPY = r"( - Copy| copy|-yours)?( \(\d+\)|[- ]\d+)?"
 _RECORDING = re.compile(  # With its copies, such as "gaze - Copy.tsv", and the systems' litter.
-    r"\.?((gaze|fixations)\b.*\.tsv|events\b.*\.jsonl|session\b.*\.json|protocol\b.*\.yaml).*"
-    rf"|{LEDGER_FILE}|\.DS_Store|Thumbs\.db|desktop\.ini"
+    rf"((gaze|fixations){_COPY}\.tsv|events{_COPY}\.jsonl|session{_COPY}\.json|protocol{_COPY}\.yaml)"
+    rf"|\.session\.json\.\d+\.tmp|{LEDGER_FILE}|\.DS_Store|Thumbs\.db|desktop\.ini"
 )
 _NOT_TEXT = ".npz", ".npy", ".png", ".jpg", ".jpeg", ".gz"
 
@@ -35,25 +37,37 @@ class Traces:
     """The session, and every copy of it in the study."""
     derived: tuple[Path, ...]
     """The results, copies of them, and exports."""
+    doubtful: tuple[Path, ...]
+    """Other people's sessions, going by their ids, that hold the very same gaze."""
 
 
 def traces_of(study: Study, session: Path) -> Traces:
     """Search the whole study. A damaged session is known by its folder's name alone."""
     info = _info(session)
     name = info.participant if info else session.name
+    taken = {fold(folder.name) for folder in study.session_folders()}
     sessions, derived = [session], [study.results_folder] * study.results_folder.is_symlink()
+    doubtful, inner_studies = [], []
     for folder, files in _walk(study.folder):
         if folder == session or folder in derived:
             continue
         if INFO_FILE in files:
-            sessions += [folder] * bool(info and _is_copy(folder, session, info))
+            if info and (other := _info(folder)) and _same_recording(session, info, folder, other):
+                # A copy that was made before a rename has an id that nobody holds any more.
+                theirs = fold(other.participant) in taken - {fold(name), fold(session.name)}
+                (doubtful if theirs and not info.started else sessions).append(folder)
+        elif PROTOCOL_FILE in files and folder != study.folder:
+            inner_studies.append(folder)
         elif (
             folder == study.results_folder
             or is_export(folder)
             or (PROVENANCE_FILE in files and _mentions(folder / "participants.csv", name))
         ):
             derived.append(folder)
-    return Traces(name, tuple(sessions), tuple(derived))
+    # Another study that lies within this one is concerned only if it holds the recording too.
+    others = {each for each in inner_studies if not any(each in s.parents for s in sessions)}
+    derived = [folder for folder in derived if others.isdisjoint(folder.parents)]
+    return Traces(name, tuple(sessions), tuple(derived), tuple(doubtful))
 
 
 def delete_derived(change: Change, folder: Path) -> None:
@@ -68,15 +82,13 @@ def delete_derived(change: Change, folder: Path) -> None:
 def delete_sessions(change: Change, sessions: tuple[Path, ...]) -> list[Path]:
     """Delete recordings. The user's other files in their folders go to folders without the id."""
     moves: dict[Path, Path] = {}
+    gone = {path for s in sessions for path in s.iterdir() if _RECORDING.fullmatch(path.name)}
+    for path in sorted(gone):
+        change.delete(path)
     for folder in sessions:
-        if any(other in folder.parents for other in sessions):
-            continue
-        files = files_in(folder)
-        for name in [name for name in files if _RECORDING.fullmatch(Path(name).name)]:
-            change.delete(files.pop(name))
         for path in (folder, *filter(Path.is_dir, folder.rglob("*"))):
             change.drop_if_empty(path)
-        if files:
+        if {*files_in(folder).values()} - gone and {*sessions}.isdisjoint(folder.parents):
             names = (folder.with_name(KEPT_FILES.format(n)) for n in count(1))
             kept = next(name for name in names if not name.exists() and name not in moves)
             moves[kept] = folder
@@ -86,13 +98,13 @@ def delete_sessions(change: Change, sessions: tuple[Path, ...]) -> list[Path]:
 
 def still_naming(study: Study, participant: str) -> list[Path]:
     """The files that have an id in their text, or in their name or their folder's."""
-    found = []
+    found = list(study.folder.glob(".git"))  # Its history holds whatever was committed.
     for folder, files in _walk(study.folder):
         if folder == study.stimuli_folder:
             continue
         # Other people's recordings hold only numbers, and scenes that may be named like an id.
         own = INFO_FILE in files
-        for path in (folder / name for name in files if name != LEDGER_FILE):
+        for path in (folder / name for name in files if name not in (LEDGER_FILE, PROTOCOL_FILE)):
             if own and _RECORDING.fullmatch(path.name):
                 info = _info(folder) if path.name == INFO_FILE else None
                 found += [folder] * bool(info and fold(info.participant) == fold(participant))
@@ -103,21 +115,17 @@ def still_naming(study: Study, participant: str) -> list[Path]:
     return found
 
 
-def _is_copy(folder: Path, session: Path, info: SessionInfo) -> bool:
-    """Two laptops can each have a P01, so the id alone does not make a copy."""
-    other = _info(folder)
-    if not other or (other.seed, other.started) != (info.seed, info.started):
+def _same_recording(one: Path, info: SessionInfo, other: Path, theirs: SessionInfo) -> bool:
+    """Two laptops can each have a P01, so an id never decides this alone."""
+    if (theirs.seed, theirs.started) != (info.seed, info.started):
         return False
     if info.started:
         return True
-    # An import has no date. A folder under sessions/ is in use, so it must agree on both counts.
-    same_id = fold(other.participant) == fold(info.participant)
-    mine, theirs = _gaze_file(session), _gaze_file(folder)
-    if not mine or not theirs:
-        return same_id
-    if folder.parent == session.parent:
-        return same_id and _first_rows(mine) == _first_rows(theirs)
-    return same_id or sha256(mine) == sha256(theirs)
+    # An import has no date, and may have gained runs since it was copied.
+    a, b = _gaze_file(one), _gaze_file(other)
+    if not a or not b or _first_rows(a) != _first_rows(b):
+        return False
+    return fold(theirs.participant) == fold(info.participant) or sha256(a) == sha256(b)
 
 
 def _gaze_file(folder: Path) -> Path | None:

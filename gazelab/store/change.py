@@ -2,15 +2,24 @@
 
 import os
 import shutil
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gazelab.errors import GazelabError
-from gazelab.files import DRAFT_NAME, draft_name, inside, sha256, sync
+from gazelab.files import DRAFT_NAME, check_link, inside, sha256, sync
 from gazelab.locks import LOCKS_FOLDER, LockedError, locked
 from gazelab.store.first_release import undo_first_release
-from gazelab.store.journal import Journal, Rename, free_name, real, stamp_of
+from gazelab.store.journal import (
+    DRAFT_PREFIX,
+    DUE_FILE,
+    Journal,
+    Rename,
+    free_name,
+    real,
+    stamp_of,
+)
 from gazelab.store.ownership import LEDGER_FILE, files_in, ledger_text, written_in
 
 _LEFTOVERS = ".draft-*", "sessions/.draft-*", "..change.json.*.tmp"
@@ -53,9 +62,9 @@ class Change:
             raise GazelabError(f"{target} exists already. Choose another name.")
         self._renames.append(Rename(real(source), real(target)))
 
-    def delete(self, path: Path) -> None:
-        """Delete what is gazelab's whoever changed it: a cache, or a withdrawn recording."""
-        self._renames.append(Rename(real(path), self._scratch(path.parent), stamp_of(path)))
+    def delete(self, path: Path, digest: str | None = None) -> None:
+        """Delete a file if it keeps this hash. A cache or a withdrawn recording needs none."""
+        self._renames.append(Rename(real(path), self._scratch(path.parent), stamp_of(path, digest)))
 
     def drop_if_empty(self, folder: Path) -> None:
         """Delete a folder, and a link to it, if the change leaves nothing in it."""
@@ -86,7 +95,7 @@ class Change:
             if found is not None and found == hashes.get(name):
                 continue
             if found is not None and found == kept:
-                self.delete(path)
+                self.delete(path, found)
                 inner = (p for p in path.parents if folder in p.parents and not p.is_symlink())
                 self._journal.emptied.update(map(real, inner))
             elif name in files and os.path.lexists(path):
@@ -106,7 +115,7 @@ class Change:
         """A free name in a draft. A rename cannot cross to another disk, so each has its own."""
         home = _home(target.absolute(), self._journal.root)
         if home not in self._drafts:
-            self._drafts[home] = home / draft_name()
+            self._drafts[home] = home / f"{DRAFT_PREFIX}{uuid.uuid4().hex[:8]}"
             self._journal.drafts.append(self._drafts[home])
             self._journal.save()
             self._drafts[home].mkdir()
@@ -121,7 +130,7 @@ class Change:
             if (after := _content(copy)) == before:
                 continue
             if before is not None:
-                self.delete(path)
+                self.delete(path, sha256(path))
             if after is not None:
                 sync(copy)
                 self._renames.append(Rename(real(copy), real(path)))
@@ -136,8 +145,7 @@ def changing(study: Path) -> Iterator[Change]:
     with ExitStack() as stack:
         stack.enter_context(_made_if_needed(study))
         stack.enter_context(locked(study, whole=True))
-        _clear_up(root := study.resolve())
-        stack.callback((journal := Journal(root)).finish)
+        stack.callback((journal := _cleared_up(study.resolve())).finish)
         yield (change := Change(journal, stack))
         change._commit()
 
@@ -146,12 +154,22 @@ def recover(study: Path) -> None:
     """Finish or undo what a killed command left, unless that command is in fact still running."""
     patterns = *_LEFTOVERS, ".change*.json", ".results-[no][el][wd]"
     if any(any(study.glob(pattern)) for pattern in patterns):
-        with suppress(LockedError), changing(study):
-            pass
+        try:
+            with changing(study):
+                pass
+        except LockedError as error:
+            if (study / DUE_FILE).exists():  # The study is half changed, and must not be read.
+                raise LockedError(f"Another command's changes are unfinished. {error}") from error
 
 
-def _clear_up(root: Path) -> None:
-    Journal.left_in(root).finish()
+def _cleared_up(root: Path) -> Journal:
+    """A new journal, once the last one is finished and the drafts of killed sessions are gone."""
+    left = Journal.left_in(root)
+    if not all(draft.parent.exists() for draft in left.drafts):  # Wait for a disk that is absent.
+        for path in (*root.glob("*"), *root.glob("sessions/*")):
+            if real(path) not in left.emptied:
+                check_link(path)
+    left.finish()
     undo_first_release(root)
     for path in [path for pattern in _LEFTOVERS for path in root.glob(pattern)]:
         if path.is_file():
@@ -159,6 +177,7 @@ def _clear_up(root: Path) -> None:
         elif DRAFT_NAME.fullmatch(path.name):
             with suppress(LockedError), locked(path):  # A session is just being made in it.
                 shutil.rmtree(path, ignore_errors=True)
+    return Journal(root, left.drafts)
 
 
 @contextmanager
@@ -176,8 +195,7 @@ def _made_if_needed(study: Path) -> Iterator[None]:
 def _home(target: Path, root: Path) -> Path:
     """The study, unless the way to `target` leaves it or its disk."""
     way = [path for path in (target, *target.parents) if os.path.lexists(path)]
-    if not way[0].exists():
-        raise GazelabError(f"{way[0]} leads to {way[0].resolve()}, which is not there.")
+    check_link(way[0])
     if root not in map(Path.resolve, way):
         return way[0].resolve()
     for path in way:

@@ -8,7 +8,6 @@ long as the renames are under way. That needs no room, so a change can be undone
 import json
 import os
 import shutil
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,9 +16,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazelab.errors import GazelabError
-from gazelab.files import DRAFT_NAME, move, write_whole
+from gazelab.files import move, sha256, write_whole
 
 JOURNAL_FILE, DUE_FILE = ".change.json", ".change-due.json"
+DRAFT_PREFIX = ".draft-of-change-"
+_GIVE_UP = (
+    "Move the study's hidden .change and .draft items out of it, and see with gazelab status that "
+    "nothing is missing."
+)
 
 
 class Rename(NamedTuple):
@@ -30,10 +34,15 @@ class Rename(NamedTuple):
     stamp: str | None = None
 
 
-def stamp_of(path: Path) -> str:
-    """What changes when somebody saves a file."""
-    found = path.lstat()
-    return "folder" if stat.S_ISDIR(found.st_mode) else f"{found.st_size} {found.st_mtime_ns}"
+def stamp_of(path: Path, digest: str | None) -> str:
+    """What changes when somebody saves a file. Without a hash, it fits whatever is there."""
+    return f"{path.lstat().st_mtime_ns} {digest}" if digest else ""
+
+
+def _still_has(path: Path, stamp: str) -> bool:
+    """The time spares reading the file again. The hash serves in a copy of the study."""
+    time_ns, _, digest = stamp.partition(" ")
+    return not stamp or str(path.lstat().st_mtime_ns) == time_ns or sha256(path) == digest
 
 
 def free_name(path: Path) -> Path:
@@ -60,30 +69,35 @@ class Journal:
             return cls(root)
         try:
             data = json.loads(path.read_bytes())
-            # A copy of the study, or one from somebody else, has no say over files outside it.
-            own = data["inode"] == root.stat().st_ino
-
-            def paths(*names: str) -> list[Path]:
-                found = [real(root / name) for name in names]
-                return found if own or all(root in each.parents for each in found) else []
-
-            names = *data["drafts"], *data["emptied"], *(n for r in data["renames"] for n in r[:2])
-            if any("\0" in name for name in names) or not all(
-                DRAFT_NAME.fullmatch(Path(name).name) for name in data["drafts"]
-            ):
-                raise ValueError("Only drafts may ever be deleted whole.")
-            renames = ((paths(*both), stamp) for *both, stamp in data["renames"])
-            return cls(
+            left = cls(
                 root,
-                [draft for name in data["drafts"] for draft in paths(name)],
-                [Rename(both[0], both[1], stamp) for both, stamp in renames if both],
-                {folder for name in data["emptied"] for folder in paths(name)},
+                [_path(root, name) for name in data["drafts"]],
+                [Rename(_path(root, a), _path(root, b), stamp) for a, b, stamp in data["renames"]],
+                {_path(root, name) for name in data["emptied"]},
             )
+            own = data["inode"] == root.stat().st_ino or data["study"] == str(root)
+            if not all(draft.name.startswith(DRAFT_PREFIX) for draft in left.drafts):
+                raise ValueError("Only drafts may ever be deleted whole.")
         except (ValueError, LookupError, TypeError) as error:
             raise GazelabError(
-                f"{path}, the note of an interrupted command, is damaged. Move it and the .draft "
-                "folders out of the study, and see with gazelab status that nothing is missing."
+                f"{path}, the note of an interrupted command, is damaged. {_GIVE_UP}"
             ) from error
+        # A copy of the study, or one from somebody else, has no say over files outside it.
+        named = *left.drafts, *left.emptied, *(each for r in left.renames for each in r[:2])
+        foreign = {each for each in named if not own and root not in each.parents}
+        if path.name == JOURNAL_FILE:
+            return cls(root, [*{*left.drafts} - foreign], [], left.emptied - foreign)
+        if foreign:
+            raise GazelabError(
+                f"{root} was copied from {data['study']} while a command was unfinished there. Run "
+                "gazelab status on the original, and copy it again."
+            )
+        if absent := [draft for draft in left.drafts if not draft.exists()]:
+            raise GazelabError(
+                f"An interrupted command cannot be finished without {absent[0]}. Connect its disk. "
+                f"If it is gone for good: {_GIVE_UP}"
+            )
+        return left
 
     def save(self) -> None:
         def named(value: Any) -> str:
@@ -91,7 +105,9 @@ class Journal:
             return (path.relative_to(self.root) if self.root in path.parents else path).as_posix()
 
         lists = {"drafts": self.drafts, "renames": self.renames, "emptied": [*self.emptied]}
-        text = json.dumps({"inode": self.root.stat().st_ino, **lists}, default=named)
+        text = json.dumps(
+            {"study": str(self.root), "inode": self.root.stat().st_ino, **lists}, default=named
+        )
         write_whole(self.root / JOURNAL_FILE, text)
 
     def commit(self) -> None:
@@ -124,7 +140,8 @@ class Journal:
                 folder.resolve().rmdir()
             if folder.is_symlink() and not folder.exists():
                 folder.unlink()
-        if not any(draft.exists() for draft in self.drafts):  # Else the next command tries again.
+        self.drafts = [draft for draft in self.drafts if draft.exists()]
+        if not self.drafts:  # Else the next command tries again.
             (self.root / JOURNAL_FILE).unlink(missing_ok=True)
 
     def _settle(self) -> None:
@@ -148,13 +165,19 @@ class Journal:
             if not os.path.lexists(source):
                 continue
             if stamp is not None:
-                if not os.path.lexists(target) and stamp_of(source) == stamp:
+                if not os.path.lexists(target) and _still_has(source, stamp):
                     yield source, target
                 continue
             # The user may have saved a file here meanwhile. On Windows, a is also named A.
             if os.path.lexists(target) and not os.path.samestat(source.lstat(), target.lstat()):
                 yield target, free_name(target)
             yield source, target
+
+
+def _path(root: Path, name: str) -> Path:
+    if "\0" in name:
+        raise ValueError(name)
+    return real(root / name)
 
 
 def real(path: Path) -> Path:

@@ -129,7 +129,7 @@ def write_sources(folder):
 
 def leave_a_change_undone(study):
     """As a command does that is killed, on the computer that the study was copied from."""
-    (draft := study / ".draft-0123456789ab").mkdir()
+    (draft := study / ".draft-of-change-1").mkdir()
     (draft / "new.txt").write_text("new")
     Journal(study, [draft], [Rename(draft / "new.txt", study / "new.txt")], {draft}).save()
     (study / JOURNAL_FILE).rename(study / DUE_FILE)

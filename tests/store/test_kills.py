@@ -91,3 +91,36 @@ def test_a_killed_command_is_all_or_nothing(study, gazelab, run, prepare, tmp_pa
     if outcomes[-1] == 0:
         run(command)
         assert state(everything) == after
+
+
+def half_made(study, command, run):
+    """Kill a command among its renames, and give the state that it would have ended in."""
+    saved = shutil.copytree(study.parent, study.parent.with_suffix(".saved"), symlinks=True)
+    changes, after = run(command), state(study)
+    for at in range(changes - 1, 0, -3):
+        shutil.rmtree(study.parent)
+        shutil.copytree(saved, study.parent, symlinks=True)
+        run(command, at, signal.SIGKILL)
+        if (study / ".change-due.json").exists() and not after.items() <= state(study).items():
+            return after
+    raise AssertionError("no kill came among the renames")
+
+
+def test_a_change_waits_for_a_disk_and_is_not_spoilt_by_a_copy(study, gazelab, run):
+    disk = study.parent / "disk"
+    (study / "sessions").symlink_to(shutil.move(study / "sessions", disk))
+    after = half_made(study, importing(study, ["S02"], ["c"]), run)
+    copy = shutil.copytree(study, study.parent / "copy", symlinks=True)
+    assert "copy it again" in gazelab("status", copy, fails=True).output
+    disk.rename(away := disk.with_name("away"))
+    assert "Connect its disk" in gazelab("status", study, fails=True).output
+    away.rename(disk)
+    gazelab("status", study)
+    assert state(study) == after
+
+
+def test_a_plain_copy_of_a_half_changed_study_is_finished_too(study, gazelab, run):
+    after = half_made(study, importing(study, ["S02"], ["c"]), run)
+    copy = shutil.copytree(study, study.parent / "copy", copy_function=shutil.copy)
+    gazelab("status", copy)
+    assert state(copy) == after

@@ -1,5 +1,6 @@
 """gazelab deletes or overwrites only what it wrote and nobody has changed."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -204,20 +205,31 @@ def test_a_file_that_is_saved_during_a_command_is_not_overwritten(tmp_path):
 
 
 def test_the_note_of_a_change_in_another_study_touches_nothing_outside(tmp_path):
-    planted = plant(tmp_path, "outside/file", ".draft-0123456789ab/file")
+    planted = plant(tmp_path, "file", ".draft-of-change-1/file")
     (study := tmp_path / "received").mkdir()
-    (study / ".change-due.json").write_text(
-        '{"inode": -1, "drafts": ["../.draft-0123456789ab"], "emptied": [],'
-        ' "renames": [["../outside/file", "taken", null]]}'
-    )
+    note = {"study": "elsewhere", "inode": -1, "drafts": ["../.draft-of-change-1"], "emptied": []}
+    (study / ".change.json").write_text(json.dumps(note | {"renames": []}))
     recover(study)
-    assert intact(planted)
     assert state(study) == {}
+    (study / ".change-due.json").write_text(
+        json.dumps(note | {"renames": [["../file", "a", None]]})
+    )
+    with pytest.raises(GazelabError, match="was copied from elsewhere"):
+        recover(study)
+    assert intact(planted)
+
+
+@pytest.mark.parametrize("name", ["sessions", "sessions/S02"])
+def test_sessions_on_a_disk_that_is_not_plugged_in_are_not_passed_over(study, gazelab, name):
+    shutil.rmtree(study / name)
+    (study / name).symlink_to(study.parent / "unplugged")
+    for command in ("status", "analyze"):
+        assert "which is not there" in gazelab(command, study, fails=True).output
 
 
 @pytest.mark.parametrize("drafts", ['["sessions"]', '".draft-0123456789ab"'])
 def test_a_damaged_note_deletes_nothing(study, gazelab, drafts):
-    text = f'{{"inode": 1, "drafts": {drafts}, "emptied": [], "renames": []}}'
+    text = f'{{"study": "", "inode": 1, "drafts": {drafts}, "emptied": [], "renames": []}}'
     (study / ".change.json").write_text(text)
     before = state(study)
     assert "is damaged" in gazelab("status", study, fails=True).output

@@ -91,3 +91,30 @@ def test_a_damaged_session_can_be_withdrawn(study, gazelab):
     withdraw(gazelab, study)
     assert traces(study, "Jane") == []
     gazelab(*importing(study, ["S04"], ["a"]))
+
+
+def test_a_copy_among_the_sessions_goes_after_a_rename_too(study, gazelab):
+    copy = shutil.copytree(study / "sessions" / "S02", study / "sessions" / "S02 - Copy")
+    assert str(copy) in gazelab("participant", "rename", study, "S02", "P02").stdout
+    withdraw(gazelab, study, "P02")
+    assert traces(study, "S02") == []
+
+
+def test_another_study_within_this_one_keeps_its_own_person_of_that_id(study, gazelab):
+    gazelab(*importing(pilot := study / "pilot", ["S02"], ["c"]))
+    gazelab("export", pilot, "--bids", pilot / "dataset")
+    gazelab("analyze", pilot, "--quick")
+    before = state(pilot)
+    assert "pilot" in withdraw(gazelab, study, "S02").partition("NOT deleted")[2]
+    assert state(pilot) == before
+
+
+def test_what_was_dropped_into_the_folder_by_mistake_is_kept(study, gazelab):
+    session = study / "sessions" / "S02"
+    shutil.move(study / "sessions" / "S03", session)
+    plant(session, "session notes.json", "gaze-all-participants.tsv", "fixations.tsv.xlsx")
+    mine = {name: digest for name, digest in state(session).items() if "S03" in name or " " in name}
+    withdraw(gazelab, study, "S02")
+    (kept,) = study.glob("sessions/(*")
+    assert mine.items() < state(kept).items()
+    assert len(list(kept.iterdir())) == 4
