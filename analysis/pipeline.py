@@ -11,16 +11,16 @@ from typing import Any
 import pandas as pd
 
 from gazelab import __version__
-from gazelab.analysis.areas import area_tables
+from gazelab.analysis.areas.measures import area_tables
 from gazelab.analysis.cache import Cache
-from gazelab.analysis.comparing import Comparer
-from gazelab.analysis.exclusions import apply_exclusions
+from gazelab.analysis.comparisons.run import Comparer
+from gazelab.analysis.dataset.exclusions import apply_exclusions
+from gazelab.analysis.dataset.eye_movements import read_movements, session_hashes
+from gazelab.analysis.dataset.sessions import Selection, select
+from gazelab.analysis.dataset.trials import movement_tables, tabulate
 from gazelab.analysis.models import model_vehicles
-from gazelab.analysis.movements import read_movements, session_hashes
 from gazelab.analysis.results import Results, write_tables
-from gazelab.analysis.selection import Selection, select
 from gazelab.analysis.threads import in_threads
-from gazelab.analysis.trials import movement_tables, tabulate
 from gazelab.errors import GazelabError, suggest
 from gazelab.files import sha256
 from gazelab.progress import Progress, silent

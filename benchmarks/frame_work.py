@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gazelab.experiment.displays.pages import page_shapes
 from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.screens.pages import page_shapes
+from gazelab.experiment.screens.views import Cross, Page, Stimulus
+from gazelab.experiment.session.sitting import plan_new, record
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.sitting import plan_new, record
 from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.base import real_time_us
 from gazelab.experiment.trackers.observer import look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker
-from gazelab.experiment.views import Cross, Page, Stimulus
-from gazelab.protocols.procedure import ScreenSettings
+from gazelab.protocols.schema.procedure import ScreenSettings
 from tests.experiment.rigs import few_points, short_study
 
 

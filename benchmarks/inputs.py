@@ -26,7 +26,7 @@ def paper_study(folder: Path) -> Path:
     from gazelab.analysis import analyze
     from gazelab.experiment.simulate import simulate
     from gazelab.new_study import create_study
-    from gazelab.protocols.edit import editing
+    from gazelab.protocols.yaml.edit import editing
 
     path = folder / "paper"
     if not path.exists():
@@ -44,7 +44,7 @@ def recording(folder: Path) -> Gaze:
     """One simulated session of three minutes at `RATE_HZ`."""
     from gazelab.experiment.simulate import simulate
     from gazelab.new_study import create_study
-    from gazelab.protocols.edit import editing
+    from gazelab.protocols.yaml.edit import editing
     from gazelab.study import Study
 
     path = folder / "fast"

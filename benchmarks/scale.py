@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 
 
 def run(*arguments: object) -> str:

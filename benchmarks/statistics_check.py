@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis import analyze
-from gazelab.protocols.protocol import Cell
+from gazelab.protocols.schema.protocol import Cell
 from tests.studies import add_session, make_study
 
 SIZE_PX = np.array([160, 120])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazelab.geometry import Floats, Screen
-from gazelab.protocols.procedure import CalibrationSettings
+from gazelab.protocols.schema.procedure import CalibrationSettings
 
 BOTH_EYES = ("left", "right")
 SCATTER_POINTS = 12

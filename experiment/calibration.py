@@ -16,10 +16,10 @@ from gazelab.experiment.attempts import (
     gaze_quality,
     mean_quality,
 )
+from gazelab.experiment.screens.views import Dot, Guide, Keys, Review
 from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.base import COLLECT_TRIES
-from gazelab.experiment.views import Dot, Guide, Keys, Review
-from gazelab.protocols.procedure import Point
+from gazelab.protocols.schema.procedure import Point
 
 SHRINK_S = 0.9
 """Time for the eyes to find a dot and settle."""

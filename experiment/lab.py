@@ -20,9 +20,8 @@ from gazelab.experiment.check import (
 from gazelab.experiment.displays.base import WrongScreenError
 from gazelab.experiment.displays.psychopy import open_display, psychopy_version
 from gazelab.experiment.recorder import UnsavedError
-from gazelab.experiment.session import Conductor
-from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.sitting import (
+from gazelab.experiment.session.conductor import Conductor
+from gazelab.experiment.session.sitting import (
     Plan,
     enrol,
     plan_new,
@@ -31,6 +30,7 @@ from gazelab.experiment.sitting import (
     save_late,
     store_answers,
 )
+from gazelab.experiment.simulate import autopilot
 from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.trackers.base import Tracker
 from gazelab.experiment.trackers.mouse import MouseTracker
@@ -38,11 +38,11 @@ from gazelab.experiment.trackers.observer import look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.files import ID_RULE, is_id
-from gazelab.locks import locked
-from gazelab.protocols.procedure import Question
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.procedure import Question
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
+from gazelab.store.locks import locked
 from gazelab.study import Study
 
 TrackerName = Literal["tobii", "simulated", "mouse"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.sitting import Plan, record
+from gazelab.experiment.session.sitting import Plan, record
 from gazelab.experiment.stage import Autopilot, Stage
 from gazelab.experiment.trackers.observer import Observer, look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from gazelab.experiment.displays.base import Display
 from gazelab.experiment.displays.keyboard import Key, typed, typed_numbers
-from gazelab.experiment.feed import CONNECTION_LOST, RATE_CHANGED, Feed
 from gazelab.experiment.recorder import Recorder
+from gazelab.experiment.screens.views import Blank, Head, Keys, Message, Page, Panel, View
 from gazelab.experiment.trackers.base import Tracker, TrackerError
-from gazelab.experiment.views import Blank, Head, Keys, Message, Page, Panel, View
-from gazelab.protocols.protocol import Protocol
+from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
+from gazelab.protocols.schema.protocol import Protocol
 
 T = TypeVar("T")
 SILENCE_S = 1.0

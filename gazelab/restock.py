@@ -17,18 +17,18 @@ from gazelab.files import fold, inside, sha256
 from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
-from gazelab.stimuli.collect import Copier, check_new_id, file_stem
-from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
-from gazelab.stimuli.revising import clash, files_of, merged, revised, with_edits
-from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
-from gazelab.stimuli.sheet import write_sheets
-from gazelab.stimuli.subsets import (
+from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
+from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, revised, with_edits
+from gazelab.stimuli.adding.subsets import (
     Subsets,
     check_modalities,
     refilled,
     scenes_in_use,
     write_subsets,
 )
+from gazelab.stimuli.contact_sheets import write_sheets
+from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
+from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
 from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet

@@ -10,9 +10,9 @@ from unicodedata import normalize
 from pydantic import TypeAdapter, ValidationError
 
 from gazelab.errors import ProblemsError, listing, suggest
-from gazelab.protocols.analysis_settings import Comparison, Contrast
-from gazelab.protocols.document import Document, Place
-from gazelab.protocols.protocol import FORMAT, Group, Protocol, Subset
+from gazelab.protocols.schema.analysis import Comparison, Contrast
+from gazelab.protocols.schema.protocol import FORMAT, Group, Protocol, Subset
+from gazelab.protocols.yaml.document import Document, Place
 
 ImageProblem = Callable[[str, str], str | None]
 """Says what is wrong with the image of a (scene, modality), if anything."""

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 
-from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.protocols.schema.protocol import Cell, Protocol
 
 
 def least_filled_group(protocol: Protocol, taken: Iterable[str]) -> str:

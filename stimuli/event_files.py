@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import to_id
 from gazelab.progress import Progress, silent, tracked
+from gazelab.stimuli.adding.new_scenes import EVENT, new_scene, write_event_image
+from gazelab.stimuli.adding.source_files import by_scene, check_count, evenly, find_files, share_out
 from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip, Shape
-from gazelab.stimuli.finding import by_scene, check_count, evenly, find_files, share_out
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
 from gazelab.stimuli.scenes import Scene
-from gazelab.stimuli.writing import EVENT, new_scene, write_event_image
 
 SUFFIXES = {".raw": "evt", ".dat": "dat", ".aedat4": "aedat", ".es": "es"}
 KNOWN_SENSORS = (

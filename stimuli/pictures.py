@@ -15,13 +15,13 @@ from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.files import fold, sha256
 from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli import event_files
+from gazelab.stimuli.adding.new_scenes import EVENT, RGB, new_scene, write_event_image
+from gazelab.stimuli.adding.source_files import by_scene, find_files
 from gazelab.stimuli.clips import Shape, stretch_grid
-from gazelab.stimuli.finding import by_scene, find_files
 from gazelab.stimuli.frames import DSEC_STYLE, FrameStyle
 from gazelab.stimuli.images import SUFFIXES, check_new_image, image_shape, read_rgb
 from gazelab.stimuli.scenes import Scene, SceneImage
-from gazelab.stimuli.simulate import photo_events
-from gazelab.stimuli.writing import EVENT, RGB, new_scene, write_event_image
+from gazelab.stimuli.simulated_events import photo_events
 
 PARTNER_SUFFIXES = (*SUFFIXES, *event_files.SUFFIXES)
 _MARKS = {RGB: "rgb|colou?r|image|img|photo", EVENT: "events?|evts?|ev|dvs"}

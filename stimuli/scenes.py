@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from gazelab.errors import ProblemsError
 from gazelab.files import fold, write_whole
-from gazelab.protocols.document import Document
-from gazelab.protocols.values import AsDict, ByName, Id, Name, Positive, Value
+from gazelab.protocols.schema.values import AsDict, ByName, Id, Name, Positive, Value
+from gazelab.protocols.yaml.document import Document
 
 FORMAT = 1
 SCENES_FILE = "scenes.yaml"
@@ -106,7 +106,7 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
     path = folder / SCENES_FILE
     if not path.exists() or b"#" not in path.read_bytes():
         return write_scenes(folder, scenes)  # Many times faster than an edit.
-    from gazelab.protocols.edit import editing, typed_key  # Slow, and readers never need it.
+    from gazelab.protocols.yaml.edit import editing, typed_key  # Slow, and readers never need it.
 
     before = read_scenes(folder)
     with editing(path) as document:

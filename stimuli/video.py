@@ -12,12 +12,18 @@ from numpy.typing import NDArray
 from gazelab.errors import GazelabError
 from gazelab.files import to_id
 from gazelab.progress import Progress, silent, tracked
-from gazelab.stimuli.finding import by_scene, check_count, evenly, find_files, share_out
+from gazelab.stimuli.adding.new_scenes import (
+    EVENT,
+    RGB,
+    new_scene,
+    write_event_image,
+    write_rgb_image,
+)
+from gazelab.stimuli.adding.source_files import by_scene, check_count, evenly, find_files, share_out
 from gazelab.stimuli.frames import DSEC_STYLE, MAX_WINDOW_MS, FrameStyle
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.scenes import Scene
-from gazelab.stimuli.simulate import events_between, sensor_view
-from gazelab.stimuli.writing import EVENT, RGB, new_scene, write_event_image, write_rgb_image
+from gazelab.stimuli.simulated_events import events_between, sensor_view
 
 SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm")
 _WORTH_A_JUMP = 30

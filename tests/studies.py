@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gazelab.files import sha256
-from gazelab.protocols.edit import editing
 from gazelab.protocols.templates import template_text
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import write_columns
 from gazelab.session.events import event_line
 from gazelab.session.folder import new_session

@@ -16,7 +16,7 @@ from gazelab.analysis.bids.runs import run_files
 from gazelab.analysis.bids.sampling import unbroken
 from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.sessions import runs_of
-from gazelab.analysis.spreadsheets import guarded
+from gazelab.analysis.results.spreadsheets import guarded
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked

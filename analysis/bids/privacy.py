@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gazelab.files import fold, sha256
-from gazelab.protocols.procedure import Question
+from gazelab.protocols.schema.procedure import Question
 from gazelab.session.folder import Session
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 

@@ -10,7 +10,7 @@ from gazelab.analysis.importing.matching import Catalogue
 from gazelab.analysis.importing.options import PLACEMENTS, check_names, typed_rect
 from gazelab.analysis.importing.planner import Planner
 from gazelab.analysis.importing.protocol import usual_screen
-from gazelab.analysis.importing.writing import write_import
+from gazelab.analysis.importing.study_files import write_import
 from gazelab.analysis.readers import read_recordings
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent, tracked

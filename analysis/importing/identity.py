@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import combinations
 
 from gazelab.analysis.importing.repeats import Trail
-from gazelab.analysis.origins import id_from_file
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.session.folder import Session
+from gazelab.session.imported import id_from_file
 
 _EXPORTS = "gazelab", "BIDS"
 """Formats whose ids gazelab may have made up."""

@@ -14,7 +14,7 @@ from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
 from gazelab.geometry import Rect, Screen
-from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.protocols.schema.protocol import Cell, Protocol
 from gazelab.stimuli.images import SUFFIXES, read_rgb
 from gazelab.study import Study
 

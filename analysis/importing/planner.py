@@ -26,10 +26,10 @@ from gazelab.analysis.importing.sessions import (
     is_copy,
     on_screen,
 )
-from gazelab.analysis.origins import id_from_file, stimulus_folders
 from gazelab.analysis.readers import Recording, Showing
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import fold, to_id
+from gazelab.session.imported import id_from_file, stimulus_folders
 from gazelab.stimuli.images import image_shape
 from gazelab.study import Study
 

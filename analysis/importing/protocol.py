@@ -10,12 +10,12 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from gazelab.analysis.importing.matching import cell_of
-from gazelab.analysis.origins import origins, screen_of
 from gazelab.analysis.readers.recording import Recording
 from gazelab.geometry import Screen
-from gazelab.protocols.edit import editing
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.templates import template_text
+from gazelab.protocols.yaml.edit import editing
+from gazelab.session.imported import origins, screen_of
 from gazelab.study import Study
 
 DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"

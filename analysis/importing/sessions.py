@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.importing.repeats import Trail, same_viewing
-from gazelab.analysis.origins import RUN_LENGTHS, origins
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
@@ -21,6 +20,7 @@ from gazelab.session.columns import write_columns
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
+from gazelab.session.imported import RUN_LENGTHS, origins
 from gazelab.session.info import SessionInfo
 from gazelab.study import Study
 

@@ -7,7 +7,7 @@ from gazelab.analysis.metrics import formulas
 from gazelab.analysis.metrics.prepared import PreparedMap, dot, prepared_pair
 from gazelab.analysis.metrics.structure import windowed_ssim
 from gazelab.errors import ArgumentError
-from gazelab.protocols.choices import SsimWindow
+from gazelab.protocols.schema.methods import SsimWindow
 
 MapLike = ArrayLike | PreparedMap
 

@@ -7,7 +7,7 @@ whatever its duration. Fixations off the map are left out.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis.arrays import Indices, as_points, flat_pixels
+from gazelab.analysis.maps.arrays import Indices, as_points, flat_pixels
 from gazelab.analysis.metrics.agreement import MapLike
 from gazelab.analysis.metrics.prepared import PreparedMap, prepared, prepared_pair
 from gazelab.geometry import Floats

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.grids import Shape, fitted
+from gazelab.analysis.maps.grids import Shape, fitted
 from gazelab.analysis.models.maps import Map, resized
 from gazelab.errors import ArgumentError
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from gazelab.analysis.arrays import Mask
 from gazelab.analysis.cache import digest
-from gazelab.analysis.grids import Shape
+from gazelab.analysis.maps.arrays import Mask
+from gazelab.analysis.maps.grids import Shape
 from gazelab.analysis.models.job import Answer, Job
 from gazelab.analysis.models.maps import ModelMap, UnavailableError
 from gazelab.errors import GazelabError, listing

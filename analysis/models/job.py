@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis import grids, models
+from gazelab.analysis import models
 from gazelab.analysis.cache import Arrays, Cache, code_hash
-from gazelab.analysis.grids import Shape, cells_of, fitted
+from gazelab.analysis.maps import grids
+from gazelab.analysis.maps.grids import Shape, cells_of, fitted
 from gazelab.analysis.models.maps import (
     Findings,
     Map,
@@ -21,7 +22,7 @@ from gazelab.analysis.models.maps import (
 )
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
-from gazelab.protocols.attention_models import ModelSettings
+from gazelab.protocols.schema.models import ModelSettings
 from gazelab.stimuli import boxes, clips, colour, images
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.grids import Shape
+from gazelab.analysis.maps.grids import Shape
 from gazelab.errors import GazelabError
-from gazelab.protocols.values import Value
+from gazelab.protocols.schema.values import Value
 from gazelab.stimuli.scenes import Box
 
 Map = NDArray[np.float32]

@@ -6,7 +6,7 @@ from functools import partial
 from frozendict import frozendict
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.grids import Shape, cells_of
+from gazelab.analysis.maps.grids import Shape, cells_of
 from gazelab.analysis.models.bottom_up import centre_bias, coarse_itti_koch
 from gazelab.analysis.models.boxes import boxes_from_file
 from gazelab.analysis.models.detr import DEFAULT_MODEL, detr
@@ -16,7 +16,7 @@ from gazelab.analysis.models.rvt import rvt
 from gazelab.analysis.models.user_maps import folder_of_maps, python_function
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent, tracked
-from gazelab.protocols.attention_models import Kind
+from gazelab.protocols.schema.models import Kind
 from gazelab.study import Study
 
 

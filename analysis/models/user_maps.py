@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.arrays import as_map, extremes, require_mass
 from gazelab.analysis.cache import digest
-from gazelab.analysis.grids import Shape, cells_of, fitted
-from gazelab.analysis.map_reading import SUFFIXES, read_map
+from gazelab.analysis.maps.arrays import as_map, extremes, require_mass
+from gazelab.analysis.maps.files import SUFFIXES, read_map
+from gazelab.analysis.maps.grids import Shape, cells_of, fitted
 from gazelab.analysis.models.job import Answer, Job
 from gazelab.analysis.models.maps import (
     NO_PIXELS,

@@ -15,7 +15,7 @@ from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.analysis.readers.table import open_tables
 from gazelab.errors import GazelabError, listing
 from gazelab.files import to_id
-from gazelab.protocols.choices import FixationMethod
+from gazelab.protocols.schema.methods import FixationMethod
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import INFO_FILE
 

@@ -20,7 +20,7 @@ from gazelab.analysis.readers.showings import RECT_LABELS, rect_of
 from gazelab.analysis.readers.table import Table, open_tables
 from gazelab.errors import GazelabError
 from gazelab.files import inside
-from gazelab.protocols.values import spelling
+from gazelab.protocols.schema.values import spelling
 from gazelab.session.info import Device, Source
 from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from gazelab.errors import GazelabError, suggest
 from gazelab.geometry import Floats, Screen
-from gazelab.protocols.procedure import ScreenSettings
+from gazelab.protocols.schema.procedure import ScreenSettings
 
 US_PER_UNIT = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 COORDINATES = (

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.origins import has_onsets, screen_of
 from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
@@ -22,6 +21,7 @@ from gazelab.session.gaze import (
     read_samples,
     sittings_areas,
 )
+from gazelab.session.imported import has_onsets, screen_of
 from gazelab.stimuli.scenes import read_scenes
 
 _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from gazelab.analysis.map_writing import PREVIEW_PX, backdrop, shrunk
+from gazelab.analysis.comparisons.map_output import PREVIEW_PX, backdrop, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.pictures import read_preview
 from gazelab.analysis.report.scores import has_statistics, rows_of, scale, tables_of

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
-from gazelab.analysis.exclusions import qualities
-from gazelab.analysis.origins import has_onsets, origins
+from gazelab.analysis.dataset.exclusions import qualities
 from gazelab.analysis.report.scores import Row
 from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
 from gazelab.analysis.results import Results
 from gazelab.errors import listing
-from gazelab.protocols.analysis_settings import Published
+from gazelab.protocols.schema.analysis import Published
+from gazelab.session.imported import has_onsets, origins
 from gazelab.session.quality import MOST_LATE_IN_TRIAL_PERCENT, MOST_LATE_PERCENT, Topic
 
 _ROUNDING = 0.01  # Published values may have only two decimals.

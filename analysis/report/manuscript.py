@@ -13,7 +13,7 @@ from gazelab.analysis.report import figures, wording
 from gazelab.analysis.report.methods import Methods
 from gazelab.analysis.report.scores import Row, has_statistics, wide_table
 from gazelab.analysis.results import Results
-from gazelab.analysis.spreadsheets import write_csv
+from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
 
 FOLDER = "manuscript"

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from gazelab.analysis.grids import PX_PER_DEG
-from gazelab.analysis.origins import has_onsets, screen_of
+from gazelab.analysis.maps.grids import PX_PER_DEG
 from gazelab.analysis.report.findings import mishaps, order_caution
 from gazelab.analysis.report.scores import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
 from gazelab.analysis.results import Results
 from gazelab.geometry import Screen
 from gazelab.session.folder import Session
+from gazelab.session.imported import has_onsets, screen_of
 
 FEWEST_ANSWERS = 5
 """A summary of fewer answers than this would give away individual ones."""

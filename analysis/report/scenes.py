@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.areas import outlines
+from gazelab.analysis.areas.measures import outlines
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.map_writing import PREVIEW_PX, shrunk
+from gazelab.analysis.comparisons.map_output import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import PAPER_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview

@@ -7,7 +7,7 @@ import numpy as np
 from gazelab.analysis.metrics import formulas
 from gazelab.analysis.statistics.sketches import Sketch
 from gazelab.geometry import Floats
-from gazelab.protocols.choices import SsimWindow
+from gazelab.protocols.schema.methods import SsimWindow
 
 MAP_KINDS = ("binary", "continuous")
 AGREEMENT = tuple((kind, metric) for kind in MAP_KINDS for metric in formulas.PAPER_METRICS)

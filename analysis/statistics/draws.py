@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.arrays import Indices, Mask
 from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.arrays import Indices, Mask
 from gazelab.geometry import Floats
 
 MOST_BOOTSTRAPS = 200  # They estimate only a variance, which needs fewer than a p-value does.

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazelab.analysis import metrics
-from gazelab.analysis.arrays import flat_pixels, moved
 from gazelab.analysis.cache import digest
-from gazelab.analysis.grids import GridMap, fitted
-from gazelab.analysis.heatmaps import Map, heatmap
+from gazelab.analysis.maps.arrays import flat_pixels, moved
+from gazelab.analysis.maps.grids import GridMap, fitted
+from gazelab.analysis.maps.heatmaps import Map, heatmap
+from gazelab.analysis.maps.viewings import Viewing
 from gazelab.analysis.metrics.prediction import judd_area, kl_sum, share_below
 from gazelab.analysis.metrics.prepared import PreparedMap
 from gazelab.analysis.statistics.sketches import Lattice, MixedSketch, Sketch
-from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
 
 PREDICTION = tuple(("fixations", name) for name in ("nss", "auc_judd", "sauc", "kl", "ig"))

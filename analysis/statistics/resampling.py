@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.pairs import MapId, Pair
+from gazelab.analysis.comparisons.pairs import MapId, Pair
+from gazelab.analysis.maps.viewings import Viewing
 from gazelab.analysis.statistics.agreement import AGREEMENT, agreement
 from gazelab.analysis.statistics.draws import BOOTSTRAP_STEP, Draws
 from gazelab.analysis.statistics.inference import defined_mean
@@ -20,9 +21,8 @@ from gazelab.analysis.statistics.prediction import (
     sketched_prediction,
 )
 from gazelab.analysis.statistics.sketches import FixedSketch, Lattice, MixedSketch, Pool, Sketch
-from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
-from gazelab.protocols.analysis_settings import AnalysisSettings
+from gazelab.protocols.schema.analysis import AnalysisSettings
 
 _Score = Callable[[MixedSketch, Sketch], Floats]
 _NODES_AT_ONCE = 100_000

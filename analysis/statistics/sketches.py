@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.arrays import Indices, flat_pixels
-from gazelab.analysis.binary_maps import levels
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.grids import GridMap
-from gazelab.analysis.heatmaps import gaussians
+from gazelab.analysis.maps.arrays import Indices, flat_pixels
+from gazelab.analysis.maps.binary import levels
+from gazelab.analysis.maps.grids import GridMap
+from gazelab.analysis.maps.heatmaps import gaussians
+from gazelab.analysis.maps.viewings import Viewing
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX
 from gazelab.analysis.metrics.structure import WINDOW
-from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
-from gazelab.protocols.analysis_settings import Binarise
+from gazelab.protocols.schema.analysis import Binarise
 
 Lattice = tuple[int, int]
 _NODES_PER_SIGMA = 2

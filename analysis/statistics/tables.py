@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.pairs import Pair
+from gazelab.analysis.comparisons.pairs import Pair
+from gazelab.analysis.maps.viewings import Viewing
 from gazelab.analysis.statistics.agreement import AGREEMENT
 from gazelab.analysis.statistics.inference import Estimate, defined_mean, holm, permutation_test
 from gazelab.analysis.statistics.prediction import PREDICTION
 from gazelab.analysis.statistics.resampling import Resampler
 from gazelab.analysis.threads import in_threads
-from gazelab.analysis.viewings import Viewing
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
-from gazelab.protocols.protocol import Cell, Protocol
+from gazelab.protocols.schema.protocol import Cell, Protocol
 
 STATISTICS_COLUMNS = [
     *("comparison", "maps", "metric", "n_scenes", "value", "low", "high", "chance", "ceiling"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.views import Page, Panel, Stimulus
+from gazelab.experiment.screens.views import Page, Panel, Stimulus
 
 
 class WrongScreenError(GazelabError):

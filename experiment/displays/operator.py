@@ -9,10 +9,10 @@ from typing import Any
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.displays.keyboard import Key
-from gazelab.experiment.displays.panel import panel_shapes
-from gazelab.experiment.displays.shapes import HEIGHT, NIGHT, WIDTH, Box, fitted
-from gazelab.experiment.views import Panel
-from gazelab.protocols.protocol import Protocol
+from gazelab.experiment.screens.panel import panel_shapes
+from gazelab.experiment.screens.shapes import HEIGHT, NIGHT, WIDTH, Box, fitted
+from gazelab.experiment.screens.views import Panel
+from gazelab.protocols.schema.protocol import Protocol
 
 OPEN_TIMEOUT_S = 90
 

@@ -16,12 +16,12 @@ from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.experiment.displays.base import WrongScreenError
 from gazelab.experiment.displays.keyboard import CTRL_C, Key, Keyboard
 from gazelab.experiment.displays.operator import OperatorScreen
-from gazelab.experiment.displays.pages import number_shapes, page_shapes
-from gazelab.experiment.displays.shapes import NIGHT, Box, Colour, Disc, Picture, Shape, Text
-from gazelab.experiment.displays.typesetting import typeset
+from gazelab.experiment.screens.pages import number_shapes, page_shapes
+from gazelab.experiment.screens.shapes import NIGHT, Box, Colour, Disc, Picture, Shape, Text
+from gazelab.experiment.screens.typesetting import typeset
+from gazelab.experiment.screens.views import Blank, Page, Panel, Place, Stimulus
 from gazelab.experiment.trackers.base import real_time_us
-from gazelab.experiment.views import Blank, Page, Panel, Place, Stimulus
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.stimuli.images import read_rgb
 
 UNSYNCED_HZ = 60

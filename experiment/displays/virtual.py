@@ -1,6 +1,6 @@
 """A display that draws nothing and keeps its own time, so that a session takes milliseconds."""
 
-from gazelab.experiment.views import Page, Panel, Stimulus
+from gazelab.experiment.screens.views import Page, Panel, Stimulus
 
 
 class VirtualDisplay:

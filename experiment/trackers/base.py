@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.feed import Feed
-from gazelab.experiment.views import View
-from gazelab.protocols.procedure import Point
+from gazelab.experiment.screens.views import View
+from gazelab.experiment.trackers.feed import Feed
+from gazelab.protocols.schema.procedure import Point
 from gazelab.session.info import Device, Source
 
 COLLECT_TRIES = 2

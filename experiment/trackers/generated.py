@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from gazelab.experiment.feed import SAMPLE_COLUMNS, Feed
+from gazelab.experiment.screens.views import View
 from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
-from gazelab.experiment.views import View
+from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
 from gazelab.geometry import Floats
-from gazelab.protocols.procedure import Point
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.procedure import Point
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import Device, Source
 
 T = TypeVar("T")

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from gazelab.experiment.feed import SAMPLE_COLUMNS
+from gazelab.experiment.screens.views import Place
+from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS
 from gazelab.experiment.trackers.generated import GeneratedTracker
-from gazelab.experiment.views import Place
 from gazelab.geometry import Floats
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import Device, Source
 
 

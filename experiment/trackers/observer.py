@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from gazelab.experiment.views import Dot, Place, Stimulus, View
+from gazelab.experiment.screens.views import Dot, Place, Stimulus, View
 from gazelab.geometry import Floats
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import Scene
 

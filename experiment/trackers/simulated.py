@@ -5,11 +5,11 @@ from concurrent.futures import Future
 
 import numpy as np
 
+from gazelab.experiment.screens.views import View
 from gazelab.experiment.trackers.generated import GeneratedTracker, done
 from gazelab.experiment.trackers.observer import Observer
-from gazelab.experiment.views import View
 from gazelab.geometry import Floats
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.gaze import EYE_COLUMNS
 from gazelab.session.info import Device, DisplayArea, Source
 from gazelab.stimuli.scenes import Scene

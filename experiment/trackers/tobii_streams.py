@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.feed import SAMPLE_COLUMNS, Feed
-from gazelab.experiment.views import Place
+from gazelab.experiment.screens.views import Place
+from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
 
 
 def on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from gazelab.cli.common import (
     progress_bars,
     study_argument,
 )
-from gazelab.protocols.choices import BinariseMethod, SsimWindow
+from gazelab.protocols.schema.methods import BinariseMethod, SsimWindow
 
 if TYPE_CHECKING:
     from gazelab.analysis import Results
@@ -89,8 +89,8 @@ def compare(
     a: Path, b: Path, method: BinariseMethod, share: float, ssim_window: SsimWindow
 ) -> None:
     """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
-    from gazelab.analysis.map_files import compare_files
-    from gazelab.protocols.analysis_settings import Binarise
+    from gazelab.analysis.comparisons.two_files import compare_files
+    from gazelab.protocols.schema.analysis import Binarise
 
     scores, reason = compare_files(a, b, Binarise(method=method, share=share), ssim_window)
     kinds = "continuous", "binary"

@@ -16,8 +16,8 @@ from gazelab.errors import GazelabError, suggest
 if TYPE_CHECKING:
     from gazelab.experiment.check import Finding
     from gazelab.experiment.lab import TrackerName
-    from gazelab.protocols.procedure import Question
-    from gazelab.protocols.protocol import Protocol
+    from gazelab.protocols.schema.procedure import Question
+    from gazelab.protocols.schema.protocol import Protocol
 
 tracker_option = click.option(
     "--tracker",
@@ -116,7 +116,7 @@ def run(
 ) -> None:
     """Run one participant's session."""
     from gazelab.experiment import lab
-    from gazelab.experiment.sitting import Plan
+    from gazelab.experiment.session.sitting import Plan
     from gazelab.study import Study
 
     opened = Study.open(study)
@@ -173,7 +173,7 @@ def run(
 
 
 def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) -> dict[str, str]:
-    from gazelab.experiment.questions import read_answer
+    from gazelab.experiment.session.questions import read_answer
 
     given = {}
     for name, _, text in (answer.partition("=") for answer in answers):
@@ -187,7 +187,7 @@ def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) 
 
 
 def _ask(question: Question) -> str:
-    from gazelab.experiment.questions import choices, read_answer
+    from gazelab.experiment.session.questions import choices, read_answer
 
     text = f"{question.text} ({'/'.join(choices(question)) or question.kind}; Enter skips)"
     while True:

@@ -11,9 +11,9 @@ from gazelab.cli.common import analyze_command, echo_table, number, quoted, stud
 from gazelab.errors import listing
 
 if TYPE_CHECKING:
-    from gazelab.participants import Erased
-    from gazelab.status import StudyStatus
     from gazelab.study import Study
+    from gazelab.study.participants import Erased
+    from gazelab.study.status import StudyStatus
 
 _participant_argument = click.argument("name", metavar="ID")
 
@@ -29,7 +29,7 @@ def _open(folder: Path) -> "Study":
 def status(study: Path) -> None:
     """Show who was recorded, how well, and what is missing."""
     from gazelab.errors import ProblemsError
-    from gazelab.status import study_status
+    from gazelab.study.status import study_status
 
     opened = _open(study)
     found = study_status(opened)
@@ -105,7 +105,7 @@ def participant() -> None:
 @click.option("--reason", required=True, help="Shown in the report.")
 def exclude(study: Path, name: str, reason: str) -> None:
     """Leave a participant out and reopen their slot. The data stays."""
-    from gazelab import participants
+    from gazelab.study import participants
 
     source = participants.exclude(_open(study), name, reason).source
     click.echo(f"Excluded {name}. To update the results: {analyze_command(study, source)}")
@@ -116,7 +116,7 @@ def exclude(study: Path, name: str, reason: str) -> None:
 @_participant_argument
 def include(study: Path, name: str) -> None:
     """Undo an exclusion."""
-    from gazelab import participants
+    from gazelab.study import participants
 
     source = participants.include(_open(study), name).source
     click.echo(f"Included {name}. To update the results: {analyze_command(study, source)}")
@@ -128,7 +128,7 @@ def include(study: Path, name: str) -> None:
 @click.argument("new_id")
 def rename(study: Path, name: str, new_id: str) -> None:
     """Give a participant another id. This deletes the results, which hold the old one."""
-    from gazelab import participants
+    from gazelab.study import participants
 
     erased = participants.rename(_open(study), name, new_id)
     click.echo(f"{name} is now {new_id}.")
@@ -159,8 +159,8 @@ def _echo_paths(title: str, paths: Sequence[Path]) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 def withdraw(study: Path, name: str, yes: bool) -> None:
     """Delete a participant's recording for good, with its copies and all that was made from it."""
-    from gazelab import participants
-    from gazelab.withdrawal import traces_of
+    from gazelab.study import participants
+    from gazelab.study.withdrawal import traces_of
 
     opened = _open(study)
     folder = participants.find_session(opened, name)
@@ -181,7 +181,7 @@ def correct_screen(study: Path, names: tuple[str, ...]) -> None:
     Use it when these were mistyped. Without an ID it corrects every session that differs. Each
     keeps what it said before.
     """
-    from gazelab import participants
+    from gazelab.study import participants
 
     corrected = participants.correct_screen(_open(study), names)
     if not corrected:

@@ -17,7 +17,7 @@ from gazelab.cli.common import (
     together,
 )
 from gazelab.errors import listing
-from gazelab.protocols.choices import FixationMethod
+from gazelab.protocols.schema.methods import FixationMethod
 
 _gaze_path = click.Path(exists=True, path_type=Path)
 
@@ -131,7 +131,7 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     from the files and --images. Most options are needed only for what a file does not say.
     """
     from gazelab.analysis.importing import import_recordings
-    from gazelab.analysis.origins import screen_of
+    from gazelab.session.imported import screen_of
 
     with progress_bars() as progress:
         imported = import_recordings(study, files, progress=progress, **options)

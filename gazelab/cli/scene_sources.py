@@ -120,7 +120,7 @@ def pairs(**options: Any) -> None:
 def dsec(**options: Any) -> None:
     """DSEC frames with their events, aligned by the calibration."""
     from gazelab.stimuli.dsec import dsec_scenes
-    from gazelab.stimuli.dsec_files import find_sequences
+    from gazelab.stimuli.dsec.download import find_sequences
 
     _restock(dsec_scenes, **options)
     for lack in find_sequences(options["download"])[1].values():
@@ -154,7 +154,7 @@ def _echo_passed_over(
     sources: Sequence[Path], suffixes: Collection[str], save_as: str = "PNG or JPEG"
 ) -> None:
     """Comes first, because it also explains an empty folder or a file with no partner."""
-    from gazelab.stimuli.finding import passed_over
+    from gazelab.stimuli.adding.source_files import passed_over
 
     for note in passed_over(sources, suffixes, save_as):
         click.secho(note, fg="yellow")
@@ -171,8 +171,8 @@ def _restock(
 ) -> None:
     """Run a source of scenes. One that `gives` a single modality takes `--modality`."""
     from gazelab.restock import restock
+    from gazelab.stimuli.adding.subsets import scenes_in_use
     from gazelab.stimuli.frames import FrameStyle
-    from gazelab.stimuli.subsets import scenes_in_use
     from gazelab.study import Study
 
     protocol = Study.open(study, check_images=False).protocol

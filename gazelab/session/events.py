@@ -13,7 +13,7 @@ from typing import Any
 
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
-from gazelab.protocols.protocol import Cell
+from gazelab.protocols.schema.protocol import Cell
 from gazelab.session.event_fields import is_sound
 
 EVENTS_FILE = "events.jsonl"

@@ -10,11 +10,11 @@ from typing import Any
 
 from gazelab.errors import GazelabError
 from gazelab.files import draft_name, move
-from gazelab.locks import locked
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
 from gazelab.session.info import SessionInfo, read_info, write_info
+from gazelab.store.locks import locked
 
 PROTOCOL_FILE = "protocol.yaml"
 _protocols: dict[bytes, Protocol] = {}

@@ -11,8 +11,8 @@ from gazelab import __version__
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
 from gazelab.geometry import Screen
-from gazelab.protocols.procedure import ScreenSettings
-from gazelab.protocols.values import ByName, Id, Name, Value
+from gazelab.protocols.schema.procedure import ScreenSettings
+from gazelab.protocols.schema.values import ByName, Id, Name, Value
 
 FORMAT = 2
 INFO_FILE = "session.json"

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazelab.protocols.protocol import Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (

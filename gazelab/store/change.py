@@ -9,7 +9,6 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.files import DRAFT_NAME, check_link, inside, sha256, sync
-from gazelab.locks import LOCKS_FOLDER, LockedError, locked
 from gazelab.store.first_release import undo_first_release
 from gazelab.store.journal import (
     DRAFT_PREFIX,
@@ -20,6 +19,7 @@ from gazelab.store.journal import (
     real,
     stamp_of,
 )
+from gazelab.store.locks import LOCKS_FOLDER, LockedError, locked
 from gazelab.store.ownership import LEDGER_FILE, files_in, ledger_text, written_in
 
 _LEFTOVERS = ".draft-*", "sessions/.draft-*", "..change.json.*.tmp"

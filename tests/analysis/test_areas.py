@@ -6,7 +6,7 @@ from PIL import Image
 
 from gazelab.analysis import analyze
 from gazelab.errors import GazelabError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
 from gazelab.stimuli.scenes import Area, Box, read_scenes, write_scenes
 from gazelab.study import Study

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from gazelab.analysis import analyze, binarise, metrics, models
 from gazelab.files import sha256
 from gazelab.geometry import Screen
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes

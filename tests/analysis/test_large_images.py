@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from gazelab.files import sha256
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import add_viewers, two_scenes

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 from gazelab.analysis import analyze
 from gazelab.errors import GazelabError
 from gazelab.geometry import Screen
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
 from gazelab.stimuli.scenes import Area, Box, write_scenes
 from gazelab.study import Study
@@ -238,6 +238,6 @@ def test_a_cache_that_windows_will_not_move_does_not_fail_the_analysis(tmp_path,
 def test_a_long_session_gives_the_same_fixations_in_batches(tmp_path, monkeypatch):
     study = add_viewers(two_scenes(tmp_path / "whole"), 1, sampled=True)
     whole = analyze(study, quick=True).fixations
-    monkeypatch.setattr("gazelab.analysis.movements._SAMPLES_AT_ONCE", 100)
+    monkeypatch.setattr("gazelab.analysis.dataset.eye_movements._SAMPLES_AT_ONCE", 100)
     study = add_viewers(two_scenes(tmp_path / "batches"), 1, sampled=True)
     pd.testing.assert_frame_equal(analyze(study, quick=True).fixations, whole)

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze
+from gazelab.analysis.maps.viewings import Viewing
 from gazelab.analysis.results import write_csv
-from gazelab.analysis.viewings import Viewing
 from gazelab.errors import GazelabError
-from gazelab.locks import locked
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
+from gazelab.store.locks import locked
 from tests.analysis.designs import add_viewers, two_scenes
 from tests.studies import add_session
 

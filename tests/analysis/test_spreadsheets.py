@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazelab.analysis.spreadsheets import guarded, write_csv
+from gazelab.analysis.results.spreadsheets import guarded, write_csv
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False) | st.integers())

@@ -7,11 +7,12 @@ from unittest.mock import Mock
 import pytest
 from PIL import Image
 
-from gazelab import files, locks, status
+from gazelab import files
 from gazelab.errors import GazelabError, MissingExtraError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.images import has_shape, image_shape, read_rgb
-from gazelab.study import Study
+from gazelab.store import locks
+from gazelab.study import Study, status
 from tests.studies import add_session, make_study
 
 

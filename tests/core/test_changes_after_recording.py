@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gazelab.analysis import analyze
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
 from tests.studies import add_session, make_study
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gazelab.errors import GazelabError
-from gazelab.locks import locked
 from gazelab.session.events import event_line
+from gazelab.store.locks import locked
 from tests.studies import add_session, make_study
 
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from gazelab.errors import GazelabError, ProblemsError
-from gazelab.protocols.analysis_settings import AnalysisSettings
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.procedure import CalibrationSettings
 from gazelab.protocols.schedule import least_filled_group, schedule
+from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
 from tests.studies import make_study

@@ -14,8 +14,8 @@ import click
 
 from gazelab.cli import main
 from gazelab.experiment import lab
+from gazelab.experiment.screens.views import Dot, Stimulus
 from gazelab.experiment.stage import Stage
-from gazelab.experiment.views import Dot, Stimulus
 from tests.experiment import fake_tobii, rigs
 
 

@@ -6,11 +6,11 @@ import time
 
 from gazelab.experiment import recorder
 from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.screens.views import Dot, Stimulus
+from gazelab.experiment.session.sitting import plan_new, plan_resume, record
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.sitting import plan_new, plan_resume, record
 from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.simulated import SimulatedTracker
-from gazelab.experiment.views import Dot, Stimulus
 from gazelab.session.folder import Session
 from tests.studies import make_study
 

@@ -12,15 +12,15 @@ import pytest
 from gazelab.errors import GazelabError
 from gazelab.experiment import lab
 from gazelab.experiment.displays.base import WrongScreenError
-from gazelab.experiment.questions import read_answer
+from gazelab.experiment.session.questions import read_answer
 from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.files import sha256
-from gazelab.locks import locked
-from gazelab.protocols.edit import editing
-from gazelab.protocols.procedure import Question
+from gazelab.protocols.schema.procedure import Question
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.info import write_info
 from gazelab.stimuli.scenes import SceneImage, write_scenes
+from gazelab.store.locks import locked
 from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, sit
 
 

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
 from gazelab.experiment.displays.keyboard import Keyboard, typed, typed_numbers
-from gazelab.experiment.displays.pages import advice, page_shapes
-from gazelab.experiment.displays.shapes import Text
-from gazelab.experiment.displays.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
+from gazelab.experiment.screens.pages import advice, page_shapes
+from gazelab.experiment.screens.shapes import Text
+from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
+from gazelab.experiment.screens.views import Head, Message, Page
 from gazelab.experiment.stage import Status
-from gazelab.experiment.trial import TrialKeys
-from gazelab.experiment.views import Head, Message, Page
-from gazelab.protocols.procedure import ScreenSettings
+from gazelab.experiment.steps.trial import TrialKeys
+from gazelab.protocols.schema.procedure import ScreenSettings
 
 
 @pytest.mark.parametrize("text_first", [False, True])

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.errors import GazelabError
-from gazelab.experiment import trial
 from gazelab.experiment.recorder import UnsavedError, cut_torn_line
-from gazelab.experiment.sitting import plan_resume, save_late
+from gazelab.experiment.session.sitting import plan_resume, save_late
+from gazelab.experiment.steps import trial
 from gazelab.experiment.trackers.simulated import SimulatedTracker
-from gazelab.protocols.edit import editing
 from gazelab.protocols.schedule import schedule
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import read_columns
 from gazelab.session.folder import Session
 from gazelab.session.gaze import read_gaze

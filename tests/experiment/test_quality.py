@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gazelab.experiment.attempts import Attempt, Measurement, Quality, gaze_quality
 from gazelab.geometry import Screen
-from gazelab.protocols.procedure import CalibrationSettings
+from gazelab.protocols.schema.procedure import CalibrationSettings
 
 SCREEN = Screen(1920, 1080, 528, 297, 650)
 CENTRE = 960, 540

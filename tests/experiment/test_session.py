@@ -13,11 +13,11 @@ import pytest
 from gazelab.experiment.displays.keyboard import Key
 from gazelab.experiment.displays.operator import OperatorScreen
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.sitting import plan_new, record
+from gazelab.experiment.screens.views import Blank, Cross, Guide, Message, Review, Stimulus
+from gazelab.experiment.session.sitting import plan_new, record
 from gazelab.experiment.stage import Stage
 from gazelab.experiment.trackers.simulated import SimulatedTracker
-from gazelab.experiment.views import Blank, Cross, Guide, Message, Review, Stimulus
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
 from tests.experiment.rigs import DyingWindow, Operator, Watched, events, short_study, sit

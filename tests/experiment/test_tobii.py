@@ -9,13 +9,13 @@ import pytest
 
 from gazelab.experiment import recorder, stage
 from gazelab.experiment.check import check_tracker
-from gazelab.experiment.feed import Feed
 from gazelab.experiment.recorder import Recorder
+from gazelab.experiment.screens.views import Guide, Head
 from gazelab.experiment.trackers.base import TrackerError
+from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.experiment.trackers.tobii_streams import on_gaze
-from gazelab.experiment.views import Guide, Head
-from gazelab.protocols.procedure import TrackerSettings
+from gazelab.protocols.schema.procedure import TrackerSettings
 from gazelab.session.columns import read_columns
 from gazelab.session.quality import session_quality
 from tests.experiment import fake_tobii

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazelab.experiment.displays.shapes import EYE_COLOURS, NIGHT, WHITE
+from gazelab.experiment.screens.shapes import EYE_COLOURS, NIGHT, WHITE
 from gazelab.files import sha256
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import read_columns
 from gazelab.session.gaze import read_gaze
 from gazelab.session.quality import trial_gaze

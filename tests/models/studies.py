@@ -5,7 +5,7 @@ from PIL import Image
 
 from gazelab.analysis.models import run_model
 from gazelab.files import sha256
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.clips import EventClip
 from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study

@@ -8,7 +8,7 @@ import pytest
 
 from gazelab.analysis import analyze
 from gazelab.errors import GazelabError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.scenes import write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import two_scenes

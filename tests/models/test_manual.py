@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from gazelab.protocols.attention_models import ModelSettings
-from gazelab.protocols.edit import editing
+from gazelab.protocols.schema.models import ModelSettings
+from gazelab.protocols.yaml.edit import editing
 from tests.studies import make_study
 
 PAGE = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import pytest
 
 from gazelab.analysis.models import run_model
 from gazelab.analysis.models.boxes import box_map
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 
 STAND_IN = "Boxes found in the RGB frames"

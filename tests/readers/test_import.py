@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazelab import participants
 from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
-from gazelab.locks import locked
-from gazelab.protocols.edit import editing
 from gazelab.protocols.schedule import schedule
-from gazelab.study import Study
+from gazelab.protocols.yaml.edit import editing
+from gazelab.store.locks import locked
+from gazelab.study import Study, participants
 from tests.readers.recordings import (
     OPTIONS,
     SCREEN,

@@ -16,7 +16,7 @@ from gazelab.analysis.bids import export_bids
 from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 from tests.readers.recordings import pictures, pro_lab, samples, saved, snapshot
 from tests.studies import make_study

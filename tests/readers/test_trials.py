@@ -8,7 +8,7 @@ from gazelab.analysis import analyze, export_bids, import_recordings, read_recor
 from gazelab.analysis.report.findings import order_caution
 from gazelab.analysis.report.methods import methods_of
 from gazelab.errors import GazelabError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from tests.readers.recordings import SCREEN, pictures, pro_lab, samples, saved
 
 READY = pd.DataFrame(

@@ -1,7 +1,7 @@
 import pytest
 
 from gazelab.analysis import analyze
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from tests.report import designs
 
 _ODD = {

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from gazelab.files import sha256
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session.info import Device
 from gazelab.stimuli.scenes import Area, Box, SceneImage, write_scenes
 from gazelab.study import Study

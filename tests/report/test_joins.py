@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 from tests.report.designs import free_viewing, looks_at_spots
 from tests.studies import add_session

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis import analyze
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.session import gaze
 from gazelab.session.events import event_line
 from gazelab.session.info import Device

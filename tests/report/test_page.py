@@ -17,8 +17,8 @@ from gazelab.analysis import analyze, metrics
 from gazelab.analysis.report import findings, wording
 from gazelab.analysis.report.methods import methods_of
 from gazelab.analysis.report.scores import Row, Score
-from gazelab.protocols.analysis_settings import Published
-from gazelab.protocols.edit import editing
+from gazelab.protocols.schema.analysis import Published
+from gazelab.protocols.yaml.edit import editing
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
 
 

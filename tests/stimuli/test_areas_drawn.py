@@ -9,8 +9,8 @@ from PIL import Image
 
 from gazelab.files import sha256
 from gazelab.stimuli.areas import area_problems, scene_regions
+from gazelab.stimuli.contact_sheets import write_sheets
 from gazelab.stimuli.scenes import Area, Scene, SceneImage
-from gazelab.stimuli.sheet import write_sheets
 
 RING = np.zeros((300, 400), np.uint8)
 RING[60:200, 100:300] = 1

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from gazelab.errors import GazelabError
-from gazelab.stimuli import streets
-from gazelab.stimuli.demo import write_demo_scenes
+from gazelab.stimuli.demo import streets, write_demo_scenes
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import read_scenes
 from tests.stimuli.snapshots import snapshot

@@ -9,7 +9,7 @@ from gazelab.errors import GazelabError
 from gazelab.stimuli import clips
 from gazelab.stimuli.clips import EventClip, stretch_grid
 from gazelab.stimuli.frames import event_frame
-from gazelab.stimuli.simulate import CONTRAST, events_between, photo_events
+from gazelab.stimuli.simulated_events import CONTRAST, events_between, photo_events
 
 
 def random_clip(seed, count, gap_us=10):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gazelab.errors import GazelabError
-from gazelab.protocols.edit import editing
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.clips import EventClip
 from gazelab.stimuli.event_files import event_file_scenes
 from gazelab.stimuli.frames import FrameStyle

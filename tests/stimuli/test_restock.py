@@ -10,16 +10,16 @@ from PIL import Image
 
 from gazelab import restock
 from gazelab.errors import GazelabError
-from gazelab.locks import locked
 from gazelab.new_study import create_study
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.templates import template_text
 from gazelab.session.folder import new_session
 from gazelab.session.info import Device, SessionInfo
-from gazelab.stimuli.collect import Copier, check_new_id, with_image
+from gazelab.stimuli.adding.image_copies import Copier, check_new_id, with_image
+from gazelab.stimuli.adding.subsets import refilled, write_subsets
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import Box, read_scenes
-from gazelab.stimuli.subsets import refilled, write_subsets
+from gazelab.store.locks import locked
 from gazelab.study import Study
 from tests.stimuli.snapshots import snapshot
 

@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.errors import GazelabError
-from gazelab.locks import locked
 from gazelab.store.change import changing, recover
+from gazelab.store.locks import locked
 from tests.store.studies import importing, intact, photographs, plant, state, traces
 
 RELEASED = Path(__file__).parents[1] / "stored" / "format-1-imported-fixations"
@@ -240,7 +240,7 @@ _CONTENDER = """
 import sys, time
 from pathlib import Path
 from gazelab.errors import GazelabError
-from gazelab.locks import locked
+from gazelab.store.locks import locked
 folder, held = Path(sys.argv[1]), 0
 while held < 100:
     try:

@@ -1,0 +1,11 @@
+from . import metrics as metrics
+from . import models as models
+from .bids import export_bids as export_bids
+from .fixations import detect_fixations as detect_fixations
+from .importing import import_recordings as import_recordings
+from .maps.binary import binarise as binarise
+from .maps.heatmaps import heatmap as heatmap
+from .pipeline import analyze as analyze
+from .readers import fixations_of as fixations_of
+from .readers import read_recordings as read_recordings
+from .results import Results as Results

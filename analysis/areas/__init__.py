@@ -1,0 +1,1 @@
+"""Dwell time and the other measures of areas of interest."""

@@ -1,0 +1,1 @@
+"""The protocol's comparisons: two maps of each scene, scored and averaged."""

@@ -1,0 +1,127 @@
+"""The work on the grid, a scene at a time so that few maps are in memory at once."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.comparisons import map_output as map_writing
+from gazelab.analysis.comparisons.pairs import MapId, Pair, Pairing
+from gazelab.analysis.maps.grids import GridMap, Shape, compare_on_grid
+from gazelab.analysis.maps.viewings import Viewing
+from gazelab.analysis.statistics.agreement import AGREEMENT
+from gazelab.analysis.statistics.prediction import Elsewhere, exact_prediction
+from gazelab.analysis.statistics.sketches import Lattice, sample_map
+from gazelab.files import sha256
+from gazelab.geometry import Floats
+from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.session.info import Source
+from gazelab.stimuli.images import Pixels, read_rgb
+from gazelab.study import Study
+
+
+@dataclass(frozen=True)
+class SceneMaps:
+    """One scene's maps. Each is made when the first result that is not cached needs it."""
+
+    study: Study
+    scene: str
+    pairing: Pairing
+    settings: AnalysisSettings
+    cache: Cache
+    _prepared: dict[MapId, GridMap] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [pair for pair in self.pairing.pairs if pair.scene == self.scene]
+
+    @property
+    def grid(self) -> Shape:
+        return self.pairing.grids[self.scene]
+
+    def agreement(self, pair: Pair) -> tuple[Floats, str]:
+        """A pair's `AGREEMENT`, and why any of it is undefined."""
+
+        def compute() -> Arrays:
+            a, b = self._map(pair.first_id), self._map(pair.second_id)
+            scores, reason = compare_on_grid(a, b, self.settings.ssim_window)
+            values = np.array([scores[kind][metric] for kind, metric in AGREEMENT])
+            return {"values": values, "reason": np.array(reason or "")}
+
+        inputs = "scores", pair.keys, self.settings.binarise, self.settings.ssim_window
+        found = self.cache.get(inputs, compute)
+        return found["values"], str(found["reason"])
+
+    def prediction(
+        self, pair: Pair, elsewhere: Mapping[tuple[str, str | None], Elsewhere]
+    ) -> Floats:
+        """A pair's `PREDICTION`: a model of the viewers, or two groups of each other."""
+        both = [
+            (pair.first_id, pair.first, pair.second_id),
+            (pair.second_id, pair.second, pair.first_id),
+        ]
+        directions = [
+            (truth, viewing, predictor, elsewhere[truth.modality, truth.task])
+            for truth, viewing, predictor in both
+            if isinstance(viewing, Viewing)
+        ]
+
+        def compute() -> Arrays:
+            scores = [
+                exact_prediction(
+                    self._map(predictor), self._map(truth), viewing, others.without(self.scene)
+                )
+                for truth, viewing, predictor, others in directions
+            ]
+            return {"values": np.mean(scores, 0)}
+
+        inputs = "predicted", self.scene, pair.keys, [others.key for *_, others in directions]
+        return self.cache.get(inputs, compute)["values"]
+
+    def model_sketch(self, which: MapId, lattice: Lattice) -> Arrays:
+        inputs = "sketch", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
+        return self.cache.get(inputs, lambda: sample_map(self._map(which), lattice))
+
+    def write_files(self, folder: Path, gaze: Source) -> None:
+        """Every map's numbers and overlay, copied from the previous results where unchanged."""
+
+        @cache
+        def backdrop(modality: str) -> Pixels:
+            return map_writing.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
+
+        for which in self.pairing.maps:
+            if which.scene == self.scene:
+                self._write_files(which, folder, gaze, backdrop)
+
+    def _write_files(
+        self, which: MapId, folder: Path, gaze: Source, backdrop: Callable[[str], Pixels]
+    ) -> None:
+        image = self.study.scenes[self.scene].images[which.modality]
+        stamps = [f"{gaze} gaze"] if which.task and gaze != "human" else []
+        stamp = ", ".join(stamps + ["simulated image"] * image.simulated)
+        paths = [folder / f"{which.stem}{suffix}" for suffix in (".npz", ".jpg")]
+        previous = [self.study.results_folder / folder.name / path.name for path in paths]
+
+        def write() -> Arrays:
+            scored = self._map(which)
+            map_writing.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
+            map_writing.write_overlay(paths[1], scored, backdrop(which.modality), stamp)
+            return {"hashes": np.array([sha256(path) for path in paths])}
+
+        def copied(entry: Arrays) -> bool:
+            copies = (shutil.copyfile(old, new) for old, new in zip(previous, paths, strict=True))
+            return np.array_equal([sha256(path) for path in copies], entry["hashes"])
+
+        source = self.pairing.maps[which].key
+        inputs = "files", which, source, self.grid, self.settings.binarise, image.sha256, stamp
+        self.cache.get(inputs, write, usable=copied)
+
+    def _map(self, which: MapId) -> GridMap:
+        if which not in self._prepared:
+            values = self.pairing.maps[which].on_grid(self.grid)
+            self._prepared[which] = GridMap(values, self.grid, self.settings.binarise)
+        return self._prepared[which]

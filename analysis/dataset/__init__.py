@@ -1,0 +1,1 @@
+"""A study's trials and eye movements, prepared once for every analysis."""

@@ -1,0 +1,96 @@
+"""Drafting what an import adds to a study's folder."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from frozendict import frozendict
+
+from gazelab.analysis.importing.matching import cell_of
+from gazelab.analysis.importing.protocol import extend_protocol, start_protocol
+from gazelab.analysis.importing.sessions import Plan, write_session
+from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.threads import in_threads
+from gazelab.errors import GazelabError
+from gazelab.files import sync
+from gazelab.progress import Progress
+from gazelab.protocols.load import load_protocol
+from gazelab.session.folder import PROTOCOL_FILE
+from gazelab.session.info import INFO_FILE
+from gazelab.stimuli.adding.image_copies import Copier, check_new_id, with_image
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes, update_scenes
+from gazelab.store.change import Change
+from gazelab.store.locks import locked
+from gazelab.study import Study
+
+
+def write_import(
+    change: Change, folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progress
+) -> None:
+    """Add the sessions to a change and, with `extend`, their images and design."""
+    protocol = change.rewrite(folder / PROTOCOL_FILE)
+    listed = change.rewrite(folder / "stimuli" / SCENES_FILE).parent
+    if extend:
+        _add_scenes(change, folder / "stimuli", listed, plans)
+        by_group: dict[str, list[Recording]] = defaultdict(list)
+        for plan in plans:
+            by_group[plan.group] += plan.runs
+        if not protocol.exists():
+            start_protocol(protocol, plans[0].runs[0])
+        extend_protocol(protocol, by_group)
+    study = Study(protocol.parent, load_protocol(protocol), read_scenes(listed))
+    drafts = change.draft(folder / "sessions")
+    in_threads(lambda p: write_session(study, p, drafts), plans, "Writing sessions", progress)
+    for plan in plans:
+        _add_session(change, plan, drafts / plan.participant, folder / "sessions")
+
+
+def _add_session(change: Change, plan: Plan, draft: Path, sessions: Path) -> None:
+    target = plan.earlier.folder if plan.earlier else sessions / plan.participant
+    if sessions.exists():
+        with locked(target):  # One at a time: each is an open file, and there may be thousands.
+            if target.exists() and not plan.earlier:
+                raise GazelabError(f"{target} exists already. Use another id.")
+    if plan.earlier:
+        own = change.draft(target)  # The session may be a link to another disk.
+        for path in draft.iterdir():
+            shutil.move(path, own / path.name)
+            sync(own / path.name)
+        draft = own
+    # session.json is not among the files that gazelab may replace unseen: other commands edit it.
+    shutil.move(draft / INFO_FILE, change.rewrite(target / INFO_FILE))
+    change.publish(draft, target)
+
+
+def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Plan]) -> None:
+    """Copy the images that were shown, and enter them in the list in the folder `listed`."""
+    known, copy = read_scenes(listed), Copier(stimuli, change.draft(stimuli))
+    showings = (s for plan in plans for run in plan.runs for s in run.showings)
+    images = dict.fromkeys((*cell_of(s)[:2], s.image) for s in showings if s.image)
+    scenes = dict(known)
+    for name, modality, path in images:
+        check_new_id(name, scenes)
+        scenes[name] = with_image(scenes.get(name), name, modality, path, copy)
+    # Images that come with a list of scenes keep their boxes, and the mark of being simulated.
+    described = {
+        image.sha256: (scene, image.simulated)
+        for each in sorted({path.parent for *_, path in images})
+        for scene in read_scenes(each).values()
+        for image in scene.images.values()
+    }
+    for name, modality, _ in images:
+        if found := described.get(scenes[name].images[modality].sha256):
+            scenes[name] = _described(scenes[name], modality, *found, new=name not in known)
+    if scenes != known:
+        update_scenes(listed, scenes)
+    change.publish(copy.draft, stimuli, outdated=lambda _: False)
+
+
+def _described(scene: Scene, modality: str, theirs: Scene, simulated: bool, *, new: bool) -> Scene:
+    marked = scene.images[modality].model_copy(update={"simulated": simulated})
+    update: dict[str, object] = {"images": frozendict({**scene.images, modality: marked})}
+    if new:
+        drawn = frozendict({name: area for name, area in theirs.areas.items() if not area.mask})
+        update |= {"source": theirs.source, "vehicles": theirs.vehicles, "areas": drawn}
+    return scene.model_copy(update=update)

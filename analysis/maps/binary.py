@@ -1,0 +1,87 @@
+"""A continuous map turned into a region."""
+
+from typing import Any, get_args
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gazelab.analysis.maps.arrays import Mask, as_map, extremes, require_mass
+from gazelab.errors import ArgumentError
+from gazelab.geometry import Floats
+from gazelab.protocols.schema.methods import BinariseMethod
+
+_SAMPLE_STEP = 101  # A prime, so that a sample does not fall in a few columns.
+
+
+def binarise(values: ArrayLike, *, method: BinariseMethod = "mass", share: float = 0.5) -> Mask:
+    """The region of a map that counts as attended. Pixels of equal value stay together.
+
+    `mass` keeps the smallest region that holds `share` of the map's sum, `area` the highest
+    `share` of its pixels, `peak` what reaches `share` of its maximum, and `otsu` the upper of
+    Otsu's two classes. Zero is never attended, so a mask stays as it is.
+
+    >>> binarise([[1, 2, 3, 4]]).tolist()
+    [[False, False, True, True]]
+    """
+    if method not in get_args(BinariseMethod):
+        allowed = ", ".join(get_args(BinariseMethod))
+        raise ArgumentError(f"Allowed methods are {allowed}, but got {method!r}.")
+    if not 0 < share < 1:
+        raise ArgumentError(f"share must lie between 0 and 1, but got {share}.")
+    array = as_map(values)
+    if array.dtype == bool:
+        return array
+    require_mass(extremes(array)[0])
+    return attended(array, method, share)
+
+
+def attended(array: Floats, method: BinariseMethod, share: float) -> Mask:
+    """`binarise` for a map that has been checked."""
+    level = attended_level(array, method, share)
+    return array >= level if level > 0 else array > 0
+
+
+def attended_level(array: Floats, method: BinariseMethod, share: float) -> Any:
+    """The lowest value that `attended` keeps, or zero."""
+    flat = array.ravel()
+    large = method == "mass" and flat.size > 1000 * _SAMPLE_STEP
+    return _large_mass_level(flat, share) if large else levels(flat, method, share)
+
+
+def levels(maps: Floats, method: BinariseMethod, share: float) -> NDArray[Any]:
+    """The lowest attended value of each flattened map along the last axis."""
+    if method == "peak":
+        return np.asarray(share * maps.max(-1))
+    falling = np.sort(maps)[..., ::-1]
+    size = maps.shape[-1]
+    if method == "area":
+        return falling[..., int(np.ceil(share * size - 1e-9)) - 1]
+    mass = np.cumsum(falling, -1, dtype=float)
+    if method == "mass":
+        last = _reaching(mass, share * mass[..., -1:])
+    else:
+        upper = np.arange(1.0, size + 1)
+        between = (mass * size - mass[..., -1:] * upper) ** 2 / np.maximum(
+            upper * (size - upper), 1
+        )
+        last = between.argmax(-1)
+    return np.take_along_axis(falling, np.expand_dims(last, -1), -1)[..., 0]
+
+
+def _reaching(mass: Floats, wanted: Any) -> Any:
+    """Where a cumulative sum first reaches a mass, forgiving its rounding."""
+    return (mass >= wanted * (1 - 1e-12)).argmax(-1)
+
+
+def _large_mass_level(flat: Floats, share: float) -> Any:
+    """The exact level without sorting everything: a sample says between which values it lies."""
+    sample = flat[::_SAMPLE_STEP]
+    low, high = (levels(sample, "mass", share + margin) for margin in (0.02 * (1 - share), -0.01))
+    upper = flat[flat >= low]
+    wanted = share * cv2.sumElems(flat)[0] - upper[upper > high].sum(dtype=float)
+    falling = np.sort(upper[upper <= high])[::-1]
+    mass = np.cumsum(falling, dtype=float)
+    if 0 < wanted <= mass[-1]:
+        return falling[_reaching(mass, wanted)]
+    return levels(flat, "mass", share)

@@ -1,0 +1,99 @@
+"""The fixations behind each human map."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.arrays import Indices, moved
+from gazelab.analysis.maps.grids import PX_PER_DEG, Shape, cells_of
+from gazelab.analysis.maps.heatmaps import Map, heatmap
+from gazelab.geometry import Floats
+from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.protocols.schema.protocol import Cell
+from gazelab.study import Study
+
+_SMOOTH_SIGMA_PX = 0.7 * PX_PER_DEG  # Narrower peaks would be blunted between cells.
+
+
+@dataclass(frozen=True, eq=False)
+class Viewing:
+    """How one image was looked at under one task. The arrays have a row for each fixation."""
+
+    scene_shape: Shape
+    grid: Shape
+    """Positions and sigmas are in its pixels."""
+    participants: tuple[str, ...]
+    viewer: Indices
+    """Into `participants`."""
+    x_px: Floats
+    y_px: Floats
+    weight: Floats
+    sigma_px: Floats
+    """(vertical, horizontal): sessions on different screens see one degree differently."""
+
+    @cached_property
+    def key(self) -> str:
+        arrays = self.viewer, self.x_px, self.y_px, self.weight, self.sigma_px
+        return digest(self.scene_shape, self.grid, self.participants, *arrays)
+
+    def load(self) -> Map:
+        """The heatmap in the scene's pixels."""
+        return self._drawn(self.scene_shape)
+
+    def on_grid(self, grid: Shape) -> Map:
+        """The heatmap in as few pixels as the grid needs."""
+        return self._drawn(cells_of(grid) if self.sigma_px.min() >= _SMOOTH_SIGMA_PX else grid)
+
+    def points_in(self, shape: Shape) -> tuple[Floats, Floats]:
+        """The fixations at the same shares of an image of (height, width)."""
+        return moved(self.x_px, self.y_px, self.grid, shape)
+
+    def _drawn(self, shape: Shape) -> Map:
+        x, y = self.points_in(shape)
+        sigmas, which = np.unique(self.sigma_px, axis=0, return_inverse=True)
+        maps = (
+            heatmap(
+                x[own],
+                y[own],
+                shape=shape,
+                sigma_px=sigma * shape / self.grid,
+                weights=self.weight[own],
+            )
+            for sigma, own in ((s, which.ravel() == n) for n, s in enumerate(sigmas))
+        )
+        total = next(maps)
+        for values in maps:
+            total += values
+        return total
+
+
+def viewings(
+    study: Study,
+    trials: pd.DataFrame,
+    movements: pd.DataFrame,
+    grids: Mapping[str, Shape],
+    settings: AnalysisSettings,
+) -> dict[Cell, Viewing]:
+    """Every cell that has a used fixation."""
+    used = movements[movements["used"]]
+    trial_row = used["trial_row"].to_numpy()
+    x_px, y_px, duration_s = (used[name].to_numpy() for name in ("x_px", "y_px", "duration_s"))
+    sigma_px = settings.sigma_deg * trials[["y_px_per_deg", "x_px_per_deg"]].to_numpy()[trial_row]
+    person, people = pd.factorize(trials["participant"])
+    cell_code, cells = pd.factorize(pd.MultiIndex.from_frame(trials[list(Cell._fields)]))
+    found = {}
+    for code, rows in used.groupby(cell_code[trial_row]).indices.items():
+        cell = Cell(*cells[code])  # type: ignore[call-overload]
+        present, viewer = np.unique(person[trial_row[rows]], return_inverse=True)
+        weight = duration_s[rows] if settings.weight == "duration" else np.ones(len(rows))
+        if settings.equal_participants:
+            weight = weight / np.bincount(viewer, weight)[viewer]
+        shape, grid = study.scenes[cell.scene].shape, grids[cell.scene]
+        x, y = moved(x_px[rows], y_px[rows], shape, grid)
+        sigmas = sigma_px[rows] * grid / shape
+        found[cell] = Viewing(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
+    return dict(sorted(found.items()))

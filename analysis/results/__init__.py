@@ -1,0 +1,85 @@
+"""What an analysis gives: tables, and the folder that holds them as files."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazelab.analysis.comparisons.map_output import PEAK
+from gazelab.analysis.results.spreadsheets import write_csv
+from gazelab.errors import GazelabError
+from gazelab.session.folder import Session
+from gazelab.session.info import Source
+from gazelab.stimuli.scenes import Box
+from gazelab.study import Study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """Each table is also the CSV file of its name. One that was not asked for has no columns."""
+
+    study: Study
+    folder: Path
+    gaze: Source
+    """Where the gaze came from. Every table repeats it in its last column."""
+    notes: tuple[str, ...]
+    """What a reader must know about which sessions went in."""
+    sessions: tuple[Session, ...]
+    provenance: Mapping[str, Any]
+    """The settings, versions and input hashes."""
+    vehicles: Mapping[str, tuple[Box, ...] | None]
+    """By scene, the boxes that served as areas of interest: the scene's own, or a model's."""
+
+    summary: pd.DataFrame = field(default_factory=pd.DataFrame)
+    comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
+    statistics: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rank_agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
+    convergence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sensitivity: pd.DataFrame = field(default_factory=pd.DataFrame)
+    maps: pd.DataFrame = field(default_factory=pd.DataFrame)
+    participants: pd.DataFrame = field(default_factory=pd.DataFrame)
+    exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    fixations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    saccades: pd.DataFrame = field(default_factory=pd.DataFrame)
+    blinks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    areas: pd.DataFrame = field(default_factory=pd.DataFrame)
+    transitions: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def map(
+        self,
+        scene: str,
+        modality: str,
+        *,
+        task: str | None = None,
+        model: str | None = None,
+        binary: bool = False,
+    ) -> NDArray[Any]:
+        """The map of a task's viewers or of a model, in the scene's pixels with a peak of 1."""
+        wanted = scene, modality, task or "", model or ""
+        keys = self.maps.reindex(columns=["scene", "modality", "task", "model", "file"]).fillna("")
+        for *key, file in keys.itertuples(index=False):
+            if tuple(key) == wanted:
+                with np.load(self.folder / "maps" / f"{file}.npz") as arrays:
+                    values = arrays["binary"] if binary else arrays["heatmap"] / np.float32(PEAK)
+                return np.asarray(values)
+        raise GazelabError(
+            f"There is no map of {', '.join(filter(None, wanted))}. Give a task or a model from "
+            "the table `maps`; a quick analysis makes none."
+        )
+
+
+def write_tables(results: Results) -> None:
+    for name in (each.name for each in fields(results)):
+        table = getattr(results, name)
+        if isinstance(table, pd.DataFrame) and len(table.columns):
+            write_csv(results.folder / f"{name}.csv", table)
+    text = json.dumps(results.provenance, indent=2, ensure_ascii=False)
+    (results.folder / "provenance.json").write_text(text + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""What can be on a screen, and how it is drawn."""

@@ -1,0 +1,107 @@
+"""How the operator's screen looks."""
+
+from gazelab.experiment.attempts import BOTH_EYES
+from gazelab.experiment.screens.pages import (
+    advice,
+    entry_shapes,
+    eye_shapes,
+    key_shapes,
+    page_shapes,
+)
+from gazelab.experiment.screens.shapes import (
+    BLACK,
+    CARD,
+    EYE_COLOURS,
+    GOOD,
+    MUTED,
+    NIGHT,
+    POOR,
+    RED,
+    RULE,
+    WHITE,
+    Box,
+    Disc,
+    Shape,
+    Text,
+    fitted,
+)
+from gazelab.experiment.screens.typesetting import size_to_fit
+from gazelab.experiment.screens.views import Cross, Dot, Head, Page, Panel, Stimulus
+from gazelab.protocols.schema.protocol import Protocol
+
+_MIRROR = Box(30, 90, 1440, 810, CARD)
+_LEFT, _RIGHT = 1524, 1866
+
+
+def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
+    """The operator's screen, laid out at 1920 x 1080."""
+    page, settings = panel.page, protocol.screen
+    width, height, grey = settings.width_px, settings.height_px, settings.background_grey
+    mirror = [Box(0, 0, width, height, (grey, grey, grey)), *page_shapes(Page(page.view), settings)]
+    title = panel.step
+    if isinstance(page.view, Stimulus):
+        title += f": {page.view.cell.scene}, {page.view.cell.modality}"
+    if isinstance(page.view, Stimulus | Cross | Dot):
+        unit = max(width / _MIRROR.width, height / _MIRROR.height)
+        for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True):
+            if gaze and 0 <= gaze[0] <= width and 0 <= gaze[1] <= height:
+                mirror += [
+                    Disc(*gaze, 12 * unit, BLACK),
+                    Disc(*gaze, 9 * unit, EYE_COLOURS[eye]),
+                ]
+    recording = page.recording or "Not recording"
+    return [
+        Text(
+            30,
+            46,
+            title[:120],
+            size_to_fit(title[:120], 36, _MIRROR.width, bold=True),
+            WHITE,
+            bold=True,
+        ),
+        Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
+        Text(_LEFT + 32, 46, recording, 25, WHITE if page.recording else MUTED),
+        *_sidebar(panel, protocol),
+        *key_shapes(page.keys, 960, 1034, 1860, WHITE),
+        *(entry_shapes(page.entry, 30, 918, 1440) if page.entry else ()),
+        *fitted(mirror, (width, height), _MIRROR),
+    ]
+
+
+def _sidebar(panel: Panel, protocol: Protocol) -> list[Shape]:
+    head, drift_deg, room = panel.head or Head(), panel.drift_deg, _RIGHT - _LEFT
+    words, placed = advice(head, protocol.screen.distance_mm)
+    colour = GOOD if placed else POOR
+    lost = "lost"
+    if panel.head is None:
+        words, lost, colour = "Tracker not running", "–", MUTED
+    drifted = drift_deg is not None and drift_deg > protocol.calibration.max_drift_deg
+    distance = f"{head.distance_mm / 10:.0f} cm" if head.distance_mm else "–"
+    rows = [
+        (f"{eye.capitalize()} eye", "tracked" if gaze else lost, EYE_COLOURS[eye] if gaze else POOR)
+        for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True)
+    ]
+    rows += [
+        ("Distance", distance, WHITE),
+        ("Drift", "–" if drift_deg is None else f"{drift_deg:.1f}°", POOR if drifted else WHITE),
+    ]
+    progress = f"{panel.trial} of {panel.trials}" if panel.trials else "–"
+    shapes: list[Shape] = [
+        Box(1500, 90, 390, 810, CARD),
+        Text(_LEFT, 134, "Trial", 26, MUTED),
+        Text(_RIGHT, 134, progress, 32, WHITE, "right", bold=True),
+        Box(_LEFT, 170, room, 10, NIGHT),
+        Box(_LEFT, 170, room * panel.trial / max(panel.trials, 1), 10, GOOD),
+        *eye_shapes(head, Box(_LEFT, 216, room, 214, NIGHT), 13, colour),
+        Text(_LEFT + room / 2, 466, words, 28, colour, "center", bold=True),
+    ]
+    for index, (name, value, ink) in enumerate(rows):
+        y = 542 + 58 * index
+        shapes += [
+            Box(_LEFT, y - 29, room, 2, RULE),
+            Text(_LEFT, y, name, 26, MUTED),
+            Text(_RIGHT, y, value, 28, MUTED if value == "–" else ink, "right"),
+        ]
+    if notice := panel.notice or ("Drift is past its limit. C recalibrates." if drifted else ""):
+        shapes.append(Text(_LEFT, 770, notice[:90], 24, POOR, wrap=room))
+    return shapes

@@ -1,0 +1,107 @@
+"""What can be on a screen, as values. Positions are screen pixels from the top-left corner."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gazelab.experiment.attempts import Attempt
+from gazelab.geometry import Rect
+from gazelab.protocols.schema.procedure import CalibrationSettings
+from gazelab.protocols.schema.protocol import Cell
+
+Keys = tuple[tuple[str, str], ...]
+"""The keys that work, each with what it does."""
+Place = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Blank:
+    """The background alone."""
+
+
+@dataclass(frozen=True)
+class Cross:
+    """The fixation cross, at the screen's centre."""
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    """A trial's image."""
+
+    cell: Cell
+    path: Path
+    rect: Rect
+
+
+@dataclass(frozen=True)
+class Dot:
+    """A calibration target. It shrinks from `size` 1 to 0, then explodes from `burst` 0 to 1."""
+
+    x_px: float
+    y_px: float
+    size: float = 0
+    burst: float = 0
+
+
+@dataclass(frozen=True)
+class Message:
+    """A page of text."""
+
+    title: str
+    body: str = ""
+
+
+@dataclass(frozen=True)
+class Head:
+    """Where the eyes are in the tracker's view, as in a mirror, from (0, 0) to (1, 1)."""
+
+    left: Place | None = None
+    right: Place | None = None
+    distance_mm: float | None = None
+
+
+@dataclass(frozen=True)
+class Guide:
+    """The head-position guide."""
+
+    head: Head
+    wanted_mm: float
+
+
+@dataclass(frozen=True)
+class Review:
+    """The result of one calibration attempt out of `attempts`."""
+
+    attempt: Attempt
+    attempts: int
+    eyes: tuple[str, ...]
+    limits: CalibrationSettings
+
+
+View = Blank | Cross | Stimulus | Dot | Message | Guide | Review
+
+
+@dataclass(frozen=True)
+class Page:
+    """A view with its footer. Only a page that waits for a key has one."""
+
+    view: View
+    keys: Keys = ()
+    entry: tuple[str, str] | None = None
+    """A label, and what has been typed after it."""
+    recording: str = ""
+    """What is being recorded, if anything."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """What the operator's screen shows."""
+
+    page: Page
+    step: str
+    trial: int
+    trials: int
+    head: Head | None
+    """None while no samples arrive."""
+    gaze_px: tuple[Place | None, Place | None]
+    drift_deg: float | None
+    notice: str

@@ -1,0 +1,1 @@
+"""One participant's session, from consent to debrief."""

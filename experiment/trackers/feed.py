@@ -1,0 +1,93 @@
+"""Where a tracker's samples arrive. Appending is all that happens on the tracker's thread."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.experiment.attempts import BOTH_EYES
+from gazelab.experiment.screens.views import Head, Place
+from gazelab.geometry import Floats, Screen
+from gazelab.session.gaze import COLUMNS
+from gazelab.session.info import Device
+
+SAMPLE_COLUMNS = COLUMNS[1:]
+"""The columns of a block of samples: those of the gaze file, but for the run."""
+_COLUMN = {name: index for index, name in enumerate(SAMPLE_COLUMNS)}
+_KEPT_S = 3
+CONNECTION_LOST = "connection lost"
+RATE_CHANGED = "gaze output frequency changed"
+
+
+class Feed:
+    """Passes every block of samples to the recorder, and keeps the last seconds for the session."""
+
+    def __init__(self, screen: Screen, device: Device) -> None:
+        self.record: Callable[[Floats], None] | None = None
+        self.received = 0
+        self.notices: deque[str] = deque()
+        self.eye_places: tuple[Place | None, Place | None] = None, None
+        self._recent: deque[Floats] = deque(maxlen=round(_KEPT_S * (device.rate_hz or 60)))
+        self._size_px = screen.width_px, screen.height_px
+        self._plane: tuple[Floats, Floats] | None = None
+        if area := device.display_area:
+            corner = np.array(area.top_left_mm)
+            normal = np.cross(area.top_right_mm - corner, area.bottom_left_mm - corner)
+            if normal.any():  # A tracker that was never set up can give three equal corners.
+                self._plane = corner, normal / np.linalg.norm(normal)
+
+    def add(self, block: Floats) -> None:
+        if record := self.record:
+            record(block)
+        self._recent.append(block)
+        self.received += len(block)
+        while self._recent[0][-1, 0] < block[0, 0] - _KEPT_S * 1e6:
+            self._recent.popleft()
+
+    def between(self, start_us: float, end_us: float) -> Floats:
+        """Recent samples from `start_us` up to, but not at, `end_us`."""
+        blocks = []
+        for block in reversed(self._recent.copy()):  # A copy, as the tracker's thread appends.
+            blocks.append(block)
+            if block[0, 0] < start_us:
+                break
+        samples = np.concatenate(blocks[::-1] or [np.empty((0, len(SAMPLE_COLUMNS)))])
+        return samples[(samples[:, 0] >= start_us) & (samples[:, 0] < end_us)]
+
+    def gaze_px(self, samples: Floats, eye: str) -> Floats:
+        """One eye's screen positions, with NaN wherever it is flagged as lost."""
+        first = _COLUMN[f"{eye}_x_norm"]
+        valid = samples[:, _COLUMN[f"{eye}_point_valid"], None] == 1
+        return np.where(valid, samples[:, first : first + 2] * self._size_px, np.nan)
+
+    def sees_eyes(self, samples: Floats) -> NDArray[np.bool_]:
+        """For each sample, whether it has a position of either eye."""
+        left, right = (np.isfinite(self.gaze_px(samples, eye)[:, 0]) for eye in BOTH_EYES)
+        seen: NDArray[np.bool_] = left | right
+        return seen
+
+    def latest_gaze_px(self) -> tuple[Place | None, Place | None]:
+        left, right = (self._latest(f"{eye}_x_norm", 2, f"{eye}_point_valid") for eye in BOTH_EYES)
+        width, height = self._size_px
+        return (
+            (left[0] * width, left[1] * height) if left else None,
+            (right[0] * width, right[1] * height) if right else None,
+        )
+
+    def head(self) -> Head:
+        found = (self._latest(f"{e}_origin_x_mm", 3, f"{e}_origin_valid") for e in BOTH_EYES)
+        origins = [origin for origin in found if origin]
+        if not origins or self._plane is None:
+            return Head(*self.eye_places)
+        corner, normal = self._plane
+        distance_mm = abs(float(((origins - corner) @ normal).sum())) / len(origins)
+        return Head(*self.eye_places, distance_mm)
+
+    def _latest(self, first: str, count: int, flag: str) -> list[float] | None:
+        if not self._recent:
+            return None
+        row = self._recent[-1][-1]
+        values: list[float] = row[_COLUMN[first] : _COLUMN[first] + count].tolist()
+        return values if row[_COLUMN[flag]] == 1 and math.isfinite(sum(values)) else None

@@ -1,0 +1,239 @@
+"""A study's folder: its protocol, scenes and sessions."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from gazelab.errors import GazelabError, ProblemsError, listing, suggest
+from gazelab.files import ID_RULE, check_link, fold, inside, is_id, sha256
+from gazelab.protocols.load import load_protocol
+from gazelab.protocols.schedule import least_filled_group
+from gazelab.protocols.schema.protocol import Cell, Protocol
+from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.session.info import Source
+from gazelab.stimuli.areas import area_problems
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
+from gazelab.store.change import recover
+
+KEPT_FILES = "(your files from withdrawn session {})"
+"""A folder under sessions/ that is no session. No id can begin with a bracket."""
+LENGTHS = "width_mm", "height_mm", "distance_mm"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study whose protocol and images have been checked against each other."""
+
+    folder: Path
+    protocol: Protocol = field(repr=False)
+    scenes: Mapping[str, Scene] = field(repr=False)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str], *, check_images: bool = True) -> "Study":
+        """Read a study, or raise with every mistake in its protocol and images."""
+        recover(folder := Path(folder))
+        if not (folder / PROTOCOL_FILE).is_file():
+            found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
+            raise GazelabError(
+                f"{folder} is not a study: {found}. Give a study's folder, or make one with "
+                "gazelab init."
+            )
+        scenes = read_scenes(folder / "stimuli")
+
+        @cache
+        def image_problem(scene: str, modality: str) -> str | None:
+            return _image_problem(folder / "stimuli", scenes, scene, modality)
+
+        protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
+        if check_images:
+            vehicles = protocol.analysis.areas.vehicles
+            if problems := area_problems(folder / "stimuli", scenes, vehicles=vehicles):
+                raise ProblemsError(problems)
+        return cls(folder, protocol, scenes)
+
+    @property
+    def protocol_file(self) -> Path:
+        return self.folder / PROTOCOL_FILE
+
+    @property
+    def stimuli_folder(self) -> Path:
+        return self.folder / "stimuli"
+
+    @property
+    def sessions_folder(self) -> Path:
+        return self.folder / "sessions"
+
+    @property
+    def results_folder(self) -> Path:
+        return self.folder / "results"
+
+    def image_path(self, scene: str, modality: str) -> Path:
+        return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
+
+    def stimulus_hashes(self, cells: Iterable[Cell]) -> dict[str, dict[str, str]]:
+        """The hashes that a session showing these cells records."""
+        hashes: dict[str, dict[str, str]] = defaultdict(dict)
+        for scene, modality, _ in cells:
+            hashes[scene][modality] = self.scenes[scene].images[modality].sha256
+        return dict(hashes)
+
+    def session_folders(self) -> list[Path]:
+        found = map(check_link, check_link(self.sessions_folder).glob("[!.]*"))
+        return sorted(p for p in found if p.is_dir() and not p.match(KEPT_FILES.format("*")))
+
+    def sessions(self) -> list[Session]:
+        """Every session by participant. Raises if two folders hold the same participant."""
+        sessions = [Session.open(folder) for folder in self.session_folders()]
+        if problems := clashes(sessions):
+            raise ProblemsError(problems)
+        return sorted(sessions, key=lambda session: fold(session.info.participant))
+
+    def check_new_id(self, participant: str) -> None:
+        """Raise unless this id is valid and free, in any letter case."""
+        if not is_id(participant):
+            raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
+        for session in self.sessions():
+            if fold(participant) in (fold(session.info.participant), fold(session.folder.name)):
+                remedy = "" if session.info.status == "complete" else ", or go on with --resume"
+                raise GazelabError(
+                    f"Participant {session.info.participant} is already recorded in "
+                    f"{session.folder}. Use another id{remedy}."
+                )
+
+    def next_group(self, source: Source) -> str:
+        """The least-filled group. Excluded participants and other sources hold no slot."""
+        infos = (session.info for session in self.sessions())
+        taken = (info.group for info in infos if info.source == source and info.excluded is None)
+        return least_filled_group(self.protocol, taken)
+
+    def changed_images(self, session: Session) -> list[str]:
+        """The images that a session showed and the study no longer has as they were."""
+        shown = dict.fromkeys(trial.cell[:2] for trial in session.trials)
+        return [
+            f"{scene} ({modality})"
+            for scene, modality in shown
+            if scene not in self.scenes
+            or modality not in self.scenes[scene].images
+            or self.scenes[scene].images[modality].sha256
+            != session.info.stimulus_hashes.get(scene, {}).get(modality)
+        ]
+
+    def changed_procedure(self, session: Session) -> list[str]:
+        """How what a participant went through differs from today's protocol.
+
+        The screen's measurements are no such difference: see `changed_lengths`.
+        """
+        then, now = session.protocol, self.protocol
+        changes = []
+        for task in dict.fromkeys(trial.cell.task for trial in session.trials):
+            if task not in now.tasks:
+                changes.append(f"tasks.{task} is gone")
+                continue
+            for key, old in then.tasks[task]:
+                new = getattr(now.tasks[task], key)
+                if key != "counts" and str(old).split() != str(new).split():  # That only scores.
+                    changes.append(f"tasks.{task}.{key} was {old!r:.40} and is {new!r:.40}")
+        if session.info.imported is None:
+            for key in ("background_grey", "enlarge_images"):
+                if (old := getattr(then.screen, key)) != (new := getattr(now.screen, key)):
+                    changes.append(f"screen.{key} was {old} and is {new}")
+            group = session.info.group
+            if group not in now.groups or _design(then, group) != _design(now, group):
+                changes.append(f"groups.{group} had other images, or another order")
+        return changes
+
+    def changed_lengths(self, session: Session) -> dict[str, float]:
+        """Today's value of each length that a session took from the protocol, if it has changed.
+
+        With other pixels the protocol describes another monitor, and says nothing of this session.
+        """
+        info, then, now = session.info, session.protocol.screen, self.protocol.screen
+        if (info.screen.width_px, info.screen.height_px) != (now.width_px, now.height_px):
+            return {}
+        return {
+            key: getattr(now, key)
+            for key in LENGTHS
+            if getattr(info.recorded_screen or info.screen, key) == getattr(then, key)
+            and getattr(info.screen, key) != getattr(now, key)
+        }
+
+    def screen_notes(self, sessions: Iterable[Session]) -> list[str]:
+        """A sentence for those who are analysed with other lengths than the protocol has today."""
+        people: dict[tuple[str, bool], list[str]] = defaultdict(list)
+        for session in sessions:
+            changes = [
+                f"screen.{key} {getattr(session.info.screen, key):g}, not {now:g}"
+                for key, now in self.changed_lengths(session).items()
+            ]
+            if changes:
+                imported = session.info.imported is not None
+                people["; ".join(changes), imported].append(session.info.participant)
+        remedies = "run gazelab correct-screen", "import them again with --replace"
+        return [
+            f"The analysis of {listing(who)} uses what the protocol said at the time: {changes}. "
+            f"If that was a mistake, {remedies[imported]}."
+            for (changes, imported), who in people.items()
+        ]
+
+
+def clashes(sessions: Iterable[Session]) -> list[str]:
+    """A message for each participant whom several folders hold, as after copying from a laptop."""
+    by_id: dict[str, list[Session]] = defaultdict(list)
+    for session in sessions:
+        by_id[fold(session.info.participant)].append(session)
+    return [
+        f"{same[0].folder.parent}: the folders {listing(s.folder.name for s in same)} hold the "
+        f"same participant, {same[0].info.participant}. Move a copy out, or give another person "
+        "another id with: gazelab participant rename STUDY FOLDER NEW_ID"
+        for same in by_id.values()
+        if len(same) > 1
+    ]
+
+
+def leading_source(sessions: Iterable[Session]) -> Source:
+    """The source of gaze that counts unless another is asked for: human as soon as there is any."""
+    present = {session.info.source for session in sessions}
+    sources: tuple[Source, ...] = "human", "mouse", "simulated"
+    return next((source for source in sources if source in present), "human")
+
+
+def _design(protocol: Protocol, group: str) -> list[list[Cell]]:
+    """Each task's images. The order in which they are listed matters unless they are shuffled."""
+    return [
+        sorted(cells) if protocol.tasks[task].shuffle else list(cells)
+        for task, cells in groupby(protocol.cells(group), lambda cell: cell.task)
+    ]
+
+
+def _image_problem(
+    folder: Path, scenes: Mapping[str, Scene], scene: str, modality: str
+) -> str | None:
+    if scene not in scenes:
+        return (
+            f"scene {scene} is not in stimuli/{SCENES_FILE}. {suggest(scene, scenes)} "
+            "To add images, see: gazelab stimuli --help"
+        )
+    images = scenes[scene].images
+    if modality not in images:
+        return f"scene {scene} has no {modality} image. {suggest(modality, images)}"
+    path = inside(folder, images[modality].file)
+    if not path.is_file():
+        return f"the image {path} is missing. Put it back, or take {scene} out of the subset."
+    if sha256(path) != images[modality].sha256:
+        return (
+            f"the image {path} has changed since it was added. Put the original back or, if you "
+            "edited it on purpose, run: gazelab stimuli refresh STUDY"
+        )
+    from gazelab.stimuli.images import has_shape, image_shape  # Slow to import.
+
+    if not has_shape(path, (listed := scenes[scene]).shape):
+        height, width = image_shape(path)
+        return (
+            f"the image {path} has {width}x{height} pixels, but stimuli/{SCENES_FILE} gives scene "
+            f"{scene} {listed.width_px}x{listed.height_px}. Correct its width_px and height_px."
+        )
+    return None

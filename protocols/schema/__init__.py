@@ -1,0 +1,1 @@
+"""Every setting of a protocol, as frozen values."""

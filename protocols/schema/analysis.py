@@ -1,0 +1,98 @@
+"""The part of a protocol that can change after recording: how the gaze is analysed."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from gazelab.protocols.schema.methods import BinariseMethod, FixationMethod, SsimWindow
+from gazelab.protocols.schema.values import AnyCase, Name, Percent, Positive, Value
+
+
+class Binarise(Value):
+    """How a continuous map becomes a binary one. Otsu's method needs no share."""
+
+    method: Annotated[BinariseMethod, AnyCase] = "mass"
+    share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+
+
+class Exclusions(Value):
+    """Limits past which a trial or a participant is left out. None switches a rule off."""
+
+    interrupted_trials: bool = True
+    max_trial_loss_percent: Percent | None = 50
+    max_trial_drift_deg: Positive | None = None
+    min_trial_fixations: Annotated[int, Field(ge=0)] = 1
+    max_participant_loss_percent: Percent | None = None
+    max_participant_accuracy_deg: Positive | None = None
+    max_excluded_trials_percent: Percent | None = None
+
+
+class Areas(Value):
+    """Areas of interest besides the scenes' own: their vehicles, or a model's boxes instead."""
+
+    vehicles: bool = True
+    model: Name | None = None
+    margin_deg: Annotated[float, Field(ge=0, le=10)] = 0.5
+
+
+class Statistics(Value):
+    """Resampling. With no resamples, the tables have no intervals, ceilings or tests."""
+
+    resamples: Annotated[int, Field(ge=0, le=100_000)] = 499
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
+    seed: Annotated[int, Field(ge=0)] = 0
+
+
+class AnalysisSettings(Value):
+    """Every choice between the samples and the tables."""
+
+    fixations: Annotated[FixationMethod, AnyCase] = "adaptive"
+    sigma_deg: Annotated[float, Field(ge=0.05, le=10)] = 1.0
+    weight: Annotated[Literal["duration", "count"], AnyCase] = "duration"
+    equal_participants: bool = True
+    keep_onset_fixation: bool = False
+    binarise: Binarise = Binarise()
+    ssim_window: Annotated[SsimWindow, AnyCase] = "gaussian"
+    exclusions: Exclusions = Exclusions()
+    areas: Areas = Areas()
+    statistics: Statistics = Statistics()
+    pool_unlike_sessions: bool = False
+
+
+class Side(Value):
+    """One side of a comparison: the viewers of a task, or a model, on one modality."""
+
+    modality: Name
+    task: Name | None = None
+    model: Name | None = None
+
+    @model_validator(mode="after")
+    def _viewers_or_model(self) -> "Side":
+        if (self.task is None) == (self.model is None):
+            raise ValueError("give either a task or a model.")
+        return self
+
+
+class Published(Value):
+    """What an earlier study reported for a comparison."""
+
+    ssim: float
+    cc: float
+    iou: float
+    sim: float
+    kls: float
+
+
+class Comparison(Value):
+    """A row of the table: two maps of each scene, compared."""
+
+    a: Side
+    b: Side
+    published: Published | None = None
+
+
+class Contrast(Value):
+    """The claim that one comparison's agreement is higher than another's."""
+
+    higher: Name
+    lower: Name

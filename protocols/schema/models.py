@@ -1,0 +1,37 @@
+"""The part of a protocol that names computational models of attention."""
+
+from pathlib import PureWindowsPath
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from gazelab.protocols.schema.values import AnyCase, Name, Names, Value
+
+Kind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
+
+
+class ModelSettings(Value):
+    """A model. `path` is its weights, box file or folder of maps, relative to the study."""
+
+    kind: Annotated[Kind, AnyCase]
+    path: str | None = None
+    source: Name | None = None
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    labels: Names = ()
+    """The labels in a box file that count. Not needed if all of them name vehicles."""
+
+    @property
+    def public_path(self) -> str | None:
+        """`path` without any folder outside the study, since results get shared."""
+        typed = PureWindowsPath(self.path or "")  # Which reads both kinds of slash.
+        return typed.name if typed.anchor or str(typed).startswith(("~", "..")) else self.path
+
+    @model_validator(mode="after")
+    def _has_what_its_kind_needs(self) -> "ModelSettings":
+        if self.kind in ("boxes", "folder") and not self.path:
+            raise ValueError(f"a model of kind {self.kind} needs a path. Add one.")
+        if self.kind == "boxes" and not self.source:
+            raise ValueError("boxes are labelled by where they came from. Add a source.")
+        if self.kind != "boxes" and self.labels:
+            raise ValueError("only a model of kind boxes takes labels. Delete them.")
+        return self

@@ -1,0 +1,68 @@
+"""The protocol as one frozen value."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from frozendict import frozendict
+from pydantic import Field
+
+from gazelab.protocols.schema.analysis import AnalysisSettings, Comparison, Contrast
+from gazelab.protocols.schema.models import ModelSettings
+from gazelab.protocols.schema.procedure import (
+    CalibrationSettings,
+    Question,
+    ScreenSettings,
+    Task,
+    TrackerSettings,
+)
+from gazelab.protocols.schema.values import ByName, Ids, Name, Names, Value
+
+FORMAT = 1
+
+
+class Cell(NamedTuple):
+    """One image under one task: what a heatmap is made for."""
+
+    scene: str
+    modality: str
+    task: str
+
+
+class Subset(Value):
+    """Scenes shown in one modality."""
+
+    modality: Name
+    scenes: Annotated[Ids, Field(min_length=1)]
+
+
+Group = Annotated[ByName[Names], Field(min_length=1)]
+"""A group's tasks in the order in which it does them, each with its subsets."""
+
+
+class Protocol(Value):
+    """What is shown to whom, and how it is analysed. `load_protocol` also checks the design."""
+
+    format: Annotated[int, Field(ge=1, le=FORMAT)]
+    title: Name = "Eye-tracking study"
+    screen: ScreenSettings
+    tracker: TrackerSettings = TrackerSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+    consent: Annotated[str, Field(min_length=1, max_length=5000)] = (
+        "This study records where you look on the screen. You may stop at any time."
+    )
+    debrief: Annotated[str, Field(max_length=5000)] = "That was all. Thank you."
+    questions: ByName[Question] = frozendict()
+    tasks: Annotated[ByName[Task], Field(min_length=1)]
+    subsets: Annotated[ByName[Subset], Field(min_length=1)]
+    groups: Annotated[ByName[Group], Field(min_length=1)]
+    allow_repeated_scenes: bool = False
+    analysis: AnalysisSettings = AnalysisSettings()
+    models: ByName[ModelSettings] = frozendict()
+    comparisons: ByName[Comparison] = frozendict()
+    contrasts: ByName[Contrast] = frozendict()
+
+    def cells(self, group: str) -> Iterator[Cell]:
+        """What a group sees, in the order in which the protocol lists it."""
+        for task, names in self.groups[group].items():
+            for subset in (self.subsets[name] for name in names):
+                yield from (Cell(scene, subset.modality, task) for scene in subset.scenes)

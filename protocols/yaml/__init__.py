@@ -1,0 +1,1 @@
+"""Reading and editing YAML files as people type them."""

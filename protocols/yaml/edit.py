@@ -1,0 +1,65 @@
+"""Changing a protocol file while keeping its comments."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError, YAMLWarning
+from yaml import ScalarToken, TagToken, scan
+from yaml.reader import Reader
+
+from gazelab.errors import GazelabError
+from gazelab.files import write_whole
+from gazelab.protocols.schema.values import spelling
+from gazelab.protocols.yaml.document import LOADER
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Any]:
+    """Yield a file that `load_protocol` accepts as nested mappings, and save it afterwards."""
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = 100
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", YAMLWarning)
+            document = yaml.load(_plain(path))
+    # Unlike `Document`, ruamel types what looks like a number or a date, and may fail to.
+    except (YAMLError, ValueError, IndexError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise GazelabError(
+            f"{path.name}{f', line {mark.line + 1}' if mark else ''} cannot be edited "
+            f"({getattr(error, 'problem', error)}). Put quotes around text that holds a tab or "
+            "looks like a number or a date, delete any '---' line, and try again."
+        ) from error
+    yield document
+    text = io.StringIO()
+    yaml.dump(document, text)
+    write_whole(path, text.getvalue())
+
+
+def _plain(path: Path) -> str:
+    """The file without the tabs and Windows line ends that ruamel refuses or garbles."""
+    text: str = Reader(path.read_bytes()).buffer.strip("\ufeff\0").replace("\r\n", "\n")
+    parts, done = [], 0
+    token: Any
+    for token in scan(text, LOADER):
+        first, last = token.start_mark, token.end_mark
+        if isinstance(token, TagToken) and token.value != ("!!", "str"):
+            raise GazelabError(
+                f"{path.name}, line {first.line + 1} cannot be edited. Put quotes around "
+                "text that starts with '!'."
+            )
+        if isinstance(token, ScalarToken):
+            parts += [text[done : first.index].replace("\t", " "), text[first.index : last.index]]
+            done = last.index
+    return "".join(parts) + text[done:].replace("\t", " ")
+
+
+def typed_key(mapping: Any, name: str) -> Any:
+    """The key under which a setting was typed, or else its own name."""
+    return next((key for key in mapping if spelling(str(key)) == name), name)

@@ -1,0 +1,1 @@
+"""What it takes to bring new scenes into a study."""

@@ -1,0 +1,87 @@
+"""What a scene keeps when its images change."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from frozendict import frozendict
+
+from gazelab.errors import GazelabError, listing
+from gazelab.files import inside
+from gazelab.stimuli.adding.image_copies import check_shape
+from gazelab.stimuli.images import check_new_image, image_shape
+from gazelab.stimuli.scenes import SCENES_FILE, Scene
+
+
+def revised(scene: Scene, **changes: Any) -> Scene:
+    frozen = {
+        key: frozendict(new) if isinstance(new, dict) else new for key, new in changes.items()
+    }
+    return scene.model_copy(update=frozen)
+
+
+def clash(old: Scene, new: Scene) -> str | None:
+    """What would be lost if the new images joined the old scene."""
+    if old.shape != new.shape:
+        return "images of another size"
+    differ = [
+        m for m, image in old.images.items() if new.images.get(m, image).sha256 != image.sha256
+    ]
+    return f"another {listing(differ)} image" if differ else None
+
+
+def merged(name: str, old: Scene, new: Scene) -> Scene:
+    """The new images, with the old scene's areas, its boxes and its other images."""
+    if old.shape != new.shape:
+        _check_unmarked(name, old, new)
+        return new
+    return revised(
+        old,
+        source=new.source if clash(old, new) else old.source,
+        images={**old.images, **new.images},
+        vehicles=new.vehicles if old.vehicles is None else old.vehicles,
+        provenance={**new.provenance, **_but(old.provenance, new.provenance)},
+    )
+
+
+def _but(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: fact for key, fact in old.items() if key not in new or key == "vehicles_from"}
+
+
+def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -> Scene:
+    """A scene whose files were edited where they lie. `hashes` are those of the edited ones."""
+    paths = {modality: inside(folder, image.file) for modality, image in old.images.items()}
+    for modality in hashes:
+        check_new_image(paths[modality])
+    height, width = image_shape(paths[next(iter(hashes))])
+    new = revised(old, width_px=width, height_px=height)
+    if resized := new.shape != old.shape:
+        _check_unmarked(name, old, new)
+    images = {}
+    for modality, image in old.images.items():
+        check_shape(paths[modality], image_shape(paths[modality]), name, new)
+        events = None if resized else image.events  # Their pixels no longer match the scene's.
+        changes = {"sha256": hashes.get(modality, image.sha256), "events": events}
+        images[modality] = image.model_copy(update=changes)
+    edited = {*str(old.provenance.get("edited", "")).split(", "), *hashes} - {""}
+    return revised(
+        new, images=images, provenance={**old.provenance, "edited": listing(sorted(edited))}
+    )
+
+
+def _check_unmarked(name: str, old: Scene, new: Scene) -> None:
+    if old.vehicles or old.areas:
+        raise GazelabError(
+            f"Scene {name} would have {new.width_px}x{new.height_px} pixels, but its vehicles and "
+            f"areas are marked on {old.width_px}x{old.height_px}. Keep that size, add the image "
+            f"under another name, or delete them in stimuli/{SCENES_FILE}."
+        )
+
+
+def files_of(scenes: Iterable[Scene]) -> set[str]:
+    """Every file that the scenes name."""
+    files: set[str | None] = set()
+    for scene in scenes:
+        files.update(file for image in scene.images.values() for file in (image.file, image.events))
+        files.update(area.mask for area in scene.areas.values())
+    return {file for file in files if file}
