@@ -27,6 +27,8 @@ from gazelab.protocols.schema.protocol import Cell, Protocol
 from gazelab.session.info import Device
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
+from gazelab.study.edits import edits_since
+from gazelab.study.groups import counts_for
 
 AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
@@ -105,18 +107,11 @@ def image_problems(study: Study, cells: Iterable[Cell]) -> list[str]:
 
 def unlike_earlier(study: Study) -> list[str]:
     """How a new participant's session would differ from those of the people before."""
-    changed: dict[str, list[str]] = defaultdict(list)
-    for session in study.sessions():
-        if session.info.source == "human" and session.info.excluded is None and session.trials:
-            images = study.changed_images(session)
-            for change in study.changed_procedure(session):
-                changed[change].append(session.info.participant)
-            for image in images:
-                changed[f"the image {image} has changed"].append(session.info.participant)
-    if not changed:
+    earlier = (s for s in study.sessions() if counts_for(s.info, "human") and s.trials)
+    if not (edits := edits_since(study, earlier)):
         return []
     return [
-        *(f"Since {listing(who, 4)} took part: {change}." for change, who in changed.items()),
+        *edits,
         "A new session would be unlike theirs. Undo the change (each session's folder keeps the "
         "protocol as it was run), exclude them with gazelab participant exclude, or record anyway "
         "with gazelab run --despite-changes.",
@@ -142,8 +137,7 @@ def area_problem(device: Device, protocol: Protocol) -> str | None:
     """Whether the tracker is set up for another screen than the protocol's."""
     if (area := device.display_area) is None:
         return None
-    width_mm = math.dist(area.top_left_mm, area.top_right_mm)
-    height_mm = math.dist(area.top_left_mm, area.bottom_left_mm)
+    width_mm, height_mm = area.size_mm
     screen = protocol.screen
     if (
         max(abs(width_mm / screen.width_mm - 1), abs(height_mm / screen.height_mm - 1))

@@ -13,9 +13,9 @@ from gazelab.experiment.trackers.observer import Observer, look_over
 from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
-from gazelab.protocols.schedule import least_filled_group
 from gazelab.store.change import changing
 from gazelab.study import Study
+from gazelab.study.groups import group_sizes, next_group
 
 _ANSWERS: dict[str, Sequence[str]] = {
     "consent": ["y"],
@@ -65,9 +65,8 @@ def simulate(
 def _plans(study: Study, seed: int, draft: Path) -> Iterator[Plan]:
     sessions = study.sessions()
     used = {fold(name) for s in sessions for name in (s.info.participant, s.folder.name)}
-    infos = (session.info for session in sessions)
-    groups = [info.group for info in infos if info.source == "simulated" and not info.excluded]
+    sizes = group_sizes(study.protocol, (session.info for session in sessions), "simulated")
     for participant in (name for number in count(1) if (name := f"sim{number:02}") not in used):
-        groups.append(least_filled_group(study.protocol, groups))
+        sizes.update([group := next_group(study.protocol, sizes)])
         own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
-        yield Plan(study, study.protocol, participant, groups[-1], own_seed, draft=draft)
+        yield Plan(study, study.protocol, participant, group, own_seed, draft=draft)

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gazelab.errors import ProblemsError, listing, suggest
 from gazelab.protocols.schema.analysis import Comparison, Contrast
-from gazelab.protocols.schema.protocol import FORMAT, Group, Protocol, Subset
+from gazelab.protocols.schema.protocol import Group, Protocol, Subset
 from gazelab.protocols.yaml.document import Document, Place
 
 ImageProblem = Callable[[str, str], str | None]
@@ -20,7 +20,7 @@ ImageProblem = Callable[[str, str], str | None]
 
 def load_protocol(path: Path, image_problem: ImageProblem | None = None) -> Protocol:
     """Read a protocol, or raise with all of its mistakes at once."""
-    document = Document(path, newest_format=FORMAT)
+    document = Document(path)
     protocol = document.validate(Protocol)
     _Design(document, protocol).check(image_problem)
     if protocol is None or document.problems:

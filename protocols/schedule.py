@@ -1,29 +1,47 @@
-"""Which group a participant joins, and the order of their trials."""
+"""A group's trials, and the order in which one participant gets them."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 
+from frozendict import frozendict
+
+from gazelab.protocols.schema.procedure import Task
 from gazelab.protocols.schema.protocol import Cell, Protocol
+from gazelab.protocols.steps import CountStep, CrossStep, ImageId, PlannedTrial, ShowStep, Step
 
 
-def least_filled_group(protocol: Protocol, taken: Iterable[str]) -> str:
-    """The first of the groups that occur least often in `taken`."""
-    counts = Counter(taken)
-    return min(protocol.groups, key=counts.__getitem__)
+def planned_trials(protocol: Protocol, group: str) -> Iterator[PlannedTrial]:
+    """A group's trials, in the order in which the protocol lists them."""
+    for task, names in protocol.groups[group].items():
+        for subset in (protocol.subsets[name] for name in names):
+            for image in (ImageId(scene, subset.modality) for scene in subset.scenes):
+                yield PlannedTrial(frozendict(task=task), _steps(protocol.tasks[task], image))
 
 
-def schedule(protocol: Protocol, group: str, seed: int) -> tuple[Cell, ...]:
-    """A participant's trials: the group's tasks in order, each with its images shuffled.
+def all_planned_trials(protocol: Protocol) -> Iterator[PlannedTrial]:
+    return (trial for group in protocol.groups for trial in planned_trials(protocol, group))
+
+
+def _steps(task: Task, image: ImageId) -> tuple[Step, ...]:
+    count = [CountStep(task.counts)] * (task.response == "count")
+    return CrossStep(task.cross_s), ShowStep(image, task.duration_s), *count
+
+
+def scheduled_trials(protocol: Protocol, group: str, seed: int) -> tuple[PlannedTrial, ...]:
+    """A participant's trials: the group's tasks in order, each with its trials shuffled.
 
     The order comes from hashes, not from a random generator, so that a recorded seed gives the
     same order under every later Python and NumPy.
     """
     tasks = list(protocol.groups[group])
 
-    def rank(numbered: tuple[int, Cell]) -> tuple[int, bytes]:
-        number, cell = numbered
+    def rank(numbered: tuple[int, PlannedTrial]) -> tuple[int, bytes]:
+        number, trial = numbered
         draw = hashlib.sha256(f"{seed}:{number}".encode()).digest()
-        return tasks.index(cell.task), draw if protocol.tasks[cell.task].shuffle else b""
+        return tasks.index(trial.task), draw if protocol.tasks[trial.task].shuffle else b""
 
-    return tuple(cell for _, cell in sorted(enumerate(protocol.cells(group)), key=rank))
+    return tuple(trial for _, trial in sorted(enumerate(planned_trials(protocol, group)), key=rank))
+
+
+def schedule(protocol: Protocol, group: str, seed: int) -> tuple[Cell, ...]:  # TEMPORARY
+    return tuple(Cell(*t.images[0], t.task) for t in scheduled_trials(protocol, group, seed))

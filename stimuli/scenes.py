@@ -85,7 +85,7 @@ def read_scenes(folder: Path) -> Mapping[str, Scene]:
     """The scenes listed in a `stimuli/` folder, by id; none if it has no list."""
     if not (folder / SCENES_FILE).exists():
         return frozendict()
-    document = Document(folder / SCENES_FILE, newest_format=FORMAT)
+    document = Document(folder / SCENES_FILE)
     listed = document.validate(_SceneList)
     if listed is None or document.problems:
         raise ProblemsError(document.problems)

@@ -24,6 +24,7 @@ from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.store.change import changing
 from gazelab.study import Study, leading_source
+from gazelab.study.edits import changed_images
 
 BIDS_VERSION = "1.11.0"
 _MADE_BY = {"human": "", "simulated": "a simulated observer", "mouse": "a computer mouse"}
@@ -80,7 +81,7 @@ def _chosen(study: Study, source: Source | None) -> tuple[list[Session], list[st
     if not sessions:
         raise GazelabError(f"{study.folder} has no {source} session with a trial to export.")
     for session in sessions:
-        if images := study.changed_images(session):
+        if images := changed_images(study, session):
             raise GazelabError(
                 f"{session.info.participant} saw images that the study no longer has as they were: "
                 f"{listing(images)}. Put the originals back."

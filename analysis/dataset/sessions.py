@@ -7,6 +7,7 @@ from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.study import Study, leading_source
+from gazelab.study.edits import changed_images, changed_procedure, screen_notes
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def select(study: Study, source: Source | None = None) -> Selection:
             f"{study.folder} has no {source} trial to analyse: every session is excluded or ended "
             "before its first image. See: gazelab status"
         )
-    notes += _check_alike(study, active) + study.screen_notes(active)
+    notes += _check_alike(study, active) + screen_notes(study, active)
     return Selection(source, tuple(by_source[source]), tuple(notes))
 
 
@@ -55,9 +56,9 @@ def _check_alike(study: Study, sessions: list[Session]) -> list[str]:
     other_images: dict[str, list[str]] = defaultdict(list)
     other_procedure: dict[str, list[str]] = defaultdict(list)
     for session in sessions:
-        if images := study.changed_images(session):
+        if images := changed_images(study, session):
             other_images[listing(images)].append(session.info.participant)
-        if changes := study.changed_procedure(session):
+        if changes := changed_procedure(study, session):
             other_procedure["; ".join(changes)].append(session.info.participant)
     unlike = [
         f"The protocol has changed since {listing(who)} took part: {changes}."

@@ -9,9 +9,9 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.dataset.eye_movements import KINDS, MOVEMENT_FIGURES, TRIAL_FIGURES
 from gazelab.analysis.maps.arrays import on_image
-from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
+from gazelab.session.trials import Trial
 from gazelab.study import Study
 
 TRIAL_KEY = ["participant", "group", "trial", "task", "scene", "modality"]

@@ -92,12 +92,9 @@ def measured(rows: pd.DataFrame, area: DisplayArea | None) -> Geometry:
     """The screen's size, and the eyes' median distance from its plane."""
     if area is None:
         return Geometry()
-    corner = np.array(area.top_left_mm)
-    right, down = area.top_right_mm - corner, area.bottom_left_mm - corner
-    size_mm = round(float(np.linalg.norm(right)), 1), round(float(np.linalg.norm(down)), 1)
-    normal = np.cross(right, down) / np.linalg.norm(np.cross(right, down))
+    size_mm = round(area.size_mm[0], 1), round(area.size_mm[1], 1)
     origins = complete(rows, [[f"{eye}_origin_{axis}_mm" for axis in "xyz"] for eye in EYES])
-    away_mm = np.abs(((origins[origins[:, 2] > 0] - corner) * normal).sum(axis=1))
+    away_mm = area.from_corner_mm(origins[origins[:, 2] > 0])[:, 2]
     return Geometry(None, size_mm, round(float(np.median(away_mm))) if len(away_mm) else None)
 
 

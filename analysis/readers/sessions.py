@@ -11,7 +11,6 @@ from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
 from gazelab.analysis.readers.recording import Recording, Showing
 from gazelab.files import inside
 from gazelab.session.columns import read_fixations
-from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
     EYES,
@@ -22,6 +21,7 @@ from gazelab.session.gaze import (
     sittings_areas,
 )
 from gazelab.session.imported import has_onsets, screen_of
+from gazelab.session.trials import Trial
 from gazelab.stimuli.scenes import read_scenes
 
 _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]

@@ -25,6 +25,8 @@ from gazelab.session.folder import PROTOCOL_FILE, Session, new_session
 from gazelab.session.gaze import GAZE_FILE
 from gazelab.session.info import SessionInfo, Source, read_info, write_info
 from gazelab.study import Study
+from gazelab.study.edits import changed_images
+from gazelab.study.groups import group_sizes, next_group
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ def plan_new(study: Study, participant: str, source: Source, group: str | None, 
     study.check_new_id(participant)
     groups = study.protocol.groups
     if group is None:
-        group = study.next_group(source)
+        group = next_group(
+            study.protocol, group_sizes(study.protocol, (s.info for s in study.sessions()), source)
+        )
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
     as_read = study.protocol_file.read_bytes()
@@ -91,13 +95,7 @@ def plan_resume(study: Study, participant: str, source: Source) -> Plan:
             f"The session of {info.participant} began with another kind of tracker. Resume it "
             f"with --tracker {tracker}."
         )
-    if changed := [
-        f"{scene} ({modality})"
-        for scene, hashes in info.stimulus_hashes.items()
-        for modality, sha256 in hashes.items()
-        if scene not in study.scenes
-        or getattr(study.scenes[scene].images.get(modality), "sha256", None) != sha256
-    ]:
+    if changed := changed_images(study, session, unseen_too=True):
         raise GazelabError(
             f"These images have changed since {info.participant} began: {listing(changed)}. Put "
             "the originals back, then resume."

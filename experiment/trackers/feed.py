@@ -31,12 +31,7 @@ class Feed:
         self.eye_places: tuple[Place | None, Place | None] = None, None
         self._recent: deque[Floats] = deque(maxlen=round(_KEPT_S * (device.rate_hz or 60)))
         self._size_px = screen.width_px, screen.height_px
-        self._plane: tuple[Floats, Floats] | None = None
-        if area := device.display_area:
-            corner = np.array(area.top_left_mm)
-            normal = np.cross(area.top_right_mm - corner, area.bottom_left_mm - corner)
-            if normal.any():  # A tracker that was never set up can give three equal corners.
-                self._plane = corner, normal / np.linalg.norm(normal)
+        self._area = device.display_area
 
     def add(self, block: Floats) -> None:
         if record := self.record:
@@ -79,10 +74,9 @@ class Feed:
     def head(self) -> Head:
         found = (self._latest(f"{e}_origin_x_mm", 3, f"{e}_origin_valid") for e in BOTH_EYES)
         origins = [origin for origin in found if origin]
-        if not origins or self._plane is None:
+        if not origins or self._area is None:
             return Head(*self.eye_places)
-        corner, normal = self._plane
-        distance_mm = abs(float(((origins - corner) @ normal).sum())) / len(origins)
+        distance_mm = float(self._area.from_corner_mm(np.array(origins))[:, 2].mean())
         return Head(*self.eye_places, distance_mm)
 
     def _latest(self, first: str, count: int, flag: str) -> list[float] | None:

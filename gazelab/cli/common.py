@@ -64,11 +64,17 @@ def progress_bars() -> Iterator[Progress]:
 
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. Nothing in a cell is markup, and nothing is cut to fit."""
-    lines = [list(header), *([_printable(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for index, line in enumerate(lines):
-        text = "  ".join(map(str.ljust, line, widths)).rstrip()
-        click.secho(text, bold=index == 0 or None)
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(_printable(str(cell))) for cell in row))
+    console = Console(width=1_000_000, markup=False, highlight=False, emoji=False)
+    with console.capture() as drawn:
+        console.print(table)
+    click.echo("\n".join(map(str.rstrip, drawn.get().splitlines())))
 
 
 def _printable(text: str) -> str:

@@ -82,8 +82,8 @@ def _echo_coverage(found: "StudyStatus") -> None:
         ((name, n, "next" * (name == found.next_group)) for name, n in found.groups.items()),
     )
     conditions: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    for cell, viewers in found.viewers.items():
-        conditions[cell.task, cell.modality][cell.scene] = viewers
+    for (task, image), viewers in found.viewers.items():
+        conditions[task, image.modality][image.scene] = viewers
     rows = []
     for condition, scenes in conditions.items():
         least, most = min(scenes.values()), max(scenes.values())

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gazelab.session.info import Device
+from gazelab.session.trials import Person
 
 _Count = Annotated[int, Field(ge=0, le=10**9)]
 _Amount = Annotated[float, Field(ge=0, le=1e9)]
@@ -45,6 +46,8 @@ class _Event(_Strict):
     frames: _Count | None = None
     late_frames: _Count | None = None
     count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
+    by: Person = "operator"
+    variables: dict[_Text, str] = Field(default_factory=dict)
     attempt: _Count = 0
     eyes: list[_Eye] | None = None
     concerns: list[_Text] = Field(default_factory=list)

@@ -12,8 +12,11 @@ from gazelab.errors import GazelabError
 from gazelab.files import draft_name, move
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.session.events import EVENTS_FILE, Event, Trial, read_events, trials_of
+from gazelab.protocols.steps import ImageId
+from gazelab.session.events import EVENTS_FILE, Event, read_events
 from gazelab.session.info import SessionInfo, read_info, write_info
+from gazelab.session.trial_events import trials_of
+from gazelab.session.trials import Presentation, Trial
 from gazelab.store.locks import locked
 
 PROTOCOL_FILE = "protocol.yaml"
@@ -47,12 +50,24 @@ class Session:
             ) from error
         if not self.info.imported:
             unknown = {self.info.group} - {*self.protocol.groups}
-            if unknown := unknown or {t.cell.task for t in trials} - {*self.protocol.tasks}:
+            if unknown := unknown or {t.task for t in trials} - {*self.protocol.tasks}:
                 raise GazelabError(
                     f"{self.folder}: its group or task {unknown.pop()!r} is not in the protocol "
                     "beside it. Restore the session from a copy."
                 )
         return trials
+
+    def end_us(self, trial: Trial, shown: Presentation, last_sample_us: float) -> int:
+        """A presentation's offset. One that a crash cut short ends with its run's last sample."""
+        if shown.offset_us is not None:
+            return shown.offset_us
+        planned_us = self.protocol.tasks[trial.task].duration_s * 1e6
+        return round(max(shown.onset_us, min(shown.onset_us + planned_us, last_sample_us)))
+
+    @property
+    def images_shown(self) -> list[ImageId]:
+        shown = (each for trial in self.trials for each in trial.presentations)
+        return list(dict.fromkeys(each.stimulus.image for each in shown))
 
     @cached_property
     def protocol(self) -> Protocol:

@@ -120,7 +120,7 @@ def gaze_of(columns: Mapping[str, NDArray[Any]], screen: Screen, area: DisplayAr
     return Gaze(
         columns["system_time_us"] / 1e6,
         {eye: norm * (screen.width_px, screen.height_px) for eye, norm in stacked(_POINT)},
-        {eye: _from_corner(mm, area) for eye, mm in stacked(_ORIGIN)} if area else {},
+        {eye: area.from_corner_mm(mm) for eye, mm in stacked(_ORIGIN)} if area else {},
     )
 
 
@@ -152,12 +152,3 @@ def sittings_areas(folder: Path) -> dict[int, DisplayArea]:
         if event["event"] == "sitting_started"
         and (area := event.get("device", {}).get("display_area"))
     }
-
-
-def _from_corner(origin_mm: Floats, area: DisplayArea) -> Floats:
-    corner = np.array(area.top_left_mm)
-    right, down = area.top_right_mm - corner, area.bottom_left_mm - corner
-    axes = np.array([right, down, np.cross(right, down)])
-    placed: Floats = (origin_mm - corner) @ (axes / np.linalg.norm(axes, axis=1)[:, None]).T
-    placed[:, 2] = np.abs(placed[:, 2])  # Makers disagree on handedness; eyes are in front.
-    return placed

@@ -1,6 +1,8 @@
 """`session.json`: who was recorded, on what, and how far the session got."""
 
 import json
+import math
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,15 +12,16 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from gazelab import __version__
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
-from gazelab.geometry import Screen
+from gazelab.geometry import Floats, Screen
 from gazelab.protocols.schema.procedure import ScreenSettings
 from gazelab.protocols.schema.values import ByName, Id, Name, Value
+from gazelab.session.upgrade import UPGRADES
+from gazelab.upgrade import upgraded
 
-FORMAT = 2
+FORMAT = len(UPGRADES) + 1
 INFO_FILE = "session.json"
 Source = Literal["human", "simulated", "mouse"]
 """Where the gaze came from. Sessions of different sources are never pooled."""
-Status = Literal["recording", "stopped", "complete"]
 _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Vector = tuple[_Coordinate, _Coordinate, _Coordinate]
 
@@ -35,6 +38,28 @@ class DisplayArea(Value):
     top_right_mm: Vector
     bottom_left_mm: Vector
 
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        corner = self.top_left_mm
+        return math.dist(corner, self.top_right_mm), math.dist(corner, self.bottom_left_mm)
+
+    def from_corner_mm(self, points_mm: Floats) -> Floats:
+        """Rows of (x, y, z) as how far right of, below and in front of the top-left corner."""
+        placed: Floats = (points_mm - self.top_left_mm) @ _axes(self)
+        placed[:, 2] = abs(placed[:, 2])  # Makers disagree on handedness; eyes are in front.
+        return placed
+
+
+@lru_cache  # A session asks at every frame.
+def _axes(area: DisplayArea) -> Floats:
+    import numpy as np  # Commands that only read a session's facts start without NumPy.
+
+    corner = np.array(area.top_left_mm)
+    right, down = area.top_right_mm - corner, area.bottom_left_mm - corner
+    axes = np.array([right, down, np.cross(right, down)])
+    with np.errstate(invalid="ignore"):  # A tracker that was never set up has three equal corners.
+        return np.asarray(axes.T / np.linalg.norm(axes, axis=1))
+
 
 class Device(Value):
     """The tracker, as far as it is known."""
@@ -49,11 +74,11 @@ class Device(Value):
 class SessionInfo(Value):
     """The contents of `session.json`."""
 
-    format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
+    format: Annotated[int, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     participant: Id
     group: Name
     source: Source
-    status: Status
+    status: Literal["recording", "stopped", "complete"]
     screen: Annotated[Screen, AfterValidator(_measurable)]
     recorded_screen: Annotated[Screen, AfterValidator(_measurable)] | None = None
     """What `screen` said before it was corrected. The angles in the events were seen on it."""
@@ -87,12 +112,8 @@ def read_info(folder: Path) -> SessionInfo:
     path = folder / INFO_FILE
     try:
         data = json.loads(path.read_bytes())
-        found = data.get("format") if isinstance(data, dict) else None
-        if isinstance(found, int) and found > FORMAT:
-            raise GazelabError(
-                f"{path} has session format {found}, and this gazelab reads up to format "
-                f"{FORMAT}. Upgrade gazelab."
-            )
+        if isinstance(data, dict):
+            data = upgraded(data, data.get("format", 1), UPGRADES, path)
         return SessionInfo.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
@@ -106,5 +127,4 @@ def read_info(folder: Path) -> SessionInfo:
 
 
 def write_info(folder: Path, info: SessionInfo) -> None:
-    text = info.model_copy(update={"format": FORMAT}).model_dump_json(indent=2)
-    write_whole(folder / INFO_FILE, text + "\n")
+    write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")

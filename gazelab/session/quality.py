@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.session.events import Trial
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
     FIXATIONS_FILE,
@@ -17,6 +16,7 @@ from gazelab.session.gaze import (
     read_gaze,
     steady_rate_hz,
 )
+from gazelab.session.trials import Trial
 
 Topic = Literal[
     "trials", "loss", "calibration", "accuracy", "drift", "late frames", "rate", "display area"

@@ -11,8 +11,8 @@ from pathlib import Path
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import ID_RULE, check_link, fold, inside, is_id, sha256
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.schedule import least_filled_group
 from gazelab.protocols.schema.protocol import Cell, Protocol
+from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas import area_problems
@@ -21,7 +21,6 @@ from gazelab.store.change import recover
 
 KEPT_FILES = "(your files from withdrawn session {})"
 """A folder under sessions/ that is no session. No id can begin with a bracket."""
-LENGTHS = "width_mm", "height_mm", "distance_mm"
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,10 @@ class Study:
     def image_path(self, scene: str, modality: str) -> Path:
         return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
 
-    def stimulus_hashes(self, cells: Iterable[Cell]) -> dict[str, dict[str, str]]:
-        """The hashes that a session showing these cells records."""
+    def stimulus_hashes(self, images: Iterable[ImageId]) -> dict[str, dict[str, str]]:
+        """The hashes that a session showing these images records."""
         hashes: dict[str, dict[str, str]] = defaultdict(dict)
-        for scene, modality, _ in cells:
+        for scene, modality, *_ in images:
             hashes[scene][modality] = self.scenes[scene].images[modality].sha256
         return dict(hashes)
 
@@ -104,81 +103,6 @@ class Study:
                     f"{session.folder}. Use another id{remedy}."
                 )
 
-    def next_group(self, source: Source) -> str:
-        """The least-filled group. Excluded participants and other sources hold no slot."""
-        infos = (session.info for session in self.sessions())
-        taken = (info.group for info in infos if info.source == source and info.excluded is None)
-        return least_filled_group(self.protocol, taken)
-
-    def changed_images(self, session: Session) -> list[str]:
-        """The images that a session showed and the study no longer has as they were."""
-        shown = dict.fromkeys(trial.cell[:2] for trial in session.trials)
-        return [
-            f"{scene} ({modality})"
-            for scene, modality in shown
-            if scene not in self.scenes
-            or modality not in self.scenes[scene].images
-            or self.scenes[scene].images[modality].sha256
-            != session.info.stimulus_hashes.get(scene, {}).get(modality)
-        ]
-
-    def changed_procedure(self, session: Session) -> list[str]:
-        """How what a participant went through differs from today's protocol.
-
-        The screen's measurements are no such difference: see `changed_lengths`.
-        """
-        then, now = session.protocol, self.protocol
-        changes = []
-        for task in dict.fromkeys(trial.cell.task for trial in session.trials):
-            if task not in now.tasks:
-                changes.append(f"tasks.{task} is gone")
-                continue
-            for key, old in then.tasks[task]:
-                new = getattr(now.tasks[task], key)
-                if key != "counts" and str(old).split() != str(new).split():  # That only scores.
-                    changes.append(f"tasks.{task}.{key} was {old!r:.40} and is {new!r:.40}")
-        if session.info.imported is None:
-            for key in ("background_grey", "enlarge_images"):
-                if (old := getattr(then.screen, key)) != (new := getattr(now.screen, key)):
-                    changes.append(f"screen.{key} was {old} and is {new}")
-            group = session.info.group
-            if group not in now.groups or _design(then, group) != _design(now, group):
-                changes.append(f"groups.{group} had other images, or another order")
-        return changes
-
-    def changed_lengths(self, session: Session) -> dict[str, float]:
-        """Today's value of each length that a session took from the protocol, if it has changed.
-
-        With other pixels the protocol describes another monitor, and says nothing of this session.
-        """
-        info, then, now = session.info, session.protocol.screen, self.protocol.screen
-        if (info.screen.width_px, info.screen.height_px) != (now.width_px, now.height_px):
-            return {}
-        return {
-            key: getattr(now, key)
-            for key in LENGTHS
-            if getattr(info.recorded_screen or info.screen, key) == getattr(then, key)
-            and getattr(info.screen, key) != getattr(now, key)
-        }
-
-    def screen_notes(self, sessions: Iterable[Session]) -> list[str]:
-        """A sentence for those who are analysed with other lengths than the protocol has today."""
-        people: dict[tuple[str, bool], list[str]] = defaultdict(list)
-        for session in sessions:
-            changes = [
-                f"screen.{key} {getattr(session.info.screen, key):g}, not {now:g}"
-                for key, now in self.changed_lengths(session).items()
-            ]
-            if changes:
-                imported = session.info.imported is not None
-                people["; ".join(changes), imported].append(session.info.participant)
-        remedies = "run gazelab correct-screen", "import them again with --replace"
-        return [
-            f"The analysis of {listing(who)} uses what the protocol said at the time: {changes}. "
-            f"If that was a mistake, {remedies[imported]}."
-            for (changes, imported), who in people.items()
-        ]
-
 
 def clashes(sessions: Iterable[Session]) -> list[str]:
     """A message for each participant whom several folders hold, as after copying from a laptop."""
@@ -199,14 +123,6 @@ def leading_source(sessions: Iterable[Session]) -> Source:
     present = {session.info.source for session in sessions}
     sources: tuple[Source, ...] = "human", "mouse", "simulated"
     return next((source for source in sources if source in present), "human")
-
-
-def _design(protocol: Protocol, group: str) -> list[list[Cell]]:
-    """Each task's images. The order in which they are listed matters unless they are shuffled."""
-    return [
-        sorted(cells) if protocol.tasks[task].shuffle else list(cells)
-        for task, cells in groupby(protocol.cells(group), lambda cell: cell.task)
-    ]
 
 
 def _image_problem(

@@ -11,6 +11,7 @@ from gazelab.session.folder import Session
 from gazelab.session.info import INFO_FILE, SessionInfo, read_info, write_info
 from gazelab.store.change import Change, changing
 from gazelab.study import Study
+from gazelab.study.edits import changed_lengths
 from gazelab.study.withdrawal import delete_derived, delete_sessions, still_naming, traces_of
 
 
@@ -90,26 +91,14 @@ def rename(study: Study, participant: str, new_id: str) -> Erased:
             delete_derived(change, derived)
         for torn in folder.glob(f".{INFO_FILE}.*.tmp"):
             change.delete(torn)
-        _rewrite_info(change, folder, info, participant=new_id, imported=_nameless(info))
+        # An import whose id is no longer its file's is recognised by its gaze instead.
+        imported = info.imported and {**info.imported, "id_from_file": False}
+        _rewrite_info(change, folder, info, participant=new_id, imported=imported)
         if new_id != folder.name:
             change.move(folder, folder.with_name(new_id))
     in_use = _holding(study.session_folders(), info.participant)
     left = traces.sessions[1:] if in_use else still_naming(study, info.participant)
     return Erased(traces.derived, tuple(left))
-
-
-def _nameless(info: SessionInfo) -> object:
-    """An import's origin once its id is no longer the file's, so that it is known by its gaze.
-
-    Version 0.1.0 also kept a fingerprint, from which the old id could be guessed.
-    """
-    if not info.imported:
-        return info.imported
-    runs = info.imported.get("runs", ())
-    runs = [{key: fact for key, fact in run.items() if key != "fingerprint"} for run in runs]
-    return {key: fact for key, fact in info.imported.items() if key != "id_from_file"} | {
-        "runs": runs
-    }
 
 
 def withdraw(study: Study, participant: str) -> Erased:
@@ -139,7 +128,7 @@ def correct_screen(
     with changing(study.folder) as change:
         named = dict.fromkeys(find_session(study, name) for name in participants)
         for session in map(Session.open, named or study.session_folders()):
-            info, lengths = session.info, study.changed_lengths(session)
+            info, lengths = session.info, changed_lengths(study, session)
             if info.imported is not None:
                 refusal = "was imported. Import the file again with --replace and the right lengths"
             elif (info.screen.width_px, info.screen.height_px) != pixels:

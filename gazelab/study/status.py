@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gazelab.errors import GazelabError, explained, listing
-from gazelab.protocols.schedule import least_filled_group
-from gazelab.protocols.schema.protocol import Cell
+from gazelab.errors import GazelabError, explained
+from gazelab.protocols.schedule import all_planned_trials
+from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
 from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
 from gazelab.study import Study, clashes, leading_source
+from gazelab.study.edits import edits_since, screen_notes
+from gazelab.study.groups import counts_for, group_sizes, next_group
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class StudyStatus:
     source: Source
     groups: Mapping[str, int]
     next_group: str
-    viewers: Mapping[Cell, int]
+    viewers: Mapping[tuple[str, ImageId], int]
+    """By task and image."""
     problems: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -39,22 +42,17 @@ def study_status(study: Study) -> StudyStatus:
     sessions = [session for session, _ in readable]
     problems += clashes(sessions)
     source = leading_source(sessions)
-    counted = [s for s in sessions if s.info.source == source and s.info.excluded is None]
-    changes: dict[str, list[str]] = {}
-    for session in counted:
-        images = [
-            f"the image {image} is not the one shown" for image in study.changed_images(session)
-        ]
-        for change in study.changed_procedure(session) + images:
-            changes.setdefault(change, []).append(session.info.participant)
-    problems += [f"Since {listing(who)} took part, {change}." for change, who in changes.items()]
+    counted = [session for session in sessions if counts_for(session.info, source)]
+    problems += edits_since(study, counted)
 
-    groups = Counter(dict.fromkeys(protocol.groups, 0))
-    viewers = Counter({cell: 0 for group in protocol.groups for cell in protocol.cells(group)})
-    for session in counted:
-        groups[session.info.group] += 1
-        viewers.update({trial.cell for trial in session.trials if not trial.interrupted})
+    groups = group_sizes(protocol, (session.info for session in counted), source)
+    planned = all_planned_trials(protocol)
+    viewers = Counter({(trial.task, image): 0 for trial in planned for image in trial.images})
+    for trial in (trial for session in counted for trial in session.trials):
+        viewers.update(
+            (trial.task, p.stimulus.image) for p in trial.presentations if not p.interrupted
+        )
     rows = tuple((session.info, quality) for session, quality in readable)
-    following = least_filled_group(protocol, groups.elements())
-    notes = study.screen_notes(counted)
+    following = next_group(protocol, groups)
+    notes = screen_notes(study, counted)
     return StudyStatus(rows, source, groups, following, viewers, tuple(problems), tuple(notes))

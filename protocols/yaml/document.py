@@ -1,7 +1,7 @@
 """YAML files read into values, with the line and the remedy of every mistake."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from gazelab.errors import MOST_PROBLEMS, GazelabError, suggest
 from gazelab.protocols.schema.values import spelling
+from gazelab.upgrade import upgraded
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
@@ -30,7 +31,7 @@ class Document:
     eight and the answer "no" into False. No tag is ever acted on.
     """
 
-    def __init__(self, path: Path, *, newest_format: int) -> None:
+    def __init__(self, path: Path, *, upgrades: Sequence[Callable[[Any], Any]] = ()) -> None:
         self.path = path
         self.problems: list[str] = []
         self._lines: dict[tuple[str, ...], int] = {}
@@ -40,12 +41,7 @@ class Document:
         if not isinstance(data, dict):
             raise GazelabError(f"{path} holds no settings. Write lines of the form 'key: value'.")
         self.data: dict[str, Any] = data
-        found = str(self.section("format"))
-        if found.isdecimal() and float(found) > newest_format:
-            raise GazelabError(
-                f"{path} has format {found:.20}, and this gazelab reads up to format "
-                f"{newest_format}. Upgrade gazelab."
-            )
+        self.data = upgraded(data, self.section("format"), upgrades, path)
 
     def section(self, key: str) -> Any:
         """What was typed under a top-level key, in whichever letter case."""

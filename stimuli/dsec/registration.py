@@ -78,7 +78,7 @@ def register(calibration: Path, rectify_map: Floats, depth_m: float | None = Non
 
 def _read_calibration(path: Path, depth_m: float | None) -> tuple[Floats, Shape]:
     """The homography from rectified event pixels to rectified RGB pixels, and the RGB's shape."""
-    data = Document(path, newest_format=1).data
+    data = Document(path).data
 
     def numbers(place: str, shape: tuple[int, ...]) -> Floats:
         try:

@@ -7,6 +7,7 @@ import pytest
 from gazelab.errors import GazelabError
 from gazelab.session.events import event_line
 from gazelab.store.locks import locked
+from gazelab.study.groups import group_sizes, next_group
 from tests.studies import add_session, make_study
 
 
@@ -16,6 +17,11 @@ def study(tmp_path):
     add_session(study, "P01", "A", lambda _: [(30, 20, 0.8)], sampled=True)
     add_session(study, "Zoë", "B", lambda _: [(30, 20, 0.4), (np.nan, 0, 0.4)], sampled=True)
     return study
+
+
+def joins(study, source):
+    infos = (session.info for session in study.sessions())
+    return next_group(study.protocol, group_sizes(study.protocol, infos, source))
 
 
 def row(output, start):
@@ -80,13 +86,13 @@ def test_a_taken_or_unsafe_id_is_refused(study, gazelab, name):
 
 
 def test_excluding_reopens_the_slot_and_can_be_undone(study, gazelab):
-    assert (study.next_group("human"), study.next_group("simulated")) == ("C", "A")
+    assert (joins(study, "human"), joins(study, "simulated")) == ("C", "A")
     gazelab("participant", "exclude", study.folder, "p01", "--reason", " ", fails=True)
     gazelab("participant", "exclude", study.folder, "p01", "--reason", "[red]fell asleep")
-    assert study.next_group("human") == "A"
+    assert joins(study, "human") == "A"
     assert "excluded: [red]fell asleep" in gazelab("status", study.folder).stdout
     gazelab("participant", "include", study.folder, "P01")
-    assert study.next_group("human") == "C"
+    assert joins(study, "human") == "C"
 
 
 @pytest.mark.parametrize("command", [("withdraw", "Zoë", "--yes"), ("rename", "Zoë", "P02")])
@@ -114,7 +120,7 @@ def test_withdrawing_needs_a_yes_and_a_session_at_rest(study, gazelab):
 def test_a_newer_session_format_is_refused_by_name(study):
     path = study.sessions_folder / "P01" / "session.json"
     path.write_text(json.dumps({"format": 7}))
-    with pytest.raises(GazelabError, match="session format 7"):
+    with pytest.raises(GazelabError, match="has format 7"):
         study.sessions()
 
 

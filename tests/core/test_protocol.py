@@ -7,11 +7,12 @@ from pydantic import ValidationError
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.schedule import least_filled_group, schedule
+from gazelab.protocols.schedule import schedule
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
+from gazelab.study.groups import next_group
 from tests.studies import make_study
 
 PAPER = template_text("paper")
@@ -77,8 +78,8 @@ def test_a_recorded_seed_keeps_its_order(paper, load):
 
 
 def test_the_least_filled_group_is_next(paper):
-    assert least_filled_group(paper, []) == "A"
-    assert least_filled_group(paper, "AABCDD") == "B"
+    assert next_group(paper, Counter()) == "A"
+    assert next_group(paper, Counter("AABCDD")) == "B"
 
 
 def test_all_mistakes_come_at_once_with_their_lines(tmp_path):

@@ -14,6 +14,7 @@ from gazelab.protocols.schedule import schedule
 from gazelab.protocols.yaml.edit import editing
 from gazelab.store.locks import locked
 from gazelab.study import Study, participants
+from gazelab.study.edits import changed_images, changed_procedure
 from tests.readers.recordings import (
     OPTIONS,
     SCREEN,
@@ -131,7 +132,7 @@ def test_later_files_add_to_participants_and_to_the_design(bring, tmp_path):
     for recording in read_recordings(first.folder):
         assert_found(fixations_of([recording]))
     for session in (first, second):
-        assert study.changed_procedure(session) == study.changed_images(session) == []
+        assert changed_procedure(study, session) == changed_images(study, session) == []
     with pytest.raises(GazelabError, match=r"could be free_viewing, search\. Give --task"):
         bring(samples(seed=3).assign(image="a.png"), "P3.csv")
 
@@ -253,7 +254,7 @@ def test_the_papers_design_recorded_in_pro_lab(paper, tmp_path):
     for session, group in zip(imported.sessions, "BADC", strict=True):
         assert session.info.group == group
         assert tuple(trial.cell for trial in session.trials) == as_shown(paper, group)[0]
-        assert paper.changed_procedure(session) == paper.changed_images(session) == []
+        assert changed_procedure(paper, session) == changed_images(paper, session) == []
     assert paper.protocol_file.read_bytes() == before
     assert any("protocol says 7 s" in note for note in imported.notes)
 

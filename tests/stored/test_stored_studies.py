@@ -11,6 +11,7 @@ from gazelab.geometry import Rect, Screen
 from gazelab.protocols.schedule import schedule
 from gazelab.session.gaze import read_gaze
 from gazelab.study import Study
+from gazelab.study.edits import changed_images, changed_procedure
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -34,7 +35,7 @@ def test_format_1_opens_whole():
         assert schedule(session.protocol, info.group, info.seed) == tuple(
             t.cell for t in session.trials
         )
-        assert not study.changed_images(session) + study.changed_procedure(session)
+        assert not changed_images(study, session) + changed_procedure(study, session)
         table = pd.read_csv(session.folder / "gaze.tsv", sep="\t")
         gaze = read_gaze(session.folder, info.screen, info.device.display_area)[1]
         assert len(gaze.time_s) == 1350

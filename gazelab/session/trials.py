@@ -1,0 +1,117 @@
+"""A trial as it really went: what was shown when, and what was answered.
+
+The runner and every reader of other programs' files describe trials with these types.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic, Literal
+
+from frozendict import frozendict
+from typing_extensions import TypeVar
+
+from gazelab.geometry import Rect
+from gazelab.protocols.schema.protocol import Cell
+from gazelab.protocols.steps import ImageId
+
+Person = Literal["participant", "operator"]
+ResponseKind = Literal["count"]
+
+
+@dataclass(frozen=True)
+class PlacedImage:
+    """One of the study's images, and where it lay on the screen."""
+
+    image: ImageId
+    rect: Rect
+
+
+StimulusT = TypeVar("StimulusT", default=PlacedImage)
+"""A reader knows less of a stimulus than a session does, until the import has matched it."""
+
+
+@dataclass(frozen=True)
+class Presentation(Generic[StimulusT]):
+    """One stimulus on the screen."""
+
+    stimulus: StimulusT
+    onset_us: int
+    offset_us: int | None = None
+    """None if the program died meanwhile. `Session.end_us` then says how much was recorded."""
+    interrupted: bool = False
+    drift_deg: float | None = None
+    """At the fixation cross before it."""
+    frames: int | None = None
+    late_frames: int | None = None
+
+
+@dataclass(frozen=True)
+class Input:
+    """A key, at its own time on the session's clock and not at the next frame's."""
+
+    device: Literal["keyboard"]
+    value: str
+    time_us: int
+    by: Person
+
+
+@dataclass(frozen=True)
+class Response:
+    """An answer, with the time of the input that confirmed it."""
+
+    kind: ResponseKind
+    value: int | None
+    """None if the participant gave no answer."""
+    time_us: int
+    by: Person = "operator"
+
+
+@dataclass(frozen=True)
+class Trial(Generic[StimulusT]):
+    """It has at least one presentation. A reader leaves the numbering to the import."""
+
+    presentations: tuple[Presentation[StimulusT], ...]
+    variables: Mapping[str, str] = frozendict()
+    """In a session, its `task` is among them."""
+    responses: tuple[Response, ...] = ()
+    number: int = 0
+    run: int = 1
+    eyes: tuple[str, ...] | None = None
+    """The eyes to analyse, if the operator went on with only one."""
+    accuracy_deg: float | None = None
+    """Of the calibration in force."""
+    calibration_concerns: tuple[str, ...] = ()
+    """What was wrong with that calibration, if the operator accepted a poor one."""
+    stated_rate_hz: float | None = None
+    """The rate that the tracker last reported in this run."""
+
+    @property
+    def task(self) -> str:
+        return self.variables["task"]
+
+    @property
+    def onset_us(self) -> int:
+        return self.presentations[0].onset_us
+
+    @property
+    def interrupted(self) -> bool:
+        return any(each.interrupted for each in self.presentations)
+
+    def answer(self, kind: ResponseKind) -> int | None:
+        """The last response of this kind, which corrects any before it."""
+        return next((r.value for r in reversed(self.responses) if r.kind == kind), None)
+
+    # TEMPORARY: for code that still takes a trial for one image. Do not use these in new code.
+    @property
+    def cell(self: "Trial[PlacedImage]") -> Cell:
+        return Cell(*self.presentations[0].stimulus.image, self.task)
+
+    @property
+    def rect(self: "Trial[PlacedImage]") -> Rect:
+        return self.presentations[0].stimulus.rect
+
+    offset_us = property(lambda self: self.presentations[0].offset_us)
+    drift_deg = property(lambda self: self.presentations[0].drift_deg)
+    frames = property(lambda self: self.presentations[0].frames)
+    late_frames = property(lambda self: self.presentations[0].late_frames)
+    response = property(lambda self: self.answer("count"))
