@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
-from typing import Any, get_args
+from typing import Any
 
 from frozendict import frozendict
 
 from gazelab.geometry import Rect
 from gazelab.protocols.steps import ImageId
 from gazelab.session.events import Event
-from gazelab.session.trials import PlacedImage, Presentation, Response, ResponseKind, Trial
+from gazelab.session.trials import PlacedImage, Presentation, Response, Trial
 
 
 def onset_event(number: int, variables: Mapping[str, str], shown: Presentation) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
             case "onset":
                 trials[event["trial"]] = Trial(
                     (_begun(event),),
-                    frozendict(event.get("variables", {}), task=event["task"]),
+                    frozendict({**event.get("variables", {}), "task": event["task"]}),
                     number=event["trial"],
                     run=event["run"],
                     eyes=tuple(calibration.get("eyes") or ()) or None,
@@ -115,8 +115,7 @@ def _ended(shown: Presentation, offset: Event) -> Presentation:
 
 
 def _response(event: Event) -> Response:
-    kind = next((kind for kind in get_args(ResponseKind) if kind in event), "count")
-    return Response(kind, event[kind], event["time_us"], event.get("by", "operator"))
+    return Response("count", event["count"], event["time_us"], event.get("by", "operator"))
 
 
 def _concerns(accepted: Event, attempt: Event) -> tuple[str, ...]:
