@@ -1,11 +1,13 @@
 """Small studies for tests, made without the demo's slower scene generator."""
 
+from collections import namedtuple
 from dataclasses import asdict
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from gazelab.files import sha256
+from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.templates import template_text
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import write_columns
@@ -14,6 +16,8 @@ from gazelab.session.folder import new_session
 from gazelab.session.info import Device, SessionInfo
 from gazelab.stimuli.scenes import Box, Scene, SceneImage, write_scenes
 from gazelab.study import Study
+
+Seen = namedtuple("Seen", "scene modality task")
 
 
 def make_study(folder, template="paper", size=(160, 120), edit=None):
@@ -48,13 +52,13 @@ def add_session(study, participant, group, looks, *, sampled=False, **info):
     It holds those fixations as they are or, if `sampled`, noiseless 100 Hz samples that start on
     the fixation cross and move to the first look 0.2 s after each onset. NaN is lost.
     """
-    cells = list(study.protocol.cells(group))
+    cells = [Seen(*t.images[0], t.task) for t in planned_trials(study.protocol, group)]
     settings = {
         "source": "human",
         "status": "complete",
         "screen": study.protocol.screen.geometry,
         "device": Device(model="test", rate_hz=100),
-        "stimulus_hashes": study.stimulus_hashes(cells),
+        "stimulus_hashes": study.stimulus_hashes(cell[:2] for cell in cells),
     }
     info = SessionInfo(participant=participant, group=group, **settings | info)
     screen, lines, rows, now_us = info.screen, [], [], 1_000_000

@@ -65,9 +65,12 @@ class Session:
         return round(max(shown.onset_us, min(shown.onset_us + planned_us, last_sample_us)))
 
     @property
+    def presentations(self) -> list[tuple[Trial, Presentation]]:
+        return [(trial, shown) for trial in self.trials for shown in trial.presentations]
+
+    @property
     def images_shown(self) -> list[ImageId]:
-        shown = (each for trial in self.trials for each in trial.presentations)
-        return list(dict.fromkeys(each.stimulus.image for each in shown))
+        return list(dict.fromkeys(shown.stimulus.image for _, shown in self.presentations))
 
     @cached_property
     def protocol(self) -> Protocol:

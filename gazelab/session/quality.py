@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
@@ -16,7 +17,7 @@ from gazelab.session.gaze import (
     read_gaze,
     steady_rate_hz,
 )
-from gazelab.session.trials import Trial
+from gazelab.session.trials import Presentation, Trial
 
 Topic = Literal[
     "trials", "loss", "calibration", "accuracy", "drift", "late frames", "rate", "display area"
@@ -30,9 +31,10 @@ _RATE_TOLERANCE = 0.1
 
 @dataclass(frozen=True)
 class TrialGaze:
-    """A trial's samples. One that a crash cut short ends with its run's last sample."""
+    """The samples of one of a trial's presentations."""
 
     trial: Trial
+    presentation: Presentation
     gaze: Gaze
     duration_s: float
     invalid_percent: float
@@ -44,21 +46,18 @@ class TrialGaze:
 
 
 def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
-    """Assign a session's samples to its trials, by time."""
+    """Assign a session's samples to its trials' presentations, by time."""
     measured_hz: dict[int, float] = {}  # By run, where the samples belie the stated rate.
     usual_hz = {
         run: session.info.device.rate_hz or measured_rate_hz(gaze.time_s)
         for run, gaze in runs.items()
     }
     assigned = []
-    for trial in session.trials:
+    for trial, shown in session.presentations:
         run = runs.get(trial.run, _NO_GAZE)
-        onset_s = trial.onset_us / 1e6
-        if trial.offset_us is not None:
-            end_s = trial.offset_us / 1e6
-        else:
-            planned_s = session.protocol.tasks[trial.cell.task].duration_s
-            end_s = min(onset_s + planned_s, float(run.time_s.max(initial=onset_s)))
+        onset_s = shown.onset_us / 1e6
+        last_us = 1e6 * run.time_s[-1] if len(run.time_s) else shown.onset_us
+        end_s = session.end_us(trial, shown, last_us) / 1e6
         gaze = run.between(onset_s, end_s).only(trial.eyes)
         invalid = 100 * (1 - float(gaze.valid.mean())) if len(gaze.time_s) else 100.0
         # A tracker can leave its rate without saying so, as some do when they calibrate.
@@ -70,7 +69,7 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
                 measured_hz[trial.run] = round(steady_hz, 1)
         rate_hz = measured_hz.get(trial.run, stated_hz)
         loss = gaze.loss_percent(end_s - onset_s, rate_hz)
-        assigned.append(TrialGaze(trial, gaze, end_s - onset_s, invalid, loss, rate_hz))
+        assigned.append(TrialGaze(trial, shown, gaze, end_s - onset_s, invalid, loss, rate_hz))
     return assigned
 
 
@@ -116,14 +115,17 @@ def judge(
     """
     info, trials, limits = session.info, session.trials, protocol.calibration
     finished = sum(not trial.interrupted for trial in trials)
-    planned = len(trials) if info.imported else len(list(session.protocol.cells(info.group)))
+    planned = (
+        len(trials) if info.imported else len(list(planned_trials(session.protocol, info.group)))
+    )
     accuracies = [trial.accuracy_deg for trial in trials if trial.accuracy_deg is not None]
-    drifts = [trial.drift_deg for trial in trials if trial.drift_deg is not None]
+    shown = [each for _, each in session.presentations]
+    drifts = [each.drift_deg for each in shown if each.drift_deg is not None]
     loss = fmean(losses_percent) if losses_percent else None
     accuracy = fmean(accuracies) if accuracies else None
     drift = float(np.median(drifts)) if drifts else None
-    frames = sum(trial.frames or 0 for trial in trials)
-    late = 100 * sum(trial.late_frames or 0 for trial in trials) / frames if frames else None
+    frames = sum(each.frames or 0 for each in shown)
+    late = 100 * sum(each.late_frames or 0 for each in shown) / frames if frames else None
     closing = [e.get("accuracy_deg") for e in session.events if e["event"] == "closing_validation"]
 
     found: list[tuple[Topic, str]] = []
@@ -162,7 +164,8 @@ def _mishaps(
         why = ", ".join(dict.fromkeys(concern for each in poor for concern in each))
         yield "calibration", f"poor calibration accepted for {some(len(poor))} ({why})"
     most = MOST_LATE_IN_TRIAL_PERCENT
-    stuttered = sum(100 * (t.late_frames or 0) > most * t.frames for t in trials if t.frames)
+    timed = (each for _, each in session.presentations if each.frames)
+    stuttered = sum(100 * (each.late_frames or 0) > most * (each.frames or 0) for each in timed)
     if stuttered and (late_percent or 0) <= MOST_LATE_PERCENT:
         yield "late frames", f"late frames past {most}% in {some(stuttered)}"
     # A session that never got its rate back has the one that it recorded in `device`.

@@ -83,7 +83,7 @@ def test_an_analysis_changes_no_stored_file(results):
 def test_a_killed_and_resumed_session_opens_whole():
     session = Study.open(STORED / "format-1-recorded").sessions()[0]
     assert dict(session.info.answers) == {"age": "31", "glasses": "yes"}
-    assert [(t.run, t.offset_us is None, t.response) for t in session.trials] == [
+    assert [(t.run, p.offset_us is None, t.answer("count")) for t, p in session.presentations] == [
         (1, False, None),
         (1, True, None),
         (2, False, 2),
