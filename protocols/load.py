@@ -10,7 +10,7 @@ from unicodedata import normalize
 from pydantic import TypeAdapter, ValidationError
 
 from gazelab.errors import ProblemsError, listing, suggest
-from gazelab.protocols.schema.analysis import Comparison, Contrast
+from gazelab.protocols.schema.comparisons import Comparison, Contrast
 from gazelab.protocols.schema.protocol import Group, Protocol, Subset
 from gazelab.protocols.yaml.document import Document, Place
 

@@ -10,7 +10,7 @@ from gazelab.analysis.models import ModelMap, ModelRun, run_model
 from gazelab.errors import GazelabError
 from gazelab.files import fold, to_id
 from gazelab.progress import Progress
-from gazelab.protocols.schema.analysis import Side
+from gazelab.protocols.schema.comparisons import Side
 from gazelab.protocols.schema.protocol import Cell
 from gazelab.study import Study
 

@@ -11,7 +11,7 @@ from gazelab.analysis.report.scores import Row
 from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
 from gazelab.analysis.results import Results
 from gazelab.errors import listing
-from gazelab.protocols.schema.analysis import Published
+from gazelab.protocols.schema.comparisons import Published
 from gazelab.session.imported import has_onsets, origins
 from gazelab.session.quality import MOST_LATE_IN_TRIAL_PERCENT, MOST_LATE_PERCENT, Topic
 

@@ -6,7 +6,8 @@ from typing import Annotated, NamedTuple
 from frozendict import frozendict
 from pydantic import Field
 
-from gazelab.protocols.schema.analysis import AnalysisSettings, Comparison, Contrast
+from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.protocols.schema.comparisons import Comparison, Contrast
 from gazelab.protocols.schema.models import ModelSettings
 from gazelab.protocols.schema.procedure import (
     CalibrationSettings,

@@ -17,7 +17,7 @@ from gazelab.analysis import analyze, metrics
 from gazelab.analysis.report import findings, wording
 from gazelab.analysis.report.methods import methods_of
 from gazelab.analysis.report.scores import Row, Score
-from gazelab.protocols.schema.analysis import Published
+from gazelab.protocols.schema.comparisons import Published
 from gazelab.protocols.yaml.edit import editing
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
 
