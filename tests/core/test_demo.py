@@ -1,11 +1,10 @@
-from unittest.mock import Mock
+from unittest.mock import sys
 
+import Mock
 import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze
-from gazelab.analysis.models import run
-from gazelab.analysis.models.maps import UnavailableError
 from gazelab.experiment.simulate import simulate
 from tests.studies import make_study
 
@@ -15,7 +14,7 @@ def demo(tmp_path_factory, gazelab):
     folder = tmp_path_factory.mktemp("demo") / "my démo"
     with pytest.MonkeyPatch.context() as patch:
         # The demo is of the base install, wherever PyTorch happens to be.
-        patch.setitem(run._KINDS, "detr", Mock(side_effect=UnavailableError("not installed")))
+        patch.setitem(sys.modules, "torch", None)  # As without the models extra.
         return folder, gazelab("demo", folder).stdout
 
 

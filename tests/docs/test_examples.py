@@ -14,8 +14,6 @@ import pytest
 import yaml
 
 from gazelab.analysis.bids import export_bids
-from gazelab.analysis.models import run
-from gazelab.analysis.models.maps import UnavailableError
 from gazelab.cli import main
 from gazelab.experiment.simulate import simulate
 from gazelab.protocols.templates import template_text
@@ -57,7 +55,7 @@ def recorded(tmp_path_factory):
 def provide(recorded, tmp_path, monkeypatch, request):
     """Make the inputs that an example names and does not make itself."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(run._KINDS, "detr", Mock(side_effect=UnavailableError("not installed")))
+    monkeypatch.setitem(sys.modules, "torch", None)  # As without the models extra.
 
     def study(path):
         shutil.copytree(recorded, path)
