@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.trials import TRIAL_KEY
 from gazelab.analysis.maps.arrays import Mask
 from gazelab.errors import ProblemsError
@@ -24,25 +25,23 @@ _PROBES = 80  # Points along each side of a scene, for an area's share of it.
 
 
 def area_tables(
-    study: Study,
-    trials: pd.DataFrame,
-    movements: pd.DataFrame,
+    dataset: Dataset,
     vehicles: Mapping[str, Sequence[Box] | None],
 ) -> dict[str, pd.DataFrame]:
     """A row for each included trial and area, and one for each transition that occurred.
 
     Unlike the maps, areas count the fixation that is under way at the onset, from the onset on.
     """
+    study, trials, fixations = dataset.study, dataset.trials, dataset.fixations
     if problems := list(respelled_areas({name: study.scenes[name] for name in trials["scene"]})):
         raise ProblemsError(problems)
     margin_deg = study.protocol.analysis.areas.margin_deg
-    fixations = movements[movements["kind"] == "fixation"]
     x, y, onset_s, duration_s, on_image = (
         fixations[name].to_numpy() for name in ("x_px", "y_px", "onset_s", "duration_s", "on_image")
     )
     # Fixations that came without onsets have none under way, but the first begins with the image.
     opening = fixations["at_onset"].to_numpy() | (onset_s == 0)
-    ends = np.searchsorted(fixations["trial_row"], range(len(trials) + 1))
+    by_trial = dataset.rows_by_trial(fixations)
     margins_px = margin_deg * trials["x_px_per_deg"].to_numpy()
     rows: list[tuple[Any, ...]] = []
     transitions: list[tuple[Any, ...]] = []
@@ -56,7 +55,7 @@ def area_tables(
         )
         probes = np.sort([area.distance(across.ravel(), down.ravel()) for area in areas])
         for row in shown.index:
-            own, margin_px = slice(*ends[row : row + 2]), margins_px[row]
+            own, margin_px = by_trial[row], margins_px[row]
             # A fixation off the image is in no area, and ends a visit like any other.
             distances = np.full((len(areas), len(x[own])), np.inf)
             seen = on_image[own]

@@ -14,6 +14,7 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import tables as summary
 from gazelab.analysis.comparisons.pairs import MapId, Pair, Pairing, pair_up
 from gazelab.analysis.comparisons.scene_scores import SceneMaps
+from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.maps.grids import scene_grids
 from gazelab.analysis.maps.viewings import Viewing, viewings
 from gazelab.analysis.statistics.draws import Draws
@@ -36,8 +37,7 @@ _SIGMAS_DEG = 0.5, 1.0, 2.0
 @dataclass(frozen=True, eq=False)
 class Comparer:
     study: Study
-    trials: pd.DataFrame
-    movements: pd.DataFrame
+    dataset: Dataset
     models: Mapping[str, Callable[..., Any]]
     cache: Cache
     progress: Progress
@@ -85,7 +85,7 @@ class Comparer:
         if settings.statistics.resamples:
             from gazelab.analysis.statistics.tables import statistics_tables  # Imports SciPy.
 
-            included = self.trials[self.trials["included"]]
+            included = self.dataset.trials.query("included")
             groups = dict(zip(included["participant"], included["group"], strict=True))
             draws = Draws(groups, settings.statistics.resamples, settings.statistics.seed)
             resampler = Resampler(settings, lattice, draws, sketches, elsewhere, self.cache)
@@ -123,9 +123,9 @@ class Comparer:
         return pd.concat(tables, ignore_index=True)
 
     def _paired(self, settings: AnalysisSettings) -> tuple[dict[Cell, Viewing], Pairing]:
-        in_maps = self.movements.loc[self.movements["used"], "trial_row"].unique()
-        grids = scene_grids(self.study.scenes, self.trials.iloc[in_maps])
-        seen = viewings(self.study, self.trials, self.movements, grids, settings)
+        in_maps = self.dataset.trials.query("included and fixations > 0")
+        grids = scene_grids(self.study.scenes, in_maps)
+        seen = viewings(self.dataset, grids, settings)
         return seen, pair_up(self.study, seen, grids, self.models, self.progress)
 
     def _by_pair(

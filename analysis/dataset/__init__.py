@@ -1,1 +1,141 @@
-"""A study's trials and eye movements, prepared once for every analysis."""
+"""A study prepared once for every analysis: its tables, and each trial's samples on request."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.dataset.exclusions import apply_exclusions
+from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
+from gazelab.analysis.dataset.samples import SampleReader
+from gazelab.analysis.dataset.sessions import select
+from gazelab.analysis.dataset.trials import (
+    TRIAL_ID,
+    movement_tables,
+    trial_table,
+    variable_table,
+)
+from gazelab.analysis.threads import in_threads
+from gazelab.errors import GazelabError, suggest
+from gazelab.progress import Progress, silent
+from gazelab.session.folder import Session
+from gazelab.session.info import Source
+from gazelab.study import Study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The tables join on `participant`, `trial` and `presentation`."""
+
+    study: Study
+    gaze: Source
+    """Where the gaze came from. Every table repeats it in its last column."""
+    notes: tuple[str, ...]
+    """What a reader must know about which sessions went in."""
+    sessions: tuple[Session, ...]
+    """With those that the researcher excluded, which are listed but not read."""
+    sha256: Mapping[str, Mapping[str, str]]
+    """By participant, the hash of each file that was read."""
+
+    participants: pd.DataFrame
+    trials: pd.DataFrame
+    """A row for each presentation, excluded ones too."""
+    exclusions: pd.DataFrame
+    fixations: pd.DataFrame
+    saccades: pd.DataFrame
+    blinks: pd.DataFrame
+
+    @property
+    def read_sessions(self) -> list[Session]:
+        return [session for session in self.sessions if session.info.excluded is None]
+
+    @cached_property
+    def variables(self) -> pd.DataFrame:
+        """For each row of `trials`, what is known of its trial, its scene and its participant."""
+        return variable_table(self.study, self.read_sessions, self.trials, self.participants)
+
+    def joined(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+        """A table whose rows name their trials, with these columns of `trials` or `variables`."""
+        known = self.trials.assign(**self.variables)
+        for name in columns:
+            if name not in known:
+                raise GazelabError(f"The trials have no {name!r}. {suggest(name, list(known))}")
+        added = known.loc[self.trial_index(table), list(columns)].set_axis(table.index)
+        return table.assign(**added)
+
+    def trial_index(self, table: pd.DataFrame) -> NDArray[np.intp]:
+        """For each row of such a table, the row of `trials` that it belongs to."""
+        index = self._ids.get_indexer(pd.MultiIndex.from_frame(table[TRIAL_ID]))  # type: ignore[no-untyped-call]
+        if (index < 0).any():
+            raise _no_such_trial(*table[TRIAL_ID].iloc[index.argmin()])
+        return np.asarray(index)
+
+    def rows_by_trial(self, table: pd.DataFrame) -> list[NDArray[np.intp]]:
+        """For each row of `trials`, the positions of its rows in such a table."""
+        index = self.trial_index(table)
+        ends = np.bincount(index, minlength=len(self.trials)).cumsum()
+        return np.split(index.argsort(kind="stable"), ends[:-1])
+
+    def samples(self, participant: str, trial: int, presentation: int = 1) -> pd.DataFrame:
+        """`time_s` from the onset, `x_px` and `y_px` in the scene, and `pupil_mm`. NaN is lost.
+
+        Only one participant's samples are held at a time, so go through `trials` in its order.
+        """
+        if (participant, trial, presentation) not in self._ids:
+            raise _no_such_trial(participant, trial, presentation)
+        session = next(each for each in self.sessions if each.info.participant == participant)
+        return self._sample_reader.read(session, trial, presentation)
+
+    @cached_property
+    def _ids(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self.trials[TRIAL_ID])
+
+    @cached_property
+    def _sample_reader(self) -> SampleReader:
+        return SampleReader(self.study)
+
+
+def prepare_dataset(
+    study: Study | str | os.PathLike[str],
+    *,
+    gaze: Source | None = None,
+    cache: Cache | None = None,
+    progress: Progress = silent,
+) -> Dataset:
+    """Find a study's eye movements and apply its exclusions. Without a cache, nothing is written.
+
+    `gaze` picks the sessions: human ones by default, if there are any.
+    """
+    study = study if isinstance(study, Study) else Study.open(study)
+    selection, method = select(study, gaze), study.protocol.analysis.fixations
+    hashes = {session.info.participant: session_hashes(session) for session in selection.active}
+
+    def measure(session: Session) -> Arrays:
+        if cache is None:
+            return measure_session(session, method)
+        # A session that is being recorded can gain a trial between reading and hashing its events.
+        info = session.info
+        inputs = hashes[info.participant], session.trials, info.screen, info.device, info.imported
+        return cache.get(("movements", *inputs, method), lambda: measure_session(session, method))
+
+    sessions = [session for session in selection.active if session.trials]
+    measured = in_threads(measure, sessions, "Finding fixations", progress)
+    trials, movements = trial_table(study, sessions, measured)
+    trials, participants, exclusions = apply_exclusions(trials, selection.sessions, study.protocol)
+    tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
+    tables |= movement_tables(trials, movements)
+    stamped = {name: table.assign(gaze=selection.source) for name, table in tables.items()}
+    return Dataset(study, selection.source, selection.notes, selection.sessions, hashes, **stamped)
+
+
+def _no_such_trial(participant: Any, trial: Any, presentation: Any) -> GazelabError:
+    return GazelabError(
+        f"There is no trial {trial} of participant {participant} with a presentation "
+        f"{presentation}. The table `trials` lists those that were read."
+    )

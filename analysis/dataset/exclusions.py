@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
+from gazelab.analysis.dataset.trials import TRIAL_KEY
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.quality import SessionQuality, judge
@@ -34,8 +35,8 @@ def apply_exclusions(
     participants = _participants(trials, sessions, protocol)
 
     exclusions = pd.concat([participants[~participants["included"]], trials[~trials["included"]]])
-    columns = ["participant", "group", "trial", "task", "scene", "modality", "reason"]
-    exclusions = exclusions[columns].astype({"trial": "Int64"}).reset_index(drop=True)
+    exclusions = exclusions[[*TRIAL_KEY, "reason"]].reset_index(drop=True)
+    exclusions = exclusions.astype({"trial": "Int64", "presentation": "Int64"})
 
     theirs = trials["participant"].map(participants.set_index("participant")["reason"])
     for own, reason in zip(reasons, theirs, strict=True):
@@ -67,7 +68,7 @@ def _participants(
         trials.assign(excluded=100.0 * ~trials["included"])
         .groupby("participant")
         .agg(
-            trials=("trial", "size"),
+            trials=("trial", "nunique"),
             excluded_trials_percent=("excluded", "mean"),
             mean_loss_percent=("loss_percent", "mean"),
             mean_accuracy_deg=("accuracy_deg", "mean"),

@@ -1,84 +1,95 @@
-"""The tables of trials and of eye movements, in each scene's own pixels."""
+"""The tables of trials, their variables and their eye movements, in each scene's own pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.dataset.eye_movements import KINDS, MOVEMENT_FIGURES, TRIAL_FIGURES
 from gazelab.analysis.maps.arrays import on_image
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
-from gazelab.session.trials import Trial
 from gazelab.study import Study
 
-TRIAL_KEY = ["participant", "group", "trial", "task", "scene", "modality"]
-_COUNTS = "samples", "frames", "late_frames", "response", "vehicles"
+TRIAL_ID = ["participant", "trial", "presentation"]
+TRIAL_KEY = ["participant", "group", "trial", "presentation", "task", "scene", "modality"]
+"""What every table of trials, or of things in them, begins with."""
+_COUNTS = "samples", "frames", "late_frames", "response", "true_count", "count_error"
 
 
-def tabulate(
-    study: Study, sessions: Sequence[Session], found: Sequence[Arrays]
+def trial_table(
+    study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trials, and their movements. `trial_row` is a movement's row among the trials."""
-    rows: list[dict[str, Any]] = []
-    blocks = []
-    for session, arrays in zip(sessions, found, strict=True):
-        moved = np.array(arrays["movements"])
-        placed = np.empty((len(moved), 3))
-        x_px, y_px = (moved[:, MOVEMENT_FIGURES.index(name)] for name in ("x_px", "y_px"))
-        ends = np.searchsorted(moved[:, 0], range(len(session.trials) + 1))
-        for index, trial in enumerate(session.trials):
-            own, shape = slice(*ends[index : index + 2]), study.scenes[trial.cell.scene].shape
-            x, y = trial.rect.to_image_px(x_px[own], y_px[own], shape)
-            placed[own] = np.column_stack([x, y, on_image(x, y, shape)])
-        moved[:, 0] += len(rows)
-        blocks.append(np.hstack([moved, placed]))
-        for trial, figures in zip(session.trials, arrays["trials"].tolist(), strict=True):
-            rows.append(_row(study, session, trial, figures))
-    trials = pd.DataFrame(rows).astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
-    trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
-    # Today's protocol decides, since what was counted can be written down after recording.
-    scored = [name for name, task in study.protocol.tasks.items() if task.counts == "vehicles"]
-    error = trials["response"] - trials["vehicles"]
-    trials["count_error"] = error.where(trials["task"].isin(scored))
-
-    names = [f"screen_{name}" if name.endswith("_px") else name for name in MOVEMENT_FIGURES[1:]]
-    movements = pd.DataFrame(
-        np.vstack(blocks), columns=["trial_row", *names, "x_px", "y_px", "on_image"]
-    ).astype({"trial_row": int, "at_onset": bool, "on_image": bool})
-    movements["kind"] = movements["kind"].astype("category").map(dict(enumerate(KINDS)))
-    movements["counted"] = (movements["kind"] == "fixation") & (
-        study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"]
+    """A row for each presentation, and their eye movements, each with its presentation's index."""
+    rows = (
+        _rows(study, each, own["quality"]) for each, own in zip(sessions, measured, strict=True)
     )
-    movements["used"] = movements["counted"] & movements["on_image"]
+    trials = pd.DataFrame([row for own in rows for row in own])
+    trials = trials.astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
+    trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
+    movements = _in_scenes(study, sessions, measured)
     return trials.assign(**_tallies(movements, len(trials))), movements
 
 
-def _row(study: Study, session: Session, trial: Trial, figures: list[float]) -> dict[str, Any]:
-    scene, screen = study.scenes[trial.cell.scene], screen_of(session, trial.run)
-    across = screen.px_per_deg
-    down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
-    return {
-        "participant": session.info.participant,
-        "group": session.info.group,
-        "trial": trial.number,
-        "task": trial.cell.task,
-        "scene": trial.cell.scene,
-        "modality": trial.cell.modality,
-        **dict(zip(TRIAL_FIGURES, figures, strict=True)),
-        "accuracy_deg": trial.accuracy_deg,
-        "drift_deg": trial.drift_deg,
-        "frames": trial.frames,
-        "late_frames": trial.late_frames,
-        "interrupted": trial.interrupted,
-        "response": trial.response,
-        "vehicles": None if scene.vehicles is None else len(scene.vehicles),
-        "image_simulated": scene.images[trial.cell.modality].simulated,
-        "x_px_per_deg": across * scene.width_px / trial.rect.width_px,
-        "y_px_per_deg": down * scene.height_px / trial.rect.height_px,
-    }
+def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, Any]]:
+    # Today's protocol decides, since what was counted can be written down after recording.
+    counts = {name: task.counts for name, task in study.protocol.tasks.items() if task.counts}
+    figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
+    for trial in session.trials:
+        screen = screen_of(session, trial.run)
+        across = screen.px_per_deg
+        down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
+        for number, shown in enumerate(trial.presentations, 1):
+            image, rect = shown.stimulus.image, shown.stimulus.rect
+            scene, response = study.scenes[image.scene], trial.answer("count")
+            true_count = None if scene.vehicles is None else len(scene.vehicles)
+            scored = trial.task in counts and response is not None and true_count is not None
+            yield {
+                "participant": session.info.participant,
+                "group": session.info.group,
+                "trial": trial.number,
+                "presentation": number,
+                "task": trial.task,
+                **image._asdict(),
+                **next(figures),
+                "accuracy_deg": trial.accuracy_deg,
+                "drift_deg": shown.drift_deg,
+                "frames": shown.frames,
+                "late_frames": shown.late_frames,
+                "interrupted": shown.interrupted,
+                "response": response,
+                "true_count": true_count,
+                "image_simulated": scene.images[image.modality].simulated,
+                "x_px_per_deg": across * scene.width_px / rect.width_px,
+                "y_px_per_deg": down * scene.height_px / rect.height_px,
+                "count_error": response - true_count if scored else None,
+            }
+
+
+def _in_scenes(
+    study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
+) -> pd.DataFrame:
+    found, counts = (
+        np.concatenate([each[name] for each in measured])
+        for name in ("movements", "movement_counts")
+    )
+    placed = [shown.stimulus for session in sessions for _, shown in session.presentations]
+    points = (np.split(found[name], counts.cumsum()[:-1]) for name in ("x_px", "y_px"))
+    in_scenes = []
+    for stimulus, screen_x_px, screen_y_px in zip(placed, *points, strict=True):
+        shape = study.scenes[stimulus.image.scene].shape
+        x_px, y_px = stimulus.rect.to_image_px(screen_x_px, screen_y_px, shape)
+        in_scenes.append((x_px, y_px, on_image(x_px, y_px, shape)))
+    movements = pd.DataFrame(found, np.arange(len(placed)).repeat(counts))
+    movements = movements.rename(columns={"x_px": "screen_x_px", "y_px": "screen_y_px"})
+    for name, parts in zip(("x_px", "y_px", "on_image"), zip(*in_scenes, strict=True), strict=True):
+        movements[name] = np.concatenate(parts)
+    movements["kind"] = movements["kind"].astype("category")
+    movements["counted"] = (movements["kind"] == "fixation") & (
+        study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"]
+    )
+    return movements
 
 
 def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
@@ -86,24 +97,24 @@ def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
 
     def total(rows: "pd.Series[bool]", column: str | None = None) -> Any:
         weights = movements[column][rows] if column else None
-        return np.bincount(movements["trial_row"][rows], weights, trials)
+        return np.bincount(movements.index[rows], weights, trials)
 
-    counted, used = movements["counted"], movements["used"]
-    off_image = counted & ~used
+    counted, seen = movements["counted"], movements["on_image"]
+    on, off = counted & seen, counted & ~seen
     with np.errstate(invalid="ignore"):
         return {
-            "on_image_fixations": total((movements["kind"] == "fixation") & movements["on_image"]),
-            "fixations": total(used),
-            "mean_fixation_s": total(used, "duration_s") / total(used),
-            "off_image_fixations": total(off_image),
-            "off_image_percent": 100
-            * total(off_image, "duration_s")
-            / total(counted, "duration_s"),
+            "on_image_fixations": total((movements["kind"] == "fixation") & seen),
+            "fixations": total(on),
+            "mean_fixation_s": total(on, "duration_s") / total(on),
+            "off_image_fixations": total(off),
+            "off_image_percent": 100 * total(off, "duration_s") / total(counted, "duration_s"),
         }
 
 
 def movement_tables(trials: pd.DataFrame, movements: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Fixations, saccades and blinks, each row naming its trial."""
+    """Fixations, saccades and blinks, each row naming its trial. `used` ones go into the maps."""
+    included = trials["included"].to_numpy()[movements.index]
+    movements = movements.assign(used=movements["counted"] & movements["on_image"] & included)
     own = {
         "fixation": ["x_px", "y_px", "screen_x_px", "screen_y_px", "at_onset", "on_image", "used"],
         "saccade": ["x_px", "y_px", "amplitude_deg"],
@@ -111,7 +122,20 @@ def movement_tables(trials: pd.DataFrame, movements: pd.DataFrame) -> dict[str, 
     }
     tables = {}
     for kind, columns in own.items():
-        rows = movements[movements["kind"] == kind].reset_index(drop=True)
-        keys = trials[TRIAL_KEY].take(rows["trial_row"].to_numpy()).reset_index(drop=True)
-        tables[f"{kind}s"] = keys.join(rows[["onset_s", "duration_s", *columns]])
+        rows = movements.loc[movements["kind"] == kind, ["onset_s", "duration_s", *columns]]
+        keys = trials.loc[rows.index, TRIAL_KEY].reset_index(drop=True)
+        tables[f"{kind}s"] = keys.join(rows.reset_index(drop=True))
     return tables
+
+
+def variable_table(
+    study: Study, sessions: Sequence[Session], trials: pd.DataFrame, participants: pd.DataFrame
+) -> pd.DataFrame:
+    """For each presentation: its key, its trial's own variables, its scene and the answers."""
+    own = pd.DataFrame(
+        dict(trial.variables) for session in sessions for trial, _ in session.presentations
+    )
+    answers = participants.set_index("participant").filter(regex="^answer_")
+    known = trials[[*TRIAL_KEY, "image_simulated"]].join(answers, on="participant")
+    known["scene_source"] = [study.scenes[name].source for name in trials["scene"]]
+    return known.join(own.drop(columns=list(known), errors="ignore"))

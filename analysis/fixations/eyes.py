@@ -1,4 +1,6 @@
-"""One point of gaze, and one point of view, from two eyes of which either may drop out."""
+"""One point of gaze, pupil and point of view from two eyes of which either may drop out."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,6 +23,18 @@ def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
     was about to be lost, so otherwise the median offset before and after the loss is used.
     """
     eyes = {eye: as_points(px[:, 0], px[:, 1]) for eye, px in gaze.eyes_px.items()}
+    return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=as_pro_lab)
+
+
+def pupil_mm(gaze: Gaze, clock: Clock) -> Floats:
+    """The pupils' mean at each tick. They differ in size, so a lost one is rebuilt likewise."""
+    eyes = {eye: as_points(mm, np.zeros(len(mm))) for eye, mm in gaze.pupils_mm.items()}
+    return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=False).real
+
+
+def _combined(
+    eyes: Mapping[str, Points], samples: int, clock: Clock, *, as_pro_lab: bool
+) -> Points:
     counts = {eye: np.count_nonzero(~np.isnan(px.real)) for eye, px in eyes.items()}
     least = 0 if as_pro_lab else _RARE * max(counts.values(), default=0)
     usable = {eye: px for eye, px in eyes.items() if counts[eye] > least}
@@ -28,7 +42,7 @@ def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
         width = None if as_pro_lab else clock.ticks(_OFFSET_S)
         return clock.spread(_midway(usable["left"], usable["right"], width))
     only = usable.get("combined", next(iter(usable.values()), None))
-    return clock.spread(np.full(len(gaze.time_s), np.nan, complex) if only is None else only)
+    return clock.spread(np.full(samples, complex(np.nan, np.nan)) if only is None else only)
 
 
 def sight(gaze: Gaze, px: Points, clock: Clock, screen: Screen) -> Sight:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.maps.arrays import Indices, moved
 from gazelab.analysis.maps.grids import PX_PER_DEG, Shape, cells_of
 from gazelab.analysis.maps.heatmaps import Map, heatmap
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.protocol import Cell
-from gazelab.study import Study
 
 _SMOOTH_SIGMA_PX = 0.7 * PX_PER_DEG  # Narrower peaks would be blunted between cells.
 
@@ -72,15 +72,14 @@ class Viewing:
 
 
 def viewings(
-    study: Study,
-    trials: pd.DataFrame,
-    movements: pd.DataFrame,
+    dataset: Dataset,
     grids: Mapping[str, Shape],
     settings: AnalysisSettings,
 ) -> dict[Cell, Viewing]:
     """Every cell that has a used fixation."""
-    used = movements[movements["used"]]
-    trial_row = used["trial_row"].to_numpy()
+    study, trials = dataset.study, dataset.trials
+    used = dataset.fixations[dataset.fixations["used"]]
+    trial_row = dataset.trial_index(used)
     x_px, y_px, duration_s = (used[name].to_numpy() for name in ("x_px", "y_px", "duration_s"))
     sigma_px = settings.sigma_deg * trials[["y_px_per_deg", "x_px_per_deg"]].to_numpy()[trial_row]
     person, people = pd.factorize(trials["participant"])

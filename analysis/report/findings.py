@@ -100,7 +100,7 @@ def order_caution(results: Results) -> str:
     """Which tasks came in one order for all who did both, as the trials were really run."""
     unordered = [  # Their trials are numbered as the files or the rows came.
         session.info.participant
-        for session in results.sessions
+        for session in results.dataset.sessions
         if len(origins(session)) > 1 or not has_onsets(session, 1)
     ]
     known = results.trials["included"] & ~results.trials["participant"].isin(unordered)
@@ -121,7 +121,7 @@ def order_caution(results: Results) -> str:
 
 def mishaps(results: Results) -> dict[str, list[str]]:
     """What went wrong in the lab, each with the included participants whom it concerns."""
-    judged = qualities(results.trials, results.sessions, results.study.protocol)
+    judged = qualities(results.trials, results.dataset.sessions, results.study.protocol)
     people = results.participants
     kept = people.loc[people["participant_included"], "participant"]
     return {

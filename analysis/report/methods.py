@@ -50,7 +50,9 @@ def methods_of(results: Results) -> Methods:
     # With nobody included, the apparatus and the procedure are still worth describing.
     trials = results.trials
     names = set(trials.loc[trials["included"], "participant"]) or set(trials["participant"])
-    sessions = [session for session in results.sessions if session.info.participant in names]
+    sessions = [
+        session for session in results.dataset.sessions if session.info.participant in names
+    ]
     sentences = {
         "Participants": _participants(results),
         "Apparatus": _apparatus(results, sessions),
@@ -218,7 +220,7 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         rules.insert(0, f"trials with {few} on the image")
     if rules:
         yield f"The rules were to exclude {joined(rules)}."
-    if by_hand := sum(session.info.excluded is not None for session in results.sessions):
+    if by_hand := sum(session.info.excluded is not None for session in results.dataset.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
     yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
 
@@ -245,7 +247,7 @@ def _analysis(results: Results) -> Iterator[str]:
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     onset = ", and any under way at the image’s onset," if dropped else ""
     yield f"Fixations off the image{onset} were left out of the maps."
-    read = (session for session in results.sessions if session.info.excluded is None)
+    read = (session for session in results.dataset.sessions if session.info.excluded is None)
     if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.trials):
         yield (
             f"The fixations of {counted(untimed, 'trial')} came without onsets, so the first of "

@@ -2,34 +2,43 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.comparisons.map_output import PEAK
+from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError
-from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import Box
 from gazelab.study import Study
+
+T = TypeVar("T")
+
+
+class _Shared(Generic[T]):
+    """The dataset's attribute of the same name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, results: "Results | None", owner: type) -> T:
+        return cast(T, self if results is None else getattr(results.dataset, self._name))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
     """Each table is also the CSV file of its name. One that was not asked for has no columns."""
 
-    study: Study
+    dataset: Dataset
     folder: Path
-    gaze: Source
-    """Where the gaze came from. Every table repeats it in its last column."""
     notes: tuple[str, ...]
     """What a reader must know about which sessions went in."""
-    sessions: tuple[Session, ...]
     provenance: Mapping[str, Any]
     """The settings, versions and input hashes."""
     vehicles: Mapping[str, tuple[Box, ...] | None]
@@ -44,14 +53,17 @@ class Results:
     convergence: pd.DataFrame = field(default_factory=pd.DataFrame)
     sensitivity: pd.DataFrame = field(default_factory=pd.DataFrame)
     maps: pd.DataFrame = field(default_factory=pd.DataFrame)
-    participants: pd.DataFrame = field(default_factory=pd.DataFrame)
-    exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
-    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
-    fixations: pd.DataFrame = field(default_factory=pd.DataFrame)
-    saccades: pd.DataFrame = field(default_factory=pd.DataFrame)
-    blinks: pd.DataFrame = field(default_factory=pd.DataFrame)
     areas: pd.DataFrame = field(default_factory=pd.DataFrame)
     transitions: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    study: ClassVar[_Shared[Study]] = _Shared()
+    gaze: ClassVar[_Shared[Source]] = _Shared()
+    participants: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    exclusions: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    trials: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    fixations: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    saccades: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    blinks: ClassVar[_Shared[pd.DataFrame]] = _Shared()
 
     def map(
         self,
@@ -77,7 +89,7 @@ class Results:
 
 
 def write_tables(results: Results) -> None:
-    for name in (each.name for each in fields(results)):
+    for name in Results.__annotations__:
         table = getattr(results, name)
         if isinstance(table, pd.DataFrame) and len(table.columns):
             write_csv(results.folder / f"{name}.csv", table)

@@ -5,7 +5,7 @@ an eye `combined` where the source gave one point for both.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ COLUMNS = (
 )
 _POINT = "x_norm", "y_norm", "point_valid"
 _ORIGIN = "origin_x_mm", "origin_y_mm", "origin_z_mm", "origin_valid"
+_PUPIL = "pupil_mm", "pupil_valid"
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,25 @@ class Gaze:
     origins_mm: Mapping[str, Floats]
     """Eye positions where known, (samples, 3): right of, below and in front of the screen's
     top-left corner."""
+    pupils_mm: Mapping[str, Floats] = field(default_factory=dict)
+    """Diameters, where they were recorded and asked for."""
 
     def between(self, start_s: float, end_s: float) -> "Gaze":
         """The samples from `start_s` up to, but not at, `end_s`."""
         span = slice(*np.searchsorted(self.time_s, (start_s, end_s)))
-        return Gaze(
-            self.time_s[span],
-            {eye: values[span] for eye, values in self.eyes_px.items()},
-            {eye: values[span] for eye, values in self.origins_mm.items()},
-        )
+        cut = ({eye: values[span] for eye, values in each.items()} for each in self._by_eye)
+        return Gaze(self.time_s[span], *cut)
 
     def only(self, eyes: Collection[str] | None) -> "Gaze":
         """These eyes alone; None keeps all."""
-        kept = {eye: px for eye, px in self.eyes_px.items() if eyes is None or eye in eyes}
-        return Gaze(self.time_s, kept, {e: mm for e, mm in self.origins_mm.items() if e in kept})
+        if eyes is None:
+            return self
+        kept = ({eye: each[eye] for eye in each if eye in eyes} for each in self._by_eye)
+        return Gaze(self.time_s, *kept)
+
+    @property
+    def _by_eye(self) -> tuple[Mapping[str, Floats], ...]:
+        return self.eyes_px, self.origins_mm, self.pupils_mm
 
     @property
     def valid(self) -> NDArray[np.bool_]:
@@ -74,10 +80,12 @@ class Gaze:
         return 100 * (1 - int(self.valid.sum()) / expected)
 
 
-def read_gaze(folder: Path, screen: Screen, area: DisplayArea | None = None) -> dict[int, Gaze]:
+def read_gaze(
+    folder: Path, screen: Screen, area: DisplayArea | None = None, *, pupils: bool = False
+) -> dict[int, Gaze]:
     """A session's samples by run. Eye positions are read only if `area` can place them."""
     path = folder / GAZE_FILE
-    per_eye = _POINT + _ORIGIN if area else _POINT
+    per_eye = _POINT + (_ORIGIN if area else ()) + (_PUPIL if pupils else ())
     columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye})
     runs = by_run(columns, "system_time_us")
     areas = sittings_areas(folder) if area and max(runs, default=1) > 1 else {}
@@ -121,6 +129,8 @@ def gaze_of(columns: Mapping[str, NDArray[Any]], screen: Screen, area: DisplayAr
         columns["system_time_us"] / 1e6,
         {eye: norm * (screen.width_px, screen.height_px) for eye, norm in stacked(_POINT)},
         {eye: area.from_corner_mm(mm) for eye, mm in stacked(_ORIGIN)} if area else {},
+        # Some trackers write a lost pupil as 0 or -1, with no flag.
+        {eye: np.where(mm[:, 0] > 0, mm[:, 0], np.nan) for eye, mm in stacked(_PUPIL)},
     )
 
 

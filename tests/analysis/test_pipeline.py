@@ -5,6 +5,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from gazelab.analysis import analyze
+from gazelab.analysis.dataset.eye_movements import measure_session
 from gazelab.errors import GazelabError
 from gazelab.geometry import Screen
 from gazelab.protocols.yaml.edit import editing
@@ -235,9 +236,9 @@ def test_a_cache_that_windows_will_not_move_does_not_fail_the_analysis(tmp_path,
     assert (analyze(tmp_path, quick=True).folder / "summary.csv").is_file()
 
 
-def test_a_long_session_gives_the_same_fixations_in_batches(tmp_path, monkeypatch):
-    study = add_viewers(two_scenes(tmp_path / "whole"), 1, sampled=True)
-    whole = analyze(study, quick=True).fixations
-    monkeypatch.setattr("gazelab.analysis.dataset.eye_movements._SAMPLES_AT_ONCE", 100)
-    study = add_viewers(two_scenes(tmp_path / "batches"), 1, sampled=True)
-    pd.testing.assert_frame_equal(analyze(study, quick=True).fixations, whole)
+def test_a_long_session_gives_the_same_fixations_in_batches(tmp_path):
+    session = add_viewers(two_scenes(tmp_path), 1, sampled=True).sessions()[0]
+    whole = measure_session(session, "adaptive")
+    assert whole["movement_counts"].min() > 1
+    for name, values in measure_session(session, "adaptive", samples_at_once=100).items():
+        pd.testing.assert_frame_equal(pd.DataFrame(values), pd.DataFrame(whole[name]))

@@ -22,6 +22,10 @@ from gazelab.protocols.yaml.edit import editing
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
 
 
+def with_dataset(results, **changes):
+    return replace(results, dataset=replace(results.dataset, **changes))
+
+
 def test_the_table_shows_every_value_with_its_interval_chance_and_ceiling(full):
     text = Page(full).text.replace("−", "-").replace("-0.000", "0.000")
     assert len(full.statistics) == 3 * 15
@@ -66,10 +70,12 @@ def test_the_confound_of_task_and_order_is_named_only_where_it_exists(full):
     assert f"always did “{LATEX}” before “counting”" in Page(full).text
     trials = full.trials
     turned = trials["trial"].where(trials["group"] == MARKUP, 7 - trials["trial"])
-    assert findings.order_caution(replace(full, trials=trials.assign(trial=turned))) == ""
+    assert findings.order_caution(with_dataset(full, trials=trials.assign(trial=turned))) == ""
     apart = {"imported": {"runs": [{}, {}]}}
-    sessions = [replace(each, info=each.info.model_copy(update=apart)) for each in full.sessions]
-    assert findings.order_caution(replace(full, sessions=sessions)) == ""
+    sessions = [
+        replace(each, info=each.info.model_copy(update=apart)) for each in full.dataset.sessions
+    ]
+    assert findings.order_caution(with_dataset(full, sessions=sessions)) == ""
 
 
 def test_published_values_come_with_what_is_impossible_about_them(full):
@@ -102,7 +108,9 @@ def test_nothing_private_is_in_the_files_that_get_shared(full):
 
 
 def test_a_few_answers_are_not_summarised(full):
-    few = replace(full, participants=full.participants[full.participants["participant"] < "p2"])
+    few = with_dataset(
+        full, participants=full.participants[full.participants["participant"] < "p2"]
+    )
     assert "Age" not in methods_of(few).paragraphs["Participants"]
 
 
@@ -132,7 +140,7 @@ def test_methods_give_what_was_recorded(full):
 )
 def test_what_is_not_real_is_labelled(full, gaze, simulated, label):
     trials = pd.DataFrame({"image_simulated": [simulated]})
-    assert wording.stamp(replace(full, gaze=gaze, trials=trials)) == label
+    assert wording.stamp(with_dataset(full, gaze=gaze, trials=trials)) == label
 
 
 def test_the_embedded_maps_and_fixations_are_those_of_the_analysis(full):

@@ -22,7 +22,7 @@ STUDIES = sorted(path.name for path in (STORED / "pinned").iterdir())
 # Areas now always count the fixation at the onset, as 0.1.0 did with `keep_onset_fixation`.
 PINS = {name: f"{name}-with-onset-fixation" for name in ("areas", "transitions")}
 RENAMED = {
-    "trials": {"duration_s": "trial_duration_s"},
+    "trials": {"duration_s": "trial_duration_s", "vehicles": "true_count"},
     "areas": {"fixations": "area_fixations"},
     "participants": {
         "loss_percent": "mean_loss_percent",
