@@ -9,7 +9,7 @@ import pandas as pd
 
 from gazelab.analysis.areas.measures import area_tables
 from gazelab.analysis.cache import Cache
-from gazelab.analysis.comparisons.run import Comparer
+from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.dataset import prepare_dataset
 from gazelab.analysis.models import model_vehicles
 from gazelab.analysis.results import Results, write_tables

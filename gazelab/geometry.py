@@ -19,6 +19,11 @@ Floats: TypeAlias = "NDArray[np.floating[Any]]"
 Position = TypeVar("Position", float, Floats)
 
 
+def on_image(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Which points lie on a pixel of an image of (height, width). NaN lies on none."""
+    return (x_px >= -0.5) & (x_px < shape[1] - 0.5) & (y_px >= -0.5) & (y_px < shape[0] - 0.5)
+
+
 @dataclass(frozen=True)
 class Rect:
     """A rectangle by its outer edges."""

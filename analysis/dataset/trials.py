@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.maps.arrays import on_image
+from gazelab.geometry import on_image
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
 from gazelab.study import Study

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.errors import ArgumentError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, on_image
 
+Map = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
@@ -48,11 +49,6 @@ def as_points(x_px: ArrayLike, y_px: ArrayLike) -> tuple[Floats, Floats]:
             f"x_px and y_px must be flat and equally long, but got shapes {x.shape} and {y.shape}."
         )
     return x, y
-
-
-def on_image(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> Mask:
-    """Which points lie on a pixel of an image of (height, width). NaN lies on none."""
-    return (x_px >= -0.5) & (x_px < shape[1] - 0.5) & (y_px >= -0.5) & (y_px < shape[0] - 0.5)
 
 
 def moved(

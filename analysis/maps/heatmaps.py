@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.maps.arrays import as_points, on_image
+from gazelab.analysis.maps.arrays import Map, as_points
 from gazelab.errors import ArgumentError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, on_image
 
-Map = NDArray[np.float32]
 _REACH_SIGMAS = 5.5  # Beyond it a Gaussian is under 3e-7 of its peak, and is cut to zero.
 _STRIP_ROWS = 48
 _POINTS_AT_ONCE = 2048

@@ -1,24 +1,24 @@
-"""The paper's five metrics of two maps. All are symmetric, and 1 is perfect agreement."""
+"""The five agreement metrics of two maps. All are symmetric, and 1 is perfect agreement."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gazelab.analysis.metrics import formulas
-from gazelab.analysis.metrics.prepared import PreparedMap, dot, prepared_pair
-from gazelab.analysis.metrics.structure import windowed_ssim
+from gazelab.analysis.metrics.checked_map import CheckedMap, checked_pair, dot
+from gazelab.analysis.metrics.structural_similarity import windowed_ssim
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.methods import SsimWindow
 
-MapLike = ArrayLike | PreparedMap
+MapLike = ArrayLike | CheckedMap
 
 
 def ssim(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> float:
-    """Structural similarity (Eq. 1) of the maps scaled to a peak of 1.
+    """Structural similarity of the maps scaled to a peak of 1.
 
     It is the mean over Wang's 11 x 11 Gaussian windows or, with `window="whole"`, the value in one
     window over the whole map.
     """
-    a, b = prepared_pair(a, b)
+    a, b = checked_pair(a, b)
     if window not in ("gaussian", "whole"):
         raise ArgumentError(f"Allowed windows are gaussian and whole, but got {window!r}.")
     if a.is_empty | b.is_empty:
@@ -33,17 +33,17 @@ def ssim(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> float:
 
 
 def iou(a: MapLike, b: MapLike) -> float:
-    """Intersection over union (Eq. 2). A continuous map first goes through `binarise`.
+    """Intersection over union. A continuous map first goes through `binarise`.
 
     >>> iou([[1, 1, 0, 0]], [[0, 1, 1, 1]])
     0.25
     """
-    return mask_scores(*prepared_pair(a, b))["iou"]
+    return mask_scores(*checked_pair(a, b))["iou"]
 
 
 def cc(a: MapLike, b: MapLike) -> float:
-    """Pearson's correlation (Eq. 3)."""
-    a, b = prepared_pair(a, b)
+    """Pearson's correlation."""
+    a, b = checked_pair(a, b)
     if a.is_constant or b.is_constant:
         return np.nan
     parts = zip(a.centred_parts(), b.centred_parts(), strict=True)
@@ -52,22 +52,22 @@ def cc(a: MapLike, b: MapLike) -> float:
 
 
 def sim(a: MapLike, b: MapLike) -> float:
-    """The mass that two maps share when each sums to 1 (Eq. 4).
+    """The mass that two maps share when each sums to 1.
 
     >>> sim([[1, 3]], [[1, 1]])
     0.75
     """
-    return sim_and_kls(*prepared_pair(a, b))[0]
+    return sim_and_kls(*checked_pair(a, b))[0]
 
 
 def kls(a: MapLike, b: MapLike) -> float:
-    """1 minus the Jensen-Shannon divergence (Eq. 5), in bits so that it lies in [0, 1]."""
-    return sim_and_kls(*prepared_pair(a, b))[1]
+    """1 minus the Jensen-Shannon divergence, in bits so that it lies in [0, 1]."""
+    return sim_and_kls(*checked_pair(a, b))[1]
 
 
 def compare(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> dict[str, float]:
     """All five by name, faster than one after another."""
-    a, b = prepared_pair(a, b)
+    a, b = checked_pair(a, b)
     values = {"ssim": ssim(a, b, window=window), **mask_scores(a, b)}
     if not (a.is_mask and b.is_mask):
         values["cc"] = cc(a, b)
@@ -77,7 +77,7 @@ def compare(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> dict[
 
 def why_undefined(a: MapLike, b: MapLike) -> str | None:
     """Why `compare` gives NaN for some metric of these maps, if it does."""
-    a, b = prepared_pair(a, b)
+    a, b = checked_pair(a, b)
     for name, values in (("first", a), ("second", b)):
         if values.is_empty:
             return f"the {name} map is empty"
@@ -89,14 +89,14 @@ def why_undefined(a: MapLike, b: MapLike) -> str | None:
     return None
 
 
-def mask_scores(a: PreparedMap, b: PreparedMap) -> dict[str, float]:
+def mask_scores(a: CheckedMap, b: CheckedMap) -> dict[str, float]:
     """CC, IoU, SIM and KLS of the binary maps."""
     counts = (np.count_nonzero(mask) for mask in (a.mask, b.mask, a.mask & b.mask))
     in_a, in_b, in_both = counts
     return {name: float(v) for name, v in formulas.of_masks(in_a, in_b, in_both, a.size).items()}
 
 
-def sim_and_kls(a: PreparedMap, b: PreparedMap) -> tuple[float, float]:
+def sim_and_kls(a: CheckedMap, b: CheckedMap) -> tuple[float, float]:
     """Both in one pass."""
     if a.is_empty | b.is_empty:
         return np.nan, np.nan

@@ -1,4 +1,4 @@
-"""The paper's equations on sums and counts, for one pair of maps or for many at once."""
+"""The metrics' names, and their formulas on sums and counts, for many maps at once."""
 
 from typing import Any
 
@@ -6,14 +6,19 @@ import numpy as np
 
 from gazelab.geometry import Floats
 
-PAPER_METRICS = ("ssim", "cc", "iou", "sim", "kls")
+AGREEMENT_METRICS = ("ssim", "cc", "iou", "sim", "kls")
+MAP_KINDS = ("binary", "continuous")
+AGREEMENT = tuple((kind, metric) for kind in MAP_KINDS for metric in AGREEMENT_METRICS)
+"""The order of the scores of a pair of maps."""
+PREDICTION = tuple(("fixations", name) for name in ("nss", "auc_judd", "sauc", "kl", "ig"))
+"""The order of the scores of a prediction."""
 WINDOW_SIGMA_PX = 1.5
 WINDOW_RADIUS_PX = 5
 _C1, _C2 = 0.01**2, 0.03**2  # Wang's constants for a range of 1.
 
 
 def ssim_of(mean_sum_sq: Any, mean_diff_sq: Any, variance_sum: Any, variance_diff: Any) -> Any:
-    """Eq. 1 from the squared means and the variances of a + b and of a - b.
+    """SSIM from the squared means and the variances of a + b and of a - b.
 
     That takes four windowed averages where the usual form takes five.
     """
@@ -28,7 +33,7 @@ def ssim_of(mean_sum_sq: Any, mean_diff_sq: Any, variance_sum: Any, variance_dif
 
 
 def whole_ssim(a: Floats, b: Floats) -> Any:
-    """Eq. 1 in one window over flattened maps with a peak of 1."""
+    """SSIM in one window over flattened maps with a peak of 1."""
     both, apart = a + b, a - b
     mean_sum, mean_diff = both.mean(-1, dtype=float), apart.mean(-1, dtype=float)
     return ssim_of(mean_sum**2, mean_diff**2, both.var(-1, dtype=float), apart.var(-1, dtype=float))
@@ -49,7 +54,7 @@ def overlap_sums(p: Floats, q: Floats) -> Floats:
 
 
 def sim_and_kls(sums: Floats, size: int) -> tuple[Any, Any]:
-    """Eq. 4, and 1 minus Eq. 5 in bits."""
+    """SIM, and 1 minus the Jensen-Shannon divergence in bits."""
     return np.clip(sums[0] / size, 0, 1), np.clip(sums[1] / (2 * np.log(2) * size), 0, 1)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gazelab.analysis.maps.arrays import Indices, as_points, flat_pixels
 from gazelab.analysis.metrics.agreement import MapLike
-from gazelab.analysis.metrics.prepared import PreparedMap, prepared, prepared_pair
+from gazelab.analysis.metrics.checked_map import CheckedMap, checked, checked_pair
 from gazelab.geometry import Floats
 
 _EPSILON = 2.2204e-16  # The benchmark's.
@@ -21,7 +21,7 @@ def nss(saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike) -> float:
     >>> nss([[0, 0, 1, 1]], [3], [0])
     1.0
     """
-    saliency = prepared(saliency)
+    saliency = checked(saliency)
     fixated = _at(saliency, x_px, y_px)
     if not fixated.size or saliency.is_constant:
         return np.nan
@@ -33,7 +33,7 @@ def auc_judd(saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike) -> float:
 
     The curve has a point at each fixated value. Ties are not broken by noise.
     """
-    saliency = prepared(saliency)
+    saliency = checked(saliency)
     pixels, flat = _pixels(saliency, x_px, y_px), saliency.values.ravel()
     own = np.sort(flat[np.unique(pixels)])
     if not pixels.size or own.size == flat.size or saliency.is_constant:
@@ -41,7 +41,7 @@ def auc_judd(saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike) -> float:
     return judd_area(saliency, flat[pixels], own)
 
 
-def judd_area(saliency: PreparedMap, fixated: Floats, own: Floats, px_each: float = 1) -> float:
+def judd_area(saliency: CheckedMap, fixated: Floats, own: Floats, px_each: float = 1) -> float:
     """From the values at the fixations, and the sorted values of the pixels that they lie on.
 
     Each of the map's values stands for `px_each` pixels.
@@ -69,7 +69,7 @@ def shuffled_auc(
 
     Give the other fixations in this map's pixels. Chance is 0.5, and a tie counts half.
     """
-    saliency = prepared(saliency)
+    saliency = checked(saliency)
     fixated, others = _at(saliency, x_px, y_px), _at(saliency, other_x_px, other_y_px)
     if not fixated.size or not others.size or saliency.is_constant:
         return np.nan
@@ -87,7 +87,7 @@ def kl(saliency: MapLike, fixation_map: MapLike) -> float:
 
     Lower is better, and 0 is perfect.
     """
-    saliency, truth = prepared_pair(saliency, fixation_map)
+    saliency, truth = checked_pair(saliency, fixation_map)
     if saliency.is_empty | truth.is_empty:
         return np.nan
     parts = zip(saliency.density_parts(), truth.density_parts(), strict=True)
@@ -105,16 +105,16 @@ def information_gain(
     saliency: MapLike, x_px: ArrayLike, y_px: ArrayLike, *, baseline: MapLike
 ) -> float:
     """Bits per fixation that a map, read as a density, explains beyond a baseline map."""
-    saliency, baseline = prepared_pair(saliency, baseline)
+    saliency, baseline = checked_pair(saliency, baseline)
     if saliency.is_empty | baseline.is_empty or not _pixels(saliency, x_px, y_px).size:
         return np.nan
     ours, theirs = (_at(m, x_px, y_px) / (m.mean * m.size) + _EPSILON for m in (saliency, baseline))
     return float(np.log2(ours / theirs).mean())
 
 
-def _pixels(saliency: PreparedMap, x_px: ArrayLike, y_px: ArrayLike) -> Indices:
+def _pixels(saliency: CheckedMap, x_px: ArrayLike, y_px: ArrayLike) -> Indices:
     return flat_pixels(*as_points(x_px, y_px), saliency.shape)
 
 
-def _at(saliency: PreparedMap, x_px: ArrayLike, y_px: ArrayLike) -> Floats:
+def _at(saliency: CheckedMap, x_px: ArrayLike, y_px: ArrayLike) -> Floats:
     return saliency.values.ravel()[_pixels(saliency, x_px, y_px)].astype(float)

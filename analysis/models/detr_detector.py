@@ -12,7 +12,7 @@ from torchvision.ops import box_convert
 from transformers import DetrForObjectDetection, DetrImageProcessor
 from transformers.utils import logging
 
-from gazelab.analysis.models.maps import Map
+from gazelab.analysis.maps.arrays import Map
 from gazelab.errors import GazelabError, listing
 from gazelab.stimuli.images import Pixels
 

@@ -18,7 +18,7 @@ STRIDES_PX = (8, 16, 32)
 """Of the last three stages, which the detector reads."""
 
 
-class Size(NamedTuple):
+class NetworkSize(NamedTuple):
     name: str
     head_width: int
     bottlenecks: int
@@ -33,7 +33,11 @@ class Training(NamedTuple):
     car_class: int
 
 
-SIZES_BY_WIDTH = {32: Size("tiny", 32, 1), 48: Size("small", 24, 1), 64: Size("base", 32, 2)}
+SIZES_BY_WIDTH = {
+    32: NetworkSize("tiny", 32, 1),
+    48: NetworkSize("small", 24, 1),
+    64: NetworkSize("base", 32, 2),
+}
 TRAINING_BY_CLASSES = {2: Training("Gen1", (8, 10), 304, 0), 3: Training("1Mpx", (6, 10), 640, 2)}
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from gazelab.analysis.models.maps import ModelMap
-from gazelab.analysis.models.run import run_model
+from gazelab.analysis.models.model_maps import ModelMap
+from gazelab.analysis.models.run_models import run_model
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress
 from gazelab.stimuli.scenes import Box

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from gazelab.analysis.comparisons.map_output import PREVIEW_PX, backdrop, shrunk
-from gazelab.analysis.metrics.formulas import PAPER_METRICS
+from gazelab.analysis.maps.overlay import PREVIEW_PX, backdrop, heat_overlay, shrunk
+from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.report.pictures import read_preview
 from gazelab.analysis.report.scores import has_statistics, rows_of, scale, tables_of
 from gazelab.analysis.report.sheet import (
@@ -52,7 +51,7 @@ def available(results: Results) -> dict[str, Callable[[], Figure]]:
     for figure, table in (
         (scene, results.maps),
         (convergence, results.convergence),
-        (sensitivity, results.sensitivity.filter(PAPER_METRICS)),
+        (sensitivity, results.sensitivity.filter(AGREEMENT_METRICS)),
         (quality, results.participants[list(_QUALITY)]),
     ):
         if table.notna().any(axis=None):
@@ -128,8 +127,6 @@ def scene(results: Results, name: str | None = None) -> Figure:
         words = fitted(title, int(17 * pitch_in), 1)
         sheet.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09, words, ha="center")
 
-    levels = np.arange(256)
-    colours = colormaps["inferno"](levels, np.minimum(levels / 125, 0.8)).astype(np.float32)
     for band, (modality, rows) in enumerate(shown.items()):
         y_in = band_in * band + 0.22
         stimulus = shrunk(read_rgb(study.image_path(name, modality)), PREVIEW_PX)
@@ -138,10 +135,8 @@ def scene(results: Results, name: str | None = None) -> Figure:
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
             heat, mask = read_preview(results, row["file"], PREVIEW_PX)
-            rgb, opacity = np.split(colours[heat], [3], axis=-1)
-            overlay = (255 * rgb * opacity + under * (1 - opacity)).astype(np.uint8)
             title = row["source"] or f"{row['task']} (n = {row['viewers']})"
-            tile(column, y_in, overlay, title)
+            tile(column, y_in, heat_overlay(heat, under), title)
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return sheet.figure
 
@@ -149,9 +144,9 @@ def scene(results: Results, name: str | None = None) -> Figure:
 def convergence(results: Results, metric: str = "cc") -> Figure:
     """How alike the maps of two separate groups of viewers become as the groups grow."""
     _need(len(results.convergence), "convergence. It needs resamples and two viewers of an image")
-    if metric not in PAPER_METRICS:
+    if metric not in AGREEMENT_METRICS:
         raise ArgumentError(
-            f"There is no convergence of {metric}. {suggest(metric, PAPER_METRICS)}"
+            f"There is no convergence of {metric}. {suggest(metric, AGREEMENT_METRICS)}"
         )
     table = results.convergence[results.convergence["metric"] == metric]
     curves = table.groupby(["task", "modality"])
@@ -190,7 +185,7 @@ def sensitivity(results: Results, maps: Kind = "binary") -> Figure:
         place, labels = pd.factorize(settings)
         y_in = 0.28 + 2.15 * band
         sheet.text(WIDTH_IN / 2, y_in + (1.28 if band else 1.68), caption, ha="center")
-        for column, metric in enumerate(PAPER_METRICS):
+        for column, metric in enumerate(AGREEMENT_METRICS):
             axes = sheet.panel(0.36 + 1.385 * column, y_in, 1.05, 1.02, METRICS[metric].title)
             axes.set_xticks(range(len(labels)), list(labels), rotation=0 if band else 90)
             axes.axvline(place[rows["chosen"].argmax()], color=BAND, lw=8, zorder=0)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.comparisons.map_output import shrunk
+from gazelab.analysis.maps.overlay import shrunk
 from gazelab.analysis.results import Results
 from gazelab.stimuli.images import Pixels
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from gazelab.analysis.areas.measures import outlines
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.comparisons.map_output import PREVIEW_PX, shrunk
-from gazelab.analysis.metrics.formulas import PAPER_METRICS
+from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
+from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.report.overviews import CONDITION, Records, area_means
 from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.results import Results
@@ -42,7 +42,9 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     parts = {
         "trials": _by_scene(_trials(results)),
         "maps": _by_scene(results.maps),
-        "scores": _by_scene(results.comparisons[["scene", "comparison", "maps", *PAPER_METRICS]]),
+        "scores": _by_scene(
+            results.comparisons[["scene", "comparison", "maps", *AGREEMENT_METRICS]]
+        ),
         "areas": _by_scene(area_means(results.areas, ["scene", "area", *CONDITION])),
         "transitions": _by_scene(often.groupby("scene").head(_MOST_TRANSITIONS)),
     }

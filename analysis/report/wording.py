@@ -6,9 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from gazelab.analysis.metrics.formulas import PAPER_METRICS
+from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, PREDICTION
 from gazelab.analysis.results import Results
-from gazelab.analysis.statistics.prediction import PREDICTION
 
 Kind = Literal["binary", "continuous", "fixations"]
 NOTHING = "–"
@@ -40,7 +39,7 @@ KIND_TITLES: dict[Kind, str] = {
 
 
 def metrics_of(kind: Kind) -> tuple[str, ...]:
-    return tuple(name for _, name in PREDICTION) if kind == "fixations" else PAPER_METRICS
+    return tuple(name for _, name in PREDICTION) if kind == "fixations" else AGREEMENT_METRICS
 
 
 def stamp(results: Results) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.comparisons.map_output import PEAK
+from gazelab.analysis.comparisons.saved_maps import PEAK
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError

@@ -9,22 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.comparisons.pairs import MapId, Pair
-from gazelab.analysis.maps.viewings import Viewing
-from gazelab.analysis.statistics.agreement import AGREEMENT, agreement
-from gazelab.analysis.statistics.draws import BOOTSTRAP_STEP, Draws
-from gazelab.analysis.statistics.inference import defined_mean
-from gazelab.analysis.statistics.prediction import (
-    PREDICTION,
-    Baseline,
-    Elsewhere,
-    sketched_prediction,
+from gazelab.analysis.comparisons.sides import MapId, MapPair
+from gazelab.analysis.maps.baselines import Baseline, ViewingBias
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
+from gazelab.analysis.statistics.intervals import defined_mean
+from gazelab.analysis.statistics.lattice import (
+    Lattice,
+    LatticeMaps,
+    ModelOnLattice,
+    ViewerPool,
+    ViewersOnLattice,
 )
-from gazelab.analysis.statistics.sketches import FixedSketch, Lattice, MixedSketch, Pool, Sketch
+from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, lattice_prediction
+from gazelab.analysis.statistics.permutation_test import BOOTSTRAP_STEP, Draws
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 
-_Score = Callable[[MixedSketch, Sketch], Floats]
+_Score = Callable[[ViewersOnLattice, LatticeMaps], Floats]
 _NODES_AT_ONCE = 100_000
 _FEW = 40  # Resamples for a mean that is averaged over scenes as well.
 _OTHER_SCENES = 19
@@ -39,20 +41,20 @@ class Resampler:
     lattice: Lattice
     draws: Draws
     models: Mapping[MapId, Arrays]
-    elsewhere: Mapping[tuple[str, str | None], Elsewhere]
+    elsewhere: Mapping[tuple[str, str | None], ViewingBias]
     """By modality and task."""
     cache: Cache
 
-    def agreement(self, pair: Pair) -> Arrays:
+    def agreement(self, pair: MapPair) -> Arrays:
         """Rows of `AGREEMENT`: `observed`, `regrouped`, and `bootstrap` (for its spread alone)."""
         return self._resampled(pair, "agreement", lambda: self._agreement, len(AGREEMENT), None)
 
-    def prediction(self, pair: Pair) -> Arrays:
+    def prediction(self, pair: MapPair) -> Arrays:
         """The same with rows of `PREDICTION`."""
         name = "prediction", [each.key for each in self._elsewhere(pair)]
         return self._resampled(pair, name, lambda: self._prediction(pair), len(PREDICTION), _FEW)
 
-    def chance(self, pairs: Sequence[Pair]) -> Floats:
+    def chance(self, pairs: Sequence[MapPair]) -> Floats:
         """Each scene's part in the mean of `AGREEMENT` and `PREDICTION` between different scenes.
 
         A scene stands on the first side of some pairs and on the second side of as many.
@@ -61,9 +63,9 @@ class Resampler:
         recent = lru_cache(_OTHER_SCENES + 2)  # Each scene meets only those that follow it.
 
         @recent
-        def sides(pair: Pair) -> tuple[MixedSketch, Sketch]:
+        def sides(pair: MapPair) -> tuple[ViewersOnLattice, LatticeMaps]:
             first = self._whole(pair.first)
-            human = isinstance(pair.second, Viewing)
+            human = isinstance(pair.second, HumanMap)
             return first, self._whole(pair.second) if human else self._model(pair)  # type: ignore[arg-type]
 
         def compute() -> Arrays:
@@ -87,13 +89,13 @@ class Resampler:
         others = [each.key for each in self._elsewhere(pairs[0])]
         return self._cached(("chance", [pair.keys for pair in pairs], others), compute)["chance"]
 
-    def convergence(self, viewing: Viewing) -> Arrays:
+    def convergence(self, human: HumanMap) -> Arrays:
         """`sizes`, and the mean of `AGREEMENT` between two separate groups of each size."""
-        sizes = [size for size in _GROUP_SIZES if 2 * size <= len(viewing.participants)]
-        ranks = self.draws.ranks(viewing.participants)[: _FEW // 2]
+        sizes = [size for size in _GROUP_SIZES if 2 * size <= len(human.participants)]
+        ranks = self.draws.ranks(human.participants)[: _FEW // 2]
 
         def compute() -> Arrays:
-            pool = Pool.of([viewing], self.lattice)
+            pool = ViewerPool.of([human], self.lattice)
             scores = [
                 defined_mean(
                     self._batched(
@@ -105,17 +107,17 @@ class Resampler:
             ]
             return {"sizes": np.array(sizes), "scores": np.reshape(scores, (-1, len(AGREEMENT)))}
 
-        return self._cached(("convergence", viewing.key), compute)
+        return self._cached(("convergence", human.key), compute)
 
     def _resampled(
-        self, pair: Pair, name: Any, scorer: Callable[[], _Score], width: int, most: int | None
+        self, pair: MapPair, name: Any, scorer: Callable[[], _Score], width: int, most: int | None
     ) -> Arrays:
-        humans = [side for side in (pair.first, pair.second) if isinstance(side, Viewing)]
+        humans = [side for side in (pair.first, pair.second) if isinstance(side, HumanMap)]
         viewers = [participant for side in humans for participant in side.participants]
         weights = self.draws.bootstrap(viewers)[: most and 2 * most]
 
         def compute() -> Arrays:
-            pool, score = Pool.of(humans, self.lattice), scorer()
+            pool, score = ViewerPool.of(humans, self.lattice), scorer()
             first = pool.condition[None] == 0
             if len(humans) == 2:
                 second: Any = ~first
@@ -137,17 +139,17 @@ class Resampler:
         return self._cached((name, pair.keys, weights), compute)
 
     def _batched(
-        self, score: _Score, width: int, pool: Pool, first: NDArray[Any], second: Any
+        self, score: _Score, width: int, pool: ViewerPool, first: NDArray[Any], second: Any
     ) -> Floats:
         """Scores for rows of viewers' weights, NaN where a side has nobody, as in half of one."""
-        fixed, rule = isinstance(second, Sketch), self.settings.binarise
+        fixed, rule = isinstance(second, LatticeMaps), self.settings.binarise
         scores = np.full((len(first), width), np.nan, np.float32)
         rows = np.flatnonzero(first.any(1) & (fixed or second.any(1)))
         at_once = max(1, _NODES_AT_ONCE // pool.layers.shape[-1])
         for start in range(0, len(rows), at_once):
             batch = rows[start : start + at_once]
-            other = second if fixed else MixedSketch(pool, second[batch], rule)
-            scores[batch] = score(MixedSketch(pool, first[batch], rule), other)
+            other = second if fixed else ViewersOnLattice(pool, second[batch], rule)
+            scores[batch] = score(ViewersOnLattice(pool, first[batch], rule), other)
         return scores
 
     def _cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
@@ -159,29 +161,33 @@ class Resampler:
                 (*inputs, self.lattice, chosen, settings.statistics.seed), compute
             )
 
-    def _whole(self, viewing: Viewing) -> MixedSketch:
-        everyone = np.ones((1, len(viewing.participants)))
-        return MixedSketch(Pool.of([viewing], self.lattice), everyone, self.settings.binarise)
+    def _whole(self, human: HumanMap) -> ViewersOnLattice:
+        everyone = np.ones((1, len(human.participants)))
+        return ViewersOnLattice(
+            ViewerPool.of([human], self.lattice), everyone, self.settings.binarise
+        )
 
-    def _model(self, pair: Pair) -> Sketch:
-        return FixedSketch(self.models[pair.second_id])
+    def _model(self, pair: MapPair) -> LatticeMaps:
+        return ModelOnLattice(self.models[pair.second_id])
 
-    def _agreement(self, a: Sketch, b: Sketch) -> Floats:
-        return agreement(a, b, self.settings.ssim_window)
+    def _agreement(self, a: LatticeMaps, b: LatticeMaps) -> Floats:
+        return lattice_agreement(a, b, self.settings.ssim_window)
 
-    def _elsewhere(self, pair: Pair) -> list[Elsewhere]:
+    def _elsewhere(self, pair: MapPair) -> list[ViewingBias]:
         sides = pair.first_id, pair.second_id
         return [self.elsewhere[side.modality, side.task] for side in sides if side.task]
 
-    def _baselines(self, pair: Pair) -> list[Baseline]:
+    def _baselines(self, pair: MapPair) -> list[Baseline]:
         return [each.without(pair.scene) for each in self._elsewhere(pair)]
 
-    def _prediction(self, pair: Pair) -> _Score:
+    def _prediction(self, pair: MapPair) -> _Score:
         baselines = self._baselines(pair)
         return lambda a, b: _predicted(a, b, baselines[0], baselines[-1])
 
 
-def _predicted(a: MixedSketch, b: Sketch, of_a: Baseline, of_b: Baseline) -> Floats:
+def _predicted(a: ViewersOnLattice, b: LatticeMaps, of_a: Baseline, of_b: Baseline) -> Floats:
     """A model predicts the viewers. Two groups of viewers predict each other."""
-    scores = sketched_prediction(b, a, of_a)
-    return (scores + sketched_prediction(a, b, of_b)) / 2 if isinstance(b, MixedSketch) else scores
+    scores = lattice_prediction(b, a, of_a)
+    return (
+        (scores + lattice_prediction(a, b, of_b)) / 2 if isinstance(b, ViewersOnLattice) else scores
+    )

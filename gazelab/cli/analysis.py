@@ -89,7 +89,7 @@ def compare(
     a: Path, b: Path, method: BinariseMethod, share: float, ssim_window: SsimWindow
 ) -> None:
     """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
-    from gazelab.analysis.comparisons.two_files import compare_files
+    from gazelab.analysis.comparisons.compare_files import compare_files
     from gazelab.protocols.schema.analysis import Binarise
 
     scores, reason = compare_files(a, b, Binarise(method=method, share=share), ssim_window)

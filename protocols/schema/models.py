@@ -7,13 +7,14 @@ from pydantic import Field, model_validator
 
 from gazelab.protocols.schema.values import AnyCase, Name, Names, Value
 
-Kind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
+ModelKind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
+"""Each is run by the file `analysis/models/<kind>_model.py`."""
 
 
 class ModelSettings(Value):
     """A model. `path` is its weights, box file or folder of maps, relative to the study."""
 
-    kind: Annotated[Kind, AnyCase]
+    kind: Annotated[ModelKind, AnyCase]
     path: str | None = None
     source: Name | None = None
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze
-from gazelab.analysis.maps.viewings import Viewing
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.results import write_csv
 from gazelab.errors import GazelabError
 from gazelab.protocols.yaml.edit import editing
@@ -29,8 +29,8 @@ def study(tmp_path):
 
 @pytest.fixture
 def maps_made(monkeypatch):
-    made, load = [], Viewing.load
-    monkeypatch.setattr(Viewing, "load", lambda self: made.append(self) or load(self))
+    made, load = [], HumanMap.load
+    monkeypatch.setattr(HumanMap, "load", lambda self: made.append(self) or load(self))
     return made
 
 

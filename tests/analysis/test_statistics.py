@@ -8,8 +8,8 @@ from scipy import stats
 
 from benchmarks.statistics_check import one_study
 from gazelab.analysis import analyze, binarise, heatmap, metrics
-from gazelab.analysis.statistics.draws import Draws
-from gazelab.analysis.statistics.inference import Estimate, holm, permutation_test
+from gazelab.analysis.statistics.intervals import Estimate, holm, permutation_test
+from gazelab.analysis.statistics.permutation_test import Draws
 from gazelab.geometry import Screen
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes
 

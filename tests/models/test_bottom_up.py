@@ -1,5 +1,3 @@
-import doctest
-
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from gazelab.analysis.models import bottom_up, centre_bias, itti_koch
+from gazelab.analysis.models import centre_bias, itti_koch
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import read_rgb
 
@@ -90,7 +88,3 @@ def test_the_centre_bias_is_a_gaussian():
     y, x = np.mgrid[:41, :81]
     expected = norm.pdf(y, 20, 41 / 4) * norm.pdf(x, 40, 81 / 4)
     np.testing.assert_allclose(centre_bias((41, 81)), expected / expected.max(), rtol=1e-5)
-
-
-def test_the_example_runs():
-    assert tuple(doctest.testmod(bottom_up)) == (0, 4)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis.models import run_model
-from gazelab.analysis.models.boxes import box_map
+from gazelab.analysis.models.boxes_model import box_map
 from gazelab.errors import GazelabError
 from gazelab.stimuli.scenes import Box
 from tests.models.studies import edges, one_map, with_model
@@ -41,7 +41,7 @@ def test_the_mask_is_the_pixels_whose_centres_are_in_a_box(boxes):
 def test_a_box_file_is_read_however_it_was_saved(study, text):
     found = one_map(with_boxes(study, text))
     assert edges(found.boxes).tolist() == [[10.5, 20, 40.5, 60], [150, 0, 160, 10]]
-    assert found.is_mask
+    assert found.on_grid((120, 160)).dtype == bool
     assert found.load().sum() == 30 * 40 + 10 * 10
 
 

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from gazelab.analysis.models import detr, run_model
+from gazelab.analysis.models import detr_model, run_model
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import read_rgb
 from tests.models.studies import edges, one_map, with_model, with_scene
@@ -30,8 +30,10 @@ def copied(study):
     from huggingface_hub import hf_hub_download
 
     (folder := study.folder / "weights").mkdir()
-    for file in detr.FILES:
-        original = hf_hub_download(detr.DEFAULT_MODEL, file, revision=detr.DEFAULT_REVISION)
+    for file in detr_model.FILES:
+        original = hf_hub_download(
+            detr_model.DEFAULT_MODEL, file, revision=detr_model.DEFAULT_REVISION
+        )
         shutil.copy(original, folder)
     yield folder
     shutil.rmtree(folder)

@@ -127,7 +127,7 @@ def test_a_car_lands_where_it_is_in_the_scene(
     study = with_scene(study, "s01", np.zeros((*shape, 3)), clip)
     found = one_map(with_model(study, kind="rvt", path=str(save(tiny))), modality="event")
     np.testing.assert_allclose(edges(found.boxes), [[45, 25, 65, 37]], atol=1e-6)
-    assert found.is_mask
+    assert found.on_grid((120, 160)).dtype == bool
     assert found.load()[25:37, 45:65].sum() == found.load().sum() == 240
 
 

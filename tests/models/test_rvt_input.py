@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis.models import run_model
-from gazelab.analysis.models.rvt import histograms
+from gazelab.analysis.models.rvt_model import histograms
 from tests.models.studies import clip_of, one_map, with_model
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gazelab.analysis.models import run_model
-from gazelab.analysis.models.boxes import box_map
+from gazelab.analysis.models.boxes_model import box_map
 from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 

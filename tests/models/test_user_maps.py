@@ -43,7 +43,7 @@ def maps(study):
 def test_a_map_is_read_however_it_was_saved(maps, name, values):
     found = one_map(maps(name, values))
     loaded = found.load()
-    assert (found.is_mask, found.boxes, found.reason) == (False, None, None)
+    assert (found.on_grid((120, 160)).dtype, found.boxes, found.reason) == (np.float32, None, None)
     assert loaded.dtype == np.float32
     np.testing.assert_allclose(loaded / loaded.max(), RAMP / 159, rtol=1e-5)
 
@@ -65,7 +65,7 @@ def test_a_changed_file_is_read_again(maps):
 
 def test_a_small_mask_stays_a_mask(maps):
     found = one_map(maps("s01.png", np.uint8([[0, 255, 0, 0]] * 3)))
-    assert found.is_mask
+    assert found.on_grid((120, 160)).dtype == bool
     np.testing.assert_array_equal(found.load(), RAMP // 40 == 1)
 
 
@@ -103,7 +103,7 @@ def test_a_function_is_given_the_image_and_is_never_cached(study):
     study = with_model(study, kind="callable")
     blue, red = (one_map(study, callables={"m": lambda rgb, c=c: rgb[..., c]}) for c in (2, 0))
     box = study.scenes["s01"].vehicles[0]
-    assert blue.is_mask
+    assert blue.on_grid((120, 160)).dtype == bool
     assert blue.load().sum() == box.width_px * box.height_px
     np.testing.assert_array_equal(red.load(), 1 - blue.load())
     assert red.key != blue.key

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from gazelab.analysis.maps.files import read_map
+from gazelab.analysis.maps.map_files import read_map
 from gazelab.files import sha256
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import SceneImage, write_scenes

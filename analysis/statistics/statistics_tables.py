@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.comparisons.pairs import Pair
-from gazelab.analysis.maps.viewings import Viewing
-from gazelab.analysis.statistics.agreement import AGREEMENT
-from gazelab.analysis.statistics.inference import Estimate, defined_mean, holm, permutation_test
-from gazelab.analysis.statistics.prediction import PREDICTION
+from gazelab.analysis.comparisons.sides import MapPair
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
+from gazelab.analysis.statistics.intervals import Estimate, defined_mean, holm, permutation_test
 from gazelab.analysis.statistics.resampling import Resampler
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
@@ -36,7 +35,7 @@ class _Scores:
     """One comparison's scores of one family, a row for each scene."""
 
     names: Sequence[tuple[str, str]]
-    pairs: Sequence[Pair]
+    pairs: Sequence[MapPair]
     exact: Floats
     observed: Floats
     bootstrap: Floats
@@ -45,12 +44,12 @@ class _Scores:
 
     @property
     def is_human(self) -> bool:
-        return isinstance(self.pairs[0].second, Viewing)
+        return isinstance(self.pairs[0].second, HumanMap)
 
     @property
     def participants(self) -> set[str]:
         sides = (side for pair in self.pairs for side in (pair.first, pair.second))
-        return {name for side in sides if isinstance(side, Viewing) for name in side.participants}
+        return {name for side in sides if isinstance(side, HumanMap) for name in side.participants}
 
     @property
     def ceiling(self) -> Floats:
@@ -65,8 +64,8 @@ class _Scores:
 
 def statistics_tables(
     protocol: Protocol,
-    exact: Mapping[Pair, Floats],
-    viewings: Mapping[Cell, Viewing],
+    exact: Mapping[MapPair, Floats],
+    human_maps: Mapping[Cell, HumanMap],
     resampler: Resampler,
     progress: Progress,
 ) -> dict[str, pd.DataFrame]:
@@ -119,7 +118,7 @@ def statistics_tables(
     return {
         "statistics": stacked(statistics, STATISTICS_COLUMNS),
         "contrasts": _corrected(stacked(contrasts, CONTRAST_COLUMNS)),
-        "convergence": _convergence(viewings, resampler, progress),
+        "convergence": _convergence(human_maps, resampler, progress),
     }
 
 
@@ -151,11 +150,11 @@ def _statistics(scores: _Scores, confidence: float, tested: int) -> pd.DataFrame
     return table
 
 
-def _ceiling_viewers(pairs: Sequence[Pair]) -> str:
+def _ceiling_viewers(pairs: Sequence[MapPair]) -> str:
     sizes = []
     for pair in pairs:
         viewers = len(pair.first.participants)
-        if isinstance(pair.second, Viewing):
+        if isinstance(pair.second, HumanMap):
             sizes.append(sorted((viewers, len(pair.second.participants))))
         elif viewers > 1:
             sizes.append([viewers // 2, viewers - viewers // 2])
@@ -193,12 +192,12 @@ def _corrected(contrasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _convergence(
-    viewings: Mapping[Cell, Viewing], resampler: Resampler, progress: Progress
+    human_maps: Mapping[Cell, HumanMap], resampler: Resampler, progress: Progress
 ) -> pd.DataFrame:
-    found = in_threads(resampler.convergence, list(viewings.values()), "Convergence", progress)
+    found = in_threads(resampler.convergence, list(human_maps.values()), "Convergence", progress)
     rows = [
         (cell.task, cell.modality, int(size), kind, metric, value)
-        for cell, arrays in zip(viewings, found, strict=True)
+        for cell, arrays in zip(human_maps, found, strict=True)
         for size, scores in zip(arrays["sizes"], arrays["scores"].tolist(), strict=True)
         for (kind, metric), value in zip(AGREEMENT, scores, strict=True)
     ]

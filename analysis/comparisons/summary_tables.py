@@ -1,4 +1,4 @@
-"""The tables of comparisons: by scene, and averaged as in the paper's Table 1."""
+"""The tables of comparisons: by scene, and averaged over the scenes."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -6,35 +6,33 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.comparisons.pairs import MapId, Pair, Pairing
-from gazelab.analysis.maps.viewings import Viewing
-from gazelab.analysis.metrics.formulas import PAPER_METRICS
-from gazelab.analysis.statistics.agreement import MAP_KINDS
-from gazelab.analysis.statistics.prediction import PREDICTION
+from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
 from gazelab.geometry import Floats
 from gazelab.study import Study
 
-_FIVE = list(PAPER_METRICS)
+_METRICS = list(AGREEMENT_METRICS)
 
 
 def comparisons_table(
-    study: Study, pairing: Pairing, scores: Mapping[Pair, tuple[Floats, str]]
+    study: Study, pairing: Pairing, scores: Mapping[MapPair, tuple[Floats, str]]
 ) -> pd.DataFrame:
     """A row for each comparison, scene and kind of map. What is undefined has its reason."""
     found = {(pair.comparison, pair.scene): result for pair, result in scores.items()}
-    undefined = np.full(len(MAP_KINDS) * len(_FIVE), np.nan)
+    undefined = np.full(len(MAP_KINDS) * len(_METRICS), np.nan)
     rows = []
     for name, row in study.protocol.comparisons.items():
         for scene in pairing.scenes[name]:
             values, reason = found.get((name, scene)) or (undefined, pairing.missing[name, scene])
             sides = (pairing.maps.get(MapId.of(scene, side)) for side in (row.a, row.b))
-            viewers = [len(s.participants) if isinstance(s, Viewing) else None for s in sides]
+            viewers = [len(s.participants) if isinstance(s, HumanMap) else None for s in sides]
             for kind, five in zip(MAP_KINDS, values.reshape(len(MAP_KINDS), -1), strict=True):
                 rows.append(
                     (name, scene, kind, *five, *viewers, reason * bool(np.isnan(five).any()))
                 )
-    columns = ["comparison", "scene", "maps", *_FIVE, "viewers_a", "viewers_b", "reason"]
-    types = dict.fromkeys(_FIVE, "float64") | dict.fromkeys(("viewers_a", "viewers_b"), "Int64")
+    columns = ["comparison", "scene", "maps", *_METRICS, "viewers_a", "viewers_b", "reason"]
+    types = dict.fromkeys(_METRICS, "float64") | dict.fromkeys(("viewers_a", "viewers_b"), "Int64")
     return pd.DataFrame(rows, columns=columns).astype(types)
 
 
@@ -44,7 +42,7 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
     for kind in MAP_KINDS:
         for name, row in study.protocol.comparisons.items():
             own = comparisons[(comparisons["comparison"] == name) & (comparisons["maps"] == kind)]
-            defined = int(own[_FIVE].notna().any(axis=1).sum())
+            defined = int(own[_METRICS].notna().any(axis=1).sum())
             reasons = own["reason"][own["reason"] != ""].value_counts()
             notes = [
                 f"{n} of {len(own)} scenes: {why}" if n < len(own) else str(why)
@@ -57,7 +55,7 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
                 for side in (row.a, row.b)
             )
             simulated = any(image.simulated for image in images if image)
-            means = own[_FIVE].mean()
+            means = own[_METRICS].mean()
             rows.append(
                 (name, kind, defined, *means, np.nan, "".join(labels), simulated, "; ".join(notes))
             )
@@ -65,20 +63,20 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
         "comparison",
         "maps",
         "n_scenes",
-        *_FIVE,
+        *_METRICS,
         "combined",
         "source",
         "image_simulated",
         "note",
     ]
-    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_FIVE, float))
-    by_kind = table.groupby("maps")[_FIVE]
+    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_METRICS, float))
+    by_kind = table.groupby("maps")[_METRICS]
     least = by_kind.transform("min")
-    scaled = (table[_FIVE] - least) / (by_kind.transform("max") - least)
-    return table.assign(combined=scaled.mean(axis=1).where(table[_FIVE].notna().all(axis=1)))
+    scaled = (table[_METRICS] - least) / (by_kind.transform("max") - least)
+    return table.assign(combined=scaled.mean(axis=1).where(table[_METRICS].notna().all(axis=1)))
 
 
-def predictions_table(predicted: Mapping[Pair, Floats]) -> pd.DataFrame:
+def predictions_table(predicted: Mapping[MapPair, Floats]) -> pd.DataFrame:
     """The metrics on the fixations themselves, by comparison and scene."""
     rows = [(pair.comparison, pair.scene, *values) for pair, values in predicted.items()]
     return pd.DataFrame(rows, columns=["comparison", "scene", *(name for _, name in PREDICTION)])
@@ -89,10 +87,10 @@ def rank_agreement_table(comparisons: pd.DataFrame, summary: pd.DataFrame) -> pd
     rows = []
     for over, table in (("scenes", comparisons), ("comparisons", summary)):
         for kind in MAP_KINDS:
-            values = table.loc[table["maps"] == kind, _FIVE].dropna()
+            values = table.loc[table["maps"] == kind, _METRICS].dropna()
             rho = values.rank().corr(min_periods=3)
             rows += [
-                (over, kind, a, b, len(values), rho.at[a, b]) for a, b in combinations(_FIVE, 2)
+                (over, kind, a, b, len(values), rho.at[a, b]) for a, b in combinations(_METRICS, 2)
             ]
     return pd.DataFrame(rows, columns=["over", "maps", "metric_a", "metric_b", "n", "spearman"])
 
@@ -101,7 +99,7 @@ def maps_table(pairing: Pairing) -> pd.DataFrame:
     """What lies in `maps/`: `file` with .npz is the numbers, and with .jpg the picture."""
     rows: list[tuple[object, ...]] = []
     for which, source in pairing.maps.items():
-        if isinstance(source, Viewing):
+        if isinstance(source, HumanMap):
             rows.append((*which, which.stem, len(source.participants), len(source.x_px), "", ""))
         else:
             label = pairing.runs[which.model or "", which.modality].label

@@ -8,9 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.models.boxes import box_map
-from gazelab.analysis.models.job import Answer, Job, needs_models_extra
-from gazelab.analysis.models.maps import NO_PIXELS, Findings, ModelMap, Output, UnavailableError
+from gazelab.analysis.models.boxes_model import box_map
+from gazelab.analysis.models.model_maps import (
+    NO_PIXELS,
+    MapFacts,
+    ModelMap,
+    ModelOutput,
+    UnavailableError,
+)
+from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
 from gazelab.files import inside, sha256
 from gazelab.stimuli.boxes import boxes_within
 from gazelab.stimuli.clips import EventClip
@@ -25,15 +31,19 @@ BINS = 10
 MAX_COUNT = 10
 
 
-def rvt(job: Job) -> Answer:
-    path = job.weights_path
+def label(request: ModelRequest) -> str:
+    return f"RVT ({request.settings.public_path})" if request.settings.path else "RVT"
+
+
+def prepare(request: ModelRequest) -> MapOfScene:
+    path = request.weights_path
     if path is None or not path.is_file():
         lack = f"{path.name} is not a file" if path else "RVT has no checkpoint"
         raise UnavailableError(
-            f"{lack}. Download one from "
-            f"https://github.com/uzh-rpg/RVT and set models.{job.name}.path to it in protocol.yaml."
+            f"{lack}. Download one from https://github.com/uzh-rpg/RVT and set "
+            f"models.{request.name}.path to it in protocol.yaml."
         )
-    min_confidence = job.min_confidence(MIN_CONFIDENCE)
+    min_confidence = request.min_confidence(MIN_CONFIDENCE)
     method = "rvt", sha256(path), min_confidence
 
     @cache
@@ -43,20 +53,20 @@ def rvt(job: Job) -> Answer:
         return load_network(path)
 
     def answer(scene: str) -> ModelMap:
-        shape, events = job.shape(scene), job.image(scene).events
-        if events is None or not (file := inside(job.study.stimuli_folder, events)).is_file():
+        shape, events = request.shape(scene), request.image(scene).events
+        if events is None or not (file := inside(request.study.stimuli_folder, events)).is_file():
             return ModelMap.missing(
                 shape,
-                f"RVT reads events, and this {job.modality} image has no file of them. Make the "
-                "scene from events with gazelab stimuli.",
+                f"RVT reads events, and this {request.modality} image has no file of them. Make "
+                "the scene from events with gazelab stimuli.",
             )
 
-        def compute() -> Output:
+        def compute() -> ModelOutput:
             edges_px = cars_in_scene(network(), EventClip.load(file), min_confidence)
             boxes = boxes_within(shape, edges_px, ["car"] * len(edges_px))
-            return Findings(boxes=boxes), NO_PIXELS
+            return MapFacts(boxes=boxes), NO_PIXELS
 
-        found, _ = job.cached(digest(method, sha256(file), shape), compute)
+        found, _ = request.cached(digest(method, sha256(file), shape), compute)
         if_none = f"RVT found no car with a confidence of {min_confidence:g} or more."
         return box_map(found.boxes or (), shape, if_none)
 

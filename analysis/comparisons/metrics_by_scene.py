@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.comparisons import map_output as map_writing
-from gazelab.analysis.comparisons.pairs import MapId, Pair, Pairing
-from gazelab.analysis.maps.grids import GridMap, Shape, compare_on_grid
-from gazelab.analysis.maps.viewings import Viewing
-from gazelab.analysis.statistics.agreement import AGREEMENT
-from gazelab.analysis.statistics.prediction import Elsewhere, exact_prediction
-from gazelab.analysis.statistics.sketches import Lattice, sample_map
+from gazelab.analysis.comparisons import saved_maps
+from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing
+from gazelab.analysis.maps import overlay
+from gazelab.analysis.maps.baselines import ViewingBias
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.metrics.formulas import AGREEMENT
+from gazelab.analysis.metrics.grid_metrics import GridMap, compare_on_grid, predict_on_grid
+from gazelab.analysis.statistics.lattice import Lattice, sample_map
 from gazelab.files import sha256
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
@@ -36,14 +37,14 @@ class SceneMaps:
     _prepared: dict[MapId, GridMap] = field(default_factory=dict)
 
     @property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[MapPair]:
         return [pair for pair in self.pairing.pairs if pair.scene == self.scene]
 
     @property
-    def grid(self) -> Shape:
+    def grid(self) -> tuple[int, int]:
         return self.pairing.grids[self.scene]
 
-    def agreement(self, pair: Pair) -> tuple[Floats, str]:
+    def agreement(self, pair: MapPair) -> tuple[Floats, str]:
         """A pair's `AGREEMENT`, and why any of it is undefined."""
 
         def compute() -> Arrays:
@@ -57,7 +58,7 @@ class SceneMaps:
         return found["values"], str(found["reason"])
 
     def prediction(
-        self, pair: Pair, elsewhere: Mapping[tuple[str, str | None], Elsewhere]
+        self, pair: MapPair, elsewhere: Mapping[tuple[str, str | None], ViewingBias]
     ) -> Floats:
         """A pair's `PREDICTION`: a model of the viewers, or two groups of each other."""
         both = [
@@ -65,24 +66,24 @@ class SceneMaps:
             (pair.second_id, pair.second, pair.first_id),
         ]
         directions = [
-            (truth, viewing, predictor, elsewhere[truth.modality, truth.task])
-            for truth, viewing, predictor in both
-            if isinstance(viewing, Viewing)
+            (truth, human, predictor, elsewhere[truth.modality, truth.task])
+            for truth, human, predictor in both
+            if isinstance(human, HumanMap)
         ]
 
         def compute() -> Arrays:
             scores = [
-                exact_prediction(
-                    self._map(predictor), self._map(truth), viewing, others.without(self.scene)
+                predict_on_grid(
+                    self._map(predictor), self._map(truth), human, others.without(self.scene)
                 )
-                for truth, viewing, predictor, others in directions
+                for truth, human, predictor, others in directions
             ]
             return {"values": np.mean(scores, 0)}
 
         inputs = "predicted", self.scene, pair.keys, [others.key for *_, others in directions]
         return self.cache.get(inputs, compute)["values"]
 
-    def model_sketch(self, which: MapId, lattice: Lattice) -> Arrays:
+    def model_on_lattice(self, which: MapId, lattice: Lattice) -> Arrays:
         inputs = "sketch", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
         return self.cache.get(inputs, lambda: sample_map(self._map(which), lattice))
 
@@ -91,7 +92,7 @@ class SceneMaps:
 
         @cache
         def backdrop(modality: str) -> Pixels:
-            return map_writing.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
+            return overlay.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
 
         for which in self.pairing.maps:
             if which.scene == self.scene:
@@ -108,8 +109,8 @@ class SceneMaps:
 
         def write() -> Arrays:
             scored = self._map(which)
-            map_writing.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
-            map_writing.write_overlay(paths[1], scored, backdrop(which.modality), stamp)
+            saved_maps.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
+            saved_maps.write_overlay(paths[1], scored, backdrop(which.modality), stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
 
         def copied(entry: Arrays) -> bool:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gazelab.analysis.cache import digest
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.arrays import Indices, moved
-from gazelab.analysis.maps.grids import PX_PER_DEG, Shape, cells_of
-from gazelab.analysis.maps.heatmaps import Map, heatmap
+from gazelab.analysis.maps.arrays import Indices, Map, moved
+from gazelab.analysis.maps.grids import PX_PER_DEG, cells_of
+from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.protocol import Cell
@@ -20,11 +20,11 @@ _SMOOTH_SIGMA_PX = 0.7 * PX_PER_DEG  # Narrower peaks would be blunted between c
 
 
 @dataclass(frozen=True, eq=False)
-class Viewing:
+class HumanMap:
     """How one image was looked at under one task. The arrays have a row for each fixation."""
 
-    scene_shape: Shape
-    grid: Shape
+    scene_shape: tuple[int, int]
+    grid: tuple[int, int]
     """Positions and sigmas are in its pixels."""
     participants: tuple[str, ...]
     viewer: Indices
@@ -44,15 +44,15 @@ class Viewing:
         """The heatmap in the scene's pixels."""
         return self._drawn(self.scene_shape)
 
-    def on_grid(self, grid: Shape) -> Map:
+    def on_grid(self, grid: tuple[int, int]) -> Map:
         """The heatmap in as few pixels as the grid needs."""
         return self._drawn(cells_of(grid) if self.sigma_px.min() >= _SMOOTH_SIGMA_PX else grid)
 
-    def points_in(self, shape: Shape) -> tuple[Floats, Floats]:
+    def points_in(self, shape: tuple[int, int]) -> tuple[Floats, Floats]:
         """The fixations at the same shares of an image of (height, width)."""
         return moved(self.x_px, self.y_px, self.grid, shape)
 
-    def _drawn(self, shape: Shape) -> Map:
+    def _drawn(self, shape: tuple[int, int]) -> Map:
         x, y = self.points_in(shape)
         sigmas, which = np.unique(self.sigma_px, axis=0, return_inverse=True)
         maps = (
@@ -71,11 +71,11 @@ class Viewing:
         return total
 
 
-def viewings(
+def human_maps(
     dataset: Dataset,
-    grids: Mapping[str, Shape],
+    grids: Mapping[str, tuple[int, int]],
     settings: AnalysisSettings,
-) -> dict[Cell, Viewing]:
+) -> dict[Cell, HumanMap]:
     """Every cell that has a used fixation."""
     study, trials = dataset.study, dataset.trials
     used = dataset.fixations[dataset.fixations["used"]]
@@ -94,5 +94,5 @@ def viewings(
         shape, grid = study.scenes[cell.scene].shape, grids[cell.scene]
         x, y = moved(x_px[rows], y_px[rows], shape, grid)
         sigmas = sigma_px[rows] * grid / shape
-        found[cell] = Viewing(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
+        found[cell] = HumanMap(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
     return dict(sorted(found.items()))

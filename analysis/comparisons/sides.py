@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gazelab.analysis.maps.grids import Shape
-from gazelab.analysis.maps.viewings import Viewing
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.models import ModelMap, ModelRun, run_model
 from gazelab.errors import GazelabError
 from gazelab.files import fold, to_id
@@ -14,7 +13,7 @@ from gazelab.protocols.schema.comparisons import Side
 from gazelab.protocols.schema.protocol import Cell
 from gazelab.study import Study
 
-MapSource = Viewing | ModelMap
+MapSource = HumanMap | ModelMap
 ModelRuns = Mapping[tuple[str, str], ModelRun]
 """By model and modality."""
 
@@ -39,14 +38,14 @@ class MapId(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class MapPair:
     """One scene of a comparison. Where one side is a model, it is the second."""
 
     comparison: str
     scene: str
     first_id: MapId
     second_id: MapId
-    first: Viewing
+    first: HumanMap
     second: MapSource
 
     @property
@@ -61,24 +60,26 @@ class Pairing:
     maps: Mapping[MapId, MapSource]
     scenes: Mapping[str, list[str]]
     """What each comparison should cover."""
-    pairs: list[Pair]
+    pairs: list[MapPair]
     missing: Mapping[tuple[str, str], str]
     """Reasons by comparison and scene."""
     runs: ModelRuns
-    grids: Mapping[str, Shape]
+    grids: Mapping[str, tuple[int, int]]
 
 
 def pair_up(
     study: Study,
-    viewings: Mapping[Cell, Viewing],
-    grids: Mapping[str, Shape],
+    human_maps: Mapping[Cell, HumanMap],
+    grids: Mapping[str, tuple[int, int]],
     callables: Mapping[str, Callable[..., Any]],
     progress: Progress,
 ) -> Pairing:
     """Run the models that the comparisons name, on the scenes that somebody has seen."""
     protocol = study.protocol
-    maps: dict[MapId, MapSource] = {MapId(*cell, None): seen for cell, seen in viewings.items()}
-    planned = {cell for group in protocol.groups for cell in protocol.cells(group)} | set(viewings)
+    maps: dict[MapId, MapSource] = {MapId(*cell, None): seen for cell, seen in human_maps.items()}
+    planned = {cell for group in protocol.groups for cell in protocol.cells(group)} | set(
+        human_maps
+    )
 
     def shown(scene: str, side: Side) -> bool:
         return side.task is None or Cell(scene, side.modality, side.task) in planned
@@ -113,11 +114,11 @@ def pair_up(
     for name, both in sides.items():
         for scene in scenes[name]:
             one, other = (MapId.of(scene, side) for side in both)
-            viewing = maps.get(one)
+            human = maps.get(one)
             if reason := _why_missing(one, other, maps, runs):
                 missing[name, scene] = reason
-            elif isinstance(viewing, Viewing):
-                pairs.append(Pair(name, scene, one, other, viewing, maps[other]))
+            elif isinstance(human, HumanMap):
+                pairs.append(MapPair(name, scene, one, other, human, maps[other]))
     return Pairing(maps, scenes, pairs, missing, runs, grids)
 
 

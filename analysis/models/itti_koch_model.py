@@ -1,15 +1,18 @@
-"""Models that need no training: Itti-Koch saliency and the centre bias."""
+"""Itti-Koch saliency, a bottom-up model that needs no training."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.maps.grids import Shape, fitted
-from gazelab.analysis.models.maps import Map, resized
+from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.maps.grids import fitted
+from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, resized
+from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import ArgumentError
 
 # Pyramid level n is 1 / 2**n of the image's width. Centres are levels 2, 3 and 4, and a centre's
@@ -26,10 +29,22 @@ _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 _HALF_BINOMIAL = np.array([1, 6, 1], np.float32) / 8  # The same blur, in pixels twice as wide.
 
 
-def centre_bias(shape: Shape) -> Map:
-    """A Gaussian on the image's centre, whose sigmas are a quarter of its height and width."""
-    rows, columns = (np.exp(-8 * ((np.arange(n) + 0.5) / n - 0.5) ** 2) for n in shape)
-    return np.outer(rows.astype(np.float32), columns.astype(np.float32))
+def label(request: ModelRequest) -> str:
+    return "Itti-Koch"
+
+
+def prepare(request: ModelRequest) -> MapOfScene:
+    def compute(scene: str) -> ModelOutput:
+        values = coarse_itti_koch(request.pixels(scene), request.grid(scene))
+        reason = None if values.any() else "Itti-Koch finds no contrast in this image."
+        return MapFacts(reason=reason), values
+
+    def answer(scene: str) -> ModelMap:
+        shape = request.shape(scene)
+        key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene))
+        return request.cached_map(key, shape, partial(compute, scene))
+
+    return answer
 
 
 def itti_koch(rgb: ArrayLike) -> Map:
@@ -98,7 +113,7 @@ def _halved(values: Map) -> Map:
     return resized(_blurred(values, _BINOMIAL), _half(values.shape))
 
 
-def _half(shape: tuple[int, ...]) -> Shape:
+def _half(shape: tuple[int, ...]) -> tuple[int, int]:
     return (shape[0] + 1) // 2, (shape[1] + 1) // 2
 
 

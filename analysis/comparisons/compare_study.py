@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.comparisons import tables as summary
-from gazelab.analysis.comparisons.pairs import MapId, Pair, Pairing, pair_up
-from gazelab.analysis.comparisons.scene_scores import SceneMaps
+from gazelab.analysis.comparisons import summary_tables as summary
+from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
+from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing, pair_up
 from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.maps.baselines import ViewingBias
 from gazelab.analysis.maps.grids import scene_grids
-from gazelab.analysis.maps.viewings import Viewing, viewings
-from gazelab.analysis.statistics.draws import Draws
-from gazelab.analysis.statistics.prediction import Elsewhere
+from gazelab.analysis.maps.human_maps import HumanMap, human_maps
+from gazelab.analysis.statistics.lattice import lattice_for
+from gazelab.analysis.statistics.permutation_test import Draws
 from gazelab.analysis.statistics.resampling import Resampler
-from gazelab.analysis.statistics.sketches import lattice_for
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
@@ -56,17 +56,17 @@ class Comparer:
         protocol, settings = self.study.protocol, self.study.protocol.analysis
         seen, pairing = self._paired(settings)
         lattice = lattice_for(seen.values())
-        conditions: dict[tuple[str, str | None], dict[str, Viewing]] = defaultdict(dict)
-        for cell, viewing in seen.items():
-            conditions[cell.modality, cell.task][cell.scene] = viewing
-        elsewhere = {key: Elsewhere(scenes, lattice) for key, scenes in conditions.items()}
-        predicted: dict[Pair, Floats] = {}
+        conditions: dict[tuple[str, str | None], dict[str, HumanMap]] = defaultdict(dict)
+        for cell, human in seen.items():
+            conditions[cell.modality, cell.task][cell.scene] = human
+        elsewhere = {key: ViewingBias(scenes, lattice) for key, scenes in conditions.items()}
+        predicted: dict[MapPair, Floats] = {}
         sketches: dict[MapId, Arrays] = {}
 
-        def score(maps: SceneMaps, pair: Pair) -> tuple[Floats, str]:
+        def score(maps: SceneMaps, pair: MapPair) -> tuple[Floats, str]:
             predicted[pair] = maps.prediction(pair, elsewhere)
             if pair.second_id.model and settings.statistics.resamples:
-                sketches[pair.second_id] = maps.model_sketch(pair.second_id, lattice)
+                sketches[pair.second_id] = maps.model_on_lattice(pair.second_id, lattice)
             return maps.agreement(pair)
 
         (folder / "maps").mkdir()
@@ -83,7 +83,9 @@ class Comparer:
             {pair: predicted[pair] for pair in scores}
         )
         if settings.statistics.resamples:
-            from gazelab.analysis.statistics.tables import statistics_tables  # Imports SciPy.
+            from gazelab.analysis.statistics.statistics_tables import (
+                statistics_tables,
+            )  # Imports SciPy.
 
             included = self.dataset.trials.query("included")
             groups = dict(zip(included["participant"], included["group"], strict=True))
@@ -122,10 +124,10 @@ class Comparer:
         ]
         return pd.concat(tables, ignore_index=True)
 
-    def _paired(self, settings: AnalysisSettings) -> tuple[dict[Cell, Viewing], Pairing]:
+    def _paired(self, settings: AnalysisSettings) -> tuple[dict[Cell, HumanMap], Pairing]:
         in_maps = self.dataset.trials.query("included and fixations > 0")
         grids = scene_grids(self.study.scenes, in_maps)
-        seen = viewings(self.dataset, grids, settings)
+        seen = human_maps(self.dataset, grids, settings)
         return seen, pair_up(self.study, seen, grids, self.models, self.progress)
 
     def _by_pair(
@@ -133,10 +135,10 @@ class Comparer:
         pairing: Pairing,
         settings: AnalysisSettings,
         step: str,
-        score: Callable[[SceneMaps, Pair], T],
+        score: Callable[[SceneMaps, MapPair], T],
         finish: Callable[[SceneMaps], None] = lambda _: None,
-    ) -> dict[Pair, T]:
-        def work(scene: str) -> dict[Pair, T]:
+    ) -> dict[MapPair, T]:
+        def work(scene: str) -> dict[MapPair, T]:
             maps = SceneMaps(self.study, scene, pairing, settings, self.cache)
             scores = {pair: score(maps, pair) for pair in maps.pairs}
             finish(maps)
@@ -149,7 +151,7 @@ class Comparer:
         return {pair: found[pair] for pair in pairing.pairs}
 
     def _summaries(
-        self, pairing: Pairing, scores: Mapping[Pair, tuple[Floats, str]]
+        self, pairing: Pairing, scores: Mapping[MapPair, tuple[Floats, str]]
     ) -> dict[str, pd.DataFrame]:
         comparisons = summary.comparisons_table(self.study, pairing, scores)
         means = summary.summary_table(self.study, pairing, comparisons)

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.arrays import Indices, flat_pixels
 from gazelab.analysis.maps.binary import levels
-from gazelab.analysis.maps.grids import GridMap
 from gazelab.analysis.maps.heatmaps import gaussians
-from gazelab.analysis.maps.viewings import Viewing
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX
-from gazelab.analysis.metrics.structure import WINDOW
+from gazelab.analysis.metrics.grid_metrics import GridMap
+from gazelab.analysis.metrics.structural_similarity import WINDOW
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import Binarise
 
@@ -29,9 +29,9 @@ _NODES_PER_SIGMA = 2
 _MOST_NODES = 12_000
 
 
-def lattice_for(viewings: Iterable[Viewing]) -> Lattice:
+def lattice_for(human_maps: Iterable[HumanMap]) -> Lattice:
     """Rows and columns that are fine enough for all of these maps."""
-    sigmas = np.max([(4, 4), *(v.grid / v.sigma_px.min(0) for v in viewings)], axis=0)
+    sigmas = np.max([(4, 4), *(v.grid / v.sigma_px.min(0) for v in human_maps)], axis=0)
     nodes = _NODES_PER_SIGMA * sigmas
     rows, columns = np.ceil(nodes * min(1, np.sqrt(_MOST_NODES / nodes.prod()))).astype(int)
     return int(rows), int(columns)
@@ -41,7 +41,7 @@ def _node_px(size_px: int, nodes: int) -> Indices:
     return np.asarray((np.arange(nodes) + 0.5) * size_px / nodes, np.intp)
 
 
-class Sketch:
+class LatticeMaps:
     """Maps with a peak of 1: each array has a row for each map and a column for each node."""
 
     values: Floats
@@ -64,7 +64,7 @@ class Sketch:
         return np.asarray(centred / np.where(deviation > 1e-5, deviation, np.nan))
 
 
-class FixedSketch(Sketch):
+class ModelOnLattice(LatticeMaps):
     """A model's map, from `sample_map`."""
 
     def __init__(self, arrays: Arrays) -> None:
@@ -72,7 +72,7 @@ class FixedSketch(Sketch):
 
 
 def sample_map(model: GridMap, lattice: Lattice) -> Arrays:
-    """What a `FixedSketch` needs of a map that may have detail at any scale."""
+    """What a `ModelOnLattice` needs of a map that may have detail at any scale."""
     offsets = np.arange(-WINDOW_RADIUS_PX, WINDOW_RADIUS_PX + 1)
     rows, columns = (
         (_node_px(size_px, nodes)[:, None] + offsets).clip(0, size_px - 1)
@@ -101,7 +101,7 @@ def sample_map(model: GridMap, lattice: Lattice) -> Arrays:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class ViewerPool:
     """The viewers of one scene, from one condition or two, whose maps can be mixed at will."""
 
     participants: tuple[str, ...]
@@ -113,43 +113,43 @@ class Pool:
     fixation_node: Indices
 
     @classmethod
-    def of(cls, viewings: Sequence[Viewing], lattice: Lattice) -> "Pool":
-        sizes = [len(viewing.participants) for viewing in viewings]
+    def of(cls, human_maps: Sequence[HumanMap], lattice: Lattice) -> "ViewerPool":
+        sizes = [len(human.participants) for human in human_maps]
         firsts = np.cumsum([0, *sizes[:-1]])
         return cls(
-            tuple(name for viewing in viewings for name in viewing.participants),
+            tuple(name for human in human_maps for name in human.participants),
             np.repeat(range(len(sizes)), sizes),
-            np.concatenate([_layers(viewing, lattice) for viewing in viewings], axis=1),
-            np.concatenate([v.viewer + first for v, first in zip(viewings, firsts, strict=True)]),
-            np.concatenate([_nodes(viewing, lattice) for viewing in viewings]),
+            np.concatenate([_layers(human, lattice) for human in human_maps], axis=1),
+            np.concatenate([v.viewer + first for v, first in zip(human_maps, firsts, strict=True)]),
+            np.concatenate([_nodes(human, lattice) for human in human_maps]),
         )
 
 
-def _nodes(viewing: Viewing, lattice: Lattice) -> Indices:
-    x, y = viewing.points_in(lattice)
+def _nodes(human: HumanMap, lattice: Lattice) -> Indices:
+    x, y = human.points_in(lattice)
     return flat_pixels(x.clip(0, lattice[1] - 1), y.clip(0, lattice[0] - 1), lattice)
 
 
-def _layers(viewing: Viewing, lattice: Lattice) -> Floats:
+def _layers(human: HumanMap, lattice: Lattice) -> Floats:
     kernels = []
-    for axis, centres_px in enumerate((viewing.y_px, viewing.x_px)):
-        at_px = _node_px(viewing.grid[axis], lattice[axis]).astype(float)
-        sigma_px = viewing.sigma_px[:, axis, None]
-        kernel = gaussians(centres_px, at_px, sigma_px) * viewing.grid[axis]
+    for axis, centres_px in enumerate((human.y_px, human.x_px)):
+        at_px = _node_px(human.grid[axis], lattice[axis]).astype(float)
+        sigma_px = human.sigma_px[:, axis, None]
+        kernel = gaussians(centres_px, at_px, sigma_px) * human.grid[axis]
         kernels.append((kernel, kernel * (centres_px[:, None] - at_px) / sigma_px**2))
     (down, down_slope), (across, across_slope) = kernels
-    rows = np.array([down, down, down_slope]) * viewing.weight[:, None]
+    rows = np.array([down, down, down_slope]) * human.weight[:, None]
     columns = np.array([across, across_slope, across])
-    own = (viewing.viewer == viewer for viewer in range(len(viewing.participants)))
+    own = (human.viewer == viewer for viewer in range(len(human.participants)))
     layers = np.stack([rows[:, one].mT @ columns[:, one] for one in own], axis=1, dtype=np.float32)
     layers[np.abs(layers) < 1e-12] = 0  # Their squares would be subnormal, which is slow.
-    return layers.reshape(3, len(viewing.participants), -1)
+    return layers.reshape(3, len(human.participants), -1)
 
 
-class MixedSketch(Sketch):
+class ViewersOnLattice(LatticeMaps):
     """The maps of a pool's viewers, each row of `weights` saying how much each viewer counts."""
 
-    def __init__(self, pool: Pool, weights: NDArray[Any], rule: Binarise) -> None:
+    def __init__(self, pool: ViewerPool, weights: NDArray[Any], rule: Binarise) -> None:
         self.pool, self.weights, self._rule = pool, weights.astype(np.float32), rule
         values = self.weights @ pool.layers[0]
         self._scale = 1 / values.max(-1, keepdims=True)

@@ -12,14 +12,9 @@ from numpy.typing import ArrayLike
 from gazelab.analysis import models
 from gazelab.analysis.cache import Arrays, Cache, code_hash
 from gazelab.analysis.maps import grids
-from gazelab.analysis.maps.grids import Shape, cells_of, fitted
-from gazelab.analysis.models.maps import (
-    Findings,
-    Map,
-    ModelMap,
-    Output,
-    UnavailableError,
-)
+from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.maps.grids import cells_of, fitted
+from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, UnavailableError
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.schema.models import ModelSettings
@@ -29,20 +24,20 @@ from gazelab.stimuli.scenes import SceneImage
 from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
 
-Answer = Callable[[str], ModelMap]
+MapOfScene = Callable[[str], ModelMap]
 """A model that is ready to be asked about scenes, by id."""
 MapFunction = Callable[[Pixels], ArrayLike]
 """A user's model: from (height, width, 3) bytes to a map."""
 
 
 @dataclass(frozen=True)
-class Job:
+class ModelRequest:
     """One of a protocol's models, on one modality."""
 
     study: Study
     name: str
     modality: str
-    grids: Mapping[str, Shape]
+    grids: Mapping[str, tuple[int, int]]
     function: MapFunction | None = None
 
     @property
@@ -65,10 +60,10 @@ class Job:
     def min_confidence(self, default: float) -> float:
         return default if self.settings.min_confidence is None else self.settings.min_confidence
 
-    def shape(self, scene: str) -> Shape:
+    def shape(self, scene: str) -> tuple[int, int]:
         return self.study.scenes[scene].shape
 
-    def grid(self, scene: str) -> Shape:
+    def grid(self, scene: str) -> tuple[int, int]:
         return self.grids.get(scene, self.shape(scene))
 
     def image(self, scene: str) -> SceneImage:
@@ -81,7 +76,7 @@ class Job:
             raise GazelabError(f"{path} is not the image that was added. Put the original back.")
         return read_rgb(path)
 
-    def cached(self, key: str, compute: Callable[[], Output]) -> Output:
+    def cached(self, key: str, compute: Callable[[], ModelOutput]) -> ModelOutput:
         """What `compute` gives, kept under a `key` that covers all that it depends on."""
 
         def arrays() -> Arrays:
@@ -91,13 +86,15 @@ class Job:
         # Maps made where PyTorch is installed must still serve in an environment without it.
         code = code_hash(models, grids, boxes, clips, colour, images)
         kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
-        return Findings.model_validate_json(str(kept["findings"])), kept["values"]
+        return MapFacts.model_validate_json(str(kept["findings"])), kept["values"]
 
-    def cached_map(self, key: str, shape: Shape, compute: Callable[[], Output]) -> ModelMap:
+    def cached_map(
+        self, key: str, shape: tuple[int, int], compute: Callable[[], ModelOutput]
+    ) -> ModelMap:
         """A smooth map, resized whenever it is loaded."""
         found, _ = self.cached(key, compute)
 
-        def drawn(size: Shape) -> Map:
+        def drawn(size: tuple[int, int]) -> Map:
             return fitted(self.cached(key, compute)[1], size)
 
         return ModelMap(

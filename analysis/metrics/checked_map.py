@@ -16,7 +16,7 @@ from gazelab.protocols.schema.methods import BinariseMethod
 _PART_SIZE = 65_536  # Short enough to stay in cache, and for float32 sums to stay accurate.
 
 
-class PreparedMap:
+class CheckedMap:
     """A checked map, and the rule by which it is made binary."""
 
     def __init__(self, values: ArrayLike, method: BinariseMethod = "mass", share: float = 0.5):
@@ -79,8 +79,8 @@ class PreparedMap:
         return attended(self.values, self._method, self._share)
 
     @cached_property
-    def binary(self) -> "PreparedMap":
-        return PreparedMap(self.mask)
+    def binary(self) -> "CheckedMap":
+        return CheckedMap(self.mask)
 
     @property
     def peak_one(self) -> NDArray[Any]:
@@ -93,14 +93,14 @@ def dot(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
     return float(cv2.sumElems(a * b)[0])
 
 
-def prepared(values: "ArrayLike | PreparedMap") -> PreparedMap:
-    return values if isinstance(values, PreparedMap) else PreparedMap(values)
+def checked(values: "ArrayLike | CheckedMap") -> CheckedMap:
+    return values if isinstance(values, CheckedMap) else CheckedMap(values)
 
 
-def prepared_pair(
-    a: "ArrayLike | PreparedMap", b: "ArrayLike | PreparedMap"
-) -> tuple[PreparedMap, PreparedMap]:
-    a, b = prepared(a), prepared(b)
+def checked_pair(
+    a: "ArrayLike | CheckedMap", b: "ArrayLike | CheckedMap"
+) -> tuple[CheckedMap, CheckedMap]:
+    a, b = checked(a), checked(b)
     if a.shape != b.shape:
         raise ArgumentError(
             f"Maps must have one size, but these are {a.shape[1]}x{a.shape[0]} and "

@@ -6,8 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.models.job import Answer, Job, needs_models_extra
-from gazelab.analysis.models.maps import NO_PIXELS, Findings, ModelMap, Output, UnavailableError
+from gazelab.analysis.models.model_maps import (
+    NO_PIXELS,
+    MapFacts,
+    ModelMap,
+    ModelOutput,
+    UnavailableError,
+)
+from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
 from gazelab.files import sha256
 from gazelab.stimuli.boxes import boxes_within
 
@@ -25,13 +31,17 @@ HUB_TIMEOUT_S = 5
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
-def detr(job: Job) -> Answer:
-    folder, name = job.weights_path, job.settings.path or DEFAULT_MODEL
+def label(request: ModelRequest) -> str:
+    return f"DETR ({request.settings.public_path or DEFAULT_MODEL})"
+
+
+def prepare(request: ModelRequest) -> MapOfScene:
+    folder, name = request.weights_path, request.settings.path or DEFAULT_MODEL
     if folder and not folder.parent.exists() and _HUB_NAME.fullmatch(name):
         # The default's files are not needed until a scene turns out not to be cached.
-        folder = None if name == DEFAULT_MODEL else _from_hub(job, name, "main")
-    weights = _hashes(job, folder) if folder else DEFAULT_REVISION
-    min_confidence = job.min_confidence(MIN_CONFIDENCE)
+        folder = None if name == DEFAULT_MODEL else _from_hub(request, name, "main")
+    weights = _hashes(request, folder) if folder else DEFAULT_REVISION
+    min_confidence = request.min_confidence(MIN_CONFIDENCE)
     if_none = f"DETR found no car, bus or truck with a confidence over {min_confidence:g}."
 
     @cache
@@ -39,33 +49,35 @@ def detr(job: Job) -> Answer:
         with needs_models_extra("DETR"):  # Before the download, which is no use without it.
             from gazelab.analysis.models.detr_detector import Detector
 
-            return Detector(folder or _from_hub(job, DEFAULT_MODEL, DEFAULT_REVISION))
+            return Detector(folder or _from_hub(request, DEFAULT_MODEL, DEFAULT_REVISION))
 
     def answer(scene: str) -> ModelMap:
-        shape = job.shape(scene)
+        shape = request.shape(scene)
         if max(shape) > MAX_ASPECT * min(shape):
             return ModelMap.missing(shape, "The image is too narrow a strip for DETR.")
 
-        def compute() -> Output:
-            found = detector().find_vehicles(job.pixels(scene), min_confidence)
+        def compute() -> ModelOutput:
+            found = detector().find_vehicles(request.pixels(scene), min_confidence)
             if not found.labels:
-                return Findings(boxes=(), reason=if_none), NO_PIXELS
+                return MapFacts(boxes=(), reason=if_none), NO_PIXELS
             boxes = boxes_within(shape, found.edges_px, found.labels)
-            return Findings(boxes=boxes), found.attention
+            return MapFacts(boxes=boxes), found.attention
 
-        key = digest("detr", weights, min_confidence, job.image(scene).sha256, shape)
-        return job.cached_map(key, shape, compute)
+        key = digest("detr", weights, min_confidence, request.image(scene).sha256, shape)
+        return request.cached_map(key, shape, compute)
 
     return answer
 
 
-def _hashes(job: Job, folder: Path) -> list[str]:
+def _hashes(request: ModelRequest, folder: Path) -> list[str]:
     if absent := [file for file in FILES if not (folder / file).is_file()]:
-        raise UnavailableError(f"{folder.name} has no {absent[0]}. {_remedy(job, DEFAULT_MODEL)}")
+        raise UnavailableError(
+            f"{folder.name} has no {absent[0]}. {_remedy(request, DEFAULT_MODEL)}"
+        )
     return [sha256(folder / file) for file in FILES]
 
 
-def _from_hub(job: Job, name: str, revision: str) -> Path:
+def _from_hub(request: ModelRequest, name: str, revision: str) -> Path:
     """The model's folder in Hugging Face's cache. The hub is asked only if a file is not there."""
     with needs_models_extra("DETR"):
         import huggingface_hub as hub
@@ -80,13 +92,13 @@ def _from_hub(job: Job, name: str, revision: str) -> Path:
     except Exception as error:  # The client's errors change with its HTTP library.
         raise UnavailableError(
             f"{name} is no folder in the study and could not be downloaded from Hugging Face "
-            f"({type(error).__name__}). Run again when online, or: {_remedy(job, name)}"
+            f"({type(error).__name__}). Run again when online, or: {_remedy(request, name)}"
         ) from error
     return Path(str(paths[0])).parent
 
 
-def _remedy(job: Job, name: str) -> str:
+def _remedy(request: ModelRequest, name: str) -> str:
     return (
         f"Put {', '.join(FILES)} from https://huggingface.co/{name} in a folder, and set "
-        f"models.{job.name}.path to it in protocol.yaml."
+        f"models.{request.name}.path to it in protocol.yaml."
     )

@@ -9,27 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.maps.grids import Shape
+from gazelab.analysis.maps.arrays import Map
 from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import Value
 from gazelab.stimuli.scenes import Box
-
-Map = NDArray[np.float32]
 
 
 class UnavailableError(GazelabError):
     """A model cannot run on this computer as it is set up. The message gives the remedy."""
 
 
-class Findings(Value):
+class MapFacts(Value):
     """What is known of a map besides its pixels. See `ModelMap`."""
 
-    is_mask: bool = False
     boxes: tuple[Box, ...] | None = None
     reason: str | None = None
 
 
-Output = tuple[Findings, Map]
+ModelOutput = tuple[MapFacts, Map]
 """The pixels are at the model's own resolution, which keeps the cache small."""
 NO_PIXELS: Map = np.zeros((1, 1), np.float32)
 
@@ -42,16 +39,15 @@ class ModelMap:
     """A hash that changes whenever the map would."""
     load: Callable[[], Map] = field(repr=False, compare=False)
     """Gives the map in the scene's frame: finite, never negative, all zero if there is a reason."""
-    on_grid: Callable[[Shape], NDArray[Any]] = field(repr=False, compare=False)
+    on_grid: Callable[[tuple[int, int]], NDArray[Any]] = field(repr=False, compare=False)
     """Gives the values for a `GridMap` on a grid of this shape."""
-    is_mask: bool = False
     boxes: tuple[Box, ...] | None = None
-    """The vehicles found. None if the model gives no boxes, or could not look at this scene."""
+    """The objects found. None if the model gives no boxes, or could not look at this scene."""
     reason: str | None = None
     """Why the map is empty."""
 
     @classmethod
-    def missing(cls, shape: Shape, reason: str) -> "ModelMap":
+    def missing(cls, shape: tuple[int, int], reason: str) -> "ModelMap":
         """The answer for a scene that the model could not be run on."""
         key = digest(shape, reason)
         return cls(key, lambda: np.zeros(shape, np.float32), lambda _: NO_PIXELS, reason=reason)

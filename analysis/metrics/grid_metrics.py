@@ -1,0 +1,149 @@
+"""The metrics of maps on a scene's analysis grid, as the tables report them."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazelab.analysis import metrics
+from gazelab.analysis.maps.arrays import Mask, flat_pixels, moved
+from gazelab.analysis.maps.baselines import Baseline, with_uniform
+from gazelab.analysis.maps.binary import attended_level
+from gazelab.analysis.maps.grids import cells_of, fitted
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.metrics.agreement import mask_scores, sim_and_kls
+from gazelab.analysis.metrics.checked_map import CheckedMap
+from gazelab.analysis.metrics.formulas import PREDICTION
+from gazelab.analysis.metrics.prediction import judd_area, share_below
+from gazelab.analysis.metrics.structural_similarity import rounded_ssim, smooth_ssim
+from gazelab.geometry import Floats
+from gazelab.protocols.schema.analysis import Binarise
+from gazelab.protocols.schema.methods import SsimWindow
+
+_MOST_LOST = 0.02  # Of a map's deviation, when it is averaged into cells.
+_AS_INTERPOLATED = np.array([1, 10, 1], np.float32) / 12
+"""Blurs cells as much as interpolating them does, so that they have the pixels' variance."""
+
+
+def _fitted_with_ties(values: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """`fitted` without its rounding errors, which would turn a level stretch into speckle."""
+    if values.dtype == bool or values.shape == shape:
+        return fitted(values, shape)
+    return _rounded(fitted(_rounded(values), shape))
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[np.float32]:
+    """To 16 significant bits."""
+    bits = np.asarray(values, np.float32).view(np.uint32) + np.uint32(0x80)
+    bits &= np.uint32(0xFFFFFF00)
+    return bits.view(np.float32)
+
+
+class GridMap:
+    """A map on a scene's grid, from `values` at any resolution. A mask's are booleans.
+
+    Values that come as the grid's cells are taken to be smooth.
+    """
+
+    def __init__(self, values: NDArray[Any], grid: tuple[int, int], rule: Binarise) -> None:
+        too_large = values.size > grid[0] * grid[1]
+        self.values = _fitted_with_ties(values, grid) if too_large else values
+        self.grid, self._rule = grid, rule
+        self._in_cells = values.dtype != bool and values.shape == cells_of(grid) != grid
+
+    @cached_property
+    def pixels(self) -> NDArray[Any]:
+        """The value of each pixel of the grid."""
+        return (fitted if self._in_cells else _fitted_with_ties)(self.values, self.grid)
+
+    @cached_property
+    def fine(self) -> CheckedMap:
+        return CheckedMap(self.pixels, self._rule.method, self._rule.share)
+
+    @cached_property
+    def _cells(self) -> CheckedMap | None:
+        """The map in a sixteenth of the pixels, unless that would lose detail."""
+        if self._in_cells:
+            kernel, edge = _AS_INTERPOLATED, cv2.BORDER_REPLICATE
+            return CheckedMap(cv2.sepFilter2D(self.values, -1, kernel, kernel, borderType=edge))
+        if cells_of(self.grid) == self.grid or self.fine.is_mask:
+            return None
+        cells = _fitted_with_ties(self.pixels, cells_of(self.grid))
+        lost = cv2.norm(fitted(cells, self.grid), self.pixels) / np.sqrt(self.pixels.size)
+        return CheckedMap(cells) if lost < _MOST_LOST * self.fine.deviation else None
+
+    @property
+    def compact(self) -> CheckedMap:
+        """The fewest values that have the map's sums."""
+        return self._cells or self.fine
+
+    @property
+    def knots(self) -> NDArray[Any]:
+        """The cells of a smooth map before any blur, scaled so that its pixels peak at 1."""
+        return np.asarray((self.values if self._in_cells else self.compact.values) / self.fine.peak)
+
+    @cached_property
+    def mask(self) -> Mask:
+        if not self._in_cells or self._rule.method == "peak":
+            return self.fine.mask
+        level = attended_level(self.compact.values, self._rule.method, self._rule.share)
+        return np.asarray(self.pixels > level)
+
+    @cached_property
+    def binary(self) -> CheckedMap:
+        return CheckedMap(self.mask)
+
+    def alike(self, other: "GridMap") -> tuple[CheckedMap, CheckedMap]:
+        """Both maps in cells if both are smooth, and otherwise in pixels."""
+        if self._cells and other._cells:
+            return self._cells, other._cells
+        return self.fine, other.fine
+
+
+class AgreementScores(NamedTuple):
+    by_kind: dict[str, dict[str, float]]
+    """The five metrics of the binary maps and of the continuous ones."""
+    reason: str | None
+    """Why any of them is undefined."""
+
+
+def compare_on_grid(a: GridMap, b: GridMap, window: SsimWindow) -> AgreementScores:
+    """What `metrics.compare` gives for the grid's pixels."""
+    one, other = a.alike(b)
+    if window == "gaussian" and one.shape != a.grid:
+        of_masks, structure = rounded_ssim(a.mask, b.mask), smooth_ssim(a.knots, b.knots, a.grid)
+    else:
+        of_masks = metrics.ssim(a.binary, b.binary, window=window)
+        structure = metrics.ssim(one, other, window=window)
+    binary = {"ssim": of_masks, **mask_scores(a.binary, b.binary)}
+    sim, kls = sim_and_kls(one, other)
+    continuous = {**binary, "ssim": structure, "cc": metrics.cc(one, other), "sim": sim, "kls": kls}
+    reason = metrics.why_undefined(one, other) or metrics.why_undefined(a.binary, b.binary)
+    return AgreementScores({"binary": binary, "continuous": continuous}, reason)
+
+
+def predict_on_grid(
+    saliency: GridMap, truth: GridMap, human: HumanMap, baseline: Baseline
+) -> Floats:
+    """`PREDICTION` on the scene's grid, as the functions in `metrics` give it."""
+    whole, grid = saliency.compact, saliency.grid
+    nss = auc = shuffled = gain = np.nan
+    if whole.is_empty:
+        return np.full(len(PREDICTION), np.nan)
+    pixels, flat = flat_pixels(human.x_px, human.y_px, grid), saliency.pixels.ravel()
+    fixated = flat[pixels].astype(float)
+    if not whole.is_constant:
+        nss = (fixated.mean() - whole.mean) / whole.deviation
+        auc = judd_area(whole, fixated, np.sort(flat[np.unique(pixels)]), flat.size / whole.size)
+    if baseline.points.size:
+        if not whole.is_constant:
+            x, y = baseline.points
+            others = flat[flat_pixels(*moved(x, y, baseline.density.shape, grid), grid)]
+            shuffled = share_below(fixated, np.sort(others)).mean()
+        expected = fitted(baseline.density, grid).ravel()[pixels]
+        gain = np.log2(with_uniform(fixated, whole.mean) / expected).mean()
+    predicted, seen = saliency.alike(truth)
+    mixed = CheckedMap(with_uniform(predicted.peak_one, predicted.mean / predicted.peak))
+    return np.array([nss, auc, shuffled, metrics.kl(mixed, seen), gain])

@@ -1,0 +1,50 @@
+"""Running one of a protocol's models on a study's scenes.
+
+Each kind of model is the file `<kind>_model.py`, with two functions of a `ModelRequest`: `label`
+says where its maps come from, and `prepare` gives a `MapOfScene`.
+"""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from frozendict import frozendict
+
+from gazelab.analysis.models.model_maps import (
+    ModelRun,
+    UnavailableError,
+)
+from gazelab.analysis.models.request import MapFunction, ModelRequest
+from gazelab.errors import GazelabError, suggest
+from gazelab.progress import Progress, silent, tracked
+from gazelab.study import Study
+
+
+def run_model(
+    study: Study,
+    name: str,
+    modality: str,
+    scenes: Sequence[str],
+    *,
+    grids: Mapping[str, tuple[int, int]] = frozendict(),
+    callables: Mapping[str, MapFunction] = frozendict(),
+    progress: Progress = silent,
+) -> ModelRun:
+    """The maps of the protocol's model `name`, for these scenes in one modality.
+
+    `grids` says how large each scene was shown. By default its own pixels are its grid.
+    A model that lacks an extra, weights or a file comes back `unavailable`. A file that is there
+    but cannot be used raises `GazelabError`.
+    """
+    if name not in study.protocol.models:
+        raise GazelabError(
+            f"{study.protocol_file} has no model {name}. {suggest(name, study.protocol.models)}"
+        )
+    request = ModelRequest(study, name, modality, grids, callables.get(name))
+    model = import_module(f"{__package__}.{request.settings.kind.replace('-', '_')}_model")
+    try:
+        answer = model.prepare(request)
+        step = f"Model {name} ({modality})"
+        maps = {scene: answer(scene) for scene in tracked(scenes, step, len(scenes), progress)}
+    except UnavailableError as error:
+        return ModelRun(model.label(request), frozendict(), str(error))
+    return ModelRun(model.label(request), frozendict(maps))
