@@ -14,7 +14,7 @@ def demo(tmp_path_factory, gazelab):
     folder = tmp_path_factory.mktemp("demo") / "my démo"
     with pytest.MonkeyPatch.context() as patch:
         # The demo is of the base install, wherever PyTorch happens to be.
-        patch.setitem(sys.modules, "torch", None)  # As without the models extra.
+        patch.setitem(sys.modules, "transformers", None)  # As without the models extra.
         return folder, gazelab("demo", folder).stdout
 
 

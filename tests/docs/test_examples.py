@@ -55,7 +55,7 @@ def recorded(tmp_path_factory):
 def provide(recorded, tmp_path, monkeypatch, request):
     """Make the inputs that an example names and does not make itself."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "torch", None)  # As without the models extra.
+    monkeypatch.setitem(sys.modules, "transformers", None)  # As without the models extra.
 
     def study(path):
         shutil.copytree(recorded, path)
