@@ -5,19 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from gazelab.analysis.areas.measures import area_tables
+from gazelab.analysis.areas.choice import measured_scenes
+from gazelab.analysis.areas.dwell import area_tables
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.dataset import prepare_dataset
-from gazelab.analysis.models import model_vehicles
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent
 from gazelab.session.info import Source
-from gazelab.stimuli.scenes import Box
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
@@ -48,8 +45,8 @@ def analyze(
         cache = Cache(study.results_folder / CACHE_FOLDER / "analysis")
         dataset = prepare_dataset(study, gaze=gaze, cache=cache, progress=progress)
 
-        vehicles = _vehicles(study, dataset.trials, models, progress)
-        tables = area_tables(dataset, vehicles)
+        scenes = measured_scenes(study, dataset.trials["scene"].unique(), models, progress)
+        tables = area_tables(dataset, scenes)
 
         comparer = Comparer(study, dataset, models, cache, progress)
         tables |= comparer.quick_tables() if quick else comparer.full_tables(folder, dataset.gaze)
@@ -57,9 +54,7 @@ def analyze(
             tables["sensitivity"] = comparer.sensitivity_table()
 
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
-        results = Results(
-            dataset, folder, dataset.notes, provenance_of(dataset), vehicles, **stamped
-        )
+        results = Results(dataset, folder, dataset.notes, provenance_of(dataset), scenes, **stamped)
         write_tables(results)
         if not quick:
             from gazelab.analysis.report import write_report  # Matplotlib is slow to import.
@@ -78,13 +73,3 @@ def _check_callables(study: Study, models: Models) -> None:
                 f"{study.protocol_file} has no model {name} of kind callable. "
                 f"{suggest(name, wanted)} Add it under models, and name it in a comparison."
             )
-
-
-def _vehicles(
-    study: Study, trials: pd.DataFrame, models: Models, progress: Progress
-) -> dict[str, tuple[Box, ...] | None]:
-    """The boxes that serve as areas of interest: the scenes' own, or a model's."""
-    chosen, scenes = study.protocol.analysis.areas, list(trials["scene"].unique())
-    if chosen.model is None:
-        return {scene: study.scenes[scene].vehicles for scene in scenes if chosen.vehicles}
-    return model_vehicles(study, chosen.model, scenes, models, progress)

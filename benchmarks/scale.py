@@ -45,7 +45,7 @@ def large_screen(protocol: Any, study: Path) -> None:
     protocol["screen"].update(width_px=3840, height_px=2160)
     with editing(study / "stimuli" / "scenes.yaml") as listed:
         for scene in listed["scenes"].values():
-            del scene["vehicles"]
+            del scene["areas"], scene["marked"]
     for path in (study / "stimuli").glob("*.[jp][pn]g"):
         Image.open(path).convert("RGB").resize((3840, 2160)).save(path, compress_level=1)
 

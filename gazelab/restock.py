@@ -16,6 +16,7 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, inside, sha256
 from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
+from gazelab.protocols.schedule import all_planned_trials
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
 from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, revised, with_edits
@@ -26,21 +27,22 @@ from gazelab.stimuli.adding.subsets import (
     scenes_in_use,
     write_subsets,
 )
+from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.contact_sheets import write_sheets
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
-from gazelab.stimuli.scenes import SCENES_FILE, Box, Scene, SceneImage, read_scenes, update_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scenes, update_scenes
 from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet
 from gazelab.study import Study
 
 Folder = str | os.PathLike[str]
-Source = Callable[[Path], Mapping[str, Scene]]
+SceneSource = Callable[[Path], Mapping[str, Scene]]
 """Writes images into an empty folder and returns their scenes, as `photo_scenes` does."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Restocked:
     """The study as it is now, the scenes concerned, and what the researcher should know."""
 
     study: Study
@@ -51,13 +53,13 @@ class Outcome:
 
 def restock(
     study: Folder,
-    source: Source,
+    source: SceneSource,
     *,
     fill: bool = True,
     replace: bool = False,
     modalities: Mapping[str, str] = frozendict(),
     progress: Progress = silent,
-) -> Outcome:
+) -> Restocked:
     """Add a source's scenes and, with `fill`, show them in place of today's.
 
     `replace` lets a new image take the place of another of the same scene. `modalities` renames
@@ -79,7 +81,9 @@ def restock(
         return change.commit(list(new), progress)
 
 
-def fill_subsets(study: Folder, names: Sequence[str] = (), without: Sequence[str] = ()) -> Outcome:
+def fill_subsets(
+    study: Folder, names: Sequence[str] = (), without: Sequence[str] = ()
+) -> Restocked:
     """Show the scenes named, or else all but the built-in ones, in place of today's."""
     with _changing(study) as change:
         own = [name for name, scene in change.scenes.items() if scene.source != DEMO_SOURCE]
@@ -89,35 +93,41 @@ def fill_subsets(study: Folder, names: Sequence[str] = (), without: Sequence[str
         return change.commit(chosen)
 
 
-def refresh_images(study: Folder, names: Sequence[str] = ()) -> Outcome:
+def refresh_images(study: Folder, names: Sequence[str] = ()) -> Restocked:
     """Accept the images that were edited on purpose, in the scenes named or else in all."""
     with _changing(study) as change:
         edited = [name for name in change.find(names) or [*change.scenes] if change.refresh(name)]
         return change.commit(edited)
 
 
-def set_vehicles(
-    study: Folder, vehicles: Mapping[str, Sequence[Box]], *, source: str, replace: bool = False
-) -> Outcome:
-    """Mark the vehicles of some scenes, and record where the boxes came from."""
+def mark_boxes(
+    study: Folder,
+    tag: str,
+    boxes: Mapping[str, Sequence[Box]],
+    *,
+    source: str,
+    replace: bool = False,
+) -> Restocked:
+    """Make boxes the areas of a tag in some scenes, and record where they came from."""
     with _changing(study) as change:
-        for name, boxes in zip(change.find(list(vehicles)), vehicles.values(), strict=True):
-            scene = change.scenes[name]
-            if scene.vehicles and scene.vehicles != tuple(boxes) and not replace:
+        for name, own in zip(change.find(list(boxes)), boxes.values(), strict=True):
+            old = change.scenes[name]
+            new = old.with_boxes(tag, own)
+            if old.tagged(tag) and old.tagged(tag) != new.tagged(tag) and not replace:
                 raise GazelabError(
-                    f"Scene {name} has other vehicle boxes already. To give them up, add --replace."
+                    f"Scene {name} has other areas with the tag {tag} already. To give them up, "
+                    "add --replace."
                 )
-            made = {**scene.provenance, "vehicles_from": source}
-            change.scenes[name] = revised(scene, vehicles=tuple(boxes), provenance=made)
-        return change.commit(list(vehicles))
+            change.scenes[name] = revised(new, provenance={**old.provenance, f"{tag}_from": source})
+        return change.commit(list(boxes))
 
 
-def draw_sheets(study: Folder, *, progress: Progress = silent) -> Outcome:
+def draw_sheets(study: Folder, *, progress: Progress = silent) -> Restocked:
     """Draw the contact sheets again, as every change of the scenes does."""
     opened = Study.open(study, check_images=False)
     with changing(opened.folder) as change:
         sheets = _draft_sheets(change, opened, {}, progress)
-    return Outcome(opened, tuple(opened.scenes), tuple(change.notes), tuple(sheets))
+    return Restocked(opened, tuple(opened.scenes), tuple(change.notes), tuple(sheets))
 
 
 def _draft_sheets(
@@ -146,16 +156,18 @@ def subsets_of(study: Study) -> dict[str, str]:
 
 
 @contextmanager
-def _changing(folder: Folder) -> Iterator["_Change"]:
+def _changing(folder: Folder) -> Iterator["_Restocking"]:
     Study.open(folder, check_images=False)
     with changing(Path(folder)) as files:
         study = Study.open(folder, check_images=False)  # Again, now that nobody else can write.
         copy = Copier(study.stimuli_folder, files.draft(study.stimuli_folder))
-        yield _Change(study, files, copy, dict(study.scenes), [s.info for s in study.sessions()])
+        yield _Restocking(
+            study, files, copy, dict(study.scenes), [s.info for s in study.sessions()]
+        )
 
 
 @dataclass
-class _Change:
+class _Restocking:
     study: Study
     files: Change
     copy: Copier
@@ -208,7 +220,7 @@ class _Change:
                 raise GazelabError(f"{taken}. Rename the new file, or add --replace.")
             self.notes.append(
                 "The replaced files stay in stimuli/. Check on the contact sheet that each scene's "
-                "other images, vehicles and areas still fit."
+                "other images and its areas still fit."
             )
         return merged(name, self.scenes[name], new)
 
@@ -266,7 +278,7 @@ class _Change:
                 "analyse others of their kind, leave these out with: gazelab participant exclude"
             )
 
-    def commit(self, concerned: Sequence[str], progress: Progress = silent) -> Outcome:
+    def commit(self, concerned: Sequence[str], progress: Progress = silent) -> Restocked:
         """Draft the new scene list and protocol, and give the study as it is about to be."""
         study, folder = self.study, self.copy.folder
         kept = dict(self.scenes)
@@ -278,7 +290,7 @@ class _Change:
         if self.subsets:
             write_subsets(protocol, self.subsets)
         now = Study(study.folder, load_protocol(protocol), read_scenes(listed.parent))
-        self._verify(now, kept)
+        self._verify(now)
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
         unused = files_of(spare) - files_of(kept.values())
         self.files.publish(self.copy.draft, folder, outdated=unused.__contains__)
@@ -289,31 +301,28 @@ class _Change:
             self.files.publish(None, study.results_folder, outdated=is_sheet)
             self.notes.append(f"No contact sheet was drawn: {error}")
         notes = *dict.fromkeys(self.notes), *self.files.notes, *_unmarked(now)
-        return Outcome(now, tuple(concerned), notes, tuple(sheets))
+        return Restocked(now, tuple(concerned), notes, tuple(sheets))
 
-    def _verify(self, now: Study, scenes: Mapping[str, Scene]) -> None:
+    def _verify(self, now: Study) -> None:
         """Anchors and aliases can carry an edit to places that it was not meant for."""
         subsets = dict(self.study.protocol.subsets)
         for name, filled in (self.subsets or {}).items():
             subsets[name] = subsets[name].model_copy(update={"scenes": filled})
-        meant = self.study.protocol.model_copy(update={"subsets": frozendict(subsets)})
-        found = now.scenes
-        if now.protocol != meant or any(
-            (found[n].images, found[n].areas, found[n].vehicles) != (s.images, s.areas, s.vehicles)
-            for n, s in scenes.items()
-        ):
+        if now.protocol != self.study.protocol.model_copy(update={"subsets": frozendict(subsets)}):
             raise GazelabError(
-                f"protocol.yaml or stimuli/{SCENES_FILE} cannot be edited safely. Write out what "
-                "their anchors (&name, *name) stand for, and try again."
+                "protocol.yaml cannot be edited safely. Write out what its anchors (&name, *name) "
+                "stand for, and try again."
             )
 
 
 def _unmarked(study: Study) -> Iterator[str]:
-    protocol = study.protocol
-    cells = (cell for group in protocol.groups for cell in protocol.cells(group))
-    counted = {cell.scene for cell in cells if protocol.tasks[cell.task].counts == "vehicles"}
-    if names := [n for n, scene in study.scenes.items() if n in counted and scene.vehicles is None]:
-        yield (
-            f"No vehicles are marked in {listing(names, 3)}, so counts cannot be checked there. "
-            "To mark them, see: gazelab stimuli boxes --help"
-        )
+    counted = defaultdict(set)
+    for trial in all_planned_trials(study.protocol):
+        if tag := study.protocol.tasks[trial.task].counts:
+            counted[tag] |= {image.scene for image in trial.images}
+    for tag, shown in counted.items():
+        if names := [n for n, s in study.scenes.items() if n in shown and s.tagged(tag) is None]:
+            yield (
+                f"No {tag} are marked in {listing(names, 3)}, so counts cannot be checked there. "
+                "To mark them, see: gazelab stimuli boxes --help"
+            )

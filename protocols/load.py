@@ -12,7 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from gazelab.errors import ProblemsError, listing, suggest
 from gazelab.protocols.schema.comparisons import Comparison, Contrast
 from gazelab.protocols.schema.protocol import Group, Protocol, Subset
-from gazelab.protocols.yaml.document import Document, Place
+from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
+from gazelab.protocols.yaml.document import Document
+from gazelab.protocols.yaml.typed import Place
 
 ImageProblem = Callable[[str, str], str | None]
 """Says what is wrong with the image of a (scene, modality), if anything."""
@@ -20,8 +22,8 @@ ImageProblem = Callable[[str, str], str | None]
 
 def load_protocol(path: Path, image_problem: ImageProblem | None = None) -> Protocol:
     """Read a protocol, or raise with all of its mistakes at once."""
-    document = Document(path)
-    protocol = document.validate(Protocol)
+    document = Document(path, upgrades=UPGRADES)
+    protocol = document.validate(Protocol, RETIRED_KEYS)
     _Design(document, protocol).check(image_problem)
     if protocol is None or document.problems:
         raise ProblemsError(document.problems)

@@ -10,13 +10,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gazelab.files import inside
 from gazelab.progress import Progress, silent, tracked
-from gazelab.stimuli.areas import Region, usable_regions
+from gazelab.stimuli.areas.regions import Region, usable_regions
 from gazelab.stimuli.images import Pixels, read_rgb
-from gazelab.stimuli.scenes import Scene
+from gazelab.stimuli.scenes import Scene, tags_of
 
 PER_SHEET = 20
 _WIDTH, _HEIGHT, _CAPTION, _GAP = 400, 300, 48, 8
-_VEHICLE, _AREA = (0, 230, 90), (255, 200, 0)
+_TAGGED, _UNTAGGED = (0, 230, 90), (255, 200, 0)
 _TINT = 0.3
 
 
@@ -36,12 +36,12 @@ def write_sheets(
     into.mkdir(parents=True, exist_ok=True)
     paths: list[Path] = []
     rows: list[Image.Image] = []
-    any_marked = any(scene.vehicles is not None for scene in scenes.values())
+    tags = tags_of(scenes)
     for number, name in enumerate(
         tracked(scenes, "Drawing contact sheets", len(scenes), progress), 1
     ):
         caption = (captions or {}).get(name, "")
-        rows.append(_row(folder, drafted, name, scenes[name], caption, any_marked))
+        rows.append(_row(folder, drafted, name, scenes[name], caption, tags))
         if len(rows) == PER_SHEET or number == len(scenes):
             width, height = max(row.width for row in rows) + 3 * _GAP, rows[0].height
             columns = min(len(rows), max(1, 2600 // width))
@@ -60,7 +60,7 @@ def _row(
     name: str,
     scene: Scene,
     caption: str,
-    any_marked: bool,
+    tags: Sequence[str],
 ) -> Image.Image:
     scale = min(_WIDTH / scene.width_px, _HEIGHT / scene.height_px)
     size = max(1, round(scene.width_px * scale)), max(1, round(scene.height_px * scale))
@@ -77,11 +77,11 @@ def _row(
         panels["overlay"] = _overlay(*list(panels.values())[:2])
     row = Image.new("RGB", (len(panels) * (_WIDTH + _GAP), _HEIGHT + _CAPTION + _GAP), "white")
     draw = ImageDraw.Draw(row)
-    vehicles = (
-        "vehicles not marked" if scene.vehicles is None else f"vehicles: {len(scene.vehicles)}"
-    )
-    facts = f"   {scene.width_px}x{scene.height_px}" + f"   {vehicles}" * any_marked
-    regions, problems = usable_regions(folder, name, scene, scene.vehicles)
+    facts = f"   {scene.width_px}x{scene.height_px}"
+    for tag in tags:
+        areas = scene.tagged(tag)
+        facts += f"   {tag} not marked" if areas is None else f"   {tag}: {len(areas)}"
+    regions, problems = usable_regions(folder, name, scene)
     draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
     for n, (label, pixels) in enumerate(panels.items()):
         last, left = n == len(panels) - 1, n * (_WIDTH + _GAP)
@@ -106,14 +106,14 @@ def _overlay(under: Pixels, over: Pixels) -> Pixels:
 
 
 def _marked(pixels: Pixels, regions: Sequence[Region], scale: float) -> Pixels:
-    """With every outline. Drawn areas are tinted too, to show which side of it is inside."""
+    """With every outline. Areas with no tag are tinted too, to show which side is inside."""
     marked = pixels.copy()
     for region in regions:
         # OpenCV counts from the first pixel's centre, in 32-bit sixteenths of a pixel.
         placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in region.rings)
         rings = [np.round(16 * ring).astype(np.int32) for ring in placed]
-        if drawn := region.kind == "drawn":
-            filled = cv2.fillPoly(marked.copy(), rings, _AREA, shift=4)
+        if not region.tags:
+            filled = cv2.fillPoly(marked.copy(), rings, _UNTAGGED, shift=4)
             cv2.addWeighted(filled, _TINT, marked, 1 - _TINT, 0, marked)
-        cv2.polylines(marked, rings, True, _AREA if drawn else _VEHICLE, 2, shift=4)
+        cv2.polylines(marked, rings, True, _TAGGED if region.tags else _UNTAGGED, 2, shift=4)
     return marked

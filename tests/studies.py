@@ -14,7 +14,8 @@ from gazelab.session.columns import write_columns
 from gazelab.session.events import event_line
 from gazelab.session.folder import new_session
 from gazelab.session.info import Device, SessionInfo
-from gazelab.stimuli.scenes import Box, Scene, SceneImage, write_scenes
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study
 
 Seen = namedtuple("Seen", "scene modality task")
@@ -37,13 +38,19 @@ def make_study(folder, template="paper", size=(160, 120), edit=None):
             image.save(path := folder / "stimuli" / f"{name}_{modality}.png")
             images[modality] = SceneImage(file=path.name, sha256=sha256(path))
         scenes[name] = Scene(
-            source="test", width_px=width, height_px=height, images=images, vehicles=(box,)
-        )
+            source="test", width_px=width, height_px=height, images=images
+        ).with_boxes("vehicles", [box.labelled("vehicle")])
     write_scenes(folder / "stimuli", scenes)
     if edit:
         with editing(folder / "protocol.yaml") as protocol:
             edit(protocol)
     return Study.open(folder)
+
+
+def vehicles(scene):
+    """The boxes of a scene's vehicles, or None where they are not marked."""
+    areas = scene.tagged("vehicles")
+    return None if areas is None else tuple(area.rectangle for area in areas.values())
 
 
 def add_session(study, participant, group, looks, *, sampled=False, **info):

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from frozendict import frozendict
 from PIL import Image
 
 from gazelab.analysis.threads import in_threads
@@ -45,7 +44,7 @@ def write_stimuli(
     in_threads(write, list(files), "Writing images", progress)
     scenes: dict[str, Scene] = {}
     for (name, modality), file in files.items():
-        scene, digest = study.scenes[name], sha256(folder / file)
+        scene, digest = study.scenes[name].without_masks(), sha256(folder / file)
         image = SceneImage(file=file, sha256=digest, simulated=scene.images[modality].simulated)
         # Field by field, so that nothing else about where a scene came from can slip in.
         scenes[name] = Scene(
@@ -53,8 +52,8 @@ def write_stimuli(
             width_px=scene.width_px,
             height_px=scene.height_px,
             images={**(scenes[name].images if name in scenes else {}), modality: image},
-            vehicles=scene.vehicles,
-            areas=frozendict({key: area for key, area in scene.areas.items() if not area.mask}),
+            marked=scene.marked,
+            areas=scene.areas,
         )
     write_scenes(folder, scenes)
     return files

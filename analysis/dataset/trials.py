@@ -43,7 +43,8 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
         for number, shown in enumerate(trial.presentations, 1):
             image, rect = shown.stimulus.image, shown.stimulus.rect
             scene, response = study.scenes[image.scene], trial.answer("count")
-            true_count = None if scene.vehicles is None else len(scene.vehicles)
+            tag = counts.get(trial.task) or next(iter(study.protocol.tags), "")
+            true_count = None if (areas := scene.tagged(tag)) is None else len(areas)
             scored = trial.task in counts and response is not None and true_count is not None
             yield {
                 "participant": session.info.participant,

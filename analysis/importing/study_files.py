@@ -91,6 +91,6 @@ def _described(scene: Scene, modality: str, theirs: Scene, simulated: bool, *, n
     marked = scene.images[modality].model_copy(update={"simulated": simulated})
     update: dict[str, object] = {"images": frozendict({**scene.images, modality: marked})}
     if new:
-        drawn = frozendict({name: area for name, area in theirs.areas.items() if not area.mask})
-        update |= {"source": theirs.source, "vehicles": theirs.vehicles, "areas": drawn}
+        drawn = theirs.without_masks()
+        update |= {"source": theirs.source, "marked": drawn.marked, "areas": drawn.areas}
     return scene.model_copy(update=update)

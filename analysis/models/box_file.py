@@ -11,8 +11,9 @@ from gazelab.analysis.readers.cells import Kind
 from gazelab.analysis.readers.table import Table, open_tables
 from gazelab.errors import GazelabError, suggest
 from gazelab.files import fold, to_id
-from gazelab.stimuli.boxes import boxes_within
-from gazelab.stimuli.scenes import Box, Scene
+from gazelab.stimuli.areas.boxes import boxes_within
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import Scene
 
 _HEADERS = {
     "scene": ("scene", "stimulus", "image", "file", "filename"),
@@ -107,4 +108,4 @@ def _boxes(
             "from its top-left corner."
         )
     labels = rows["label"] if "label" in rows else [""] * len(rows)
-    return boxes_within(scene.shape, edges_px, (label[:200] or "vehicle" for label in labels))
+    return boxes_within(scene.shape, edges_px, (label[:200] for label in labels))

@@ -11,8 +11,8 @@ from gazelab.analysis.maps.arrays import Mask
 from gazelab.analysis.models.model_maps import ModelMap, UnavailableError
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import GazelabError, listing
-from gazelab.stimuli.boxes import only_vehicles
-from gazelab.stimuli.scenes import Box
+from gazelab.stimuli.areas.boxes import chosen_boxes
+from gazelab.stimuli.areas.shapes import Box
 
 
 def label(request: ModelRequest) -> str:
@@ -31,13 +31,15 @@ def prepare(request: ModelRequest) -> MapOfScene:
             f"models.{request.name}.path in protocol.yaml."
         )
     boxes = read_boxes(path, request.study.scenes, min_confidence=request.settings.min_confidence)
+    protocol = request.study.protocol
+    known = protocol.box_labels.get(protocol.model_tag(request.name) or "", ())
     try:
-        boxes = only_vehicles(boxes, request.settings.labels)
+        boxes = chosen_boxes(boxes, request.settings.labels, known)
     except GazelabError as error:
-        found = sorted({box.label for same in boxes.values() for box in same})
+        found = sorted({box.label or "(nothing)" for same in boxes.values() for box in same})
         raise GazelabError(
             f"The boxes in {path} are labelled {listing(found)}. In protocol.yaml, set "
-            f"models.{request.name}.labels to those of them that count, as in [car, bus]."
+            f"models.{request.name}.labels to those of them that count, as in [{found[0]}]."
         ) from error
 
     def answer(scene: str) -> ModelMap:

@@ -15,7 +15,7 @@ from gazelab.analysis.models.model_maps import (
 )
 from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
 from gazelab.files import sha256
-from gazelab.stimuli.boxes import boxes_within
+from gazelab.stimuli.areas.boxes import boxes_within
 
 if TYPE_CHECKING:
     from gazelab.analysis.models.detr_detector import Detector

@@ -12,7 +12,7 @@ from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map
 from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import Value
-from gazelab.stimuli.scenes import Box
+from gazelab.stimuli.areas.shapes import Box
 
 
 class UnavailableError(GazelabError):

@@ -18,7 +18,8 @@ from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, 
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.schema.models import ModelSettings
-from gazelab.stimuli import boxes, clips, colour, images
+from gazelab.stimuli import clips, colour, images
+from gazelab.stimuli.areas import boxes
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
 from gazelab.store.results import CACHE_FOLDER

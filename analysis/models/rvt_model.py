@@ -18,7 +18,7 @@ from gazelab.analysis.models.model_maps import (
 )
 from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
 from gazelab.files import inside, sha256
-from gazelab.stimuli.boxes import boxes_within
+from gazelab.stimuli.areas.boxes import boxes_within
 from gazelab.stimuli.clips import EventClip
 
 if TYPE_CHECKING:

@@ -51,8 +51,8 @@ def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def common_areas(results: Results) -> Records:
-    """The areas that most scenes have. A single vehicle means nothing outside its own scene."""
-    areas = results.areas[results.areas["kind"] != "vehicle"]
+    """The areas that most scenes have. Those with a tag are given together, under it."""
+    areas = results.areas[(results.areas["tags"] == "") | results.areas["combined"]]
     names = areas["area"].value_counts().index[:_MOST_AREAS]
     means = area_means(areas[areas["area"].isin(names)], ["area", *CONDITION])
     return means.sort_values(["area", *CONDITION]).to_dict("records")

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.areas.measures import outlines
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
@@ -19,6 +18,7 @@ from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_prev
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
+from gazelab.stimuli.areas.regions import scene_regions
 from gazelab.stimuli.images import read_rgb
 from gazelab.store.results import CACHE_FOLDER
 
@@ -64,6 +64,8 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
             heat, mask = read_preview(results, row.pop("file"), size_px)
             row |= {"heat": data_url("jpeg", jpeg(heat, 90))}
             row |= {"mask": data_url("png", mask_png(mask))}
+        measured = results.measured_scenes[name] if own["areas"] else None
+        regions = scene_regions(study.stimuli_folder, name, measured) if measured else []
         return own | {
             "name": name,
             "size": [scene.width_px, scene.height_px],
@@ -72,7 +74,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
                 for key, image in scene.images.items()
                 if key in shown
             ],
-            "outlines": outlines(study, name, results.vehicles.get(name)) if own["areas"] else [],
+            "outlines": [{"name": r.name, "rings": r.rings} for r in regions if r.rings],
         }
 
     px_each = max((prod(study.scenes[name].shape) for name in names), default=1)

@@ -15,7 +15,7 @@ from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError
 from gazelab.session.info import Source
-from gazelab.stimuli.scenes import Box
+from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
 
 T = TypeVar("T")
@@ -41,8 +41,8 @@ class Results:
     """What a reader must know about which sessions went in."""
     provenance: Mapping[str, Any]
     """The settings, versions and input hashes."""
-    vehicles: Mapping[str, tuple[Box, ...] | None]
-    """By scene, the boxes that served as areas of interest: the scene's own, or a model's."""
+    measured_scenes: Mapping[str, Scene]
+    """The scenes, with the areas of interest that were measured: their own, or a model's."""
 
     summary: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)

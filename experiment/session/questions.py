@@ -22,7 +22,7 @@ def read_answer(question: Question, typed: str) -> str:
             raise GazelabError(f"{text} can be read in two ways. Type it without the comma.")
         if not re.fullmatch(r"-?\d+([.,]\d+)?", text, re.ASCII):
             raise GazelabError(f"{text} is not a number. Type one such as 24 or 1.5.")
-        text, (least, greatest) = text.replace(",", "."), question.bounds
+        text, least, greatest = text.replace(",", "."), question.min, question.max
         if least is not None and float(text) < least:
             raise GazelabError(f"{text} is too low. The least that is allowed is {least:g}.")
         if greatest is not None and float(text) > greatest:

@@ -114,9 +114,9 @@ class Observer:
         self._cumulative = np.cumsum(energy * bias * bias[:, None])
         self._vehicles, self.count = [], None
         task = self._tasks[stimulus.cell.task]
-        if task.counts == "vehicles" and scene.vehicles is not None:
+        if task.counts and (counted := scene.tagged(task.counts)) is not None:
             scale = rect.width_px / scene.width_px
-            for box in scene.vehicles:
+            for box in (area.rectangle for area in counted.values() if area.rectangle):
                 width_px, height_px = box.width_px * scale, box.height_px * scale
                 x_px = rect.left_px + box.left_px * scale + width_px / 2
                 y_px = rect.top_px + box.top_px * scale + height_px / 2

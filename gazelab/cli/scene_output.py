@@ -8,10 +8,10 @@ from gazelab.cli.common import echo_table, quoted
 from gazelab.errors import listing
 
 if TYPE_CHECKING:
-    from gazelab.restock import Outcome
+    from gazelab.restock import Restocked
 
 
-def echo_outcome(outcome: "Outcome", verb: str, *, subsets: bool = False) -> None:
+def echo_outcome(outcome: "Restocked", verb: str, *, subsets: bool = False) -> None:
     study, count = outcome.study, len(outcome.scenes)
     click.echo(f"{verb} {count} scene{'s' * (count != 1)}: {listing(outcome.scenes, 3)}.")
     if subsets:
@@ -24,6 +24,6 @@ def echo_outcome(outcome: "Outcome", verb: str, *, subsets: bool = False) -> Non
     click.echo(f"Next: gazelab check {quoted(study.folder)}")
 
 
-def echo_sheets(outcome: "Outcome") -> None:
+def echo_sheets(outcome: "Restocked") -> None:
     for line in (*outcome.notes, *(f"Contact sheet: {path}" for path in outcome.sheets)):
         click.echo(line)

@@ -20,25 +20,34 @@ def stimuli() -> None:
 @stimuli.command()
 @study_argument
 @click.argument("file", type=existing_file)
-@click.option("--label", "labels", multiple=True, help="A label that means a vehicle. Repeatable.")
+@click.option("--tag", help="What the boxes are. By default, the first tag of box_labels.")
+@click.option("--label", "labels", multiple=True, help="A label to take. Repeatable.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain boxes.")
 @click.option("--replace", is_flag=True, help="Replace the boxes that scenes have already.")
 def boxes(
-    study: Path, file: Path, labels: tuple[str, ...], min_confidence: float | None, replace: bool
+    study: Path,
+    file: Path,
+    tag: str | None,
+    labels: tuple[str, ...],
+    min_confidence: float | None,
+    replace: bool,
 ) -> None:
-    """Mark vehicles from a table of boxes.
+    """Mark areas of interest from a table of boxes.
 
     Its columns are scene, left_px, top_px, width_px, height_px and, if you like, label.
     """
     from gazelab.analysis.models.box_file import read_boxes
-    from gazelab.restock import set_vehicles
-    from gazelab.stimuli.boxes import only_vehicles
+    from gazelab.restock import mark_boxes
+    from gazelab.stimuli.areas.boxes import chosen_boxes
     from gazelab.study import Study
 
-    scenes = Study.open(study, check_images=False).scenes
-    vehicles = only_vehicles(read_boxes(file, scenes, min_confidence=min_confidence), labels)
-    outcome = set_vehicles(study, vehicles, source=file.name, replace=replace)
-    echo_outcome(outcome, f"Marked {sum(map(len, vehicles.values()))} vehicles in")
+    opened = Study.open(study, check_images=False)
+    if not (tag := (tag or "").strip().lower() or opened.protocol.box_tag):
+        raise click.UsageError("Say what the boxes are, as in --tag faces.")
+    found = read_boxes(file, opened.scenes, min_confidence=min_confidence)
+    chosen = chosen_boxes(found, labels, opened.protocol.box_labels.get(tag, ()))
+    outcome = mark_boxes(study, tag, chosen, source=file.name, replace=replace)
+    echo_outcome(outcome, f"Marked {sum(map(len, chosen.values()))} {tag} in")
 
 
 @stimuli.command()
@@ -70,29 +79,31 @@ def refresh(study: Path, scenes: tuple[str, ...]) -> None:
 def list_scenes(study: Path) -> None:
     """The study's scenes, and the subsets that they are in."""
     from gazelab.restock import subsets_of
+    from gazelab.stimuli.scenes import tags_of
     from gazelab.study import Study
 
     opened = Study.open(study, check_images=False)
-    places = subsets_of(opened)
+    places, tags = subsets_of(opened), tags_of(opened.scenes)
     rows = (
         (
             name,
             f"{scene.width_px}x{scene.height_px}",
             ", ".join(m + " (simulated)" * i.simulated for m, i in scene.images.items()),
-            "-" if scene.vehicles is None else len(scene.vehicles),
-            len(scene.areas),
+            *("-" if (areas := scene.tagged(tag)) is None else len(areas) for tag in tags),
+            sum(not area.tags for area in scene.areas.values()),
             places[name],
             scene.source,
         )
         for name, scene in opened.scenes.items()
     )
-    echo_table(("Scene", "Size", "Images", "Vehicles", "Areas", "Subsets", "Source"), rows)
+    counts = *map(str.capitalize, tags), "Other areas" if tags else "Areas"
+    echo_table(("Scene", "Size", "Images", *counts, "Subsets", "Source"), rows)
 
 
 @stimuli.command()
 @study_argument
 def sheet(study: Path) -> None:
-    """Draw contact sheets, to check alignment, vehicles and areas."""
+    """Draw contact sheets, to check alignment and areas."""
     from gazelab.restock import draw_sheets
 
     with progress_bars() as progress:

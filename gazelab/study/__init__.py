@@ -13,7 +13,7 @@ from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
-from gazelab.stimuli.areas import area_problems
+from gazelab.stimuli.areas.regions import area_problems
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
 from gazelab.store.change import recover
 
@@ -47,8 +47,8 @@ class Study:
 
         protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
         if check_images:
-            vehicles = protocol.analysis.areas.vehicles
-            if problems := area_problems(folder / "stimuli", scenes, vehicles=vehicles):
+            leave_out = protocol.analysis.areas.leave_out
+            if problems := area_problems(folder / "stimuli", scenes, leave_out):
                 raise ProblemsError(problems)
         return cls(folder, protocol, scenes)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gazelab.protocols.schema.methods import BinariseMethod, FixationMethod, SsimWindow
-from gazelab.protocols.schema.values import AnyCase, Name, Percent, Positive, Value
+from gazelab.protocols.schema.values import AnyCase, Name, Percent, Positive, Tag, Tags, Value
 
 
 class Binarise(Value):
@@ -27,11 +27,12 @@ class Exclusions(Value):
     max_excluded_trials_percent: Percent | None = None
 
 
-class Areas(Value):
-    """Areas of interest besides the scenes' own: their vehicles, or a model's boxes instead."""
+class AreaSettings(Value):
+    """Which areas of interest are measured. A model's boxes take the place of a tag's areas."""
 
-    vehicles: bool = True
+    leave_out: Tags = ()
     model: Name | None = None
+    model_tag: Tag | None = None
     margin_deg: Annotated[float, Field(ge=0, le=10)] = 0.5
 
 
@@ -54,6 +55,6 @@ class AnalysisSettings(Value):
     binarise: Binarise = Binarise()
     ssim_window: Annotated[SsimWindow, AnyCase] = "gaussian"
     exclusions: Exclusions = Exclusions()
-    areas: Areas = Areas()
+    areas: AreaSettings = AreaSettings()
     statistics: Statistics = Statistics()
     pool_unlike_sessions: bool = False

@@ -19,7 +19,7 @@ class ModelSettings(Value):
     source: Name | None = None
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     labels: Names = ()
-    """The labels in a box file that count. Not needed if all of them name vehicles."""
+    """The labels in a box file that count. Not needed if all of them mean one thing."""
 
     @property
     def public_path(self) -> str | None:

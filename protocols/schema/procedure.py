@@ -1,12 +1,11 @@
 """The part of a protocol that says how a session is run."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from gazelab.geometry import Screen
-from gazelab.protocols.schema.values import AnyCase, Name, Names, Percent, Positive, Value
+from gazelab.protocols.schema.values import AnyCase, Name, Names, Percent, Positive, Tag, Value
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Share, Share]
@@ -97,13 +96,6 @@ class Question(Value):
     min: float | None = None
     max: float | None = None
 
-    @property
-    def bounds(self) -> tuple[float | None, float | None]:
-        """The least and the greatest answer. An age in years has them without being told."""
-        if self.min is None and self.max is None and self.text.strip().lower() == "age in years":
-            return 0, 120
-        return self.min, self.max
-
     @model_validator(mode="after")
     def _bounds_leave_room(self) -> "Question":
         if self.kind != "number" and (self.min, self.max) != (None, None):
@@ -119,37 +111,20 @@ class Question(Value):
         return self
 
 
-def _counted_by_instruction(task: Mapping[str, Any]) -> str | None:
-    """What a task without `counts` counts. Only the paper's own words leave no doubt."""
-    words = " ".join(task.get("instructions", "").lower().split())
-    asks = task.get("response") == "count" and "count the four-wheeled vehicles" in words
-    return "vehicles" if asks else None
-
-
 class Task(Value):
     """A block of images under one instruction."""
 
     duration_s: Annotated[float, Field(gt=0, le=86_400)]
     instructions: Annotated[str, Field(max_length=5000)] = ""
     response: Annotated[Literal["none", "count"], AnyCase] = "none"
-    counts: Annotated[Name | None, AnyCase] = Field("", validate_default=True)
-    """What is counted, and so what a count is scored against. With None it is only recorded."""
+    counts: Tag | None = None
+    """The tag of the areas that a count is scored against. With None it is only recorded."""
     cross_s: Annotated[float, Field(ge=0, le=60)] = 1.0
     shuffle: bool = True
 
-    @field_validator("counts", mode="before")
-    @classmethod
-    def _absent(cls, counts: Any, info: ValidationInfo) -> Any:
-        return _counted_by_instruction(info.data) if counts == "" else counts
-
     @field_validator("counts")
     @classmethod
-    def _can_be_scored(cls, counts: str | None, info: ValidationInfo) -> str | None:
-        if counts not in (None, "vehicles"):
-            raise ValueError(
-                f"found {counts!r:.60}, but only vehicles can be scored. Delete this line: the "
-                "numbers are then recorded without being marked right or wrong."
-            )
+    def _is_asked_for(cls, counts: str | None, info: ValidationInfo) -> str | None:
         if counts and info.data.get("response") == "none":
             raise ValueError(
                 "this task asks for no count. Add 'response: count', or delete this line."

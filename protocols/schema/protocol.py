@@ -1,6 +1,6 @@
 """The protocol as one frozen value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
 from frozendict import frozendict
@@ -16,9 +16,19 @@ from gazelab.protocols.schema.procedure import (
     Task,
     TrackerSettings,
 )
-from gazelab.protocols.schema.values import ByName, Ids, Name, Names, Value
+from gazelab.protocols.schema.values import (
+    DEFAULT_MODALITY,
+    AsDict,
+    ByName,
+    Frozen,
+    Ids,
+    Name,
+    Names,
+    Tag,
+    Value,
+)
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Cell(NamedTuple):
@@ -32,7 +42,7 @@ class Cell(NamedTuple):
 class Subset(Value):
     """Scenes shown in one modality."""
 
-    modality: Name
+    modality: Name = DEFAULT_MODALITY
     scenes: Annotated[Ids, Field(min_length=1)]
 
 
@@ -57,10 +67,28 @@ class Protocol(Value):
     subsets: Annotated[ByName[Subset], Field(min_length=1)]
     groups: Annotated[ByName[Group], Field(min_length=1)]
     allow_repeated_scenes: bool = False
+    box_labels: Annotated[Mapping[Tag, Names], Frozen, AsDict] = frozendict()
+    """For each tag, the labels that mean it in a table of boxes."""
     analysis: AnalysisSettings = AnalysisSettings()
     models: ByName[ModelSettings] = frozendict()
     comparisons: ByName[Comparison] = frozendict()
     contrasts: ByName[Contrast] = frozendict()
+
+    @property
+    def box_tag(self) -> str | None:
+        """The tag of boxes from a table or a model, unless another is asked for."""
+        return next(iter(self.box_labels), None)
+
+    def model_tag(self, model: str) -> str | None:
+        """The tag of a model's boxes."""
+        areas = self.analysis.areas
+        return (areas.model_tag if areas.model == model else None) or self.box_tag
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The tags that tasks count, or that boxes can have."""
+        counted = (task.counts for task in self.tasks.values() if task.counts)
+        return tuple(dict.fromkeys([*counted, *self.box_labels]))
 
     def cells(self, group: str) -> Iterator[Cell]:
         """What a group sees, in the order in which the protocol lists it."""

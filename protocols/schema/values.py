@@ -18,6 +18,7 @@ from pydantic import (
 from gazelab.files import ID_RULE, is_id
 
 T = TypeVar("T")
+DEFAULT_MODALITY = "rgb"
 
 
 def _id(text: str) -> str:
@@ -32,6 +33,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _once(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
 def spelling(key: str) -> str:
     """A setting's name as the models spell it."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")
@@ -42,6 +47,8 @@ Id = Annotated[str, AfterValidator(_id)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed)]
+Tag = Annotated[Name, AnyCase]
+Tags = Annotated[tuple[Tag, ...], BeforeValidator(_listed), AfterValidator(_once)]
 AsDict = WrapSerializer(lambda mapping, serialise: serialise(dict(mapping)))
 Frozen = AfterValidator(lambda mapping: frozendict(mapping))
 ByName = Annotated[Mapping[Name, T], Frozen, AsDict]
@@ -69,3 +76,7 @@ class Value(BaseModel):
         if len(respelled) < len(data):
             raise ValueError("one key is written twice, in two spellings. Delete one of them.")
         return respelled
+
+    def as_typed(self) -> dict[str, Any]:
+        """As a file holds it, without what goes without saying."""
+        return self.model_dump(mode="json", exclude_defaults=True)

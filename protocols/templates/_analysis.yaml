@@ -17,9 +17,10 @@ analysis:
     max_participant_loss_percent:
     max_participant_accuracy_deg:
     max_excluded_trials_percent:
-  areas:                       # of interest, besides those drawn in stimuli/scenes.yaml
-    vehicles: true             # the scenes' vehicle boxes
-    model:                     # or the boxes of one of the models below
+  areas:                       # of interest, which are marked in stimuli/scenes.yaml
+    leave_out: []              # tags whose areas are not measured
+    model:                     # one of the models below, whose boxes serve as areas
+    model_tag:                 # the tag whose areas they replace
     margin_deg: 0.5            # added around each area, for the tracker's error
   statistics:
     resamples: 499             # 0 leaves out intervals, ceilings and tests

@@ -1,6 +1,6 @@
 # Everyone looks freely at the same images.
 # After any change, `gazelab check` lists every mistake with its line.
-format: 1
+format: 2
 title: Free viewing
 
 #include _lab

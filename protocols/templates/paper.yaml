@@ -1,7 +1,7 @@
 # The study of Ambrosishvili, Mazna, Hareb and Martinet,
 # "Comparison of attention metrics for RGB and event data".
 # After any change, `gazelab check` lists every mistake with its line.
-format: 1
+format: 2
 title: Attention on RGB and event-camera scenes
 
 #include _lab
@@ -34,7 +34,7 @@ tasks:
     cross_s: 1
     shuffle: true
     response: count        # the operator keys in the spoken number
-    counts: vehicles       # what it is scored against; delete this if anything else is counted
+    counts: vehicles       # the tag of the areas that it is scored against, if they are marked
     instructions: |
       You will see ten more pictures. Look at the cross when it appears.
 
@@ -59,6 +59,10 @@ groups:
   C: {free_viewing: [R3, E3], counting: [R4, E4]}
   D: {free_viewing: [R4, E4], counting: [R3, E3]}
 allow_repeated_scenes: false
+
+# The labels that mean a tag in a table of boxes. Boxes get the first tag, unless you name another.
+box_labels:
+  vehicles: [vehicle, car, van, bus, truck, lorry]
 
 #include _analysis
 

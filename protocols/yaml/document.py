@@ -1,25 +1,26 @@
 """YAML files read into values, with the line and the remedy of every mistake."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import yaml
+from frozendict import frozendict
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from gazelab.errors import MOST_PROBLEMS, GazelabError, suggest
 from gazelab.protocols.schema.values import spelling
+from gazelab.protocols.yaml.typed import Mistake, Place, as_typed, setting
 from gazelab.upgrade import upgraded
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 500_000
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-Place = Sequence[str | int]
-Model = TypeVar("Model", bound=BaseModel)
+Validated = TypeVar("Validated", bound=BaseModel)
 _NO_BREAK = re.compile(r" *[\w-]+:\xa0")
 _NULLS = {"", "~", "null"}
 
@@ -37,31 +38,38 @@ class Document:
         self._lines: dict[tuple[str, ...], int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self.data: dict[str, Any] = {}
         data = self._parse()
         if not isinstance(data, dict):
             raise GazelabError(f"{path} holds no settings. Write lines of the form 'key: value'.")
-        self.data: dict[str, Any] = data
+        self.data = data
         self.data = upgraded(data, self.section("format"), upgrades, path)
 
     def section(self, key: str) -> Any:
         """What was typed under a top-level key, in whichever letter case."""
-        return next((value for name, value in self.data.items() if spelling(name) == key), None)
+        return setting(self.data, key)
 
     def complain(self, place: Place, message: str) -> None:
         """Note a mistake."""
+        place = as_typed(self.data, place)
         keys = tuple(spelling(str(key)) for key in place)
         known = (keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in self._lines)
         line = self._lines.get(next(known, ()))
         where = [str(self.path), f"line {line}" if line else "", ".".join(map(str, place))]
         self.problems.append(f"{', '.join(filter(None, where))}: {message}")
 
-    def validate(self, model: type[Model]) -> Model | None:
-        """The whole file as a value, or None with every mistake noted."""
+    def validate(
+        self, model: type[Validated], retired: Mapping[str, str] = frozendict()
+    ) -> Validated | None:
+        """The whole file as a value, or None with every mistake noted.
+
+        `retired` says what to write in place of each key that only an earlier format had.
+        """
         try:
             return model.model_validate(self.data)
         except ValidationError as error:
             for details in error.errors(include_url=False)[: MOST_PROBLEMS + 1]:
-                self.complain(details["loc"], _explain(details, model))
+                self.complain(details["loc"], _explain(details, model, retired))
             return None
 
     def _parse(self) -> Any:
@@ -139,11 +147,13 @@ class Document:
         return merged | own
 
 
-def _explain(details: ErrorDetails, model: type[BaseModel]) -> str:
+def _explain(details: ErrorDetails, model: type[BaseModel], retired: Mapping[str, str]) -> str:
     kind, found = details["type"], details["input"]
+    if isinstance(found, Mistake):
+        return found.message
     if kind == "extra_forbidden":
         *parent, key = details["loc"]
-        return f"unknown key. {suggest(str(key), _keys_at(model, parent))}"
+        return retired.get(str(key), f"unknown key. {suggest(str(key), _keys_at(model, parent))}")
     if kind == "missing":
         return "this setting is missing. Add it."
     if kind == "value_error":

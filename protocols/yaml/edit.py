@@ -1,20 +1,19 @@
-"""Changing a protocol file while keeping its comments."""
+"""Changing a protocol or a scene list while keeping its comments."""
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError, YAMLWarning
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, CommentToken
+from ruamel.yaml.error import CommentMark, YAMLError, YAMLWarning
 from yaml import ScalarToken, TagToken, scan
 from yaml.reader import Reader
 
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
-from gazelab.protocols.schema.values import spelling
 from gazelab.protocols.yaml.document import LOADER
 
 
@@ -60,6 +59,36 @@ def _plain(path: Path) -> str:
     return "".join(parts) + text[done:].replace("\t", " ")
 
 
-def typed_key(mapping: Any, name: str) -> Any:
-    """The key under which a setting was typed, or else its own name."""
-    return next((key for key in mapping if spelling(str(key)) == name), name)
+def in_line(value: list[Any] | dict[str, Any]) -> Any:
+    """A list or a mapping that is written in brackets."""
+    flowing = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
+    flowing.fa.set_flow_style()
+    return flowing
+
+
+def take_comments(mapping: Any, key: Any) -> dict[int, str]:
+    """The comments on and under a key, by line, so that they can be put somewhere else."""
+    tokens = _comment_tokens([mapping.ca.items.pop(key, None), mapping[key]])
+    found = {}
+    for token in tokens:
+        for line, text in enumerate(token.value.split("\n"), token.start_mark.line):
+            if text.strip():
+                found[line] = text.strip()
+    return dict(sorted(found.items()))
+
+
+def _comment_tokens(node: Any) -> Iterator[CommentToken]:
+    if isinstance(node, CommentToken):
+        yield node
+    if isinstance(node, CommentedMap | CommentedSeq):
+        yield from _comment_tokens([node.ca.comment, *node.ca.items.values(), node.ca.end])
+    if isinstance(node, list | dict):
+        for each in node.values() if isinstance(node, dict) else node:
+            yield from _comment_tokens(each)
+
+
+def comment_after(mapping: Any, key: Any, beside: str, below: Sequence[str]) -> None:
+    """Write comments after a value that is in brackets."""
+    if beside or below:
+        text = "\n    ".join([beside, *below]) + "\n"
+        mapping.ca.items[key] = [None, None, CommentToken(text, CommentMark(0)), None]

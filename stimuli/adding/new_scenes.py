@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gazelab.files import sha256
+from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.stimuli.clips import EventClip, Shape
 from gazelab.stimuli.frames import FrameStyle, last_polarity, save_frame
 from gazelab.stimuli.images import Pixels
-from gazelab.stimuli.scenes import Box, Scene, SceneImage
+from gazelab.stimuli.scenes import Scene, SceneImage
 
-RGB, EVENT = "rgb", "event"
+RGB, EVENT = DEFAULT_MODALITY, "event"
 """The modalities that gazelab's own sources write."""
 
 
@@ -25,14 +26,12 @@ def new_scene(
     shape: Shape,
     images: Mapping[str, SceneImage],
     provenance: Mapping[str, str] | None = None,
-    vehicles: tuple[Box, ...] | None = None,
 ) -> Scene:
     return Scene(
         source=source,
         width_px=shape[1],
         height_px=shape[0],
         images=images,
-        vehicles=vehicles,
         provenance=provenance or {},
     )
 

@@ -9,6 +9,7 @@ from frozendict import frozendict
 from gazelab.errors import GazelabError, listing
 from gazelab.files import inside
 from gazelab.stimuli.adding.image_copies import check_shape
+from gazelab.stimuli.areas import numbered_name, plain_name
 from gazelab.stimuli.images import check_new_image, image_shape
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
 
@@ -31,21 +32,31 @@ def clash(old: Scene, new: Scene) -> str | None:
 
 
 def merged(name: str, old: Scene, new: Scene) -> Scene:
-    """The new images, with the old scene's areas, its boxes and its other images."""
+    """The new images, with the old scene's areas and its other images."""
     if old.shape != new.shape:
         _check_unmarked(name, old, new)
         return new
+    fresh = new.without_tags(old.tags)
+    taken = set(map(plain_name, old.areas))
+    added = {
+        numbered_name(key, 1, taken) if plain_name(key) in taken else key: area
+        for key, area in fresh.areas.items()
+        if area.tags
+    }
     return revised(
         old,
         source=new.source if clash(old, new) else old.source,
         images={**old.images, **new.images},
-        vehicles=new.vehicles if old.vehicles is None else old.vehicles,
-        provenance={**new.provenance, **_but(old.provenance, new.provenance)},
+        marked=(*old.marked, *fresh.marked),
+        areas={**old.areas, **added},
+        provenance={**new.provenance, **_but(old, new.provenance)},
     )
 
 
-def _but(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: fact for key, fact in old.items() if key not in new or key == "vehicles_from"}
+def _but(old: Scene, new: Mapping[str, Any]) -> dict[str, Any]:
+    """The facts that still hold: where the old areas came from, and what the new ones leave out."""
+    kept = [f"{tag}_from" for tag in old.tags]
+    return {key: fact for key, fact in old.provenance.items() if key not in new or key in kept}
 
 
 def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -> Scene:
@@ -70,10 +81,10 @@ def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -
 
 
 def _check_unmarked(name: str, old: Scene, new: Scene) -> None:
-    if old.vehicles or old.areas:
+    if old.areas:
         raise GazelabError(
-            f"Scene {name} would have {new.width_px}x{new.height_px} pixels, but its vehicles and "
-            f"areas are marked on {old.width_px}x{old.height_px}. Keep that size, add the image "
+            f"Scene {name} would have {new.width_px}x{new.height_px} pixels, but its areas "
+            f"are marked on {old.width_px}x{old.height_px}. Keep that size, add the image "
             f"under another name, or delete them in stimuli/{SCENES_FILE}."
         )
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError, listing
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.yaml.edit import editing, typed_key
+from gazelab.protocols.yaml.edit import editing
+from gazelab.protocols.yaml.typed import typed_key
 from gazelab.stimuli.scenes import Scene
 
 Subsets = dict[str, tuple[str, ...]]

@@ -7,12 +7,12 @@ from random import Random
 import cv2
 import numpy as np
 
+from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.clips import Floats
 from gazelab.stimuli.demo import scenery
 from gazelab.stimuli.demo.perspective import GROUND, Camera, Colour, Thing, paint, shade
 from gazelab.stimuli.demo.vehicles import MODELS, PAINTS
 from gazelab.stimuli.images import Pixels
-from gazelab.stimuli.scenes import Box
 
 SHAPE = HEIGHT, WIDTH = 1080, 1440
 LANE_M = 3.4

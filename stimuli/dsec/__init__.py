@@ -20,13 +20,14 @@ from gazelab.stimuli.adding.new_scenes import (
     write_rgb_image,
 )
 from gazelab.stimuli.adding.source_files import check_count, share_out
-from gazelab.stimuli.boxes import boxes_within
+from gazelab.stimuli.areas.boxes import boxes_within
+from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.clips import Floats
 from gazelab.stimuli.dsec.download import DsecSequence, find_sequences
 from gazelab.stimuli.dsec.registration import Registration, register
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
 from gazelab.stimuli.images import read_rgb
-from gazelab.stimuli.scenes import Box, Scene
+from gazelab.stimuli.scenes import Scene
 
 Picks = dict[DsecSequence, list[int]]
 
@@ -152,7 +153,8 @@ def _write(
         vehicles = None
         if tracks := sequence.vehicles(frame):
             vehicles, made["vehicles_from"] = _in_scene(view, *tracks), "DSEC-Detection"
-        yield name, new_scene("DSEC (Gehrig et al. 2021)", view.shape, images, made, vehicles)
+        scene = new_scene("DSEC (Gehrig et al. 2021)", view.shape, images, made)
+        yield name, scene.with_boxes("vehicles", vehicles)
 
 
 def _in_scene(view: Registration, edges_px: Floats, labels: list[str]) -> tuple[Box, ...]:

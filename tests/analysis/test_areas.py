@@ -8,7 +8,9 @@ from gazelab.analysis import analyze
 from gazelab.errors import GazelabError
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
-from gazelab.stimuli.scenes import Area, Box, read_scenes, write_scenes
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import read_scenes, write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import add_viewers, two_scenes
 from tests.report.designs import Page
@@ -17,20 +19,24 @@ from tests.studies import add_session
 CENTRE, CORNER = (79.5, 59.5), (10, 10)
 
 
-def rectangle(left, top, width, height):
-    return Area(rectangle=Box(left_px=left, top_px=top, width_px=width, height_px=height))
+def rectangle(left, top, width, height, *tags):
+    return Area(
+        rectangle=Box(left_px=left, top_px=top, width_px=width, height_px=height), tags=tags
+    )
 
 
 def draw(folder, **changes):
-    """Give scenes other areas or vehicles."""
+    """Give scenes more areas."""
     scenes = dict(read_scenes(folder / "stimuli"))
     for name, update in changes.items():
-        scenes[name] = scenes[name].model_copy(update=update)
+        scenes[name] = scenes[name].model_copy(
+            update={"areas": {**scenes[name].areas, **update["areas"]}}
+        )
     write_scenes(folder / "stimuli", scenes)
 
 
 def faces(folder, **analysis):
-    two_scenes(folder, scenes=["s01"], areas={"vehicles": False}, **analysis)
+    two_scenes(folder, scenes=["s01"], areas={"leave_out": ["vehicles"]}, **analysis)
     areas = {"face": rectangle(65, 45, 30, 30), "logo": rectangle(0, 0, 20, 20)}
     draw(folder, s01={"areas": areas})
     return Study.open(folder)
@@ -104,7 +110,7 @@ def test_the_report_times_first_looks_only_from_outside(tmp_path):
         ({"s01": {"areas": {"a": Area(polygon_px=[(0, 0), (9, 9), (30, 30)])}}}, "no part"),
         ({"s01": {"areas": {"a": Area(polygon_px=[(-9, 5), (5, -9), (-9, -9)])}}}, "no part"),
         ({"s01": {"areas": {"a": rectangle(9, 9, 1e308, 9)}}}, "a corner 1e.308 pixels away"),
-        ({"s02": {"vehicles": (rectangle(0, -9, 9, 9).rectangle,)}}, "vehicle 1 of s02"),
+        ({"s02": {"areas": {"car 2": rectangle(0, -9, 9, 9, "cars")}}}, "car 2 of the cars in s02"),
         ({"s01": {"areas": dict.fromkeys(("Car", "car"), rectangle(0, 0, 9, 9))}}, "letter case"),
         (
             {

@@ -10,7 +10,9 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Screen
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
-from gazelab.stimuli.scenes import Area, Box, write_scenes
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes
 from tests.studies import add_session
@@ -161,7 +163,7 @@ def test_areas_of_interest_worked_on_paper(tmp_path):
         "kerb": Area(mask="kerb.png"),
     }
     car = Box(left_px=20, top_px=20, width_px=40, height_px=30, label="car")
-    scene = study.scenes["s01"].model_copy(update={"areas": shapes, "vehicles": (car,)})
+    scene = study.scenes["s01"].model_copy(update={"areas": shapes}).with_boxes("vehicles", [car])
     write_scenes(study.stimuli_folder, {"s01": scene})
     study = Study.open(tmp_path)
     path = [

@@ -51,8 +51,8 @@ def test_the_size_of_a_turned_image_is_its_upright_one(tmp_path, suffix):
         ("width_mm: 528", "width_mm: 5280", "1920x1080 pixels and 5280x297 mm are not the same"),
         ("height_px: 1080", "height_px: 108", "not the same shape"),
         ("distance_mm: 700", "distance_mm: 1e300", "less than or equal to 50000"),
-        ("format: 1", "format: " + "9" * 5000, "Upgrade gazelab"),
-        ("format: 1", "".join(f"k{n}: 1\n" for n in range(5000)), "There are more."),
+        ("format: 2", "format: " + "9" * 5000, "Upgrade gazelab"),
+        ("format: 2", "".join(f"k{n}: 1\n" for n in range(5000)), "There are more."),
     ],
     ids=["millimetres", "pixels", "distance", "format", "many"],
 )
@@ -127,7 +127,10 @@ def test_the_lab_extra_is_offered_only_where_it_installs_something(monkeypatch, 
 
 @pytest.mark.parametrize(
     "entry",
-    ["vehicles: [{BOX, lable: car}]", "areas: {sign: {rectangle: {BOX, lable: car}}}"],
+    [
+        "areas: {car 1: {tags: vehicles, rectangle: {BOX, lable: car}}}",
+        "areas: {sign: {rectangle: {BOX, lable: car}}}",
+    ],
     ids=["vehicle", "area"],
 )
 def test_a_misspelt_key_of_a_box_gets_a_suggestion(study, gazelab, entry):
@@ -154,7 +157,7 @@ def test_a_protocol_that_is_typed_with_tabs_can_be_edited(study, gazelab):
     [
         ("serial: ", "serial: 2020-13-45"),
         ("title: ", "title: !!set "),
-        ("format: 1", "---\n---\nformat: 1"),
+        ("format: 2", "---\n---\nformat: 2"),
     ],
 )
 def test_a_protocol_that_cannot_be_edited_says_so_and_stays(study, gazelab, old, new):

@@ -23,11 +23,12 @@ from gazelab.analysis.importing import import_recordings
 from gazelab.cli import main
 from gazelab.experiment.simulate import simulate
 from gazelab.session.info import read_info, write_info
-from gazelab.stimuli.scenes import Area, write_scenes
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.scenes import write_scenes
 from gazelab.store.journal import DUE_FILE, JOURNAL_FILE, Journal, Rename
 from gazelab.study import Study
 from tests.core.damage import NUMBERS, TEXTS, damage_file
-from tests.studies import make_study
+from tests.studies import make_study, vehicles
 
 SEEDS = range(int(os.environ.get("GAZELAB_DAMAGE_SEEDS", 12)))
 DESIGN = """
@@ -90,7 +91,7 @@ def write_study(folder):
             path.unlink()
     Image.linear_gradient("L").resize((64, 48)).save(study.stimuli_folder / "mask.png")
     areas = {
-        "sign": Area(rectangle=study.scenes["s02"].vehicles[0]),
+        "sign": Area(rectangle=vehicles(study.scenes["s02"])[0]),
         "road": Area(polygon_px=[(0, 48), (30, 20), (64, 48)]),
         "low": Area(mask="mask.png"),
     }

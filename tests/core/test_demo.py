@@ -38,7 +38,7 @@ def test_it_prints_the_table_says_that_it_is_simulated_and_what_to_try(demo):
 
 
 def test_the_analysis_recovers_that_counting_draws_gaze_to_vehicles(demo):
-    areas = pd.read_csv(demo[0] / "results" / "areas.csv").query("kind == 'vehicles'")
+    areas = pd.read_csv(demo[0] / "results" / "areas.csv").query("area == 'all vehicles'")
     dwell = areas.pivot_table("dwell_percent", "scene", "task")
     assert (dwell["counting"] > dwell["free_viewing"]).all()
     assert dwell["counting"].mean() > dwell["free_viewing"].mean() + 25

@@ -122,7 +122,7 @@ def test_all_mistakes_come_at_once_with_their_lines(tmp_path):
         ('lower: "BU: RGB vs event"', "lower: BU", "not among the comparisons"),
         ("  rate_hz", "\trate_hz", "not tabs"),
         ("title: A", "title:\xa0A", "no-break spaces"),
-        ("format: 1", "format: 2", "format 2, and this gazelab reads up to format 1"),
+        ("format: 2", "format: 3", "format 3, and this gazelab reads up to format 2"),
         ("title: A", "title: !!python/object/apply:os.getcwd []\n#", "valid string"),
         ("  number: 0", "  Number: 1\n  number: 0", "two spellings"),
     ],
@@ -195,7 +195,7 @@ def test_an_id_is_the_same_however_its_accents_are_stored(load):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ([("format: 1", "format:\xa01")], r"line 4: .*'format:\\xa01'.*no-break spaces"),
+        ([("format: 2", "format:\xa01")], r"line 4: .*'format:\\xa01'.*no-break spaces"),
         ([("  R1:", "  R 1:"), ("[R1, E1]", "[R\xa01, E1]")], "another kind of space or accent"),
         ([("path:  ", r'path: "weights\01.ckpt"')], r"models\.rvt\.path: .*Use single quotes"),
     ],

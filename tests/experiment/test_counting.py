@@ -13,6 +13,7 @@ PAPER = "In each picture, count the four-wheeled\nvehicles aloud: cars, trucks a
 
 def study_with(folder, **task):
     def edit(protocol):
+        protocol["format"] = 1
         protocol["tasks"]["counting"] = {"duration_s": 2, "cross_s": 0.1, **task}
 
     return short_study(folder, edit=edit)
@@ -35,7 +36,6 @@ def test_vehicles_are_counted_only_where_the_protocol_says_so(tmp_path, task, co
 @pytest.mark.parametrize(
     ("task", "words"),
     [
-        ({"response": "count", "counts": "people"}, "counts: found 'people', but only vehicles"),
         ({"counts": "vehicles"}, "counts: this task asks for no count. Add 'response: count'"),
     ],
 )
@@ -52,7 +52,9 @@ def test_an_observer_who_counts_something_else_takes_no_notice_of_vehicles(tmp_p
 
         study = short_study(tmp_path / str(vehicles), edit=edit)
         if not vehicles:
-            bare = {n: s.model_copy(update={"vehicles": None}) for n, s in study.scenes.items()}
+            bare = {
+                n: s.model_copy(update={"areas": {}, "marked": ()}) for n, s in study.scenes.items()
+            }
             study = replace(study, scenes=bare)
         simulate(study, 1)
         return study.sessions()[0]

@@ -8,7 +8,7 @@ from gazelab.session.columns import read_columns
 from gazelab.session.gaze import COLUMNS, read_gaze
 from gazelab.session.quality import session_quality, trial_gaze
 from tests.experiment.rigs import short_study
-from tests.studies import make_study
+from tests.studies import make_study, vehicles
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_counting_draws_the_gaze_to_vehicles_and_gives_their_number(paper):
     on_vehicle, counts = {"counting": [], "free_viewing": []}, []
     for each in trials(paper):
         scene = paper.scenes[each.trial.cell.scene]
-        (box,) = scene.vehicles
+        (box,) = vehicles(scene)
         x, y = each.trial.rect.to_image_px(*each.gaze.eyes_px["left"].T, scene.shape)
         across, down = (x - box.left_px) / box.width_px, (y - box.top_px) / box.height_px
         inside = (abs(across - 0.5) < 0.5) & (abs(down - 0.5) < 0.5)

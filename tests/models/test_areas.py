@@ -13,7 +13,7 @@ from gazelab.stimuli.scenes import write_scenes
 from gazelab.study import Study
 from tests.analysis.designs import two_scenes
 from tests.models.studies import clip_of, edges
-from tests.studies import add_session
+from tests.studies import add_session, vehicles
 
 CAR = [40, 30, 80, 60]
 
@@ -39,7 +39,7 @@ def study_with(folder, kind, with_events):
     write_scenes(folder / "stimuli", scenes)
     with editing(folder / "protocol.yaml") as protocol:
         protocol["models"]["m"] = {"kind": kind, "path": "protocol.yaml"}
-        protocol["analysis"]["areas"]["model"] = "m"
+        protocol["analysis"]["areas"].update(model="m", model_tag="vehicles")
     study = Study.open(folder)
     add_session(study, "a1", "A", lambda _: [(10, 10, 0.2), (60, 45, 0.7)])
     return study
@@ -49,7 +49,7 @@ def study_with(folder, kind, with_events):
 def test_rvt_reads_each_scene_s_events_without_a_comparison(tmp_path):
     results = analyze(study_with(tmp_path, "rvt", {"s01": "event", "s02": "dvs"}), quick=True)
     for scene in ("s01", "s02"):
-        np.testing.assert_allclose(edges(results.vehicles[scene]), [CAR])
+        np.testing.assert_allclose(edges(vehicles(results.measured_scenes[scene])), [CAR])
     assert results.areas.query("area == 'car 1'")["dwell_s"].tolist() == pytest.approx([0.7] * 2)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from gazelab.analysis.models import run_model
 from gazelab.analysis.models.boxes_model import box_map
 from gazelab.errors import GazelabError
-from gazelab.stimuli.scenes import Box
+from gazelab.stimuli.areas.shapes import Box
 from tests.models.studies import edges, one_map, with_model
 
 HEADER = "scene,left_px,top_px,width_px,height_px\n"

@@ -102,7 +102,7 @@ def test_the_folder_must_be_in_the_study(study):
 def test_a_function_is_given_the_image_and_is_never_cached(study):
     study = with_model(study, kind="callable")
     blue, red = (one_map(study, callables={"m": lambda rgb, c=c: rgb[..., c]}) for c in (2, 0))
-    box = study.scenes["s01"].vehicles[0]
+    box = study.scenes["s01"].areas["vehicle 1"].rectangle
     assert blue.on_grid((120, 160)).dtype == bool
     assert blue.load().sum() == box.width_px * box.height_px
     np.testing.assert_array_equal(red.load(), 1 - blue.load())

@@ -19,7 +19,7 @@ from gazelab.errors import GazelabError
 from gazelab.session.info import write_info
 from gazelab.study import Study
 from tests.readers.recordings import SCREEN, assert_found, pictures, samples, saved
-from tests.studies import make_study
+from tests.studies import make_study, vehicles
 
 
 def validator_issues(dataset, tmp_path):
@@ -127,7 +127,7 @@ def test_it_imports_back_to_the_same_sessions(dataset, study, tmp_path, designed
             )
             assert len(before) > 50
             pd.testing.assert_frame_equal(after, before, rtol=0, atol=1e-6)
-    assert Study.open(tmp_path / "back").scenes["s01"].vehicles == study.scenes["s01"].vehicles
+    assert vehicles(Study.open(tmp_path / "back").scenes["s01"]) == vehicles(study.scenes["s01"])
 
 
 def test_imported_samples_and_fixations_under_awkward_names(tmp_path):

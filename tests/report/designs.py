@@ -10,7 +10,9 @@ from PIL import Image
 from gazelab.files import sha256
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.info import Device
-from gazelab.stimuli.scenes import Area, Box, SceneImage, write_scenes
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import SceneImage, write_scenes
 from gazelab.study import Study
 from tests.studies import add_session, make_study
 
@@ -70,7 +72,7 @@ def everything(folder):
         "wedge": Area(polygon_px=((0, 0), (40, 0), (0, 40))),
         "painted": Area(mask="mask.png"),
     }
-    changes = {"width_px": 90, "height_px": 140, "vehicles": None, "areas": areas}
+    changes = {"width_px": 90, "height_px": 140, "marked": (), "areas": areas}
     scenes["s03"] = scenes["s03"].model_copy(
         update=changes | {"images": {"rgb": tall, "event": tall}}
     )

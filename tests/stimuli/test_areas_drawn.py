@@ -8,9 +8,10 @@ from matplotlib.path import Path as Outline
 from PIL import Image
 
 from gazelab.files import sha256
-from gazelab.stimuli.areas import area_problems, scene_regions
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.areas.regions import area_problems, scene_regions
 from gazelab.stimuli.contact_sheets import write_sheets
-from gazelab.stimuli.scenes import Area, Scene, SceneImage
+from gazelab.stimuli.scenes import Scene, SceneImage
 
 RING = np.zeros((300, 400), np.uint8)
 RING[60:200, 100:300] = 1
@@ -60,7 +61,7 @@ def test_any_kind_of_mask_is_drawn_as_it_is_measured(tmp_path, kind):
     assert red[[60, 199, 109, 150], 200].min() > 200  # The outlines, of the hole too.
     assert ((red > 40) != RING)[5:-5, 5:-5].mean() < 0.02
     y, x = np.indices(RING.shape).reshape(2, -1)
-    (region,) = scene_regions(tmp_path, "s", scene_with(area), None)
+    (region,) = scene_regions(tmp_path, "s", scene_with(area))
     assert np.array_equal(region.distance(x, y) == 0, RING.ravel())
 
 

@@ -8,6 +8,7 @@ from gazelab.stimuli.demo import streets, write_demo_scenes
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import read_scenes
 from tests.stimuli.snapshots import snapshot
+from tests.studies import vehicles
 
 
 @pytest.fixture(scope="module")
@@ -32,18 +33,18 @@ def test_the_scenes_are_the_same_every_time(folder, tmp_path):
 def test_vehicles_vary_and_can_be_counted_in_both_modalities(folder):
     scenes = read_scenes(folder)
     assert list(scenes) == [f"s{n:02}" for n in range(1, 21)]
-    counts = np.array([len(scene.vehicles) for scene in scenes.values()])
+    counts = np.array([len(vehicles(scene)) for scene in scenes.values()])
     assert set(counts) == set(range(1, 8))
     assert counts.reshape(4, 5).sum(axis=1).tolist() == [20] * 4
-    boxes = [box for scene in scenes.values() for box in scene.vehicles]
+    boxes = [box for scene in scenes.values() for box in vehicles(scene)]
     assert {box.label for box in boxes} == {"car", "bus", "truck"}
     assert 25 < min(box.width_px for box in boxes) < max(box.width_px for box in boxes) / 5
     for scene in scenes.values():
         assert scene.images["event"].simulated
         fired = read_rgb(folder / scene.images["event"].file)[..., 1] == 0
         assert fired.shape == scene.shape == (1080, 1440)
-        assert all(fired[pixels_of(box)].mean() > 0.08 for box in scene.vehicles)
-        for pair in combinations(map(pixels_of, scene.vehicles), 2):
+        assert all(fired[pixels_of(box)].mean() > 0.08 for box in vehicles(scene))
+        for pair in combinations(map(pixels_of, vehicles(scene)), 2):
             assert any(a.stop <= b.start or b.stop <= a.start for a, b in zip(*pair, strict=True))
 
 

@@ -13,7 +13,7 @@ from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
 from tests.stimuli.fake_dsec import BULK, OFFSET_US, SINGLE, Rig, markers, write_sequence
 from tests.stimuli.snapshots import snapshot
-from tests.studies import make_study
+from tests.studies import make_study, vehicles
 
 RGB_PX_PER_EVENT_PX = 1150.8 / 583.3
 
@@ -50,7 +50,7 @@ def test_both_layouts_register_to_under_an_event_pixel(download, tmp_path, frame
     assert misalignment_event_px(tmp_path, scene).max() < 0.5
     assert scene.provenance["time_us"] == str(OFFSET_US + 750_000)
     assert (scene.provenance["palette"], scene.provenance["window_ms"]) == ("dsec", "50")
-    assert scene.vehicles is None
+    assert vehicles(scene) is None
     assert not scene.images["event"].simulated
 
 
@@ -97,16 +97,16 @@ def test_real_tracks_become_the_scene_s_vehicles(rig, data, tmp_path):
     rows = [
         r for r in np.load(real / "tracks.npy") if r["t"] == times_us[0] and 2 <= r["class_id"] <= 4
     ]
-    assert len(scene.vehicles) == len(rows) > 3
+    assert len(vehicles(scene)) == len(rows) > 3
     # The car at x 330, y 203, 96 by 47 on the sensor: its middle, taken along its ray into the RGB.
     ray = np.linalg.inv(rig.matrix("cam0")) @ (377.5, 226, 1)
     crop = [int(scene.provenance[f"crop_{side}_px"]) for side in ("left", "top")]
-    car = scene.vehicles[2]
+    car = vehicles(scene)[2]
     middle = car.left_px + car.width_px / 2, car.top_px + car.height_px / 2
     assert middle == pytest.approx(rig.in_rgb(ray[None] * 1e6)[0] - crop + 0.5, abs=1)
     assert (car.width_px, car.label) == (pytest.approx(96 * 1150.8 / 556.7, abs=4), "car")
-    assert min(box.left_px for box in scene.vehicles) == 0  # One begins at x = -13.
-    assert max(box.left_px + box.width_px for box in scene.vehicles) <= scene.width_px
+    assert min(box.left_px for box in vehicles(scene)) == 0  # One begins at x = -13.
+    assert max(box.left_px + box.width_px for box in vehicles(scene)) <= scene.width_px
 
 
 def test_a_frame_with_no_vehicle_differs_from_an_unlabelled_one(rig, tmp_path):
@@ -116,7 +116,7 @@ def test_a_frame_with_no_vehicle_differs_from_an_unlabelled_one(rig, tmp_path):
         paths["tracks"] / "tracks.npy", np.array([(0, 9, 9, 9, 9, OFFSET_US + 600_000)], fields)
     )
     scenes = dsec_scenes(tmp_path, tmp_path / "in", frames=["a:0", "a:1"])
-    assert [scene.vehicles for scene in scenes.values()] == [(), None]
+    assert [vehicles(scene) for scene in scenes.values()] == [(), None]
 
 
 def test_the_command_spreads_frames_by_seed_and_fills_the_subsets(gazelab, download, tmp_path):

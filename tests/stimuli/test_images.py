@@ -157,7 +157,7 @@ def test_an_unfit_image_is_refused_only_while_it_is_new(gazelab, study, given, n
     def list_as(digest):
         images = {"rgb": SceneImage(file=name, sha256=digest)}
         scene = opened.scenes["s01"].model_copy(
-            update={"images": images, "width_px": 64, "height_px": 48, "vehicles": None}
+            update={"images": images, "width_px": 64, "height_px": 48, "areas": {}}
         )
         write_scenes(opened.stimuli_folder, {**opened.scenes, "s01": scene})
 

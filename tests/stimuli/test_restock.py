@@ -17,11 +17,13 @@ from gazelab.session.folder import new_session
 from gazelab.session.info import Device, SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, with_image
 from gazelab.stimuli.adding.subsets import refilled, write_subsets
+from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.images import read_rgb
-from gazelab.stimuli.scenes import Box, read_scenes
+from gazelab.stimuli.scenes import read_scenes
 from gazelab.store.locks import locked
 from gazelab.study import Study
 from tests.stimuli.snapshots import snapshot
+from tests.studies import vehicles
 
 
 @pytest.fixture(scope="module")
@@ -260,7 +262,7 @@ def test_refresh_accepts_an_edit_but_not_one_that_misplaces_boxes(gazelab, study
         Study.open(study)
     gazelab("stimuli", "refresh", study)
     scene = Study.open(study).scenes["s01"]
-    assert (scene.provenance["edited"], len(scene.vehicles)) == ("rgb", 3)
+    assert (scene.provenance["edited"], len(vehicles(scene))) == ("rgb", 3)
 
 
 def test_refresh_does_not_cover_up_what_a_person_saw(gazelab, study):
@@ -299,8 +301,9 @@ def test_boxes_from_a_file_become_vehicles_but_people_do_not(gazelab, study, pho
     gazelab("stimuli", "boxes", study, table, "--label", "car")
     gazelab("stimuli", "photos", study, photos, "--palette", "dark", "--replace")
     scenes = Study.open(study).scenes
-    car = Box(left_px=50, top_px=5.5, width_px=14, height_px=10, label="Car")
-    assert [scenes[name].vehicles for name in ("p1", "p2", "p3")] == [(car,), (), None]
+    car = Box(left_px=50, top_px=5.5, width_px=14, height_px=10)
+    assert [vehicles(scenes[name]) for name in ("p1", "p2", "p3")] == [(car,), (), None]
+    assert list(scenes["p1"].areas) == ["Car 1"]
     assert scenes["p1"].provenance["vehicles_from"] == "found.csv"
     assert "add --replace" in refused(gazelab, study, "boxes", table, "--label", "person")
 

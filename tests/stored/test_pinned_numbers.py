@@ -45,6 +45,10 @@ def assert_pinned(results, name, atol=1e-6, pin=None):
     path = STORED / "pinned" / results.study.folder.name / f"{pin or PINS.get(name, name)}.csv"
     pinned = pd.read_csv(path).rename(columns=RENAMED.get(name, {}))
     now = pd.read_csv(results.folder / f"{name}.csv")
+    if name == "areas":  # Version 0.1.0 had one column for `tags` and `combined`.
+        kinds = {("vehicles", False): "vehicle", ("vehicles", True): "vehicles"}
+        pairs = zip(now["tags"], now["combined"], strict=True)
+        now = now.assign(kind=[kinds.get(pair, "drawn") for pair in pairs])
     pd.testing.assert_frame_equal(
         now[pinned.columns], pinned, check_dtype=False, check_exact=False, rtol=0, atol=atol
     )

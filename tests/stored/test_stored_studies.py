@@ -12,6 +12,7 @@ from gazelab.protocols.schedule import scheduled_trials
 from gazelab.session.gaze import read_gaze
 from gazelab.study import Study
 from gazelab.study.edits import changed_images, changed_procedure
+from tests.studies import vehicles
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -30,7 +31,7 @@ def test_format_1_opens_whole():
         (("s02", "rgb", "counting"), 18_283_333, 1),
     ]
     assert {shown.stimulus.rect for _, shown in first.presentations} == {Rect(240, 0, 1440, 1080)}
-    assert [len(scene.vehicles) for scene in study.scenes.values()] == [1] * 4
+    assert [len(vehicles(scene)) for scene in study.scenes.values()] == [1] * 4
     for session in (first, second):
         info = session.info
         assert len(session.events) == 30

@@ -11,11 +11,9 @@ import pandas as pd
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.trials import TRIAL_KEY
 from gazelab.analysis.maps.arrays import Mask
-from gazelab.errors import ProblemsError
 from gazelab.geometry import Floats
-from gazelab.stimuli.areas import ELSEWHERE, Region, respelled_areas, scene_regions
-from gazelab.stimuli.scenes import Box
-from gazelab.study import Study
+from gazelab.stimuli.areas.regions import ELSEWHERE, Region, scene_regions
+from gazelab.stimuli.scenes import Scene
 
 _FIGURES = [
     *("dwell_s", "dwell_percent", "area_fixations", "first_fixation_s", "started_inside", "visits"),
@@ -24,17 +22,12 @@ _FIGURES = [
 _PROBES = 80  # Points along each side of a scene, for an area's share of it.
 
 
-def area_tables(
-    dataset: Dataset,
-    vehicles: Mapping[str, Sequence[Box] | None],
-) -> dict[str, pd.DataFrame]:
+def area_tables(dataset: Dataset, scenes: Mapping[str, Scene]) -> dict[str, pd.DataFrame]:
     """A row for each included trial and area, and one for each transition that occurred.
 
     Unlike the maps, areas count the fixation that is under way at the onset, from the onset on.
     """
     study, trials, fixations = dataset.study, dataset.trials, dataset.fixations
-    if problems := list(respelled_areas({name: study.scenes[name] for name in trials["scene"]})):
-        raise ProblemsError(problems)
     margin_deg = study.protocol.analysis.areas.margin_deg
     x, y, onset_s, duration_s, on_image = (
         fixations[name].to_numpy() for name in ("x_px", "y_px", "onset_s", "duration_s", "on_image")
@@ -46,7 +39,7 @@ def area_tables(
     rows: list[tuple[Any, ...]] = []
     transitions: list[tuple[Any, ...]] = []
     for scene, shown in trials[trials["included"]].groupby("scene"):
-        areas = _areas(study, str(scene), vehicles.get(str(scene)))
+        areas = scene_regions(study.stimuli_folder, str(scene), scenes[str(scene)])
         if not areas:
             continue
         height, width = study.scenes[str(scene)].shape
@@ -64,21 +57,16 @@ def area_tables(
             shares = [100 * np.searchsorted(p, margin_px, "right") / len(p) for p in probes]
             figures = _figures(hits, onset_s[own], duration_s[own], opening[own])
             rows += [
-                (row, a.name, a.kind, *f, share)
+                (row, a.name, ", ".join(a.tags), a.combined, *f, share)
                 for a, f, share in zip(areas, figures, shares, strict=True)
             ]
             path = _path(areas, distances, hits, shares)
             steps = Counter(step for step in pairwise(path) if step[0] != step[1])
             transitions += [(row, *step, count) for step, count in steps.items()]
     return {
-        "areas": _named(trials, rows, ["area", "kind", *_FIGURES]),
+        "areas": _named(trials, rows, ["area", "tags", "combined", *_FIGURES]),
         "transitions": _named(trials, transitions, ["from_area", "to_area", "count"]),
     }
-
-
-def outlines(study: Study, scene: str, vehicles: Sequence[Box] | None) -> list[dict[str, Any]]:
-    """The `name` and the `rings` of each area that `area_tables` measures on its own."""
-    return [{"name": a.name, "rings": a.rings} for a in _areas(study, scene, vehicles) if a.rings]
 
 
 def _figures(
@@ -97,7 +85,7 @@ def _path(
     areas: Sequence[Region], distances: Floats, hits: Mask, shares: Sequence[Any]
 ) -> list[str]:
     """One area for each fixation: the nearest, and the smallest of those that it lies inside."""
-    single = [n for n in np.argsort(shares, kind="stable") if areas[n].kind != "vehicles"]
+    single = [n for n in np.argsort(shares, kind="stable") if not areas[n].combined]
     if not single:
         return []
     nearest = distances[single].argmin(0)
@@ -113,7 +101,3 @@ def _named(trials: pd.DataFrame, rows: list[tuple[Any, ...]], columns: list[str]
     )
     keys = trials[TRIAL_KEY].take(table.pop("row").to_numpy(int)).reset_index(drop=True)
     return keys.join(table)
-
-
-def _areas(study: Study, scene: str, vehicles: Sequence[Box] | None) -> list[Region]:
-    return scene_regions(study.stimuli_folder, scene, study.scenes[scene], vehicles)

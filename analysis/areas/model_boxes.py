@@ -7,11 +7,12 @@ from gazelab.analysis.models.model_maps import ModelMap
 from gazelab.analysis.models.run_models import run_model
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress
-from gazelab.stimuli.scenes import Box
+from gazelab.protocols.schema.values import DEFAULT_MODALITY
+from gazelab.stimuli.areas.shapes import Box
 from gazelab.study import Study
 
 
-def model_vehicles(
+def model_boxes(
     study: Study,
     name: str,
     scenes: Iterable[str],
@@ -47,6 +48,6 @@ def _modality(study: Study, name: str, scene: str) -> str:
         has_events = images[modality].events is not None
         if reads_events:
             return has_events, modality in compared
-        return modality in compared, not has_events, modality == "rgb"
+        return modality in compared, not has_events, modality == DEFAULT_MODALITY
 
     return max(images, key=fitness)

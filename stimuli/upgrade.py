@@ -1,0 +1,76 @@
+"""Scene lists of earlier formats. Format 1 listed a scene's vehicles apart from its areas."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gazelab.protocols.upgrade import VEHICLE_LABELS, VEHICLES
+from gazelab.protocols.yaml.typed import Mistake, Moved, setting, typed_key, without
+from gazelab.stimuli.areas import Area, numbered_name, plain_name
+
+_NEW_FORM = (
+    "vehicles are now areas with a tag. Under areas, write each like 'car 1: {rectangle: "
+    "{left_px: 412, top_px: 380, width_px: 160, height_px: 95}, tags: [vehicles]}'. For a scene "
+    "with none, write 'marked: [vehicles]'."
+)
+RETIRED_KEYS = {VEHICLES: _NEW_FORM}
+
+
+def vehicles_as_areas(data: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 as format 2."""
+    upgraded = data | {typed_key(data, "format"): "2"}
+    if isinstance(scenes := setting(data, "scenes"), dict):
+        upgraded[typed_key(data, "scenes")] = {n: _scene(n, each) for n, each in scenes.items()}
+    return upgraded
+
+
+UPGRADES = (vehicles_as_areas,)
+
+
+def _scene(name: str, scene: Any) -> Any:
+    if not isinstance(scene, dict):
+        return scene
+    boxes, rest = setting(scene, VEHICLES), without(scene, VEHICLES)
+    areas, marked = (scene.get(typed_key(scene, key), {}) for key in ("areas", "marked"))
+    if boxes is None or not isinstance(areas, dict):
+        return rest
+    if not isinstance(boxes, list):
+        return rest | {VEHICLES: Mistake(f"found {boxes!r:.60}, but expected a list of boxes.")}
+    areas, taken = dict(areas), set(map(plain_name, areas))
+    for index, box in enumerate(boxes):
+        place, label = ("scenes", name, VEHICLES, index), setting(box, "label")
+        if isinstance(label, str) and label:
+            box = without(box, "label")
+        else:  # A label that is no name stays, to be refused.
+            label = VEHICLE_LABELS[0]
+        area = {Moved("rectangle", place): box, "tags": [VEHICLES]}
+        areas[Moved(numbered_name(label, index + 1, taken), place)] = area
+    tags = [*marked, VEHICLES] if isinstance(marked, list) else [marked or VEHICLES, VEHICLES]
+    return rest | {typed_key(scene, "areas"): areas, typed_key(scene, "marked"): tags}
+
+
+def upgrade_entry(entry: Any, areas: Mapping[str, Area], marked: tuple[str, ...]) -> None:
+    """Rewrite a scene in a format 1 file that is being edited, given what was read from it.
+
+    Each comment on a vehicle stays beside it.
+    """
+    from gazelab.protocols.yaml.edit import comment_after, in_line, take_comments
+
+    if (key := typed_key(entry, VEHICLES)) not in entry:
+        return
+    position, boxes = list(entry).index(key), entry[key] or []
+    lines = [entry.lc.data.get(key, [0])[0], *(boxes.lc.item(n)[0] for n in range(len(boxes)))]
+    comments = take_comments(entry, key)
+    del entry[key]
+    entry.insert(position, key := typed_key(entry, "marked"), in_line(list(marked)))
+    places = [(entry, key)]
+    if boxes:
+        if (key := typed_key(entry, "areas")) not in entry:
+            entry.insert(position + 1, key, type(entry)())
+        listed = entry[key]
+        for index, name in enumerate(list(areas)[-len(boxes) :]):
+            listed.insert(index, name, in_line(areas[name].as_typed()))
+            places.append((listed, name))
+    for (mapping, key), first, end in zip(places, lines, [*lines[1:], None], strict=True):
+        own = {n: text for n, text in comments.items() if end is None or n < end}
+        comments = {n: text for n, text in comments.items() if n not in own}
+        comment_after(mapping, key, own.pop(first, ""), list(own.values()))
