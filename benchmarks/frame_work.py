@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Cross, Page, Stimulus
 from gazelab.experiment.session.sitting import plan_new, record
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.stage import Stage
-from gazelab.experiment.trackers.base import real_time_us
-from gazelab.experiment.trackers.observer import look_over
-from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.simulation.observer import look_over
+from gazelab.experiment.simulation.tracker import SimulatedTracker
+from gazelab.experiment.trackers.gaze_source import real_time_us
 from gazelab.protocols.schema.procedure import ScreenSettings
 from tests.experiment.rigs import few_points, short_study
 
@@ -57,7 +57,7 @@ def measure(rate_hz: int) -> np.ndarray:
         look_over(plan.stimuli(), study.scenes)
         display = TimedDisplay(study.protocol.screen)
         tracker = SimulatedTracker(study.protocol, study.scenes, seed=0)
-        record(plan, Stage(study.protocol, display, tracker, autopilot(tracker.observer)))
+        record(plan, FrameLoop(study.protocol, display, tracker, autopilot(tracker.observer)))
     return np.array(display.work_ms)
 
 

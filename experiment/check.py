@@ -16,11 +16,11 @@ import numpy as np
 
 from gazelab import __version__
 from gazelab.errors import GazelabError, listing
-from gazelab.experiment.attempts import BOTH_EYES
 from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.screens.lettering import without_glyph
-from gazelab.experiment.trackers.base import real_time_us
 from gazelab.experiment.trackers.feed import Feed
+from gazelab.experiment.trackers.gaze_source import real_time_us
 from gazelab.experiment.trackers.tobii import OPEN_TIMEOUT_S, NoTrackerError, TobiiTracker
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Cell, Protocol

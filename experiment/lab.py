@@ -10,19 +10,20 @@ from typing import Literal
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, ProblemsError
-from gazelab.experiment.calibration import Accepted
+from gazelab.experiment.calibration.routine import Accepted
 from gazelab.experiment.check import (
     area_problem,
     disk_problem,
     image_problems,
     unlike_earlier,
 )
-from gazelab.experiment.displays.base import WrongScreenError
+from gazelab.experiment.displays.display import WrongScreenError
 from gazelab.experiment.displays.psychopy import open_display, psychopy_version
+from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped
 from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting import (
-    Plan,
+    SittingPlan,
     enrol,
     plan_new,
     plan_resume,
@@ -31,11 +32,10 @@ from gazelab.experiment.session.sitting import (
     store_answers,
 )
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.stage import Stage, Stopped
-from gazelab.experiment.trackers.base import Tracker
+from gazelab.experiment.simulation.observer import look_over
+from gazelab.experiment.simulation.tracker import SimulatedTracker
+from gazelab.experiment.trackers.gaze_source import Tracker
 from gazelab.experiment.trackers.mouse import MouseTracker
-from gazelab.experiment.trackers.observer import look_over
-from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.files import ID_RULE, is_id
 from gazelab.protocols.schema.procedure import Question
@@ -60,7 +60,7 @@ def run(
     despite_changes: bool = False,
     answers: Mapping[str, str] = frozendict(),
     ask: Callable[[Question], str] | None = None,
-    announce: Callable[[Plan], None] = lambda plan: None,
+    announce: Callable[[SittingPlan], None] = lambda plan: None,
     made_room: Callable[[], bool] = lambda: False,
 ) -> Path | None:
     """Run one sitting and give the session's folder, or None if the participant did not consent.
@@ -74,7 +74,7 @@ def run(
     if not is_id(participant):
         raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
 
-    def planned() -> Plan:
+    def planned() -> SittingPlan:
         if resume:
             return plan_resume(study, participant, source)
         plan = plan_new(study, participant, source, group, secrets.randbits(32))
@@ -101,15 +101,15 @@ def run(
             if resume:
                 store_answers(plan.folder, answers)
             elif questions:
-                with _staged(plan.protocol, device, unattended) as stage:
-                    if not enrol(plan, stage, _versions(device)):
+                with _staged(plan.protocol, device, unattended) as loop:
+                    if not enrol(plan, loop, _versions(device)):
                         return None
                 plan = replace(plan, earlier=Session.open(plan.folder))
             if ask:
                 for name, question in questions.items():  # One by one, so that a kill loses none.
                     store_answers(plan.folder, {name: ask(question)})
-            with _staged(plan.protocol, device, unattended) as stage:
-                return record(plan, stage, _versions(device))
+            with _staged(plan.protocol, device, unattended) as loop:
+                return record(plan, loop, _versions(device))
         except UnsavedError as error:
             return save_late(plan, error, made_room)
         except WrongScreenError as error:
@@ -124,7 +124,7 @@ def run(
             ) from error
 
 
-def _open_questions(plan: Plan, answers: Mapping[str, str]) -> dict[str, Question]:
+def _open_questions(plan: SittingPlan, answers: Mapping[str, str]) -> dict[str, Question]:
     """None once a sitting has begun: what is unanswered by then was skipped."""
     if plan.earlier and plan.earlier.events:
         return {}
@@ -137,9 +137,9 @@ def calibrate(
 ) -> Accepted | None:
     """Position, calibrate and validate, storing nothing. None if the operator stopped."""
     device = _open_tracker(tracker, study, study.protocol, secrets.randbits(32), unattended)
-    with _staged(study.protocol, device, unattended) as stage:
+    with _staged(study.protocol, device, unattended) as loop:
         try:
-            return Conductor(stage).calibrate()
+            return Conductor(loop).calibrate()
         except Stopped:
             return None
         finally:
@@ -164,7 +164,7 @@ def _open_tracker(
 
 
 @contextmanager
-def _staged(protocol: Protocol, tracker: Tracker, unattended: bool) -> Iterator[Stage]:
+def _staged(protocol: Protocol, tracker: Tracker, unattended: bool) -> Iterator[FrameLoop]:
     with open_display(protocol, tracker.now_us) as display:
         if isinstance(tracker, MouseTracker):
             display.window.show_pointer()
@@ -172,7 +172,7 @@ def _staged(protocol: Protocol, tracker: Tracker, unattended: bool) -> Iterator[
         pilot = None
         if unattended and isinstance(tracker, SimulatedTracker):
             pilot = autopilot(tracker.observer)
-        yield Stage(protocol, display, tracker, pilot)
+        yield FrameLoop(protocol, display, tracker, pilot)
 
 
 def _versions(tracker: Tracker) -> dict[str, str]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.session.sitting import Plan, record
-from gazelab.experiment.stage import Autopilot, Stage
-from gazelab.experiment.trackers.observer import Observer, look_over
-from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.loop.frame_loop import Autopilot, FrameLoop
+from gazelab.experiment.session.sitting import SittingPlan, record
+from gazelab.experiment.simulation.observer import Observer, look_over
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
 from gazelab.store.change import changing
@@ -57,16 +57,16 @@ def simulate(
             look_over(plan.stimuli(), study.scenes)
             display = VirtualDisplay()
             tracker = SimulatedTracker(study.protocol, study.scenes, plan.seed, display.now_us)
-            record(plan, Stage(study.protocol, display, tracker, autopilot(tracker.observer)))
+            record(plan, FrameLoop(study.protocol, display, tracker, autopilot(tracker.observer)))
             change.move(plan.folder, folders[-1])
     return folders
 
 
-def _plans(study: Study, seed: int, draft: Path) -> Iterator[Plan]:
+def _plans(study: Study, seed: int, draft: Path) -> Iterator[SittingPlan]:
     sessions = study.sessions()
     used = {fold(name) for s in sessions for name in (s.info.participant, s.folder.name)}
     sizes = group_sizes(study.protocol, (session.info for session in sessions), "simulated")
     for participant in (name for number in count(1) if (name := f"sim{number:02}") not in used):
         sizes.update([group := next_group(study.protocol, sizes)])
         own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
-        yield Plan(study, study.protocol, participant, group, own_seed, draft=draft)
+        yield SittingPlan(study, study.protocol, participant, group, own_seed, draft=draft)

@@ -13,14 +13,22 @@ from typing import Any
 from PIL import Image
 
 from gazelab.errors import GazelabError, MissingExtraError
-from gazelab.experiment.displays.base import WrongScreenError
-from gazelab.experiment.displays.keyboard import CTRL_C, Key, Keyboard
-from gazelab.experiment.displays.operator import OperatorScreen
+from gazelab.experiment.displays.display import WrongScreenError
+from gazelab.experiment.displays.operator_window import OperatorScreen
+from gazelab.experiment.inputs.key_presses import CTRL_C, Key, Keyboard
+from gazelab.experiment.screens.drawables import (
+    NIGHT,
+    Colour,
+    Disc,
+    Drawable,
+    Picture,
+    Rectangle,
+    Text,
+)
 from gazelab.experiment.screens.pages import number_shapes, page_shapes
-from gazelab.experiment.screens.shapes import NIGHT, Box, Colour, Disc, Picture, Shape, Text
 from gazelab.experiment.screens.typesetting import typeset
-from gazelab.experiment.screens.views import Blank, Page, Panel, Place, Stimulus
-from gazelab.experiment.trackers.base import real_time_us
+from gazelab.experiment.screens.views import XY, Blank, Page, Panel, Stimulus
+from gazelab.experiment.trackers.gaze_source import real_time_us
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.stimuli.images import read_rgb
 
@@ -77,10 +85,10 @@ class Window:
         )
         width_px, height_px = map(int, window.frameBufferSize)
         self.size_px = width_px, height_px
-        self.pointer_px: Place | None = None
+        self.pointer_px: XY | None = None
         self._unit = 0.5 if window.useRetina and sys.platform == "darwin" else 1.0
         # Stimuli are slow to make and leak when remade, so each is kept and changed as needed.
-        self._stimuli: dict[tuple[object, int], tuple[Shape, Any]] = {}
+        self._stimuli: dict[tuple[object, int], tuple[Drawable, Any]] = {}
         self._keyboard = Keyboard()
         window.winHandle.push_handlers(
             on_key_press=self._on_key_press,
@@ -90,7 +98,7 @@ class Window:
             on_close=self._on_close,
         )
 
-    def draw(self, shapes: Iterable[Shape]) -> None:
+    def draw(self, shapes: Iterable[Drawable]) -> None:
         drawn: Counter[object] = Counter()
         for shape in shapes:
             kind = type(shape)
@@ -125,15 +133,15 @@ class Window:
         self._stimuli.clear()
         self._window.close()
 
-    def _position(self, x_px: float, y_px: float) -> Place:
+    def _position(self, x_px: float, y_px: float) -> XY:
         width_px, height_px = self.size_px
         return (x_px - width_px / 2) * self._unit, (height_px / 2 - y_px) * self._unit
 
-    def _shaped(self, stimulus: Any, shape: Shape) -> Any:
+    def _shaped(self, stimulus: Any, shape: Drawable) -> Any:
         visual, window, unit = self._visual, self._window, self._unit
         common = {"colorSpace": "rgb255", "autoLog": False}
         x, y = shape.x, shape.y
-        if isinstance(shape, Box | Picture):
+        if isinstance(shape, Rectangle | Picture):
             x, y = x + shape.width / 2, y + shape.height / 2
         match shape:
             case Picture():
@@ -141,7 +149,7 @@ class Window:
                 size_px = max(1, round(shape.width)), max(1, round(shape.height))
                 image = Image.fromarray(read_rgb(shape.stimulus.path))
                 stimulus = self._pixels(stimulus, image.resize(size_px, Image.Resampling.LANCZOS))
-            case Box():
+            case Rectangle():
                 stimulus = stimulus or visual.Rect(window, size=1, lineColor=None, **common)
                 stimulus.size = shape.width * unit, shape.height * unit
                 stimulus.fillColor = shape.colour

@@ -4,9 +4,7 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
-from gazelab.experiment.screens.lettering import ems
-from gazelab.experiment.screens.review import review_shapes
-from gazelab.experiment.screens.shapes import (
+from gazelab.experiment.screens.drawables import (
     BLACK,
     CARD,
     GOOD,
@@ -16,14 +14,16 @@ from gazelab.experiment.screens.shapes import (
     RED,
     WHITE,
     WIDTH,
-    Box,
     Colour,
     Disc,
+    Drawable,
     Picture,
-    Shape,
+    Rectangle,
     Text,
     fitted,
 )
+from gazelab.experiment.screens.lettering import ems
+from gazelab.experiment.screens.review import review_shapes
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, size_to_fit
 from gazelab.experiment.screens.views import (
     Cross,
@@ -42,13 +42,13 @@ DISTANCE_TOLERANCE_MM = 50
 
 
 @lru_cache(maxsize=4)
-def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
+def page_shapes(page: Page, settings: ScreenSettings) -> list[Drawable]:
     """A page, in the pixels of the participant's screen."""
     screen, view, grey = settings.geometry, page.view, settings.background_grey
-    whole = Box(0, 0, screen.width_px, screen.height_px, NIGHT)
+    whole = Rectangle(0, 0, screen.width_px, screen.height_px, NIGHT)
     ink = BLACK if grey >= 110 and not isinstance(view, Review) else WHITE
-    direct: list[Shape] = []
-    laid_out: list[Shape] = []
+    direct: list[Drawable] = []
+    laid_out: list[Drawable] = []
     match view:
         case Stimulus(rect=rect):
             direct = [Picture(rect.left_px, rect.top_px, rect.width_px, rect.height_px, view)]
@@ -56,8 +56,8 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
             x, y = screen.width_px / 2, screen.height_px / 2
             arm, half = round(0.4 * screen.px_per_deg), max(1, round(0.04 * screen.px_per_deg))
             direct = [
-                Box(x - arm, y - half, 2 * arm, 2 * half, ink),
-                Box(x - half, y - arm, 2 * half, 2 * arm, ink),
+                Rectangle(x - arm, y - half, 2 * arm, 2 * half, ink),
+                Rectangle(x - half, y - arm, 2 * half, 2 * arm, ink),
             ]
         case Dot():
             direct = _dot(view, screen.px_per_deg)
@@ -75,7 +75,9 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Shape]:
     return direct + fitted(laid_out, (WIDTH, HEIGHT), whole)
 
 
-def number_shapes(number: int, size_px: tuple[int, int], settings: ScreenSettings) -> list[Shape]:
+def number_shapes(
+    number: int, size_px: tuple[int, int], settings: ScreenSettings
+) -> list[Drawable]:
     """A screen's number, and what the protocol takes that screen for."""
     roles = {settings.number: "The participant's", settings.operator_number: "The operator's"}
     role = f"{roles.get(number, 'An unused')} screen, {size_px[0]} x {size_px[1]} pixels"
@@ -83,10 +85,10 @@ def number_shapes(number: int, size_px: tuple[int, int], settings: ScreenSetting
         Text(WIDTH / 2, 460, str(number), 480, WHITE, "center", bold=True),
         Text(WIDTH / 2, 800, role, 56, WHITE, "center"),
     ]
-    return fitted(shapes, (WIDTH, HEIGHT), Box(0, 0, *size_px, NIGHT))
+    return fitted(shapes, (WIDTH, HEIGHT), Rectangle(0, 0, *size_px, NIGHT))
 
 
-def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
+def _dot(dot: Dot, px_per_deg: float) -> list[Drawable]:
     x, y = dot.x_px, dot.y_px
     if dot.burst:
         away, radius = (0.2 + 1.1 * dot.burst) * px_per_deg, 0.13 * (1 - dot.burst) * px_per_deg
@@ -100,7 +102,7 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Shape]:
     ]
 
 
-def _message(message: Message, ink: Colour, room: float) -> list[Shape]:
+def _message(message: Message, ink: Colour, room: float) -> list[Drawable]:
     if not message.body.strip():
         return [
             Text(
@@ -139,10 +141,10 @@ def advice(head: Head, wanted_mm: float) -> tuple[str, bool]:
     return "Well placed", True
 
 
-def eye_shapes(head: Head, box: Box, radius: float, colour: Colour) -> list[Shape]:
+def eye_shapes(head: Head, box: Rectangle, radius: float, colour: Colour) -> list[Drawable]:
     """The eyes in a box that stands for the tracker's view, with a ring where they belong."""
     middle = box.x + box.width / 2, box.y + box.height / 2
-    shapes: list[Shape] = [box, Disc(*middle, 0.36 * box.height, colour, stroke=radius / 7)]
+    shapes: list[Drawable] = [box, Disc(*middle, 0.36 * box.height, colour, stroke=radius / 7)]
     for eye in filter(None, (head.left, head.right)):
         x, y = (min(max(share, 0.06), 0.94) for share in eye)
         x, y = box.x + x * box.width, box.y + y * box.height
@@ -150,7 +152,7 @@ def eye_shapes(head: Head, box: Box, radius: float, colour: Colour) -> list[Shap
     return shapes
 
 
-def _guide(guide: Guide, ink: Colour) -> list[Shape]:
+def _guide(guide: Guide, ink: Colour) -> list[Drawable]:
     head = guide.head
     words, placed = advice(head, guide.wanted_mm)
     colour = GOOD if placed else POOR
@@ -158,41 +160,41 @@ def _guide(guide: Guide, ink: Colour) -> list[Shape]:
     shapes = [
         Text(WIDTH / 2, 110, "Sit comfortably", 56, ink, "center", bold=True),
         Text(WIDTH / 2, 180, "Bring both eyes into the ring, then keep still.", 34, ink, "center"),
-        Box(580, 240, 760, 680, CARD),
-        *eye_shapes(head, Box(600, 260, 720, 450, NIGHT), 28, colour),
+        Rectangle(580, 240, 760, 680, CARD),
+        *eye_shapes(head, Rectangle(600, 260, 720, 450, NIGHT), 28, colour),
         Text(WIDTH / 2, 760, words, 38, colour, "center", bold=True),
     ]
     if head.distance_mm:
         x = WIDTH / 2 + 300 * min(max((head.distance_mm - guide.wanted_mm) / 200, -1), 1)
         distance = f"{head.distance_mm / 10:.0f} cm away; aim for {guide.wanted_mm / 10:.0f} cm"
         shapes += [
-            Box(660, 818, 600, 10, NIGHT),
-            Box(WIDTH / 2 - band, 818, 2 * band, 10, GOOD),
+            Rectangle(660, 818, 600, 10, NIGHT),
+            Rectangle(WIDTH / 2 - band, 818, 2 * band, 10, GOOD),
             Disc(x, 823, 13, WHITE),
             Text(WIDTH / 2, 875, distance, 28, WHITE, "center"),
         ]
     return shapes
 
 
-def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Shape]:
+def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Drawable]:
     label, text = entry
     line = f"{label}:  {text}_"
     size = size_to_fit(line, 34, width - 48)
-    return [Box(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
+    return [Rectangle(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
 
 
-def key_shapes(keys: Keys, centre_x: float, y: float, room: float, ink: Colour) -> list[Shape]:
+def key_shapes(keys: Keys, centre_x: float, y: float, room: float, ink: Colour) -> list[Drawable]:
     """A row of key caps with their meanings, as large as the room allows."""
     caps = [("Esc" if key == "escape" else key.capitalize(), meaning) for key, meaning in keys]
     widths = [(0.9 * ems(cap, True) + 0.9, ems(meaning) + 1.6) for cap, meaning in caps]
     total = sum(map(sum, widths)) or 1
     size = min(28, room / total)
     x = centre_x - (total - 1.2) * size / 2
-    shapes: list[Shape] = []
+    shapes: list[Drawable] = []
     for (cap, meaning), (cap_em, meaning_em) in zip(caps, widths, strict=True):
         width = cap_em * size
         shapes += [
-            Box(x, y - 0.8 * size, width, 1.6 * size, WHITE),
+            Rectangle(x, y - 0.8 * size, width, 1.6 * size, WHITE),
             Text(x + width / 2, y, cap, 0.9 * size, BLACK, "center", bold=True),
             Text(x + width + 0.45 * size, y, meaning, size, ink),
         ]

@@ -1,14 +1,7 @@
 """How the operator's screen looks."""
 
-from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.screens.pages import (
-    advice,
-    entry_shapes,
-    eye_shapes,
-    key_shapes,
-    page_shapes,
-)
-from gazelab.experiment.screens.shapes import (
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
+from gazelab.experiment.screens.drawables import (
     BLACK,
     CARD,
     EYE_COLOURS,
@@ -19,25 +12,35 @@ from gazelab.experiment.screens.shapes import (
     RED,
     RULE,
     WHITE,
-    Box,
     Disc,
-    Shape,
+    Drawable,
+    Rectangle,
     Text,
     fitted,
+)
+from gazelab.experiment.screens.pages import (
+    advice,
+    entry_shapes,
+    eye_shapes,
+    key_shapes,
+    page_shapes,
 )
 from gazelab.experiment.screens.typesetting import size_to_fit
 from gazelab.experiment.screens.views import Cross, Dot, Head, Page, Panel, Stimulus
 from gazelab.protocols.schema.protocol import Protocol
 
-_MIRROR = Box(30, 90, 1440, 810, CARD)
+_MIRROR = Rectangle(30, 90, 1440, 810, CARD)
 _LEFT, _RIGHT = 1524, 1866
 
 
-def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
+def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
     """The operator's screen, laid out at 1920 x 1080."""
     page, settings = panel.page, protocol.screen
     width, height, grey = settings.width_px, settings.height_px, settings.background_grey
-    mirror = [Box(0, 0, width, height, (grey, grey, grey)), *page_shapes(Page(page.view), settings)]
+    mirror = [
+        Rectangle(0, 0, width, height, (grey, grey, grey)),
+        *page_shapes(Page(page.view), settings),
+    ]
     title = panel.step
     if isinstance(page.view, Stimulus):
         title += f": {page.view.cell.scene}, {page.view.cell.modality}"
@@ -68,7 +71,7 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Shape]:
     ]
 
 
-def _sidebar(panel: Panel, protocol: Protocol) -> list[Shape]:
+def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
     head, drift_deg, room = panel.head or Head(), panel.drift_deg, _RIGHT - _LEFT
     words, placed = advice(head, protocol.screen.distance_mm)
     colour = GOOD if placed else POOR
@@ -86,19 +89,19 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Shape]:
         ("Drift", "–" if drift_deg is None else f"{drift_deg:.1f}°", POOR if drifted else WHITE),
     ]
     progress = f"{panel.trial} of {panel.trials}" if panel.trials else "–"
-    shapes: list[Shape] = [
-        Box(1500, 90, 390, 810, CARD),
+    shapes: list[Drawable] = [
+        Rectangle(1500, 90, 390, 810, CARD),
         Text(_LEFT, 134, "Trial", 26, MUTED),
         Text(_RIGHT, 134, progress, 32, WHITE, "right", bold=True),
-        Box(_LEFT, 170, room, 10, NIGHT),
-        Box(_LEFT, 170, room * panel.trial / max(panel.trials, 1), 10, GOOD),
-        *eye_shapes(head, Box(_LEFT, 216, room, 214, NIGHT), 13, colour),
+        Rectangle(_LEFT, 170, room, 10, NIGHT),
+        Rectangle(_LEFT, 170, room * panel.trial / max(panel.trials, 1), 10, GOOD),
+        *eye_shapes(head, Rectangle(_LEFT, 216, room, 214, NIGHT), 13, colour),
         Text(_LEFT + room / 2, 466, words, 28, colour, "center", bold=True),
     ]
     for index, (name, value, ink) in enumerate(rows):
         y = 542 + 58 * index
         shapes += [
-            Box(_LEFT, y - 29, room, 2, RULE),
+            Rectangle(_LEFT, y - 29, room, 2, RULE),
             Text(_LEFT, y, name, 26, MUTED),
             Text(_RIGHT, y, value, 28, MUTED if value == "–" else ink, "right"),
         ]

@@ -2,8 +2,14 @@
 
 from textwrap import shorten
 
-from gazelab.experiment.attempts import BOTH_EYES, LABELS, Quality, figure, mean_quality
-from gazelab.experiment.screens.shapes import (
+from gazelab.experiment.quality.accuracy_and_precision import (
+    BOTH_EYES,
+    LABELS,
+    Quality,
+    figure,
+    mean_quality,
+)
+from gazelab.experiment.screens.drawables import (
     CARD,
     EYE_COLOURS,
     GOOD,
@@ -11,20 +17,20 @@ from gazelab.experiment.screens.shapes import (
     POOR,
     RULE,
     WHITE,
-    Box,
     Disc,
-    Shape,
+    Drawable,
+    Rectangle,
     Text,
     fitted,
 )
 from gazelab.experiment.screens.views import Review
 from gazelab.geometry import Screen
 
-_MAP = Box(60, 210, 1080, 608, CARD)
+_MAP = Rectangle(60, 210, 1080, 608, CARD)
 _COLUMNS_X = (1480, 1620, 1745, 1860)
 
 
-def review_shapes(review: Review, screen: Screen) -> list[Shape]:
+def review_shapes(review: Review, screen: Screen) -> list[Drawable]:
     attempt, eyes = review.attempt, review.eyes
     concerns = attempt.concerns(eyes, review.limits)
     verdict = "Failed" if attempt.failed else "Past the limits" if concerns else "Good"
@@ -46,14 +52,14 @@ def review_shapes(review: Review, screen: Screen) -> list[Shape]:
     ]
 
 
-def _map(review: Review, screen: Screen) -> list[Shape]:
+def _map(review: Review, screen: Screen) -> list[Drawable]:
     width, height = screen.width_px, screen.height_px
     unit = max(width / _MAP.width, height / _MAP.height)
-    shapes: list[Shape] = [Box(0, 0, width, height, CARD)]
+    shapes: list[Drawable] = [Rectangle(0, 0, width, height, CARD)]
     for number, (x, y) in enumerate(review.limits.points, 1):
         colour = POOR if number in review.attempt.missed else MUTED
         shapes += [
-            Box(x * width - 16 * unit, y * height - 16 * unit, 32 * unit, 32 * unit, RULE),
+            Rectangle(x * width - 16 * unit, y * height - 16 * unit, 32 * unit, 32 * unit, RULE),
             Text(x * width, y * height, str(number), 22 * unit, colour, "center", bold=True),
         ]
     radius = review.limits.max_accuracy_deg * screen.px_per_deg
@@ -73,7 +79,7 @@ def _map(review: Review, screen: Screen) -> list[Shape]:
     return shapes
 
 
-def _legend(review: Review) -> list[Shape]:
+def _legend(review: Review) -> list[Drawable]:
     ring = f"Validation point, {review.limits.max_accuracy_deg:g}° around it"
     return [
         Disc(70, 852, 7, EYE_COLOURS["left"]),
@@ -82,12 +88,12 @@ def _legend(review: Review) -> list[Shape]:
         Text(238, 852, "Right eye", 23, MUTED),
         Disc(388, 852, 11, WHITE, stroke=1.5),
         Text(410, 852, ring, 23, MUTED),
-        Box(810, 841, 22, 22, RULE),
+        Rectangle(810, 841, 22, 22, RULE),
         Text(844, 852, "Calibration point", 23, MUTED),
     ]
 
 
-def _table(review: Review) -> list[Shape]:
+def _table(review: Review) -> list[Drawable]:
     measurements, limits = review.attempt.measurements, review.limits
     if not measurements:
         return []
@@ -97,14 +103,14 @@ def _table(review: Review) -> list[Shape]:
     step = min(50, 600 / (len(rows) + 4))
     size = min(26, 0.8 * step)
     y = _MAP.y + step / 2
-    shapes: list[Shape] = [
+    shapes: list[Drawable] = [
         Text(x, y, label if label.isupper() else label.capitalize(), 23, MUTED, "right")
         for x, label in zip(_COLUMNS_X, LABELS.values(), strict=True)
     ]
     for index, (name, eye, quality) in enumerate(rows + means):
         y += step
         if index in (0, len(rows)):
-            shapes.append(Box(1190, y - step / 2, 670, 2, RULE))
+            shapes.append(Rectangle(1190, y - step / 2, 670, 2, RULE))
         used, bold, past = eye in review.eyes, name == "Mean", quality.past(limits)
         shapes += [
             Text(1190, y, name, size, WHITE if used else RULE, bold=bold),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from PIL import Image
 
+from gazelab.experiment.screens.drawables import Text
 from gazelab.experiment.screens.lettering import LEADING, ems, joins_previous, lettered
-from gazelab.experiment.screens.shapes import Text
 
 WRAP, ROOM = 1560, 710
 """The width and the height that a page has for its text."""

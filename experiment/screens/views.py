@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazelab.experiment.attempts import Attempt
+from gazelab.experiment.quality.accuracy_and_precision import CalibrationResult
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.schema.protocol import Cell
 
 Keys = tuple[tuple[str, str], ...]
 """The keys that work, each with what it does."""
-Place = tuple[float, float]
+XY = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class Message:
 class Head:
     """Where the eyes are in the tracker's view, as in a mirror, from (0, 0) to (1, 1)."""
 
-    left: Place | None = None
-    right: Place | None = None
+    left: XY | None = None
+    right: XY | None = None
     distance_mm: float | None = None
 
 
@@ -71,7 +71,7 @@ class Guide:
 class Review:
     """The result of one calibration attempt out of `attempts`."""
 
-    attempt: Attempt
+    attempt: CalibrationResult
     attempts: int
     eyes: tuple[str, ...]
     limits: CalibrationSettings
@@ -102,6 +102,6 @@ class Panel:
     trials: int
     head: Head | None
     """None while no samples arrive."""
-    gaze_px: tuple[Place | None, Place | None]
+    gaze_px: tuple[XY | None, XY | None]
     drift_deg: float | None
     notice: str

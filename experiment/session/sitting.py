@@ -12,10 +12,10 @@ from frozendict import frozendict
 
 from gazelab import __version__
 from gazelab.errors import GazelabError, listing, suggest
+from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped
 from gazelab.experiment.recorder import HEADER, Recorder, UnsavedError, cut_torn_line
 from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.session.conductor import Conductor
-from gazelab.experiment.stage import Stage, Stopped
 from gazelab.experiment.steps.trial import TrialKeys, ask_count
 from gazelab.files import fold
 from gazelab.protocols.schedule import schedule
@@ -30,7 +30,7 @@ from gazelab.study.groups import group_sizes, next_group
 
 
 @dataclass(frozen=True)
-class Plan:
+class SittingPlan:
     """What a sitting is to do. `earlier` is the session that it goes on with, if any."""
 
     study: Study
@@ -65,7 +65,9 @@ class Plan:
         ]
 
 
-def plan_new(study: Study, participant: str, source: Source, group: str | None, seed: int) -> Plan:
+def plan_new(
+    study: Study, participant: str, source: Source, group: str | None, seed: int
+) -> SittingPlan:
     study.check_new_id(participant)
     groups = study.protocol.groups
     if group is None:
@@ -75,10 +77,10 @@ def plan_new(study: Study, participant: str, source: Source, group: str | None, 
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
     as_read = study.protocol_file.read_bytes()
-    return Plan(study, study.protocol, participant, group, seed, protocol_bytes=as_read)
+    return SittingPlan(study, study.protocol, participant, group, seed, protocol_bytes=as_read)
 
 
-def plan_resume(study: Study, participant: str, source: Source) -> Plan:
+def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
     """Go on under the protocol that the session began with, on today's screens and tracker."""
     sessions = {fold(session.info.participant): session for session in study.sessions()}
     if not (session := sessions.get(fold(participant))):
@@ -107,33 +109,35 @@ def plan_resume(study: Study, participant: str, source: Source) -> Plan:
         "tracker": then.tracker.model_copy(update={"serial": now.tracker.serial}),
     }
     protocol = then.model_copy(update=equipment)
-    return Plan(study, protocol, info.participant, info.group, info.seed, earlier=session)
+    return SittingPlan(study, protocol, info.participant, info.group, info.seed, earlier=session)
 
 
-def enrol(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> bool:
+def enrol(plan: SittingPlan, loop: FrameLoop, versions: Mapping[str, str] = frozendict()) -> bool:
     """Ask for consent, and give whether it was given. Only then is the session's folder made."""
     with suppress(Stopped):
-        if Conductor(stage).consents():
-            _create(plan, stage, _with_own(versions))
+        if Conductor(loop).consents():
+            _create(plan, loop, _with_own(versions))
             return True
     return False
 
 
-def record(plan: Plan, stage: Stage, versions: Mapping[str, str] = frozendict()) -> Path | None:
+def record(
+    plan: SittingPlan, loop: FrameLoop, versions: Mapping[str, str] = frozendict()
+) -> Path | None:
     """Run a sitting and give its folder, or None if the participant did not consent.
 
     No gaze is asked of the tracker before consent. The caller holds the folder's lock.
     Whatever is raised, all that was recorded is on disk.
     """
-    conductor, stimuli = Conductor(stage), plan.stimuli()
-    if not plan.earlier and not enrol(plan, stage, versions):
+    conductor, stimuli = Conductor(loop), plan.stimuli()
+    if not plan.earlier and not enrol(plan, loop, versions):
         return None
     with suppress(Stopped):
-        with _recording(plan, stage, _with_own(versions)):
+        with _recording(plan, loop, _with_own(versions)):
             if not plan.earlier or not plan.earlier.events:
-                stage.log("consent")
+                loop.log("consent")
             elif uncounted := _uncounted(plan.earlier):
-                ask_count(stage, uncounted, TrialKeys(stage.status))
+                ask_count(loop, uncounted, TrialKeys(loop.status))
             conductor.run_trials(stimuli, _shown(plan.earlier) if plan.earlier else 0)
             conductor.finish()
         conductor.debrief()
@@ -162,15 +166,15 @@ def _now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def _create(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> None:
+def _create(plan: SittingPlan, loop: FrameLoop, versions: Mapping[str, str]) -> None:
     study = plan.study
     info = SessionInfo(
         participant=plan.participant,
         group=plan.group,
-        source=stage.tracker.source,
+        source=loop.tracker.source,
         status="stopped",  # Until a sitting begins: the questions may come first.
-        screen=stage.screen,
-        device=stage.tracker.device,
+        screen=loop.screen,
+        device=loop.tracker.device,
         stimulus_hashes=study.stimulus_hashes(plan.protocol.cells(plan.group)),
         seed=plan.seed,
         started=_now(),
@@ -191,27 +195,27 @@ def _write_synced(path: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _recording(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> Iterator[None]:
+def _recording(plan: SittingPlan, loop: FrameLoop, versions: Mapping[str, str]) -> Iterator[None]:
     folder = plan.folder
     events = plan.earlier.events if plan.earlier else []
     torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, EVENTS_FILE)}
-    stage.recorder = recorder = Recorder(folder, 1 + max((e["run"] for e in events), default=0))
+    loop.recorder = recorder = Recorder(folder, 1 + max((e["run"] for e in events), default=0))
     ending = "complete"
     try:
-        stage.log(
+        loop.log(
             "sitting_started",
             clock=_now(),
-            source=stage.tracker.source,
-            device=stage.tracker.device.model_dump(),
-            refresh_hz=stage.display.refresh_hz,
+            source=loop.tracker.source,
+            device=loop.tracker.device.model_dump(),
+            refresh_hz=loop.display.refresh_hz,
             versions=versions,
         )
         for name, text in torn.items():
             if text:
-                stage.log("torn_line", file=name, text=text)
+                loop.log("torn_line", file=name, text=text)
         recorder.save()  # The run's number is taken before any sample carries it.
         _update(folder, status="recording")
-        stage.feed.record = recorder.samples
+        loop.feed.record = recorder.samples
         yield
     except BaseException as error:
         # Only the kind of error: its text may hold a path, and so the participant's id.
@@ -220,15 +224,15 @@ def _recording(plan: Plan, stage: Stage, versions: Mapping[str, str]) -> Iterato
         raise
     finally:
         try:
-            stage.tracker.stop()
+            loop.tracker.stop()
         finally:
-            stage.feed.record = stage.recorder = None
-            recorder.event(stage.tracker.now_us(), "sitting_ended", cause=ending)
+            loop.feed.record = loop.recorder = None
+            recorder.event(loop.tracker.now_us(), "sitting_ended", cause=ending)
             recorder.close()
             _settle(plan)
 
 
-def save_late(plan: Plan, error: UnsavedError, made_room: Callable[[], bool]) -> Path:
+def save_late(plan: SittingPlan, error: UnsavedError, made_room: Callable[[], bool]) -> Path:
     """Write what a full disk refused, for as long as the operator is willing to try."""
     while made_room():
         with suppress(UnsavedError):
@@ -238,7 +242,7 @@ def save_late(plan: Plan, error: UnsavedError, made_room: Callable[[], bool]) ->
     raise error
 
 
-def _settle(plan: Plan) -> None:
+def _settle(plan: SittingPlan) -> None:
     session = Session.open(plan.folder)
     planned = len(list(plan.protocol.cells(plan.group)))
     done = _shown(session) == planned and not _uncounted(session)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 
-from gazelab.experiment.attempts import gaze_quality, mean_known
-from gazelab.experiment.displays.keyboard import ROW, Key
+from gazelab.experiment.inputs.key_presses import ROW, Key
+from gazelab.experiment.loop.frame_loop import STOP_KEY, FrameLoop, OperatorStatus, Paused, Stopped
+from gazelab.experiment.quality.accuracy_and_precision import gaze_quality, mean_known
 from gazelab.experiment.screens.views import Blank, Cross, Keys, Message, Page, Stimulus, View
-from gazelab.experiment.stage import STOP_KEY, Paused, Stage, Status, Stopped
 from gazelab.protocols.schema.procedure import Task
 
 DRIFT_WINDOW_S = 0.4
@@ -19,7 +19,7 @@ SHORTEST_CROSS_S = 0.6
 class TrialKeys:
     """What the operator asks for while a trial runs. None of it disturbs the image."""
 
-    def __init__(self, status: Status) -> None:
+    def __init__(self, status: OperatorStatus) -> None:
         self.count, self._status = "", status
         self.pause = False
         self.entered: Key | None = None
@@ -58,51 +58,51 @@ class TrialKeys:
         return Page(view, (("0-9", "Count"), ("enter", "Confirm"), *keys), (label, self.count))
 
 
-def show_cross(stage: Stage, task: Task, number: int, keys: TrialKeys) -> None:
+def show_cross(loop: FrameLoop, task: Task, number: int, keys: TrialKeys) -> None:
     """Show the cross for its time. It never waits for the gaze, so it cannot trap anyone."""
     if task.cross_s:
-        for frame in _frames(stage, Cross(), task.cross_s, task, keys):
+        for frame in _frames(loop, Cross(), task.cross_s, task, keys):
             if frame == 1:
-                stage.log("cross", trial=number)
+                loop.log("cross", trial=number)
             if keys.pause:
                 raise Paused
 
 
 def show_image(
-    stage: Stage, stimulus: Stimulus, number: int, eyes: tuple[str, ...], keys: TrialKeys
+    loop: FrameLoop, stimulus: Stimulus, number: int, eyes: tuple[str, ...], keys: TrialKeys
 ) -> None:
     """Show an image. However that ends, its onset and offset are both recorded."""
-    task = stage.protocol.tasks[stimulus.cell.task]
+    task = loop.protocol.tasks[stimulus.cell.task]
     keys.count, keys.entered = "", None  # What was typed before it is no count of this image.
     frames, interrupted, late_us = 0, True, []
-    last_us = before_us = stage.flip_us
+    last_us = before_us = loop.flip_us
     logged = False
 
     def log_onset(drift_deg: float | None) -> None:
         cell, rect = stimulus.cell._asdict(), asdict(stimulus.rect)
-        stage.log("onset", trial=number, **cell, rect=rect, drift_deg=drift_deg)
+        loop.log("onset", trial=number, **cell, rect=rect, drift_deg=drift_deg)
 
     try:
-        for frames in _frames(stage, stimulus, task.duration_s, task, keys):
+        for frames in _frames(loop, stimulus, task.duration_s, task, keys):
             if frames == 1:
                 measurable = task.cross_s >= SHORTEST_CROSS_S
-                stage.status.drift_deg = _drift_deg(stage, eyes) if measurable else None
-                log_onset(stage.status.drift_deg)
+                loop.status.drift_deg = _drift_deg(loop, eyes) if measurable else None
+                log_onset(loop.status.drift_deg)
                 logged = True
-            elif stage.flip_us - last_us > 1.5 * stage.period_us:
-                late_us.append(stage.flip_us)
-            last_us = stage.flip_us
+            elif loop.flip_us - last_us > 1.5 * loop.period_us:
+                late_us.append(loop.flip_us)
+            last_us = loop.flip_us
         interrupted = False
     finally:
-        if stage.flip_us != before_us:
+        if loop.flip_us != before_us:
             if not logged:  # Cut short between its first flip and the event, yet it was seen.
                 log_onset(None)
             try:
-                key = stage.frame(Page(Blank()))
-                if stage.flip_us - last_us > 1.5 * stage.period_us and not interrupted:
-                    late_us.append(stage.flip_us)
+                key = loop.frame(Page(Blank()))
+                if loop.flip_us - last_us > 1.5 * loop.period_us and not interrupted:
+                    late_us.append(loop.flip_us)
             finally:
-                stage.log(
+                loop.log(
                     "offset",
                     trial=number,
                     interrupted=interrupted,
@@ -116,33 +116,33 @@ def show_image(
 
 
 def _frames(
-    stage: Stage, view: View, duration_s: float, task: Task, keys: TrialKeys
+    loop: FrameLoop, view: View, duration_s: float, task: Task, keys: TrialKeys
 ) -> Iterator[int]:
     """Count frames from 1, ending so that the next flip is the one nearest to the deadline."""
     page, operator = Page(view), keys.page(view, task)
     frame, last_us = 0, 0.0
-    while not frame or stage.flip_us < last_us:
-        key = stage.frame(page, operator)
+    while not frame or loop.flip_us < last_us:
+        key = loop.frame(page, operator)
         if not frame:
-            last_us = stage.flip_us + duration_s * 1e6 - 1.5 * stage.period_us
+            last_us = loop.flip_us + duration_s * 1e6 - 1.5 * loop.period_us
         frame += 1
         yield frame
-        stage.watch_tracker()
+        loop.watch_tracker()
         if key:
             keys.press(key)
             operator = keys.page(view, task)
 
 
-def _drift_deg(stage: Stage, eyes: tuple[str, ...]) -> float | None:
-    samples = stage.feed.between(stage.flip_us - DRIFT_WINDOW_S * 1e6, stage.flip_us)
-    centre_px = stage.screen.width_px / 2, stage.screen.height_px / 2
+def _drift_deg(loop: FrameLoop, eyes: tuple[str, ...]) -> float | None:
+    samples = loop.feed.between(loop.flip_us - DRIFT_WINDOW_S * 1e6, loop.flip_us)
+    centre_px = loop.screen.width_px / 2, loop.screen.height_px / 2
     return mean_known(
-        gaze_quality(stage.feed.gaze_px(samples, eye), centre_px, stage.screen).accuracy_deg
+        gaze_quality(loop.feed.gaze_px(samples, eye), centre_px, loop.screen).accuracy_deg
         for eye in eyes
     )
 
 
-def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
+def ask_count(loop: FrameLoop, number: int, keys: TrialKeys) -> None:
     """Record the spoken count, going on from what was typed during the image."""
     view = Message("How many?", f"The count for image {number}.")
     offered = ("0-9", "Count"), ("enter", "Confirm"), ("x", "No answer")
@@ -151,10 +151,10 @@ def ask_count(stage: Stage, number: int, keys: TrialKeys) -> None:
         return Page(view, (*offered, keys.recalibrate_key), ("Count", keys.count))
 
     # Not deaf at first, as the operator may be in the middle of a number.
-    presses = stage.prompt("count", page, meanwhile=Blank(), deaf=False)
+    presses = loop.prompt("count", page, meanwhile=Blank(), deaf=False)
     while not (answer := keys.entered):
         if (answer := next(presses)) and answer.lower() == "x":
             break
         keys.type(answer)
     count = int(keys.count) if keys.entered else None
-    stage.log("response", time_us=answer.time_us, trial=number, count=count)
+    loop.log("response", time_us=answer.time_us, trial=number, count=count)

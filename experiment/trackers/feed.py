@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.screens.views import Head, Place
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
+from gazelab.experiment.screens.views import XY, Head
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import COLUMNS
 from gazelab.session.info import Device
@@ -28,7 +28,7 @@ class Feed:
         self.record: Callable[[Floats], None] | None = None
         self.received = 0
         self.notices: deque[str] = deque()
-        self.eye_places: tuple[Place | None, Place | None] = None, None
+        self.eye_places: tuple[XY | None, XY | None] = None, None
         self._recent: deque[Floats] = deque(maxlen=round(_KEPT_S * (device.rate_hz or 60)))
         self._size_px = screen.width_px, screen.height_px
         self._area = device.display_area
@@ -63,7 +63,7 @@ class Feed:
         seen: NDArray[np.bool_] = left | right
         return seen
 
-    def latest_gaze_px(self) -> tuple[Place | None, Place | None]:
+    def latest_gaze_px(self) -> tuple[XY | None, XY | None]:
         left, right = (self._latest(f"{eye}_x_norm", 2, f"{eye}_point_valid") for eye in BOTH_EYES)
         width, height = self._size_px
         return (

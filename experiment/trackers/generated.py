@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from gazelab.experiment.screens.views import View
-from gazelab.experiment.trackers.base import Computed, TrackerError, real_time_us
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
+from gazelab.experiment.trackers.gaze_source import Computed, TrackerError, real_time_us
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.procedure import Point
 from gazelab.protocols.schema.protocol import Protocol

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gazelab.experiment.screens.views import Place
+from gazelab.experiment.screens.views import XY
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS
 from gazelab.experiment.trackers.generated import GeneratedTracker
 from gazelab.geometry import Floats
@@ -18,7 +18,7 @@ class MouseTracker(GeneratedTracker):
     def __init__(self, protocol: Protocol) -> None:
         super().__init__(protocol)
         self.device = Device(model="mouse", rate_hz=self._rate_hz)
-        self.pointer_px: Callable[[], Place | None] = lambda: None
+        self.pointer_px: Callable[[], XY | None] = lambda: None
 
     def _samples(self, first: int, count: int) -> Floats:
         block = self._blank_samples(first, count)

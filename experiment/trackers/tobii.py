@@ -18,8 +18,13 @@ from typing import Any, TypeVar
 
 from gazelab.errors import GazelabError, MissingExtraError, listing
 from gazelab.experiment.screens.views import View
-from gazelab.experiment.trackers.base import COLLECT_TRIES, Computed, TrackerError, real_time_us
 from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
+from gazelab.experiment.trackers.gaze_source import (
+    COLLECT_TRIES,
+    Computed,
+    TrackerError,
+    real_time_us,
+)
 from gazelab.experiment.trackers.tobii_streams import on_gaze, on_position
 from gazelab.protocols.schema.procedure import Point, TrackerSettings
 from gazelab.session.info import Device, DisplayArea, Source

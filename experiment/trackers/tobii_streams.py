@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gazelab.experiment.attempts import BOTH_EYES
-from gazelab.experiment.screens.views import Place
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
+from gazelab.experiment.screens.views import XY
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
 
 
@@ -28,7 +28,7 @@ def on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:
 
 
 def on_position(feed: Feed, guide: dict[str, Any]) -> None:
-    def place(eye: str) -> Place | None:
+    def place(eye: str) -> XY | None:
         x, y, _ = guide[f"{eye}_user_position"]
         # The tracker's x runs to the participant's left.
         return (1 - x, y) if guide[f"{eye}_user_position_validity"] and np.isfinite(x + y) else None

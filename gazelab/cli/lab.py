@@ -72,7 +72,7 @@ def _echo_finding(finding: Finding) -> str:
 def calibrate(study: Path, tracker: TrackerName, unattended: bool) -> None:
     """Position, calibrate and validate, with no trials. Nothing is stored."""
     from gazelab.experiment import lab
-    from gazelab.experiment.attempts import LABELS, figure, mean_quality
+    from gazelab.experiment.quality.accuracy_and_precision import LABELS, figure, mean_quality
     from gazelab.study import Study
 
     with _one_interrupt():
@@ -116,7 +116,7 @@ def run(
 ) -> None:
     """Run one participant's session."""
     from gazelab.experiment import lab
-    from gazelab.experiment.session.sitting import Plan
+    from gazelab.experiment.session.sitting import SittingPlan
     from gazelab.study import Study
 
     opened = Study.open(study)
@@ -125,7 +125,7 @@ def run(
         f'gazelab run {quoted(study)} --participant "{participant}" --tracker {tracker} --resume'
     ) + " --unattended" * unattended
 
-    def announce(plan: Plan) -> None:
+    def announce(plan: SittingPlan) -> None:
         click.echo(f"Participant {plan.participant}, group {plan.group}.")
         if tracker == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")
@@ -207,7 +207,7 @@ def _made_room() -> bool:
 
 def _echo_verdict(folder: Path, protocol: Protocol) -> bool:
     """Print how the session went, and give whether it is complete."""
-    from gazelab.experiment.attempts import figure
+    from gazelab.experiment.quality.accuracy_and_precision import figure
     from gazelab.session.folder import Session
     from gazelab.session.quality import session_quality
 

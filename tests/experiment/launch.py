@@ -14,8 +14,8 @@ import click
 
 from gazelab.cli import main
 from gazelab.experiment import lab
+from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.views import Dot, Stimulus
-from gazelab.experiment.stage import Stage
 from tests.experiment import fake_tobii, rigs
 
 
@@ -81,7 +81,7 @@ def launch(
     def staged(protocol, display, tracker, pilot):
         sees = tracker.sees
         tracker.sees = lambda view, flip_us: (sees(view, flip_us), watch(view))
-        return Stage(protocol, display, tracker, pilot or announce)
+        return FrameLoop(protocol, display, tracker, pilot or announce)
 
     def prompt(*_, **__):
         print("@terminal question", flush=True)
@@ -92,7 +92,7 @@ def launch(
         click.prompt = prompt
     if not window:
         lab.open_display, lab.psychopy_version = no_window, lambda: "none"
-    lab.Stage = staged
+    lab.FrameLoop = staged
     stdin = open(0, closefd=False)  # noqa: SIM115 Its own, so that the thread may outlive Python.
     threading.Thread(target=obey, daemon=True).start()
     try:

@@ -6,11 +6,11 @@ import time
 
 from gazelab.experiment import recorder
 from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.views import Dot, Stimulus
 from gazelab.experiment.session.sitting import plan_new, plan_resume, record
 from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.stage import Stage
-from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.session.folder import Session
 from tests.studies import make_study
 
@@ -109,7 +109,7 @@ def sit(study, operator=None, display=None, tracker=None, resume=False, particip
         plan = plan_resume(study, participant, tracker.source)
     else:
         plan = plan_new(study, participant, tracker.source, None, seed=1)
-    folder = record(plan, Stage(plan.protocol, display, tracker, operator or Operator()))
+    folder = record(plan, FrameLoop(plan.protocol, display, tracker, operator or Operator()))
     return folder and Session.open(folder)
 
 
@@ -119,7 +119,8 @@ def events(session, name):
 
 def hurry(set_attribute):
     """Shorten the waits that only people need, for sessions in real time."""
-    from gazelab.experiment import calibration, stage
+    from gazelab.experiment.calibration import routine as calibration
+    from gazelab.experiment.loop import frame_loop as stage
     from gazelab.experiment.trackers import tobii
 
     for name, value in {"SHRINK_S": 0.06, "LOOK_S": 0.2, "BURST_S": 0.06}.items():

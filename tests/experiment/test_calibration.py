@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gazelab.experiment.screens.views import Dot, Review
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.experiment.trackers.generated import done
-from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.session.quality import session_quality
 from tests.experiment.rigs import Operator, Watched, events, short_study, sit
 

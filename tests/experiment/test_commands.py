@@ -11,10 +11,10 @@ import pytest
 
 from gazelab.errors import GazelabError
 from gazelab.experiment import lab
-from gazelab.experiment.displays.base import WrongScreenError
+from gazelab.experiment.displays.display import WrongScreenError
+from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.session.questions import read_answer
-from gazelab.experiment.stage import Stage
-from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.files import sha256
 from gazelab.protocols.schema.procedure import Question
 from gazelab.protocols.yaml.edit import editing
@@ -27,7 +27,7 @@ from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, 
 @pytest.fixture
 def display(monkeypatch):
     """Commands run on this virtual display, with the simulated tracker and a scripted operator."""
-    display, stage = Watched(), lab.Stage
+    display, stage = Watched(), lab.FrameLoop
 
     def tracker(name, study, protocol, seed, unattended):
         tracker = SimulatedTracker(protocol, study.scenes, seed, display.now_us)
@@ -37,7 +37,7 @@ def display(monkeypatch):
     monkeypatch.setattr(lab, "open_display", lambda *_: contextlib.nullcontext(display))
     monkeypatch.setattr(lab, "psychopy_version", lambda: "none")
     monkeypatch.setattr(lab, "_open_tracker", tracker)
-    monkeypatch.setattr(lab, "Stage", lambda *parts: stage(*parts[:3], Operator()))
+    monkeypatch.setattr(lab, "FrameLoop", lambda *parts: stage(*parts[:3], Operator()))
     return display
 
 
@@ -55,7 +55,9 @@ def test_run_asks_the_questions_and_prints_the_verdict(study, display, gazelab):
 
 @pytest.mark.parametrize("refusal", ["n", "escape y"])
 def test_without_consent_nothing_is_asked_or_stored(study, display, gazelab, monkeypatch, refusal):
-    monkeypatch.setattr(lab, "Stage", lambda *parts: Stage(*parts[:3], Operator(consent=[refusal])))
+    monkeypatch.setattr(
+        lab, "FrameLoop", lambda *parts: FrameLoop(*parts[:3], Operator(consent=[refusal]))
+    )
     arguments = "run", study.folder, "--participant", "p1", "--answer", "glasses=yes"
     assert "Age in years" not in gazelab(*arguments, input="24\n" + "\n" * 4).output
     assert study.sessions() == []

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
-from gazelab.experiment.displays.keyboard import Keyboard, typed, typed_numbers
+from gazelab.experiment.inputs.key_presses import Keyboard, typed, typed_numbers
+from gazelab.experiment.loop.frame_loop import OperatorStatus
+from gazelab.experiment.screens.drawables import Text
 from gazelab.experiment.screens.pages import advice, page_shapes
-from gazelab.experiment.screens.shapes import Text
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
 from gazelab.experiment.screens.views import Head, Message, Page
-from gazelab.experiment.stage import Status
 from gazelab.experiment.steps.trial import TrialKeys
 from gazelab.protocols.schema.procedure import ScreenSettings
 
@@ -34,7 +34,7 @@ from gazelab.protocols.schema.procedure import ScreenSettings
     ],
 )
 def test_a_digit_is_typed_once_on_any_layout(text_first, name, shift, text, number):
-    keyboard, trial = Keyboard(), TrialKeys(Status())
+    keyboard, trial = Keyboard(), TrialKeys(OperatorStatus())
     events = [lambda: keyboard.press(name, shift=shift), lambda: keyboard.type(text)]
     for event in reversed(events) if text_first else events:
         event()

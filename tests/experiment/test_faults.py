@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from gazelab.errors import GazelabError
 from gazelab.experiment.recorder import UnsavedError, cut_torn_line
 from gazelab.experiment.session.sitting import plan_resume, save_late
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.experiment.steps import trial
-from gazelab.experiment.trackers.simulated import SimulatedTracker
 from gazelab.protocols.schedule import schedule
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import read_columns

@@ -6,7 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazelab.experiment.attempts import Attempt, Measurement, Quality, gaze_quality
+from gazelab.experiment.quality.accuracy_and_precision import (
+    CalibrationResult,
+    Measurement,
+    Quality,
+    gaze_quality,
+)
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.procedure import CalibrationSettings
 
@@ -48,5 +53,5 @@ def test_one_bad_point_is_not_hidden_by_a_good_mean():
         Measurement(point, "left", CENTRE, Quality(off_deg, 0.1, 0.1, 0))
         for point, off_deg in enumerate([0.2, 0.2, 2.6, 0.2], 1)
     )
-    concerns = Attempt(1, measurements).concerns(["left"], CalibrationSettings())
+    concerns = CalibrationResult(1, measurements).concerns(["left"], CalibrationSettings())
     assert concerns == ["left eye 2.60° off at validation point 3"]

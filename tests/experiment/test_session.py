@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from gazelab.experiment.displays.keyboard import Key
-from gazelab.experiment.displays.operator import OperatorScreen
+from gazelab.experiment.displays.operator_window import OperatorScreen
 from gazelab.experiment.displays.virtual import VirtualDisplay
+from gazelab.experiment.inputs.key_presses import Key
+from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.views import Blank, Cross, Guide, Message, Review, Stimulus
 from gazelab.experiment.session.sitting import plan_new, record
-from gazelab.experiment.stage import Stage
-from gazelab.experiment.trackers.simulated import SimulatedTracker
+from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
@@ -197,7 +197,7 @@ def test_the_protocol_is_kept_as_it_was_run(study):
     with editing(study.protocol_file) as protocol:
         protocol["tasks"]["counting"]["duration_s"] = 9
     tracker = SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
-    folder = record(plan, Stage(plan.protocol, display, tracker, Operator()))
+    folder = record(plan, FrameLoop(plan.protocol, display, tracker, Operator()))
     assert Session.open(folder).protocol == study.protocol
 
 
@@ -232,7 +232,7 @@ def test_memory_stays_flat_over_200_trials(tmp_path):
 
 def test_the_manual_lists_every_event():
     root = Path(__file__).resolve().parents[2]
-    code = "".join(path.read_text("utf-8") for path in (root / "experiment").glob("*.py"))
+    code = "".join(path.read_text("utf-8") for path in (root / "experiment").rglob("*.py"))
     written = set(re.findall(r'(?:\.log\(\s*|recorder\.event\(\S+, )"(\w+)"', code))
     table = (root / "docs" / "calibration.md").read_text("utf-8").partition("## Events")[2]
     assert written == set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))

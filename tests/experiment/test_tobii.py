@@ -7,12 +7,13 @@ import time
 import numpy as np
 import pytest
 
-from gazelab.experiment import recorder, stage
+from gazelab.experiment import recorder
 from gazelab.experiment.check import check_tracker
+from gazelab.experiment.loop import frame_loop as stage
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.screens.views import Guide, Head
-from gazelab.experiment.trackers.base import TrackerError
 from gazelab.experiment.trackers.feed import Feed
+from gazelab.experiment.trackers.gaze_source import TrackerError
 from gazelab.experiment.trackers.tobii import TobiiTracker
 from gazelab.experiment.trackers.tobii_streams import on_gaze
 from gazelab.protocols.schema.procedure import TrackerSettings

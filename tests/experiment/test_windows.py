@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazelab.experiment.screens.shapes import EYE_COLOURS, NIGHT, WHITE
+from gazelab.experiment.screens.drawables import EYE_COLOURS, NIGHT, WHITE
 from gazelab.files import sha256
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import read_columns

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from gazelab.experiment.screens.views import Dot, Place, Stimulus, View
+from gazelab.experiment.screens.views import XY, Dot, Stimulus, View
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.stimuli.images import read_rgb
@@ -64,16 +64,16 @@ class Observer:
         self._centre = self._screen.width_px / 2, self._screen.height_px / 2
         self._path: list[tuple[float, float, float]] = [(-1.0, *self._centre)]
         self._blinks: list[tuple[float, float]] = []
-        self._attends: Place | Stimulus | None = None
+        self._attends: XY | Stimulus | None = None
         self._cumulative: Floats = np.ones(1)
-        self._vehicles: list[tuple[Place, Place]] = []
-        self._unvisited: list[tuple[Place, Place]] = []
+        self._vehicles: list[tuple[XY, XY]] = []
+        self._unvisited: list[tuple[XY, XY]] = []
         self.count: int | None = None
         """What they would say of the last image; None if asked for vehicles that are not marked."""
 
     def sees(self, view: View, time_s: float) -> bool:
         """Whether this view changes where they will look."""
-        attends: Place | Stimulus = self._centre
+        attends: XY | Stimulus = self._centre
         if isinstance(view, Stimulus):
             attends = view
         elif isinstance(view, Dot):
@@ -148,7 +148,7 @@ class Observer:
             self._blinks.append((end_s, end_s := end_s + draw.uniform(0.1, 0.22)))
         self._path += [(time_s + saccade_s, to_x, to_y), (end_s, to_x, to_y)]
 
-    def _choose(self, stimulus: Stimulus, now: Place) -> Place:
+    def _choose(self, stimulus: Stimulus, now: XY) -> XY:
         draw, rect = self._random, stimulus.rect
         if self._vehicles and draw.random() < self._diligence:
             if self._unvisited:

@@ -1,6 +1,6 @@
 """From a window's key events to the keys that a session knows, and to the text that they type."""
 
-from gazelab.experiment.trackers.base import real_time_us
+from gazelab.experiment.trackers.gaze_source import real_time_us
 
 CTRL_C = "ctrl-c"
 ROW = "row "

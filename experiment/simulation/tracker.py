@@ -6,8 +6,8 @@ from concurrent.futures import Future
 import numpy as np
 
 from gazelab.experiment.screens.views import View
+from gazelab.experiment.simulation.observer import Observer
 from gazelab.experiment.trackers.generated import GeneratedTracker, done
-from gazelab.experiment.trackers.observer import Observer
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.gaze import EYE_COLUMNS

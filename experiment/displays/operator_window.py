@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.displays.keyboard import Key
+from gazelab.experiment.inputs.key_presses import Key
+from gazelab.experiment.screens.drawables import HEIGHT, NIGHT, WIDTH, Rectangle, fitted
 from gazelab.experiment.screens.panel import panel_shapes
-from gazelab.experiment.screens.shapes import HEIGHT, NIGHT, WIDTH, Box, fitted
 from gazelab.experiment.screens.views import Panel
 from gazelab.protocols.schema.protocol import Protocol
 
@@ -64,7 +64,7 @@ class OperatorScreen:
 def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, keys: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the session's to handle.
     window = open_window(protocol.screen.operator_number, NIGHT)
-    whole = Box(0, 0, window.size_px[0], window.size_px[1], NIGHT)
+    whole = Rectangle(0, 0, window.size_px[0], window.size_px[1], NIGHT)
     keys.send(None)
     session = multiprocessing.parent_process()
     while session and session.is_alive():

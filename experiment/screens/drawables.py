@@ -22,7 +22,7 @@ EYE_COLOURS: dict[str, Colour] = {"left": (86, 180, 233), "right": (245, 176, 50
 
 
 @dataclass(frozen=True)
-class Box:
+class Rectangle:
     x: float
     y: float
     width: float
@@ -64,11 +64,13 @@ class Picture:
     stimulus: Stimulus
 
 
-Shape = Box | Disc | Text | Picture
+Drawable = Rectangle | Disc | Text | Picture
 _LENGTHS = ("width", "height", "radius", "stroke", "size", "wrap")
 
 
-def fitted(shapes: Iterable[Shape], size: tuple[float, float], into: Box) -> list[Shape]:
+def fitted(
+    shapes: Iterable[Drawable], size: tuple[float, float], into: Rectangle
+) -> list[Drawable]:
     """Shapes laid out on a canvas of `size`, scaled to lie centred in a box."""
     scale = min(into.width / size[0], into.height / size[1])
     x = into.x + (into.width - scale * size[0]) / 2

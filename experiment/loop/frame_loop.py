@@ -10,12 +10,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from gazelab.experiment.displays.base import Display
-from gazelab.experiment.displays.keyboard import Key, typed, typed_numbers
+from gazelab.experiment.displays.display import Display
+from gazelab.experiment.inputs.key_presses import Key, typed, typed_numbers
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.screens.views import Blank, Head, Keys, Message, Page, Panel, View
-from gazelab.experiment.trackers.base import Tracker, TrackerError
 from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
+from gazelab.experiment.trackers.gaze_source import Tracker, TrackerError
 from gazelab.protocols.schema.protocol import Protocol
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class Paused(Exception):
 
 
 @dataclass
-class Status:
+class OperatorStatus:
     """What the operator's screen says beside the page."""
 
     step: str = ""
@@ -67,7 +67,7 @@ class Status:
     """Whether the operator wants a calibration before the next image. None outside the trials."""
 
 
-class Stage:
+class FrameLoop:
     """A display and a tracker, and the steps from which a session is made."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Stage:
         self.screen = protocol.screen.geometry
         self.feed = Feed(self.screen, tracker.device)
         self.recorder: Recorder | None = None
-        self.status = Status()
+        self.status = OperatorStatus()
         self.period_us = 1e6 / display.refresh_hz
         self.flip_us = tracker.now_us()
         self.rate_hz = protocol.tracker.rate_hz

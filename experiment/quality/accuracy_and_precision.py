@@ -92,7 +92,7 @@ def mean_quality(measurements: Iterable[Measurement], eyes: Collection[str]) -> 
 
 
 @dataclass(frozen=True)
-class Attempt:
+class CalibrationResult:
     """A calibration with its validation. One that failed has no measurements."""
 
     number: int

@@ -1,0 +1,1 @@
+"""Calibrating a tracker and validating the result."""

@@ -1,0 +1,1 @@
+"""What the participant and the operator press and type."""

@@ -1,0 +1,1 @@
+"""How well gaze lands on a target, and whether that is good enough."""

@@ -1,0 +1,1 @@
+"""A simulated participant, tracker and operator."""
