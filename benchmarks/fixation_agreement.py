@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.fixations.adaptive import Settings, adaptive
-from gazelab.analysis.fixations.clock import Clock
+from gazelab.analysis.fixations.adaptive import AdaptiveSettings, adaptive
+from gazelab.analysis.fixations.detect import METHODS, FixationDetector
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
-from gazelab.analysis.fixations.tables import METHODS, Detector
 from gazelab.analysis.fixations.trace import Trace, as_points
 from gazelab.geometry import Floats, Screen
 
@@ -55,7 +55,7 @@ def read_recordings(folder: Path) -> list[Recording]:
         deg = as_points(*SCREEN.to_deg(table.x_px.to_numpy(), table.y_px.to_numpy()))
         fixating = (table[["coder_mn", "coder_ra"]] == "fixation").to_numpy(int).T
         numbers = (np.diff(fixating, prepend=0) == 1).cumsum(axis=1) * fixating
-        trace = Trace(Clock.of(table.time_ms.to_numpy() / 1000), deg)
+        trace = Trace(SampleClock.of(table.time_ms.to_numpy() / 1000), deg)
         recordings.append(Recording(table.participant[0], trace, numbers))
     return recordings
 
@@ -65,7 +65,7 @@ def resampled(recording: Recording, rate_hz: float) -> Recording:
     trace = recording.trace
     stride = max(1, 1 / (rate_hz * trace.clock.period_s))
     kept = np.rint(np.arange(0, len(trace.deg) - 1, stride)).astype(int)
-    clock = Clock.of(np.arange(len(kept)) * stride * trace.clock.period_s)
+    clock = SampleClock.of(np.arange(len(kept)) * stride * trace.clock.period_s)
     return replace(recording, trace=Trace(clock, trace.deg[kept]), coders=recording.coders[:, kept])
 
 
@@ -131,7 +131,7 @@ def counts(found: Spans, numbers: NDArray[np.intp]) -> list[int]:
     return [*cells, matched.sum(), len(found.start) + np.count_nonzero(sizes[1:])]
 
 
-def tally(detect: Detector, recordings: Iterable[Recording]) -> Floats:
+def tally(detect: FixationDetector, recordings: Iterable[Recording]) -> Floats:
     """`counts` by recording and coder."""
     found = ((detect(recording.trace).spans, recording.coders) for recording in recordings)
     return np.array([[counts(spans, coder) for coder in coders] for spans, coders in found], float)
@@ -157,7 +157,10 @@ def between_coders(recordings: list[Recording]) -> Floats:
 
 def left_out(conditions: dict[str, list[Recording]]) -> list[Floats]:
     """Each participant scored with the settings in `GRID` that did best on all the others."""
-    grid = [Settings(**dict(zip(GRID, v, strict=True))) for v in itertools.product(*GRID.values())]
+    grid = [
+        AdaptiveSettings(**dict(zip(GRID, v, strict=True)))
+        for v in itertools.product(*GRID.values())
+    ]
     tallies = [
         np.array([tally(partial(adaptive, settings=settings), recordings) for settings in grid])
         for recordings in conditions.values()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.fixations.clock import LONGEST_FILL_S, MOST_ADDED_TICKS, Clock
+from gazelab.analysis.fixations.sample_clock import LONGEST_FILL_S, MOST_ADDED_TICKS, Clock
 from gazelab.analysis.readers.clocks import MAX_RATE_HZ
 from gazelab.analysis.readers.recording import Recording
 from gazelab.errors import GazelabError

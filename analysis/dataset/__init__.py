@@ -14,7 +14,7 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
 from gazelab.analysis.dataset.samples import SampleReader
-from gazelab.analysis.dataset.sessions import select
+from gazelab.analysis.dataset.selection import select
 from gazelab.analysis.dataset.trials import (
     TRIAL_ID,
     movement_tables,

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.dataset.eye_movements import CONTEXT_S
-from gazelab.analysis.fixations.clock import Clock
-from gazelab.analysis.fixations.eyes import gaze_px, pupil_mm
+from gazelab.analysis.fixations.both_eyes import gaze_px, pupil_mm
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.gaze import FIXATIONS_FILE, Gaze, read_gaze
@@ -32,7 +32,7 @@ class SampleReader:
         run = runs.get(own.trial.run, own.gaze)
         around = run.between(onset_s - CONTEXT_S, onset_s + own.duration_s + CONTEXT_S)
         around = around.only(own.trial.eyes)
-        clock = Clock(around.time_s, 1 / (own.rate_hz or 1), None)
+        clock = SampleClock(around.time_s, 1 / (own.rate_hz or 1), None)
         px = gaze_px(
             around, clock, as_pro_lab=self._study.protocol.analysis.fixations == "tobii-ivt"
         )

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazelab.analysis.fixations.clock import Clock
-from gazelab.analysis.fixations.edges import without_saccades
+from gazelab.analysis.fixations.position_steps import SummedPositions, running_median
+from gazelab.analysis.fixations.saccade_edges import without_saccades
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Indices, Mask, Spans
-from gazelab.analysis.fixations.steps import Path, running_median
 from gazelab.analysis.fixations.trace import Fixations, Trace
 from gazelab.geometry import Floats
 
 
 @dataclass(frozen=True)
-class Settings:
+class AdaptiveSettings:
     """The values that agreement with human coders is most sensitive to. Each serves every rate."""
 
     speed_deg_s: float = 22
@@ -34,7 +34,7 @@ class Settings:
     shortest_s: float = 0.06
 
 
-DEFAULTS = Settings()
+DEFAULTS = AdaptiveSettings()
 LONGEST_BRIDGE_S = 0.15
 """Longer loss could hide a whole fixation elsewhere, so it always ends a fixation."""
 
@@ -62,22 +62,22 @@ _DRIFT_DEG_S, _SPREAD_DEG = 1.5, (0.6, 1.5)
 class _Steady(NamedTuple):
     """The samples between jumps, closed up, so that no spike or saccade enters a mean."""
 
-    path: Path
+    positions: SummedPositions
     samples: Indices
     """Their numbers among the samples that have a position."""
     noise_deg: Floats
     """The median slow step around each."""
 
 
-def adaptive(trace: Trace, settings: Settings = DEFAULTS) -> Fixations:
+def adaptive(trace: Trace, settings: AdaptiveSettings = DEFAULTS) -> Fixations:
     """Cut the gaze at jumps, undo false cuts, add those that noise hid, and trim the edges."""
     clock, seen = trace.clock, trace.seen
-    path = Path(trace.deg[seen])
-    quick = max(clock.ticks(_QUICK_S), _repeats(path, clock))
+    positions = SummedPositions(trace.deg[seen])
+    quick = max(clock.ticks(_QUICK_S), _repeats(positions, clock))
     if len(seen) < 2 * quick:
         return Fixations.none()
     quick_s = quick * clock.period_s
-    steps_deg = path.steps(quick)
+    steps_deg = positions.steps(quick)
     limit_deg = _limit(
         min(settings.speed_deg_s * quick_s, _SACCADE_DEG),
         running_median(steps_deg, clock.ticks(_QUICK_NOISE_S)).clip(max=_WORST_NOISE_DEG),
@@ -88,27 +88,27 @@ def adaptive(trace: Trace, settings: Settings = DEFAULTS) -> Fixations:
     if not len(pieces.start):
         return Fixations.none()
 
-    steady, pieces = _closed_up(path, pieces, clock)
+    steady, pieces = _closed_up(positions, pieces, clock)
     spans = pieces.joined(_same_fixation(steady, pieces, trace, settings))
     blind = limit_deg[steady.samples.clip(max=len(limit_deg) - 1)] > _SMALL_SACCADE_DEG_S * quick_s
     spans = _cut_at_hidden_steps(steady, spans, blind, clock, settings)
-    spans = spans.where(_stays_in_place(steady.path, spans, clock))
+    spans = spans.where(_stays_in_place(steady.positions, spans, clock))
 
     spans = Spans(steady.samples[spans.start], steady.samples[spans.stop - 1] + 1)
     # The share of a saccade's slow start and end that is lost in noise or between samples.
     unseen = (1 - (settings.speed_deg_s * _QUICK_S / limit_deg[spans.start[1:] - 1]) ** 2).clip(0)
-    first, last = without_saccades(trace, path, spans, unseen, settings.settling_s)
+    first, last = without_saccades(trace, positions, spans, unseen, settings.settling_s)
     return _snapped(first, last, seen[steady.samples], clock.ticks(settings.shortest_s))
 
 
-def _repeats(path: Path, clock: Clock) -> int:
+def _repeats(positions: SummedPositions, clock: SampleClock) -> int:
     """How often a script that polls a slower tracker wrote each sample, which hides its noise."""
-    changes = (path.deg[1:] != path.deg[:-1]).nonzero()[0]
-    if len(changes) > 0.8 * len(path.deg):
+    changes = (positions.deg[1:] != positions.deg[:-1]).nonzero()[0]
+    if len(changes) > 0.8 * len(positions.deg):
         return 1
     holds = changes[1:] - changes[:-1]
     holds = holds[holds <= clock.ticks(_LONGEST_POLL_S)]
-    return int(np.ceil(holds.mean() - 0.05)) if 2 * holds.sum() > len(path.deg) else 1
+    return int(np.ceil(holds.mean() - 0.05)) if 2 * holds.sum() > len(positions.deg) else 1
 
 
 def _limit(floor_deg: float, noise_deg: Floats, multiple: float) -> Floats:
@@ -116,27 +116,37 @@ def _limit(floor_deg: float, noise_deg: Floats, multiple: float) -> Floats:
     return np.sqrt(floor_deg**2 + (multiple * noise_deg) ** 2)
 
 
-def _bridgeable(tick: Indices, next_tick: Indices, clock: Clock) -> Mask:
+def _bridgeable(tick: Indices, next_tick: Indices, clock: SampleClock) -> Mask:
     return next_tick - tick <= 1 + int(LONGEST_BRIDGE_S / clock.period_s + 0.05)
 
 
-def _long_enough(pieces: Spans, clock: Clock) -> Spans:
+def _long_enough(pieces: Spans, clock: SampleClock) -> Spans:
     return pieces.where(pieces.lengths >= max(2, clock.ticks(_PIECE_S)))
 
 
-def _closed_up(path: Path, pieces: Spans, clock: Clock) -> tuple[_Steady, Spans]:
-    samples = pieces.mask(len(path.deg)).nonzero()[0]
-    path, pieces, slow = Path(path.deg[samples]), pieces.among(samples), clock.ticks(_SLOW_S)
+def _closed_up(
+    positions: SummedPositions, pieces: Spans, clock: SampleClock
+) -> tuple[_Steady, Spans]:
+    samples = pieces.mask(len(positions.deg)).nonzero()[0]
+    positions, pieces, slow = (
+        SummedPositions(positions.deg[samples]),
+        pieces.among(samples),
+        clock.ticks(_SLOW_S),
+    )
     stride = max(1, slow // 4)
-    at, steps_deg = path.steps_within(pieces, slow, stride)
+    at, steps_deg = positions.steps_within(pieces, slow, stride)
     noise_deg = running_median(steps_deg, clock.ticks(_SLOW_NOISE_S) // stride)
-    return _Steady(path, samples, np.interp(np.arange(len(samples)), at, noise_deg)), pieces
+    return _Steady(positions, samples, np.interp(np.arange(len(samples)), at, noise_deg)), pieces
 
 
-def _same_fixation(steady: _Steady, pieces: Spans, trace: Trace, settings: Settings) -> Mask:
+def _same_fixation(
+    steady: _Steady, pieces: Spans, trace: Trace, settings: AdaptiveSettings
+) -> Mask:
     """Whether each piece goes on in the next, after only a spike or a short loss."""
     at, slow = pieces.start[1:], trace.clock.ticks(_SLOW_S)
-    before, after, weight = steady.path.around(at, Spans(pieces.start[:-1], pieces.stop[1:]), slow)
+    before, after, weight = steady.positions.around(
+        at, Spans(pieces.start[:-1], pieces.stop[1:]), slow
+    )
     limit_deg = _limit(settings.same_place_deg, steady.noise_deg[at] / weight, _REJOIN_MULTIPLE)
     left, back = steady.samples[at - 1], steady.samples[at]
     soon = (back - left <= slow + 1) & _bridgeable(trace.seen[left], trace.seen[back], trace.clock)
@@ -145,7 +155,7 @@ def _same_fixation(steady: _Steady, pieces: Spans, trace: Trace, settings: Setti
 
 
 def _cut_at_hidden_steps(
-    steady: _Steady, spans: Spans, blind: Mask, clock: Clock, settings: Settings
+    steady: _Steady, spans: Spans, blind: Mask, clock: SampleClock, settings: AdaptiveSettings
 ) -> Spans:
     """Where noise could hide a saccade's speed, find it by the lasting shift that it leaves."""
     wide, slow = clock.ticks(_FIXATION_S), clock.ticks(_SLOW_S)
@@ -153,7 +163,7 @@ def _cut_at_hidden_steps(
     for _ in range(_SEARCHES):  # A large step masks its neighbours until it has been cut.
         if not len(search.start):
             break
-        at, steps_deg = steady.path.steps_within(search, wide, clock.ticks(_QUICK_S / 2))
+        at, steps_deg = steady.positions.steps_within(search, wide, clock.ticks(_QUICK_S / 2))
         noise_deg = steady.noise_deg[at] * (slow / wide) ** 0.5  # Wider means are less noisy.
         limit_deg = _limit(settings.hidden_step_deg, noise_deg, settings.noise_multiple)
         real = (steps_deg > limit_deg) & blind[at]
@@ -175,10 +185,14 @@ def _peaks(at: Indices, heights: Floats, reach: int) -> Indices:
     return peaks
 
 
-def _stays_in_place(path: Path, spans: Spans, clock: Clock) -> Mask:
+def _stays_in_place(positions: SummedPositions, spans: Spans, clock: SampleClock) -> Mask:
     """False for pursuit and the slide of an eyelid, whose mean is a place that nobody looked at."""
-    variance = spans.means(abs(path.deg) ** 2) - abs(path.sum(*spans) / spans.lengths) ** 2
-    noise = Spans(spans.start, spans.stop - 1).means(abs(path.deg[1:] - path.deg[:-1]) ** 2)
+    variance = (
+        spans.means(abs(positions.deg) ** 2) - abs(positions.sum(*spans) / spans.lengths) ** 2
+    )
+    noise = Spans(spans.start, spans.stop - 1).means(
+        abs(positions.deg[1:] - positions.deg[:-1]) ** 2
+    )
     allowed_deg = (spans.lengths * (clock.period_s * _DRIFT_DEG_S)).clip(*_SPREAD_DEG)
     stays: Mask = variance - noise < allowed_deg**2
     return stays

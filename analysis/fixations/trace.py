@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.fixations.clock import Clock
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Indices, Mask, Spans
 from gazelab.geometry import Floats
 
@@ -39,7 +39,7 @@ class Sight:
 class Trace:
     """Gaze in degrees at each tick of the clock."""
 
-    clock: Clock
+    clock: SampleClock
     deg: Points
     sight: Sight | None = None
 

@@ -1,9 +1,9 @@
 """`report.html` and the files for a manuscript. `figures` gives the same figures to Python."""
 
+from gazelab.analysis.report.comparison_rows import tables_of
 from gazelab.analysis.report.manuscript import write_manuscript
-from gazelab.analysis.report.methods import methods_of
+from gazelab.analysis.report.methods_text import methods_of
 from gazelab.analysis.report.page import write_page
-from gazelab.analysis.report.scores import tables_of
 from gazelab.analysis.results import Results
 from gazelab.progress import Progress, silent
 

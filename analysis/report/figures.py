@@ -11,20 +11,20 @@ from matplotlib.figure import Figure
 
 from gazelab.analysis.maps.overlay import PREVIEW_PX, backdrop, heat_overlay, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
-from gazelab.analysis.report.pictures import read_preview
-from gazelab.analysis.report.scores import has_statistics, rows_of, scale, tables_of
-from gazelab.analysis.report.sheet import (
+from gazelab.analysis.report.comparison_rows import has_statistics, rows_of, scale, tables_of
+from gazelab.analysis.report.figure_layout import (
     BAND,
     BLUE,
     GREY,
     INK,
     ORANGE,
     WIDTH_IN,
-    Sheet,
+    FigureLayout,
     fitted,
     legend_height_in,
 )
-from gazelab.analysis.report.wording import METRICS, Kind, level, stamp
+from gazelab.analysis.report.small_images import read_preview
+from gazelab.analysis.report.wording import METRICS, ScoredOn, level, stamp
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 from gazelab.stimuli.images import read_rgb
@@ -59,7 +59,7 @@ def available(results: Results) -> dict[str, Callable[[], Figure]]:
     return found
 
 
-def agreement(results: Results, maps: Kind = "binary") -> Figure:
+def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
     """Each comparison's value and interval between its chance level and its ceiling."""
     rows = rows_of(results, maps)
     _need(len(rows), "comparisons. Add some to the protocol")
@@ -67,20 +67,20 @@ def agreement(results: Results, maps: Kind = "binary") -> Figure:
         _need(len(results.predictions.columns), "scores on fixations. Analyse without quick")
     top_in, row_in, left_in, pitch_in = 0.28, 0.32, 1.72, 1.055
     bottom_in = top_in + row_in * len(rows)
-    sheet = Sheet(bottom_in + 0.5, stamp(results))
+    layout = FigureLayout(bottom_in + 0.5, stamp(results))
     for place, row in enumerate(rows):
         y_in = top_in + row_in * (place + 0.5)
         name = fitted(row.name, 28, 1 if row.source else 2)
-        sheet.text(left_in - 0.08, y_in - 0.055 * bool(row.source), name, ha="right")
+        layout.text(left_in - 0.08, y_in - 0.055 * bool(row.source), name, ha="right")
         if row.source:
             source = fitted(row.source, 36, 1)
-            sheet.text(left_in - 0.08, y_in + 0.07, source, ha="right", size=5.5, color=GREY)
+            layout.text(left_in - 0.08, y_in + 0.07, source, ha="right", size=5.5, color=GREY)
         if not row.n_scenes:
-            sheet.text(left_in + 0.05, y_in, "no result", color=GREY)
+            layout.text(left_in + 0.05, y_in, "no result", color=GREY)
     y = np.arange(len(rows))
     for column, metric in enumerate(rows[0].scores):
         title = METRICS[metric].title + " (low is good)" * METRICS[metric].lower_is_better
-        axes = sheet.panel(left_in + pitch_in * column, top_in, 0.93, bottom_in - top_in, title)
+        axes = layout.panel(left_in + pitch_in * column, top_in, 0.93, bottom_in - top_in, title)
         axes.set(xlim=scale(rows, metric), ylim=(len(rows) - 0.5, -0.5))
         axes.yaxis.set_visible(False)
         of = pd.DataFrame(vars(row.scores[metric]) for row in rows)
@@ -96,8 +96,8 @@ def agreement(results: Results, maps: Kind = "binary") -> Figure:
     if has_statistics(rows):
         entries |= {f"{level(results)} interval": axes.lines[1], "Chance": marks[0]}
         entries |= {"Ceiling": marks[1]}
-    sheet.legend(bottom_in + 0.26, entries, len(entries))
-    return sheet.figure
+    layout.legend(bottom_in + 0.26, entries, len(entries))
+    return layout.figure
 
 
 def scene(results: Results, name: str | None = None) -> Figure:
@@ -117,28 +117,28 @@ def scene(results: Results, name: str | None = None) -> Figure:
     pitch_in, (height, width) = (WIDTH_IN - 0.04) / columns, study.scenes[name].shape
     tall_in = min((pitch_in - 0.05) * height / width, 2.2)
     band_in = 2 * tall_in + 0.32
-    sheet = Sheet(band_in * len(shown), stamp(results))
+    layout = FigureLayout(band_in * len(shown), stamp(results))
 
     def tile(column: int, y_in: float, pixels: Any, title: str = "") -> None:
         x_in = 0.045 + pitch_in * column
-        axes = sheet.axes(x_in, y_in, pitch_in - 0.05, tall_in)
+        axes = layout.axes(x_in, y_in, pitch_in - 0.05, tall_in)
         axes.set_axis_off()
         axes.imshow(pixels, interpolation="none")
         words = fitted(title, int(17 * pitch_in), 1)
-        sheet.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09, words, ha="center")
+        layout.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09, words, ha="center")
 
     for band, (modality, rows) in enumerate(shown.items()):
         y_in = band_in * band + 0.22
         stimulus = shrunk(read_rgb(study.image_path(name, modality)), PREVIEW_PX)
         tile(0, y_in, stimulus, f"{name}, {modality}")
-        sheet.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
+        layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
             heat, mask = read_preview(results, row["file"], PREVIEW_PX)
             title = row["source"] or f"{row['task']} (n = {row['viewers']})"
             tile(column, y_in, heat_overlay(heat, under), title)
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
-    return sheet.figure
+    return layout.figure
 
 
 def convergence(results: Results, metric: str = "cc") -> Figure:
@@ -150,23 +150,23 @@ def convergence(results: Results, metric: str = "cc") -> Figure:
         )
     table = results.convergence[results.convergence["metric"] == metric]
     curves = table.groupby(["task", "modality"])
-    sheet = Sheet(2.1 + legend_height_in(len(curves), 2), stamp(results))
+    layout = FigureLayout(2.1 + legend_height_in(len(curves), 2), stamp(results))
     lines = {}
     for column, kind in enumerate(("binary", "continuous")):
         title = f"{METRICS[metric].title} on {kind} maps"
-        axes = sheet.panel(0.45 + 3.45 * column, 0.28, 2.95, 1.42, title)
+        axes = layout.panel(0.45 + 3.45 * column, 0.28, 2.95, 1.42, title)
         axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=8)
-        sheet.text(1.925 + 3.45 * column, 1.98, "Viewers in each group", ha="center")
+        layout.text(1.925 + 3.45 * column, 1.98, "Viewers in each group", ha="center")
         for (condition, rows), style in zip(curves, _styles(), strict=False):
             own = rows[rows["maps"] == kind]
             (line,) = axes.plot(own["viewers"], own["value"], **style)
             lines[", ".join(map(str, condition))] = line
         axes.set_ylim(min(0, table["value"].min() - 0.05), 1.03)
-    sheet.legend(2.1, lines, 2)
-    return sheet.figure
+    layout.legend(2.1, lines, 2)
+    return layout.figure
 
 
-def sensitivity(results: Results, maps: Kind = "binary") -> Figure:
+def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
     """The table's values under other binarisations and kernel widths. Grey marks the chosen."""
     _need(len(results.sensitivity), "sensitivity table. Analyse with sensitivity")
     table = results.sensitivity
@@ -174,7 +174,7 @@ def sensitivity(results: Results, maps: Kind = "binary") -> Figure:
     _need(len(table), f"sensitivity of scores on {maps} maps")
     table = table.sort_values(["binarise", "share", "sigma_deg"], kind="stable")
     names = {row.name: row.source for row in rows_of(results, maps) if row.n_scenes}
-    sheet = Sheet(3.85 + legend_height_in(len(names), 2), stamp(results))
+    layout = FigureLayout(3.85 + legend_height_in(len(names), 2), stamp(results))
     lines = {}
     for band, (varied, rows) in enumerate(table.groupby("varied")):
         settings = rows["sigma_deg"].map("{:g}°".format)
@@ -184,17 +184,17 @@ def sensitivity(results: Results, maps: Kind = "binary") -> Figure:
             caption = f"Binarisation: method and share ({maps} maps)"
         place, labels = pd.factorize(settings)
         y_in = 0.28 + 2.15 * band
-        sheet.text(WIDTH_IN / 2, y_in + (1.28 if band else 1.68), caption, ha="center")
+        layout.text(WIDTH_IN / 2, y_in + (1.28 if band else 1.68), caption, ha="center")
         for column, metric in enumerate(AGREEMENT_METRICS):
-            axes = sheet.panel(0.36 + 1.385 * column, y_in, 1.05, 1.02, METRICS[metric].title)
+            axes = layout.panel(0.36 + 1.385 * column, y_in, 1.05, 1.02, METRICS[metric].title)
             axes.set_xticks(range(len(labels)), list(labels), rotation=0 if band else 90)
             axes.axvline(place[rows["chosen"].argmax()], color=BAND, lw=8, zorder=0)
             for (name, source), style in zip(names.items(), _styles(), strict=False):
                 own = (rows["comparison"] == name).to_numpy()
                 (line,) = axes.plot(place[own], rows[metric][own], **style)
                 lines[name if source in name else f"{name} ({source})"] = line
-    sheet.legend(3.85, lines, 2)
-    return sheet.figure
+    layout.legend(3.85, lines, 2)
+    return layout.figure
 
 
 def quality(results: Results) -> Figure:
@@ -202,10 +202,10 @@ def quality(results: Results) -> Figure:
     people = results.participants
     measured = [column for column in _QUALITY if people[column].count()]
     _need(len(measured), "measures of quality. They need gaze samples")
-    sheet = Sheet(1.85, stamp(results))
+    layout = FigureLayout(1.85, stamp(results))
     pitch_in = WIDTH_IN / len(measured)
     for place, column in enumerate(measured):
-        axes = sheet.panel(0.4 + pitch_in * place, 0.28, pitch_in - 0.5, 1.1, _QUALITY[column])
+        axes = layout.panel(0.4 + pitch_in * place, 0.28, pitch_in - 0.5, 1.1, _QUALITY[column])
         ranked = people.dropna(subset=column).sort_values(column, ignore_index=True)
         kept, left_out = (
             ranked.loc[ranked["participant_included"] == state, column] for state in (True, False)
@@ -215,9 +215,9 @@ def quality(results: Results) -> Figure:
             "Excluded": axes.plot(left_out, "x", color=ORANGE, ms=4)[0],
         }
         axes.set(xticks=[], ylim=(0, 1.1 * ranked[column].max() or 1))
-    sheet.text(WIDTH_IN / 2, 1.5, "Participants, from best to worst", ha="center")
-    sheet.legend(1.62, marks, 2)
-    return sheet.figure
+    layout.text(WIDTH_IN / 2, 1.5, "Participants, from best to worst", ha="center")
+    layout.legend(1.62, marks, 2)
+    return layout.figure
 
 
 def _spans(starts: "pd.Series[float]", ends: "pd.Series[float]") -> tuple[Any, Any]:

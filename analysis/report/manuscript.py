@@ -10,8 +10,8 @@ import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.report import figures, wording
-from gazelab.analysis.report.methods import Methods
-from gazelab.analysis.report.scores import Row, has_statistics, wide_table
+from gazelab.analysis.report.comparison_rows import ComparisonRow, has_statistics, wide_table
+from gazelab.analysis.report.methods_text import MethodsText
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
@@ -38,8 +38,8 @@ _LATEX = str.maketrans(
 
 def write_manuscript(
     results: Results,
-    tables: Mapping[wording.Kind, list[Row]],
-    methods: Methods,
+    tables: Mapping[wording.ScoredOn, list[ComparisonRow]],
+    methods: MethodsText,
     progress: Progress,
 ) -> None:
     folder = results.folder / FOLDER

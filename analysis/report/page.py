@@ -7,29 +7,29 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gazelab.analysis.report import findings, overviews, scores, wording
+from gazelab.analysis.report import cautions, comparison_rows, overview_tables, verdicts, wording
 from gazelab.analysis.report.manuscript import FOLDER
-from gazelab.analysis.report.methods import Methods
-from gazelab.analysis.report.pictures import data_url
-from gazelab.analysis.report.scenes import scene_data
+from gazelab.analysis.report.methods_text import MethodsText
+from gazelab.analysis.report.scene_data import scene_data
+from gazelab.analysis.report.small_images import data_url
 from gazelab.analysis.results import Results
 from gazelab.progress import Progress
 
-_HERE = Path(__file__).parent
-_SCRIPTS = "page.js", "maps.js", "replay.js", "areas.js"
+_WEB = Path(__file__).parent / "web"
+_SCRIPTS = "shared.js", "scenes.js", "scanpaths.js", "areas.js"
 _MOST_EXCLUSIONS = 200
 
 
 def write_page(
     results: Results,
-    tables: Mapping[wording.Kind, list[scores.Row]],
-    methods: Methods,
+    tables: Mapping[wording.ScoredOn, list[comparison_rows.ComparisonRow]],
+    methods: MethodsText,
     progress: Progress,
 ) -> None:
     """The figures are those already in the manuscript's folder, so none is drawn twice."""
     folder, protocol = results.folder / FOLDER, results.study.protocol
     environment = Environment(
-        loader=FileSystemLoader(_HERE),
+        loader=FileSystemLoader(_WEB),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -42,16 +42,17 @@ def write_page(
         "stamp": wording.stamp(results),
         "figure_url": lambda name: data_url("png", (folder / f"{name}.png").read_bytes()),
     }
-    script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    script = "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     published = {n: row.published for n, row in protocol.comparisons.items() if row.published}
     page = environment.get_template("report.html").generate(
         results=results,
         protocol=protocol,
         tables=tables,
         methods=methods,
-        findings=findings,
-        overviews=overviews,
-        scores=scores,
+        cautions=cautions,
+        verdicts=verdicts,
+        overview_tables=overview_tables,
+        comparison_rows=comparison_rows,
         published=published,
         sides=[
             {"name": name} | row.model_dump(include={"a", "b"})
@@ -62,7 +63,7 @@ def write_page(
         .to_dict("records"),
         files=sorted(path.name for path in folder.iterdir()),
         scenes=scene_data(results, progress),
-        style=(_HERE / "report.css").read_text(encoding="utf-8"),
+        style=(_WEB / "report.css").read_text(encoding="utf-8"),
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

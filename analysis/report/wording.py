@@ -9,36 +9,41 @@ import pandas as pd
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, PREDICTION
 from gazelab.analysis.results import Results
 
-Kind = Literal["binary", "continuous", "fixations"]
+ScoredOn = Literal["binary", "continuous", "fixations"]
+"""What a table of comparisons scores: binary maps, continuous maps or fixations."""
 NOTHING = "–"
 
 
-class Metric(NamedTuple):
+class MetricWording(NamedTuple):
     title: str
     meaning: str
     lower_is_better: bool = False
 
 
 METRICS = {
-    "ssim": Metric("SSIM", "Likeness of local structure. A shared empty background keeps it high."),
-    "cc": Metric("CC", "Pearson’s correlation between the pixels of two maps."),
-    "iou": Metric("IoU", "Intersection over union, always of the binary maps."),
-    "sim": Metric("SIM", "The mass that two maps share when each sums to 1."),
-    "kls": Metric("KLS", "1 minus the Jensen–Shannon divergence, in bits."),
-    "nss": Metric("NSS", "The map at the fixations, in standard deviations above its mean."),
-    "auc_judd": Metric("AUC-Judd", "How well the map tells fixated pixels from all others."),
-    "sauc": Metric("sAUC", "Shuffled AUC: against other scenes’ fixations, so no centre bias."),
-    "kl": Metric("KL", "Divergence from the viewers’ map. Lower is better.", True),
-    "ig": Metric("IG", "Information gain over the centre bias, in bits for each fixation."),
+    "ssim": MetricWording(
+        "SSIM", "Likeness of local structure. A shared empty background keeps it high."
+    ),
+    "cc": MetricWording("CC", "Pearson’s correlation between the pixels of two maps."),
+    "iou": MetricWording("IoU", "Intersection over union, always of the binary maps."),
+    "sim": MetricWording("SIM", "The mass that two maps share when each sums to 1."),
+    "kls": MetricWording("KLS", "1 minus the Jensen–Shannon divergence, in bits."),
+    "nss": MetricWording("NSS", "The map at the fixations, in standard deviations above its mean."),
+    "auc_judd": MetricWording("AUC-Judd", "How well the map tells fixated pixels from all others."),
+    "sauc": MetricWording(
+        "sAUC", "Shuffled AUC: against other scenes’ fixations, so no centre bias."
+    ),
+    "kl": MetricWording("KL", "Divergence from the viewers’ map. Lower is better.", True),
+    "ig": MetricWording("IG", "Information gain over the centre bias, in bits for each fixation."),
 }
-KIND_TITLES: dict[Kind, str] = {
+TABLE_TITLES: dict[ScoredOn, str] = {
     "binary": "Agreement between binary maps",
     "continuous": "Agreement between continuous maps",
     "fixations": "Prediction of fixations",
 }
 
 
-def metrics_of(kind: Kind) -> tuple[str, ...]:
+def metrics_of(kind: ScoredOn) -> tuple[str, ...]:
     return tuple(name for _, name in PREDICTION) if kind == "fixations" else AGREEMENT_METRICS
 
 

@@ -1,24 +1,19 @@
 """What holds for every method: the table, odd clocks, and bad input."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazelab.analysis.fixations import detect_fixations, tables
+from gazelab.analysis.fixations import detect_fixations
+from gazelab.analysis.fixations.detect import METHODS
 from gazelab.errors import GazelabError
 from tests.fixations.simulate import noise, scanpath, steps
 
 COLUMNS = ["first_sample", "last_sample", "onset_s", "duration_s", "x_deg", "y_deg", "lost_samples"]
 PLACES = [(0.1, -0.7), (5.3, 2.2), (-70.9, 45.1), (1 / 3, 1 / 7)]
-every_method = pytest.mark.parametrize("method", tables.METHODS)
-
-
-def test_the_docstring_example():
-    assert doctest.testmod(tables) == (0, 3)
+every_method = pytest.mark.parametrize("method", METHODS)
 
 
 @every_method

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze, export_bids, import_recordings, read_recordings
-from gazelab.analysis.report.findings import order_caution
-from gazelab.analysis.report.methods import methods_of
+from gazelab.analysis.report.cautions import order_caution
+from gazelab.analysis.report.methods_text import methods_of
 from gazelab.errors import GazelabError
 from gazelab.protocols.yaml.edit import editing
 from tests.readers.recordings import SCREEN, pictures, pro_lab, samples, saved

@@ -84,7 +84,7 @@ def test_every_link_leads_somewhere_and_the_label_stays_in_view(tab, full):
         tab.press(f'nav a[href="{target}"]', ENTER)
         assert tab.each(".banner", "e.getBoundingClientRect().top") == [0]
         assert 0 < tab.each(target, "e.getBoundingClientRect().top")[0] < 768
-    tab.until(lambda: tab.each("nav [aria-current]") == ["Methods"])
+    tab.until(lambda: tab.each("nav [aria-current]") == ["MethodsText"])
 
 
 def test_tab_reaches_every_control_and_each_has_a_name(tab, full):

@@ -15,8 +15,8 @@ from PIL import Image
 
 from gazelab.analysis import analyze
 from gazelab.analysis.report import figures
+from gazelab.analysis.report.figure_layout import fitted
 from gazelab.analysis.report.manuscript import latex_text
-from gazelab.analysis.report.sheet import fitted
 from gazelab.errors import GazelabError
 from tests.report.designs import FORMULA, LATEX, MARKUP, free_viewing
 

@@ -14,9 +14,9 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from gazelab.analysis import analyze, metrics
-from gazelab.analysis.report import findings, wording
-from gazelab.analysis.report.methods import methods_of
-from gazelab.analysis.report.scores import Row, Score
+from gazelab.analysis.report import cautions, verdicts, wording
+from gazelab.analysis.report.comparison_rows import ComparisonRow, MetricScore
+from gazelab.analysis.report.methods_text import methods_of
 from gazelab.protocols.schema.comparisons import Published
 from gazelab.protocols.yaml.edit import editing
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
@@ -42,9 +42,9 @@ def test_a_row_without_its_model_stays_and_boxes_show_their_source(full):
 
 
 def test_claims_are_judged_in_their_direction(full):
-    verdicts = {claim.name: claim.verdict for claim in findings.claims(full)}
-    assert verdicts[MARKUP] in ("Supported", "Partly supported")
-    assert (verdicts["Reversed"], verdicts["Untestable"]) == ("Not supported", "Not tested")
+    judged = {claim.name: claim.verdict for claim in verdicts.judged_contrasts(full)}
+    assert judged[MARKUP] in ("Supported", "Partly supported")
+    assert (judged["Reversed"], judged["Untestable"]) == ("Not supported", "Not tested")
 
 
 def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
@@ -53,29 +53,29 @@ def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
     contrasts = own.assign(
         p_value=0.001, p_adjusted=p_adjusted, difference=0.4, ceiling_difference=0.1
     )
-    claim = next(findings.claims(replace(full, contrasts=contrasts)))
+    claim = next(verdicts.judged_contrasts(replace(full, contrasts=contrasts)))
     assert claim.verdict == "Partly supported"
     assert "on 3 of 9 measures" in claim.text  # IoU counts once.
     assert ": 25% of the difference" in claim.text
 
 
 def test_only_a_whole_interval_beats_chance_and_for_kl_lower_is_better():
-    below, across = Score(0.2, 0.1, 0.3, chance=0.4), Score(0.5, 0.3, 0.7, chance=0.4)
-    scores = {"kl": below, "nss": below, "ig": across, "sauc": Score(0.9)}
-    row = Row("", "", 3, scores, 0, "", "")
-    assert findings.beats_chance(row) == {"kl": True, "nss": False, "ig": False}
+    below, across = MetricScore(0.2, 0.1, 0.3, chance=0.4), MetricScore(0.5, 0.3, 0.7, chance=0.4)
+    scores = {"kl": below, "nss": below, "ig": across, "sauc": MetricScore(0.9)}
+    row = ComparisonRow("", "", 3, scores, 0, "", "")
+    assert verdicts.beats_chance(row) == {"kl": True, "nss": False, "ig": False}
 
 
 def test_the_confound_of_task_and_order_is_named_only_where_it_exists(full):
     assert f"always did “{LATEX}” before “counting”" in Page(full).text
     trials = full.trials
     turned = trials["trial"].where(trials["group"] == MARKUP, 7 - trials["trial"])
-    assert findings.order_caution(with_dataset(full, trials=trials.assign(trial=turned))) == ""
+    assert cautions.order_caution(with_dataset(full, trials=trials.assign(trial=turned))) == ""
     apart = {"imported": {"runs": [{}, {}]}}
     sessions = [
         replace(each, info=each.info.model_copy(update=apart)) for each in full.dataset.sessions
     ]
-    assert findings.order_caution(with_dataset(full, sessions=sessions)) == ""
+    assert cautions.order_caution(with_dataset(full, sessions=sessions)) == ""
 
 
 def test_published_values_come_with_what_is_impossible_about_them(full):
@@ -89,7 +89,7 @@ def test_values_that_real_masks_give_are_never_called_impossible(masks):
     masks[:, 0, :2] = True, False
     scores = metrics.compare(*masks)
     rounded = Published(**{name: round(value, 2) for name, value in scores.items()})
-    assert findings.published_doubts([rounded]) == []
+    assert cautions.published_doubts([rounded]) == []
 
 
 def test_names_stay_text(full):

@@ -6,7 +6,7 @@ from math import isfinite, nan
 
 import pandas as pd
 
-from gazelab.analysis.report.wording import KIND_TITLES, Kind, metrics_of
+from gazelab.analysis.report.wording import TABLE_TITLES, ScoredOn, metrics_of
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, suggest
 
@@ -14,7 +14,7 @@ _STATISTICS = ("low", "high", "chance", "ceiling", "p_value", "p_adjusted")
 
 
 @dataclass(frozen=True)
-class Score:
+class MetricScore:
     """One metric of one comparison. What could not be computed is NaN."""
 
     value: float
@@ -32,21 +32,21 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparisonRow:
     name: str
     source: str
     """Where a model's maps really came from. Empty for two groups of viewers."""
     n_scenes: int
-    scores: Mapping[str, Score]
+    scores: Mapping[str, MetricScore]
     combined: float
     ceiling_viewers: str
     note: str
 
 
-def rows_of(results: Results, kind: Kind) -> list[Row]:
+def rows_of(results: Results, kind: ScoredOn) -> list[ComparisonRow]:
     """A row for every comparison in the protocol, with or without a result."""
-    if kind not in KIND_TITLES:
-        raise ArgumentError(f"There are no scores on {kind!r}. {suggest(str(kind), KIND_TITLES)}")
+    if kind not in TABLE_TITLES:
+        raise ArgumentError(f"There are no scores on {kind!r}. {suggest(str(kind), TABLE_TITLES)}")
     metrics = list(metrics_of(kind))
     summary = results.summary[results.summary["maps"] == kind]
     if kind == "fixations":
@@ -67,11 +67,13 @@ def rows_of(results: Results, kind: Kind) -> list[Row]:
     for means in summary.to_dict("records"):
         own = {metric: statistics.get((means["comparison"], metric), {}) for metric in metrics}
         scores = {
-            metric: Score(float(means[metric]), *(float(found.get(k, nan)) for k in _STATISTICS))
+            metric: MetricScore(
+                float(means[metric]), *(float(found.get(k, nan)) for k in _STATISTICS)
+            )
             for metric, found in own.items()
         }
         rows.append(
-            Row(
+            ComparisonRow(
                 means["comparison"],
                 means["source"],
                 int(means["n_scenes"]),
@@ -84,23 +86,23 @@ def rows_of(results: Results, kind: Kind) -> list[Row]:
     return rows
 
 
-def tables_of(results: Results) -> dict[Kind, list[Row]]:
+def tables_of(results: Results) -> dict[ScoredOn, list[ComparisonRow]]:
     """Every kind of table; none if the protocol has no comparisons."""
-    return {kind: rows for kind in KIND_TITLES if (rows := rows_of(results, kind))}
+    return {kind: rows for kind in TABLE_TITLES if (rows := rows_of(results, kind))}
 
 
-def has_statistics(rows: list[Row]) -> bool:
+def has_statistics(rows: list[ComparisonRow]) -> bool:
     return any(len(score.marks) > 1 for row in rows for score in row.scores.values())
 
 
-def scale(rows: list[Row], metric: str) -> tuple[float, float]:
+def scale(rows: list[ComparisonRow], metric: str) -> tuple[float, float]:
     """A range that holds all of a metric's marks, with a margin."""
     marks = [mark for row in rows for mark in row.scores[metric].marks] or [0.0, 1.0]
     margin = 0.08 * (max(marks) - min(marks)) or 0.05
     return min(marks) - margin, max(marks) + margin
 
 
-def wide_table(rows: list[Row]) -> pd.DataFrame:
+def wide_table(rows: list[ComparisonRow]) -> pd.DataFrame:
     """A row for each comparison, as in the paper, with each metric's statistics beside it."""
     return pd.DataFrame(
         {"comparison": row.name, "source": row.source, "n_scenes": row.n_scenes}

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gazelab.analysis.fixations.clock import Clock
-from gazelab.analysis.fixations.steps import running_median
+from gazelab.analysis.fixations.position_steps import running_median
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.trace import Points, Sight, as_points
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import Gaze
@@ -16,7 +16,7 @@ _RARE = 0.1
 """An eye tracked for less than this share of the other's time gives no offset to rely on."""
 
 
-def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
+def gaze_px(gaze: Gaze, clock: SampleClock, *, as_pro_lab: bool) -> Points:
     """The eyes' mean at each tick. A lost eye is rebuilt from the other, so the mean stays put.
 
     Pro Lab rebuilds it with the last offset between the eyes. That one sample is noisy, and the eye
@@ -26,14 +26,14 @@ def gaze_px(gaze: Gaze, clock: Clock, *, as_pro_lab: bool) -> Points:
     return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=as_pro_lab)
 
 
-def pupil_mm(gaze: Gaze, clock: Clock) -> Floats:
+def pupil_mm(gaze: Gaze, clock: SampleClock) -> Floats:
     """The pupils' mean at each tick. They differ in size, so a lost one is rebuilt likewise."""
     eyes = {eye: as_points(mm, np.zeros(len(mm))) for eye, mm in gaze.pupils_mm.items()}
     return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=False).real
 
 
 def _combined(
-    eyes: Mapping[str, Points], samples: int, clock: Clock, *, as_pro_lab: bool
+    eyes: Mapping[str, Points], samples: int, clock: SampleClock, *, as_pro_lab: bool
 ) -> Points:
     counts = {eye: np.count_nonzero(~np.isnan(px.real)) for eye, px in eyes.items()}
     least = 0 if as_pro_lab else _RARE * max(counts.values(), default=0)
@@ -45,7 +45,7 @@ def _combined(
     return clock.spread(np.full(samples, complex(np.nan, np.nan)) if only is None else only)
 
 
-def sight(gaze: Gaze, px: Points, clock: Clock, screen: Screen) -> Sight:
+def sight(gaze: Gaze, px: Points, clock: SampleClock, screen: Screen) -> Sight:
     """The gaze as seen from between the eyes, or else from in front of the screen's centre."""
     gaze_mm = as_points(*screen.to_mm(px.real, px.imag))
     # A lost position is sometimes written as zeros, and NaN is not above zero either.

@@ -1,14 +1,10 @@
-"""What the numbers allow one to say, in sentences."""
+"""What a reader must know before believing the numbers, in sentences."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
 
 from gazelab.analysis.dataset.exclusions import qualities
-from gazelab.analysis.report.scores import Row
-from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
+from gazelab.analysis.report.wording import counted, joined
 from gazelab.analysis.results import Results
 from gazelab.errors import listing
 from gazelab.protocols.schema.comparisons import Published
@@ -27,73 +23,6 @@ _MISHAPS: dict[Topic, str] = {
     "rate": "The tracker’s sampling rate changed",
     "display area": "The tracker’s display area changed",
 }
-
-
-@dataclass(frozen=True)
-class Claim:
-    """One of the protocol's contrasts, judged."""
-
-    name: str
-    verdict: str
-    text: str
-    tests: list[dict[Any, Any]]
-
-
-def claims(results: Results) -> Iterator[Claim]:
-    every = results.contrasts.to_dict("records")
-    for name, contrast in results.study.protocol.contrasts.items():
-        tests = [  # IoU is one number on both kinds of map, and was one test.
-            test
-            for test in every
-            if test["contrast"] == name
-            and (test["maps"], test["metric"]) != ("continuous", "iou")
-            and math.isfinite(test["p_adjusted"])
-        ]
-        if not tests:
-            need = "results for both comparisons on two or more shared scenes, and resamples"
-            yield Claim(name, "Not tested", f"The test needs {need} above 0.", [])
-            continue
-        passed = [test for test in tests if test["p_adjusted"] < alpha(results)]
-        text = (
-            f"“{contrast.higher}” is {'' if passed else 'not '}significantly higher than "
-            f"“{contrast.lower}” on {len(passed) or 'any'} of {counted(len(tests), 'measure')} "
-            f"(one-sided, Holm-corrected, at {alpha(results):g})."
-        )
-        verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
-        yield Claim(name, verdict if passed else "Not supported", text + _share(passed), tests)
-
-
-def _share(passed: list[dict[Any, Any]]) -> str:
-    shares = (test["ceiling_difference"] / test["difference"] for test in passed)
-    percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
-    if not percents:
-        return ""
-    if not percents[-1]:
-        return " Its ceiling is no higher, so agreement among viewers does not explain this."
-    span = joined((f"{percents[0]}%", f"{percents[-1]}%"), "to")
-    return (
-        f" But its ceiling is higher too: {span} of the difference is only that its viewers agree "
-        "more among themselves."
-    )
-
-
-def beats_chance(row: Row) -> dict[str, bool]:
-    """Whether the whole interval is on the better side of chance, for the metrics with both."""
-    return {
-        metric: s.high < s.chance if METRICS[metric].lower_is_better else s.low > s.chance
-        for metric, s in row.scores.items()
-        if math.isfinite(s.low + s.chance)
-    }
-
-
-def reading(row: Row, results: Results) -> Iterator[str]:
-    """A row of the table in a few words."""
-    if clear := beats_chance(row):
-        yield f"Beats chance on {sum(clear.values())} of {len(clear)} metrics."
-    if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
-        least = min(tested)
-        verdict = "The conditions differ" if least < alpha(results) else "No difference shown"
-        yield f"{verdict} (p {'= ' * (least >= 0.001)}{p_text(least)})."
 
 
 def order_caution(results: Results) -> str:

@@ -17,7 +17,7 @@ _STAMP_IN = 0.2
 _LEGEND_ROW_IN = 0.16
 
 
-class Sheet:
+class FigureLayout:
     """Positions count from the top-left corner. The stamp gets a strip below `height_in`."""
 
     def __init__(self, height_in: float, stamp: str) -> None:

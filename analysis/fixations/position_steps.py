@@ -7,7 +7,7 @@ from gazelab.analysis.fixations.trace import Points
 from gazelab.geometry import Floats
 
 
-class Path:
+class SummedPositions:
     """Positions with no gaps, whose mean over any stretch costs one subtraction."""
 
     def __init__(self, deg: Points) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from gazelab.analysis.maps.grids import PX_PER_DEG
-from gazelab.analysis.report.findings import mishaps, order_caution
-from gazelab.analysis.report.scores import has_statistics, rows_of
+from gazelab.analysis.report.cautions import mishaps, order_caution
+from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
 from gazelab.analysis.results import Results
 from gazelab.geometry import Screen
@@ -39,14 +39,14 @@ _RULES = (  # A setting, the trials' column that it needs, and its words.
 
 
 @dataclass(frozen=True)
-class Methods:
+class MethodsText:
     paragraphs: dict[str, str]
     """By heading."""
     to_add: list[str]
     """What the reporting guideline asks for, and no session recorded."""
 
 
-def methods_of(results: Results) -> Methods:
+def methods_of(results: Results) -> MethodsText:
     # With nobody included, the apparatus and the procedure are still worth describing.
     trials = results.trials
     names = set(trials.loc[trials["included"], "participant"]) or set(trials["participant"])
@@ -62,7 +62,7 @@ def methods_of(results: Results) -> Methods:
         "Statistics": _statistics(results),
     }
     paragraphs = {heading: " ".join(filter(None, each)) for heading, each in sentences.items()}
-    return Methods(
+    return MethodsText(
         {heading: text for heading, text in paragraphs.items() if text},
         list(_to_add(results, sessions)),
     )

@@ -19,7 +19,7 @@ _LARGEST_BATCH = 64
 
 
 @dataclass(frozen=True)
-class Clock:
+class SampleClock:
     """The tracker's ticks, including those whose sample never arrived."""
 
     time_s: Floats
@@ -28,7 +28,7 @@ class Clock:
     """The tick of each sample, or None where the ticks are the samples."""
 
     @classmethod
-    def of(cls, time_s: Floats) -> "Clock":
+    def of(cls, time_s: Floats) -> "SampleClock":
         """The clock behind these timestamps."""
         _check_order(time_s)
         steps_s = time_s[1:] - time_s[:-1]

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.fixations import between, eyes
+from gazelab.analysis.fixations import blinks_and_saccades, both_eyes
 from gazelab.analysis.fixations.adaptive import adaptive
-from gazelab.analysis.fixations.clock import Clock
 from gazelab.analysis.fixations.idt import idt
 from gazelab.analysis.fixations.ivt import tobii_ivt
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Fixations, Trace, as_points
 from gazelab.errors import GazelabError, suggest
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import Gaze
 
-Detector = Callable[[Trace], Fixations]
-METHODS: Mapping[str, Detector] = {"adaptive": adaptive, "tobii-ivt": tobii_ivt, "idt": idt}
-KINDS = np.array(["fixation", "saccade", "blink"], object)
+FixationDetector = Callable[[Trace], Fixations]
+METHODS: Mapping[str, FixationDetector] = {"adaptive": adaptive, "tobii-ivt": tobii_ivt, "idt": idt}
+_KINDS = np.array(["fixation", "saccade", "blink"], object)
 
 
 def detect_fixations(
@@ -44,7 +44,7 @@ def detect_fixations(
             f"time_s, x_deg and y_deg have {len(time)}, {len(x)} and {len(y)} values. "
             "Give one of each for every sample, with NaN where the gaze was lost."
         )
-    clock = Clock.of(time)
+    clock = SampleClock.of(time)
     trace = Trace(clock, clock.spread(as_points(x, y)))
     fixations = detect(trace)
     deg = fixations.centres(trace.deg)
@@ -61,17 +61,17 @@ def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd
     A short blink that a fixation bridges has its own row as well, so the two overlap.
     """
     detect = _detector(method)
-    clock = Clock.of(gaze.time_s)
-    px = eyes.gaze_px(gaze, clock, as_pro_lab=detect is tobii_ivt)
-    sight = eyes.sight(gaze, px, clock, screen)
+    clock = SampleClock.of(gaze.time_s)
+    px = both_eyes.gaze_px(gaze, clock, as_pro_lab=detect is tobii_ivt)
+    sight = both_eyes.sight(gaze, px, clock, screen)
     if len(px):
         # One distance for the whole run: the measured one is noisy, and would shake the gaze.
         screen = replace(screen, distance_mm=float(np.median(sight.distance_mm[::10])))
     trace = Trace(clock, as_points(*screen.to_deg(px.real, px.imag)), sight)
 
     fixations = detect(trace)
-    blinks = between.blinks(trace)
-    saccades, leaves = between.saccades(trace, fixations.spans, blinks)
+    blinks = blinks_and_saccades.blinks(trace)
+    saccades, leaves = blinks_and_saccades.saccades(trace, fixations.spans, blinks)
     centres = fixations.centres(px)
     centres_mm = as_points(*screen.to_mm(centres.real, centres.imag))
     amplitude_deg = sight.angle_deg(centres_mm[leaves], centres_mm[leaves + 1], saccades.start)
@@ -81,7 +81,7 @@ def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd
     no_amplitude, no_place = np.full(len(centres), np.nan), np.full(len(blinks.start), np.nan)
     places = np.concatenate((centres, centres[leaves + 1], as_points(no_place, no_place)))
     columns = {
-        "kind": KINDS.repeat([len(part.start) for part in parts]),
+        "kind": _KINDS.repeat([len(part.start) for part in parts]),
         **_span_columns(trace, spans),
         "x_px": places.real,
         "y_px": places.imag,
@@ -92,7 +92,7 @@ def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd
     return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
 
 
-def _detector(method: str) -> Detector:
+def _detector(method: str) -> FixationDetector:
     if (name := str(method).casefold()) not in METHODS:
         raise GazelabError(f"There is no fixation method {method!r}. {suggest(name, METHODS)}")
     return METHODS[name]

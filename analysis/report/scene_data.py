@@ -13,8 +13,8 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
-from gazelab.analysis.report.overviews import CONDITION, Records, area_means
-from gazelab.analysis.report.pictures import data_url, jpeg, mask_png, read_preview
+from gazelab.analysis.report.overview_tables import CONDITION, Records, area_means
+from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gazelab.analysis.fixations.position_steps import SummedPositions
 from gazelab.analysis.fixations.spans import Spans
-from gazelab.analysis.fixations.steps import Path
 from gazelab.analysis.fixations.trace import Trace
 from gazelab.geometry import Floats
 
@@ -18,11 +18,11 @@ _PLACE_S, _MARGIN_S = 0.07, 0.008
 
 
 def without_saccades(
-    trace: Trace, path: Path, spans: Spans, unseen: Floats, settling_s: float
+    trace: Trace, positions: SummedPositions, spans: Spans, unseen: Floats, settling_s: float
 ) -> tuple[Floats, Floats]:
     """The first and last tick of each fixation, in fractions, once its saccades have their time.
 
-    `path` and `spans` count the samples that have a position. `unseen` is, for each saccade between
+    `positions` and `spans` count only tracked samples. `unseen` is, for each saccade between
     two spans, the share of its usual duration that it is given even if the signal shows less.
     """
     clock, seen = trace.clock, trace.seen
@@ -31,9 +31,11 @@ def without_saccades(
     first += (spans.start > 0) & (seen[spans.start - 1] + 1 == first)
 
     leave, land = spans.stop[:-1], spans.start[1:]
-    middle, amplitude_deg = _middles(path, spans, clock.ticks(_PLACE_S), clock.ticks(_MARGIN_S))
-    unrest_deg = abs(path.deg[land + 1] - path.deg[land]) + abs(
-        path.deg[leave - 1] - path.deg[leave - 2]
+    middle, amplitude_deg = _middles(
+        positions, spans, clock.ticks(_PLACE_S), clock.ticks(_MARGIN_S)
+    )
+    unrest_deg = abs(positions.deg[land + 1] - positions.deg[land]) + abs(
+        positions.deg[leave - 1] - positions.deg[leave - 2]
     )
     ticks_per_s = unseen * (unrest_deg > _AT_REST_DEG_S * clock.period_s) / clock.period_s
     before_s = (_SACCADE_S + _SACCADE_S_PER_DEG * amplitude_deg) / 2
@@ -46,16 +48,18 @@ def without_saccades(
     return first, last
 
 
-def _middles(path: Path, spans: Spans, place: int, margin: int) -> tuple[Floats, Floats]:
+def _middles(
+    positions: SummedPositions, spans: Spans, place: int, margin: int
+) -> tuple[Floats, Floats]:
     """When each saccade was half way, to a fraction of a sample, and its amplitude."""
     leave, land = spans.stop[:-1], spans.start[1:]
     start, stop = spans.start[:-1], spans.stop[1:]
     before, after = np.maximum(leave - place, start), np.minimum(land + place, stop)
-    origin = path.sum(before, leave) / (leave - before)
-    jump = path.sum(land, after) / (after - land) - origin
-    # An instant jump at the middle would leave the same area under the path.
+    origin = positions.sum(before, leave) / (leave - before)
+    jump = positions.sum(land, after) / (after - land) - origin
+    # An instant jump at the middle would leave the same area under the curve.
     before, after = np.maximum(leave - margin, start), np.minimum(land + margin, stop)
-    arrived = ((path.sum(before, after) - (after - before) * origin) * jump.conj()).real
+    arrived = ((positions.sum(before, after) - (after - before) * origin) * jump.conj()).real
     amplitude_deg = abs(jump)
     middle = after - arrived / np.maximum(amplitude_deg**2, 1e-12)
     return middle.clip(leave - 0.5, land + 0.5), np.minimum(amplitude_deg, _LARGEST_DEG)

@@ -1,0 +1,1 @@
+"""The page's templates, styles and scripts. `report.html` joins the sections."""
