@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
-from gazelab.analysis.dataset.samples import SampleReader
+from gazelab.analysis.dataset.samples import session_samples
 from gazelab.analysis.dataset.selection import select
 from gazelab.analysis.dataset.trials import (
     TRIAL_ID,
@@ -50,6 +50,7 @@ class Dataset:
     fixations: pd.DataFrame
     saccades: pd.DataFrame
     blinks: pd.DataFrame
+    _held: dict[str, dict[tuple[int, int], pd.DataFrame]] = field(default_factory=dict, init=False)
 
     @property
     def read_sessions(self) -> list[Session]:
@@ -62,7 +63,7 @@ class Dataset:
 
     def joined(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
         """A table whose rows name their trials, with these columns of `trials` or `variables`."""
-        known = self.trials.assign(**self.variables)
+        known = self.variables.assign(**self.trials)
         for name in columns:
             if name not in known:
                 raise GazelabError(f"The trials have no {name!r}. {suggest(name, list(known))}")
@@ -89,16 +90,15 @@ class Dataset:
         """
         if (participant, trial, presentation) not in self._ids:
             raise _no_such_trial(participant, trial, presentation)
-        session = next(each for each in self.sessions if each.info.participant == participant)
-        return self._sample_reader.read(session, trial, presentation)
+        if (held := self._held.get(participant)) is None:
+            self._held.clear()
+            session = next(each for each in self.sessions if each.info.participant == participant)
+            held = self._held[participant] = dict(session_samples(self.study, session))
+        return held[trial, presentation].copy()
 
     @cached_property
     def _ids(self) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(self.trials[TRIAL_ID])
-
-    @cached_property
-    def _sample_reader(self) -> SampleReader:
-        return SampleReader(self.study)
 
 
 def prepare_dataset(

@@ -85,16 +85,16 @@ def test_cached_results_equal_fresh_ones(study, change, tmp_path):
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
-def test_an_interrupted_analysis_leaves_the_previous_results(study, monkeypatch, failure):
+def test_an_interrupted_analysis_leaves_the_previous_results(study, failure):
     before = contents(analyze(study).folder)
     change_setting(sigma_deg=2)(study)
 
     def fail(*_):
-        raise failure
+        if list(study.folder.glob(".[dc]*/**/maps/*.npz")):  # Once new results are being written.
+            raise failure
 
-    monkeypatch.setattr("gazelab.analysis.report.write_report", fail)
     with pytest.raises(failure):
-        analyze(study.folder)
+        analyze(study.folder, progress=fail)
     assert contents(study.results_folder) == before
     assert not list(study.folder.glob(".[dc]*"))
 
