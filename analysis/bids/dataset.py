@@ -111,10 +111,10 @@ def _write_runs(
     progress: Progress,
 ) -> list[str]:
     """Write the images and each subject's folder. Returns notes."""
-    cells = {trial.cell for session in sessions for trial in session.trials}
-    tasks = {cell.task for cell in cells}
+    tasks = {trial.task for session in sessions for trial in session.trials}
+    shown = (image for session in sessions for image in session.images_shown)
     task = (label(tasks.pop()) if len(tasks) == 1 else "") or "viewing"
-    stim_files = write_stimuli(study, (cell[:2] for cell in cells), folder / "stimuli", progress)
+    stim_files = write_stimuli(study, shown, folder / "stimuli", progress)
     notes = []
     for session in tracked(sessions, "Writing participants", len(sessions), progress):
         subject, runs = subjects[session.info.participant], runs_of(session)

@@ -11,6 +11,7 @@ from PIL import Image
 from gazelab.analysis.threads import in_threads
 from gazelab.files import fold, sha256
 from gazelab.progress import Progress
+from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import Scene, SceneImage, write_scenes
 from gazelab.study import Study
@@ -25,20 +26,20 @@ def label(name: str) -> str:
 
 
 def write_stimuli(
-    study: Study, shown: Iterable[tuple[str, str]], folder: Path, progress: Progress
-) -> dict[tuple[str, str], str]:
+    study: Study, shown: Iterable[ImageId], folder: Path, progress: Progress
+) -> dict[ImageId, str]:
     """Write each scene and modality's image, and a list of the scenes. Returns the files' names."""
     folder.mkdir()
-    files: dict[tuple[str, str], str] = {}
+    files: dict[ImageId, str] = {}
     taken = set()
     for name, modality in sorted(set(shown)):
         file = f"{label(name) or 'scene'}_{label(modality)}.png"
         while fold(file) in taken:
             file = f"{len(files)}_{file}"
         taken.add(fold(file))
-        files[name, modality] = file
+        files[ImageId(name, modality)] = file
 
-    def write(image: tuple[str, str]) -> None:
+    def write(image: ImageId) -> None:
         (folder / files[image]).write_bytes(_bare_png(study.image_path(*image)))
 
     in_threads(write, list(files), "Writing images", progress)

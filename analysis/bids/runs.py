@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -11,12 +11,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from gazelab.analysis.bids.images import label
 from gazelab.analysis.bids.privacy import tells_the_time
 from gazelab.analysis.bids.sampling import Ticks
-from gazelab.analysis.importing.matching import cell_of
-from gazelab.analysis.readers.bids import RECEIVED, RECORDED_EYES
-from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.bids import RECEIVED, RECORDED_EYES, VARIABLE
+from gazelab.analysis.readers.recording import Media, Recording, duration_s
+from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
+from gazelab.session.trials import Trial
 
 _POINT = {
     "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
@@ -50,6 +52,12 @@ _EVENT_COLUMNS = {
     "accuracy": {"Description": "Of the calibration in force, as validated.", "Units": "degree"},
     "drift": {"Description": "The offset at the fixation cross before.", "Units": "degree"},
     "count": {"Description": "The number that the participant gave."},
+    "count_time": {"Description": "From the onset until the count was confirmed.", "Units": "s"},
+    "count_by": {"Description": "Who keyed the count in: the participant or the operator."},
+    "calibration_concerns": {"Description": "What was wrong with the calibration in force."},
+    "frames_shown": {"Description": "For how many of the screen's frames the image was drawn."},
+    "frames_late": {"Description": "How many of those came late."},
+    "place_in_trial": {"Description": "1 for a trial's first image, 2 for its second, and so on."},
 }
 
 
@@ -58,7 +66,7 @@ def run_files(
     run: int,
     recording: Recording,
     task: str,
-    stim_files: Mapping[tuple[str, str], str],
+    stim_files: Mapping[ImageId, str],
     identifying: bool,
 ) -> dict[str, Any]:
     """Each file's content, by what follows the run's entities in its name."""
@@ -92,7 +100,8 @@ def run_files(
         text = _text(dict(zip(_FIXATION_COLUMNS, values, strict=True)))
         files["_beh.tsv"] = "\t".join(_FIXATION_COLUMNS).encode() + b"\n" + text
         files["_beh.json"] = common | {"MeasuredOnsets": recording.has_onsets} | _FIXATION_COLUMNS
-    rows = _events(recording, first_us if recording.has_samples else shift_us, stim_files)
+    zero_us, variables = first_us if recording.has_samples else shift_us, _variables(recording)
+    rows = [row for t in recording.trials for row in _event_rows(t, zero_us, stim_files, variables)]
     files["_events.tsv"] = rows or "onset\tduration\n"
     files["_events.json"] = {
         **common,
@@ -103,6 +112,10 @@ def run_files(
             "ScreenSize": [round(screen.width_mm / 1000, 9), round(screen.height_mm / 1000, 9)],
         },
         **(_EVENT_COLUMNS if rows else {}),
+        **{
+            column: {"LongName": name, "Description": "A variable of the trial."}
+            for column, name in variables.items()
+        },
     }
     return files
 
@@ -180,26 +193,47 @@ def _calibration(session: Session, run: int, recording: Recording, eye: str) -> 
     return fields
 
 
-def _events(
-    recording: Recording, zero_us: int, stim_files: Mapping[tuple[str, str], str]
-) -> list[dict[str, Any]]:
-    rows = []
-    for showing in recording.showings:
-        assert showing.rect
-        scene, modality, task = cell_of(showing)
-        rows.append(
-            {
-                "onset": (showing.onset_us - zero_us) / 1e6,
-                "duration": (showing.offset_us - showing.onset_us) / 1e6,
-                "trial_type": f"{task}_{modality}",
-                "stim_file": stim_files[scene, modality],
-                **{"task": task, "scene": scene, "modality": modality},
-                **{f"image_{edge}": value for edge, value in asdict(showing.rect).items()},
-                "interrupted": "yes" if showing.interrupted else "no",
-                "eyes": " ".join(showing.eyes or ()),
-                "accuracy": showing.accuracy_deg,
-                "drift": showing.drift_deg,
-                "count": showing.response,
-            }
+def _variables(recording: Recording) -> dict[str, str]:
+    """The trials' variables other than the task, each under the name of its column."""
+    columns: dict[str, str] = {}
+    for name in dict.fromkeys(name for trial in recording.trials for name in trial.variables):
+        column = VARIABLE + label(name).lower()
+        while column in columns:
+            column += str(len(columns))
+        columns |= {column: name} if name != "task" else {}
+    return columns
+
+
+def _event_rows(
+    trial: Trial[Media],
+    zero_us: int,
+    stim_files: Mapping[ImageId, str],
+    variables: Mapping[str, str],
+) -> Iterator[dict[str, Any]]:
+    """A row for each presentation. The last has the count, as it stood after any correction."""
+    for place, shown in enumerate(trial.presentations, 1):
+        image, rect = shown.stimulus.image, shown.stimulus.placed.rect
+        given = (
+            trial.responses[-1] if trial.responses and place == len(trial.presentations) else None
         )
-    return rows
+        yield {
+            "onset": (shown.onset_us - zero_us) / 1e6,
+            "duration": duration_s(shown),
+            "trial_type": f"{trial.task}_{image.modality}",
+            "stim_file": stim_files[image],
+            "task": trial.task,
+            **image._asdict(),
+            **{f"image_{edge}": value for edge, value in asdict(rect).items()},
+            "interrupted": "yes" if shown.interrupted else "no",
+            "eyes": " ".join(trial.eyes or ()),
+            "accuracy": trial.accuracy_deg,
+            "drift": shown.drift_deg,
+            "count": given and given.value,
+            "count_time": given and (given.time_us - shown.onset_us) / 1e6,
+            "count_by": given and given.by,
+            "calibration_concerns": "; ".join(trial.calibration_concerns),
+            "frames_shown": shown.frames,
+            "frames_late": shown.late_frames,
+            "place_in_trial": place,
+            **{column: trial.variables.get(name) for column, name in variables.items()},
+        }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.fixations.sample_clock import LONGEST_FILL_S, MOST_ADDED_TICKS, Clock
 from gazelab.analysis.readers.clocks import MAX_RATE_HZ
-from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.recording import Recording, trial_span_us
 from gazelab.errors import GazelabError
 
 LONGEST_PAUSE_S = 60
@@ -21,19 +21,20 @@ _STRIDE = 64
 
 def unbroken(recording: Recording) -> Iterator[Recording]:
     """The recording, in parts wherever it pauses for long outside a trial."""
-    time_us, showings = recording.time_us, recording.showings
+    time_us, trials = recording.time_us, recording.trials
+    spans_us = list(map(trial_span_us, trials))
     resumed = np.flatnonzero(np.diff(time_us) > LONGEST_PAUSE_S * 1e6) + 1
     cuts = [
         int(row)
         for row in (resumed if recording.has_samples else ())
-        if not any(s.onset_us <= time_us[row - 1] and time_us[row] < s.offset_us for s in showings)
+        if not any(start <= time_us[row - 1] and time_us[row] < end for start, end in spans_us)
     ]
-    part_of = np.searchsorted(time_us[cuts], [showing.offset_us for showing in showings])
+    part_of = np.searchsorted(time_us[cuts], [end for _, end in spans_us])
     for number, (start, stop) in enumerate(pairwise([0, *cuts, len(time_us)])):
         yield replace(
             recording,
             columns={name: values[start:stop] for name, values in recording.columns.items()},
-            showings=tuple(s for s, part in zip(showings, part_of, strict=True) if part == number),
+            trials=tuple(t for t, part in zip(trials, part_of, strict=True) if part == number),
         )
 
 

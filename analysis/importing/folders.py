@@ -9,44 +9,37 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazelab.analysis.readers.recording import Showing
+from gazelab.analysis.readers.recording import Media
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
+from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.images import SUFFIXES
 
 
-def folder_of(showing: Showing, participant: str) -> str:
+def folder_of(media: Media, participant: str) -> str:
     """The last folder in a stimulus's name, unless it is the participant's own; else empty."""
-    folder = fold("".join(showing.media.replace("\\", "/").split("/")[-2:-1]))
+    folder = fold("".join(media.name.replace("\\", "/").split("/")[-2:-1]))
     words = f" {folder.replace('_', ' ').replace('-', ' ')} "
     own = f" {fold(participant).replace('_', ' ').replace('-', ' ')} " in words
     return "" if own or not folder.strip(".") else folder
 
 
-def lookalikes(files: Sequence[tuple[Showing, Path | None]]) -> set[Showing]:
-    """Those of one recording's showings whose file is plainly that of another.
+def lookalikes(files: Sequence[tuple[Media, Path | None]]) -> set[Media]:
+    """Those of one recording's stimuli whose file is plainly that of another.
 
     With only `a.png` at hand, `a.jpg` is taken for it, unless `a.png` was shown too. Likewise, a
     file in a folder `rgb` is not the `event` picture of a recording that has both modalities.
     """
-    names = {
-        showing: fold(showing.media.replace("\\", "/").rpartition("/")[2]) for showing, _ in files
-    }
-    exact = {file for showing, file in files if file and fold(file.name) == names[showing]}
-    modalities = {fold(showing.modality) for showing in names if showing.modality}
+    names = {media: fold(media.name.replace("\\", "/").rpartition("/")[2]) for media, _ in files}
+    exact = {file for media, file in files if file and fold(file.name) == names[media]}
+    modalities = {fold(media.modality) for media in names if media.modality}
     return {
-        showing
-        for showing, file in files
+        media
+        for media, file in files
         if file
         and (
-            (
-                file in exact
-                and names[showing].endswith(SUFFIXES)
-                and names[showing] != fold(file.name)
-            )
-            or (
-                showing.modality and fold(file.parent.name) in modalities - {fold(showing.modality)}
-            )
+            (file in exact and names[media].endswith(SUFFIXES) and names[media] != fold(file.name))
+            or (media.modality and fold(file.parent.name) in modalities - {fold(media.modality)})
         )
     }
 
@@ -57,8 +50,7 @@ class Claim:
 
     media: str
     folder: str
-    picture: tuple[str, str]
-    """The scene and the modality."""
+    picture: ImageId
     file: Path | None
 
     @property
@@ -70,13 +62,13 @@ class Claim:
 
 
 def mistaken(
-    claims: Sequence[Claim], files: Iterable[Path], earlier: Mapping[tuple[str, str], set[str]]
+    claims: Sequence[Claim], files: Iterable[Path], earlier: Mapping[ImageId, set[str]]
 ) -> set[Claim]:
     """The claims to a picture of another folder. `earlier` has the folders of earlier imports."""
     named = {claim.folder for claim in claims}.union(*earlier.values())
     present = {fold(folder.resolve().name) for folder in {file.parent for file in files}}
     wrong = set()
-    rivals: dict[tuple[str, str], list[Claim]] = defaultdict(list)
+    rivals: dict[ImageId, list[Claim]] = defaultdict(list)
     for claim in claims:
         lies_in = fold(claim.file.parent.resolve().name) if claim.file else None
         if (

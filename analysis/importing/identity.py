@@ -36,7 +36,7 @@ class _Person:
 
     @cached_property
     def scenes(self) -> set[str | None]:
-        return {showing.scene for run in self.runs for showing in run.showings}
+        return {media.scene for run in self.runs for media in run.media}
 
     @cached_property
     def trails(self) -> list[Trail]:

@@ -10,19 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from gazelab.analysis.importing.options import typed_rect
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
 from gazelab.geometry import Rect, Screen
-from gazelab.protocols.schema.protocol import Cell, Protocol
+from gazelab.protocols.schedule import planned_trials
+from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import ImageId
+from gazelab.session.trials import Trial
 from gazelab.stimuli.images import SUFFIXES, read_rgb
 from gazelab.study import Study
 
 DEFAULT_MODALITY = "rgb"
-
-
-def cell_of(showing: Showing) -> Cell:
-    return Cell(str(showing.scene), str(showing.modality), str(showing.task))
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -52,7 +51,7 @@ class Catalogue:
         self.scenes = scenes = study.scenes if study else {}
         self._modalities = [name for scene in scenes.values() for name in scene.images]
         self._modalities.append(DEFAULT_MODALITY)
-        self.media = {fold(name): target for name, target in media.items()}
+        self.assigned = {fold(name): target for name, target in media.items()}
         self.files: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(folder.rglob("*")) if folder else ():
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
@@ -71,39 +70,39 @@ class Catalogue:
         found = self.files.get(_as_number(fold(stem)), [])
         return [path for path in found if fold(path.stem) == fold(stem)] or found
 
-    def file_of(self, showing: Showing) -> Path | None:
+    def file_of(self, media: Media) -> Path | None:
         """The image file of that name. Of several, the one whose path agrees the furthest."""
-        if showing.image:
-            return showing.image
-        wanted = _parts(showing.media)[::-1]
-        found = self._namesakes(_stem(showing.media))
-        if len(found) > 1 and showing.modality:
-            found = [p for p in found if fold(p.parent.name) == fold(showing.modality)] or found
+        if media.file:
+            return media.file
+        wanted = _parts(media.name)[::-1]
+        found = self._namesakes(_stem(media.name))
+        if len(found) > 1 and media.modality:
+            found = [p for p in found if fold(p.parent.name) == fold(media.modality)] or found
         for depth, part in enumerate(wanted):
             found = [p for p in found if _parts(str(p))[::-1][depth:][:1] == (part,)] or found
         if len({self._sha256(path) for path in found[: 0 if len(found) == 1 else None]}) > 1:
             raise GazelabError(
-                f"The stimulus {showing.media} could be any of {listing(map(str, found))}. Keep "
+                f"The stimulus {media.name} could be any of {listing(map(str, found))}. Keep "
                 "only one of them under --images."
             )
         return found[0] if found else None
 
-    def _named(self, showing: Showing) -> Showing:
+    def _named(self, media: Media) -> Media:
         """With the scene and modality that --media gives it."""
-        names = (fold(showing.media), _parts(showing.media)[-1], fold(_stem(showing.media)))
-        if (name := next((name for name in names if name in self.media), None)) is None:
-            return showing
+        names = (fold(media.name), _parts(media.name)[-1], fold(_stem(media.name)))
+        if (name := next((name for name in names if name in self.assigned), None)) is None:
+            return media
         self.unused_media.pop(name, None)
-        scene, _, modality = map(str.strip, self.media[name].partition(":"))
+        scene, _, modality = map(str.strip, self.assigned[name].partition(":"))
         if not scene:
             raise GazelabError(
-                f"--media {showing.media}={self.media[name]} names no scene. Add one."
+                f"--media {media.name}={self.assigned[name]} names no scene. Add one."
             )
-        return replace(showing, scene=scene, modality=modality or showing.modality)
+        return replace(media, scene=scene, modality=modality or media.modality)
 
-    def is_assigned(self, showing: Showing) -> bool:
+    def is_assigned(self, media: Media) -> bool:
         """Whether the file or --media says which picture this is, so that its name need not."""
-        return bool(showing.image) or self._named(showing) is not showing
+        return bool(media.file) or self._named(media) is not media
 
     def _has_pixels(self, file: Path, scene: str, modality: str) -> bool:
         """An export's images have the study's pixels, though not its bytes."""
@@ -111,11 +110,11 @@ class Catalogue:
         own = self.study.image_path(scene, modality)
         return own.is_file() and np.array_equal(read_rgb(file), read_rgb(own))
 
-    def in_study(self, showing: Showing) -> Showing | None:
-        """The showing with its scene and modality, if the study has that image."""
-        named, file = self._named(showing), self.file_of(showing)
-        by_name = self._known.get(_key(named.scene or to_id(_stem(showing.media))), set())
-        if named is not showing:
+    def in_study(self, media: Media) -> Media | None:
+        """The stimulus with its scene and modality, if the study has that image."""
+        named, file = self._named(media), self.file_of(media)
+        by_name = self._known.get(_key(named.scene or to_id(_stem(media.name))), set())
+        if named is not media:
             found = {pair for pair in by_name if named.modality in (None, pair[1])}
             if not found:
                 images = (f"{s}:{m}" for s, scene in self.scenes.items() for m in scene.images)
@@ -123,35 +122,33 @@ class Catalogue:
                 raise GazelabError(f"--media: the study has no {target}. {suggest(target, images)}")
         else:
             same = self._known.get(self._sha256(file), set()) if file else set()
-            if showing.image and not same & by_name:
-                rivals = (pair for pair in by_name if showing.modality in (None, pair[1]))
-                same = {pair for pair in rivals if self._same_pixels(showing.image, *pair)} or same
+            if media.file and not same & by_name:
+                rivals = (pair for pair in by_name if media.modality in (None, pair[1]))
+                same = {pair for pair in rivals if self._same_pixels(media.file, *pair)} or same
             found = (same & by_name) or same or by_name
-            if showing.image and found and not same:
+            if media.file and found and not same:
                 raise GazelabError(
-                    f"{showing.image} is not the study's image of that name. Import into a new "
-                    f"study, or insist with --media {showing.media}=SCENE:MODALITY"
+                    f"{media.file} is not the study's image of that name. Import into a new "
+                    f"study, or insist with --media {media.name}=SCENE:MODALITY"
                 )
         if len(found) > 1 or (found and named.modality):
-            stated = (
-                fold(named.modality) if named.modality else "".join(_parts(showing.media)[-2:-1])
-            )
+            stated = fold(named.modality) if named.modality else "".join(_parts(media.name)[-2:-1])
             found = {pair for pair in found if fold(pair[1]) == stated} or found
         if len(found) > 1:
             options = sorted(f"{scene}:{modality}" for scene, modality in found)
             raise GazelabError(
-                f"The stimulus {showing.media} could be {' or '.join(options)}. Say which with "
-                f"--media {showing.media}={options[0]}, or give the files shown with --images."
+                f"The stimulus {media.name} could be {' or '.join(options)}. Say which with "
+                f"--media {media.name}={options[0]}, or give the files shown with --images."
             )
-        return next((replace(showing, scene=s, modality=m, image=None) for s, m in found), None)
+        return next((replace(media, scene=s, modality=m, file=None) for s, m in found), None)
 
-    def as_new(self, showing: Showing) -> Showing | None:
-        """The showing with its scene, modality and image file, if there is such a file."""
-        if (file := self.file_of(showing)) is None:
-            return self.in_study(showing)
-        named = self._named(showing)
+    def as_new(self, media: Media) -> Media | None:
+        """The stimulus with its scene, modality and image file, if there is such a file."""
+        if (file := self.file_of(media)) is None:
+            return self.in_study(media)
+        named = self._named(media)
         scene, modality = named.scene, named.modality
-        if not (scene or modality or showing.image):
+        if not (scene or modality or media.file):
             # A scene's name depends on which folders lay under --images when it was made.
             stem = to_id(file.stem)
             alike = sorted(self._known.get(self._sha256(file), ()))
@@ -167,7 +164,7 @@ class Catalogue:
             and listed.sha256 != self._sha256(file)
             and self._same_pixels(file, scene, modality)
         )
-        return replace(showing, scene=scene, modality=modality, image=None if resaved else file)
+        return replace(media, scene=scene, modality=modality, file=None if resaved else file)
 
     def _told_apart(self, file: Path) -> tuple[str, str | None]:
         """A scene and a modality for a file whose name other images may have too."""
@@ -179,12 +176,10 @@ class Catalogue:
         return "_".join(file.with_suffix("").relative_to(self.folder or "").parts), None
 
 
-def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: str | None) -> Rect:
-    """Where the image lay: by the file, else by the option, else only if it fits exactly."""
+def placed(name: str, shape: tuple[int, int], screen: Screen, placement: str | None) -> Rect:
+    """Where the image lay by the option. Without one, it must fit the screen exactly."""
     height, width = shape
     whole = Rect(0, 0, screen.width_px, screen.height_px)
-    if showing.rect:
-        return showing.rect
     match placement:
         case None if (width, height) == (screen.width_px, screen.height_px):
             return whole
@@ -214,7 +209,7 @@ def placed(showing: Showing, shape: tuple[int, int], screen: Screen, placement: 
                 )
             return rect
     raise GazelabError(
-        f"{showing.media} has {width}x{height} pixels, and the screen {screen.width_px}x"
+        f"{name} has {width}x{height} pixels, and the screen {screen.width_px}x"
         f"{screen.height_px}. The file does not say where it lay. Give --placement fit (as large "
         "as fits), centre (pixel for pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
     )
@@ -236,7 +231,7 @@ def first_spelling(name: str, names: list[str]) -> str:
 def by_design(
     protocol: Protocol, who: str, runs: Sequence[Recording], group: str | None
 ) -> tuple[str, list[Recording]]:
-    """A participant's group, and their recordings with each showing's task filled in.
+    """A participant's group, and their recordings with each trial's task filled in.
 
     Groups that see the same images are told apart by the order of their tasks.
     """
@@ -248,7 +243,8 @@ def by_design(
     fitting, strays = {}, {}
     for name in map(str, names):
         tasked = [_with_tasks(protocol, name, run) for run in runs]
-        strays[name] = [s.media for run in tasked for s in run.showings if s.task is None]
+        untasked = (trial for run in tasked for trial in run.trials if not trial.task)
+        strays[name] = [_names(trial) for trial in untasked]
         if not strays[name]:
             fitting[name] = tasked
     if not fitting:
@@ -272,23 +268,29 @@ def by_design(
 
 
 def _with_tasks(protocol: Protocol, group: str, run: Recording) -> Recording:
-    tasks: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
-    for scene, modality, task in protocol.cells(group):
-        tasks[scene, modality].append(task)
-    showings = []
-    for showing in run.showings:
-        options = tasks[showing.scene, showing.modality]
-        if stated := name_among(showing.task, list(protocol.tasks)):
+    """The task is empty where the group has no such trial."""
+    tasks: dict[tuple[ImageId, ...], list[str]] = defaultdict(list)
+    for planned in planned_trials(protocol, group):
+        tasks[planned.images].append(planned.task)
+
+    def task_of(trial: Trial[Media]) -> str:
+        options = tasks[tuple(shown.stimulus.image for shown in trial.presentations)]
+        if stated := name_among(trial.variables.get("task"), list(protocol.tasks)):
             options = [task for task in options if task == stated]
         if len(set(options)) > 1:
             raise GazelabError(
-                f"{run.where}: group {group} sees {showing.media} in {' and in '.join(options)}. "
+                f"{run.where}: group {group} sees {_names(trial)} in {' and in '.join(options)}. "
                 "Say which with --task, one task's files at a time, or add a task column."
             )
-        showings.append(replace(showing, task=options[0] if options else None))
-    return replace(run, showings=tuple(showings))
+        return options[0] if options else ""
+
+    return run.with_tasks(task_of)
+
+
+def _names(trial: Trial[Media]) -> str:
+    return " with ".join(shown.stimulus.name for shown in trial.presentations)
 
 
 def _follows(tasks: list[str], run: Recording) -> bool:
-    ranks = [tasks.index(str(showing.task)) for showing in run.showings]
+    ranks = [tasks.index(trial.task) for trial in run.trials]
     return ranks == sorted(ranks)

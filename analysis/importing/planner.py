@@ -26,9 +26,11 @@ from gazelab.analysis.importing.sessions import (
     is_copy,
     on_screen,
 )
-from gazelab.analysis.readers import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording, duration_s
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import fold, to_id
+from gazelab.geometry import Rect, Screen
+from gazelab.protocols.steps import ImageId
 from gazelab.session.imported import id_from_file, stimulus_folders
 from gazelab.stimuli.images import image_shape
 from gazelab.study import Study
@@ -56,9 +58,9 @@ class Planner:
         self.sessions = {fold(s.info.participant): s for s in study.sessions()} if study else {}
         self.notes: list[str] = []
         self.unchanged: list[str] = []
-        self._folders: dict[tuple[str, str, str], str] = {}
+        self._folders: dict[tuple[str, ImageId], str] = {}
         self._spellings: dict[str, list[str]] = {}
-        self._shape = cache(image_shape)
+        self._file_shape = cache(image_shape)
         if study and task and not self.extends and not name_among(task, list(study.protocol.tasks)):
             raise GazelabError(
                 f"The protocol has no task {task}. {suggest(task, study.protocol.tasks)}"
@@ -115,45 +117,47 @@ class Planner:
                 kept.append(run)
         return kept
 
-    def _matches(self, recordings: Sequence[Recording]) -> list[list[Showing | None]]:
-        """Each showing with its scene and modality, or None if there is no image of it."""
+    def _matches(self, recordings: Sequence[Recording]) -> list[dict[Media, Media]]:
+        """Each recording's stimuli of which there is an image, with their scene and modality."""
         catalogue = self.catalogue
         find = catalogue.as_new if self.extends else catalogue.in_study
 
-        def matched(run: Recording) -> Iterator[tuple[Showing | None, Claim | None]]:
+        def matched(run: Recording) -> Iterator[tuple[Media, Media, Claim | None]]:
             files = [
-                (s, None if catalogue.is_assigned(s) else catalogue.file_of(s))
-                for s in run.showings
+                (m, None if catalogue.is_assigned(m) else catalogue.file_of(m)) for m in run.media
             ]
             unmatched = lookalikes(files)
-            for showing, file in files:
-                match = None if showing in unmatched else find(showing)
-                folder = folder_of(showing, run.participant)
-                if match and folder and not catalogue.is_assigned(showing):
-                    picture = str(match.scene), str(match.modality)
-                    yield match, Claim(showing.media, folder, picture, file)
-                else:
-                    yield match, None
+            for media, file in files:
+                if media not in unmatched and (match := find(media)):
+                    folder = (
+                        "" if catalogue.is_assigned(media) else folder_of(media, run.participant)
+                    )
+                    yield (
+                        media,
+                        match,
+                        Claim(media.name, folder, match.image, file) if folder else None,
+                    )
 
         found = [list(matched(run)) for run in recordings]
-        claims = list(dict.fromkeys(each for pairs in found for _, each in pairs if each))
+        claims = list(dict.fromkeys(claim for each in found for *_, claim in each if claim))
         redone = {fold(run.participant) for run in recordings if self.replace}
-        earlier: dict[tuple[str, str], set[str]] = defaultdict(set)
+        earlier: dict[ImageId, set[str]] = defaultdict(set)
         for session in (s for who, s in self.sessions.items() if who not in redone):
             for folder, scene, modality in stimulus_folders(session):
-                earlier[scene, modality].add(folder)
+                earlier[ImageId(scene, modality)].add(folder)
         wrong = mistaken(claims, (p for paths in catalogue.files.values() for p in paths), earlier)
-        self._folders = {(c.media, *c.picture): c.folder for c in claims if c not in wrong}
-        return [[None if each in wrong else match for match, each in pairs] for pairs in found]
+        self._folders = {(c.media, c.picture): c.folder for c in claims if c not in wrong}
+        return [
+            {media: match for media, match, claim in each if claim not in wrong} for each in found
+        ]
 
     def _with_images(self, recordings: Sequence[Recording]) -> list[Recording]:
-        """The recordings with only the showings of known images."""
+        """The recordings with only the presentations of known images."""
         kept, unknown, idle = [], [], []
         for recording, matches in zip(recordings, self._matches(recordings), strict=True):
-            found = zip(recording.showings, matches, strict=True)
-            unknown += [showing.media for showing, match in found if match is None]
-            if showings := tuple(filter(None, matches)):
-                kept.append(changed(recording, showings=showings))
+            unknown += [media.name for media in recording.media if media not in matches]
+            if matches:
+                kept.append(recording.with_media(matches))
             else:
                 idle.append(recording.where)
         names = listing(dict.fromkeys(unknown))
@@ -207,6 +211,8 @@ class Planner:
                 "time, or name the column that tells people apart: --column participant=HEADER"
             )
         runs = [self._placed(run) for run in runs]
+        if task := self.task:
+            runs = [run.with_tasks(lambda _: task) for run in runs]
         group = self._stated_group(who, runs)
         if earlier and before:
             if group and not name_among(group, [earlier.info.group]):
@@ -223,8 +229,8 @@ class Planner:
         check_one_session(who, [*before, *runs])
         check_no_repeat(who, before, runs, images_typed=self.images_typed)
         named = all(named_by_file(run, self.participant_typed) for run in runs)
-        keys = ((s.media, str(s.scene), str(s.modality)) for run in runs for s in run.showings)
-        folders = {(self._folders[key], *key[1:]) for key in keys if key in self._folders}
+        keys = ((media.name, media.image) for run in runs for media in run.media)
+        folders = {(self._folders[key], *key[1]) for key in keys if key in self._folders}
         return Plan(
             *(who, group, [*before, *runs], earlier),
             id_from_file=named and (not earlier or id_from_file(earlier)),
@@ -251,43 +257,37 @@ class Planner:
         return first_spelling(stated or names[0], self._spellings.setdefault(kind, names))
 
     def _tasked(self, who: str, run: Recording) -> Recording:
-        showings = (
-            changed(s, task=self._only("task", who, s.task, DEFAULT_TASK)) for s in run.showings
+        return run.with_tasks(
+            lambda trial: self._only("task", who, trial.variables.get("task"), DEFAULT_TASK)
         )
-        return changed(run, showings=tuple(showings))
 
     def _placed(self, run: Recording) -> Recording:
-        showings, shapes = [], []
-        for showing in run.showings:
-            scenes = self.catalogue.scenes
-            shape = (
-                self._shape(showing.image) if showing.image else scenes[str(showing.scene)].shape
+        run = run.with_media({m: changed(m, rect=self._rect(m, run.screen)) for m in run.media})
+        return on_screen(run, self._shape) if run.in_image_px else run
+
+    def _shape(self, media: Media) -> tuple[int, int]:
+        scenes = self.catalogue.scenes
+        return self._file_shape(media.file) if media.file else scenes[media.image.scene].shape
+
+    def _rect(self, media: Media, screen: Screen) -> Rect:
+        """Where the image lay: by the file, else by the option."""
+        height, width = shape = self._shape(media)
+        if (rect := media.rect) is None:
+            return placed(media.name, shape, screen, self.placement)
+        if abs(rect.width_px / rect.height_px * height / width - 1) > 0.02:
+            self.notes.append(
+                f"{media.name} was shown at {rect.width_px:g}x{rect.height_px:g} pixels, in "
+                f"other proportions than its image's {width}x{height}. Is it that image?"
             )
-            rect = placed(showing, shape, run.screen, self.placement)
-            if (
-                showing.rect
-                and abs(rect.width_px / rect.height_px * shape[0] / shape[1] - 1) > 0.02
-            ):
-                self.notes.append(
-                    f"{showing.media} was shown at {rect.width_px:g}x{rect.height_px:g} pixels, in "
-                    f"other proportions than its image's {shape[1]}x{shape[0]}. Is it that image?"
-                )
-            if (
-                showing.rect
-                and self.placement
-                and rect != placed(changed(showing, rect=None), shape, run.screen, self.placement)
-            ):
-                self.notes.append("--placement is not used where the file states the rectangle.")
-            shapes.append(shape)
-            showings.append(changed(showing, rect=rect, task=self.task or showing.task))
-        run = changed(run, showings=tuple(showings))
-        return on_screen(run, shapes) if run.in_image_px else run
+        if self.placement and rect != placed(media.name, shape, screen, self.placement):
+            self.notes.append("--placement is not used where the file states the rectangle.")
+        return rect
 
     def _note_durations(self, plans: Sequence[Plan]) -> None:
         lasted_s: dict[str, list[float]] = defaultdict(list)
         for run in (run for plan in plans for run in plan.runs if run.has_samples):
-            for showing in run.showings:
-                lasted_s[str(showing.task)].append((showing.offset_us - showing.onset_us) / 1e6)
+            for trial in run.trials:
+                lasted_s[trial.task] += map(duration_s, trial.presentations)
         for name, task in self.study.protocol.tasks.items() if self.study else ():
             if lasted_s[name] and abs(median(lasted_s[name]) / task.duration_s - 1) > 0.1:
                 self.notes.append(

@@ -9,8 +9,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from gazelab.analysis.importing.matching import cell_of
-from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.recording import Recording, duration_s
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.templates import template_text
@@ -66,11 +65,12 @@ def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None
     counted = set()
     shown: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group, recordings in runs.items():
-        for showing in (showing for run in recordings for showing in run.showings):
-            scene, modality, task = cell_of(showing)
-            shown[group, task, modality].add(scene)
-            durations_s[task].append((showing.offset_us - showing.onset_us) / 1e6)
-            counted |= {task} if showing.response is not None else set()
+        for trial in (trial for run in recordings for trial in run.trials):
+            for each in trial.presentations:
+                scene, modality = each.stimulus.image
+                shown[group, trial.task, modality].add(scene)
+                durations_s[trial.task].append(duration_s(each))
+            counted |= {trial.task} if trial.answer("count") is not None else set()
     with editing(path) as protocol:
         before = _conditions(protocol)
         for task, seconds in durations_s.items():

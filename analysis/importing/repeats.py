@@ -13,8 +13,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.session.gaze import gaze_of
+from gazelab.session.trials import Presentation
 
 _FIXATIONS, _STEPS = 6, 64
 """In a stretch: enough that no two people have one in common by chance."""
@@ -62,8 +63,8 @@ class Trail:
         durations_us = None if self.duration_us is None else self.duration_us[rows]
         return Trail(self.time_us[rows], self.px[rows], durations_us)
 
-    def during(self, showing: Showing) -> "Trail":
-        return self[slice(*np.searchsorted(self.time_us, (showing.onset_us, showing.offset_us)))]
+    def during(self, shown: Presentation[Media]) -> "Trail":
+        return self[slice(*np.searchsorted(self.time_us, span_us(shown)))]
 
     def equals(self, other: "Trail") -> bool:
         return (
@@ -138,8 +139,10 @@ def _likeness(a: NDArray[Any], b: NDArray[Any]) -> Any:
     return (abs((one * other).sum(axis=-1)) / np.maximum(spread, _SAME_PX)).min(axis=0)
 
 
-def same_viewing(one: Trail, mine: Showing, other: Trail, theirs: Showing) -> bool:
-    """Whether one person's two showings of an image are one, as two programs exported it.
+def same_viewing(
+    one: Trail, mine: Presentation[Media], other: Trail, theirs: Presentation[Media]
+) -> bool:
+    """Whether one person's two presentations of an image are one, as two programs exported it.
 
     This asks for less than `shares_stretch`, since the person and the image are known to agree.
     """

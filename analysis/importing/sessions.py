@@ -1,8 +1,8 @@
 """Writing one participant's recordings as an ordinary session."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise, product
 from pathlib import Path
 from statistics import fmean
@@ -11,23 +11,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.importing.repeats import Trail, same_viewing
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
+from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import write_columns
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.imported import RUN_LENGTHS, origins
 from gazelab.session.info import SessionInfo
+from gazelab.session.trial_events import events_of
+from gazelab.session.trials import PlacedImage, Presentation, Trial
 from gazelab.study import Study
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A session to write. Every showing has its scene, modality, task and rectangle."""
+    """A session to write. Every trial has its task, and every stimulus is matched and placed."""
 
     participant: str
     group: str
@@ -50,8 +52,7 @@ def earlier_runs(session: Session) -> list[Recording]:
 def is_copy(run: Recording, other: Recording) -> bool:
     """Whether two recordings have the same gaze in the same trials."""
     mine, theirs = (
-        [(s.onset_us, s.offset_us, s.scene, s.modality) for s in each.showings]
-        for each in (run, other)
+        [(span_us(s), s.stimulus.image) for s in each.showings] for each in (run, other)
     )
     return (
         mine == theirs
@@ -112,11 +113,11 @@ def check_no_repeat(
 
 def _viewings(
     runs: Sequence[tuple[Recording, Trail]],
-) -> dict[tuple[str | None, str | None], list[tuple[Trail, Showing]]]:
+) -> dict[ImageId, list[tuple[Trail, Presentation[Media]]]]:
     by_image = defaultdict(list)
     for run, trail in runs:
-        for showing in run.showings:
-            by_image[showing.scene, showing.modality].append((trail, showing))
+        for shown in run.showings:
+            by_image[shown.stimulus.image].append((trail, shown))
     return by_image
 
 
@@ -126,18 +127,18 @@ def _axes(run: Recording) -> Iterator[tuple[list[str], int]]:
         yield [n for n in run.columns if n.endswith((f"{axis}_norm", f"{axis}_px"))], size_px
 
 
-def on_screen(run: Recording, shapes: Sequence[tuple[int, int]]) -> Recording:
-    """A recording in image pixels, moved to where each showing's image of that shape lay."""
+def on_screen(run: Recording, shape_of: Callable[[Media], tuple[int, int]]) -> Recording:
+    """A recording in image pixels, moved to where each image lay."""
     columns = dict(run.columns)
     for axis, (names, size_px) in enumerate(_axes(run)):
         unit_px = size_px if run.has_samples else 1
         for name in names:
             columns[name] = np.full(len(run.time_us), np.nan)
-            for showing, shape in zip(run.showings, shapes, strict=True):
-                assert showing.rect
-                rows = run.rows_of(showing)
+            for shown in run.showings:
+                rect, shape = shown.stimulus.placed.rect, shape_of(shown.stimulus)
+                rows = run.rows_between(*span_us(shown))
                 centred_px = run.columns[name][rows] * unit_px - 0.5
-                moved_px = showing.rect.to_screen_px(centred_px, centred_px, shape)[axis]
+                moved_px = rect.to_screen_px(centred_px, centred_px, shape)[axis]
                 columns[name][rows] = moved_px / unit_px
     return replace(run, columns=columns, in_image_px=False)
 
@@ -157,7 +158,7 @@ def write_session(study: Study, plan: Plan, parent: Path) -> SessionInfo:
         status="complete",
         screen=replace(first.screen, distance_mm=distance_mm),
         device=device,
-        stimulus_hashes=study.stimulus_hashes(cell_of(s) for run in runs for s in run.showings),
+        stimulus_hashes=study.stimulus_hashes(m.image for run in runs for m in run.media),
         answers=kept.answers,
         excluded=kept.excluded,
         # Neither a file's name nor a hash of one: it would outlive a change of id.
@@ -196,27 +197,20 @@ def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:
 
 
 def _events(runs: Sequence[Recording]) -> Iterator[str]:
-    calibration: dict[str, Any] = {"eyes": None, "accuracy_deg": None}
     for number, run in enumerate(runs, 1):
         if run.device.rate_hz or run.device.display_area:
             device = run.device.model_dump(
                 mode="json", include={"model", "rate_hz", "display_area"}
             )
             yield event_line(number, int(run.time_us[0]), "sitting_started", device=device)
-    showings = ((number, s) for number, run in enumerate(runs, 1) for s in run.showings)
-    for trial, (number, shown) in enumerate(showings, 1):
-        assert shown.rect
-        if (now := {"eyes": shown.eyes, "accuracy_deg": shown.accuracy_deg}) != calibration:
-            calibration = now
-            yield event_line(number, shown.onset_us, "calibration_accepted", **now)
-        fields = {
-            **cell_of(shown)._asdict(),
-            "rect": asdict(shown.rect),
-            "drift_deg": shown.drift_deg,
-        }
-        yield event_line(number, shown.onset_us, "onset", trial=trial, **fields)
-        yield event_line(
-            number, shown.offset_us, "offset", trial=trial, interrupted=shown.interrupted
-        )
-        if shown.response is not None:
-            yield event_line(number, shown.offset_us, "response", trial=trial, count=shown.response)
+    trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
+    placed = (_placed(trial, number, run) for number, (run, trial) in enumerate(trials, 1))
+    yield from (event_line(**event) for event in events_of(placed))
+
+
+def _placed(trial: Trial[Media], number: int, run: int) -> Trial[PlacedImage]:
+    shown = tuple(
+        Presentation(**vars(each) | {"stimulus": each.stimulus.placed})
+        for each in trial.presentations
+    )
+    return Trial(**vars(trial) | {"presentations": shown, "number": number, "run": run})

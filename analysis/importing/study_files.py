@@ -7,7 +7,6 @@ from pathlib import Path
 
 from frozendict import frozendict
 
-from gazelab.analysis.importing.matching import cell_of
 from gazelab.analysis.importing.protocol import extend_protocol, start_protocol
 from gazelab.analysis.importing.sessions import Plan, write_session
 from gazelab.analysis.readers.recording import Recording
@@ -66,8 +65,8 @@ def _add_session(change: Change, plan: Plan, draft: Path, sessions: Path) -> Non
 def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Plan]) -> None:
     """Copy the images that were shown, and enter them in the list in the folder `listed`."""
     known, copy = read_scenes(listed), Copier(stimuli, change.draft(stimuli))
-    showings = (s for plan in plans for run in plan.runs for s in run.showings)
-    images = dict.fromkeys((*cell_of(s)[:2], s.image) for s in showings if s.image)
+    shown = (media for plan in plans for run in plan.runs for media in run.media)
+    images = dict.fromkeys((*media.image, media.file) for media in shown if media.file)
     scenes = dict(known)
     for name, modality, path in images:
         check_new_id(name, scenes)

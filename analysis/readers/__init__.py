@@ -11,7 +11,7 @@ import pandas as pd
 
 from gazelab.analysis.readers import bids, plain, sessions, tobii_exports, tobii_sdk
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.analysis.readers.table import open_tables
 from gazelab.errors import GazelabError, listing
 from gazelab.files import to_id
@@ -19,7 +19,7 @@ from gazelab.protocols.schema.methods import FixationMethod
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import INFO_FILE
 
-__all__ = ["Hints", "Recording", "Showing", "fixations_of", "read_recordings"]
+__all__ = ["Hints", "Media", "Recording", "fixations_of", "read_recordings"]
 _TABLE_FORMATS = tobii_sdk, tobii_exports, plain
 _ADVICE = (
     "A plain table needs the columns time_ms, x_px and y_px, or for fixations duration_ms, x_px "

@@ -23,11 +23,12 @@ from gazelab.analysis.readers.hints import (
     settle_screen,
     to_shares,
 )
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording, trial_span_us
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import EYE_COLUMNS, EYES
 from gazelab.session.info import Device, DisplayArea, Source
+from gazelab.session.trials import Trial
 
 IF_SAMPLES = "If the rows are samples, give --column duration= --column end="
 
@@ -45,7 +46,7 @@ class Facts:
     marks: Sequence[float] = ()
     """When any stimulus began or ended."""
     messages: Sequence[tuple[float, str]] = ()
-    showings: Sequence[Showing] = ()
+    trials: Sequence[Trial[Media]] = ()
     """Where the reader knows them better than its rows tell."""
     has_onsets: bool = True
     accuracy_deg: float | None = None
@@ -187,13 +188,13 @@ def _recording(
 
     stated = first(rows, "participant")
     participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
-    shown: list[Showing] = []
+    shown: list[Trial[Media]] = []
     if hints.trials:
         names = {"participant": hints.participant or participant}
         names["recording"] = first(rows, "recording")
         # Ready fixations come here in microseconds, whatever their file's unit was.
         listed = trial_table.read(Path(hints.trials), names, hints.time_unit if ready else unit)
-        shown = [s for s in listed if s.onset_us < end_us[-1] and time_us[0] < s.offset_us]
+        shown = [t for t in listed if t.onset_us < end_us[-1] and time_us[0] < trial_span_us(t)[1]]
         if not shown:
             raise GazelabError(
                 f"{hints.trials}: no trial lies within {where}, which runs from "
@@ -202,9 +203,9 @@ def _recording(
         if outside := len(listed) - len(shown):
             notes.append(f"{where}: {outside} trials lie outside the recording, and are left out.")
     elif hints.image:
-        shown = [Showing(hints.image, int(time_us[0]), int(end_us[-1]))]
-    elif facts.showings:
-        shown = list(facts.showings)
+        shown = [showings.trial_of({"stimulus": hints.image}, int(time_us[0]), int(end_us[-1]))]
+    elif facts.trials:
+        shown = list(facts.trials)
     elif "stimulus" in rows:
         if ready and facts.has_onsets:
             notes.append(
@@ -226,7 +227,7 @@ def _recording(
         screen=screen,
         device=facts.device,
         columns=columns,
-        showings=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in shown),
+        trials=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in shown),
         unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",
         has_onsets=facts.has_onsets,

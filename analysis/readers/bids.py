@@ -10,24 +10,28 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+from frozendict import frozendict
 
 from gazelab.analysis.readers.archives import gunzip
 from gazelab.analysis.readers.assemble import Facts, assemble, by_recording
 from gazelab.analysis.readers.cells import Kind, number
 from gazelab.analysis.readers.hints import US_PER_UNIT, Geometry, Hints
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.analysis.readers.showings import RECT_LABELS, rect_of
 from gazelab.analysis.readers.table import Table, open_tables
 from gazelab.errors import GazelabError
 from gazelab.files import inside
 from gazelab.protocols.schema.values import spelling
 from gazelab.session.info import Device, Source
+from gazelab.session.trials import Person, Presentation, Response, Trial
 from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 
 SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
 _OURS = re.compile(r"_acq-fixations_(run-\d+_)?beh\.tsv$")
 RECORDED_EYES = {"left": "left", "right": "right", "combined": "cyclopean"}
 RECEIVED = "sample_received"
+VARIABLE = "variable_"
+"""What the column of a trial's variable begins with. Its `LongName` is the variable's name."""
 PARTICIPANT_COLUMNS = ("participant_id", "original_id", "group", "gaze_source", "excluded")
 _TIME_UNITS = {
     **{unit: unit for unit in US_PER_UNIT},
@@ -165,11 +169,11 @@ def _recording(
     zero_us = (
         0 if ready else int(recordings[0].time_us[0]) - round(sidecar.get("StartTime", 0) * 1e6)
     )
-    showings = _showings(root, name, zero_us) if len(recordings) == 1 else ()
+    trials = _trials(root, name, zero_us) if len(recordings) == 1 else ()
     return [
         replace(
             each,
-            showings=each.showings or showings,
+            trials=each.trials or trials,
             has_onsets=sidecar.get("MeasuredOnsets", True),
             source=source,
             group=person.get("group"),
@@ -234,35 +238,70 @@ def _geometry(shown_on: dict[str, Any]) -> Geometry:
     )
 
 
-def _showings(root: Path, name: Path, zero_us: int) -> tuple[Showing, ...]:
+def _trials(root: Path, name: Path, zero_us: int) -> tuple[Trial[Media], ...]:
+    """Each row of the events that has an image is a presentation, and most begin a trial."""
     task = next((part[5:] for part in name.name.split("_") if part.startswith("task-")), None)
-    showings = []
+    variables = {"task": "task"} | {
+        about.get("LongName", column): spelling(column)
+        for column, about in _sidecar(root, name, "events").items()
+        if column.startswith(VARIABLE)
+    }
+    trials: list[Trial[Media]] = []
     for path in _inherited(root, name, "events.tsv")[-1:]:
-        for row in (row for row in _rows(path, "onset") if "stim_file" in row):
-            onset_s, duration_s = number(row.get("onset")), number(row.get("duration"))
-            if onset_s is None or duration_s is None or duration_s < 0:
-                raise GazelabError(f"{path}: {row['stim_file']} has no onset or no duration.")
-            onset_us, image = (
-                zero_us + round(onset_s * 1e6),
-                inside(root / "stimuli", row["stim_file"]),
-            )
-            count = number(row.get("count"))
-            showing = Showing(
-                media=row["stim_file"],
-                onset_us=onset_us,
-                offset_us=onset_us + round(duration_s * 1e6),
-                rect=rect_of([row.get(f"image_{edge}") for edge in RECT_LABELS]),
-                task=row.get("task", task),
-                scene=row.get("scene"),
-                modality=row.get("modality"),
-                image=image
-                if image.is_file() and image.name.lower().endswith(IMAGE_SUFFIXES)
-                else None,
-                interrupted=_yes(row, "interrupted"),
+        for row in ({"task": task} | row for row in _rows(path, "onset") if "stim_file" in row):
+            shown = _presentation(root, path, row, zero_us)
+            goes_on = trials and (_whole(row, "place_in_trial") or 1) > 1
+            earlier = trials.pop().presentations if goes_on else ()
+            trial = Trial(
+                (*earlier, shown),
+                frozendict(
+                    {key: row[column] for key, column in variables.items() if row.get(column)}
+                ),
+                _responses(row, shown),
                 eyes=tuple(row.get("eyes", "").split()) or None,
                 accuracy_deg=number(row.get("accuracy")),
-                drift_deg=number(row.get("drift")),
-                response=None if count is None else int(count),
+                calibration_concerns=tuple(
+                    filter(None, row.get("calibration_concerns", "").split("; "))
+                ),
             )
-            showings.append(showing)
-    return tuple(sorted(showings, key=lambda showing: showing.onset_us))
+            trials.append(trial)
+    return tuple(sorted(trials, key=lambda trial: trial.onset_us))
+
+
+def _presentation(root: Path, path: Path, row: dict[str, Any], zero_us: int) -> Presentation[Media]:
+    onset_s, duration_s = number(row.get("onset")), number(row.get("duration"))
+    if onset_s is None or duration_s is None or duration_s < 0:
+        raise GazelabError(f"{path}: {row['stim_file']} has no onset or no duration.")
+    onset_us, file = zero_us + round(onset_s * 1e6), inside(root / "stimuli", row["stim_file"])
+    media = Media(
+        row["stim_file"],
+        rect_of([row.get(f"image_{edge}") for edge in RECT_LABELS]),
+        row.get("scene"),
+        row.get("modality"),
+        file if file.is_file() and file.name.lower().endswith(IMAGE_SUFFIXES) else None,
+    )
+    return Presentation(
+        media,
+        onset_us,
+        offset_us=onset_us + round(duration_s * 1e6),
+        interrupted=_yes(row, "interrupted"),
+        drift_deg=number(row.get("drift")),
+        frames=_whole(row, "frames_shown"),
+        late_frames=_whole(row, "frames_late"),
+    )
+
+
+def _whole(row: dict[str, Any], column: str) -> int | None:
+    value = number(row.get(column))
+    return int(value) if value is not None and 0 <= value <= 1e9 else None
+
+
+def _responses(row: dict[str, Any], shown: Presentation[Media]) -> tuple[Response, ...]:
+    """`count_by` alone says that none was given. A count without a time came at the offset."""
+    count, after_s = number(row.get("count")), number(row.get("count_time"))
+    if count is None and "count_by" not in row:
+        return ()
+    onset_us, offset_us = span_us(shown)
+    time_us = offset_us if after_s is None else onset_us + round(after_s * 1e6)
+    by: Person = "participant" if row.get("count_by") == "participant" else "operator"
+    return (Response("count", None if count is None else int(count), time_us, by),)

@@ -1,38 +1,61 @@
 """What every reader returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from frozendict import frozendict
 from numpy.typing import NDArray
 
 from gazelab.geometry import Rect, Screen
+from gazelab.protocols.steps import ImageId
 from gazelab.session.gaze import Gaze, gaze_of, measured_rate_hz
 from gazelab.session.info import Device, Source
+from gazelab.session.trials import PlacedImage, Presentation, Trial
 
 Columns = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Showing:
-    """One stimulus on the screen, as the file tells it. What the file does not say is None."""
+class Media:
+    """What a file says of a stimulus. The rest is None, until an import has worked it out."""
 
-    media: str
-    onset_us: int
-    offset_us: int
+    name: str
     rect: Rect | None = None
-    task: str | None = None
     scene: str | None = None
     modality: str | None = None
-    image: Path | None = None
-    """The image file, where the recording came with it."""
-    interrupted: bool = False
-    eyes: tuple[str, ...] | None = None
-    accuracy_deg: float | None = None
-    drift_deg: float | None = None
-    response: int | None = None
+    file: Path | None = None
+    """The image, where the recording came with it."""
+
+    @property
+    def image(self) -> ImageId:
+        """Only of a stimulus that an import has matched."""
+        assert self.scene
+        assert self.modality
+        return ImageId(self.scene, self.modality)
+
+    @property
+    def placed(self) -> PlacedImage:
+        """Only of a stimulus that an import has matched and placed."""
+        assert self.rect
+        return PlacedImage(self.image, self.rect)
+
+
+def span_us(shown: Presentation[Media]) -> tuple[int, int]:
+    """The onset and the offset. In a recording, every presentation has both."""
+    assert shown.offset_us is not None
+    return shown.onset_us, shown.offset_us
+
+
+def duration_s(shown: Presentation[Media]) -> float:
+    onset_us, offset_us = span_us(shown)
+    return (offset_us - onset_us) / 1e6
+
+
+def trial_span_us(trial: Trial[Media]) -> tuple[int, int]:
+    return trial.onset_us, span_us(trial.presentations[-1])[1]
 
 
 @dataclass(frozen=True)
@@ -48,7 +71,7 @@ class Recording:
     device: Device
     columns: Columns = field(repr=False)
     """Those of a session's `gaze.tsv` or, for ready fixations, `fixations.tsv`, without `run`."""
-    showings: tuple[Showing, ...] = field(repr=False)
+    trials: tuple[Trial[Media], ...] = field(repr=False)
     unnamed: bool = False
     """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False
@@ -77,14 +100,40 @@ class Recording:
             return self.device.rate_hz
         return round(measured_rate_hz(self.time_us / 1e6), 1) or None
 
-    def rows_of(self, showing: Showing) -> slice:
-        return slice(*np.searchsorted(self.time_us, (showing.onset_us, showing.offset_us)))
+    @property
+    def showings(self) -> list[Presentation[Media]]:
+        """The presentations of all its trials."""
+        return [shown for trial in self.trials for shown in trial.presentations]
+
+    @property
+    def media(self) -> list[Media]:
+        """Each stimulus once, in the order in which they were first shown."""
+        return list(dict.fromkeys(shown.stimulus for shown in self.showings))
+
+    def with_media(self, better: Mapping[Media, Media]) -> "Recording":
+        """With more known of its stimuli. Any that `better` lacks go, as do trials of only such."""
+        trials = []
+        for trial in self.trials:
+            kept = (shown for shown in trial.presentations if shown.stimulus in better)
+            if shown := tuple(replace(each, stimulus=better[each.stimulus]) for each in kept):
+                trials.append(replace(trial, presentations=shown))
+        return replace(self, trials=tuple(trials))
+
+    def with_tasks(self, task_of: Callable[[Trial[Media]], str]) -> "Recording":
+        trials = (
+            replace(trial, variables=frozendict(trial.variables, task=task_of(trial)))
+            for trial in self.trials
+        )
+        return replace(self, trials=tuple(trials))
+
+    def rows_between(self, start_us: int, end_us: int) -> slice:
+        return slice(*np.searchsorted(self.time_us, (start_us, end_us)))
 
     def gaze(self) -> Gaze:
         """The samples exactly as the analysis would get them from an imported session."""
         gaze = gaze_of(self.columns, self.screen, self.device.display_area)
-        for showing in self.showings:
+        for trial in self.trials:
             for eye, px in gaze.eyes_px.items():
-                if showing.eyes and eye not in showing.eyes:
-                    px[self.rows_of(showing)] = np.nan
+                if trial.eyes and eye not in trial.eyes:
+                    px[self.rows_between(*trial_span_us(trial))] = np.nan
         return gaze

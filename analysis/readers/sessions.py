@@ -1,5 +1,6 @@
 """gazelab's own session folders, as recordings."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.files import inside
+from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
@@ -21,7 +23,7 @@ from gazelab.session.gaze import (
     sittings_areas,
 )
 from gazelab.session.imported import has_onsets, screen_of
-from gazelab.session.trials import Trial
+from gazelab.session.trials import Presentation, Trial
 from gazelab.stimuli.scenes import read_scenes
 
 _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]
@@ -32,7 +34,7 @@ def read(folder: Path, hints: Hints) -> list[Recording]:
     """A session's runs, with their images if the session lies in its study."""
     stimuli = folder.resolve().parent.parent / "stimuli"
     images = {
-        (scene, modality): inside(stimuli, image.file)
+        ImageId(scene, modality): inside(stimuli, image.file)
         for scene, listed in read_scenes(stimuli).items()
         for modality, image in listed.images.items()
     }
@@ -50,7 +52,7 @@ def read(folder: Path, hints: Hints) -> list[Recording]:
 
 def runs_of(
     session: Session,
-    images: dict[tuple[str, str], Path] | None = None,
+    images: Mapping[ImageId, Path] | None = None,
     *,
     positions_only: bool = False,
 ) -> dict[int, Recording]:
@@ -84,8 +86,8 @@ def runs_of(
             screen=screen_of(session, run),
             device=info.device.model_copy(update=tracker),
             columns=columns,
-            showings=tuple(
-                _showing(session, trial, int(own[clock][-1]), images or {}) for trial in trials
+            trials=tuple(
+                _as_read(session, trial, int(own[clock][-1]), images or {}) for trial in trials
             ),
             has_onsets=has_onsets(session, run),
             source=info.source,
@@ -96,20 +98,13 @@ def runs_of(
     return recordings
 
 
-def _showing(
-    session: Session, trial: Trial, last_us: int, images: dict[tuple[str, str], Path]
-) -> Showing:
-    scene, modality, task = trial.cell
-    offset_us = trial.offset_us
-    if offset_us is None:  # The program died during it.
-        planned_us = round(session.protocol.tasks[task].duration_s * 1e6)
-        offset_us = max(trial.onset_us, min(trial.onset_us + planned_us, last_us))
-    return Showing(
-        *(f"{scene}_{modality}", trial.onset_us, offset_us, trial.rect, task, scene, modality),
-        image=images.get((scene, modality)),
-        interrupted=trial.interrupted,
-        eyes=trial.eyes,
-        accuracy_deg=trial.accuracy_deg,
-        drift_deg=trial.drift_deg,
-        response=trial.response,
-    )
+def _as_read(
+    session: Session, trial: Trial, last_us: int, files: Mapping[ImageId, Path]
+) -> Trial[Media]:
+    presentations = []
+    for shown in trial.presentations:
+        image = shown.stimulus.image
+        media = Media("_".join(image), shown.stimulus.rect, *image, files.get(image))
+        known = {"stimulus": media, "offset_us": session.end_us(trial, shown, last_us)}
+        presentations.append(Presentation(**vars(shown) | known))
+    return Trial(**vars(trial) | {"presentations": tuple(presentations)})

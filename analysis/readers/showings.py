@@ -1,21 +1,23 @@
 """When each stimulus was on the screen: from a column or from messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from frozendict import frozendict
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.cells import Kind, is_lost, number
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.recording import Showing
+from gazelab.analysis.readers.recording import Media
 from gazelab.errors import GazelabError
 from gazelab.files import fold
 from gazelab.geometry import Rect
+from gazelab.session.trials import Presentation, Trial
 
 TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
 RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
@@ -46,15 +48,15 @@ def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.Integers:
 
 def from_column(
     rows: pd.DataFrame, start_us: Times, end_us: Times, marks_us: Times
-) -> list[Showing]:
-    """A showing for each stretch of rows with one stimulus, widened to the marks around it."""
+) -> list[Trial[Media]]:
+    """A trial for each stretch of rows with one stimulus, widened to the marks around it."""
     edges = [0, *(np.flatnonzero(np.diff(trial_codes(rows))) + 1), len(rows)]
     names = [name for name in (*TRIAL_LABELS, *RECT_LABELS) if name in rows]
     labels = [
         dict(zip(names, cells, strict=True))
         for cells in zip(*(rows[name].array.take(edges[:-1]) for name in names), strict=True)
     ]
-    showings = []
+    trials = []
     for (first, stop), label in zip(pairwise(edges), labels, strict=True):
         onset_us, offset_us = int(start_us[first]), int(end_us[stop - 1])
         earlier_us = start_us[first - 1] if first else -np.inf
@@ -64,14 +66,18 @@ def from_column(
         onset_us = int(before[-1]) if len(before) else onset_us
         offset_us = int(after[0] if len(after) else min(offset_us, later_us))
         if label["stimulus"] and offset_us > onset_us:
-            showings.append(showing_of(label, onset_us, offset_us))
-    return showings
+            trials.append(trial_of(label, onset_us, offset_us))
+    return trials
 
 
-def showing_of(label: dict[Any, Any], onset_us: int, offset_us: int) -> Showing:
-    task, modality = label.get("task") or None, label.get("modality") or None
+def trial_of(
+    label: Mapping[Any, Any], onset_us: int, offset_us: int, *, interrupted: bool = False
+) -> Trial[Media]:
+    """A trial of one presentation, from a row's `TRIAL_LABELS` and `RECT_LABELS`."""
     rect = rect_of([label.get(name) for name in RECT_LABELS])
-    return Showing(label["stimulus"], onset_us, offset_us, rect, task, modality=modality)
+    media = Media(label["stimulus"], rect, modality=label.get("modality") or None)
+    variables = frozendict({"task": label["task"]} if label.get("task") else {})
+    return Trial((Presentation(media, onset_us, offset_us, interrupted),), variables)
 
 
 def rect_of(cells: Sequence[object]) -> Rect | None:
@@ -89,8 +95,10 @@ def rect_of(cells: Sequence[object]) -> Rect | None:
     return Rect(*values) if len(values) == 4 and min(values[2:]) > 0 else None
 
 
-def from_messages(messages: Sequence[tuple[int, str]], hints: Hints, end_us: int) -> list[Showing]:
-    """A showing from each onset message to the next offset message, or else the next onset."""
+def from_messages(
+    messages: Sequence[tuple[int, str]], hints: Hints, end_us: int
+) -> list[Trial[Media]]:
+    """A trial from each onset message to the next offset message, or else the next onset."""
     if "{image}" not in hints.onset_message:
         raise GazelabError("--onset-message must hold {image}, as in 'onset_{image}'.")
     onset, offset = _pattern(hints.onset_message), _pattern(hints.offset_message)
@@ -102,7 +110,9 @@ def from_messages(messages: Sequence[tuple[int, str]], hints: Hints, end_us: int
     ends = any(image is None for _, image in marks)
     return [
         # Where offsets are sent at all, a trial without one was broken off.
-        Showing(image, onset_us, offset_us, interrupted=ends and following is not None)
+        trial_of(
+            {"stimulus": image}, onset_us, offset_us, interrupted=ends and following is not None
+        )
         for (onset_us, image), (offset_us, following) in pairwise([*marks, (end_us, "")])
         if image and offset_us > onset_us
     ]

@@ -23,11 +23,12 @@ from gazelab.analysis.readers.assemble import (
 from gazelab.analysis.readers.cells import Kind, number
 from gazelab.analysis.readers.headers import AXES
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
-from gazelab.analysis.readers.recording import Recording, Showing
+from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.analysis.readers.showings import RECT_LABELS, from_column, kind_of, trial_codes
 from gazelab.analysis.readers.table import Table, squash
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, DisplayArea
+from gazelab.session.trials import Trial
 
 # Each version spells the screen's frame its own way, or not at all.
 _PX, _MM = ("", "DACSpx", "RCSpx", "ADCSpx", "px"), ("DACSmm", "RCSmm", "ADCSmm")
@@ -205,7 +206,7 @@ def _recordings(
     if unit is None:  # Pro Lab 1.x writes either unit under the same header.
         unit = "us" if clocks.typical_step(rows["time"].to_numpy()) > 200 else "ms"
     if frame.startswith("fixation"):
-        facts = replace(facts, showings=_showings(rows, unit, str(facts.path)))
+        facts = replace(facts, trials=_trials(rows, unit, str(facts.path)))
         rows = _fixations(rows, unit, str(facts.path))
     device = Device(model="Tobii", display_area=area)
     facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
@@ -296,7 +297,7 @@ def _display_area(rows: pd.DataFrame, screen_px: tuple[int, int] | None) -> Disp
     )
 
 
-def _showings(rows: pd.DataFrame, unit: str, where: str) -> list[Showing]:
+def _trials(rows: pd.DataFrame, unit: str, where: str) -> list[Trial[Media]]:
     """The trials by their samples, since an image's onset lies within a fixation or between two."""
     if "stimulus" not in rows or rows.empty:
         return []

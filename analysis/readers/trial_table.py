@@ -10,18 +10,19 @@ import pandas as pd
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.headers import Column, candidates, match_roles
 from gazelab.analysis.readers.hints import US_PER_UNIT
-from gazelab.analysis.readers.recording import Showing
-from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, Times, kind_of, showing_of
+from gazelab.analysis.readers.recording import Media
+from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, Times, kind_of, trial_of
 from gazelab.analysis.readers.table import Table, open_tables
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold
+from gazelab.session.trials import Trial
 
 _ADVICE = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
 _OF_IMAGE = re.compile(r"(?i)^(stim(ulus)?|image|img|picture)[\W_]*(?=onset|start|offset|end|dur)")
 _SHORTEST_US = 100_000  # No fixation follows the first in less.
 
 
-def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Showing]:
+def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Trial[Media]]:
     """The trials of the `participant` and `recording` in `names`, in order."""
     table = open_tables(path, _is_header, _ADVICE)[0]
     roles = _roles(table, ("time", "end", "duration", *names, *TRIAL_LABELS, *RECT_LABELS))
@@ -41,7 +42,7 @@ def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Sh
     rows = rows.sort_values("time", kind="stable")
     onset_us, last_us = (clocks.to_us(rows[n].to_numpy(), units[n], table.where) for n in times)
     offset_us = _offsets(onset_us, last_us if "end" in roles else onset_us + last_us, table.where)
-    return list(map(showing_of, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist()))
+    return list(map(trial_of, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist()))
 
 
 def _roles(table: Table, needed: Sequence[str]) -> dict[str, Column]:

@@ -77,3 +77,9 @@ def snapshot(folder):
     """Every file's hash and every folder, but for the locks."""
     paths = (path for path in folder.rglob("*") if ".locks" not in path.parts)
     return {path: path.is_file() and sha256(path) for path in paths}
+
+
+def seen(trial):
+    """The scene, modality and task of a session's trial of one image."""
+    [shown] = trial.presentations
+    return (*shown.stimulus.image, trial.task)

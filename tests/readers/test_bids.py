@@ -16,9 +16,12 @@ from gazelab.analysis.bids import export_bids
 from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
+from gazelab.session.events import event_line
 from gazelab.session.info import write_info
+from gazelab.session.trial_events import events_of
+from gazelab.session.trials import Presentation, Response, Trial
 from gazelab.study import Study
-from tests.readers.recordings import SCREEN, assert_found, pictures, samples, saved
+from tests.readers.recordings import SCREEN, assert_found, pictures, samples, saved, seen
 from tests.studies import make_study, vehicles
 
 
@@ -119,8 +122,7 @@ def test_it_imports_back_to_the_same_sessions(dataset, study, tmp_path, designed
         for name in ("participant", "group", "source", "screen", "stimulus_hashes"):
             assert getattr(new.info, name) == getattr(old.info, name)
         assert bool(new.info.excluded) == bool(old.info.excluded)
-        for a, b in zip(old.trials, new.trials, strict=True):
-            assert vars(b) == vars(a) | {"frames": None, "late_frames": None}
+        assert new.trials == old.trials
         for method in ("adaptive", "tobii-ivt"):
             before, after = (
                 fixations_of(read_recordings(s.folder), method=method) for s in (old, new)
@@ -128,6 +130,39 @@ def test_it_imports_back_to_the_same_sessions(dataset, study, tmp_path, designed
             assert len(before) > 50
             pd.testing.assert_frame_equal(after, before, rtol=0, atol=1e-6)
     assert vehicles(Study.open(tmp_path / "back").scenes["s01"]) == vehicles(study.scenes["s01"])
+
+
+def test_all_that_a_trial_holds_comes_back(tmp_path):
+    images = pictures(tmp_path / "images", "a.png", "b.png")
+    gaze = saved(tmp_path / "P1.csv", samples().assign(image=np.repeat(["a", "b"], 100)))
+    [session] = import_recordings(tmp_path / "study", gaze, images=images, **SCREEN).sessions
+    a, b = (shown.stimulus for _, shown in session.presentations)
+    trials = [
+        Trial(
+            (
+                Presentation(a, 5_000_000, 5_400_000, False, 0.25, 24, 1),
+                Presentation(b, 5_500_000, 6_000_000),
+            ),
+            {"task": "free_viewing", "Cue side": "left", "cue_side": "007", "onset": "früh"},
+            (Response("count", 0, 6_100_123, "participant"),),
+            number=1,
+            eyes=("combined",),
+            accuracy_deg=2.5,
+            calibration_concerns=("left eye: 2.5° off, past 1°", "2 points have no gaze"),
+        ),
+        Trial(
+            (Presentation(b, 6_200_000, 6_900_000, interrupted=True),),
+            {"task": "free_viewing"},
+            (Response("count", None, 6_950_000),),
+            number=2,
+        ),
+    ]
+    lines = "".join(event_line(**event) for event in events_of(trials))
+    (session.folder / "events.jsonl").write_text(lines, encoding="utf-8")
+    dataset = export_bids(tmp_path / "study", tmp_path / "dataset").folder
+    for name, source in (("from BIDS", dataset), ("from the session", session.folder)):
+        assert import_recordings(tmp_path / name, source).sessions[0].trials == trials
+    assert validator_issues(dataset, tmp_path) == []
 
 
 def test_imported_samples_and_fixations_under_awkward_names(tmp_path):
@@ -177,7 +212,7 @@ def test_another_programs_dataset_with_inherited_sidecars(tmp_path):
     assert_found(fixations_of([recording]))
     [session] = import_recordings(tmp_path / "study", tmp_path).sessions
     assert (session.info.participant, session.info.screen.distance_mm) == ("07", 600)
-    assert [(*t.cell, t.onset_us) for t in session.trials] == [("cat", "rgb", "look", 5_750_000)]
+    assert [(*seen(t), t.onset_us) for t in session.trials] == [("cat", "rgb", "look", 5_750_000)]
     events.write_text("onset\tduration\tstim_file\n0\t1\t../../cat.png\n")
     with pytest.raises(GazelabError, match="lies outside"):
         read_recordings(path)

@@ -11,7 +11,7 @@ from gazelab.analysis import analyze
 from gazelab.analysis.bids import export_bids
 from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
-from tests.readers.recordings import SCREEN, pictures, samples, saved
+from tests.readers.recordings import SCREEN, pictures, samples, saved, seen
 from tests.readers.test_bids import validator_issues
 from tests.studies import make_study
 
@@ -136,7 +136,7 @@ def test_a_long_pause_between_trials_starts_a_new_run(tmp_path):
     dataset = exported(tmp_path, pd.concat(parts))
     assert [len(rows_and_rate(path)[0]) for path in dataset.rglob("*.gz")] == [200, 200]
     [session] = import_recordings(tmp_path / "back", dataset).sessions
-    assert [(t.run, t.cell.scene, t.onset_us) for t in session.trials] == [
+    assert [(t.run, seen(t)[0], t.onset_us) for t in session.trials] == [
         (1, "a", 5e6),
         (2, "b", 3e9),
     ]

@@ -147,7 +147,7 @@ def test_named_columns_win_in_a_pro_lab_export(tmp_path):
     recording = read(tmp_path, rows, columns=columns)
     expected = rows.query("Sensor == 'Eye Tracker'")
     np.testing.assert_allclose(gaze_px(recording), expected[[*own]].where(expected["ok"] == 1))
-    assert [(each.media, each.onset_us) for each in recording.showings] == [("a.png", 8e6)]
+    assert [(each.stimulus.name, each.onset_us) for each in recording.showings] == [("a.png", 8e6)]
 
 
 @pytest.mark.parametrize(

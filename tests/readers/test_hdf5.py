@@ -74,7 +74,9 @@ def test_titta(tmp_path, store):
     assert (recording.participant, recording.device.rate_hz) == ("P3", 100)
     assert list(vars(recording.screen).values()) == [1920, 1080, 528, 297, 630]
     assert np.isnan(recording.gaze().eyes_px["right"]).all()
-    assert [(s.media, s.onset_us, s.offset_us, s.interrupted) for s in recording.showings] == [
+    assert [
+        (s.stimulus.name, s.onset_us, s.offset_us, s.interrupted) for s in recording.showings
+    ] == [
         ("im1.jpeg", 5_100_000, 6_000_000, False),
         ("im1.jpeg", 6_200_000, 7_000_000, True),
     ]
@@ -136,7 +138,7 @@ def test_iohub(tmp_path, types):
         **SCREEN,
     )
     assert recording.participant == "P9"
-    assert [(s.media, s.onset_us, s.offset_us) for s in recording.showings] == [
+    assert [(s.stimulus.name, s.onset_us, s.offset_us) for s in recording.showings] == [
         ("cat.png", 5_250_000, 6_500_000)
     ]
     assert_found(fixations_of([recording]))

@@ -10,7 +10,7 @@ from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
-from gazelab.protocols.schedule import schedule
+from gazelab.protocols.schedule import scheduled_trials
 from gazelab.protocols.yaml.edit import editing
 from gazelab.store.locks import locked
 from gazelab.study import Study, participants
@@ -24,6 +24,7 @@ from tests.readers.recordings import (
     pro_lab,
     samples,
     saved,
+    seen,
     snapshot,
 )
 from tests.studies import make_study
@@ -86,8 +87,8 @@ def test_a_new_study_invents_nothing(gazelab, tmp_path, images):
     study = Study.open(tmp_path / "study")
     [session] = study.sessions()
     assert session.info.participant.startswith("Zoë-2")
-    assert [(t.onset_us, t.offset_us) for t in session.trials] == [(4e6, 6e6), (7e6, 9e6)]
-    assert session.trials[0].rect == Rect(320, 60, 1280, 960)
+    assert [(s.onset_us, s.offset_us) for _, s in session.presentations] == [(4e6, 6e6), (7e6, 9e6)]
+    assert session.trials[0].presentations[0].stimulus.rect == Rect(320, 60, 1280, 960)
     assert study.protocol.screen.geometry == session.info.screen
     text = study.protocol_file.read_text(encoding="utf-8")
     assert not any(word in text for word in ("consent", "debrief", "questions", "instructions:"))
@@ -124,7 +125,7 @@ def test_later_files_add_to_participants_and_to_the_design(bring, tmp_path):
     bring(only_left.assign(image="b.png"), "more.csv", participant="p1", task="search", **unstated)
     study = Study.open(tmp_path / "study")
     first, second = study.sessions()
-    assert [(t.run, *t.cell) for t in first.trials] == [
+    assert [(t.run, *seen(t)) for t in first.trials] == [
         (1, "a", "rgb", "free_viewing"),
         (2, "b", "rgb", "search"),
     ]
@@ -209,7 +210,7 @@ def test_placement_is_asked_for(bring, images, placement, rect):
     with pytest.raises(GazelabError, match="--placement fit"):
         bring(rows)
     [session] = bring(rows, placement=placement, coordinates="image-px").sessions
-    assert session.trials[0].rect == rect
+    assert session.trials[0].presentations[0].stimulus.rect == rect
     expected = rect.left_px + rect.width_px / 4, rect.top_px + rect.height_px * 3 / 4
     np.testing.assert_allclose(fixations_of(read_recordings(session.folder)), [(0, 0.3, *expected)])
 
@@ -219,7 +220,7 @@ def test_what_names_no_image_is_asked_for(bring):
         bring(samples())
     with pytest.raises(GazelabError, match=r"no image for any of the stimuli: z\.png"):
         bring(samples().assign(image="z.png"))
-    assert bring(samples(), image="b.png").sessions[0].trials[0].cell.scene == "b"
+    assert bring(samples(), image="b.png").sessions[0].images_shown[0].scene == "b"
 
 
 def test_two_images_of_one_name_are_never_mixed(bring, images):
@@ -234,7 +235,7 @@ def test_two_images_of_one_name_are_never_mixed(bring, images):
     [session] = bring(
         samples().assign(image=np.repeat(["a.png", "a.jpg"], 100)), media=media
     ).sessions
-    assert [trial.cell.modality for trial in session.trials] == ["rgb", "event"]
+    assert [seen(trial)[1] for trial in session.trials] == ["rgb", "event"]
 
 
 @pytest.fixture
@@ -243,8 +244,8 @@ def paper(tmp_path):
 
 
 def as_shown(study, group):
-    cells = schedule(study.protocol, group, seed=1)
-    return cells, [f"{cell.scene}_{cell.modality}.png" for cell in cells]
+    cells = tuple((*t.images[0], t.task) for t in scheduled_trials(study.protocol, group, seed=1))
+    return cells, [f"{scene}_{modality}.png" for scene, modality, _ in cells]
 
 
 def test_the_papers_design_recorded_in_pro_lab(paper, tmp_path):
@@ -253,7 +254,7 @@ def test_the_papers_design_recorded_in_pro_lab(paper, tmp_path):
     imported = import_recordings(paper.folder, saved(tmp_path / "all.csv", pd.concat(rows)))
     for session, group in zip(imported.sessions, "BADC", strict=True):
         assert session.info.group == group
-        assert tuple(trial.cell for trial in session.trials) == as_shown(paper, group)[0]
+        assert tuple(seen(trial) for trial in session.trials) == as_shown(paper, group)[0]
         assert changed_procedure(paper, session) == changed_images(paper, session) == []
     assert paper.protocol_file.read_bytes() == before
     assert any("protocol says 7 s" in note for note in imported.notes)
@@ -266,7 +267,7 @@ def test_half_a_session_could_be_of_two_groups(gazelab, paper, tmp_path):
         "does not see" in gazelab("import", paper.folder, path, "--group", "C", fails=True).stderr
     )
     gazelab("import", paper.folder, path, "--group", "p1=b")
-    assert {trial.cell.task for trial in paper.sessions()[0].trials} == {"counting"}
+    assert {trial.task for trial in paper.sessions()[0].trials} == {"counting"}
 
 
 def test_media_under_other_names(bring, paper, images):
@@ -276,7 +277,7 @@ def test_media_under_other_names(bring, paper, images):
     rows = pro_lab(["s01.png", "street.png", "event\\s11.png", "a.png"])
     [session] = bring(rows, media={"s01": "s01:rgb"}, task="Free viewing").sessions
     assert session.info.group == "A"
-    assert [t.cell[:2] for t in session.trials] == [
+    assert [seen(t)[:2] for t in session.trials] == [
         ("s01", "rgb"),
         ("s02", "rgb"),
         ("s11", "event"),

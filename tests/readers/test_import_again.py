@@ -18,7 +18,7 @@ from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
-from tests.readers.recordings import pictures, pro_lab, samples, saved, snapshot
+from tests.readers.recordings import pictures, pro_lab, samples, saved, seen, snapshot
 from tests.studies import make_study
 
 SIZE = 800, 600
@@ -74,7 +74,7 @@ def bring_real(gazelab, data, study):
 
 def shown(study):
     sessions = Study.open(study).sessions()
-    return {s.info.participant: [trial.cell.scene for trial in s.trials] for s in sessions}
+    return {s.info.participant: [seen(trial)[0] for trial in s.trials] for s in sessions}
 
 
 def test_a_picture_of_another_folder_has_no_image(bring_real, data, study, tmp_path):
@@ -133,7 +133,7 @@ def test_one_file_does_not_stand_for_two_stimuli(bring, study, tmp_path):
     assert any("make no trials: 1.jpg" in note for note in notes)
     rows = [viewing("P2", "2", n).assign(modality=m) for n, m in enumerate(("event", "rgb"), 3)]
     bring(pd.concat(rows), images=pictures(tmp_path / "rgb", "2.png", size=SIZE))
-    cells = [trial.cell[:2] for each in Study.open(study).sessions() for trial in each.trials]
+    cells = [seen(trial)[:2] for each in Study.open(study).sessions() for trial in each.trials]
     assert cells == [("1", "rgb"), ("2", "rgb")]
 
 
@@ -293,7 +293,9 @@ def test_a_session_with_a_fingerprint_is_recognised_and_loses_it(gazelab, bring,
     info = json.loads((path := session.folder / "session.json").read_text())
     mark = hashlib.sha256(b"Jane Doe").hexdigest()
     run = {"format": "table of fixations", "fingerprint": mark, "distance_mm": 600}
-    path.write_text(json.dumps(info | {"imported": {"runs": [run | {"has_onsets": False}]}}))
+    path.write_text(
+        json.dumps(info | {"format": 1, "imported": {"runs": [run | {"has_onsets": False}]}})
+    )
     gazelab("participant", "rename", study, "Jane Doe", "P1")
     assert mark not in (study / "sessions" / "P1" / "session.json").read_text()
     assert bring(session_of("Jane Doe")).unchanged == ("P1",)

@@ -33,7 +33,7 @@ def assert_clean(recordings):
     np.testing.assert_array_equal(recording.time_us, CLEAN["time_ms"] * 1000)
     np.testing.assert_allclose(recording.gaze().eyes_px["combined"], CLEAN[["x_px", "y_px"]])
     [showing] = recording.showings
-    assert (showing.media, showing.onset_us, showing.offset_us) == ("a, b.png", 5e6, 7e6)
+    assert (showing.stimulus.name, showing.onset_us, showing.offset_us) == ("a, b.png", 5e6, 7e6)
 
 
 HEADER, _, ROWS = text().partition("\n")
@@ -226,14 +226,17 @@ def test_clocks_that_start_again_are_separate_runs(tmp_path, shuffled):
     rows = pd.concat([samples(seed=n).assign(image=name) for n, name in enumerate("ab")])
     rows = rows.sample(frac=1, random_state=0) if shuffled else rows
     recordings = read(tmp_path, rows.to_csv())
-    assert sorted(each.showings[0].media for each in recordings) == ["a", "b"]
+    assert sorted(each.showings[0].stimulus.name for each in recordings) == ["a", "b"]
     for recording in recordings:
         assert_found(fixations_of([recording]))
 
 
 def test_an_image_shown_twice_on_one_clock_makes_two_showings(tmp_path):
     [recording] = read(tmp_path, samples().assign(image=np.repeat(list("abab"), 50)).to_csv())
-    shown = [(each.media, each.onset_us / 1e6, each.offset_us / 1e6) for each in recording.showings]
+    shown = [
+        (each.stimulus.name, each.onset_us / 1e6, each.offset_us / 1e6)
+        for each in recording.showings
+    ]
     assert shown == [("a", 5, 5.5), ("b", 5.5, 6), ("a", 6, 6.5), ("b", 6.5, 7)]
 
 
@@ -242,7 +245,7 @@ def test_fixations_without_onsets_follow_each_other_in_their_own_order(tmp_path)
     [recording] = read(tmp_path, rows)
     expected = [[0, 0.1, 10, 5], [0.1, 0.2, 20, 5], [0.3, 0.3, 30, 5]]
     np.testing.assert_allclose(fixations_of([recording]), expected)
-    shown = [(each.media, each.onset_us, each.offset_us) for each in recording.showings]
+    shown = [(each.stimulus.name, each.onset_us, each.offset_us) for each in recording.showings]
     assert shown == [("a", 0, 300_000), ("b", 300_000, 600_000)]
 
 

@@ -80,7 +80,10 @@ def test_samples_trial_and_placement_are_the_files_own(data):
     eye_mm = rows[[f"Eye position right {axis} (RCSmm)" for axis in "XYZ"]]
     np.testing.assert_allclose(gaze.origins_mm["right"], eye_mm, atol=0.1)
     [showing] = recording.showings
-    assert (showing.media, showing.rect) == ("bear_raindeer.jpg", Rect(260, -160, 1400, 1400))
+    assert (showing.stimulus.name, showing.stimulus.rect) == (
+        "bear_raindeer.jpg",
+        Rect(260, -160, 1400, 1400),
+    )
     assert (showing.onset_us, showing.offset_us) == (98_821_000, 120_812_000)
 
 
@@ -125,7 +128,7 @@ def test_any_choice_of_columns(tmp_path, without):
     rows = pro_lab(["a.png", "b.png"]).drop(columns=without)
     [recording] = read_recordings(saved(tmp_path / "export.tsv", rows, sep="\t"), **SCREEN)
     assert recording.gaze().valid.sum() == 400
-    assert [each.media for each in recording.showings] == ["a.png", "b.png"]
+    assert [each.stimulus.name for each in recording.showings] == ["a.png", "b.png"]
     assert recording.showings[1].onset_us == (4_004_000 if "Event" in without else 4_000_000)
     assert_found(fixations_of([recording])[:4], start_s=1)
 
@@ -137,7 +140,7 @@ def test_fixation_points_are_not_split_by_events_nor_taken_from_the_raw_filter(d
     )
     [recording] = read_recordings(saved(tmp_path / "a.csv", rows), **SCREEN)
     assert fixations_of([recording]).to_numpy().tolist() == [[0, 0.06, 5, 6]]
-    assert [showing.media for showing in recording.showings] == ["a"]
+    assert [showing.stimulus.name for showing in recording.showings] == ["a"]
     raw = pd.read_csv(data / "tobii" / "prolab_60hz_raw_filter.tsv", sep="\t")
     with pytest.raises(GazelabError, match="Raw filter"):
         read_recordings(saved(tmp_path / "a.csv", raw.filter(regex="^(?!Gaze)")), **SCREEN)
@@ -168,7 +171,10 @@ def test_recordings_that_only_their_clocks_tell_apart(tmp_path):
     rows = pd.concat([pro_lab(["a", "b"]), pro_lab(["b", "a"], seed=1)])
     rows = rows.drop(columns=["Recording name", "Presented Media name"])
     recordings = read_recordings(saved(tmp_path / "a.csv", rows), **SCREEN)
-    assert [[s.media for s in each.showings] for each in recordings] == [["a", "b"], ["b", "a"]]
+    assert [[s.stimulus.name for s in each.showings] for each in recordings] == [
+        ["a", "b"],
+        ["b", "a"],
+    ]
 
 
 def test_a_typed_quote_swallows_no_rows(tmp_path):
@@ -206,7 +212,9 @@ def test_studio_3(tmp_path):
     assert (recording.format, recording.participant) == ("Tobii Studio", "P7")
     assert list(vars(recording.screen).values()) == [1920, 1080, 528, 297, 610]
     np.testing.assert_allclose(recording.gaze().origins_mm["left"][0], (230, 97, 610))
-    assert [(s.media, s.rect) for s in recording.showings] == [("a.jpg", Rect(1, 2, 30, 40))]
+    assert [(s.stimulus.name, s.stimulus.rect) for s in recording.showings] == [
+        ("a.jpg", Rect(1, 2, 30, 40))
+    ]
     assert_found(fixations_of([recording]))
 
 

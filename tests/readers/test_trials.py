@@ -132,7 +132,11 @@ def shown_ms(tmp_path, text, gaze=None):
     (trials := tmp_path / "trials.csv").write_text(text)
     path = saved(tmp_path / "007.csv", samples() if gaze is None else gaze)
     recordings = read_recordings(path, trials=trials, **SCREEN)
-    return [(s.media, s.onset_us / 1e3, s.offset_us / 1e3) for r in recordings for s in r.showings]
+    return [
+        (s.stimulus.name, s.onset_us / 1e3, s.offset_us / 1e3)
+        for r in recordings
+        for s in r.showings
+    ]
 
 
 def test_trials_end_at_the_next_onset_and_lie_within_the_recording(tmp_path):
