@@ -1,4 +1,4 @@
-"""Exporting a study as a BIDS dataset. Reading one is in `readers.bids`."""
+"""Exporting a study as a BIDS dataset. Reading one is in `readers.formats.bids`."""
 
 from gazelab.analysis.bids.dataset import Exported, export_bids
 

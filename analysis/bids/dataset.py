@@ -14,8 +14,8 @@ from gazelab.analysis.bids import privacy
 from gazelab.analysis.bids.images import label, write_stimuli
 from gazelab.analysis.bids.runs import run_files
 from gazelab.analysis.bids.sampling import unbroken
-from gazelab.analysis.readers.bids import PARTICIPANT_COLUMNS
-from gazelab.analysis.readers.sessions import runs_of
+from gazelab.analysis.readers.formats.bids import PARTICIPANT_COLUMNS
+from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.results.spreadsheets import guarded
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.fixations.sample_clock import LONGEST_FILL_S, MOST_ADDED_TICKS, Clock
+from gazelab.analysis.fixations.sample_clock import LONGEST_FILL_S, MOST_ADDED_TICKS, SampleClock
 from gazelab.analysis.readers.clocks import MAX_RATE_HZ
 from gazelab.analysis.readers.recording import Recording, trial_span_us
 from gazelab.errors import GazelabError
@@ -90,7 +90,7 @@ def _own_rate_hz(time_s: NDArray[Any]) -> float:
     if not (span_s := steps_s[(short := steps_s < LONGEST_FILL_S)].sum()):
         return 0
     in_bursts = np.median(steps_s) < span_s / short.sum() / 4  # Then no step is the interval.
-    arrived = None if in_bursts else Clock.of(time_s).arrived
+    arrived = None if in_bursts else SampleClock.of(time_s).arrived
     ticks = short.sum() if arrived is None else np.diff(arrived)[short].sum()
     return round(float(ticks / span_s), 6)
 

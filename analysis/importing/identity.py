@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import combinations
 
 from gazelab.analysis.importing.repeats import Trail
+from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.readers.recording import Recording
-from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.session.folder import Session

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gazelab.analysis.readers.cells import number
+from gazelab.analysis.readers.tables.cells import number
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.importing.repeats import Trail, same_viewing
+from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.readers.recording import Media, Recording, span_us
-from gazelab.analysis.readers.sessions import runs_of
 from gazelab.errors import GazelabError
 from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import write_columns

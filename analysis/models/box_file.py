@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers.cells import Kind
-from gazelab.analysis.readers.table import Table, open_tables
+from gazelab.analysis.readers.tables.cells import CellKind
+from gazelab.analysis.readers.tables.table import Table, open_tables
 from gazelab.errors import GazelabError, suggest
 from gazelab.files import fold, to_id
 from gazelab.stimuli.areas.boxes import boxes_within
@@ -68,7 +68,7 @@ def _read_rows(table: Table) -> pd.DataFrame:
     # Beside corners, a width and a height are often those of the image.
     by_corners = at["right"] is not None and at["bottom"] is not None
     far = ["right", "bottom"] if by_corners else ["width", "height"]
-    kinds: dict[str, Kind] = {"scene": "label", "label": "label"}
+    kinds: dict[str, CellKind] = {"scene": "label", "label": "label"}
     roles = "scene", "label", "confidence", "left", "top", *far
     rows = table.read({role: (at[role], kinds.get(role, "number")) for role in roles})
     if rows.attrs["notes"]:

@@ -9,41 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import bids, plain, sessions, tobii_exports, tobii_sdk
+from gazelab.analysis.readers.formats import READERS, Reader
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Media, Recording
-from gazelab.analysis.readers.table import open_tables
 from gazelab.errors import GazelabError, listing
 from gazelab.files import to_id
 from gazelab.protocols.schema.methods import FixationMethod
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
-from gazelab.session.info import INFO_FILE
 
 __all__ = ["Hints", "Media", "Recording", "fixations_of", "read_recordings"]
-_TABLE_FORMATS = tobii_sdk, tobii_exports, plain
-_ADVICE = (
-    "A plain table needs the columns time_ms, x_px and y_px, or for fixations duration_ms, x_px "
-    "and y_px. Name other headers with --column, as in --column x=GazeH."
-)
 
 
-def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recording]:
+def read_recordings(
+    path: str | os.PathLike[str], *, readers: Sequence[Reader] = READERS, **hints: Any
+) -> list[Recording]:
     """Every recording in a gaze file, a session folder or a BIDS dataset.
 
     `hints` are the fields of `Hints`, such as `screen_px=(1920, 1080)`, `screen_mm=(528, 297)` and
     `distance_mm=650`. One that is needed and missing is asked for in a `GazelabError`.
     """
     path, given = Path(path), Hints(**hints)
-    folder = path.parent if path.name in (GAZE_FILE, FIXATIONS_FILE, INFO_FILE) else path
     if not path.exists():
         raise GazelabError(f"{path} does not exist.")
-    if (folder / INFO_FILE).is_file():
-        recordings = sessions.read(folder, given)
-    elif path.is_dir() or bids.recognises(path):
-        _refuse_columns(path, given)
-        recordings = bids.read(path, given)
-    else:
-        recordings = _read_file(path, given)
+    reader = next((each for each in readers if each.recognises(path)), None)
+    recordings = reader.read(path, given) if reader else []
     if not recordings:
         raise GazelabError(f"{path} has no gaze samples.")
     if given.participant:
@@ -51,29 +39,6 @@ def read_recordings(path: str | os.PathLike[str], **hints: Any) -> list[Recordin
             raise GazelabError(f"{path} holds {listing(names)}, so leave out --participant.")
         return [replace(each, participant=given.participant, unnamed=False) for each in recordings]
     return recordings
-
-
-def _refuse_columns(path: Path, hints: Hints) -> None:
-    if any(hints.columns.values()):
-        raise GazelabError(f"{path} is not a table with columns to choose, so leave out --column.")
-
-
-def _read_file(path: Path, hints: Hints) -> list[Recording]:
-    with path.open("rb") as file:
-        if file.read(4) == b"\x89HDF":
-            from gazelab.analysis.readers import hdf5  # h5py is slow to import.
-
-            _refuse_columns(path, hints)
-            return hdf5.read(path, hints)
-
-    # Only a plain table can have a row for each fixation.
-    formats = (plain,) if any(map(hints.columns.get, ("duration", "end"))) else _TABLE_FORMATS
-
-    def reader_of(header: Sequence[str]) -> Any:
-        return next((each for each in formats if each.recognises(header, hints)), None)
-
-    tables = open_tables(path, lambda header: reader_of(header) is not None, _ADVICE)
-    return [each for table in tables for each in reader_of(table.header).read(path, table, hints)]
 
 
 def fixations_of(

@@ -10,6 +10,7 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 
 Integers = NDArray[np.integer[Any]]
+Microseconds = NDArray[np.int64]
 MIN_RATE_HZ, MAX_RATE_HZ = 4, 2500
 _SLOWEST_TRACKER_HZ = 24
 
@@ -42,7 +43,7 @@ def unit_of(time: Floats, stated: str | None, where: str) -> str:
     return fitting[0]
 
 
-def to_us(time: Floats, unit: str, where: str) -> NDArray[np.int64]:
+def to_us(time: Floats, unit: str, where: str) -> Microseconds:
     time_us = np.round(time * US_PER_UNIT[unit])
     if not np.all(np.abs(time_us) < 2**53):
         raise GazelabError(f"{where} has a time of {np.abs(time).max():g} {unit}. Correct it.")
@@ -83,7 +84,7 @@ def _changes(labels: Integers) -> int:
     return int(np.count_nonzero(np.diff(labels)))
 
 
-def refined(time_us: NDArray[np.int64], device_us: Floats) -> NDArray[np.int64]:
+def refined(time_us: Microseconds, device_us: Floats) -> Microseconds:
     """Stamps that were rounded too coarsely for their rate, restored from the tracker's clock."""
     grain_us = int(np.gcd.reduce(np.diff(time_us))) if len(time_us) > 2 else 0
     if not np.isfinite(device_us).all() or not 0 < typical_step(device_us) < 2 * grain_us:
@@ -92,5 +93,5 @@ def refined(time_us: NDArray[np.int64], device_us: Floats) -> NDArray[np.int64]:
     fitted = device * ((device * own).sum() / (device * device).sum()) + own.mean()
     if np.abs(fitted - own).max() > grain_us:
         return time_us
-    restored: NDArray[np.int64] = np.round(fitted).astype(np.int64) + int(time_us[0])
+    restored: Microseconds = np.round(fitted).astype(np.int64) + int(time_us[0])
     return restored

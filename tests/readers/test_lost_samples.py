@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazelab.analysis.readers import fixations_of, read_recordings, table
+from gazelab.analysis.readers import fixations_of, read_recordings
+from gazelab.analysis.readers.tables import table
 from gazelab.errors import GazelabError
 from tests.readers.recordings import POINTS, SCREEN, assert_found, samples, saved
 

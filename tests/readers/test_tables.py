@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazelab.analysis.readers import fixations_of, read_recordings, table
+from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
 from tests.readers.recordings import OPTIONS, SCREEN, assert_found, printed, samples, saved
 
@@ -73,11 +73,11 @@ def test_another_save_gives_the_same_samples(tmp_path, name):
     assert_clean(read(tmp_path, SAVES[name]))
 
 
-def test_blocks_join_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "_BLOCK_BYTES", 500)
-    assert_clean(read(tmp_path, text(decimal=",")))
+def test_a_file_of_several_megabytes_joins_up(tmp_path):
+    wide = CLEAN.assign(padding="0" * 30_000)
+    assert_clean(read(tmp_path, wide.to_csv(index=False, decimal=",")))
     with pytest.raises(GazelabError, match="line 152, column time_ms"):
-        read(tmp_path, text().replace("6500,", "oops,"))
+        read(tmp_path, wide.to_csv(index=False).replace("\n6500,", "\noops,"))
 
 
 @given(order=st.permutations(range(len(CLEAN))))

@@ -17,8 +17,8 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from gazelab.analysis.readers import cells
-from gazelab.analysis.readers.archives import gunzip, sheets
+from gazelab.analysis.readers.tables import cells
+from gazelab.analysis.readers.tables.archives import gunzip, sheets
 from gazelab.errors import GazelabError
 from gazelab.session.columns import parse_block
 
@@ -63,7 +63,7 @@ class Table:
         return None
 
     def read(
-        self, wanted: Mapping[str, tuple[int | None, cells.Kind]], positions: Sequence[str] = ()
+        self, wanted: Mapping[str, tuple[int | None, cells.CellKind]], positions: Sequence[str] = ()
     ) -> pd.DataFrame:
         """Columns by the caller's names, each from (position, kind). `attrs` holds any notes.
 
@@ -150,7 +150,7 @@ class Table:
         self,
         offset: int,
         block: bytes,
-        wanted: Mapping[str, tuple[int, cells.Kind]],
+        wanted: Mapping[str, tuple[int, cells.CellKind]],
         gaze: Sequence[int],
         messages: list[int],
     ) -> dict[str, Any]:
@@ -188,7 +188,7 @@ class Table:
             ) from None
 
     def _converted(
-        self, table: pa.Table, wanted: Mapping[str, tuple[int, cells.Kind]]
+        self, table: pa.Table, wanted: Mapping[str, tuple[int, cells.CellKind]]
     ) -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for name, (at, kind) in wanted.items():
@@ -199,7 +199,7 @@ class Table:
                 raise cells.NotANumberError(error.text, at) from None
         return columns
 
-    def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.Kind]]) -> pa.Table:
+    def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.CellKind]]) -> pa.Table:
         types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
         layout = arrow_csv.ParseOptions(
             delimiter=self.delimiter, quote_char=self._quotes(block) and '"'

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.headers import Column, candidates, match_roles
+from gazelab.analysis.readers.assembly.trial_times import trial_of
+from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.hints import US_PER_UNIT
 from gazelab.analysis.readers.recording import Media
-from gazelab.analysis.readers.showings import RECT_LABELS, TRIAL_LABELS, Times, kind_of, trial_of
-from gazelab.analysis.readers.table import Table, open_tables
+from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS
+from gazelab.analysis.readers.tables.cells import kind_of
+from gazelab.analysis.readers.tables.headers import Column, candidates, match_roles
+from gazelab.analysis.readers.tables.table import Table, open_tables
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold
 from gazelab.session.trials import Trial
@@ -80,7 +83,7 @@ def _own(rows: pd.DataFrame, names: Mapping[str, str], where: str) -> pd.DataFra
     return rows
 
 
-def _offsets(onset_us: Times, offset_us: Times, where: str) -> Times:
+def _offsets(onset_us: Microseconds, offset_us: Microseconds, where: str) -> Microseconds:
     """A planned duration can reach a little past the next onset, and ends there."""
     lasted_us = offset_us - onset_us
     if (lasted_us <= 0).any():

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers.hints import Geometry, Hints, settle_screen
+from gazelab.analysis.readers.coordinates import StatedScreen, settle_screen
+from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.files import inside
 from gazelab.protocols.steps import ImageId
@@ -23,6 +24,7 @@ from gazelab.session.gaze import (
     sittings_areas,
 )
 from gazelab.session.imported import has_onsets, screen_of
+from gazelab.session.info import INFO_FILE
 from gazelab.session.trials import Presentation, Trial
 from gazelab.stimuli.scenes import read_scenes
 
@@ -30,8 +32,17 @@ _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "
 _STATED = "time_unit", "coordinates", "columns", "image", "trials"
 
 
-def read(folder: Path, hints: Hints) -> list[Recording]:
+def recognises(path: Path) -> bool:
+    return (_folder(path) / INFO_FILE).is_file()
+
+
+def _folder(path: Path) -> Path:
+    return path.parent if path.name in (GAZE_FILE, FIXATIONS_FILE, INFO_FILE) else path
+
+
+def read(path: Path, hints: Hints) -> list[Recording]:
     """A session's runs, with their images if the session lies in its study."""
+    folder = _folder(path)
     stimuli = folder.resolve().parent.parent / "stimuli"
     images = {
         ImageId(scene, modality): inside(stimuli, image.file)
@@ -45,7 +56,9 @@ def read(folder: Path, hints: Hints) -> list[Recording]:
         if getattr(hints, name)
     ]
     return [
-        replace(run, notes=(*unused, *settle_screen(Geometry.of(run.screen), hints, run.where)[1]))
+        replace(
+            run, notes=(*unused, *settle_screen(StatedScreen.of(run.screen), hints, run.where)[1])
+        )
         for run in runs_of(Session.open(folder), images).values()
     ]
 

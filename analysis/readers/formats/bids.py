@@ -12,13 +12,15 @@ import numpy as np
 import pandas as pd
 from frozendict import frozendict
 
-from gazelab.analysis.readers.archives import gunzip
-from gazelab.analysis.readers.assemble import Facts, assemble, by_recording
-from gazelab.analysis.readers.cells import Kind, number
-from gazelab.analysis.readers.hints import US_PER_UNIT, Geometry, Hints
+from gazelab.analysis.readers.assembly.assemble import Facts, assemble
+from gazelab.analysis.readers.assembly.trial_times import rect_of
+from gazelab.analysis.readers.coordinates import StatedScreen
+from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Media, Recording, span_us
-from gazelab.analysis.readers.showings import RECT_LABELS, rect_of
-from gazelab.analysis.readers.table import Table, open_tables
+from gazelab.analysis.readers.rows import RECT_LABELS, by_recording
+from gazelab.analysis.readers.tables.archives import gunzip
+from gazelab.analysis.readers.tables.cells import CellKind, number
+from gazelab.analysis.readers.tables.table import Table, open_tables
 from gazelab.errors import GazelabError
 from gazelab.files import inside
 from gazelab.protocols.schema.values import spelling
@@ -39,13 +41,19 @@ _TIME_UNITS = {
 }
 
 
-def recognises(file: Path) -> bool:
+def recognises(path: Path) -> bool:
+    """Any folder, so that reading can say why one is no dataset."""
+    return path.is_dir() or _holds_gaze(path)
+
+
+def _holds_gaze(file: Path) -> bool:
     """Samples have no header, so only the name tells. Ready fixations are our own addition."""
     return file.name.endswith(SAMPLES) or bool(_OURS.search(file.name))
 
 
 def read(path: Path, hints: Hints) -> list[Recording]:
     """The eyes' files of one recording are read together, whichever of them is named."""
+    hints.refuse_columns(path)
     path = path.absolute()
     root = next(
         (p for p in (path, *path.parents) if (p / "dataset_description.json").is_file()), None
@@ -59,7 +67,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     by_name: dict[Path, list[Path]] = defaultdict(list)
     pattern = "sub-*/**/sub-*" if path == root else "**/sub-*"
     for file in sorted(path.glob(pattern) if path.is_dir() else path.parent.glob("*")):
-        if recognises(file):
+        if _holds_gaze(file):
             by_name[_without_eye(file)].append(file)
     people = {
         row["participant_id"]: row for row in _rows(root / "participants.tsv", "participant_id")
@@ -195,7 +203,7 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
             sidecar["RecordedEye"].lower()
         ]
         table = Table(str(file), gunzip(file), tuple(sidecar["Columns"]))
-        wanted: dict[str, tuple[int | None, Kind]] = {
+        wanted: dict[str, tuple[int | None, CellKind]] = {
             ours: (table.header.index(theirs), "number")
             for ours, theirs in (
                 ("time", "timestamp"),
@@ -226,12 +234,12 @@ def _coordinates(sidecar: dict[str, Any], shown_on: dict[str, Any]) -> str | Non
     return None
 
 
-def _geometry(shown_on: dict[str, Any]) -> Geometry:
+def _geometry(shown_on: dict[str, Any]) -> StatedScreen:
     px, size_m, distance_m = (
         None if shown_on.get(key) == "n/a" else shown_on.get(key)
         for key in ("ScreenResolution", "ScreenSize", "ScreenDistance")
     )
-    return Geometry(
+    return StatedScreen(
         (int(px[0]), int(px[1])) if px else None,
         (round(size_m[0] * 1000, 6), round(size_m[1] * 1000, 6)) if size_m else None,
         round(float(np.ravel(distance_m)[-1]) * 1000, 6) if distance_m else None,

@@ -8,46 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from frozendict import frozendict
-from numpy.typing import NDArray
 
-from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.cells import Kind, is_lost, number
+from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Media
+from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS, trial_codes
+from gazelab.analysis.readers.tables.cells import is_lost, number
 from gazelab.errors import GazelabError
-from gazelab.files import fold
 from gazelab.geometry import Rect
 from gazelab.session.trials import Presentation, Trial
 
-TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
-RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
-Times = NDArray[np.int64]
-
-
-def kind_of(label: str) -> Kind:
-    """R and pandas write NA between trials. A participant or a group, though, may be called so."""
-    return "tag" if label in (*TRIAL_LABELS, "event") else "label"
-
-
-def trial_codes(rows: pd.DataFrame) -> clocks.Integers:
-    """A number for each row that is the same wherever all that names a trial is the same."""
-    return label_codes(rows, TRIAL_LABELS)
-
-
-def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.Integers:
-    codes = np.zeros(len(rows), np.int64)
-    for name in names:
-        if name in rows:
-            each, distinct = pd.factorize(rows[name])
-            # Another letter case, or an accent that is typed apart, makes no new label.
-            spellings = np.array([*(fold(str(text)) for text in distinct), ""], object)
-            same = pd.factorize(spellings)[0]
-            codes = pd.factorize(codes * (len(distinct) + 1) + same[each])[0]
-    return codes
-
 
 def from_column(
-    rows: pd.DataFrame, start_us: Times, end_us: Times, marks_us: Times
+    rows: pd.DataFrame, start_us: Microseconds, end_us: Microseconds, marks_us: Microseconds
 ) -> list[Trial[Media]]:
     """A trial for each stretch of rows with one stimulus, widened to the marks around it."""
     edges = [0, *(np.flatnonzero(np.diff(trial_codes(rows))) + 1), len(rows)]

@@ -1,18 +1,18 @@
 """Which of a table's points are the gaze, and which of their values are well-known codes."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers import headers, validity
-from gazelab.analysis.readers.assemble import complete
-from gazelab.analysis.readers.cells import Wanted
-from gazelab.analysis.readers.headers import AXES, PREFIXES, Column, match_roles, settle_roles
-from gazelab.analysis.readers.hints import Hints, to_shares
-from gazelab.analysis.readers.table import Table, squash
+from gazelab.analysis.readers.coordinates import to_shares
+from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.rows import complete
+from gazelab.analysis.readers.tables import headers
+from gazelab.analysis.readers.tables.cells import Wanted
+from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, match_roles
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError, listing
 from gazelab.geometry import Floats, Screen
 
@@ -65,40 +65,6 @@ def _question(table: Table, eyes: list[str], others: list[str]) -> GazelabError:
         f"{table.where}: the gaze could be in {' and '.join(eyes)}, or in {listing(others)}. "
         f'Choose with {options}, or with --column "x={others[0]}". The y columns follow.'
     )
-
-
-def choose(wanted: Wanted, table: Table, hints: Hints) -> dict[str, Column]:
-    """Put what --column says in place of a known format's own columns, and give those roles."""
-    given = {role for role in AXES if hints.columns.get(role)}
-    needed = {*hints.columns, *(role[:-1] + axis for role in given for axis in "xy")}
-    roles = settle_roles(table.header, hints.columns, table.where, needed)
-    if given:
-        check_complete(table, roles)
-    for eye, prefix in PREFIXES.items():
-        # A point in millimetres tells the screen's size only beside the format's own point.
-        if given or {f"{prefix}x", f"{prefix}y"} & hints.columns.keys():
-            for name in [
-                n for n in wanted if re.fullmatch(rf"{eye}_(point_)?([xyz]|{{}})(_mm)?", n)
-            ]:
-                del wanted[name]
-        if "" in (hints.columns.get("valid"), hints.columns.get(f"{prefix}valid")):
-            wanted.pop(f"{eye}_point_valid", None)
-        if f"{prefix}pupil" in hints.columns:
-            wanted[f"{eye}_pupil_mm"] = getattr(roles.get(f"{prefix}pupil"), "at", None), "number"
-    flags = {side: wanted.get(f"{side}_point_valid", (None, "flag")) for side in ("left", "right")}
-    for eye in eyes_in(roles):  # A point's flag follows it.
-        key = squash(table.header[roles[PREFIXES[eye] + "x"].at])
-        wanted |= {f"{eye}_point_valid": flags[side] for side in flags if side in key}
-    wanted |= columns_of(roles) | validity.columns_of(roles)
-    if "time" in roles:
-        wanted["time"] = roles["time"].at, "number"
-    if not any(re.fullmatch(r"[a-z]+_(x|\{\})", n) and wanted[n][0] is not None for n in wanted):
-        check_complete(table, {})
-    return roles
-
-
-def chosen_x(roles: Mapping[str, Column]) -> Column | None:
-    return next((roles[PREFIXES[eye] + "x"] for eye in eyes_in(roles)), None)
 
 
 def blank_codes(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gazelab.analysis.readers.table import squash
+from gazelab.analysis.readers.tables.table import squash
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 
 PREFIXES = {"left": "left_", "right": "right_", "combined": ""}

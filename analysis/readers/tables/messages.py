@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.cells import MESSAGE_TAG, Wanted
-from gazelab.analysis.readers.headers import remark_columns
-from gazelab.analysis.readers.table import Table
+from gazelab.analysis.readers.tables.cells import MESSAGE_TAG, Wanted
+from gazelab.analysis.readers.tables.headers import remark_columns
+from gazelab.analysis.readers.tables.table import Table
 
 _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unclassified|noise|-")
 _NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.analysis.readers.rows import RowMask
 from gazelab.geometry import Floats
 
-Mask = NDArray[np.bool_]
 _BRIEF_S = 0.05
 """A value that lasts longer is a rest. Loggers that outrun their tracker repeat it for less."""
 _LEAST_TURNS = 0.1
@@ -23,14 +23,14 @@ _CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class _Runs:
+class _Stays:
     """One eye's samples as stretches of one value. Lost samples are left out."""
 
     point: NDArray[np.complex128]
     length: NDArray[np.intp]
 
     @classmethod
-    def of(cls, x: Floats, y: Floats) -> "_Runs":
+    def of(cls, x: Floats, y: Floats) -> "_Stays":
         first = np.flatnonzero(np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))[: len(x)])
         return cls(x[first] + 1j * y[first].astype(float), np.diff(first, append=len(x)))
 
@@ -47,14 +47,14 @@ def lost_samples(
     points: Mapping[str, tuple[Floats, Floats]],
     shares: Mapping[str, tuple[Floats, Floats]],
     step_s: float,
-) -> dict[str, Mask]:
+) -> dict[str, RowMask]:
     """For each eye that has any, the samples that hold a code or a value that was merely kept.
 
     `points` are in the file's own coordinates, and `shares` are the same as shares of the screen.
     """
     brief = max(2, int(_BRIEF_S / step_s)) if step_s else 2
     seen = {eye: np.isfinite(x) for eye, (x, _) in points.items()}
-    runs = {eye: _Runs.of(x[seen[eye]], y[seen[eye]]) for eye, (x, y) in points.items()}
+    runs = {eye: _Stays.of(x[seen[eye]], y[seen[eye]]) for eye, (x, y) in points.items()}
     jitters = {eye: _jitter(each, brief) for eye, each in runs.items()}
     found = {}
     for eye, (x, y) in shares.items():
@@ -72,7 +72,7 @@ def lost_samples(
     return found
 
 
-def _jitter(runs: _Runs, brief: int) -> _Jitter | None:
+def _jitter(runs: _Stays, brief: int) -> _Jitter | None:
     """How the eye moves between its rests; None if that is not as a tracked eye does."""
     moving = runs.length <= brief
     # One value may be a code, however long it lasts. Rests on many are what the file is made of.
@@ -90,7 +90,7 @@ def _jitter(runs: _Runs, brief: int) -> _Jitter | None:
     return _Jitter(float(np.median(np.abs(into))), 1 - np.count_nonzero(moving) / samples)
 
 
-def _coded(runs: _Runs, cornered: Mask, jitter: _Jitter) -> Mask:
+def _coded(runs: _Stays, cornered: RowMask, jitter: _Jitter) -> RowMask:
     """Which runs are lost. `cornered` ones lie on or beyond a corner of the screen."""
     point, length = runs.point, runs.length
     # Whole pixels repeat more often in some fixations than in others, hence the root.
@@ -108,7 +108,7 @@ def _coded(runs: _Runs, cornered: Mask, jitter: _Jitter) -> Mask:
     codes = np.unique(point[at[is_code]])
     if not len(codes):
         return too_long
-    coded: Mask = np.isin(point, codes)
+    coded: RowMask = np.isin(point, codes)
     if jitter.repeats > 0.02:  # Gaze in whole pixels can pass through the code's value.
         before, after = (np.abs(point - np.roll(point, shift)) for shift in (1, -1))
         coded &= np.maximum(before, after) > _JUMP * jitter.step

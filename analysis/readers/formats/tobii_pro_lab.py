@@ -1,31 +1,33 @@
-"""Data exports of Tobii Pro Lab, and of Tobii Studio 2 and 3, with any choice of columns."""
+"""Tobii Pro Lab's data exports, with any choice of columns. Tobii Studio's build on them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import clocks, plain, points, validity
-from gazelab.analysis.readers.assemble import (
-    Facts,
-    assemble,
+from gazelab.analysis.readers import clocks
+from gazelab.analysis.readers.assembly.assemble import Facts
+from gazelab.analysis.readers.assembly.trial_times import from_column
+from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers.recording import Media
+from gazelab.analysis.readers.rows import (
+    RECT_LABELS,
     by_clock,
-    by_recording,
     complete,
     eyes_of,
     first,
     measured,
     place,
+    trial_codes,
 )
-from gazelab.analysis.readers.cells import Kind, number
-from gazelab.analysis.readers.headers import AXES
-from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
-from gazelab.analysis.readers.recording import Media, Recording
-from gazelab.analysis.readers.showings import RECT_LABELS, from_column, kind_of, trial_codes
-from gazelab.analysis.readers.table import Table, squash
+from gazelab.analysis.readers.tables import validity
+from gazelab.analysis.readers.tables.cells import Wanted, number
+from gazelab.analysis.readers.tables.headers import AXES
+from gazelab.analysis.readers.tables.table import Table, squash
+from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, DisplayArea
 from gazelab.session.trials import Trial
@@ -49,91 +51,99 @@ _LABELS = {
     "top_px": ("Presented Media position Y", "MediaPosY"),
     "width_px": ("Presented Media width", "MediaWidth"),
     "height_px": ("Presented Media height", "MediaHeight"),
+}
+_ABOUT_RECORDING = {
     "screen_width": ("Recording resolution width",),
     "screen_height": ("Recording resolution height",),
     "resolution": ("RecordingResolution",),
     "accuracy": ("Average validation accuracy", "Average validation accuracy (degrees)"),
     "sensor": ("Sensor",),
-    "event": ("Event", "StudioEvent"),
 }
 _STIMULUS_EVENT = re.compile(r"(\w*stimulus|image|movie|instruction)(start|end)", re.IGNORECASE)
 
 
-def recognises(header: Sequence[str], hints: Hints) -> bool:
-    keys = [squash(name) for name in header]
-    if "timestamp" in keys:  # Studio 2
-        return bool({"stimuliname", "datetimestamp", "camxleft"} & set(keys))
-    timed = any(key.startswith(tuple(map(squash, _CLOCKS))) for key in keys)
-    own = ("gazepoint", "fixationpoint", "eyemovementtype", "participantname", "gazeeventtype")
-    return timed and any(key.startswith(own) for key in keys)
+def _of_eye(eye: str) -> Iterator[tuple[str, Spellings]]:
+    """All but its gaze point, which `_points` picks from several."""
+    yield f"{eye}_point_valid", Spellings(f"Validity {eye}", endings=_PX)
+    names = f"Pupil diameter {eye}", f"Pupil {eye}"
+    yield f"{eye}_pupil_mm", Spellings(*names, endings=("", "mm"), kind="float32")
+    for axis in "xyz":
+        names = f"Eye position {eye} {axis}", f"EyePos {eye} {axis}"
+        yield f"{eye}_origin_{axis}_mm", Spellings(*names, endings=_MM, kind="float32")
 
 
-def read(path: Path, table: Table, hints: Hints) -> list[Recording]:
-    def find(*names: str, units: Sequence[str] = _PX) -> int | None:
-        return table.find(*(name + unit for name in names for unit in units))
-
-    own = {role: find(*names) for role, names in _LABELS.items() if role not in hints.columns}
-    own = {role: at for role, at in own.items() if at is not None}
-    # Columns that the user added count too. Studio's SceneName, though, is no stimulus.
-    known = own.keys() | ({"stimulus"} if _is_studio(table) else set())
-    named = dict.fromkeys(known & set(plain.LABELS), "") | dict(hints.columns)
-    wanted = plain.labels_of(table, replace(hints, columns=named))
-    wanted |= {role: (at, kind_of(role)) for role, at in own.items()}
-    if "stimulus" not in wanted:
-        wanted["event_value"] = find("Event value", "StudioEventData"), "label"
-    time_at = find(*_CLOCKS, "Timestamp", units=("", "ms", "us", "s"))
-    wanted["time"] = time_at, "number"
-    device_at = find(_CLOCKS[2], "MicroSecondTimestamp", units=("", "us", "s"))
-    wanted["device_time_us"] = device_at, "number"
-    frame = "px"
-    if not any(map(hints.columns.get, AXES)):
-        found, frame = _points(table)
-        wanted |= found
-    for eye in ("left", "right"):
-        wanted[f"{eye}_point_valid"] = find(f"Validity {eye}"), "flag"
-        wanted[f"{eye}_pupil_mm"] = (
-            find(f"Pupil diameter {eye}", f"Pupil {eye}", units=("", "mm")),
-            "float32",
-        )
-        for axis in "xyz":
-            names = f"Eye position {eye} {axis}", f"EyePos {eye} {axis}"
-            wanted[f"{eye}_origin_{axis}_mm"] = find(*names, units=_MM), "float32"
-        for axis in "xy" if frame == "px" else "":
-            wanted[f"{eye}_{axis}_mm"] = find(f"Gaze point {eye} {axis}", units=_MM), "float32"
-    chosen = points.choose(wanted, table, hints)
-    coordinates: str | None = "mm" if frame == "mm" else "px"
-    if x := points.chosen_x(chosen):
-        frame, coordinates = _chosen_frame(table.header[x.at], x.unit)
-    if (time_at := wanted["time"][0]) is None:
-        raise GazelabError(f"{table.where} has no times. Export it with Recording timestamp.")
-    rows = table.read(wanted)
-
-    header = table.header[time_at]
-    unit = "ms" if squash(header).endswith(("stampms", "stamp")) else "us"
-    studio = _is_studio(table)
-    stated = studio or not squash(header).endswith("stamp")
-    time_unit = "us" if time_at == device_at else unit if stated else None
-    if "time" in chosen and "timestamp" not in squash(header):
-        time_unit = chosen["time"].unit if chosen["time"].unit in US_PER_UNIT else None
-    notes = rows.attrs.pop("notes")
-    _decode_validity(rows, studio)
-    rows["sampled"] = rows.filter(regex="^(left|right)_point_valid$").notna().any(axis=1)
-    validity.flag(rows, chosen, table, notes)
-    name = "Tobii Studio" if studio else "Tobii Pro Lab"
-    facts = Facts(path, name, time_unit, coordinates, notes=notes)
-    title = _title(table)
-    if "participant" not in rows and title.get("participant"):
-        rows["participant"] = title["participant"]
-    recordings = []
-    for part in by_recording(rows, table.where):
-        for on_one_clock in by_clock(part):  # Without Recording name, only the clock tells.
-            recordings += _recordings(on_one_clock, facts, hints, frame, title)
-    return recordings
+_COLUMNS = {
+    "time": Spellings(*_CLOCKS, "Timestamp", endings=("", "ms", "us", "s")),
+    "device_time_us": Spellings(_CLOCKS[2], "MicroSecondTimestamp", endings=("", "us", "s")),
+    "event": Spellings("Event", "StudioEvent", kind="tag"),
+    **{name: Spellings(*names, endings=_PX) for name, names in _LABELS.items()},
+    **{
+        key: Spellings(*names, endings=_PX, kind="label") for key, names in _ABOUT_RECORDING.items()
+    },
+    **{name: spellings for eye in ("left", "right") for name, spellings in _of_eye(eye)},
+}
 
 
-def _is_studio(table: Table) -> bool:
-    keys = [squash(name) for name in table.header]
-    return "timestamp" in keys or any("adcs" in key or key.startswith("studio") for key in keys)
+class _Export(TableFormat):
+    """Its gaze comes in several frames, between rows of events and of the mouse."""
+
+    def find_columns(self, table: Table, hints: Hints) -> Wanted:
+        wanted = super().find_columns(table, hints)
+        if "stimulus" not in wanted:
+            wanted["event_value"] = table.find("Event value", "StudioEventData"), "label"
+        return wanted if any(map(hints.columns.get, AXES)) else wanted | _points(table)
+
+    def layout(self, table: Table, hints: Hints) -> Layout:
+        """The headers state the units, but for that of a bare timestamp."""
+        layout = super().layout(table, hints)
+        time_at, chosen = layout.wanted["time"][0] or 0, layout.roles.get("time")
+        key = squash(table.header[time_at])
+        if chosen and "timestamp" not in key:
+            unit = chosen.unit
+        elif layout.wanted["time"] == layout.wanted.get("device_time_us"):
+            unit = "us"
+        else:
+            unit = (
+                self.time_unit
+                if key.endswith("stamp")
+                else "ms"
+                if key.endswith("stampms")
+                else "us"
+            )
+        coordinates = None if "mcs" in squash(layout.x_header) else layout.coordinates
+        if frame := _frame(layout.x_header):
+            coordinates = "mm" if frame == "mm" else "px"
+        return replace(layout, time_units={"time": unit}, coordinates=coordinates)
+
+    def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
+        flags = rows.filter(regex="^(left|right)_point_valid$")
+        # Studio's codes can come in an export in which no header shows that it is Studio's.
+        if not self.lost_flags and (flags == 4).any(axis=None):
+            validity.decode(rows, validity.lost_on_tobii_scale)
+        rows["sampled"] = flags.notna().any(axis=1)
+        rows["placed"] = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
+        if "participant" not in rows and (name := _title(layout.table).get("participant")):
+            rows["participant"] = name
+        return super().decode(rows, layout, hints)
+
+    def describe(
+        self, rows: pd.DataFrame, facts: Facts, layout: Layout, hints: Hints
+    ) -> Iterator[tuple[pd.DataFrame, Facts]]:
+        """Without Recording name, only the clock tells recordings apart."""
+        return (_described(part, facts, layout, hints) for part in by_clock(rows))
+
+
+PRO_LAB = _Export(
+    "Tobii Pro Lab",
+    signs=(
+        "(recording|computer|eyetracker)timestamp.*",
+        "(gazepoint|fixationpoint|eyemovementtype|participantname|gazeeventtype).*",
+    ),
+    unless="timestamp",
+    columns=_COLUMNS,
+    has_messages=False,
+)
+FORMATS = (PRO_LAB,)
 
 
 def _title(table: Table) -> dict[str, str]:
@@ -142,10 +152,10 @@ def _title(table: Table) -> dict[str, str]:
     return {squash(key): value.strip(f' "{table.delimiter}') for key, _, value in pairs}
 
 
-def _points(table: Table) -> tuple[dict[str, tuple[int | None, Kind]], str]:
-    """The best positions that were exported, and their frame."""
+def _points(table: Table) -> Wanted:
+    """The best positions that were exported. Beside pixels, millimetres measure the screen."""
     for kind, frame, units in _FRAMES:
-        found: dict[str, tuple[int | None, Kind]] = {}
+        found: Wanted = {}
         for eye, side in _SIDES.items():
             x, y = (
                 table.find(*(f"{kind} point {n}{u}" for n in (side + a, a + side) for u in units))
@@ -154,38 +164,30 @@ def _points(table: Table) -> tuple[dict[str, tuple[int | None, Kind]], str]:
             if x is not None and y is not None and len(found) < 4:
                 found |= {f"{eye}_x": (x, "float32"), f"{eye}_y": (y, "float32")}
         if found:
-            return found, frame
+            for eye, axis in product(("left", "right"), "xy" if frame == "px" else ""):
+                in_mm = (f"Gaze point {eye} {axis}{unit}" for unit in _MM)
+                found[f"{eye}_{axis}_mm"] = table.find(*in_mm), "float32"
+            return found
     raise GazelabError(
         f"{table.where} has no gaze positions on the screen. Export it again with Gaze point X and "
         "Gaze point Y (in Tobii Studio: GazePointX (ADCSpx) and GazePointY (ADCSpx))."
     )
 
 
-def _chosen_frame(header: str, unit: str | None) -> tuple[str, str | None]:
-    """The frame and the coordinates of a column that the user named."""
-    key = re.sub("left|right", "", squash(header))
+def _frame(x_header: str) -> str:
+    """Empty for a column that is not one of the export's own."""
+    key = re.sub("left|right", "", squash(x_header))
     for kind, frame, units in _FRAMES:
         if key in [squash(f"{kind} point x {each}") for each in units]:
-            return frame, "mm" if frame == "mm" else "px"
-    return "other", unit if unit in ("px", "share") and "mcs" not in key else None
+            return frame
+    return ""
 
 
-def _decode_validity(rows: pd.DataFrame, studio: bool) -> None:
-    """Studio's codes become flags, also where no header shows that the export is Studio's."""
-    flags = list(rows.filter(regex="_point_valid$").columns)
-    if not studio and not any((rows[flag] == 4).any() for flag in flags):
-        return
-    for flag in flags:
-        codes = rows[flag].to_numpy()
-        lost = validity.lost_on_tobii_scale(codes)
-        rows[flag] = np.where(np.isnan(codes), codes, ~lost)
-        measures = list(rows.filter(regex=flag.replace("point_valid", r"\w+_mm$")).columns)
-        rows.loc[lost, measures] = np.nan
-
-
-def _recordings(
-    rows: pd.DataFrame, facts: Facts, hints: Hints, frame: str, title: dict[str, str]
-) -> list[Recording]:
+def _described(
+    rows: pd.DataFrame, facts: Facts, layout: Layout, hints: Hints
+) -> tuple[pd.DataFrame, Facts]:
+    """One clock's gaze, with its screen and its trials."""
+    frame, title = _frame(layout.x_header), _title(layout.table)
     size = f"{first(rows, 'screen_width')} {first(rows, 'screen_height')}".strip()
     size = size or first(rows, "resolution") or title.get("recordingresolution", "")
     numbers = [round(float(n)) for n in re.findall(r"\d+(?:\.\d+)?", size.replace(",", "."))]
@@ -193,7 +195,7 @@ def _recordings(
     accuracy_deg = number(first(rows, "accuracy"))
     rows, marks = _with_trials(rows)
     where = place(rows, facts.path)
-    if (rows := _samples(rows, facts.format == "Tobii Studio")).empty:
+    if (rows := _samples(rows)).empty:
         raise GazelabError(f"{where} has no gaze samples. Export it with gaze, or leave it out.")
     if frame.endswith("media"):
         rows = _media_to_screen(rows, str(facts.path))
@@ -210,11 +212,11 @@ def _recordings(
         rows = _fixations(rows, unit, str(facts.path))
     device = Device(model="Tobii", display_area=area)
     facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
-    return assemble(rows, replace(facts, accuracy_deg=accuracy_deg), hints)
+    return rows, replace(facts, accuracy_deg=accuracy_deg)
 
 
 def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
-    """Number the trials by their events, which part two showings of one image in a row."""
+    """Number the trials by their events, which part two presentations of one image in a row."""
     if "event" not in rows:
         return rows, []
     matches = {name: _STIMULUS_EVENT.fullmatch(name) for name in rows["event"].unique()}
@@ -230,7 +232,7 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
         names = np.array(["", *np.where(starts, events["event_value"].astype(str), "")])
         rows = rows.assign(stimulus=names[np.searchsorted(times, rows["time"], "right")])
     # A sample stamped with the very time of an event may still bear the earlier stimulus, so
-    # only a start between two showings of the same one may split them.
+    # only a start between two presentations of the same one may split them.
     if "stimulus" in rows and "trial" not in rows:
         samples = rows[["time", "stimulus"]][rows["event"] == ""].sort_values("time", kind="stable")
         after = np.searchsorted(samples["time"], times[starts])
@@ -241,7 +243,7 @@ def _with_trials(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
     return rows, times.tolist()
 
 
-def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
+def _samples(rows: pd.DataFrame) -> pd.DataFrame:
     """The tracker's rows, without those of events and of the mouse."""
     if "sensor" in rows:
         kept = rows["sensor"].isin([s for s in rows["sensor"].unique() if "eye" in s.lower()])
@@ -250,17 +252,13 @@ def _samples(rows: pd.DataFrame, studio: bool) -> pd.DataFrame:
     elif "device_time_us" in rows:
         kept = rows["device_time_us"].notna()
     else:  # An empty row between two samples that follow each other is no lost sample.
-        seen = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
+        seen = rows["placed"]
         times = np.sort(rows["time"][seen].to_numpy())
         gaps = np.diff(times, prepend=-np.inf, append=np.inf)[np.searchsorted(times, rows["time"])]
         kept = seen | (gaps > 1.5 * clocks.typical_step(times))
         if "event" in rows:
             kept &= rows["event"] == ""
-    rows = rows[kept]
-    if studio and "combined_x" in rows:
-        lost = (rows["combined_x"] == 0) & (rows["combined_y"] == 0)
-        rows = rows.assign(**{f"combined_{a}": rows[f"combined_{a}"].mask(lost) for a in "xy"})
-    return rows
+    return rows[kept]
 
 
 def _media_to_screen(rows: pd.DataFrame, where: str) -> pd.DataFrame:

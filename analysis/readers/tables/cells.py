@@ -9,13 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from gazelab.analysis.readers.rows import TRIAL_LABELS
 from gazelab.geometry import Floats
 
-Kind = Literal["number", "float32", "flag", "label", "tag", "remark", "xy", "xyz"]
+CellKind = Literal["number", "float32", "flag", "label", "tag", "remark", "xy", "xyz"]
 """A `tag` is a label in which NA means none, and a `remark` is a tag that nothing is named by, so
 that it may be in any encoding. `xy` and `xyz` are tuples in one cell, and become a column each,
 named by filling in `{}`."""
-Wanted = dict[str, tuple[int | None, Kind]]
+Wanted = dict[str, tuple[int | None, CellKind]]
 """Columns by the reader's names: each one's position, if the table has it, and its kind."""
 MESSAGE_TAG = r"\W*(msg|message)\W*"
 _NUMERIC = r"^[\s\"'(\[]*([-+−.,]*\d|np\.)"
@@ -29,14 +30,19 @@ class NotANumberError(ValueError):
         self.text, self.at = text, at
 
 
-def arrow_type(kind: Kind) -> pa.DataType:
+def kind_of(label: str) -> CellKind:
+    """R and pandas write NA between trials. A participant or a group, though, may be called so."""
+    return "tag" if label in TRIAL_LABELS else "label"
+
+
+def arrow_type(kind: CellKind) -> pa.DataType:
     if kind == "remark":
         return pa.dictionary(pa.int32(), pa.binary())
     repeats = kind in ("flag", "label", "tag")
     return pa.dictionary(pa.int32(), pa.string()) if repeats else pa.string()
 
 
-def convert(name: str, cells: pa.Array, kind: Kind, header: str) -> dict[str, Any]:
+def convert(name: str, cells: pa.Array, kind: CellKind, header: str) -> dict[str, Any]:
     """One block's cells as columns that `join` puts together."""
     lost = _lost_under(header)
     if kind == "label":

@@ -1,0 +1,72 @@
+"""The reader of all table formats."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gazelab.analysis.readers.assembly.assemble import Facts, assemble
+from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.rows import by_recording, eyes_of
+from gazelab.analysis.readers.tables import messages, points
+from gazelab.analysis.readers.tables.ready_fixations import fixation_rows
+from gazelab.analysis.readers.tables.table import open_tables
+from gazelab.analysis.readers.tables.table_format import Layout, TableFormat
+
+_ADVICE = (
+    "A plain table needs the columns time_ms, x_px and y_px, or for fixations duration_ms, x_px "
+    "and y_px. Name other headers with --column, as in --column x=GazeH."
+)
+
+
+class TableReader:
+    """Reads each of a file's tables as the first of `formats` that knows its header."""
+
+    def __init__(self, *formats: TableFormat) -> None:
+        self.formats = formats
+
+    def recognises(self, path: Path) -> bool:
+        """Any file, since only unpacking it can tell. `read` says what else it turned out to be."""
+        return not path.is_dir()
+
+    def read(self, path: Path, hints: Hints) -> list[Recording]:
+        def knowing(header: Sequence[str]) -> Iterator[TableFormat]:
+            return (each for each in self.formats if each.recognises(header, hints))
+
+        recordings: list[Recording] = []
+        for table in open_tables(path, lambda header: any(knowing(header)), _ADVICE):
+            table_format = next(knowing(table.header))
+            recordings += _recordings(path, table_format, table_format.layout(table, hints), hints)
+        return recordings
+
+
+def _recordings(
+    path: Path, table_format: TableFormat, layout: Layout, hints: Hints
+) -> Iterator[Recording]:
+    where, notes = layout.table.where, layout.notes
+    ready = "duration" in layout.wanted or "end" in layout.wanted
+    rows = table_format.decode(_rows(table_format, layout, ready=ready), layout, hints)
+    has_onsets, unit = "time" in rows or "end" in rows, layout.time_units.get("time")
+    if ready:
+        rows, unit = fixation_rows(rows, layout.time_units, hints, where, notes), "us"
+    elif timeless := (rows["time"].isna() & rows[f"{eyes_of(rows)[0]}_x"].notna()).sum():
+        notes.append(f"{where}: {timeless} samples have no time, and are left out.")
+    unit = unit if unit in US_PER_UNIT else None
+    facts = Facts(path, layout.format, unit, layout.coordinates, has_onsets=has_onsets, notes=notes)
+    for own in by_recording(rows, where):
+        for part, known in table_format.describe(own, facts, layout, hints):
+            yield from assemble(part, known, hints)
+
+
+def _rows(table_format: TableFormat, layout: Layout, *, ready: bool) -> pd.DataFrame:
+    table, notes = layout.table, layout.notes
+    if table_format.has_messages:
+        kept = messages.only_fixations if ready else messages.without_messages
+        rows = kept(messages.read_rows(table, layout.wanted, notes), table.where, notes)
+    else:
+        rows = table.read(layout.wanted)
+        notes += rows.attrs.pop("notes")
+    if not eyes_of(rows):
+        points.check_complete(table, {})
+    return rows
