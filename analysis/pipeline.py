@@ -9,6 +9,7 @@ from gazelab.analysis.areas.choice import measured_scenes
 from gazelab.analysis.areas.dwell import area_tables
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
+from gazelab.analysis.comparisons.sensitivity import sensitivity_table
 from gazelab.analysis.dataset import prepare_dataset
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
@@ -48,10 +49,10 @@ def analyze(
         scenes = measured_scenes(study, dataset.trials["scene"].unique(), models, progress)
         tables = area_tables(dataset, scenes)
 
-        comparer = Comparer(study, dataset, models, cache, progress)
-        tables |= comparer.quick_tables() if quick else comparer.full_tables(folder, dataset.gaze)
+        comparer = Comparer(dataset, models, cache, progress)
+        tables |= comparer.quick_tables() if quick else comparer.full_tables(folder)
         if sensitivity:
-            tables["sensitivity"] = comparer.sensitivity_table()
+            tables["sensitivity"] = sensitivity_table(comparer)
 
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
         results = Results(dataset, folder, dataset.notes, provenance_of(dataset), scenes, **stamped)

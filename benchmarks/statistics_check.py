@@ -17,8 +17,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis import analyze
-from gazelab.protocols.schema.protocol import Cell
-from tests.studies import add_session, make_study
+from tests.studies import Seen, add_session, make_study
 
 SIZE_PX = np.array([160, 120])
 PLANTED_SHARE = 0.3
@@ -48,11 +47,11 @@ def one_study(seed: int, planted_share: float = 0, viewers: int = 6) -> pd.DataF
             error, scatter, pull = rng.normal(0, 0.025, 2), rng.uniform(0.02, 0.07), rng.beta(2, 6)
 
             def looks(
-                cell: Cell, error: Any = error, scatter: float = scatter, pull: float = pull
+                seen: Seen, error: Any = error, scatter: float = scatter, pull: float = pull
             ) -> Any:
-                at = rng.choice(spots[cell.scene][1:], FIXATIONS)
-                if (cell.task, cell.modality) == ("free_viewing", "event"):
-                    at[rng.random(FIXATIONS) < planted_share] = spots[cell.scene][0]
+                at = rng.choice(spots[seen.scene][1:], FIXATIONS)
+                if (seen.task, seen.modality) == ("free_viewing", "event"):
+                    at[rng.random(FIXATIONS) < planted_share] = spots[seen.scene][0]
                 at[rng.random(FIXATIONS) < pull] = 0.5
                 at += error + rng.normal(0, scatter, at.shape)
                 return np.column_stack([at * SIZE_PX, rng.gamma(4, 0.07, FIXATIONS)])

@@ -10,7 +10,9 @@ from unicodedata import normalize
 from pydantic import TypeAdapter, ValidationError
 
 from gazelab.errors import ProblemsError, listing, suggest
-from gazelab.protocols.schema.comparisons import Comparison, Contrast
+from gazelab.protocols.comparison_checks import Shown, comparison_problems
+from gazelab.protocols.schema.comparisons import Comparison, Contrast, ModelSide
+from gazelab.protocols.schema.procedure import Question
 from gazelab.protocols.schema.protocol import Group, Protocol, Subset
 from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
 from gazelab.protocols.yaml.document import Document
@@ -38,6 +40,7 @@ class _Design:
         self.protocol = protocol
         self.subsets: Mapping[str, Subset] = self._entries("subsets", Subset)
         self.groups: Mapping[str, Mapping[str, tuple[str, ...]]] = self._entries("groups", Group)
+        self.questions: Mapping[str, Question] = self._entries("questions", Question)
         self.comparisons: Mapping[str, Comparison] = self._entries("comparisons", Comparison)
         self.contrasts: Mapping[str, Contrast] = self._entries("contrasts", Contrast)
 
@@ -46,7 +49,7 @@ class _Design:
             for scene in subset.scenes:
                 if image_problem and (problem := image_problem(scene, subset.modality)):
                     self.document.complain(("subsets", name), problem)
-        shown: dict[tuple[str, str], set[str]] = defaultdict(set)
+        shown: list[dict[str, str]] = []
         for name in self.groups:
             self._check_group(name, shown)
         for name in self.comparisons:
@@ -81,7 +84,7 @@ class _Design:
             self.document.complain(place, f"{name} is not among the {what}. {advice}")
         return name in names
 
-    def _check_group(self, group: str, shown: dict[tuple[str, str], set[str]]) -> None:
+    def _check_group(self, group: str, shown: list[dict[str, str]]) -> None:
         first_seen: dict[str, str] = {}
         repeats: dict[tuple[str, str], list[str]] = defaultdict(list)
         for task, names in self.groups[group].items():
@@ -91,8 +94,9 @@ class _Design:
                 self.document.complain(place, "this task shows nothing. List its subsets.")
             for name in names:
                 if self._refers(place, name, "subsets") and (subset := self.subsets.get(name)):
-                    shown[task, subset.modality].update(subset.scenes)
+                    variables = {"task": task, "modality": subset.modality, "group": group}
                     for scene in subset.scenes:
+                        shown.append({**variables, "scene": scene})
                         if scene in first_seen:
                             repeats[first_seen[scene], name].append(scene)
                         first_seen.setdefault(scene, name)
@@ -108,32 +112,20 @@ class _Design:
                 "Change one of the subsets, or set allow_repeated_scenes: true.",
             )
 
-    def _check_comparison(self, name: str, shown: dict[tuple[str, str], set[str]]) -> None:
+    def _check_comparison(self, name: str, shown: Shown) -> None:
         comparison, place = self.comparisons[name], ("comparisons", name)
-        # With a subset or a group unreadable, "nobody sees this" would be a false alarm.
-        whole = all(len(getattr(self, s)) == len(self._typed(s)) for s in ("subsets", "groups"))
-        modalities = dict.fromkeys(subset.modality for subset in self.subsets.values())
-        viewed = []
+        named = []
         for key, side in (("a", comparison.a), ("b", comparison.b)):
-            here = (*place, key)
-            if side.model is not None:
-                self._refers(here, side.model, "models")
-            elif side.task is not None and self._refers(here, side.task, "tasks") and whole:
-                if scenes := shown.get((side.task, side.modality)):
-                    viewed.append(scenes)
-                elif self._among(here, side.modality, modalities, "subsets' modalities"):
-                    self.document.complain(
-                        here,
-                        f"no group sees {side.modality} images in {side.task}, so this comparison "
-                        "would have no data. Give a group such a subset, or delete the comparison.",
-                    )
-        if comparison.a == comparison.b:
-            self.document.complain(place, "both sides are the same. Change one of them.")
-        elif comparison.a.model and comparison.b.model:
-            self.document.complain(place, "both sides are models. Give one of them a task.")
-        elif len(viewed) == 2 and viewed[0].isdisjoint(viewed[1]):
-            self.document.complain(
-                place,
-                "no scene is seen on both sides, so this comparison would have no data. "
-                "Counterbalance the subsets across groups, or delete the comparison.",
-            )
+            if isinstance(side, ModelSide):
+                self._refers((*place, key), side.model, "models")
+            elif side.task is not None:
+                named.append(self._refers((*place, key), side.task, "tasks"))
+        # With a part of the design unreadable, "nobody sees this" would be a false alarm.
+        parts = "subsets", "groups", "questions"
+        if (
+            shown
+            and all(named)
+            and all(len(getattr(self, s)) == len(self._typed(s)) for s in parts)
+        ):
+            for keys, problem in comparison_problems(comparison, shown, self.questions):
+                self.document.complain((*place, *keys), problem)

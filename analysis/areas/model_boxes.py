@@ -7,6 +7,7 @@ from gazelab.analysis.models.model_maps import ModelMap
 from gazelab.analysis.models.run_models import run_model
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress
+from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.study import Study
@@ -41,7 +42,9 @@ def _modality(study: Study, name: str, scene: str) -> str:
     """The image to ask about. A scene's images share one frame, so its boxes serve for all."""
     protocol, images = study.protocol, study.scenes[scene].images
     sides = (side for row in protocol.comparisons.values() for side in (row.a, row.b))
-    compared = {side.modality for side in sides if side.model == name}
+    compared = {
+        side.modality for side in sides if isinstance(side, ModelSide) and side.model == name
+    }
     reads_events = protocol.models[name].kind == "rvt"
 
     def fitness(modality: str) -> tuple[bool, ...]:

@@ -1,11 +1,11 @@
 """From fixations to every table that compares maps."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,122 +13,100 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import summary_tables as summary
 from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
-from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing, pair_up
+from gazelab.analysis.comparisons.sides import Pairing, pair_up
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.baselines import ViewingBias
+from gazelab.analysis.maps.baselines import ViewingBias, ViewingBiases
 from gazelab.analysis.maps.grids import scene_grids
-from gazelab.analysis.maps.human_maps import HumanMap, human_maps
-from gazelab.analysis.statistics.lattice import lattice_for
-from gazelab.analysis.statistics.permutation_test import Draws
-from gazelab.analysis.statistics.resampling import Resampler
+from gazelab.analysis.maps.human_maps import HumanMaps, human_maps
+from gazelab.analysis.statistics.lattice import Lattice, lattice_for
+from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
-from gazelab.protocols.schema.analysis import AnalysisSettings, Binarise
-from gazelab.protocols.schema.protocol import Cell
-from gazelab.session.info import Source
+from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.study import Study
 
 T = TypeVar("T")
-_SHARES = 0.25, 0.5, 0.75, 0.9
-_SIGMAS_DEG = 0.5, 1.0, 2.0
+
+
+class _PairScores(NamedTuple):
+    """All that is taken from a pair of maps while they are in memory."""
+
+    agreement: tuple[Floats, str]
+    prediction: Floats
+    model: Arrays | None
+    """On the lattice, if the pair has a model and will be resampled."""
 
 
 @dataclass(frozen=True, eq=False)
 class Comparer:
-    study: Study
     dataset: Dataset
     models: Mapping[str, Callable[..., Any]]
     cache: Cache
     progress: Progress
 
+    @property
+    def study(self) -> Study:
+        return self.dataset.study
+
     def quick_tables(
         self, settings: AnalysisSettings | None = None, step: str = "Comparing maps"
     ) -> dict[str, pd.DataFrame]:
-        """The paper's five metrics alone."""
+        """The agreement metrics alone."""
         settings = settings or self.study.protocol.analysis
-        _, pairing = self._paired(settings)
+        pairing = self._paired(settings)
         scores = self._by_pair(pairing, settings, step, SceneMaps.agreement)
         return self._summaries(pairing, scores)
 
-    def full_tables(self, folder: Path, gaze: Source) -> dict[str, pd.DataFrame]:
+    def full_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
         """With the metrics on fixations and the statistics. The maps are written to `folder`."""
-        protocol, settings = self.study.protocol, self.study.protocol.analysis
-        seen, pairing = self._paired(settings)
-        lattice = lattice_for(seen.values())
-        conditions: dict[tuple[str, str | None], dict[str, HumanMap]] = defaultdict(dict)
-        for cell, human in seen.items():
-            conditions[cell.modality, cell.task][cell.scene] = human
-        elsewhere = {key: ViewingBias(scenes, lattice) for key, scenes in conditions.items()}
-        predicted: dict[MapPair, Floats] = {}
-        sketches: dict[MapId, Arrays] = {}
+        settings = self.study.protocol.analysis
+        pairing = self._paired(settings)
+        lattice = lattice_for(pairing.humans)
+        biases = {side: ViewingBias(own, lattice) for side, own in pairing.humans.items()}
 
-        def score(maps: SceneMaps, pair: MapPair) -> tuple[Floats, str]:
-            predicted[pair] = maps.prediction(pair, elsewhere)
-            if pair.second_id.model and settings.statistics.resamples:
-                sketches[pair.second_id] = maps.model_on_lattice(pair.second_id, lattice)
-            return maps.agreement(pair)
+        def score(maps: SceneMaps, pair: MapPair) -> _PairScores:
+            resampled = pair.has_model and settings.statistics.resamples
+            model = maps.model_on_lattice(pair.ids[1], lattice) if resampled else None
+            return _PairScores(maps.agreement(pair), maps.prediction(pair, biases), model)
 
         (folder / "maps").mkdir()
-        scores = self._by_pair(
-            pairing,
-            settings,
-            "Comparing maps",
-            score,
-            lambda maps: maps.write_files(folder / "maps", gaze),
-        )
-        tables = self._summaries(pairing, scores)
+        save = partial(SceneMaps.write_files, folder=folder / "maps", gaze=self.dataset.gaze)
+        scores = self._by_pair(pairing, settings, "Comparing maps", score, save)
+        tables = self._summaries(pairing, {pair: each.agreement for pair, each in scores.items()})
         tables["maps"] = summary.maps_table(pairing)
         tables["predictions"] = summary.predictions_table(
-            {pair: predicted[pair] for pair in scores}
+            {pair: each.prediction for pair, each in scores.items()}
         )
         if settings.statistics.resamples:
-            from gazelab.analysis.statistics.statistics_tables import (
-                statistics_tables,
-            )  # Imports SciPy.
-
-            included = self.dataset.trials.query("included")
-            groups = dict(zip(included["participant"], included["group"], strict=True))
-            draws = Draws(groups, settings.statistics.resamples, settings.statistics.seed)
-            resampler = Resampler(settings, lattice, draws, sketches, elsewhere, self.cache)
-            exact = {pair: np.r_[values, predicted[pair]] for pair, (values, _) in scores.items()}
-            tables |= statistics_tables(protocol, exact, seen, resampler, self.progress)
+            tables |= self._statistics(pairing.humans, scores, lattice, biases)
         return tables
 
-    def sensitivity_table(self) -> pd.DataFrame:
-        """The summary under other binarisations and kernel widths, one change at a time."""
-        chosen = self.study.protocol.analysis
-        rules = [
-            chosen.binarise,
-            *(Binarise(share=share) for share in _SHARES),
-            Binarise(method="otsu"),
-        ]
-        variants = [
-            ("binarise", chosen.model_copy(update={"binarise": r})) for r in dict.fromkeys(rules)
-        ]
-        variants += [
-            ("sigma_deg", chosen.model_copy(update={"sigma_deg": sigma_deg}))
-            for sigma_deg in sorted({chosen.sigma_deg, *_SIGMAS_DEG})
-        ]
-        tables = [
-            self.quick_tables(settings, f"Sensitivity {number} of {len(variants)}")[
-                "summary"
-            ].assign(
-                varied=varied,
-                binarise=settings.binarise.method,
-                share=np.nan if settings.binarise.method == "otsu" else settings.binarise.share,
-                sigma_deg=settings.sigma_deg,
-                chosen=settings == chosen,
-            )
-            for number, (varied, settings) in enumerate(variants, 1)
-        ]
-        return pd.concat(tables, ignore_index=True)
+    def _statistics(
+        self,
+        humans: HumanMaps,
+        scores: Mapping[MapPair, _PairScores],
+        lattice: Lattice,
+        biases: ViewingBiases,
+    ) -> dict[str, pd.DataFrame]:
+        # These import SciPy, which a quick analysis need not wait for.
+        from gazelab.analysis.statistics.resampling import Resampler
+        from gazelab.analysis.statistics.statistics_tables import statistics_tables
 
-    def _paired(self, settings: AnalysisSettings) -> tuple[dict[Cell, HumanMap], Pairing]:
-        in_maps = self.dataset.trials.query("included and fixations > 0")
-        grids = scene_grids(self.study.scenes, in_maps)
-        seen = human_maps(self.dataset, grids, settings)
-        return seen, pair_up(self.study, seen, grids, self.models, self.progress)
+        included = self.dataset.trials.query("included")
+        groups = dict(zip(included["participant"], included["group"], strict=True))
+        models = {pair.ids[1]: each.model for pair, each in scores.items() if each.model}
+        protocol = self.study.protocol
+        resampler = Resampler(protocol.analysis, groups, lattice, models, biases, self.cache)
+        exact = {pair: np.r_[each.agreement[0], each.prediction] for pair, each in scores.items()}
+        return statistics_tables(protocol, exact, humans, resampler, self.progress)
+
+    def _paired(self, settings: AnalysisSettings) -> Pairing:
+        grids = scene_grids(
+            self.study.scenes, self.dataset.trials.query("included and fixations > 0")
+        )
+        humans = human_maps(self.dataset, grids, settings)
+        return pair_up(self.study, humans, grids, self.models, self.progress)
 
     def _by_pair(
         self,

@@ -1,7 +1,7 @@
 """The work on the grid, a scene at a time so that few maps are in memory at once."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,16 +10,18 @@ import numpy as np
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import saved_maps
-from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing
+from gazelab.analysis.comparisons.sides import Pairing
 from gazelab.analysis.maps import overlay
-from gazelab.analysis.maps.baselines import ViewingBias
-from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.maps.baselines import ViewingBiases
+from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.metrics.grid_metrics import GridMap, compare_on_grid, predict_on_grid
 from gazelab.analysis.statistics.lattice import Lattice, sample_map
+from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.files import sha256
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.protocols.schema.conditions import Condition
 from gazelab.session.info import Source
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.study import Study
@@ -48,7 +50,7 @@ class SceneMaps:
         """A pair's `AGREEMENT`, and why any of it is undefined."""
 
         def compute() -> Arrays:
-            a, b = self._map(pair.first_id), self._map(pair.second_id)
+            a, b = map(self._map, pair.ids)
             scores, reason = compare_on_grid(a, b, self.settings.ssim_window)
             values = np.array([scores[kind][metric] for kind, metric in AGREEMENT])
             return {"values": values, "reason": np.array(reason or "")}
@@ -57,34 +59,23 @@ class SceneMaps:
         found = self.cache.get(inputs, compute)
         return found["values"], str(found["reason"])
 
-    def prediction(
-        self, pair: MapPair, elsewhere: Mapping[tuple[str, str | None], ViewingBias]
-    ) -> Floats:
+    def prediction(self, pair: MapPair, biases: ViewingBiases) -> Floats:
         """A pair's `PREDICTION`: a model of the viewers, or two groups of each other."""
-        both = [
-            (pair.first_id, pair.first, pair.second_id),
-            (pair.second_id, pair.second, pair.first_id),
-        ]
-        directions = [
-            (truth, human, predictor, elsewhere[truth.modality, truth.task])
-            for truth, human, predictor in both
-            if isinstance(human, HumanMap)
-        ]
+        own = [biases[condition] for condition in pair.conditions]
 
         def compute() -> Arrays:
+            maps = list(map(self._map, pair.ids))
             scores = [
-                predict_on_grid(
-                    self._map(predictor), self._map(truth), human, others.without(self.scene)
-                )
-                for truth, human, predictor, others in directions
+                predict_on_grid(maps[1 - side], maps[side], human, own[side].without(self.scene))
+                for side, human in enumerate(pair.humans)
             ]
             return {"values": np.mean(scores, 0)}
 
-        inputs = "predicted", self.scene, pair.keys, [others.key for *_, others in directions]
+        inputs = "predicted", self.scene, pair.keys, [bias.key for bias in own]
         return self.cache.get(inputs, compute)["values"]
 
     def model_on_lattice(self, which: MapId, lattice: Lattice) -> Arrays:
-        inputs = "sketch", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
+        inputs = "lattice", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
         return self.cache.get(inputs, lambda: sample_map(self._map(which), lattice))
 
     def write_files(self, folder: Path, gaze: Source) -> None:
@@ -101,8 +92,8 @@ class SceneMaps:
     def _write_files(
         self, which: MapId, folder: Path, gaze: Source, backdrop: Callable[[str], Pixels]
     ) -> None:
-        image = self.study.scenes[self.scene].images[which.modality]
-        stamps = [f"{gaze} gaze"] if which.task and gaze != "human" else []
+        image = self.study.scenes[self.scene].images[which.side.modality]
+        stamps = [f"{gaze} gaze"] if isinstance(which.side, Condition) and gaze != "human" else []
         stamp = ", ".join(stamps + ["simulated image"] * image.simulated)
         paths = [folder / f"{which.stem}{suffix}" for suffix in (".npz", ".jpg")]
         previous = [self.study.results_folder / folder.name / path.name for path in paths]
@@ -110,7 +101,7 @@ class SceneMaps:
         def write() -> Arrays:
             scored = self._map(which)
             saved_maps.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
-            saved_maps.write_overlay(paths[1], scored, backdrop(which.modality), stamp)
+            saved_maps.write_overlay(paths[1], scored, backdrop(which.side.modality), stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
 
         def copied(entry: Arrays) -> bool:
@@ -118,7 +109,7 @@ class SceneMaps:
             return np.array_equal([sha256(path) for path in copies], entry["hashes"])
 
         source = self.pairing.maps[which].key
-        inputs = "files", which, source, self.grid, self.settings.binarise, image.sha256, stamp
+        inputs = "files", which.stem, source, self.grid, self.settings.binarise, image.sha256, stamp
         self.cache.get(inputs, write, usable=copied)
 
     def _map(self, which: MapId) -> GridMap:

@@ -6,10 +6,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.comparisons.sides import MapId, MapPair, Pairing
+from gazelab.analysis.comparisons.sides import Pairing
 from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
+from gazelab.analysis.models import ModelMap
+from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.geometry import Floats
+from gazelab.protocols.schema.comparisons import ModelSide
+from gazelab.protocols.schema.conditions import Condition
 from gazelab.study import Study
 
 _METRICS = list(AGREEMENT_METRICS)
@@ -25,7 +30,7 @@ def comparisons_table(
     for name, row in study.protocol.comparisons.items():
         for scene in pairing.scenes[name]:
             values, reason = found.get((name, scene)) or (undefined, pairing.missing[name, scene])
-            sides = (pairing.maps.get(MapId.of(scene, side)) for side in (row.a, row.b))
+            sides = (pairing.maps.get(MapId(scene, side)) for side in (row.a, row.b))
             viewers = [len(s.participants) if isinstance(s, HumanMap) else None for s in sides]
             for kind, five in zip(MAP_KINDS, values.reshape(len(MAP_KINDS), -1), strict=True):
                 rows.append(
@@ -48,7 +53,7 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
                 f"{n} of {len(own)} scenes: {why}" if n < len(own) else str(why)
                 for why, n in reasons.items()
             ]
-            labels = [pairing.runs[s.model, s.modality].label for s in (row.a, row.b) if s.model]
+            labels = [pairing.runs[s].label for s in (row.a, row.b) if isinstance(s, ModelSide)]
             images = (
                 study.scenes[scene].images.get(side.modality)
                 for scene in own["scene"]
@@ -97,14 +102,18 @@ def rank_agreement_table(comparisons: pd.DataFrame, summary: pd.DataFrame) -> pd
 
 def maps_table(pairing: Pairing) -> pd.DataFrame:
     """What lies in `maps/`: `file` with .npz is the numbers, and with .jpg the picture."""
-    rows: list[tuple[object, ...]] = []
+    rows = []
     for which, source in pairing.maps.items():
-        if isinstance(source, HumanMap):
-            rows.append((*which, which.stem, len(source.participants), len(source.x_px), "", ""))
-        else:
-            label = pairing.runs[which.model or "", which.modality].label
-            rows.append((*which, which.stem, None, None, label, source.reason or ""))
-    columns = [*MapId._fields, "file", "viewers", "map_fixations", "source", "map_reason"]
+        side = which.side
+        row: dict[str, object] = {"scene": which.scene, **dict(side), "file": which.stem}
+        if isinstance(side, Condition) and isinstance(source, HumanMap):
+            row |= {"condition": side.label, "source": "", "map_reason": ""}
+            row |= {"viewers": len(source.participants), "map_fixations": len(source.x_px)}
+        elif isinstance(side, ModelSide) and isinstance(source, ModelMap):
+            row |= {"source": pairing.runs[side].label, "map_reason": source.reason or ""}
+        rows.append({"task": None, "model": None, "condition": None} | row)
+    columns = ["scene", "modality", "task", "condition", "model", "file"]
+    columns += ["viewers", "map_fixations", "source", "map_reason"]
     return pd.DataFrame(rows, columns=columns).astype(
         {"viewers": "Int64", "map_fixations": "Int64"}
     )

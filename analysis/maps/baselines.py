@@ -10,6 +10,7 @@ from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.geometry import Floats
+from gazelab.protocols.schema.conditions import Condition
 
 UNIFORM_SHARE = 0.01
 """Mixed into a map for KL and information gain, where one fixation on a zero would decide all."""
@@ -38,6 +39,9 @@ class ViewingBias:
         rows, columns = self._lattice
         sigma_px = _BASELINE_SIGMA_SHARE * rows, _BASELINE_SIGMA_SHARE * columns
         return heatmap(points[0], points[1], shape=self._lattice, sigma_px=sigma_px)
+
+
+ViewingBiases = Mapping[Condition, ViewingBias]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,19 +9,20 @@ import pandas as pd
 
 from gazelab.analysis.cache import digest
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.arrays import Indices, Map, moved
+from gazelab.analysis.maps.arrays import Indices, Map, Mask, moved
 from gazelab.analysis.maps.grids import PX_PER_DEG, cells_of
 from gazelab.analysis.maps.heatmaps import heatmap
+from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
-from gazelab.protocols.schema.protocol import Cell
+from gazelab.protocols.schema.conditions import Condition
 
 _SMOOTH_SIGMA_PX = 0.7 * PX_PER_DEG  # Narrower peaks would be blunted between cells.
 
 
 @dataclass(frozen=True, eq=False)
 class HumanMap:
-    """How one image was looked at under one task. The arrays have a row for each fixation."""
+    """How one image was looked at in one condition. The arrays have a row for each fixation."""
 
     scene_shape: tuple[int, int]
     grid: tuple[int, int]
@@ -71,28 +72,57 @@ class HumanMap:
         return total
 
 
+HumanMaps = Mapping[Condition, Mapping[str, HumanMap]]
+"""By condition and scene."""
+
+
 def human_maps(
-    dataset: Dataset,
-    grids: Mapping[str, tuple[int, int]],
-    settings: AnalysisSettings,
-) -> dict[Cell, HumanMap]:
-    """Every cell that has a used fixation."""
+    dataset: Dataset, grids: Mapping[str, tuple[int, int]], settings: AnalysisSettings
+) -> HumanMaps:
+    """Of each task in each modality and of each compared condition, wherever it has a fixation."""
     study, trials = dataset.study, dataset.trials
     used = dataset.fixations[dataset.fixations["used"]]
     trial_row = dataset.trial_index(used)
     x_px, y_px, duration_s = (used[name].to_numpy() for name in ("x_px", "y_px", "duration_s"))
     sigma_px = settings.sigma_deg * trials[["y_px_per_deg", "x_px_per_deg"]].to_numpy()[trial_row]
     person, people = pd.factorize(trials["participant"])
-    cell_code, cells = pd.factorize(pd.MultiIndex.from_frame(trials[list(Cell._fields)]))
-    found = {}
-    for code, rows in used.groupby(cell_code[trial_row]).indices.items():
-        cell = Cell(*cells[code])  # type: ignore[call-overload]
+    scene_code, scenes = pd.factorize(trials["scene"], sort=True)
+
+    def human_map(scene: str, rows: Indices) -> HumanMap:
         present, viewer = np.unique(person[trial_row[rows]], return_inverse=True)
         weight = duration_s[rows] if settings.weight == "duration" else np.ones(len(rows))
         if settings.equal_participants:
             weight = weight / np.bincount(viewer, weight)[viewer]
-        shape, grid = study.scenes[cell.scene].shape, grids[cell.scene]
+        shape, grid = study.scenes[scene].shape, grids[scene]
         x, y = moved(x_px[rows], y_px[rows], shape, grid)
         sigmas = sigma_px[rows] * grid / shape
-        found[cell] = HumanMap(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
-    return dict(sorted(found.items()))
+        return HumanMap(shape, grid, tuple(people[present]), viewer, x, y, weight, sigmas)
+
+    found: dict[Condition, dict[str, HumanMap]] = {}
+    for condition in _conditions(dataset):
+        rows = np.flatnonzero(_selected(dataset, condition)[trial_row])
+        for code, own in pd.Series(rows).groupby(scene_code[trial_row[rows]]):
+            scene = scenes[code]
+            found.setdefault(condition, {})[scene] = human_map(scene, own.to_numpy())
+    return found
+
+
+def _conditions(dataset: Dataset) -> list[Condition]:
+    shown = dataset.trials[["modality", "task"]].drop_duplicates().itertuples(index=False)
+    conditions = {Condition(modality=modality, task=task) for modality, task in shown}
+    for row in dataset.study.protocol.comparisons.values():
+        conditions.update(side for side in (row.a, row.b) if isinstance(side, Condition))
+    return sorted(conditions, key=lambda each: (each.modality, each.task or "", each.narrowing))
+
+
+def _selected(dataset: Dataset, condition: Condition) -> Mask:
+    """The condition's trials. Imported ones need not keep to the design that was checked."""
+    selected = condition.selects(dataset.variables)
+    if condition.task is None:
+        tasks = dataset.trials[selected].query("included").groupby("scene")["task"].nunique()
+        if (tasks > 1).any():
+            raise GazelabError(
+                f"{dataset.study.protocol_file}, comparisons: {condition.label} saw scene "
+                f"{tasks.idxmax()} in several tasks, and a heatmap is of one. Name the task."
+            )
+    return selected

@@ -13,6 +13,7 @@ from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
 from gazelab.analysis.report.wording import counted, joined, level, number, stamp
 from gazelab.analysis.results import Results
 from gazelab.geometry import Screen
+from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.session.folder import Session
 from gazelab.session.imported import has_onsets, screen_of
 
@@ -275,7 +276,8 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"Model maps came from: {sources}."
     protocol = results.study.protocol
     compared = (protocol.comparisons[row.name] for row in rows)
-    models = (protocol.models[s.model] for each in compared for s in (each.a, each.b) if s.model)
+    sides = (side for each in compared for side in (each.a, each.b))
+    models = (protocol.models[side.model] for side in sides if isinstance(side, ModelSide))
     if any(model.kind == "itti-koch" for model in models):
         yield "Itti-Koch was run on each image at the maps’ scale."
     if len(results.areas):

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.comparisons.saved_maps import PEAK
 from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError
+from gazelab.protocols.schema.comparisons import side_of
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
@@ -73,19 +75,24 @@ class Results:
         task: str | None = None,
         model: str | None = None,
         binary: bool = False,
+        **variables: str,
     ) -> NDArray[Any]:
-        """The map of a task's viewers or of a model, in the scene's pixels with a peak of 1."""
-        wanted = scene, modality, task or "", model or ""
-        keys = self.maps.reindex(columns=["scene", "modality", "task", "model", "file"]).fillna("")
-        for *key, file in keys.itertuples(index=False):
-            if tuple(key) == wanted:
-                with np.load(self.folder / "maps" / f"{file}.npz") as arrays:
-                    values = arrays["binary"] if binary else arrays["heatmap"] / np.float32(PEAK)
-                return np.asarray(values)
-        raise GazelabError(
-            f"There is no map of {', '.join(filter(None, wanted))}. Give a task or a model from "
-            "the table `maps`; a quick analysis makes none."
-        )
+        """The map of a condition's viewers or of a model, in the scene's pixels with a peak of 1.
+
+        `variables` are the others that a side of a comparison selects by, such as `group`.
+        """
+        side = {"modality": modality, "task": task, "model": model, **variables}
+        try:
+            file = MapId(scene, side_of(side)).stem
+        except ValueError:  # What is no side has no map.
+            file = None
+        if file not in list(self.maps.get("file", ())):
+            raise GazelabError(
+                f"There is no map of {', '.join(filter(None, (scene, *side.values())))}. Give a "
+                "task or a model from the table `maps`; a quick analysis makes none."
+            )
+        with np.load(self.folder / "maps" / f"{file}.npz") as arrays:
+            return np.asarray(arrays["binary"] if binary else arrays["heatmap"] / np.float32(PEAK))
 
 
 def write_tables(results: Results) -> None:

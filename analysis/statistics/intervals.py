@@ -1,11 +1,49 @@
-"""Intervals and tests from resampled scores. Scenes lie on the first axis, scores on the last."""
+"""Confidence intervals. In resampled scores, scenes are the first axis and metrics the last."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from gazelab.analysis.cache import digest
 from gazelab.geometry import Floats
+
+MOST_BOOTSTRAPS = 200  # They estimate only a variance, which needs fewer than a p-value does.
+BOOTSTRAP_STEP = 0.5
+"""Weights move only this share of the way from 1 to a draw, and the effect is scaled back up.
+
+A whole draw of six viewers leaves about four, and would show the noise of so small a group.
+"""
+
+
+class Bootstrap:
+    """Participants drawn again within their groups. Adding to one leaves the others' draws."""
+
+    def __init__(self, groups: Mapping[str, str], resamples: int, seed: int) -> None:
+        """`groups` gives each participant's group."""
+        members = defaultdict(list)
+        for name, group in sorted(groups.items()):
+            members[group].append(name)
+        self._weights: dict[str, Floats] = {}
+        for names in members.values():
+            # Drawing one fewer than the group holds removes the plain bootstrap's n - 1 over n.
+            size, drawn = len(names), max(len(names) - 1, 1)
+            counts = generator_for(names, seed).multinomial(
+                drawn, [1 / size] * size, min(resamples, MOST_BOOTSTRAPS)
+            )
+            weights = 1 + BOOTSTRAP_STEP * (counts.T * size / drawn - 1)
+            self._weights |= zip(names, weights, strict=True)
+
+    def weights(self, viewers: Sequence[str]) -> Floats:
+        """How much each viewer counts: a row for each resample."""
+        return np.column_stack([self._weights[name] for name in viewers])
+
+
+def generator_for(name: object, seed: int) -> np.random.Generator:
+    """Random numbers that depend on nothing but a name and the seed."""
+    return np.random.default_rng([seed, int(digest(name), 16)])
 
 
 def defined_mean(values: Floats, axis: int) -> Floats:
@@ -50,27 +88,3 @@ class Estimate:
     def p_above_zero(self) -> Floats:
         """One-sided."""
         return stdtr(self.freedom, -self.mean / np.where(self.error > 0, self.error, np.nan))
-
-
-def permutation_test(observed: Floats, regrouped: Floats) -> tuple[Floats, Floats]:
-    """How often regrouped viewers agree as little as the real groups do: one p for each score.
-
-    The second p is corrected for trying all the scores, by the most extreme of them in each
-    resample (Westfall and Young 1993), which costs little where scores move together.
-    """
-    means = defined_mean(np.concatenate([observed[:, None], regrouped], axis=1), 0)
-    spread = means.std(0)
-    z = (means - means.mean(0)) / np.where(spread > 1e-6, spread, np.inf)
-    as_low = z[0] + 1e-3  # The real split, met again, must tie with itself in float32.
-    lowest = np.nan_to_num(z, nan=np.inf).min(1, keepdims=True)
-    tested = np.where(np.isfinite(z[0]), 1, np.nan)
-    return (z <= as_low).mean(0) * tested, (lowest <= as_low).mean(0) * tested
-
-
-def holm(p_values: Floats) -> Floats:
-    """Holm's correction. NaN is no test."""
-    order = np.argsort(p_values)
-    remaining = np.isfinite(p_values).sum() - np.arange(len(p_values))
-    adjusted = np.empty(len(p_values))
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
-    return adjusted

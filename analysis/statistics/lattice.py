@@ -5,7 +5,7 @@ sums as all of its pixels. Every scene has the same lattice in shares of its wid
 also lets scenes of different sizes be compared.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.arrays import Indices, flat_pixels
 from gazelab.analysis.maps.binary import levels
 from gazelab.analysis.maps.heatmaps import gaussians
-from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX
 from gazelab.analysis.metrics.grid_metrics import GridMap
 from gazelab.analysis.metrics.structural_similarity import WINDOW
@@ -29,9 +29,10 @@ _NODES_PER_SIGMA = 2
 _MOST_NODES = 12_000
 
 
-def lattice_for(human_maps: Iterable[HumanMap]) -> Lattice:
+def lattice_for(humans: HumanMaps) -> Lattice:
     """Rows and columns that are fine enough for all of these maps."""
-    sigmas = np.max([(4, 4), *(v.grid / v.sigma_px.min(0) for v in human_maps)], axis=0)
+    maps = (each for by_scene in humans.values() for each in by_scene.values())
+    sigmas = np.max([(4, 4), *(each.grid / each.sigma_px.min(0) for each in maps)], axis=0)
     nodes = _NODES_PER_SIGMA * sigmas
     rows, columns = np.ceil(nodes * min(1, np.sqrt(_MOST_NODES / nodes.prod()))).astype(int)
     return int(rows), int(columns)
@@ -104,7 +105,6 @@ def sample_map(model: GridMap, lattice: Lattice) -> Arrays:
 class ViewerPool:
     """The viewers of one scene, from one condition or two, whose maps can be mixed at will."""
 
-    participants: tuple[str, ...]
     condition: Indices
     """Of each viewer: 0 or 1."""
     layers: Floats
@@ -117,7 +117,6 @@ class ViewerPool:
         sizes = [len(human.participants) for human in human_maps]
         firsts = np.cumsum([0, *sizes[:-1]])
         return cls(
-            tuple(name for human in human_maps for name in human.participants),
             np.repeat(range(len(sizes)), sizes),
             np.concatenate([_layers(human, lattice) for human in human_maps], axis=1),
             np.concatenate([v.viewer + first for v, first in zip(human_maps, firsts, strict=True)]),

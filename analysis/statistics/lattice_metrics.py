@@ -47,9 +47,15 @@ def _mean_ssim(a: Floats, b: Floats, variance_sum: Floats, variance_diff: Floats
     )
 
 
-def lattice_prediction(
-    saliency: LatticeMaps, truth: ViewersOnLattice, baseline: Baseline
+def mutual_prediction(
+    a: ViewersOnLattice, b: LatticeMaps, of_a: Baseline, of_b: Baseline
 ) -> Floats:
+    """A model predicts the viewers. Two groups of viewers predict each other."""
+    scores = _prediction(b, a, of_a)
+    return (scores + _prediction(a, b, of_b)) / 2 if isinstance(b, ViewersOnLattice) else scores
+
+
+def _prediction(saliency: LatticeMaps, truth: ViewersOnLattice, baseline: Baseline) -> Floats:
     """A row of `PREDICTION` for each pair of maps, with fixations at their nearest nodes."""
     weights = truth.weights[:, truth.pool.fixation_viewer]
     counted = weights.any(0)

@@ -1,60 +1,37 @@
-"""Random regroupings of participants.
+"""The permutation test: viewers dealt at random to the two sides of a comparison.
 
 A participant's random numbers come from the seed and their id, so they move the same way in every
 scene that they saw, and adding someone to one group leaves the other groups' draws as they were.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Indices, Mask
+from gazelab.analysis.statistics.intervals import defined_mean, generator_for
 from gazelab.geometry import Floats
 
-MOST_BOOTSTRAPS = 200  # They estimate only a variance, which needs fewer than a p-value does.
-BOOTSTRAP_STEP = 0.5
-"""Weights move only this share of the way from 1 to a draw, and the effect is scaled back up.
 
-A whole draw of six viewers leaves about four, and would show the noise of so small a group.
-"""
-
-
-class Draws:
+class Permutations:
     """Each method gives a row for each resample and a column for each of the viewers asked for."""
 
-    def __init__(self, groups: Mapping[str, str], resamples: int, seed: int) -> None:
-        """`groups` gives each participant's group."""
-        self._lots = {name: _generator(seed, name).random(resamples) for name in groups}
-        members = defaultdict(list)
-        for name, group in groups.items():
-            members[group].append(name)
-        self._weights: dict[str, Floats] = {}
-        for names in members.values():
-            # Drawing one fewer than the group holds removes the plain bootstrap's n - 1 over n.
-            size, generator = len(names), _generator(seed, sorted(names))
-            drawn = max(size - 1, 1)
-            counts = generator.multinomial(
-                drawn, [1 / size] * size, min(resamples, MOST_BOOTSTRAPS)
-            )
-            weights = 1 + BOOTSTRAP_STEP * (counts.T * size / drawn - 1)
-            self._weights |= zip(sorted(names), weights, strict=True)
-
-    def bootstrap(self, viewers: Sequence[str]) -> Floats:
-        """How much each viewer counts when participants are drawn again within their groups."""
-        return np.column_stack([self._weights[name] for name in viewers])
+    def __init__(self, participants: Iterable[str], resamples: int, seed: int) -> None:
+        self._lots = {name: generator_for(name, seed).random(resamples) for name in participants}
 
     def ranks(self, viewers: Sequence[str]) -> NDArray[Any]:
         """The viewers' places in a random order."""
         return np.column_stack([self._lots[name] for name in viewers]).argsort(1).argsort(1)
 
-    def reassigned(self, viewers: Sequence[str], condition: Indices) -> Mask:
+    def reassigned(
+        self, viewers: Sequence[str], condition: Indices, *, between: bool = False
+    ) -> Mask:
         """Who is on the first side when viewers are dealt to two sides of the same sizes.
 
         Someone who saw the scene in both conditions stays on both sides, and may swap them.
+        `between` says that each participant has one side in every scene, as an expert does.
         """
         names = np.array(viewers)
         twice = np.array([viewers.count(name) > 1 for name in viewers])
@@ -63,12 +40,24 @@ class Draws:
         if not twice.all():
             # The low lots go to the side of one fixed viewer. Where counterbalancing gives two
             # groups the opposite conditions in other scenes, the same people then stay together.
+            # Between participants that viewer's side would change with whoever is missing.
             once = np.flatnonzero(~twice)
-            leading = condition[min(once, key=lambda viewer: names[viewer])]
+            leading = 0 if between else condition[min(once, key=lambda viewer: names[viewer])]
             low = self.ranks(list(names[once])) < np.sum(condition[once] == leading)
             first[:, once] = low == (leading == 0)
         return first
 
 
-def _generator(seed: int, name: Any) -> np.random.Generator:
-    return np.random.default_rng([seed, int(digest(name), 16)])
+def permutation_test(observed: Floats, regrouped: Floats) -> tuple[Floats, Floats]:
+    """How often regrouped viewers agree as little as the real groups do: one p for each score.
+
+    The second p is corrected for trying all the scores, by the most extreme of them in each
+    resample (Westfall and Young 1993), which costs little where scores move together.
+    """
+    means = defined_mean(np.concatenate([observed[:, None], regrouped], axis=1), 0)
+    spread = means.std(0)
+    z = (means - means.mean(0)) / np.where(spread > 1e-6, spread, np.inf)
+    as_low = z[0] + 1e-3  # The real split, met again, must tie with itself in float32.
+    lowest = np.nan_to_num(z, nan=np.inf).min(1, keepdims=True)
+    tested = np.where(np.isfinite(z[0]), 1, np.nan)
+    return (z <= as_low).mean(0) * tested, (lowest <= as_low).mean(0) * tested

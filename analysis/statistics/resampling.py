@@ -1,19 +1,19 @@
-"""A comparison's scores under regrouped viewers and mismatched scenes."""
+"""A pair's scores when its viewers are drawn again, or are dealt to other sides."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.comparisons.sides import MapId, MapPair
-from gazelab.analysis.maps.baselines import Baseline, ViewingBias
-from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.maps.arrays import Mask
+from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
+from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
-from gazelab.analysis.statistics.intervals import defined_mean
+from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap
 from gazelab.analysis.statistics.lattice import (
     Lattice,
     LatticeMaps,
@@ -21,173 +21,152 @@ from gazelab.analysis.statistics.lattice import (
     ViewerPool,
     ViewersOnLattice,
 )
-from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, lattice_prediction
-from gazelab.analysis.statistics.permutation_test import BOOTSTRAP_STEP, Draws
+from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
+from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.permutation_test import Permutations
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 
-_Score = Callable[[ViewersOnLattice, LatticeMaps], Floats]
+FEW_RESAMPLES = 40
+"""Enough for a mean that is averaged over scenes as well."""
 _NODES_AT_ONCE = 100_000
-_FEW = 40  # Resamples for a mean that is averaged over scenes as well.
-_OTHER_SCENES = 19
-_GROUP_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+
+
+class MetricFamily(NamedTuple):
+    """`AGREEMENT` or `PREDICTION`, and a function that gives a row of it for each pair of maps."""
+
+    names: Sequence[tuple[str, str]]
+    score: Callable[[ViewersOnLattice, LatticeMaps], Floats]
 
 
 @dataclass(frozen=True)
+class ResampledScores:
+    """One comparison's scores of one family of metrics, a row for each scene."""
+
+    names: Sequence[tuple[str, str]]
+    pairs: Sequence[MapPair]
+    exact: Floats
+    """On the grid. The others are on the lattice."""
+    chance: Floats
+    observed: Floats
+    bootstrap: Floats
+    """For its spread alone."""
+    regrouped: Floats
+
+    @property
+    def has_model(self) -> bool:
+        return self.pairs[0].has_model
+
+    @property
+    def participants(self) -> set[str]:
+        return {name for pair in self.pairs for name in pair.viewers}
+
+    def where_defined(self, values: Floats) -> Floats:
+        return np.where(np.isfinite(self.exact), values, np.nan)
+
+
 class Resampler:
-    """Works on sketches. Each result is cached under the maps and draws that it used."""
+    """Works on the lattice. Each result is cached under the maps and draws that it used."""
 
-    settings: AnalysisSettings
-    lattice: Lattice
-    draws: Draws
-    models: Mapping[MapId, Arrays]
-    elsewhere: Mapping[tuple[str, str | None], ViewingBias]
-    """By modality and task."""
-    cache: Cache
+    def __init__(
+        self,
+        settings: AnalysisSettings,
+        groups: Mapping[str, str],
+        lattice: Lattice,
+        models: Mapping[MapId, Arrays],
+        biases: ViewingBiases,
+        cache: Cache,
+    ) -> None:
+        """`groups` gives each participant's group, and `models` their maps on the lattice."""
+        self.settings, self.lattice = settings, lattice
+        self._models, self._biases, self._cache = models, biases, cache
+        resamples, seed = settings.statistics.resamples, settings.statistics.seed
+        self._bootstrap = Bootstrap(groups, resamples, seed)
+        self.permutations = Permutations(groups, resamples, seed)
+        window = settings.ssim_window
+        self.agreement = MetricFamily(AGREEMENT, lambda a, b: lattice_agreement(a, b, window))
 
-    def agreement(self, pair: MapPair) -> Arrays:
-        """Rows of `AGREEMENT`: `observed`, `regrouped`, and `bootstrap` (for its spread alone)."""
-        return self._resampled(pair, "agreement", lambda: self._agreement, len(AGREEMENT), None)
+    def resample(self, pair: MapPair) -> tuple[Arrays, Arrays]:
+        """`observed`, `bootstrap` and `regrouped`, of `AGREEMENT` and of `PREDICTION`."""
+        weights = self._bootstrap.weights(pair.viewers)
+        pool = cache(lambda: ViewerPool.of(pair.humans, self.lattice))
+        dealt = cache(lambda: self._dealt(pair, pool()))
 
-    def prediction(self, pair: MapPair) -> Arrays:
-        """The same with rows of `PREDICTION`."""
-        name = "prediction", [each.key for each in self._elsewhere(pair)]
-        return self._resampled(pair, name, lambda: self._prediction(pair), len(PREDICTION), _FEW)
+        def agreement() -> Arrays:
+            # It is symmetric, so a split and its mirror image need to be scored only once.
+            return self._scores(pair, self.agreement, pool(), weights, dealt() == dealt()[:, :1])
 
-    def chance(self, pairs: Sequence[MapPair]) -> Floats:
-        """Each scene's part in the mean of `AGREEMENT` and `PREDICTION` between different scenes.
+        def prediction() -> Arrays:
+            baselines = self.baselines(pair)
+            family = MetricFamily(
+                PREDICTION, lambda a, b: mutual_prediction(a, b, baselines[0], baselines[-1])
+            )
+            few = FEW_RESAMPLES
+            return self._scores(pair, family, pool(), weights[: 2 * few], dealt()[:few])
 
-        A scene stands on the first side of some pairs and on the second side of as many.
-        """
+        inputs = pair.keys, pair.is_between_participants, weights
+        return (
+            self.cached(("agreement", *inputs), agreement),
+            self.cached(("prediction", self.bias_keys(pair), *inputs), prediction),
+        )
 
-        recent = lru_cache(_OTHER_SCENES + 2)  # Each scene meets only those that follow it.
+    def _dealt(self, pair: MapPair, pool: ViewerPool) -> Mask:
+        """Who is on the first side in each resample. Against a model, it is half of the viewers."""
+        if pair.has_model:
+            return self.permutations.ranks(pair.viewers)[:FEW_RESAMPLES] < len(pair.viewers) // 2
+        between = pair.is_between_participants
+        return self.permutations.reassigned(pair.viewers, pool.condition, between=between)
 
-        @recent
-        def sides(pair: MapPair) -> tuple[ViewersOnLattice, LatticeMaps]:
-            first = self._whole(pair.first)
-            human = isinstance(pair.second, HumanMap)
-            return first, self._whole(pair.second) if human else self._model(pair)  # type: ignore[arg-type]
-
-        def compute() -> Arrays:
-            generator = np.random.default_rng(self.settings.statistics.seed)
-            # In random order, since neighbours in the list are often frames of one drive.
-            order = generator.permutation(len(pairs))
-            scores = np.full((2, len(pairs), _OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
-            baselines = recent(self._baselines)
-            for place, index in enumerate(order):
-                for step in range(1, min(_OTHER_SCENES + 1, len(pairs))):
-                    partner = order[(place + step) % len(pairs)]
-                    one, other = pairs[index], pairs[partner]
-                    a, b = sides(one)[0], sides(other)[1]
-                    predicted = _predicted(a, b, baselines(one)[0], baselines(other)[-1])
-                    scores[(0, 1), (index, partner), step - 1] = np.hstack(
-                        [self._agreement(a, b), predicted]
-                    )
-            as_first, as_second = defined_mean(scores, 2)
-            return {"chance": as_first + as_second - defined_mean(as_second, 0)}
-
-        others = [each.key for each in self._elsewhere(pairs[0])]
-        return self._cached(("chance", [pair.keys for pair in pairs], others), compute)["chance"]
-
-    def convergence(self, human: HumanMap) -> Arrays:
-        """`sizes`, and the mean of `AGREEMENT` between two separate groups of each size."""
-        sizes = [size for size in _GROUP_SIZES if 2 * size <= len(human.participants)]
-        ranks = self.draws.ranks(human.participants)[: _FEW // 2]
-
-        def compute() -> Arrays:
-            pool = ViewerPool.of([human], self.lattice)
-            scores = [
-                defined_mean(
-                    self._batched(
-                        self._agreement, len(AGREEMENT), pool, ranks < size, ranks // size == 1
-                    ),
-                    0,
-                )
-                for size in sizes
-            ]
-            return {"sizes": np.array(sizes), "scores": np.reshape(scores, (-1, len(AGREEMENT)))}
-
-        return self._cached(("convergence", human.key), compute)
-
-    def _resampled(
-        self, pair: MapPair, name: Any, scorer: Callable[[], _Score], width: int, most: int | None
+    def _scores(
+        self, pair: MapPair, family: MetricFamily, pool: ViewerPool, weights: Floats, dealt: Mask
     ) -> Arrays:
-        humans = [side for side in (pair.first, pair.second) if isinstance(side, HumanMap)]
-        viewers = [participant for side in humans for participant in side.participants]
-        weights = self.draws.bootstrap(viewers)[: most and 2 * most]
+        first = pool.condition[None] == 0
 
-        def compute() -> Arrays:
-            pool, score = ViewerPool.of(humans, self.lattice), scorer()
-            first = pool.condition[None] == 0
-            if len(humans) == 2:
-                second: Any = ~first
-                drawn: Any = weights * second
-                dealt = self.draws.reassigned(viewers, pool.condition)[:most]
-            else:
-                second = drawn = self._model(pair)
-                dealt = self.draws.ranks(viewers)[:_FEW] < len(viewers) // 2
-            if score == self._agreement:  # It is symmetric, so a split and its mirror are one.
-                dealt = dealt == dealt[:, :1]
-            splits, which = np.unique(dealt, axis=0, return_inverse=True)
-            return {
-                "observed": self._batched(score, width, pool, first, second)[0],
-                "bootstrap": self._batched(score, width, pool, weights * first, drawn)
-                / BOOTSTRAP_STEP,
-                "regrouped": self._batched(score, width, pool, splits, ~splits)[which.ravel()],
-            }
+        def weighted(by: NDArray[Any]) -> Floats:
+            second = self.model(pair) if pair.has_model else by * ~first
+            return self.scored(family, pool, by * first, second)
 
-        return self._cached((name, pair.keys, weights), compute)
+        splits, which = np.unique(dealt, axis=0, return_inverse=True)
+        return {
+            "observed": weighted(np.ones_like(first))[0],
+            "bootstrap": weighted(weights) / BOOTSTRAP_STEP,
+            "regrouped": self.scored(family, pool, splits, ~splits)[which.ravel()],
+        }
 
-    def _batched(
-        self, score: _Score, width: int, pool: ViewerPool, first: NDArray[Any], second: Any
+    def scored(
+        self,
+        family: MetricFamily,
+        pool: ViewerPool,
+        first: NDArray[Any],
+        second: NDArray[Any] | LatticeMaps,
     ) -> Floats:
         """Scores for rows of viewers' weights, NaN where a side has nobody, as in half of one."""
-        fixed, rule = isinstance(second, LatticeMaps), self.settings.binarise
-        scores = np.full((len(first), width), np.nan, np.float32)
-        rows = np.flatnonzero(first.any(1) & (fixed or second.any(1)))
+        rule = self.settings.binarise
+        scores = np.full((len(first), len(family.names)), np.nan, np.float32)
+        rows = np.flatnonzero(first.any(1) & (isinstance(second, LatticeMaps) or second.any(1)))
         at_once = max(1, _NODES_AT_ONCE // pool.layers.shape[-1])
         for start in range(0, len(rows), at_once):
             batch = rows[start : start + at_once]
-            other = second if fixed else ViewersOnLattice(pool, second[batch], rule)
-            scores[batch] = score(ViewersOnLattice(pool, first[batch], rule), other)
+            other = (
+                second
+                if isinstance(second, LatticeMaps)
+                else ViewersOnLattice(pool, second[batch], rule)
+            )
+            scores[batch] = family.score(ViewersOnLattice(pool, first[batch], rule), other)
         return scores
 
-    def _cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
-        settings = self.settings
-        chosen = settings.binarise, settings.ssim_window, settings.statistics.resamples
+    def cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
+        settings, statistics = self.settings, self.settings.statistics
+        chosen = settings.binarise, settings.ssim_window, statistics.resamples, statistics.seed
         # A map that no node of the lattice falls on divides by zero, and is NaN like any empty map.
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.cache.get(
-                (*inputs, self.lattice, chosen, settings.statistics.seed), compute
-            )
+            return self._cache.get((*inputs, self.lattice, chosen), compute)
 
-    def _whole(self, human: HumanMap) -> ViewersOnLattice:
-        everyone = np.ones((1, len(human.participants)))
-        return ViewersOnLattice(
-            ViewerPool.of([human], self.lattice), everyone, self.settings.binarise
-        )
+    def model(self, pair: MapPair) -> LatticeMaps:
+        return ModelOnLattice(self._models[pair.ids[1]])
 
-    def _model(self, pair: MapPair) -> LatticeMaps:
-        return ModelOnLattice(self.models[pair.second_id])
+    def baselines(self, pair: MapPair) -> list[Baseline]:
+        return [self._biases[condition].without(pair.scene) for condition in pair.conditions]
 
-    def _agreement(self, a: LatticeMaps, b: LatticeMaps) -> Floats:
-        return lattice_agreement(a, b, self.settings.ssim_window)
-
-    def _elsewhere(self, pair: MapPair) -> list[ViewingBias]:
-        sides = pair.first_id, pair.second_id
-        return [self.elsewhere[side.modality, side.task] for side in sides if side.task]
-
-    def _baselines(self, pair: MapPair) -> list[Baseline]:
-        return [each.without(pair.scene) for each in self._elsewhere(pair)]
-
-    def _prediction(self, pair: MapPair) -> _Score:
-        baselines = self._baselines(pair)
-        return lambda a, b: _predicted(a, b, baselines[0], baselines[-1])
-
-
-def _predicted(a: ViewersOnLattice, b: LatticeMaps, of_a: Baseline, of_b: Baseline) -> Floats:
-    """A model predicts the viewers. Two groups of viewers predict each other."""
-    scores = lattice_prediction(b, a, of_a)
-    return (
-        (scores + lattice_prediction(a, b, of_b)) / 2 if isinstance(b, ViewersOnLattice) else scores
-    )
+    def bias_keys(self, pair: MapPair) -> list[str]:
+        return [self._biases[condition].key for condition in pair.conditions]

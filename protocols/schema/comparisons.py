@@ -1,22 +1,45 @@
 """The part of a protocol that says which maps are compared."""
 
-from pydantic import model_validator
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from gazelab.protocols.schema.values import Name, Value
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+from gazelab.protocols.schema.conditions import Condition
+from gazelab.protocols.schema.values import DEFAULT_MODALITY, ByName, Name, Value, spelling
 
 
-class Side(Value):
-    """One side of a comparison: the viewers of a task, or a model, on one modality."""
+class ModelSide(Value):
+    """A model's maps of the images in one modality."""
 
-    modality: Name
-    task: Name | None = None
-    model: Name | None = None
+    model: Name
+    modality: Name = DEFAULT_MODALITY
 
-    @model_validator(mode="after")
-    def _viewers_or_model(self) -> "Side":
-        if (self.task is None) == (self.model is None):
-            raise ValueError("give either a task or a model.")
-        return self
+
+_RESPELLED = "model", "modality", "task", "group", "scene"  # Other names are the user's own.
+_VARIABLES: TypeAdapter[Mapping[str, str]] = TypeAdapter(ByName[Name], config={"defer_build": True})
+
+
+def side_of(typed: Any) -> Condition | ModelSide:
+    """A side as it is typed: a model, or else the viewers that its variables select."""
+    if isinstance(typed, Mapping | ModelSide):
+        typed = dict(typed)
+        named = {spelling(k) if spelling(k) in _RESPELLED else k: v for k, v in typed.items()}
+        if len(named) < len(typed):
+            raise ValueError("one key is written twice, in two spellings. Delete one of them.")
+        # An empty group or answer is a slip, and must not select everybody.
+        typed = {k: v for k, v in named.items() if v is not None or k not in ("model", "task")}
+    given = _VARIABLES.validate_python(typed)
+    if "model" not in given:
+        return Condition({"modality": DEFAULT_MODALITY, **given})
+    if "task" in given:
+        raise ValueError("give either a task or a model.")
+    return ModelSide(**given)
+
+
+Side = Annotated[
+    Condition | ModelSide, PlainValidator(side_of), PlainSerializer(lambda side: dict(side))
+]
 
 
 class Published(Value):

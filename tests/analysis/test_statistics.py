@@ -8,8 +8,9 @@ from scipy import stats
 
 from benchmarks.statistics_check import one_study
 from gazelab.analysis import analyze, binarise, heatmap, metrics
-from gazelab.analysis.statistics.intervals import Estimate, holm, permutation_test
-from gazelab.analysis.statistics.permutation_test import Draws
+from gazelab.analysis.statistics.contrasts import holm
+from gazelab.analysis.statistics.intervals import Bootstrap, Estimate
+from gazelab.analysis.statistics.permutation_test import Permutations, permutation_test
 from gazelab.geometry import Screen
 from tests.analysis.designs import HUMAN_ROW, add_viewers, two_scenes
 
@@ -111,16 +112,17 @@ def test_permutation_p_and_holm_worked_on_paper():
 @given(st.integers(1, 7), st.integers(1, 7), st.integers(0, 99))
 def test_the_same_people_stay_together_when_their_groups_swap_conditions(one, other, seed):
     a, b = [f"a{n}" for n in range(one)], [f"b{n}" for n in range(other)]
-    draws = Draws(dict.fromkeys(a, "A") | dict.fromkeys(b, "B"), 30, seed)
+    draws = Permutations(a + b, 30, seed)
     first = draws.reassigned(a + b, np.repeat([0, 1], [one, other]))
     swapped = draws.reassigned(b + a, np.repeat([0, 1], [other, one]))
     assert (first.sum(1) == one).all()
     assert (np.roll(swapped, one, axis=1) == ~first).all()
-    assert draws.bootstrap(a).sum(1) == pytest.approx([one] * 30)
+    bootstrap = Bootstrap(dict.fromkeys(a, "A") | dict.fromkeys(b, "B"), 30, seed)
+    assert bootstrap.weights(a).sum(1) == pytest.approx([one] * 30)
 
 
 def test_someone_who_saw_both_conditions_stays_on_both_sides():
-    draws = Draws(dict.fromkeys("abc", "A"), 50, 0)
+    draws = Permutations("abc", 50, 0)
     first = draws.reassigned(["a", "b", "a", "c"], np.array([0, 0, 1, 1]))
     assert (first[:, 0] != first[:, 2]).all()
     assert (first.sum(1) == 2).all()
