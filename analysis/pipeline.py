@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from gazelab.analysis.areas.choice import measured_scenes
-from gazelab.analysis.areas.dwell import area_tables
+from gazelab.analysis.areas.area_tables import area_tables
+from gazelab.analysis.areas.measured_scenes import measured_scenes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table

@@ -16,7 +16,6 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, inside, sha256
 from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.schedule import all_planned_trials
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
 from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, revised, with_edits
@@ -35,6 +34,7 @@ from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet
 from gazelab.study import Study
+from gazelab.study.counts import unmarked_notes
 
 Folder = str | os.PathLike[str]
 SceneSource = Callable[[Path], Mapping[str, Scene]]
@@ -300,7 +300,7 @@ class _Restocking:
         except GazelabError as error:  # An image that is missing must not block its replacement.
             self.files.publish(None, study.results_folder, outdated=is_sheet)
             self.notes.append(f"No contact sheet was drawn: {error}")
-        notes = *dict.fromkeys(self.notes), *self.files.notes, *_unmarked(now)
+        notes = *dict.fromkeys(self.notes), *self.files.notes, *unmarked_notes(now)
         return Restocked(now, tuple(concerned), notes, tuple(sheets))
 
     def _verify(self, now: Study) -> None:
@@ -312,17 +312,4 @@ class _Restocking:
             raise GazelabError(
                 "protocol.yaml cannot be edited safely. Write out what its anchors (&name, *name) "
                 "stand for, and try again."
-            )
-
-
-def _unmarked(study: Study) -> Iterator[str]:
-    counted = defaultdict(set)
-    for trial in all_planned_trials(study.protocol):
-        if tag := study.protocol.tasks[trial.task].counts:
-            counted[tag] |= {image.scene for image in trial.images}
-    for tag, shown in counted.items():
-        if names := [n for n, s in study.scenes.items() if n in shown and s.tagged(tag) is None]:
-            yield (
-                f"No {tag} are marked in {listing(names, 3)}, so counts cannot be checked there. "
-                "To mark them, see: gazelab stimuli boxes --help"
             )

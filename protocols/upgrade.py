@@ -13,10 +13,10 @@ RETIRED_KEYS = {
     VEHICLES: "vehicles are now areas with a tag, and are measured like any other. Delete this "
     "line. To leave them out, write 'leave_out: [vehicles]' under analysis.areas."
 }
-Settings = dict[str, Any]
+Section = dict[str, Any]
 
 
-def state_the_assumptions(data: Settings) -> Settings:
+def state_the_assumptions(data: Section) -> Section:
     """Format 1 as format 2."""
     data = _within(data, "tasks", _each(_with_counts))
     data = _within(data, "questions", _each(_with_bounds))
@@ -28,21 +28,21 @@ def state_the_assumptions(data: Settings) -> Settings:
 UPGRADES = (state_the_assumptions,)
 
 
-def _within(data: Settings, name: str, change: Callable[[Settings], Settings]) -> Settings:
+def _within(data: Section, name: str, change: Callable[[Section], Section]) -> Section:
     """With one section changed. One that is damaged is left for its validation to refuse."""
     section = setting(data, name)
     return data | {typed_key(data, name): change(section)} if isinstance(section, dict) else data
 
 
-def _each(change: Callable[[Settings], Settings]) -> Callable[[Settings], Settings]:
+def _each(change: Callable[[Section], Section]) -> Callable[[Section], Section]:
     return lambda entries: {n: change(e) if isinstance(e, dict) else e for n, e in entries.items()}
 
 
-def _words(entry: Settings, name: str) -> str:
+def _words(entry: Section, name: str) -> str:
     return " ".join(str(setting(entry, name)).lower().split())
 
 
-def _with_counts(task: Settings) -> Settings:
+def _with_counts(task: Section) -> Section:
     """Only the paper's own words leave no doubt about what is counted."""
     asks = "count the four-wheeled vehicles" in _words(task, "instructions")
     if asks and _words(task, "response") == "count":
@@ -50,14 +50,14 @@ def _with_counts(task: Settings) -> Settings:
     return task
 
 
-def _with_bounds(question: Settings) -> Settings:
+def _with_bounds(question: Section) -> Section:
     is_age = (_words(question, "text"), _words(question, "kind")) == ("age in years", "number")
     if is_age and setting(question, "min") is None and setting(question, "max") is None:
         return question | {typed_key(question, "min"): "0", typed_key(question, "max"): "120"}
     return question
 
 
-def _with_leave_out(areas: Settings) -> Settings:
+def _with_leave_out(areas: Section) -> Section:
     found, rest = areas.get(typed_key(areas, VEHICLES), True), without(areas, VEHICLES)
     try:
         measured = TypeAdapter(bool).validate_python(found)

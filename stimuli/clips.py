@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
 
 FORMAT = 1
 MAX_EVENTS = 20_000_000
 MAX_SENSOR_PX = 8192
 _MAX_BYTES = 16 * MAX_EVENTS
-Shape = tuple[int, int]
-"""Height, width."""
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +30,9 @@ class EventClip:
     t_us: NDArray[np.integer[Any]]
     p: NDArray[np.integer[Any]]
     """1 where the pixel grew brighter (ON), 0 where it grew darker (OFF)."""
-    sensor_shape: Shape
+    sensor_shape: tuple[int, int]
     end_us: int
-    grid_px: Floats | None = None
+    grid_px: "Floats | None" = None
     """(rows, columns, 2): the scene's (x, y) at an even grid of sensor points, from the centre of
     the first pixel to that of the last. None where the sensor's pixels are the scene's."""
 
@@ -103,7 +101,7 @@ def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         return {name: np.asarray(array) for name, array in arrays.items()}
 
 
-def stretch_grid(sensor_shape: Shape, scene_shape: Shape) -> Floats:
+def stretch_grid(sensor_shape: tuple[int, int], scene_shape: tuple[int, int]) -> Floats:
     """The grid of a sensor whose picture fills the scene from edge to edge."""
     ys, xs = (
         (np.array([0, sensor - 1]) + 0.5) * scene / sensor - 0.5
@@ -113,7 +111,7 @@ def stretch_grid(sensor_shape: Shape, scene_shape: Shape) -> Floats:
 
 
 def through_grid(
-    grid_px: Floats | None, sensor_shape: Shape, x: ArrayLike, y: ArrayLike
+    grid_px: "Floats | None", sensor_shape: tuple[int, int], x: ArrayLike, y: ArrayLike
 ) -> tuple[Floats, Floats]:
     """Interpolate a grid bilinearly. Beyond the sensor its outer cells are continued."""
     xs, ys = np.broadcast_arrays(np.asarray(x, np.float64), np.asarray(y, np.float64))

@@ -15,7 +15,7 @@ from gazelab.files import to_id
 from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli.adding.new_scenes import EVENT, new_scene, write_event_image
 from gazelab.stimuli.adding.source_files import by_scene, check_count, evenly, find_files, share_out
-from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip, Shape
+from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
 from gazelab.stimuli.scenes import Scene
 
@@ -39,7 +39,7 @@ def event_file_scenes(
     *,
     count: int = 20,
     at_s: Sequence[float] = (),
-    sensor_shape: Shape | None = None,
+    sensor_shape: tuple[int, int] | None = None,
     style: FrameStyle = DSEC_STYLE,
     progress: Progress = silent,
 ) -> dict[str, Scene]:
@@ -47,7 +47,7 @@ def event_file_scenes(
     that do not overlap, spread over all files."""
     paths = by_scene(find_files(sources, SUFFIXES))
     recordings = [
-        Recording.open(path, sensor_shape)
+        EventFile.open(path, sensor_shape)
         for path in tracked(paths.values(), "Reading recordings", len(paths), progress)
     ]
     if at_s:
@@ -76,16 +76,16 @@ def event_file_scenes(
 
 
 @dataclass(frozen=True)
-class Recording:
+class EventFile:
     """An event file. It is read in packets, so its size does not matter."""
 
     path: Path
-    sensor_shape: Shape
+    sensor_shape: tuple[int, int]
     first_us: int
     duration_us: int
 
     @classmethod
-    def open(cls, path: Path, sensor_shape: Shape | None = None) -> "Recording":
+    def open(cls, path: Path, sensor_shape: tuple[int, int] | None = None) -> "EventFile":
         with _decoder(path) as decoder:
             stated = decoder.dimensions()[::-1]
             extents = [

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gazelab.errors import ArgumentError, GazelabError, suggest
-from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.images import Pixels
 
 PALETTES = {  # No event, OFF, ON.
@@ -22,7 +21,7 @@ MAX_WINDOW_MS = 10_000
 WARM_UP_MS = 500
 """How much is kept before a window of real events, for recurrent models."""
 _BLOCK = 1 << 14
-Integers = NDArray[np.integer[Any]]
+EventColumn = NDArray[np.integer[Any]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ DSEC_STYLE = FrameStyle()
 
 
 def event_frame(
-    x: Integers, y: Integers, p: Integers, *, shape: Shape, palette: str = "dsec"
+    x: EventColumn, y: EventColumn, p: EventColumn, *, shape: tuple[int, int], palette: str = "dsec"
 ) -> Pixels:
     """(height, width, 3) pixels from events in order of time. ON is `p > 0`.
 
@@ -69,7 +68,7 @@ def event_frame(
     return np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), np.uint8)
 
 
-def last_polarity(x: Integers, y: Integers, p: Integers, shape: Shape) -> Pixels:
+def last_polarity(x: EventColumn, y: EventColumn, p: EventColumn, shape: tuple[int, int]) -> Pixels:
     """For each pixel 0 if it has no event, 1 if its last is OFF and 2 if its last is ON."""
     height, width = shape
     if not len(x) == len(y) == len(p):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from gazelab.errors import GazelabError
-from gazelab.stimuli.colour import as_mode, has_damaged_profile, in_srgb
+from gazelab.stimuli.colour_profiles import as_mode, has_damaged_profile, in_srgb
 
 MAX_PIXELS = 64_000_000
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp")

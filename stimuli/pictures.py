@@ -17,7 +17,7 @@ from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli import event_files
 from gazelab.stimuli.adding.new_scenes import EVENT, RGB, new_scene, write_event_image
 from gazelab.stimuli.adding.source_files import by_scene, find_files
-from gazelab.stimuli.clips import Shape, stretch_grid
+from gazelab.stimuli.clips import stretch_grid
 from gazelab.stimuli.frames import DSEC_STYLE, FrameStyle
 from gazelab.stimuli.images import SUFFIXES, check_new_image, image_shape, read_rgb
 from gazelab.stimuli.scenes import Scene, SceneImage
@@ -66,7 +66,7 @@ def pair_scenes(
     event_source: Path | None = None,
     *,
     stretch: bool = False,
-    sensor_shape: Shape | None = None,
+    sensor_shape: tuple[int, int] | None = None,
     style: FrameStyle = DSEC_STYLE,
     progress: Progress = silent,
 ) -> dict[str, Scene]:

@@ -15,10 +15,11 @@ from gazelab.protocols.yaml.document import Document
 from gazelab.protocols.yaml.typed import typed_key
 from gazelab.stimuli.areas import Area, numbered_name, plain_name
 from gazelab.stimuli.areas.shapes import Box
-from gazelab.stimuli.upgrade import RETIRED_KEYS, UPGRADES, upgrade_entry
+from gazelab.stimuli.upgrade import RETIRED_KEYS, UPGRADES, upgrade_entries
 
 FORMAT = len(UPGRADES) + 1
 SCENES_FILE = "scenes.yaml"
+_WIDTH = 120
 
 
 class SceneImage(Value):
@@ -121,7 +122,7 @@ def write_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
     """Replace the list in a `stimuli/` folder."""
     data = _SceneList(format=FORMAT, scenes=scenes).as_typed()
     text = yaml.safe_dump(
-        data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
+        data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=_WIDTH
     )
     write_whole(folder / SCENES_FILE, text)
 
@@ -134,14 +135,13 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
     from gazelab.protocols.yaml.edit import editing  # Slow, and readers never need it.
 
     before = read_scenes(folder)
-    with editing(path) as document:
+    with editing(path, _WIDTH) as document:
         listed = document[typed_key(document, "scenes")]
         # The editor takes the id 010 for a number, so entries are matched by their order.
         keys = dict(zip(before, listed, strict=True))
         if int(document[key := typed_key(document, "format")]) < FORMAT:
             document[key] = FORMAT
-            for name, old in before.items():
-                upgrade_entry(listed[keys[name]], old.areas, old.marked)
+            upgrade_entries([(listed[keys[n]], s.areas, s.marked) for n, s in before.items()])
         for name in before.keys() - scenes.keys():
             del listed[keys[name]]
         for name, scene in scenes.items():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.stimuli.clips import EventClip, Shape, stretch_grid
+from gazelab.stimuli.clips import EventClip, stretch_grid
 from gazelab.stimuli.images import Pixels
 
 CONTRAST = 0.15
@@ -25,7 +25,7 @@ def sensor_view(rgb: Pixels) -> Pixels:
 
 
 def events_between(
-    before: Pixels, after: Pixels, *, window_us: int, scene_shape: Shape
+    before: Pixels, after: Pixels, *, window_us: int, scene_shape: tuple[int, int]
 ) -> EventClip:
     """Events while log brightness goes evenly from one sensor view to the other."""
     height, width = before.shape

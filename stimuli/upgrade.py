@@ -1,6 +1,7 @@
 """Scene lists of earlier formats. Format 1 listed a scene's vehicles apart from its areas."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gazelab.protocols.upgrade import VEHICLE_LABELS, VEHICLES
@@ -48,12 +49,18 @@ def _scene(name: str, scene: Any) -> Any:
     return rest | {typed_key(scene, "areas"): areas, typed_key(scene, "marked"): tags}
 
 
-def upgrade_entry(entry: Any, areas: Mapping[str, Area], marked: tuple[str, ...]) -> None:
-    """Rewrite a scene in a format 1 file that is being edited, given what was read from it.
+def upgrade_entries(scenes: Sequence[tuple[Any, Mapping[str, Area], tuple[str, ...]]]) -> None:
+    """Rewrite a format 1 file that is being edited, given each entry, its areas and its tags."""
+    for entry, *_ in scenes:
+        if (key := typed_key(entry, VEHICLES)) in entry:
+            entry[key] = entry[key]  # The editor cannot delete a key that another scene inherits.
+    for scene in scenes:
+        _upgrade_entry(*scene)
 
-    Each comment on a vehicle stays beside it.
-    """
-    from gazelab.protocols.yaml.edit import comment_after, in_line, take_comments
+
+def _upgrade_entry(entry: Any, areas: Mapping[str, Area], marked: tuple[str, ...]) -> None:
+    """Each comment on a vehicle stays beside it."""
+    from gazelab.protocols.yaml.edit import in_line, put_comments, take_comments
 
     if (key := typed_key(entry, VEHICLES)) not in entry:
         return
@@ -70,7 +77,7 @@ def upgrade_entry(entry: Any, areas: Mapping[str, Area], marked: tuple[str, ...]
         for index, name in enumerate(list(areas)[-len(boxes) :]):
             listed.insert(index, name, in_line(areas[name].as_typed()))
             places.append((listed, name))
-    for (mapping, key), first, end in zip(places, lines, [*lines[1:], None], strict=True):
-        own = {n: text for n, text in comments.items() if end is None or n < end}
-        comments = {n: text for n, text in comments.items() if n not in own}
-        comment_after(mapping, key, own.pop(first, ""), list(own.values()))
+    # What stands between the old key and its first box is about that box.
+    ends = [lines[0] + 1, *lines[2:], math.inf] if boxes else [math.inf]
+    for (mapping, key), line, end in zip(places, lines, ends, strict=True):
+        put_comments(mapping, key, line, {n: comments.pop(n) for n in list(comments) if n < end})

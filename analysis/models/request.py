@@ -18,7 +18,7 @@ from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, 
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.protocols.schema.models import ModelSettings
-from gazelab.stimuli import clips, colour, images
+from gazelab.stimuli import clips, colour_profiles, images
 from gazelab.stimuli.areas import boxes
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
@@ -85,7 +85,7 @@ class ModelRequest:
             return {"findings": np.array(found.model_dump_json()), "values": values}
 
         # Maps made where PyTorch is installed must still serve in an environment without it.
-        code = code_hash(models, grids, boxes, clips, colour, images)
+        code = code_hash(models, grids, boxes, clips, colour_profiles, images)
         kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
         return MapFacts.model_validate_json(str(kept["findings"])), kept["values"]
 

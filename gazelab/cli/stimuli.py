@@ -9,6 +9,12 @@ from gazelab.cli.scene_output import echo_outcome, echo_sheets
 from gazelab.cli.scene_sources import SOURCES
 
 
+def _tag(text: str) -> str:
+    from gazelab.protocols.schema.values import as_tag
+
+    return as_tag(text[:200])
+
+
 @click.group(cls=InOrder, commands=SOURCES)
 def stimuli() -> None:
     """Put your own images, video or event data into a study.
@@ -20,7 +26,9 @@ def stimuli() -> None:
 @stimuli.command()
 @study_argument
 @click.argument("file", type=existing_file)
-@click.option("--tag", help="What the boxes are. By default, the first tag of box_labels.")
+@click.option(
+    "--tag", type=_tag, help="What the boxes are. By default, the first tag of box_labels."
+)
 @click.option("--label", "labels", multiple=True, help="A label to take. Repeatable.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain boxes.")
 @click.option("--replace", is_flag=True, help="Replace the boxes that scenes have already.")
@@ -42,7 +50,7 @@ def boxes(
     from gazelab.study import Study
 
     opened = Study.open(study, check_images=False)
-    if not (tag := (tag or "").strip().lower() or opened.protocol.box_tag):
+    if not (tag := tag or opened.protocol.box_tag):
         raise click.UsageError("Say what the boxes are, as in --tag faces.")
     found = read_boxes(file, opened.scenes, min_confidence=min_confidence)
     chosen = chosen_boxes(found, labels, opened.protocol.box_labels.get(tag, ()))

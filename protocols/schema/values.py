@@ -33,6 +33,13 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def as_tag(text: str) -> str:
+    """A tag as it is kept: in lower case, with single spaces."""
+    if "," in text or not text.strip():
+        raise ValueError(f"{text!r:.60} is not one tag. Write several like [signs, red].")
+    return " ".join(text.lower().split())
+
+
 def _once(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
@@ -47,7 +54,7 @@ Id = Annotated[str, AfterValidator(_id)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed)]
-Tag = Annotated[Name, AnyCase]
+Tag = Annotated[Name, AfterValidator(as_tag)]
 Tags = Annotated[tuple[Tag, ...], BeforeValidator(_listed), AfterValidator(_once)]
 AsDict = WrapSerializer(lambda mapping, serialise: serialise(dict(mapping)))
 Frozen = AfterValidator(lambda mapping: frozendict(mapping))

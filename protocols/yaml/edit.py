@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,11 @@ from gazelab.protocols.yaml.document import LOADER
 
 
 @contextmanager
-def editing(path: Path) -> Iterator[Any]:
+def editing(path: Path, width: int = 100) -> Iterator[Any]:
     """Yield a file that `load_protocol` accepts as nested mappings, and save it afterwards."""
     yaml = YAML()
     yaml.preserve_quotes = True
-    yaml.width = 100
+    yaml.width = width
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", YAMLWarning)
@@ -67,14 +67,12 @@ def in_line(value: list[Any] | dict[str, Any]) -> Any:
 
 
 def take_comments(mapping: Any, key: Any) -> dict[int, str]:
-    """The comments on and under a key, by line, so that they can be put somewhere else."""
-    tokens = _comment_tokens([mapping.ca.items.pop(key, None), mapping[key]])
+    """The comments around and under a key, with their indentation, by line."""
     found = {}
-    for token in tokens:
-        for line, text in enumerate(token.value.split("\n"), token.start_mark.line):
-            if text.strip():
-                found[line] = text.strip()
-    return dict(sorted(found.items()))
+    for token in _comment_tokens([mapping.ca.items.pop(key, None), mapping[key]]):
+        lines = (" " * token.start_mark.column + token.value).split("\n")
+        found |= {n: text for n, text in enumerate(lines, token.start_mark.line) if text.strip()}
+    return found
 
 
 def _comment_tokens(node: Any) -> Iterator[CommentToken]:
@@ -87,8 +85,13 @@ def _comment_tokens(node: Any) -> Iterator[CommentToken]:
             yield from _comment_tokens(each)
 
 
-def comment_after(mapping: Any, key: Any, beside: str, below: Sequence[str]) -> None:
-    """Write comments after a value that is in brackets."""
-    if beside or below:
-        text = "\n    ".join([beside, *below]) + "\n"
-        mapping.ca.items[key] = [None, None, CommentToken(text, CommentMark(0)), None]
+def put_comments(mapping: Any, key: Any, line: int, comments: Mapping[int, str]) -> None:
+    """Write comments above, beside and below a value in brackets, as they stood to `line`."""
+    above = [_token(comments[n]) for n in sorted(comments) if n < line]
+    rest = [comments.get(line, "").strip(), *(comments[n] for n in sorted(comments) if n > line)]
+    after = _token("\n".join(rest)) if any(rest) else None
+    mapping.ca.items[key] = [None, above or None, after, None]
+
+
+def _token(text: str) -> CommentToken:
+    return CommentToken(f"{text}\n", CommentMark(0))

@@ -8,7 +8,6 @@ from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing
 from gazelab.files import ID_RULE, fold, inside, is_id, sha256, to_id
-from gazelab.stimuli.clips import Shape
 from gazelab.stimuli.images import check_new_image, image_shape
 from gazelab.stimuli.scenes import Scene, SceneImage
 
@@ -76,7 +75,7 @@ def with_image(scene: Scene | None, name: str, modality: str, path: Path, copy: 
     return scene.model_copy(update={"images": frozendict({**scene.images, modality: image})})
 
 
-def check_shape(path: Path, shape: Shape, name: str, scene: Scene) -> None:
+def check_shape(path: Path, shape: tuple[int, int], name: str, scene: Scene) -> None:
     """Raise unless an image is in the pixel frame of a scene."""
     if shape != scene.shape:
         raise GazelabError(

@@ -12,7 +12,7 @@ from PIL import Image
 
 from gazelab.files import sha256
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
-from gazelab.stimuli.clips import EventClip, Shape
+from gazelab.stimuli.clips import EventClip
 from gazelab.stimuli.frames import FrameStyle, last_polarity, save_frame
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.scenes import Scene, SceneImage
@@ -23,7 +23,7 @@ RGB, EVENT = DEFAULT_MODALITY, "event"
 
 def new_scene(
     source: str,
-    shape: Shape,
+    shape: tuple[int, int],
     images: Mapping[str, SceneImage],
     provenance: Mapping[str, str] | None = None,
 ) -> Scene:
@@ -46,7 +46,7 @@ def write_event_image(
     name: str,
     clip: EventClip,
     style: FrameStyle,
-    scene_shape: Shape,
+    scene_shape: tuple[int, int],
     *,
     simulated: bool = False,
     sensor_px: NDArray[np.float32] | None = None,

@@ -20,9 +20,9 @@ def scenes_in_use(protocol: Protocol) -> list[str]:
 def refilled(protocol: Protocol, scenes: Sequence[str]) -> Subsets:
     """Each subset's scenes, when these take the place of today's.
 
-    Scenes that lie in the very same subsets form a block, such as R1 with E3 in the paper's
-    design. Every block keeps its subsets and its share of the scenes, so whoever saw no scene
-    twice still does not, and every comparison still has data.
+    Scenes that lie in the very same subsets form a block. Every block keeps its subsets and its
+    share of the scenes, so whoever saw no scene twice still does not, and every comparison still
+    has data.
     """
     if set(scenes) == set(scenes_in_use(protocol)):
         return {name: subset.scenes for name, subset in protocol.subsets.items()}

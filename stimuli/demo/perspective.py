@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.stimuli.clips import Floats
+from gazelab.geometry import Floats
 from gazelab.stimuli.images import Pixels
 
-Colour = tuple[float, ...]
+Paint = tuple[float, ...]
 Span = tuple[float, float]
 _TURN = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
@@ -45,9 +45,9 @@ class Thing:
     distance_m: float
     velocity_m_s: tuple[float, float, float] = (0, 0, 0)
     polygons: list[Floats] = field(default_factory=list)
-    colours: list[Colour] = field(default_factory=list)
+    colours: list[Paint] = field(default_factory=list)
 
-    def polygon(self, face: Face, uv: ArrayLike, colour: Colour) -> None:
+    def polygon(self, face: Face, uv: ArrayLike, colour: Paint) -> None:
         """Paint a shape whose points run anticlockwise."""
         points = np.asarray(uv, np.float64)
         a, b, c, d = face.corners
@@ -55,15 +55,15 @@ class Thing:
         self.polygons.append(a + u * (b - a) + v * (d - a + u * (a - b + c - d)))
         self.colours.append(shade(colour, face.light))
 
-    def panel(self, face: Face, us: Span, vs: Span, colour: Colour) -> None:
+    def panel(self, face: Face, us: Span, vs: Span, colour: Paint) -> None:
         (left, right), (low, high) = sorted(us), sorted(vs)
         self.polygon(face, [(left, low), (right, low), (right, high), (left, high)], colour)
 
-    def disc(self, face: Face, centre: Span, radii: Span, colour: Colour) -> None:
+    def disc(self, face: Face, centre: Span, radii: Span, colour: Paint) -> None:
         self.polygon(face, _CIRCLE * radii + centre, colour)
 
     def block(
-        self, xs: Span, ys: Span, zs: Span, colour: Colour, taper: Colour = (0, 0, 0)
+        self, xs: Span, ys: Span, zs: Span, colour: Paint, taper: Paint = (0, 0, 0)
     ) -> list[Face]:
         """Paint a box, and give its near, far, left and right faces.
 
@@ -90,7 +90,7 @@ class Thing:
         return Thing(z, (speed_m_s * sin, 0, speed_m_s * cos), polygons, self.colours)
 
 
-def shade(colour: Colour, light: float) -> Colour:
+def shade(colour: Paint, light: float) -> Paint:
     return colour[0] * light, colour[1] * light, colour[2] * light
 
 
@@ -126,8 +126,8 @@ def paint(
     camera: Camera,
     time_s: float,
     *,
-    tint: Colour,
-    haze: Colour,
+    tint: Paint,
+    haze: Paint,
 ) -> None:
     """Paint things in their order as they are at a moment, fading into haze with distance."""
     sizes = np.array([len(points) for thing in things for points in thing.polygons])

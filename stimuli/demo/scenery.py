@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from gazelab.stimuli.demo.perspective import GROUND, Colour, Face, Thing, shade, upright
+from gazelab.stimuli.demo.perspective import GROUND, Face, Paint, Thing, shade, upright
 
 WHITE, BLACK, STEEL = (244, 244, 240), (28, 28, 30), (92, 96, 102)
 RED, BLUE, YELLOW, GREEN = (214, 30, 34), (22, 84, 186), (250, 200, 24), (24, 150, 84)
@@ -54,7 +54,7 @@ def _windows(
             thing.panel(face, us, ((floor + 0.24) / floors, (floor + 0.28) / floors), WHITE)
 
 
-def tree(rng: Random, x: float, z: float, leaves: Colour) -> Thing:
+def tree(rng: Random, x: float, z: float, leaves: Paint) -> Thing:
     thing, face = Thing(z), upright(x, z, unit=rng.uniform(0.8, 1.2))
     leaves = shade(leaves, rng.uniform(0.85, 1.15))
     thing.polygon(face, [(-0.2, 0), (0.2, 0), (0.1, 4), (-0.1, 4)], (82, 62, 46))
@@ -153,7 +153,7 @@ def pedestrian(rng: Random, x: float, z: float) -> Thing:
     return thing
 
 
-def sky(rng: Random, cloud: Colour) -> Thing:
+def sky(rng: Random, cloud: Paint) -> Thing:
     """Clouds, and the hills in front of them."""
     thing, face = Thing(260), upright(0, 400, unit=10)
     for _ in range(rng.randint(3, 8)):
@@ -170,7 +170,7 @@ def sky(rng: Random, cloud: Colour) -> Thing:
     return thing
 
 
-def strip(thing: Thing, left: float, right: float, colour: Colour) -> None:
+def strip(thing: Thing, left: float, right: float, colour: Paint) -> None:
     """Paint the ground along the whole road, in enough steps to follow a bend."""
     zs = np.geomspace(1.5, 400, 30)
     thing.polygon(GROUND, [*((right, z) for z in zs), *((left, z) for z in zs[::-1])], colour)

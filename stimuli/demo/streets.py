@@ -1,16 +1,16 @@
 """Street scenes, laid out from a seed: towns, suburbs and country roads in three kinds of light."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
 import cv2
 import numpy as np
 
+from gazelab.geometry import Floats
 from gazelab.stimuli.areas.shapes import Box
-from gazelab.stimuli.clips import Floats
 from gazelab.stimuli.demo import scenery
-from gazelab.stimuli.demo.perspective import GROUND, Camera, Colour, Thing, paint, shade
+from gazelab.stimuli.demo.perspective import GROUND, Camera, Paint, Thing, paint, shade
 from gazelab.stimuli.demo.vehicles import MODELS, PAINTS
 from gazelab.stimuli.images import Pixels
 
@@ -23,10 +23,10 @@ SETTINGS = ("town", "suburb", "town", "country", "suburb")
 
 @dataclass(frozen=True)
 class _Weather:
-    zenith: Colour
-    haze: Colour
-    cloud: Colour
-    tint: Colour
+    zenith: Paint
+    haze: Paint
+    cloud: Paint
+    tint: Paint
     lamps_on: bool = False
 
 
@@ -51,7 +51,9 @@ class _Road:
         return self.crossing_m is None or not near_m - 10 < self.crossing_m < far_m + 2
 
 
-def street(number: int, earlier_s: float) -> tuple[Pixels, Pixels, tuple[Box, ...]]:
+def street(
+    number: int, earlier_s: float, paints: Sequence[Paint] = PAINTS
+) -> tuple[Pixels, Pixels, tuple[Box, ...]]:
     """A street a moment ago and now, and its vehicles now, of which none hides another."""
     rng = Random(number)
     count = VEHICLE_COUNTS[(number - 1) % len(VEHICLE_COUNTS)]
@@ -68,7 +70,7 @@ def street(number: int, earlier_s: float) -> tuple[Pixels, Pixels, tuple[Box, ..
         sway_px_s=(rng.choice([-1, 1]) * rng.uniform(40, 70), rng.uniform(25, 45)),
         bend_per_m=rng.uniform(-1, 1) * (0.0003 if setting == "town" else 0.0008),
     )
-    traffic = _traffic(rng, road, camera, count)
+    traffic = _traffic(rng, road, camera, count, paints)
     vehicles = [vehicle for _, vehicle in traffic]
     taken = [camera.bounds_px(vehicle) for vehicle in vehicles]
     beside = [t for t in _roadside(rng, road, weather) if not _hides(t, camera, vehicles, taken)]
@@ -94,11 +96,13 @@ def _box(label: str, bounds_px: Floats) -> Box:
     return Box(left_px=left, top_px=top, width_px=right - left, height_px=bottom - top, label=label)
 
 
-def _traffic(rng: Random, road: _Road, camera: Camera, count: int) -> list[tuple[str, Thing]]:
+def _traffic(
+    rng: Random, road: _Road, camera: Camera, count: int, paints: Sequence[Paint]
+) -> list[tuple[str, Thing]]:
     """Vehicles that are whole in the picture and apart, so that their count is beyond dispute."""
     traffic: list[tuple[str, Thing]] = []
     taken: list[Floats] = []
-    for paint_colour in rng.sample(PAINTS, count):
+    for paint_colour in rng.sample(paints, count):
         label, build = rng.choice(MODELS if len(traffic) < 2 else MODELS[:7])
         model = build(paint_colour)
         hull = Thing(0, polygons=[np.concatenate(model.polygons)])
@@ -110,7 +114,7 @@ def _traffic(rng: Random, road: _Road, camera: Camera, count: int) -> list[tuple
                 traffic.append((label, model.placed(*pose)))
                 taken.append(bounds)
                 break
-    return traffic if len(traffic) == count else _traffic(rng, road, camera, count)
+    return traffic if len(traffic) == count else _traffic(rng, road, camera, count, paints)
 
 
 def _pose(rng: Random, road: _Road, farthest_m: float) -> tuple[float, float, float, float]:

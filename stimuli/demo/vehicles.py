@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gazelab.stimuli.demo.perspective import Colour, Face, Span, Thing, shade
+from gazelab.stimuli.demo.perspective import Face, Paint, Span, Thing, shade
 
 GLASS, TYRE, TRIM = (44, 60, 76), (22, 22, 24), (48, 48, 52)
 PAINTS = (
@@ -11,21 +11,21 @@ PAINTS = (
 )  # fmt: skip
 
 
-def car(paint: Colour) -> Thing:
+def car(paint: Paint) -> Thing:
     thing = _chassis(paint, half_width=0.9, length=4.3, waist=0.92, wheel=0.33)
     _glaze(thing, thing.block((-0.85, 0.85), (0.92, 1.44), (-1.7, 1), paint, (0.17, 0.55, 0.7)), 2)
     _mirrors(thing, 0.88, 0.98, 0.75, paint)
     return thing
 
 
-def van(paint: Colour) -> Thing:
+def van(paint: Paint) -> Thing:
     thing = _chassis(paint, half_width=0.96, length=4.8, waist=1.15, wheel=0.37)
     _glaze(thing, thing.block((-0.92, 0.92), (1.15, 1.9), (-2.3, 1.5), paint, (0.12, 0.2, 0.7)), 3)
     _mirrors(thing, 0.94, 1.2, 1.2, paint)
     return thing
 
 
-def bus(paint: Colour) -> Thing:
+def bus(paint: Paint) -> Thing:
     thing = _chassis(paint, half_width=1.25, length=10, waist=1.45, wheel=0.5)
     walls = thing.block((-1.22, 1.22), (1.45, 2.7), (-4.95, 4.95), paint, (0.03, 0.03, 0.1))
     _glaze(thing, walls, 7)
@@ -36,7 +36,7 @@ def bus(paint: Colour) -> Thing:
     return thing
 
 
-def truck(paint: Colour) -> Thing:
+def truck(paint: Paint) -> Thing:
     thing = _chassis(shade(paint, 0.9), half_width=1.2, length=7, waist=1.2, wheel=0.5)
 
     def cab() -> list[Face]:
@@ -57,7 +57,7 @@ def truck(paint: Colour) -> Thing:
     return thing
 
 
-MODELS: tuple[tuple[str, Callable[[Colour], Thing]], ...] = (
+MODELS: tuple[tuple[str, Callable[[Paint], Thing]], ...] = (
     *[("car", car)] * 5,
     *[("car", van)] * 2,
     ("truck", truck),
@@ -66,7 +66,7 @@ MODELS: tuple[tuple[str, Callable[[Colour], Thing]], ...] = (
 
 
 def _chassis(
-    paint: Colour, *, half_width: float, length: float, waist: float, wheel: float
+    paint: Paint, *, half_width: float, length: float, waist: float, wheel: float
 ) -> Thing:
     """Wheels and the body up to the windows."""
     thing, axles = Thing(0), (-0.31 * length, 0.31 * length)
@@ -107,6 +107,6 @@ def _glaze(thing: Thing, walls: list[Face], side_windows: int) -> None:
             thing.panel(side, us, (0.1, 0.86), GLASS)
 
 
-def _mirrors(thing: Thing, half_width: float, y: float, z: float, paint: Colour) -> None:
+def _mirrors(thing: Thing, half_width: float, y: float, z: float, paint: Paint) -> None:
     for x in (-half_width, half_width):
         thing.block((x, x * 1.16), (y, y + 0.11), (z, z + 0.06), shade(paint, 0.7))

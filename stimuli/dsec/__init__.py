@@ -11,6 +11,7 @@ import numpy as np
 
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import to_id
+from gazelab.geometry import Floats
 from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli.adding.new_scenes import (
     EVENT,
@@ -22,7 +23,6 @@ from gazelab.stimuli.adding.new_scenes import (
 from gazelab.stimuli.adding.source_files import check_count, share_out
 from gazelab.stimuli.areas.boxes import boxes_within
 from gazelab.stimuli.areas.shapes import Box
-from gazelab.stimuli.clips import Floats
 from gazelab.stimuli.dsec.download import DsecSequence, find_sequences
 from gazelab.stimuli.dsec.registration import Registration, register
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.errors import GazelabError
-from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip, Floats, Shape
+from gazelab.geometry import Floats
+from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip
 
 VEHICLES = {2: "car", 3: "bus", 4: "truck"}
 _SAME_TIME_US = 1000
@@ -74,7 +75,9 @@ class DsecSequence:
                 raise ValueError(f"its map has the shape {points.shape}")
             return np.asarray_chkfinite(points[()], np.float64)
 
-    def read_clip(self, frame: int, window_us: int, warm_up_us: int, shape: Shape) -> EventClip:
+    def read_clip(
+        self, frame: int, window_us: int, warm_up_us: int, shape: tuple[int, int]
+    ) -> EventClip:
         """The events before a frame, on the event file's own clock."""
         with _reading(self.events), h5py.File(self.events) as file:
             end_us = self.times_us[frame] - _offset_us(file)

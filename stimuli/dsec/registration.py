@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
 from gazelab.protocols.yaml.document import Document
-from gazelab.stimuli.clips import Floats, Shape, through_grid
+from gazelab.stimuli.clips import through_grid
 
 _STEP_PX = 8
 """Lenses bend so gently that a straight line between points this close is off by under 0.01 px."""
@@ -20,11 +21,11 @@ _STEP_PX = 8
 class Registration:
     """The part of the RGB picture that the event camera sees too, and how their pixels match."""
 
-    rgb_shape: Shape
-    sensor_shape: Shape
+    rgb_shape: tuple[int, int]
+    sensor_shape: tuple[int, int]
     left_px: int
     top_px: int
-    shape: Shape
+    shape: tuple[int, int]
     grid_px: Floats
     """From the sensor to the scene, as in `EventClip`."""
 
@@ -76,7 +77,7 @@ def register(calibration: Path, rectify_map: Floats, depth_m: float | None = Non
     return Registration(rgb_shape, sensor_shape, left, top, shape, grid - (left, top))
 
 
-def _read_calibration(path: Path, depth_m: float | None) -> tuple[Floats, Shape]:
+def _read_calibration(path: Path, depth_m: float | None) -> tuple[Floats, tuple[int, int]]:
     """The homography from rectified event pixels to rectified RGB pixels, and the RGB's shape."""
     data = Document(path).data
 

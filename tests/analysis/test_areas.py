@@ -156,3 +156,66 @@ def test_check_refuses_an_area_off_its_image_and_status_still_opens_the_study(tm
     checked = gazelab("check", tmp_path, "--files-only", fails=True)
     assert "s01.areas.sign: it spans x 900 to 909" in checked.output
     assert "p1" in gazelab("status", tmp_path).stdout
+
+
+def people(folder, **areas):
+    """Two people, of whom one is a child, and a plain sign. No scene has vehicles."""
+    two_scenes(folder, areas={"margin_deg": 0, **areas})
+    own = {
+        "sign": rectangle(140, 0, 20, 20),
+        "woman": rectangle(0, 0, 20, 20, "People"),
+        "boy": Area(polygon_px=[(40, 0), (60, 0), (60, 20), (40, 20)], tags=["people", "children"]),
+    }
+    scenes = {n: s.without_tags(["vehicles"]) for n, s in read_scenes(folder / "stimuli").items()}
+    write_scenes(folder / "stimuli", scenes)
+    draw(folder, s01={"areas": own})
+    looks = [(10, 10, 1), (50, 10, 2), (150, 10, 4), (100, 100, 8)]
+    return add_session(Study.open(folder), "b1", "B", lambda _: looks)
+
+
+def test_each_tag_is_also_measured_as_a_whole(tmp_path):
+    people(tmp_path)
+    results = analyze(tmp_path, quick=True)
+    assert results.areas[["area", "tags", "combined", "dwell_s", "visits"]].values.tolist() == [
+        ["woman", "people", False, 1, 1],
+        ["boy", "people, children", False, 2, 1],
+        ["all people", "people", True, 3, 1],
+        ["all children", "children", True, 2, 1],
+        ["sign", "", False, 4, 1],
+    ]
+    assert results.transitions["to_area"].tolist() == ["boy", "sign", "(elsewhere)"]
+
+
+def test_an_area_is_left_out_only_with_all_of_its_tags(tmp_path):
+    people(tmp_path, leave_out="People")
+    assert analyze(tmp_path, quick=True).areas["area"].tolist() == ["boy", "all children", "sign"]
+
+
+@pytest.mark.parametrize(("marked", "error"), [((), None), (("people",), 4)])
+def test_any_tag_is_counted_and_none_differs_from_not_marked(tmp_path, marked, error):
+    with (people(tmp_path) / "events.jsonl").open("a") as events:
+        events.write(event_line(1, 9_000_000, "response", trial=1, count=3))
+        events.write(event_line(1, 9_000_000, "response", trial=2, count=4))
+    with editing(tmp_path / "protocol.yaml") as protocol:
+        protocol["tasks"]["counting"]["counts"] = "people"
+    with editing(tmp_path / "stimuli" / "scenes.yaml") as listed:
+        listed["scenes"]["s02"]["marked"] = list(marked)
+    errors = analyze(tmp_path, quick=True).trials["count_error"]
+    assert errors.to_numpy(object, na_value=None).tolist() == [1, error]
+
+
+@pytest.mark.parametrize(
+    ("tag", "areas"),
+    [
+        ("people", ["boy", "people 1", "all children", "all people", "sign"]),
+        (None, ["woman", "boy", "found 1", "all people", "all children", "all found", "sign"]),
+    ],
+)
+def test_a_model_s_boxes_take_the_place_of_one_tag(tmp_path, tag, areas):
+    people(tmp_path)
+    (tmp_path / "found.csv").write_text("scene,x,y,w,h\ns01,90,90,20,20\n")
+    with editing(tmp_path / "protocol.yaml") as protocol:
+        protocol["models"]["found"] = {"kind": "boxes", "path": "found.csv", "source": "a detector"}
+        protocol["analysis"]["areas"].update(model="found", model_tag=tag)
+    dwell_s = analyze(tmp_path, quick=True).areas.set_index("area")["dwell_s"]
+    assert (dwell_s.index.tolist(), dwell_s[f"all {tag or 'found'}"]) == (areas, 8)

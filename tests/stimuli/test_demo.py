@@ -37,7 +37,11 @@ def test_vehicles_vary_and_can_be_counted_in_both_modalities(folder):
     assert set(counts) == set(range(1, 8))
     assert counts.reshape(4, 5).sum(axis=1).tolist() == [20] * 4
     boxes = [box for scene in scenes.values() for box in vehicles(scene)]
-    assert {box.label for box in boxes} == {"car", "bus", "truck"}
+    assert {name.split()[0] for scene in scenes.values() for name in scene.areas} == {
+        "car",
+        "bus",
+        "truck",
+    }
     assert 25 < min(box.width_px for box in boxes) < max(box.width_px for box in boxes) / 5
     for scene in scenes.values():
         assert scene.images["event"].simulated
@@ -49,10 +53,11 @@ def test_vehicles_vary_and_can_be_counted_in_both_modalities(folder):
 
 
 @pytest.mark.parametrize("number", [2, 4, 6, 17])
-def test_boxes_are_where_the_vehicles_are_painted(monkeypatch, number):
+def test_boxes_are_where_the_vehicles_are_painted(number):
     _, usual, boxes = streets.street(number, 0)
-    monkeypatch.setattr(streets, "PAINTS", [(255, 0, 255)] * len(streets.PAINTS))
-    repainted = (streets.street(number, 0)[1] != usual).any(axis=2)
+    repainted = (streets.street(number, 0, [(255, 0, 255)] * len(streets.PAINTS))[1] != usual).any(
+        axis=2
+    )
     for box in boxes:
         assert repainted[pixels_of(box)].mean() > 0.3
     for rows, columns in map(pixels_of, boxes):

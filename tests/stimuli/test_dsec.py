@@ -104,7 +104,10 @@ def test_real_tracks_become_the_scene_s_vehicles(rig, data, tmp_path):
     car = vehicles(scene)[2]
     middle = car.left_px + car.width_px / 2, car.top_px + car.height_px / 2
     assert middle == pytest.approx(rig.in_rgb(ray[None] * 1e6)[0] - crop + 0.5, abs=1)
-    assert (car.width_px, car.label) == (pytest.approx(96 * 1150.8 / 556.7, abs=4), "car")
+    assert (car.width_px, list(scene.areas)[2]) == (
+        pytest.approx(96 * 1150.8 / 556.7, abs=4),
+        "car 3",
+    )
     assert min(box.left_px for box in vehicles(scene)) == 0  # One begins at x = -13.
     assert max(box.left_px + box.width_px for box in vehicles(scene)) <= scene.width_px
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.errors import GazelabError
-from gazelab.stimuli import clips
 from gazelab.stimuli.clips import EventClip, stretch_grid
 from gazelab.stimuli.frames import event_frame
 from gazelab.stimuli.simulated_events import CONTRAST, events_between, photo_events
@@ -73,10 +72,10 @@ def test_a_wrong_clip_is_refused(tmp_path, change):
         EventClip.load(path)
 
 
-def test_a_clip_past_the_limit_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(clips, "_MAX_BYTES", 1000)
+def test_a_clip_past_the_limit_is_refused_before_it_is_unpacked(tmp_path):
     with zipfile.ZipFile(tmp_path / "clip.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("x.npy", bytes(1001))
+        archive.getinfo("x.npy").file_size = 10**9  # Which the archive's directory then claims.
     with pytest.raises(GazelabError, match="past the limit"):
         EventClip.load(tmp_path / "clip.npz")
 

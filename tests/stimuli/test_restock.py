@@ -22,8 +22,9 @@ from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import read_scenes
 from gazelab.store.locks import locked
 from gazelab.study import Study
+from gazelab.study.counts import unmarked_notes
 from tests.stimuli.snapshots import snapshot
-from tests.studies import vehicles
+from tests.studies import make_study, vehicles
 
 
 @pytest.fixture(scope="module")
@@ -163,8 +164,10 @@ def test_an_image_that_any_session_showed_stays(gazelab, study, photos, tmp_path
 
 def test_the_user_s_own_files_areas_and_comments_stay(gazelab, study, photos):
     listed = study / "stimuli" / "scenes.yaml"
-    area = "  s02:  # my favourite\n    Areas: {sky: {polygon_px: [[0, 0], [99, 0], [0, 99]]}}\n"
-    listed.write_text(listed.read_text("utf-8").replace("  s02:\n", area), "utf-8")
+    area = "    Areas:\n      sky: {polygon_px: [[0, 0], [99, 0], [0, 99]]}\n"
+    first, rest = listed.read_text("utf-8").split("  s02:\n")
+    rest = rest.replace("    areas:\n", area, 1)
+    listed.write_text(f"{first}  s02:  # my favourite\n{rest}", "utf-8")
     own = {name: study / "stimuli" / name for name in ("P1_rgb.png", "notes.txt", "s03_rgb.jpg")}
     for name, path in own.items():
         pictures(path.parent, ["x.png"], seed=len(name))
@@ -317,3 +320,27 @@ def test_built_in_scenes_go_when_the_protocol_named_the_new_ones_first(gazelab, 
     assert list(read_scenes(study / "stimuli")) == names
     assert not list(study.glob("stimuli/s01*"))
     assert path.read_bytes() == before
+
+
+def test_boxes_get_any_tag_but_two_kinds_do_not_pass_for_one(gazelab, tmp_path):
+    study = make_study(tmp_path / "study", "free-viewing").folder
+    (table := tmp_path / "b.csv").write_text(
+        "scene,x,y,w,h,label\ns01,1,1,5,5,face\ns01,9,9,5,5,cat\n"
+    )
+    assert "--tag" in refused(gazelab, study, "boxes", table)
+    assert "labelled cat, face" in refused(gazelab, study, "boxes", table, "--tag", "faces")
+    assert "one tag" in refused(gazelab, study, "boxes", table, "--tag", "a,b", "--label", "face")
+    gazelab("stimuli", "boxes", study, table, "--tag", "Faces", "--label", "face")
+    scenes = Study.open(study).scenes
+    assert list(scenes["s01"].areas) == ["vehicle 1", "face 1"]
+    assert (list(scenes["s01"].tagged("faces")), scenes["s02"].tagged("faces")) == (
+        ["face 1"],
+        None,
+    )
+    assert "Faces" in gazelab("stimuli", "list", study).output
+
+
+def test_a_mistyped_tag_to_count_gets_a_suggestion(tmp_path):
+    study = make_study(tmp_path, edit=lambda p: p["tasks"]["counting"].update(counts="vehicels"))
+    (note,) = unmarked_notes(study)
+    assert "Did you mean vehicles?" in note

@@ -1,0 +1,24 @@
+"""Whether the things that a study's tasks count are marked in its scenes."""
+
+from collections import defaultdict
+
+from gazelab.errors import listing, suggest
+from gazelab.protocols.schedule import all_planned_trials
+from gazelab.stimuli.scenes import tags_of
+from gazelab.study import Study
+
+
+def unmarked_notes(study: Study) -> list[str]:
+    """A sentence for each tag that is counted in scenes where nobody has marked it."""
+    counted, tags, notes = defaultdict(set), tags_of(study.scenes), []
+    for trial in all_planned_trials(study.protocol):
+        if tag := study.protocol.tasks[trial.task].counts:
+            counted[tag] |= {image.scene for image in trial.images}
+    for tag, shown in counted.items():
+        if names := [n for n, s in study.scenes.items() if n in shown and s.tagged(tag) is None]:
+            other = f"{suggest(tag, tags)} " if tags and tag not in tags else ""
+            notes.append(
+                f"No {tag} are marked in {listing(names, 3)}, so counts cannot be checked there. "
+                f"{other}To mark them, see: gazelab stimuli boxes --help"
+            )
+    return notes
