@@ -12,13 +12,12 @@ import numpy as np
 
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Cross, Page, Stimulus
-from gazelab.experiment.session.sitting import plan_new, record
-from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.simulation.observer import look_over
+from gazelab.experiment.session.sitting import record
+from gazelab.experiment.session.sitting_plan import plan_new
 from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.trackers.gaze_source import real_time_us
 from gazelab.protocols.schema.procedure import ScreenSettings
 from tests.experiment.rigs import few_points, short_study
 
@@ -54,10 +53,10 @@ def measure(rate_hz: int) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         study = short_study(Path(folder), duration_s=7, cross_s=1, scenes=1, edit=edit)
         plan = plan_new(study, "p1", "simulated", None, seed=0)
-        look_over(plan.stimuli(), study.scenes)
         display = TimedDisplay(study.protocol.screen)
-        tracker = SimulatedTracker(study.protocol, study.scenes, seed=0)
-        record(plan, FrameLoop(study.protocol, display, tracker, autopilot(tracker.observer)))
+        tracker = SimulatedTracker(study.protocol, study, seed=0)
+        tracker.preview(plan.stimuli.values())
+        record(plan, FrameLoop(study.protocol, display, tracker, tracker.autopilot))
     return np.array(display.work_ms)
 
 

@@ -18,13 +18,16 @@ from gazelab import __version__
 from gazelab.errors import GazelabError, listing
 from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
+from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.lettering import without_glyph
+from gazelab.experiment.trackers.calls import OPEN_TIMEOUT_S, NoTrackerError
 from gazelab.experiment.trackers.feed import Feed
-from gazelab.experiment.trackers.gaze_source import real_time_us
-from gazelab.experiment.trackers.tobii import OPEN_TIMEOUT_S, NoTrackerError, TobiiTracker
+from gazelab.experiment.trackers.gaze_source import GazeSource
+from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 from gazelab.geometry import Floats
-from gazelab.protocols.schema.protocol import Cell, Protocol
-from gazelab.session.info import Device
+from gazelab.protocols.schedule import all_planned_trials, planned_trials
+from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
 from gazelab.study.edits import edits_since
@@ -33,7 +36,7 @@ from gazelab.study.groups import counts_for
 AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
 MAX_LATENCY_MS = 200
-LISTEN_S = 2.0
+_REMEDY = "Plug the tracker straight into the computer, and close other programs that use it."
 _FEWEST_INTERVALS = 5
 _BYTES_PER_SAMPLE = 300
 _SETUP_S = 1200
@@ -60,12 +63,11 @@ def about() -> str:
 
 def check_files(study: Study) -> Iterator[Finding]:
     protocol = study.protocol
-    cells = [cell for group in protocol.groups for cell in protocol.cells(group)]
+    images = dict.fromkeys(each for trial in all_planned_trials(protocol) for each in trial.images)
     minutes = math.ceil(_trials_s(protocol) / 60)
     yield Finding("Protocol", "ok", f"{protocol.title}: up to {minutes} min of trials a session")
-    images = len({cell[:2] for cell in cells})
-    problems = "\n".join(image_problems(study, cells))
-    yield _finding("Stimuli", problems, f"{images} images are readable and unchanged")
+    problems = "\n".join(image_problems(study, images))
+    yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
     try:
         problems = "\n".join(unlike_earlier(study))
     except GazelabError as error:
@@ -79,8 +81,9 @@ def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
     """For each task and modality: its number of scenes, and how many of them each group sees."""
     seen: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for group in protocol.groups:
-        for scene, modality, task in protocol.cells(group):
-            seen[task, modality].append((scene, group))
+        for trial in planned_trials(protocol, group):
+            for scene, modality in trial.images:
+                seen[trial.task, modality].append((scene, group))
     return [
         (
             *kind,
@@ -91,10 +94,10 @@ def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
     ]
 
 
-def image_problems(study: Study, cells: Iterable[Cell]) -> list[str]:
+def image_problems(study: Study, images: Iterable[ImageId]) -> list[str]:
     """Decode each image, so that none fails in front of a participant."""
 
-    def problem(image: tuple[str, str]) -> str | None:
+    def problem(image: ImageId) -> str | None:
         try:
             read_rgb(study.image_path(*image))
         except GazelabError as error:
@@ -102,7 +105,7 @@ def image_problems(study: Study, cells: Iterable[Cell]) -> list[str]:
         return None
 
     with futures.ThreadPoolExecutor(4) as pool:
-        return list(filter(None, pool.map(problem, dict.fromkeys(cell[:2] for cell in cells))))
+        return list(filter(None, pool.map(problem, images)))
 
 
 def unlike_earlier(study: Study) -> list[str]:
@@ -119,8 +122,7 @@ def unlike_earlier(study: Study) -> list[str]:
 
 
 def _trials_s(protocol: Protocol) -> float:
-    seconds = {name: task.duration_s + task.cross_s for name, task in protocol.tasks.items()}
-    return max(sum(seconds[cell.task] for cell in protocol.cells(g)) for g in protocol.groups)
+    return max(sum(t.duration_s for t in planned_trials(protocol, g)) for g in protocol.groups)
 
 
 def disk_problem(folder: Path, protocol: Protocol) -> str | None:
@@ -133,9 +135,9 @@ def disk_problem(folder: Path, protocol: Protocol) -> str | None:
     )
 
 
-def area_problem(device: Device, protocol: Protocol) -> str | None:
+def area_problem(tracker: GazeSource, protocol: Protocol) -> str | None:
     """Whether the tracker is set up for another screen than the protocol's."""
-    if (area := device.display_area) is None:
+    if (area := tracker.device.display_area) is None:
         return None
     width_mm, height_mm = area.size_mm
     screen = protocol.screen
@@ -147,8 +149,8 @@ def area_problem(device: Device, protocol: Protocol) -> str | None:
     return (
         f"The tracker is set up for a screen of {width_mm:.0f} x {height_mm:.0f} mm, and the "
         f"protocol says {screen.width_mm:g} x {screen.height_mm:g} mm. Measure the picture. Then "
-        "correct screen.width_mm and screen.height_mm, or the display setup in Tobii Pro Eye "
-        "Tracker Manager."
+        "correct screen.width_mm and screen.height_mm, or the display setup in "
+        f"{tracker.setup_program}."
     )
 
 
@@ -159,9 +161,8 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
         with open_display(protocol, real_time_us) as display:
             (width_px, height_px), operator = display.window.size_px, display.has_operator
     except GazelabError as error:
-        outcome: Literal["absent", "failed"]
-        outcome = "absent" if isinstance(error, NoDisplayError) else "failed"
-        yield Finding("Screen", outcome, str(error))
+        absent = isinstance(error, NoDisplayError)
+        yield Finding("Screen", "absent" if absent else "failed", str(error))
         return
     second = "with" if operator else "without"
     yield Finding("Screen", "ok", f"{width_px} x {height_px} pixels, {second} an operator's screen")
@@ -186,43 +187,46 @@ def text_problem(protocol: Protocol) -> str | None:
     )
 
 
-def check_tracker(protocol: Protocol) -> Iterator[Finding]:
+def check_tracker(
+    study: Study, name: str = DEFAULT_TRACKER, listen_s: float = 2.0
+) -> Iterator[Finding]:
+    protocol = study.protocol
     try:
-        tracker = TobiiTracker(protocol.tracker)
+        tracker = TRACKERS[name].load().connect(protocol, study, seed=0)
     except GazelabError as error:
-        outcome: Literal["absent", "failed"]
-        outcome = "absent" if isinstance(error, NoTrackerError) else "failed"
-        yield Finding("Tracker", outcome, str(error))
+        absent = isinstance(error, NoTrackerError)
+        yield Finding("Tracker", "absent" if absent else "failed", str(error))
         return
     device = tracker.device
-    name = f"{device.model} {device.serial}, firmware {device.firmware}, SDK {tracker.sdk_version}"
-    yield Finding("Tracker", "ok", name)
-    yield _finding("Display area", area_problem(device, protocol), "matches the protocol's screen")
+    facts = [f"{device.model} {device.serial or ''}".strip()]
+    facts += [f"firmware {device.firmware}"] * bool(device.firmware)
+    facts += [f"SDK {version}" for version in tracker.versions.values()]
+    yield Finding("Tracker", "ok", ", ".join(facts))
+    yield _finding("Display area", area_problem(tracker, protocol), "matches the protocol's screen")
     feed, arrivals = Feed(protocol.screen.geometry, device), []
     feed.record = lambda block: arrivals.append((tracker.now_us(), block))
     try:
         tracker.start(feed).result(OPEN_TIMEOUT_S)
-        time.sleep(LISTEN_S)
+        time.sleep(listen_s)
     except (GazelabError, futures.TimeoutError) as error:
         yield Finding("Samples", "failed", str(error) or "The tracker hangs. Plug it in again.")
         return
     finally:
         tracker.stop()
-    remedy = "Plug the tracker straight into the computer, and close other programs that use it."
     if len(arrivals) < 2:
         seat = "Some trackers send none while they see no eyes, so sit at the screen. Otherwise:"
-        yield Finding("Samples", "failed", f"None came in {LISTEN_S:g} s. {seat}\n{remedy}")
+        yield Finding("Samples", "failed", f"None came in {listen_s:g} s. {seat}\n{_REMEDY}")
         return
     samples = np.concatenate([block for _, block in arrivals])
-    yield _judge_rate(feed, samples, protocol.tracker.rate_hz, remedy)
+    yield _judge_rate(feed, samples, protocol.tracker.rate_hz, listen_s)
     latency_ms = float(np.median([time_us for time_us, _ in arrivals] - samples[:, 0])) / 1e3
     latency = f"samples arrive {latency_ms:.0f} ms after their time stamps"
     off = not -5 < latency_ms < MAX_LATENCY_MS
-    problem = f"The {latency}, so they may not line up with onsets. {remedy}"
+    problem = f"The {latency}, so they may not line up with onsets. {_REMEDY}"
     yield _finding("Clock", problem if off else None, latency)
 
 
-def _judge_rate(feed: Feed, samples: Floats, wanted_hz: float, remedy: str) -> Finding:
+def _judge_rate(feed: Feed, samples: Floats, wanted_hz: float, listen_s: float) -> Finding:
     """By the median interval while eyes are seen, as trackers skip samples at other times."""
     seen = feed.sees_eyes(samples)
     intervals_us = np.diff(samples[:, 0])[seen[1:] & seen[:-1]]
@@ -231,8 +235,8 @@ def _judge_rate(feed: Feed, samples: Floats, wanted_hz: float, remedy: str) -> F
         return Finding("Samples", "ok", empty)
     rate_hz = 1e6 / max(float(np.median(intervals_us)), 1)
     rate = f"{rate_hz:.1f} Hz measured, {wanted_hz:g} Hz expected"
-    expected = max(len(samples), LISTEN_S * wanted_hz)
+    expected = max(len(samples), listen_s * wanted_hz)
     shares = (np.isfinite(feed.gaze_px(samples, eye)[:, 0]).sum() / expected for eye in BOTH_EYES)
     eyes = "left eye seen {:.0%} of the time, right {:.0%}".format(*shares)
     off = abs(rate_hz / wanted_hz - 1) > RATE_TOLERANCE
-    return _finding("Samples", f"{rate}. {remedy}" if off else None, f"{rate}; {eyes}")
+    return _finding("Samples", f"{rate}. {_REMEDY}" if off else None, f"{rate}; {eyes}")

@@ -2,61 +2,74 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from frozendict import frozendict
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.calibration.routine import Accepted
-from gazelab.experiment.check import (
-    area_problem,
-    disk_problem,
-    image_problems,
-    unlike_earlier,
-)
-from gazelab.experiment.displays.display import WrongScreenError
-from gazelab.experiment.displays.psychopy import open_display, psychopy_version
-from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped
+from gazelab.experiment.check import area_problem, disk_problem, image_problems, unlike_earlier
+from gazelab.experiment.displays import psychopy
+from gazelab.experiment.displays.display import Display, WrongScreenError
+from gazelab.experiment.inputs.key_presses import Autopilot
+from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped, Waits
 from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session.conductor import Conductor
-from gazelab.experiment.session.sitting import (
-    SittingPlan,
-    enrol,
-    plan_new,
-    plan_resume,
-    record,
-    save_late,
-    store_answers,
-)
-from gazelab.experiment.simulate import autopilot
-from gazelab.experiment.simulation.observer import look_over
-from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.trackers.gaze_source import Tracker
-from gazelab.experiment.trackers.mouse import MouseTracker
-from gazelab.experiment.trackers.tobii import TobiiTracker
+from gazelab.experiment.session.sitting import enrol, record, save_late, store_answers
+from gazelab.experiment.session.sitting_plan import SittingPlan, plan_new, plan_resume
+from gazelab.experiment.trackers.gaze_source import GazeSource
+from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS, trackers_of
 from gazelab.files import ID_RULE, is_id
 from gazelab.protocols.schema.procedure import Question
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
-from gazelab.session.info import Source
 from gazelab.store.locks import locked
 from gazelab.study import Study
 
-TrackerName = Literal["tobii", "simulated", "mouse"]
-SOURCES: dict[TrackerName, Source] = {"tobii": "human", "simulated": "simulated", "mouse": "mouse"}
+OpenDisplay = Callable[[Protocol, Callable[[], int]], AbstractContextManager[Display]]
+OpenLoop = Callable[[], AbstractContextManager[FrameLoop]]
+
+
+@dataclass(frozen=True)
+class Lab:
+    """The equipment that sessions run on."""
+
+    tracker: str = DEFAULT_TRACKER
+    unattended: bool = False
+    open_display: OpenDisplay = psychopy.open_display
+    operator: Autopilot | None = None
+    """A script that answers the prompts in a person's place."""
+    waits: Waits = field(default_factory=Waits)
+
+    def connect(self, protocol: Protocol, study: Study, seed: int) -> GazeSource:
+        entry = TRACKERS[self.tracker]
+        if self.unattended and entry.gaze != "simulated":
+            raise GazelabError(
+                "--unattended would give consent in a person's place. Use it with "
+                f"{trackers_of('simulated')}."
+            )
+        tracker = entry.load().connect(protocol, study, seed)
+        if problem := area_problem(tracker, protocol):
+            raise WrongScreenError(problem)
+        return tracker
+
+    @contextmanager
+    def open_loop(self, protocol: Protocol, tracker: GazeSource) -> Iterator[FrameLoop]:
+        with self.open_display(protocol, tracker.now_us) as display:
+            tracker.attach(display)
+            autopilot = tracker.autopilot if self.unattended else self.operator
+            yield FrameLoop(protocol, display, tracker, autopilot, self.waits)
 
 
 def run(
     study: Study,
     participant: str,
+    lab: Lab,
     *,
-    tracker: TrackerName = "tobii",
     group: str | None = None,
     resume: bool = False,
-    unattended: bool = False,
     despite_changes: bool = False,
     answers: Mapping[str, str] = frozendict(),
     ask: Callable[[Question], str] | None = None,
@@ -70,113 +83,87 @@ def run(
     they would cover the terminal. If the disk refuses the end of the recording, `made_room` is
     called once the windows have closed, and gives whether to try again.
     """
-    source = SOURCES[tracker]
+    source = TRACKERS[lab.tracker].gaze
     if not is_id(participant):
         raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
 
     def planned() -> SittingPlan:
         if resume:
             return plan_resume(study, participant, source)
-        plan = plan_new(study, participant, source, group, secrets.randbits(32))
-        return replace(plan, answers=answers)
+        return plan_new(study, participant, source, group, secrets.randbits(32))
 
     with locked(planned().folder):
-        plan = planned()  # Again, now that no other command can change the session.
-        if group not in (None, plan.group):
-            raise GazelabError(f"{participant} began in group {plan.group}. Leave out --group.")
-        problems = [
-            *filter(None, [disk_problem(study.folder, plan.protocol)]),
-            *image_problems(study, plan.protocol.cells(plan.group)),
-        ]
-        if not resume and not despite_changes and source == "human":
-            problems += unlike_earlier(study)
-        if problems:
-            raise ProblemsError(problems)
+        plan = replace(planned(), answers=answers)  # Again, now that nothing else can change it.
+        _refuse_problems(plan, group, despite_changes)
         try:
-            device = _open_tracker(tracker, study, plan.protocol, plan.seed, unattended)
-            if isinstance(device, SimulatedTracker):
-                look_over(plan.stimuli(), study.scenes)
+            tracker = lab.connect(plan.protocol, study, plan.seed)
+            tracker.preview(plan.stimuli.values())
             announce(plan)
-            questions = _open_questions(plan, answers) if ask else {}
-            if resume:
-                store_answers(plan.folder, answers)
-            elif questions:
-                with _staged(plan.protocol, device, unattended) as loop:
-                    if not enrol(plan, loop, _versions(device)):
-                        return None
-                plan = replace(plan, earlier=Session.open(plan.folder))
-            if ask:
-                for name, question in questions.items():  # One by one, so that a kill loses none.
-                    store_answers(plan.folder, {name: ask(question)})
-            with _staged(plan.protocol, device, unattended) as loop:
-                return record(plan, loop, _versions(device))
+            return _sit(plan, lambda: lab.open_loop(plan.protocol, tracker), ask)
         except UnsavedError as error:
             return save_late(plan, error, made_room)
         except WrongScreenError as error:
-            if not resume:
-                raise
-            then = plan.protocol.screen
-            raise GazelabError(
-                f"{plan.participant} began on a screen of {then.width_px} x {then.height_px} "
-                f"pixels and {then.width_mm:g} x {then.height_mm:g} mm, and can go on only on one "
-                "like it, whatever protocol.yaml says now. Check screen.number, the display's "
-                "resolution and the tracker's display setup."
-            ) from error
+            if resume:
+                raise _not_the_first_screen(plan) from error
+            raise
 
 
-def _open_questions(plan: SittingPlan, answers: Mapping[str, str]) -> dict[str, Question]:
+def _refuse_problems(plan: SittingPlan, group: str | None, despite_changes: bool) -> None:
+    if group not in (None, plan.group):
+        raise GazelabError(f"{plan.participant} began in group {plan.group}. Leave out --group.")
+    problems = [
+        *filter(None, [disk_problem(plan.study.folder, plan.protocol)]),
+        *image_problems(plan.study, plan.stimuli),
+    ]
+    if not plan.earlier and not despite_changes and plan.source == "human":
+        problems += unlike_earlier(plan.study)
+    if problems:
+        raise ProblemsError(problems)
+
+
+def _sit(
+    plan: SittingPlan, open_loop: OpenLoop, ask: Callable[[Question], str] | None
+) -> Path | None:
+    """Consent, the questions in the terminal, and the recording."""
+    if plan.earlier:
+        store_answers(plan.folder, plan.answers)
+    if ask and (questions := _open_questions(plan)):
+        if not plan.earlier:
+            with open_loop() as loop:
+                if not enrol(plan, loop):
+                    return None
+            plan = replace(plan, earlier=Session.open(plan.folder))
+        for name, question in questions.items():  # One by one, so that a kill loses none.
+            store_answers(plan.folder, {name: ask(question)})
+    with open_loop() as loop:
+        return record(plan, loop)
+
+
+def _open_questions(plan: SittingPlan) -> dict[str, Question]:
     """None once a sitting has begun: what is unanswered by then was skipped."""
     if plan.earlier and plan.earlier.events:
         return {}
-    answered = {*answers, *(plan.earlier.info.answers if plan.earlier else ())}
+    answered = {*plan.answers, *(plan.earlier.info.answers if plan.earlier else ())}
     return {name: each for name, each in plan.protocol.questions.items() if name not in answered}
 
 
-def calibrate(
-    study: Study, *, tracker: TrackerName = "tobii", unattended: bool = False
-) -> Accepted | None:
+def _not_the_first_screen(plan: SittingPlan) -> GazelabError:
+    then = plan.protocol.screen
+    return GazelabError(
+        f"{plan.participant} began on a screen of {then.width_px} x {then.height_px} pixels and "
+        f"{then.width_mm:g} x {then.height_mm:g} mm, and can go on only on one like it, whatever "
+        "protocol.yaml says now. Check screen.number, the display's resolution and the tracker's "
+        "display setup."
+    )
+
+
+def calibrate(study: Study, lab: Lab) -> Accepted | None:
     """Position, calibrate and validate, storing nothing. None if the operator stopped."""
-    device = _open_tracker(tracker, study, study.protocol, secrets.randbits(32), unattended)
-    with _staged(study.protocol, device, unattended) as loop:
+    tracker = lab.connect(study.protocol, study, secrets.randbits(32))
+    with lab.open_loop(study.protocol, tracker) as loop:
         try:
             return Conductor(loop).calibrate()
         except Stopped:
             return None
         finally:
-            device.stop()
-
-
-def _open_tracker(
-    name: TrackerName, study: Study, protocol: Protocol, seed: int, unattended: bool
-) -> Tracker:
-    if name == "simulated":
-        return SimulatedTracker(protocol, study.scenes, seed)
-    if unattended:
-        raise GazelabError(
-            "--unattended would give consent in a person's place. Use it with --tracker simulated."
-        )
-    if name == "mouse":
-        return MouseTracker(protocol)
-    tobii = TobiiTracker(protocol.tracker)
-    if problem := area_problem(tobii.device, protocol):
-        raise WrongScreenError(problem)
-    return tobii
-
-
-@contextmanager
-def _staged(protocol: Protocol, tracker: Tracker, unattended: bool) -> Iterator[FrameLoop]:
-    with open_display(protocol, tracker.now_us) as display:
-        if isinstance(tracker, MouseTracker):
-            display.window.show_pointer()
-            tracker.pointer_px = lambda: display.window.pointer_px
-        pilot = None
-        if unattended and isinstance(tracker, SimulatedTracker):
-            pilot = autopilot(tracker.observer)
-        yield FrameLoop(protocol, display, tracker, pilot)
-
-
-def _versions(tracker: Tracker) -> dict[str, str]:
-    versions = {"psychopy": psychopy_version()}
-    if isinstance(tracker, TobiiTracker):
-        versions["tobii_research"] = tracker.sdk_version
-    return versions
+            tracker.stop()

@@ -1,42 +1,21 @@
 """Whole sessions with nobody there: the real session logic, on the virtual display."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.loop.frame_loop import Autopilot, FrameLoop
-from gazelab.experiment.session.sitting import SittingPlan, record
-from gazelab.experiment.simulation.observer import Observer, look_over
+from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.session.sitting import record
+from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
 from gazelab.store.change import changing
 from gazelab.study import Study
 from gazelab.study.groups import group_sizes, next_group
-
-_ANSWERS: dict[str, Sequence[str]] = {
-    "consent": ["y"],
-    "review": ["enter", "a"],  # Only one of the two works, by how the calibration went.
-    "reason": [*"unattended", "enter"],
-    "tracker": ["escape"],
-    "silence": ["r"],
-    "disk": ["escape"],
-    "stop": ["y"],
-}
-
-
-def autopilot(observer: Observer) -> Autopilot:
-    """An operator who goes on wherever that is possible, and types what the observer says."""
-
-    def keys(prompt: str) -> Sequence[str]:
-        if prompt == "count":
-            return ["x"] if observer.count is None else [*str(observer.count), "enter"]
-        return _ANSWERS.get(prompt, ["space"])
-
-    return keys
 
 
 def simulate(
@@ -54,10 +33,10 @@ def simulate(
         plans = islice(_plans(study, seed, draft), participants)
         for plan in tracked(plans, "Simulating participants", participants, progress):
             folders.append(study.sessions_folder / plan.participant)
-            look_over(plan.stimuli(), study.scenes)
             display = VirtualDisplay()
-            tracker = SimulatedTracker(study.protocol, study.scenes, plan.seed, display.now_us)
-            record(plan, FrameLoop(study.protocol, display, tracker, autopilot(tracker.observer)))
+            tracker = SimulatedTracker(study.protocol, study, plan.seed, display.now_us)
+            tracker.preview(plan.stimuli.values())
+            record(plan, FrameLoop(study.protocol, display, tracker, tracker.autopilot))
             change.move(plan.folder, folders[-1])
     return folders
 
@@ -69,4 +48,6 @@ def _plans(study: Study, seed: int, draft: Path) -> Iterator[SittingPlan]:
     for participant in (name for number in count(1) if (name := f"sim{number:02}") not in used):
         sizes.update([group := next_group(study.protocol, sizes)])
         own_seed = int(hashlib.sha256(f"{seed}:{participant}".encode()).hexdigest()[:8], 16)
-        yield SittingPlan(study, study.protocol, participant, group, own_seed, draft=draft)
+        yield SittingPlan(
+            study, study.protocol, participant, group, own_seed, "simulated", draft=draft
+        )

@@ -1,10 +1,11 @@
 """What a session needs from a display."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.screens.views import Page, Panel, Stimulus
+from gazelab.experiment.screens.views import XY, Page, Panel, Stimulus
+from gazelab.session.trials import Input
 
 
 class WrongScreenError(GazelabError):
@@ -15,6 +16,8 @@ class Display(Protocol):
     """The participant's screen, the keyboard, and the operator's screen if there is one."""
 
     refresh_hz: float
+    versions: Mapping[str, str]
+    """Of the libraries that draw it, by package."""
 
     @property
     def has_operator(self) -> bool: ...
@@ -28,8 +31,11 @@ class Display(Protocol):
     def show_operator(self, panel: Panel) -> None:
         """Hand over what the operator should see, without waiting for it to be drawn."""
 
-    def keys(self) -> Sequence[str]:
-        """The keys pressed since the last call: characters, or names such as `enter`.
+    def inputs(self) -> Sequence[Input]:
+        """The keys pressed since the last call, at their own times on the tracker's clock.
 
-        One whose moment is known is a `Key`, on the tracker's clock.
+        A value is a character or a name such as `enter`. `by` says in whose window it came.
         """
+
+    def show_pointer(self) -> Callable[[], XY | None]:
+        """Make the mouse visible, and give the way to read its place."""

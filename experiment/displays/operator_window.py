@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.inputs.key_presses import Key
 from gazelab.experiment.screens.drawables import HEIGHT, NIGHT, WIDTH, Rectangle, fitted
 from gazelab.experiment.screens.panel import panel_shapes
 from gazelab.experiment.screens.views import Panel
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.session.trials import Input
 
 OPEN_TIMEOUT_S = 90
 
@@ -45,7 +45,7 @@ class OperatorScreen:
         with suppress(queue.Full):  # It is busy, and a newer panel follows.
             self._panels.put_nowait(panel)
 
-    def keys(self) -> list[Key]:
+    def inputs(self) -> list[Input]:
         pressed = []
         try:
             while self.alive and self._keys.poll():
@@ -63,7 +63,7 @@ class OperatorScreen:
 
 def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, keys: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the session's to handle.
-    window = open_window(protocol.screen.operator_number, NIGHT)
+    window = open_window(protocol.screen.operator_number, NIGHT, "operator")
     whole = Rectangle(0, 0, window.size_px[0], window.size_px[1], NIGHT)
     keys.send(None)
     session = multiprocessing.parent_process()

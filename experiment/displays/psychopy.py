@@ -5,8 +5,10 @@ import gc
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -15,7 +17,8 @@ from PIL import Image
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.experiment.displays.display import WrongScreenError
 from gazelab.experiment.displays.operator_window import OperatorScreen
-from gazelab.experiment.inputs.key_presses import CTRL_C, Key, Keyboard
+from gazelab.experiment.inputs.key_presses import CTRL_C, Keyboard
+from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.drawables import (
     NIGHT,
     Colour,
@@ -28,8 +31,8 @@ from gazelab.experiment.screens.drawables import (
 from gazelab.experiment.screens.pages import number_shapes, page_shapes
 from gazelab.experiment.screens.typesetting import typeset
 from gazelab.experiment.screens.views import XY, Blank, Page, Panel, Stimulus
-from gazelab.experiment.trackers.gaze_source import real_time_us
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.session.trials import Input, Person
 from gazelab.stimuli.images import read_rgb
 
 UNSYNCED_HZ = 60
@@ -59,16 +62,20 @@ def _visual() -> Any:
     return visual
 
 
-def psychopy_version() -> str:
-    import psychopy
+def key_event(keyboard: Keyboard, symbol: int | None, modifiers: int) -> bool:
+    """Pass one of pyglet's key presses on."""
+    from pyglet.window import key
 
-    return str(psychopy.__version__)
+    ctrl, shift = bool(modifiers & key.MOD_CTRL), bool(modifiers & key.MOD_SHIFT)
+    if symbol is not None:  # macOS has none for a key such as é.
+        keyboard.press(key.symbol_string(symbol), ctrl=ctrl, shift=shift)
+    return True
 
 
 class Window:
     """A full screen that draws shapes and reads keys."""
 
-    def __init__(self, number: int, background: Colour) -> None:
+    def __init__(self, number: int, background: Colour, owner: Person = "participant") -> None:
         self._visual = _visual()
         self._window = window = self._visual.Window(
             screen=number,
@@ -89,9 +96,10 @@ class Window:
         self._unit = 0.5 if window.useRetina and sys.platform == "darwin" else 1.0
         # Stimuli are slow to make and leak when remade, so each is kept and changed as needed.
         self._stimuli: dict[tuple[object, int], tuple[Drawable, Any]] = {}
-        self._keyboard = Keyboard()
+        self._keyboard = Keyboard(owner)
+        # Each handler gives True, which keeps the event out of PsychoPy's ever-growing buffer.
         window.winHandle.push_handlers(
-            on_key_press=self._on_key_press,
+            on_key_press=partial(key_event, self._keyboard),
             on_text=self._on_text,
             on_mouse_motion=self._on_mouse_motion,
             on_mouse_drag=self._on_mouse_motion,
@@ -122,7 +130,7 @@ class Window:
             time.sleep(min(left_s, 0.001))
             self._window.winHandle.dispatch_events()
 
-    def pressed(self) -> list[Key]:
+    def pressed(self) -> list[Input]:
         self._window.winHandle.dispatch_events()
         return self._keyboard.take()
 
@@ -147,7 +155,7 @@ class Window:
             case Picture():
                 # Scaled here and drawn pixel for pixel, so that no driver's filter has a say.
                 size_px = max(1, round(shape.width)), max(1, round(shape.height))
-                image = Image.fromarray(read_rgb(shape.stimulus.path))
+                image = Image.fromarray(read_rgb(shape.path))
                 stimulus = self._pixels(stimulus, image.resize(size_px, Image.Resampling.LANCZOS))
             case Rectangle():
                 stimulus = stimulus or visual.Rect(window, size=1, lineColor=None, **common)
@@ -173,15 +181,6 @@ class Window:
         stimulus.size = image.width * self._unit, image.height * self._unit
         return stimulus
 
-    # Each handler gives True, which keeps the event out of PsychoPy's ever-growing buffer.
-    def _on_key_press(self, symbol: int | None, modifiers: int) -> bool:
-        from pyglet.window import key
-
-        ctrl, shift = bool(modifiers & key.MOD_CTRL), bool(modifiers & key.MOD_SHIFT)
-        if symbol is not None:  # macOS has none for a key such as é.
-            self._keyboard.press(key.symbol_string(symbol), ctrl=ctrl, shift=shift)
-        return True
-
     def _on_text(self, text: str) -> bool:
         self._keyboard.type(text)
         return True
@@ -205,6 +204,9 @@ class PsychoPyDisplay:
         operator: OperatorScreen | None,
         now_us: Callable[[], int],
     ) -> None:
+        import psychopy
+
+        self.versions: Mapping[str, str] = {"psychopy": str(psychopy.__version__)}
         self.window, self._operator, self._now_us = window, operator, now_us
         self._settings = protocol.screen
         self._flip_us, self._due_s = 0, 0.0
@@ -234,12 +236,15 @@ class PsychoPyDisplay:
         if self._operator:
             self._operator.show(panel)
 
-    def keys(self) -> list[Key]:
-        pressed = self.window.pressed() + (self._operator.keys() if self._operator else [])
-        if CTRL_C in pressed:
-            raise KeyboardInterrupt
+    def inputs(self) -> list[Input]:
+        pressed = self.window.pressed() + (self._operator.inputs() if self._operator else [])
+        _raise_at_ctrl_c(pressed)
         ahead_us = self._now_us() - real_time_us()
-        return [Key(key, key.time_us + ahead_us) for key in pressed]
+        return [replace(key, time_us=key.time_us + ahead_us) for key in pressed]
+
+    def show_pointer(self) -> Callable[[], XY | None]:
+        self.window.show_pointer()
+        return lambda: self.window.pointer_px
 
     def _stamp(self) -> None:
         self._flip_us = self._now_us()
@@ -253,6 +258,11 @@ class PsychoPyDisplay:
             self.window.flip()
             frames_s.append(time.perf_counter() - start_s)
         return median(frames_s)
+
+
+def _raise_at_ctrl_c(pressed: Iterable[Input]) -> None:
+    if any(key.value == CTRL_C for key in pressed):
+        raise KeyboardInterrupt
 
 
 def _screens() -> int:
@@ -272,8 +282,7 @@ def show_numbers(protocol: Protocol) -> list[tuple[int, int]]:
                 window.draw(number_shapes(number, window.size_px, protocol.screen))
                 window.flip()
                 window.listen(time.perf_counter() + 0.1)
-            if CTRL_C in window.pressed():
-                raise KeyboardInterrupt
+            _raise_at_ctrl_c(window.pressed())
     return sizes_px
 
 

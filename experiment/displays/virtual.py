@@ -1,12 +1,18 @@
 """A display that draws nothing and keeps its own time, so that a session takes milliseconds."""
 
+from collections.abc import Callable, Mapping
+
+from frozendict import frozendict
+
 from gazelab.experiment.screens.views import Page, Panel, Stimulus
+from gazelab.session.trials import Input
 
 
 class VirtualDisplay:
     """Each frame moves the clock on by one refresh."""
 
     has_operator = False
+    versions: Mapping[str, str] = frozendict()
 
     def __init__(self, refresh_hz: float = 60) -> None:
         self.refresh_hz = refresh_hz
@@ -27,5 +33,8 @@ class VirtualDisplay:
     def show_operator(self, panel: Panel) -> None:
         pass
 
-    def keys(self) -> list[str]:
+    def inputs(self) -> list[Input]:
         return []
+
+    def show_pointer(self) -> Callable[[], None]:
+        return lambda: None

@@ -1,6 +1,12 @@
-"""From a window's key events to the keys that a session knows, and to the text that they type."""
+"""A key press, from a window's event to an `Input` with its time and who gave it.
 
-from gazelab.experiment.trackers.gaze_source import real_time_us
+Pages wait for one in `loop/prompts.py`. During a trial they go to `steps/operator_keys.py`.
+"""
+
+from collections.abc import Callable, Sequence
+
+from gazelab.experiment.real_time import real_time_us
+from gazelab.session.trials import Input, Person
 
 CTRL_C = "ctrl-c"
 ROW = "row "
@@ -13,23 +19,24 @@ _NAMED = {
 }
 _TOP_ROW = {f"_{digit}": f"{ROW}{digit}" for digit in range(10)}
 
+Autopilot = Callable[[str], Sequence[str]]
+"""Gives the keys to press at the prompt of this name."""
 
-class Key(str):
-    """A key's name, which also knows when the key was pressed."""
 
-    time_us: int
-
-    def __new__(cls, name: str, time_us: int = 0) -> "Key":
-        key = super().__new__(cls, name)
-        key.time_us = time_us
-        return key
+def key_name(pressed: Input | None) -> str:
+    """A key as pages offer it, whatever Shift and Caps Lock made of it. Empty for no key."""
+    return pressed.value.lower() if pressed else ""
 
 
 class Keyboard:
-    """Characters come from the text typed, so that keypads and any layout type as labelled."""
+    """The keys pressed in one person's window.
 
-    def __init__(self) -> None:
-        self._keys: list[Key] = []
+    Characters come from the text typed, so that keypads and any layout type as labelled.
+    """
+
+    def __init__(self, by: Person) -> None:
+        self._by = by
+        self._keys: list[Input] = []
 
     def press(self, name: str, *, ctrl: bool = False, shift: bool = False) -> None:
         """A key by pyglet's name. Unlike text, one that is held down comes here only once."""
@@ -46,26 +53,14 @@ class Keyboard:
                 self._add(each)
 
     def _add(self, name: str) -> None:
-        # Every process reads this clock alike, so it serves the operator's window too.
-        self._keys.append(Key(name, real_time_us()))
+        self._keys.append(Input("keyboard", name, real_time_us(), self._by))
 
-    def take(self) -> list[Key]:
+    def take(self) -> list[Input]:
         """The keys since the last call. A press and its text come together, in either order."""
         keys, self._keys = self._keys, []
-        typed = {key for key in keys if len(key) == 1}
-        return [k for k in keys if not k.startswith(ROW) or (typed and k[-1] not in typed)]
-
-
-def typed(text: str, key: str | None) -> str:
-    """The text after a key."""
-    if key == "backspace":
-        return text[:-1]
-    if key == "space":
-        return text + " "
-    return text + key if key and len(key) == 1 else text
-
-
-def typed_numbers(text: str, key: str | None) -> str:
-    """The same where only numbers, and what separates them, can be meant."""
-    key = (key or "").removeprefix(ROW)
-    return typed(text, key) if key.isdecimal() or key in ("backspace", "space", ",") else text
+        typed = {key.value for key in keys if len(key.value) == 1}
+        return [
+            key
+            for key in keys
+            if not key.value.startswith(ROW) or (typed and key.value[-1] not in typed)
+        ]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
-
-from gazelab.experiment.screens.views import Stimulus
 
 Colour = tuple[int, int, int]
 WIDTH, HEIGHT = 1920, 1080
@@ -61,7 +60,7 @@ class Picture:
     y: float
     width: float
     height: float
-    stimulus: Stimulus
+    path: Path
 
 
 Drawable = Rectangle | Disc | Text | Picture

@@ -50,8 +50,8 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Drawable]:
     direct: list[Drawable] = []
     laid_out: list[Drawable] = []
     match view:
-        case Stimulus(rect=rect):
-            direct = [Picture(rect.left_px, rect.top_px, rect.width_px, rect.height_px, view)]
+        case Stimulus(path=path, rect=rect):
+            direct = [Picture(rect.left_px, rect.top_px, rect.width_px, rect.height_px, path)]
         case Cross():
             x, y = screen.width_px / 2, screen.height_px / 2
             arm, half = round(0.4 * screen.px_per_deg), max(1, round(0.04 * screen.px_per_deg))

@@ -41,9 +41,9 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
         Rectangle(0, 0, width, height, (grey, grey, grey)),
         *page_shapes(Page(page.view), settings),
     ]
-    title = panel.step
+    title = panel.title
     if isinstance(page.view, Stimulus):
-        title += f": {page.view.cell.scene}, {page.view.cell.modality}"
+        title += f": {page.view.image.scene}, {page.view.image.modality}"
     if isinstance(page.view, Stimulus | Cross | Dot):
         unit = max(width / _MIRROR.width, height / _MIRROR.height)
         for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True):

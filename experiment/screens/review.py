@@ -2,13 +2,8 @@
 
 from textwrap import shorten
 
-from gazelab.experiment.quality.accuracy_and_precision import (
-    BOTH_EYES,
-    LABELS,
-    Quality,
-    figure,
-    mean_quality,
-)
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES, LABELS, Quality, figure
+from gazelab.experiment.quality.calibration_result import mean_quality
 from gazelab.experiment.screens.drawables import (
     CARD,
     EYE_COLOURS,
@@ -56,7 +51,7 @@ def _map(review: Review, screen: Screen) -> list[Drawable]:
     width, height = screen.width_px, screen.height_px
     unit = max(width / _MAP.width, height / _MAP.height)
     shapes: list[Drawable] = [Rectangle(0, 0, width, height, CARD)]
-    for number, (x, y) in enumerate(review.limits.points, 1):
+    for number, (x, y) in enumerate(review.limits.points if review.calibrated else (), 1):
         colour = POOR if number in review.attempt.missed else MUTED
         shapes += [
             Rectangle(x * width - 16 * unit, y * height - 16 * unit, 32 * unit, 32 * unit, RULE),
@@ -81,6 +76,7 @@ def _map(review: Review, screen: Screen) -> list[Drawable]:
 
 def _legend(review: Review) -> list[Drawable]:
     ring = f"Validation point, {review.limits.max_accuracy_deg:g}° around it"
+    square = Rectangle(810, 841, 22, 22, RULE), Text(844, 852, "Calibration point", 23, MUTED)
     return [
         Disc(70, 852, 7, EYE_COLOURS["left"]),
         Text(88, 852, "Left eye", 23, MUTED),
@@ -88,8 +84,7 @@ def _legend(review: Review) -> list[Drawable]:
         Text(238, 852, "Right eye", 23, MUTED),
         Disc(388, 852, 11, WHITE, stroke=1.5),
         Text(410, 852, ring, 23, MUTED),
-        Rectangle(810, 841, 22, 22, RULE),
-        Text(844, 852, "Calibration point", 23, MUTED),
+        *(square if review.calibrated else ()),
     ]
 
 

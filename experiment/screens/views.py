@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazelab.experiment.quality.accuracy_and_precision import CalibrationResult
+from gazelab.experiment.quality.calibration_result import CalibrationResult
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import CalibrationSettings
-from gazelab.protocols.schema.protocol import Cell
+from gazelab.protocols.steps import CountStep, ImageId
 
 Keys = tuple[tuple[str, str], ...]
 """The keys that work, each with what it does."""
@@ -27,9 +27,11 @@ class Cross:
 class Stimulus:
     """A trial's image."""
 
-    cell: Cell
+    image: ImageId
     path: Path
     rect: Rect
+    count: CountStep | None = None
+    """What is to be counted in it, if anything."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Review:
     attempts: int
     eyes: tuple[str, ...]
     limits: CalibrationSettings
+    calibrated: bool = True
+    """False for a tracker that can only be validated."""
 
 
 View = Blank | Cross | Stimulus | Dot | Message | Guide | Review
@@ -97,7 +101,7 @@ class Panel:
     """What the operator's screen shows."""
 
     page: Page
-    step: str
+    title: str
     trial: int
     trials: int
     head: Head | None

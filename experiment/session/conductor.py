@@ -1,24 +1,27 @@
 """A session from consent to debrief, and what it does when something goes wrong."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
 
-from gazelab.experiment.calibration.routine import Accepted, Calibration, as_rows, validate
+from gazelab.experiment.calibration.routine import Accepted, Calibration
+from gazelab.experiment.calibration.validation import as_rows, validate
 from gazelab.experiment.loop.frame_loop import FrameLoop, Paused
-from gazelab.experiment.quality.accuracy_and_precision import mean_quality
+from gazelab.experiment.loop.prompts import ask, confirm_stop
+from gazelab.experiment.loop.tracker_waits import await_samples, keep_rate, start_tracker
+from gazelab.experiment.quality.calibration_result import mean_quality
 from gazelab.experiment.screens.typesetting import paginated
-from gazelab.experiment.screens.views import Keys, Message, Stimulus
-from gazelab.experiment.steps.trial import TrialKeys, ask_count, show_cross, show_image
-from gazelab.experiment.trackers.gaze_source import TrackerError
+from gazelab.experiment.screens.views import Keys, Message
+from gazelab.experiment.session.sitting_plan import SittingPlan
+from gazelab.experiment.steps import run_steps
+from gazelab.experiment.steps.running_trial import RunningTrial
+from gazelab.experiment.trackers.calls import T, TrackerError
 
-T = TypeVar("T")
 DRIFTING_CROSSES = 3
 """So many crosses in a row past the drift limit, and the operator is asked to decide."""
 _GO_ON = (("space", "Go on"),)
 
 
 class Conductor:
-    """Takes a participant through the steps, pausing at a fault and going on after it."""
+    """Takes a participant through the session, pausing at a fault and going on after it."""
 
     def __init__(self, loop: FrameLoop) -> None:
         self.loop = loop
@@ -29,7 +32,7 @@ class Conductor:
         self._drifting = 0
 
     def consents(self) -> bool:
-        self.loop.status.step = "Consent"
+        self.loop.status.title = "Consent"
         text = Message(self.loop.protocol.title, self.loop.protocol.consent)
         return (
             self._read("consent", text, (("y", "I agree to take part"), ("n", "I do not"))) == "y"
@@ -38,13 +41,13 @@ class Conductor:
     def calibrate(self) -> Accepted:
         return self._persist(self._calibrated)
 
-    def run_trials(self, stimuli: Sequence[Stimulus], shown: int) -> None:
-        """Show the images after the first `shown`."""
-        self._shown, self.loop.status.trials = shown, len(stimuli)
+    def run_trials(self, plan: SittingPlan, shown: int) -> None:
+        """Run the trials after the first `shown`."""
+        self._shown, self.loop.status.trials = shown, len(plan.trials)
 
         def remaining() -> None:
-            while self._shown < len(stimuli):
-                self._trial(stimuli[self._shown])
+            while self._shown < len(plan.trials):
+                self._trial(plan)
 
         self._persist(remaining)
 
@@ -54,7 +57,7 @@ class Conductor:
         self._wait_for_disk()
 
     def debrief(self) -> None:
-        self.loop.status.step = "Debrief"
+        self.loop.status.title = "Debrief"
         text = Message("The end", self.loop.protocol.debrief)
         self._read("debrief", text, (("space", "Close"), ("escape", "Close")))
 
@@ -68,7 +71,7 @@ class Conductor:
             if index:
                 offered += (("backspace", "Back"),)
             page = Message(title, pages[index])
-            key = self.loop.ask(name if last else "page", page, offered, public=True, watch=watch)
+            key = ask(self.loop, name if last else "page", page, offered, public=True, watch=watch)
             if last and key != "backspace":
                 return key
             index += -1 if key == "backspace" else 1
@@ -81,35 +84,26 @@ class Conductor:
             self._instructed, status.recalibrate = None, False
         return self._accepted
 
-    def _trial(self, stimulus: Stimulus) -> None:
-        loop, name, number = self.loop, stimulus.cell.task, self._shown + 1
-        task = loop.protocol.tasks[name]
+    def _trial(self, plan: SittingPlan) -> None:
+        loop, planned, number = self.loop, plan.trials[self._shown], self._shown + 1
+        name, task = planned.task, loop.protocol.tasks[planned.task]
         self._wait_for_disk()
         eyes = self._calibrated().eyes
         if self._instructed != name:
-            loop.status.step = f"Instructions: {name}"
+            loop.status.title = f"Instructions: {name}"
             text = Message("Instructions", task.instructions or "Please look at the pictures.")
             loop.log("instructions", task=name)
             self._read("instructions", text, (("space", "Begin"),), watch=True)
             self._instructed = name
-        loop.status.step, loop.status.trial = name, number
-        loop.await_samples()
+        loop.status.title, loop.status.trial = name, number
+        await_samples(loop)
         if loop.rate_in_doubt:
-            loop.keep_rate()
-        loop.display.prepare(stimulus)
-        keys = TrialKeys(loop.status)
-        show_cross(loop, task, number, keys)
-        if loop.status.recalibrate:
-            return  # The image is still unseen, so it can wait for the new calibration.
-        self._shown = number  # From here on the image counts as seen, however it ends.
-        show_image(loop, stimulus, number, eyes, keys)
-        owed = task.response == "count"
-        if owed and keys.entered:  # Before a stop, which would cost the count that was confirmed.
-            ask_count(loop, number, keys)
-        if keys.pause:
-            loop.confirm_stop()
-        if owed and not keys.entered:
-            ask_count(loop, number, keys)
+            keep_rate(loop)
+        trial = RunningTrial(loop, number, planned, plan.stimuli, eyes)
+        try:
+            run_steps(trial)
+        finally:
+            self._shown += trial.seen
         undecided = number < loop.status.trials and not loop.status.recalibrate
         if undecided and self._drift_needs_calibration():
             loop.status.recalibrate = True
@@ -129,17 +123,17 @@ class Conductor:
             "the cross.",
         )
         loop.log("drift_warning", drift_deg=drift_deg)
-        return loop.ask("drift", page, (("c", "Recalibrate"), *_GO_ON)) == "c"
+        return ask(loop, "drift", page, (("c", "Recalibrate"), *_GO_ON)) == "c"
 
     def _closing_validation(self) -> None:
         """Measure how far the calibration has drifted. This is not worth a new calibration."""
         loop = self.loop
         if self._accepted is None:
             return
-        loop.status.step = "Closing validation"
+        loop.status.title = "Closing validation"
         page = Message("Nearly done", "Please follow the dot with your eyes once more.")
         try:
-            loop.ask("closing", page, _GO_ON, public=True, watch=True)
+            ask(loop, "closing", page, _GO_ON, public=True, watch=True)
             measurements = validate(loop)
         except TrackerError as error:
             loop.log("closing_validation_skipped", detail=str(error))
@@ -147,39 +141,39 @@ class Conductor:
             mean = mean_quality(measurements, self._accepted.eyes)
             loop.log("closing_validation", **mean._asdict(), validation=as_rows(measurements))
 
-    def _persist(self, step: Callable[[], T]) -> T:
-        """Try a step, with the tracker running, until neither Escape nor a fault cuts it short."""
+    def _persist(self, part: Callable[[], T]) -> T:
+        """Try a part, with the tracker running, until neither Escape nor a fault cuts it short."""
         loop = self.loop
         while True:
             try:
                 if not self._connected:
-                    loop.start_tracker()
+                    start_tracker(loop)
                     loop.log("tracker_started")
                     self._connected = True
-                return step()
+                return part()
             except Paused:
-                loop.confirm_stop()
+                confirm_stop(loop)
             except TrackerError as error:
                 # A tracker that has lost its power has lost its calibration too.
                 self._accepted, self._connected = None, False
-                loop.status.step = "Paused"
+                loop.status.title = "Paused"
                 loop.log("paused", cause="tracker", detail=str(error))
                 page = Message(
                     "The tracker is not working",
                     f"{error}\n\nAll that was recorded is kept. Check the cable, then connect "
                     "again. The session goes on after a new calibration.",
                 )
-                loop.ask("tracker", page, (("space", "Connect again"),))
+                ask(loop, "tracker", page, (("space", "Connect again"),))
 
     def _wait_for_disk(self) -> None:
         loop, recorder = self.loop, self.loop.recorder
         while recorder and (error := recorder.error):
-            loop.status.step = "Paused"
+            loop.status.title = "Paused"
             loop.log("paused", cause="disk", detail=error.strerror)
             page = Message(
                 "The recording cannot be saved",
                 f"{error.strerror}.\n\nNothing is lost so far. Free some space, then go on. To "
                 "reach the desktop, stop: the terminal then waits until there is room.",
             )
-            loop.ask("disk", page, _GO_ON)
+            ask(loop, "disk", page, _GO_ON)
             loop.log("continued")

@@ -6,7 +6,7 @@ They know nothing of the saliency models that their gaze is later compared with.
 import math
 import random
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -18,8 +18,9 @@ from PIL import Image, ImageFilter
 from gazelab.experiment.screens.views import XY, Dot, Stimulus, View
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.stimuli.areas.regions import bounds
 from gazelab.stimuli.images import read_rgb
-from gazelab.stimuli.scenes import Scene
+from gazelab.study import Study
 
 GRID = 64
 """An image's contrast is taken on a grid of this many cells a side."""
@@ -38,22 +39,11 @@ def _contrast(path: Path, sha256: str) -> Floats:
     return energy + (0.02 * float(energy.mean()) + 1e-6)
 
 
-def look_over(stimuli: Iterable[Stimulus], scenes: Mapping[str, Scene]) -> None:
-    """Take the images' contrast beforehand, side by side, and not at their onsets."""
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda stimulus: _contrast_of(stimulus, scenes), stimuli))
-
-
-def _contrast_of(stimulus: Stimulus, scenes: Mapping[str, Scene]) -> Floats:
-    scene, modality, _ = stimulus.cell
-    return _contrast(stimulus.path, scenes[scene].images[modality].sha256)
-
-
 class Observer:
     """Plans a scan path as far ahead as it is asked, and plans again when the screen changes."""
 
-    def __init__(self, protocol: Protocol, scenes: Mapping[str, Scene], seed: int) -> None:
-        self._tasks, self._scenes, self._screen = protocol.tasks, scenes, protocol.screen.geometry
+    def __init__(self, protocol: Protocol, study: Study, seed: int) -> None:
+        self._study, self._screen = study, protocol.screen.geometry
         self._px_per_deg = self._screen.px_per_deg
         self._random = draw = random.Random(seed)
         self._median_fixation_s = draw.uniform(0.22, 0.31)
@@ -66,10 +56,15 @@ class Observer:
         self._blinks: list[tuple[float, float]] = []
         self._attends: XY | Stimulus | None = None
         self._cumulative: Floats = np.ones(1)
-        self._vehicles: list[tuple[XY, XY]] = []
+        self._sought: list[tuple[XY, XY]] = []
         self._unvisited: list[tuple[XY, XY]] = []
         self.count: int | None = None
-        """What they would say of the last image; None if asked for vehicles that are not marked."""
+        """What they would say of the last image; None if what they count is not marked."""
+
+    def look_over(self, stimuli: Iterable[Stimulus]) -> None:
+        """Take the images' contrast beforehand, side by side, and not at their onsets."""
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self._contrast_of, stimuli))
 
     def sees(self, view: View, time_s: float) -> bool:
         """Whether this view changes where they will look."""
@@ -107,26 +102,30 @@ class Observer:
         self._blinks = [blink for blink in self._blinks if blink[1] > time_s[0]]
         return np.interp(time_s, knots_s, x_px), np.interp(time_s, knots_s, y_px), shut
 
+    def _contrast_of(self, stimulus: Stimulus) -> Floats:
+        scene, modality = stimulus.image
+        return _contrast(stimulus.path, self._study.scenes[scene].images[modality].sha256)
+
     def _take_in(self, stimulus: Stimulus) -> None:
-        scene, rect = self._scenes[stimulus.cell.scene], stimulus.rect
+        scene, rect = self._study.scenes[stimulus.image.scene], stimulus.rect
         bias = np.exp(-0.5 * (_CELLS / self._centre_sigma) ** 2)
-        energy = _contrast_of(stimulus, self._scenes)
+        energy = self._contrast_of(stimulus)
         self._cumulative = np.cumsum(energy * bias * bias[:, None])
-        self._vehicles, self.count = [], None
-        task = self._tasks[stimulus.cell.task]
-        if task.counts and (counted := scene.tagged(task.counts)) is not None:
+        self._sought, self.count = [], None
+        count = stimulus.count
+        if count and count.tag and (counted := scene.tagged(count.tag)) is not None:
             scale = rect.width_px / scene.width_px
-            for box in (area.rectangle for area in counted.values() if area.rectangle):
+            for box in (bounds(self._study.stimuli_folder, scene, a) for a in counted.values()):
                 width_px, height_px = box.width_px * scale, box.height_px * scale
                 x_px = rect.left_px + box.left_px * scale + width_px / 2
                 y_px = rect.top_px + box.top_px * scale + height_px / 2
                 miss_chance = 0.02 + 0.4 * math.exp(-2 * width_px / self._px_per_deg)
                 if self._random.random() > miss_chance:
-                    self._vehicles.append(((x_px, y_px), (width_px, height_px)))
-            self.count = len(self._vehicles) + (self._random.random() < 0.04)
-        elif task.response == "count" and task.counts is None:
+                    self._sought.append(((x_px, y_px), (width_px, height_px)))
+            self.count = len(self._sought) + (self._random.random() < 0.04)
+        elif count and count.tag is None:
             self.count = self._random.randint(1, 6)  # Made up, so that the rehearsal has responses.
-        self._unvisited = list(self._vehicles)
+        self._unvisited = list(self._sought)
 
     def _plan_fixation(self) -> None:
         draw, attends = self._random, self._attends
@@ -150,13 +149,13 @@ class Observer:
 
     def _choose(self, stimulus: Stimulus, now: XY) -> XY:
         draw, rect = self._random, stimulus.rect
-        if self._vehicles and draw.random() < self._diligence:
+        if self._sought and draw.random() < self._diligence:
             if self._unvisited:
-                vehicle = min(self._unvisited, key=lambda each: math.dist(each[0], now))
-                self._unvisited.remove(vehicle)
+                area = min(self._unvisited, key=lambda each: math.dist(each[0], now))
+                self._unvisited.remove(area)
             else:
-                vehicle = draw.choice(self._vehicles)
-            (x_px, y_px), (width_px, height_px) = vehicle
+                area = draw.choice(self._sought)
+            (x_px, y_px), (width_px, height_px) = area
             return draw.gauss(x_px, width_px / 6), draw.gauss(y_px, height_px / 6)
         places, weights = [], []
         shares = [draw.random() * self._cumulative[-1] for _ in range(4)]

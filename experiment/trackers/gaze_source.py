@@ -1,73 +1,72 @@
 """What a session needs from a tracker."""
 
-import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Protocol
 
-from gazelab.errors import GazelabError
-from gazelab.experiment.screens.views import View
+from frozendict import frozendict
+
+from gazelab.experiment.displays.display import Display
+from gazelab.experiment.inputs.key_presses import Autopilot
+from gazelab.experiment.real_time import real_time_us
+from gazelab.experiment.screens.views import Stimulus, View
+from gazelab.experiment.trackers.calibrator import Calibrator
+from gazelab.experiment.trackers.calls import TrackerError, done
 from gazelab.experiment.trackers.feed import Feed
-from gazelab.protocols.schema.procedure import Point
-from gazelab.session.info import Device, Source
-
-COLLECT_TRIES = 2
-"""How often `collect` may ask the device, which can block for 10 s each time."""
+from gazelab.protocols.schema.protocol import Protocol
+from gazelab.session.info import Device
+from gazelab.study import Study
 
 
-def real_time_us() -> int:
-    return time.perf_counter_ns() // 1000
+class GazeSource(ABC):
+    """An adapter sets `device` and defines `connect`, `start` and `stop`. The rest has defaults.
 
+    Whatever may block during a session gives a future, so that the screen stays alive.
+    """
 
-class TrackerError(GazelabError):
-    """The tracker is gone, silent or hung, or refused a call."""
-
-
-@dataclass(frozen=True)
-class Computed:
-    """A calibration that the tracker has applied."""
-
-    data: bytes
-    points: tuple[Point, ...]
-    """Those at which it had usable data."""
-    unchanged: bool = False
-
-
-class Tracker(Protocol):
-    """A source of gaze. Whatever may block gives a future, so that the screen stays alive."""
-
-    source: Source
     device: Device
+    calibrator: Calibrator | None = None
+    """Without one, the session goes straight to validation."""
+    versions: Mapping[str, str] = frozendict()
+    """Of its maker's libraries, by package."""
+    setup_program = "the tracker's own software"
+    """Where the size of the screen is set, for advice."""
+    autopilot: Autopilot | None = None
+    """Who answers the prompts of an unattended session, if the participant is simulated."""
 
-    def now_us(self) -> int:
-        """The clock of the samples' `system_time_us`."""
+    @classmethod
+    @abstractmethod
+    def connect(cls, protocol: Protocol, study: Study, seed: int) -> "GazeSource":
+        """Find the tracker and set it to the protocol's rate. `NoTrackerError` if it is absent."""
 
+    @abstractmethod
     def start(self, feed: Feed) -> Future[None]:
         """Send samples to the feed. After a fault, a second call connects afresh."""
 
+    @abstractmethod
     def stop(self) -> None:
         """Send no more samples."""
 
+    def now_us(self) -> int:
+        """The session's clock, which is that of the samples' `system_time_us`."""
+        return real_time_us()
+
     def explain_silence(self) -> Future[None]:
         """Called when samples stay away. It fails, unless unseen eyes can be the cause."""
+        failed: Future[None] = Future()
+        failed.set_exception(TrackerError("The tracker has stopped sending samples."))
+        return failed
 
     def restore_rate(self) -> Future[float]:
         """Put the tracker back to its rate, if it has left it, and give the rate now in force."""
+        assert self.device.rate_hz
+        return done(self.device.rate_hz)
 
-    def sees(self, view: View, flip_us: int) -> None:
-        """Called at each frame, for a tracker that simulates the person in front of it."""
+    def preview(self, stimuli: Iterable[Stimulus]) -> None:  # noqa: B027
+        """Called before the windows open, for a source that simulates the participant."""
 
-    def begin_calibration(self) -> Future[None]:
-        """Enter calibration mode, with no point collected."""
+    def attach(self, display: Display) -> None:  # noqa: B027
+        """Called when the windows have opened, for a source that reads them."""
 
-    def collect(self, point: Point) -> Future[bool]:
-        """Collect data at a point, in place of any from before. False if there is surely none."""
-
-    def compute(self) -> Future[Computed | None]:
-        """Compute and apply a calibration. After None, the tracker holds its earlier one."""
-
-    def end_calibration(self) -> Future[None]:
-        """Leave calibration mode, if in it."""
-
-    def restore(self, data: bytes) -> Future[None]:
-        """Apply a calibration computed earlier."""
+    def sees(self, view: View, flip_us: int) -> None:  # noqa: B027
+        """Called at each frame, for a source that simulates the participant."""

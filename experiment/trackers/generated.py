@@ -3,35 +3,55 @@
 import math
 import threading
 import time
+from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 import numpy as np
 
+from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.views import View
+from gazelab.experiment.trackers.calibrator import Computed
+from gazelab.experiment.trackers.calls import done
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
-from gazelab.experiment.trackers.gaze_source import Computed, TrackerError, real_time_us
+from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.procedure import Point
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.session.info import Device, Source
 
-T = TypeVar("T")
 _VIRTUAL_BATCH_US = 100_000
 
 
-def done(value: T) -> Future[T]:
-    future: Future[T] = Future()
-    future.set_result(value)
-    return future
+class PretendCalibrator:
+    """Takes every point, so that a rehearsal has all the screens of a real session."""
+
+    def __init__(self) -> None:
+        self._collected: dict[Point, None] = {}
+
+    def begin(self) -> Future[None]:
+        self._collected = {}
+        return done(None)
+
+    def collect(self, point: Point) -> Future[bool]:
+        self._collected[point] = None
+        return done(True)
+
+    def compute(self) -> Future[Computed | None]:
+        return done(Computed(self.fit(), tuple(self._collected)))
+
+    def end(self) -> Future[None]:
+        return done(None)
+
+    def restore(self, data: bytes) -> Future[None]:
+        return done(None)
+
+    def fit(self) -> bytes:
+        """Make a calibration, and apply it."""
+        return b"none needed"
 
 
-class GeneratedTracker:
+class GeneratedTracker(GazeSource):
     """In real time a thread sends the samples that are due. On a virtual clock the frames do."""
-
-    source: Source
-    device: Device
 
     def __init__(self, protocol: Protocol, virtual_clock: Callable[[], int] | None = None) -> None:
         self._screen, self._rate_hz = protocol.screen.geometry, protocol.tracker.rate_hz
@@ -40,7 +60,6 @@ class GeneratedTracker:
         self._thread: threading.Thread | None = None
         self._lock = threading.RLock()
         self._next, self._sent_us = 0, 0
-        self._collected: dict[Point, None] = {}
 
     def now_us(self) -> int:
         return self._clock()
@@ -60,43 +79,15 @@ class GeneratedTracker:
         if self._thread:
             self._thread.join()
 
-    def explain_silence(self) -> Future[None]:
-        failed: Future[None] = Future()  # It sends even while the eyes are shut.
-        failed.set_exception(TrackerError("The tracker has stopped sending samples."))
-        return failed
-
-    def restore_rate(self) -> Future[float]:
-        return done(self._rate_hz)
-
     def sees(self, view: View, flip_us: int) -> None:
         if self._thread is None and flip_us - self._sent_us >= _VIRTUAL_BATCH_US:
             self._send(flip_us)
 
-    def begin_calibration(self) -> Future[None]:
-        self._collected = {}
-        return done(None)
-
-    def collect(self, point: Point) -> Future[bool]:
-        self._collected[point] = None
-        return done(True)
-
-    def compute(self) -> Future[Computed | None]:
-        return done(Computed(self._calibrate(), tuple(self._collected)))
-
-    def end_calibration(self) -> Future[None]:
-        return done(None)
-
-    def restore(self, data: bytes) -> Future[None]:
-        return done(None)
-
-    def _calibrate(self) -> bytes:
-        return b"none needed"
-
-    def _samples(self, first: int, count: int) -> Floats:
+    @abstractmethod
+    def samples(self, first: int, count: int) -> Floats:
         """The samples with these numbers. Number 0 would be at time 0."""
-        raise NotImplementedError
 
-    def _blank_samples(self, first: int, count: int) -> Floats:
+    def blank_samples(self, first: int, count: int) -> Floats:
         """Samples with their times, and nothing valid."""
         block = np.full((count, len(SAMPLE_COLUMNS)), np.nan)
         block[:, :2] = np.round(np.arange(first, first + count) * (1e6 / self._rate_hz))[:, None]
@@ -111,7 +102,7 @@ class GeneratedTracker:
             self._sent_us = until_us
             count = self._first_after(until_us) - self._next
             if (feed := self._feed) and count > 0:
-                feed.add(self._samples(self._next, count))
+                feed.add(self.samples(self._next, count))
                 self._next += count
 
     def _keep_sending(self) -> None:

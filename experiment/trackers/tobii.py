@@ -5,8 +5,7 @@ of its own, whatever it raises becomes a `TrackerError`, and the drawing thread 
 """
 
 import atexit
-import os
-import sys
+import platform
 import threading
 import time
 from collections.abc import Callable
@@ -14,26 +13,32 @@ from concurrent import futures
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from gazelab.errors import GazelabError, MissingExtraError, listing
-from gazelab.experiment.screens.views import View
-from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
-from gazelab.experiment.trackers.gaze_source import (
-    COLLECT_TRIES,
-    Computed,
+import numpy as np
+
+from gazelab.errors import MissingExtraError, listing
+from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
+from gazelab.experiment.real_time import real_time_us
+from gazelab.experiment.screens.views import XY
+from gazelab.experiment.trackers.calibrator import COLLECT_TRIES, Computed
+from gazelab.experiment.trackers.calls import (
+    OPEN_TIMEOUT_S,
+    STOP_TIMEOUT_S,
+    NoTrackerError,
     TrackerError,
-    real_time_us,
+    exit_if_hung,
+    in_thread,
 )
-from gazelab.experiment.trackers.tobii_streams import on_gaze, on_position
+from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, SAMPLE_COLUMNS, Feed
+from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.protocols.schema.procedure import Point, TrackerSettings
-from gazelab.session.info import Device, DisplayArea, Source
+from gazelab.protocols.schema.protocol import Protocol
+from gazelab.session.info import Device, DisplayArea
+from gazelab.study import Study
 
-T = TypeVar("T")
 SEARCHES = 3
 SEARCH_PAUSE_S = 1.0
-OPEN_TIMEOUT_S = 30.0
-STOP_TIMEOUT_S = 3.0
 _NOTICES = (
     CONNECTION_LOST,
     "connection restored",
@@ -42,75 +47,76 @@ _NOTICES = (
     RATE_CHANGED,
     "device faults",
 )
-_unanswered: set[Future[Any]] = set()
-
-
-class NoTrackerError(TrackerError):
-    """No Tobii tracker is in reach, or the SDK is not installed."""
 
 
 def _sdk() -> Any:
     try:
         import tobii_research
     except ImportError as error:
-        if sys.version_info[:2] == (3, 10):
+        if (python := platform.python_version()).startswith("3.10."):
             raise NoTrackerError(str(MissingExtraError("A Tobii tracker", "lab"))) from error
         raise NoTrackerError(
-            f"Tobii's SDK exists for Python 3.10 only, and this is {sys.version.split()[0]}. "
+            f"Tobii's SDK exists for Python 3.10 only, and this is {python}. "
             "Install 3.10 from python.org, or with `uv python install 3.10`. Then, in the gazelab "
             'folder, make an environment with it and run: python -m pip install ".[lab]"'
         ) from error
-    atexit.unregister(_exit_if_hung)
-    atexit.register(_exit_if_hung)  # After the SDK's own handler, so that it runs before it.
+    atexit.unregister(exit_if_hung)
+    atexit.register(exit_if_hung)  # After the SDK's own handler, so that it runs before it.
     return tobii_research
 
 
-def _exit_if_hung() -> None:
-    """The SDK's clean-up would wait for ever on a hung tracker. The recording is closed by now."""
-    if futures.wait(_unanswered.copy(), STOP_TIMEOUT_S).not_done:
-        sys.stdout.flush()
-        os._exit(1)
-
-
-def _call(function: Callable[[], T]) -> Future[T]:
-    future: Future[T] = Future()
-    _unanswered.add(future)
-    future.add_done_callback(_unanswered.discard)
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except GazelabError as error:
-            future.set_exception(error)
-        except Exception as error:
-            future.set_exception(
-                TrackerError(f"The tracker failed: {error}. Plug it in again, and try once more.")
+def on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:
+    """This runs on the SDK's thread, so it only hands the sample on."""
+    try:
+        row = [gaze["system_time_stamp"], gaze["device_time_stamp"]]
+        for eye in BOTH_EYES:
+            row += (
+                *gaze[f"{eye}_gaze_point_on_display_area"],
+                *gaze[f"{eye}_gaze_point_in_user_coordinate_system"],
+                gaze[f"{eye}_gaze_point_validity"],
+                *gaze[f"{eye}_gaze_origin_in_user_coordinate_system"],
+                gaze[f"{eye}_gaze_origin_validity"],
+                gaze[f"{eye}_pupil_diameter"],
+                gaze[f"{eye}_pupil_validity"],
             )
+        feed.add(np.array(row, float).reshape(1, len(SAMPLE_COLUMNS)))
+    except Exception as error:  # The SDK would swallow it.
+        feed.notices.append(f"a sample could not be read ({error!r})")
 
-    threading.Thread(target=run, daemon=True).start()
-    return future
+
+def on_position(feed: Feed, guide: dict[str, Any]) -> None:
+    def place(eye: str) -> XY | None:
+        x, y, _ = guide[f"{eye}_user_position"]
+        # The tracker's x runs to the participant's left.
+        return (1 - x, y) if guide[f"{eye}_user_position_validity"] and np.isfinite(x + y) else None
+
+    feed.eye_places = place("left"), place("right")
 
 
-class TobiiTracker:
+class TobiiTracker(GazeSource):
     """The tracker that the settings name, or the only one in reach, set to their rate."""
 
-    source: Source = "human"
+    calibrator: "_TobiiCalibrator"
+    setup_program = "Tobii Pro Eye Tracker Manager"
 
     def __init__(self, settings: TrackerSettings) -> None:
         self._sdk = _sdk()
-        self.sdk_version = str(self._sdk.__version__)
+        self.versions = {"tobii_research": str(self._sdk.__version__)}
+        self.calibrator = _TobiiCalibrator(self._sdk, lambda: self._tracker)
         self._serial, self._rate_hz = settings.serial, settings.rate_hz
         self._tracker: Any = None
-        self._calibration: Any = None
         self._streams: list[str] = []
-        self._collected: set[Point] = set()
         self._offset_us = 0
         self._starting = threading.Lock()
         self._stopped = threading.Event()
         try:
-            self.device = _call(self._open).result(OPEN_TIMEOUT_S)
+            self.device = in_thread(self._open).result(OPEN_TIMEOUT_S)
         except futures.TimeoutError:
             raise TrackerError("The tracker does not answer. Plug it in again.") from None
+
+    @classmethod
+    def connect(cls, protocol: Protocol, study: Study, seed: int) -> "TobiiTracker":
+        return cls(protocol.tracker)
 
     def now_us(self) -> int:
         """The SDK's clock, by a measured offset: asking the SDK could block behind another call."""
@@ -121,11 +127,11 @@ class TobiiTracker:
             with self._starting:  # Or one that hung and woke up would subscribe a second time.
                 self._start(feed)
 
-        return _call(start)
+        return in_thread(start)
 
     def stop(self) -> None:
         self._stopped.set()
-        futures.wait([_call(self._release)], STOP_TIMEOUT_S)
+        futures.wait([in_thread(self._release)], STOP_TIMEOUT_S)
 
     def explain_silence(self) -> Future[None]:
         """A Tobii skips samples while it sees no eyes, so one that answers is taken to work."""
@@ -133,47 +139,10 @@ class TobiiTracker:
         def ask() -> None:
             self._tracker.get_gaze_output_frequency()
 
-        return _call(ask)
+        return in_thread(ask)
 
     def restore_rate(self) -> Future[float]:
-        return _call(lambda: self._set_rate(self._tracker))
-
-    def sees(self, view: View, flip_us: int) -> None:
-        pass
-
-    def begin_calibration(self) -> Future[None]:
-        def begin() -> None:
-            self._calibration = self._sdk.ScreenBasedCalibration(self._tracker)
-            with suppress(Exception):  # A killed program leaves the tracker in calibration mode.
-                self._calibration.leave_calibration_mode()
-            self._calibration.enter_calibration_mode()
-            self._collected = set()
-
-        return _call(begin)
-
-    def collect(self, point: Point) -> Future[bool]:
-        def collect() -> bool:
-            calibration = self._calibration
-            if point in self._collected:
-                calibration.discard_data(*point)
-            self._collected.add(point)
-            # A timeout is reported as success too. Only `compute` tells which points have data.
-            return any(
-                calibration.collect_data(*point) == self._sdk.CALIBRATION_STATUS_SUCCESS
-                for _ in range(COLLECT_TRIES)
-                if calibration is self._calibration  # Or the operator has started again.
-            )
-
-        return _call(collect)
-
-    def compute(self) -> Future[Computed | None]:
-        return _call(self._compute)
-
-    def end_calibration(self) -> Future[None]:
-        return _call(self._leave_calibration)
-
-    def restore(self, data: bytes) -> Future[None]:
-        return _call(lambda: self._tracker.apply_calibration_data(data))
+        return in_thread(lambda: self._set_rate(self._tracker))
 
     def _open(self) -> Device:
         tracker = self._find()
@@ -272,7 +241,9 @@ class TobiiTracker:
 
     def _on_notice(self, feed: Feed, notice: str, details: dict[str, Any]) -> None:
         # A Spark changes its rate to calibrate, and putting that back is announced too.
-        expected = self._calibration or details.get("gaze_output_frequency") == self._rate_hz
+        expected = (
+            self.calibrator.is_active or details.get("gaze_output_frequency") == self._rate_hz
+        )
         if notice != RATE_CHANGED or not expected:
             feed.notices.append(notice)
 
@@ -287,9 +258,54 @@ class TobiiTracker:
             with suppress(Exception):
                 self._tracker.unsubscribe_from(self._streams.pop())
         with suppress(Exception):
-            self._leave_calibration()
+            self.calibrator.leave()
 
-    def _leave_calibration(self) -> None:
+
+class _TobiiCalibrator:
+    def __init__(self, sdk: Any, tracker: Callable[[], Any]) -> None:
+        self._sdk, self._tracker = sdk, tracker  # Each reconnection gives another tracker.
+        self._calibration: Any = None
+        self._collected: set[Point] = set()
+
+    @property
+    def is_active(self) -> bool:
+        return self._calibration is not None
+
+    def begin(self) -> Future[None]:
+        def begin() -> None:
+            self._calibration = self._sdk.ScreenBasedCalibration(self._tracker())
+            with suppress(Exception):  # A killed program leaves the tracker in calibration mode.
+                self._calibration.leave_calibration_mode()
+            self._calibration.enter_calibration_mode()
+            self._collected = set()
+
+        return in_thread(begin)
+
+    def collect(self, point: Point) -> Future[bool]:
+        def collect() -> bool:
+            calibration = self._calibration
+            if point in self._collected:
+                calibration.discard_data(*point)
+            self._collected.add(point)
+            # A timeout is reported as success too. Only `compute` tells which points have data.
+            return any(
+                calibration.collect_data(*point) == self._sdk.CALIBRATION_STATUS_SUCCESS
+                for _ in range(COLLECT_TRIES)
+                if calibration is self._calibration  # Or the operator has started again.
+            )
+
+        return in_thread(collect)
+
+    def compute(self) -> Future[Computed | None]:
+        return in_thread(self._compute)
+
+    def end(self) -> Future[None]:
+        return in_thread(self.leave)
+
+    def restore(self, data: bytes) -> Future[None]:
+        return in_thread(lambda: self._tracker().apply_calibration_data(data))
+
+    def leave(self) -> None:
         try:
             if self._calibration:
                 self._calibration.leave_calibration_mode()
@@ -318,5 +334,5 @@ class TobiiTracker:
     def _held_calibration(self) -> bytes:
         """Empty if the tracker holds none or will not give it, which must not stop a session."""
         with suppress(Exception):
-            return self._tracker.retrieve_calibration_data() or b""
+            return self._tracker().retrieve_calibration_data() or b""
         return b""

@@ -12,17 +12,18 @@ import click
 
 from gazelab.cli.common import echo_table, progress_bars, quoted, study_argument
 from gazelab.errors import GazelabError, suggest
+from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 
 if TYPE_CHECKING:
     from gazelab.experiment.check import Finding
-    from gazelab.experiment.lab import TrackerName
+    from gazelab.experiment.lab import Lab
     from gazelab.protocols.schema.procedure import Question
     from gazelab.protocols.schema.protocol import Protocol
 
 tracker_option = click.option(
     "--tracker",
-    type=click.Choice(["tobii", "simulated", "mouse"], case_sensitive=False),
-    default="tobii",
+    type=click.Choice(list(TRACKERS), case_sensitive=False),
+    default=DEFAULT_TRACKER,
     show_default=True,
 )
 unattended_option = click.option(
@@ -39,7 +40,8 @@ unattended_option = click.option(
     help="Open no window and look for no tracker.",
 )
 @click.option("--lab", is_flag=True, help="Fail if the screen or the tracker is absent.")
-def check(study: Path, files_only: bool, lab: bool) -> None:
+@tracker_option
+def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
     """Check the protocol, the stimuli and, where present, the screen and the tracker."""
     from gazelab.experiment import check
     from gazelab.study import Study
@@ -50,11 +52,13 @@ def check(study: Path, files_only: bool, lab: bool) -> None:
     click.echo()
     outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
     if lab or not files_only:
-        for part in (check.check_screen, check.check_tracker):
-            outcomes += [_echo_finding(finding) for finding in part(opened.protocol)]
+        for part in (check.check_screen(opened.protocol), check.check_tracker(opened, tracker)):
+            outcomes += map(_echo_finding, part)
     if failures := outcomes.count("failed") + lab * outcomes.count("absent"):
         raise GazelabError(f"{failures} of {len(outcomes)} checks failed.")
-    whole = (lab or not files_only) and "absent" not in outcomes
+    whole = (
+        (lab or not files_only) and "absent" not in outcomes and TRACKERS[tracker].gaze == "human"
+    )
     click.echo("\nReady for a participant." if whole else "\nAll that was checked is in order.")
 
 
@@ -69,15 +73,16 @@ def _echo_finding(finding: Finding) -> str:
 @study_argument
 @tracker_option
 @unattended_option
-def calibrate(study: Path, tracker: TrackerName, unattended: bool) -> None:
+def calibrate(study: Path, tracker: str, unattended: bool) -> None:
     """Position, calibrate and validate, with no trials. Nothing is stored."""
     from gazelab.experiment import lab
-    from gazelab.experiment.quality.accuracy_and_precision import LABELS, figure, mean_quality
+    from gazelab.experiment.quality.accuracy_and_precision import LABELS, figure
+    from gazelab.experiment.quality.calibration_result import mean_quality
     from gazelab.study import Study
 
     with _one_interrupt():
         opened = Study.open(study, check_images=False)
-        accepted = lab.calibrate(opened, tracker=tracker, unattended=unattended)
+        accepted = lab.calibrate(opened, _lab(tracker, unattended))
     if accepted is None:
         raise GazelabError("Stopped before a calibration was accepted.")
     measurements = accepted.attempt.measurements
@@ -108,7 +113,7 @@ def run(
     study: Path,
     participant: str,
     group: str | None,
-    tracker: TrackerName,
+    tracker: str,
     resume: bool,
     answers: tuple[str, ...],
     despite_changes: bool,
@@ -116,7 +121,7 @@ def run(
 ) -> None:
     """Run one participant's session."""
     from gazelab.experiment import lab
-    from gazelab.experiment.session.sitting import SittingPlan
+    from gazelab.experiment.session.sitting_plan import SittingPlan
     from gazelab.study import Study
 
     opened = Study.open(study)
@@ -127,7 +132,7 @@ def run(
 
     def announce(plan: SittingPlan) -> None:
         click.echo(f"Participant {plan.participant}, group {plan.group}.")
-        if tracker == "mouse":
+        if plan.source == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")
         if not (resume or unattended) and plan.protocol.questions.keys() - given:
             click.echo("Consent comes first. The window then closes for the questions, here.")
@@ -146,10 +151,9 @@ def run(
             folder = lab.run(
                 opened,
                 participant,
-                tracker=tracker,
+                _lab(tracker, unattended),
                 group=group,
                 resume=resume,
-                unattended=unattended,
                 despite_changes=despite_changes,
                 answers=given,
                 ask=None if unattended else ask,
@@ -170,6 +174,16 @@ def run(
         raise GazelabError(
             f"The session was cut short. What it recorded is kept. Go on with: {again}"
         )
+
+
+def _lab(tracker: str, unattended: bool) -> Lab:
+    """This computer's equipment, or that which a calling program gave as `main(obj=Lab(...))`."""
+    from dataclasses import replace
+
+    from gazelab.experiment.lab import Lab
+
+    given = click.get_current_context().ensure_object(Lab)
+    return replace(given, tracker=tracker, unattended=unattended)
 
 
 def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) -> dict[str, str]:
@@ -222,7 +236,7 @@ def _echo_verdict(folder: Path, protocol: Protocol) -> bool:
         "at the end": figure("deg", closing.get("accuracy_deg")),
         "drift": figure("deg", quality.drift_deg),
         "loss": figure("loss_percent", quality.loss_percent),
-        "late frames": sum(trial.late_frames or 0 for trial in session.trials),
+        "late frames": sum(shown.late_frames or 0 for _, shown in session.presentations),
     }
     echo_table(list(figures), [list(figures.values())])
     click.secho(f"Verdict: {quality.verdict}", fg="yellow" if quality.concerns else "green")

@@ -69,7 +69,7 @@ class ScreenSettings(Value):
 
 
 class TrackerSettings(Value):
-    """Which Tobii tracker to use, and the rate that it must deliver."""
+    """Which of several trackers to use, and the rate that it must deliver."""
 
     serial: Name | None = None
     rate_hz: Annotated[float, Field(ge=10, le=2000)] = 60

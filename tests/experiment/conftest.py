@@ -24,9 +24,8 @@ def sdk():
 
 
 @pytest.fixture
-def device(sdk, monkeypatch):
+def device(sdk):
     """The fake device under the real SDK's Python layer."""
-    rigs.hurry(monkeypatch.setattr)
     device = fake_tobii.install(fake_tobii.FakeDevice())
     yield device
     device.released.set()

@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from gazelab.cli import main
-from gazelab.experiment import lab
-from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.displays.psychopy import open_display
+from gazelab.experiment.lab import Lab
 from gazelab.experiment.screens.views import Dot, Stimulus
 from tests.experiment import fake_tobii, rigs
 
@@ -31,7 +31,6 @@ def launch(
     arguments,
     replay=None,
     window=True,
-    hurry=True,
     sent=None,
     hang_at_image=False,
     windows_text=False,
@@ -46,14 +45,16 @@ def launch(
         device.blink_us = 0
     if windows_text:
         fail_at_joined_characters()
-    if hurry:
-        rigs.hurry(setattr)
 
     @contextlib.contextmanager
-    def no_window(protocol, now_us):
-        display = rigs.RealTime(now_us)
-        display.keys = lambda: [keys.pop(0) for _ in range(len(keys))]
-        yield display
+    def watched_display(protocol, now_us):
+        with open_display(protocol, now_us) if window else contextlib.nullcontext() as display:
+            if not window:
+                display = rigs.RealTime(now_us)
+                display.inputs = lambda: [rigs.key(keys.pop(0), now_us()) for _ in range(len(keys))]
+            show = display.show
+            display.show = lambda page: (show(page), watch(page.view))[0]
+            yield display
 
     def watch(view):
         if type(view) is not last[0] or isinstance(view, Dot):
@@ -78,11 +79,6 @@ def launch(
             else:
                 keys.extend(words)
 
-    def staged(protocol, display, tracker, pilot):
-        sees = tracker.sees
-        tracker.sees = lambda view, flip_us: (sees(view, flip_us), watch(view))
-        return FrameLoop(protocol, display, tracker, pilot or announce)
-
     def prompt(*_, **__):
         print("@terminal question", flush=True)
         answered.wait()
@@ -90,13 +86,12 @@ def launch(
 
     if typed:
         click.prompt = prompt
-    if not window:
-        lab.open_display, lab.psychopy_version = no_window, lambda: "none"
-    lab.FrameLoop = staged
     stdin = open(0, closefd=False)  # noqa: SIM115 Its own, so that the thread may outlive Python.
     threading.Thread(target=obey, daemon=True).start()
     try:
-        main(arguments)
+        main(
+            arguments, obj=Lab(open_display=watched_display, operator=announce, waits=rigs.HURRIED)
+        )
     finally:
         if sent:
             Path(sent).write_text(json.dumps(device.sent))

@@ -1,18 +1,25 @@
 """Sessions in this process: a scripted operator, and displays that tests can watch and disturb."""
 
 import errno
+import io
 import os
 import time
+from pathlib import Path
 
 from gazelab.experiment import recorder
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.loop.frame_loop import FrameLoop, Waits
 from gazelab.experiment.screens.views import Dot, Stimulus
-from gazelab.experiment.session.sitting import plan_new, plan_resume, record
-from gazelab.experiment.simulate import autopilot
+from gazelab.experiment.session.sitting import record
+from gazelab.experiment.session.sitting_plan import plan_new, plan_resume
+from gazelab.experiment.simulation.autopilot import autopilot
 from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.session.folder import Session
+from gazelab.session.trials import Input
 from tests.studies import make_study
+
+HURRIED = Waits(deaf_s=0.01, shrink_s=0.06, look_s=0.2, burst_s=0.06)
+"""Without the waits that only people need, for sessions in real time."""
 
 
 def short_study(folder, duration_s=0.5, cross_s=0.1, scenes=2, edit=None, **options):
@@ -32,6 +39,10 @@ def short_study(folder, duration_s=0.5, cross_s=0.1, scenes=2, edit=None, **opti
 def few_points(protocol):
     points = [[0.1, 0.1], [0.9, 0.9]]
     protocol["calibration"].update(points=points, validation_points=[[0.3, 0.7]])
+
+
+def key(value, time_us=0):
+    return Input("keyboard", value, time_us, "participant")
 
 
 class Watched(VirtualDisplay):
@@ -61,9 +72,9 @@ class Watched(VirtualDisplay):
     def show_operator(self, panel):
         self.panels.append(panel)
 
-    def keys(self):
+    def inputs(self):
         pressed, self.pressed = self.pressed, []
-        return pressed
+        return [key(k, self.now_us()) if isinstance(k, str) else k for k in pressed]
 
 
 class RealTime(Watched):
@@ -90,7 +101,7 @@ class Operator:
 
     def __init__(self, **script):
         self.script, self.prompts = script, []
-        self.otherwise = autopilot(type("Observer", (), {"count": 3}))
+        self.otherwise = autopilot(lambda: 3)
 
     def __call__(self, prompt):
         self.prompts.append(prompt)
@@ -101,15 +112,24 @@ class Operator:
         return (answer() if callable(answer) else answer).split()
 
 
-def sit(study, operator=None, display=None, tracker=None, resume=False, participant="p1"):
+def sit(
+    study,
+    operator=None,
+    display=None,
+    tracker=None,
+    resume=False,
+    participant="p1",
+    source="simulated",
+    waits=None,
+):
     """Run a sitting and give its session."""
     display = display or Watched()
-    tracker = tracker or SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
+    tracker = tracker or SimulatedTracker(study.protocol, study, 1, display.now_us)
     if resume:
-        plan = plan_resume(study, participant, tracker.source)
+        plan = plan_resume(study, participant, source)
     else:
-        plan = plan_new(study, participant, tracker.source, None, seed=1)
-    folder = record(plan, FrameLoop(plan.protocol, display, tracker, operator or Operator()))
+        plan = plan_new(study, participant, source, None, seed=1)
+    folder = record(plan, FrameLoop(plan.protocol, display, tracker, operator or Operator(), waits))
     return folder and Session.open(folder)
 
 
@@ -117,36 +137,38 @@ def events(session, name):
     return [event for event in session.events if event["event"] == name]
 
 
-def hurry(set_attribute):
-    """Shorten the waits that only people need, for sessions in real time."""
-    from gazelab.experiment.calibration import routine as calibration
-    from gazelab.experiment.loop import frame_loop as stage
-    from gazelab.experiment.trackers import tobii
-
-    for name, value in {"SHRINK_S": 0.06, "LOOK_S": 0.2, "BURST_S": 0.06}.items():
-        set_attribute(calibration, name, value)
-    set_attribute(stage, "DEAF_S", 0.01)
-    set_attribute(tobii, "SEARCH_PAUSE_S", 0.01)
+def as_planned(trial):
+    return trial.task, tuple(shown.stimulus.image for shown in trial.presentations)
 
 
 class Disk:
-    """Takes `room` more bytes of gaze, so that a write can end in the middle of a line."""
+    """Takes `room` more bytes of gaze, so that a write can end in the middle of a line.
+
+    The next write first waits for as many seconds as `stalls` holds.
+    """
 
     def __init__(self, monkeypatch):
-        self.room = None
-        write = recorder._Appender.write
+        self.room, self.stalls = None, []
+        disk, really_open = self, Path.open
 
-        def limited(appender):
-            if self.room is None or not appender.file.name.endswith("gaze.tsv"):
-                return write(appender)
-            fits = appender.file.write(appender.unwritten[: self.room])
-            del appender.unwritten[:fits]
-            self.room -= fits
-            if appender.unwritten:
-                raise OSError(errno.ENOSPC, "No space left on device")
-            return None
+        class GazeFile(io.FileIO):
+            def write(self, content):
+                if disk.stalls:
+                    time.sleep(disk.stalls.pop())
+                if disk.room is None:
+                    return super().write(content)
+                if not disk.room:
+                    raise OSError(errno.ENOSPC, "No space left on device")
+                written = super().write(content[: disk.room])
+                disk.room -= written
+                return written
 
-        monkeypatch.setattr(recorder._Appender, "write", limited)
+        def opened(path, mode="r", *arguments, **options):
+            if (path.name, mode) == ("gaze.tsv", "ab"):
+                return GazeFile(path, mode)
+            return really_open(path, mode, *arguments, **options)
+
+        monkeypatch.setattr(Path, "open", opened)
 
     def set_room(self, room):
         self.room = room
@@ -162,8 +184,8 @@ class DyingWindow:
 
     size_px = 960, 540
 
-    def __init__(self, number, background):
-        self._keys = [["7"]]
+    def __init__(self, number, background, owner):
+        self._keys = [[Input("keyboard", "7", 0, owner)]]
 
     def pressed(self):
         return self._keys.pop() if self._keys else os._exit(1)

@@ -5,24 +5,25 @@ import pytest
 
 from gazelab.experiment.screens.views import Dot, Review
 from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.trackers.generated import done
+from gazelab.experiment.trackers.calls import done
+from gazelab.experiment.trackers.generated import PretendCalibrator
 from gazelab.session.quality import session_quality
 from tests.experiment.rigs import Operator, Watched, events, short_study, sit
 
 GOOD, POOR, RIGHT_POOR = [(0.2, 0), (0.2, 0)], [(0, 2), (0, 2)], [(0.2, 0), (3, 0)]
 
 
-class Scripted(SimulatedTracker):
+class Scripted(PretendCalibrator):
     """Each calibration leaves the next of these offsets in degrees, or with None it fails."""
 
-    def __init__(self, study, display, outcomes):
-        super().__init__(study.protocol, study.scenes, 1, display.now_us)
-        self.outcomes = list(outcomes)
+    def __init__(self, tracker, outcomes):
+        super().__init__()
+        self.outcomes, self.restore = list(outcomes), tracker.calibrator.restore
 
     def compute(self):
         return super().compute() if self.outcomes[0] else done(self.outcomes.pop(0))
 
-    def _calibrate(self):
+    def fit(self):
         data = np.array(self.outcomes.pop(0), float).tobytes()
         self.restore(data)
         return data
@@ -30,7 +31,9 @@ class Scripted(SimulatedTracker):
 
 def calibrated(study, outcomes, display=None, **script):
     display = display or Watched()
-    session = sit(study, Operator(**script), display, Scripted(study, display, outcomes))
+    tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
+    tracker.calibrator = Scripted(tracker, outcomes)
+    session = sit(study, Operator(**script), display, tracker)
     return session, events(session, "calibration_attempt"), events(session, "calibration_accepted")
 
 

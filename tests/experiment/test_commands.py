@@ -4,15 +4,17 @@ import contextlib
 import shlex
 import shutil
 import sys
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
+from gazelab.cli import main
 from gazelab.errors import GazelabError
-from gazelab.experiment import lab
 from gazelab.experiment.displays.display import WrongScreenError
-from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.lab import Lab
 from gazelab.experiment.session.questions import read_answer
 from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.files import sha256
@@ -25,20 +27,42 @@ from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, 
 
 
 @pytest.fixture
-def display(monkeypatch):
+def equipment():
+    """What the commands run on, as the arguments of a `Lab`. By default it is this computer."""
+    return {}
+
+
+@pytest.fixture
+def display(equipment):
     """Commands run on this virtual display, with the simulated tracker and a scripted operator."""
-    display, stage = Watched(), lab.FrameLoop
-
-    def tracker(name, study, protocol, seed, unattended):
-        tracker = SimulatedTracker(protocol, study.scenes, seed, display.now_us)
-        tracker.source = lab.SOURCES[name]
-        return tracker
-
-    monkeypatch.setattr(lab, "open_display", lambda *_: contextlib.nullcontext(display))
-    monkeypatch.setattr(lab, "psychopy_version", lambda: "none")
-    monkeypatch.setattr(lab, "_open_tracker", tracker)
-    monkeypatch.setattr(lab, "FrameLoop", lambda *parts: stage(*parts[:3], Operator()))
+    display = Watched()
+    equipment.update(
+        open_display=lambda *_: contextlib.nullcontext(display),
+        operator=Operator(),
+        clock=display.now_us,
+    )
     return display
+
+
+@dataclass(frozen=True)
+class VirtualLab(Lab):
+    """Whichever tracker is asked for, it is the simulated one."""
+
+    clock: object = None
+
+    def connect(self, protocol, study, seed):
+        return SimulatedTracker(protocol, study, seed, self.clock)
+
+
+@pytest.fixture
+def gazelab(equipment):
+    def run(*arguments, fails=False, input=None):
+        lab, words = VirtualLab(**equipment) if equipment else None, list(map(str, arguments))
+        result = CliRunner().invoke(main, words, input, catch_exceptions=False, obj=lab)
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run
 
 
 def test_run_asks_the_questions_and_prints_the_verdict(study, display, gazelab):
@@ -54,17 +78,15 @@ def test_run_asks_the_questions_and_prints_the_verdict(study, display, gazelab):
 
 
 @pytest.mark.parametrize("refusal", ["n", "escape y"])
-def test_without_consent_nothing_is_asked_or_stored(study, display, gazelab, monkeypatch, refusal):
-    monkeypatch.setattr(
-        lab, "FrameLoop", lambda *parts: FrameLoop(*parts[:3], Operator(consent=[refusal]))
-    )
+def test_without_consent_nothing_is_asked_or_stored(study, display, gazelab, equipment, refusal):
+    equipment["operator"] = Operator(consent=[refusal])
     arguments = "run", study.folder, "--participant", "p1", "--answer", "glasses=yes"
     assert "Age in years" not in gazelab(*arguments, input="24\n" + "\n" * 4).output
     assert study.sessions() == []
 
 
 def test_questions_come_after_consent_with_the_terminal_in_view(
-    study, display, gazelab, monkeypatch
+    study, display, gazelab, equipment, monkeypatch
 ):
     @contextlib.contextmanager
     def window(*_):
@@ -78,7 +100,7 @@ def test_questions_come_after_consent_with_the_terminal_in_view(
         return typed.pop(0)
 
     steps, typed = [], ["24", "f", ""]
-    monkeypatch.setattr(lab, "open_display", window)
+    equipment["open_display"] = window
     monkeypatch.setattr("click.prompt", prompt)
     given = "--answer=experience=no", "--answer=driving_licence="
     gazelab("run", study.folder, "--participant", "p1", *given)
@@ -160,12 +182,12 @@ def test_after_a_full_disk_the_terminal_waits_for_room(study, display, gazelab, 
     assert "Verdict: 6 of 8 trials not run" in output
 
 
-def test_resuming_on_another_screen_names_the_sessions_own(study, display, gazelab, monkeypatch):
+def test_resuming_on_another_screen_names_the_sessions_own(study, display, gazelab, equipment):
     def refuse(*_):
         raise WrongScreenError("correct protocol.yaml")
 
     sit(study, display=Watched({(2, 5): ["escape"]}))
-    monkeypatch.setattr(lab, "open_display", refuse)
+    equipment["open_display"] = refuse
     arguments = "run", study.folder, "--participant", "p1", "--tracker", "simulated", "--resume"
     assert "began on a screen of 1920 x 1080" in gazelab(*arguments, fails=True).output
 
@@ -250,8 +272,7 @@ def test_check_shows_the_design_and_what_is_absent(study, gazelab, monkeypatch):
 
 def test_a_python_without_a_tobii_wheel_is_told_how_to_get_one(study, gazelab, monkeypatch):
     monkeypatch.setitem(sys.modules, "tobii_research", None)
-    newer = SimpleNamespace(version_info=(3, 12, 1), version="3.12.1 (main)")
-    monkeypatch.setattr("gazelab.experiment.trackers.tobii.sys", newer)
+    monkeypatch.setattr("platform.python_version", lambda: "3.12.1")
     output = gazelab("calibrate", study.folder, fails=True).output
     assert "3.12.1. Install 3.10 from python.org" in output
 

@@ -61,4 +61,4 @@ def test_an_observer_who_counts_something_else_takes_no_notice_of_vehicles(tmp_p
 
     marked, unmarked = session(True), session(False)
     assert len({(each.folder / "gaze.tsv").read_bytes() for each in (marked, unmarked)}) == 1
-    assert all(trial.response for trial in unmarked.trials if trial.cell.task == "counting")
+    assert all(trial.answer("count") for trial in unmarked.trials if trial.task == "counting")

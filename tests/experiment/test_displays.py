@@ -11,13 +11,15 @@ from hypothesis import strategies as st
 
 from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
-from gazelab.experiment.inputs.key_presses import Keyboard, typed, typed_numbers
+from gazelab.experiment.inputs.key_presses import Keyboard
+from gazelab.experiment.inputs.typed_text import typed, typed_numbers
 from gazelab.experiment.loop.frame_loop import OperatorStatus
+from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.drawables import Text
 from gazelab.experiment.screens.pages import advice, page_shapes
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
 from gazelab.experiment.screens.views import Head, Message, Page
-from gazelab.experiment.steps.trial import TrialKeys
+from gazelab.experiment.steps.operator_keys import OperatorKeys
 from gazelab.protocols.schema.procedure import ScreenSettings
 
 
@@ -34,30 +36,39 @@ from gazelab.protocols.schema.procedure import ScreenSettings
     ],
 )
 def test_a_digit_is_typed_once_on_any_layout(text_first, name, shift, text, number):
-    keyboard, trial = Keyboard(), TrialKeys(OperatorStatus())
+    keyboard, trial = Keyboard("operator"), OperatorKeys(OperatorStatus())
     events = [lambda: keyboard.press(name, shift=shift), lambda: keyboard.type(text)]
     for event in reversed(events) if text_first else events:
         event()
     reason = points = ""
     for key in keyboard.take():
         trial.press(key)
-        reason, points = typed(reason, key), typed_numbers(points, key)
+        reason, points = typed(reason, key.value), typed_numbers(points, key.value)
     assert (trial.count, points, reason) == (number, number, text)
 
 
 def test_a_key_that_macos_has_no_symbol_for_is_harmless(monkeypatch):
     key = SimpleNamespace(MOD_CTRL=2, MOD_SHIFT=1, symbol_string=lambda symbol: str(symbol + 0))
     monkeypatch.setitem(sys.modules, "pyglet.window", SimpleNamespace(key=key))
-    window = SimpleNamespace(_keyboard=Keyboard())
-    psychopy.Window._on_key_press(window, None, 0)
-    assert window._keyboard.take() == []
+    psychopy.key_event(keyboard := Keyboard("participant"), None, 0)
+    assert keyboard.take() == []
+
+
+@pytest.mark.parametrize("person", ["participant", "operator"])
+def test_a_key_has_its_own_time_and_the_owner_of_its_window(person):
+    keyboard, before_us = Keyboard(person), real_time_us()
+    keyboard.press("SPACE")
+    after_us = real_time_us()
+    (key,) = keyboard.take()
+    assert (key.device, key.value, key.by) == ("keyboard", "space", person)
+    assert before_us <= key.time_us <= after_us
 
 
 def test_windows_is_asked_for_real_pixels_before_psychopy_is_imported(monkeypatch):
     asked = []
     windll = SimpleNamespace(shcore=SimpleNamespace(SetProcessDpiAwareness=asked.append))
-    monkeypatch.setattr(psychopy, "ctypes", SimpleNamespace(windll=windll))
-    monkeypatch.setattr(psychopy, "sys", SimpleNamespace(platform="win32", version_info=(3, 10)))
+    monkeypatch.setattr("ctypes.windll", windll, raising=False)
+    monkeypatch.setattr("sys.platform", "win32")
     monkeypatch.setitem(sys.modules, "psychopy", None)
     with pytest.raises(psychopy.NoDisplayError):
         psychopy.Window(0, (0, 0, 0))

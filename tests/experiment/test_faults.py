@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,17 +11,18 @@ from hypothesis import strategies as st
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.recorder import UnsavedError, cut_torn_line
-from gazelab.experiment.session.sitting import plan_resume, save_late
+from gazelab.experiment.session.sitting import save_late
+from gazelab.experiment.session.sitting_plan import plan_resume
 from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.steps import trial
-from gazelab.protocols.schedule import schedule
+from gazelab.experiment.trackers.feed import Feed
+from gazelab.protocols.schedule import scheduled_trials
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import read_columns
 from gazelab.session.folder import Session
 from gazelab.session.gaze import read_gaze
 from gazelab.session.quality import trial_gaze
 from gazelab.study import Study
-from tests.experiment.rigs import Disk, Operator, Watched, events, short_study, sit
+from tests.experiment.rigs import Disk, Operator, Watched, as_planned, events, short_study, sit
 
 
 def interrupted(session):
@@ -28,8 +30,8 @@ def interrupted(session):
 
 
 def assert_whole(session):
-    planned = schedule(session.protocol, session.info.group, session.info.seed)
-    assert [trial.cell for trial in session.trials] == list(planned)
+    planned = scheduled_trials(session.protocol, session.info.group, session.info.seed)
+    assert [as_planned(t) for t in session.trials] == [(t.task, t.images) for t in planned]
     assert len(events(session, "onset")) == len(planned)
     assert session.info.status == "complete"
 
@@ -37,7 +39,7 @@ def assert_whole(session):
 def test_an_escape_by_mistake_spoils_nothing(study):
     session = sit(study, Operator(stop=["n"]), Watched({(2, 5): ["escape"]}))
     assert_whole(session)
-    assert (interrupted(session), session.trials[1].frames) == ([], 30)
+    assert (interrupted(session), session.trials[1].presentations[0].frames) == ([], 30)
 
 
 @pytest.mark.parametrize(
@@ -79,14 +81,16 @@ def test_ctrl_c_just_after_an_images_first_flip_leaves_it_seen(tmp_path, monkeyp
 
     study, display = short_study(tmp_path, cross_s=0.6), Watched()
     with monkeypatch.context() as patch:
-        where = (display, "keys") if moment == "reading the keys" else (trial, "_drift_deg")
+        where = (display, "inputs") if moment == "reading the keys" else (Feed, "between")
         display.during[3, 1] = lambda: patch.setattr(*where, fail)
         with pytest.raises(KeyboardInterrupt):
             sit(study, display=display)
     session = sit(study, resume=True)
     assert_whole(session)
     assert interrupted(session) == [3]
-    assert session.trials[2].offset_us - session.trials[2].onset_us == pytest.approx(16667, abs=1)
+    assert session.trials[2].presentations[0].offset_us - session.trials[
+        2
+    ].onset_us == pytest.approx(16667, abs=1)
 
 
 def test_a_virus_scanner_that_holds_new_files_for_a_moment_costs_no_session(study, monkeypatch):
@@ -131,7 +135,7 @@ def test_a_power_cut_that_left_zeros_before_the_last_lines_resumes(study):
 def test_each_sittings_eye_positions_are_in_its_own_trackers_frame(study):
     sit(study, display=Watched({(2, 5): ["escape"]}))
     display = Watched()
-    tracker = SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
+    tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
     area = tracker.device.display_area
     moved = area.model_copy(update={name: (x, y, 100) for name, (x, y, _) in area})
     tracker.device = tracker.device.model_copy(update={"display_area": moved})
@@ -146,7 +150,7 @@ def test_a_count_that_was_not_typed_is_asked_for_on_resuming(study, counted):
     stopped = sit(study, Operator(count=["3 enter"] * counted + ["escape"]))
     assert stopped.info.status == "stopped"
     session = sit(study, Operator(count=["8 enter"]), resume=True)
-    assert session.trials[4 + counted].response == 8
+    assert session.trials[4 + counted].answer("count") == 8
     assert_whole(session)
 
 
@@ -174,13 +178,15 @@ def test_a_session_resumes_under_its_own_protocol(study):
     sit(study, display=Watched({(2, 5): ["escape"]}))
     with editing(study.protocol_file) as protocol:
         protocol["tasks"]["counting"]["duration_s"] = 2
-    assert {trial.frames for trial in sit(Study.open(study.folder), resume=True).trials} == {30}
+    assert {
+        trial.presentations[0].frames for trial in sit(Study.open(study.folder), resume=True).trials
+    } == {30}
 
 
 def test_what_cannot_be_resumed_says_why(study):
     sit(study, participant="whole")
     stopped = sit(study, display=Watched({(2, 5): ["escape"]}))
-    scene = stopped.trials[0].cell.scene
+    scene = stopped.images_shown[0].scene
     scenes = {name: each for name, each in study.scenes.items() if name != scene}
     for opened, participant, source, words in [
         (study, "nobody", "simulated", "no session of nobody"),
@@ -193,30 +199,37 @@ def test_what_cannot_be_resumed_says_why(study):
 
 
 class Muted(SimulatedTracker):
-    def mute(self):
-        self._feed = None
+    """While it is muted, its samples are lost on their way to the feed."""
+
+    muted = False
+
+    def start(self, feed):
+        self.muted = False
+        return super().start(SimpleNamespace(add=lambda block: self.muted or feed.add(block)))
+
+    def mute(self, muted=True):
+        self.muted = muted
 
 
 def test_a_silent_tracker_pauses_the_session_until_it_is_calibrated_again(tmp_path):
     study, display, operator = short_study(tmp_path, 3), Watched(), Operator(tracker=["space"])
-    tracker = Muted(study.protocol, study.scenes, 1, display.now_us)
+    tracker = Muted(study.protocol, study, 1, display.now_us)
     display.during[2, 10] = tracker.mute
     session = sit(study, operator, display, tracker)
     assert_whole(session)
     assert interrupted(session) == [2]
-    assert session.trials[1].frames < 10 + 62
+    assert session.trials[1].presentations[0].frames < 10 + 62
     assert operator.prompts[4:8] == ["tracker", "position", "review", "instructions"]
 
 
 def test_a_computer_that_stalls_is_not_taken_for_a_silent_tracker(tmp_path):
     def stall():
-        feeds.append(tracker._feed)
         tracker.mute()
         display.refreshes += 120
 
-    study, display, feeds = short_study(tmp_path, 3), Watched(), []
-    tracker = Muted(study.protocol, study.scenes, 1, display.now_us)
-    display.during = {(2, 10): stall, (2, 12): lambda: setattr(tracker, "_feed", feeds[0])}
+    study, display = short_study(tmp_path, 3), Watched()
+    tracker = Muted(study.protocol, study, 1, display.now_us)
+    display.during = {(2, 10): stall, (2, 12): lambda: tracker.mute(False)}
     session = sit(study, Operator(tracker=["space"]), display, tracker)
     assert (interrupted(session), events(session, "paused")) == ([], [])
 

@@ -8,11 +8,11 @@ import threading
 import pandas as pd
 import pytest
 
-from gazelab.protocols.schedule import schedule
+from gazelab.protocols.schedule import scheduled_trials
 from gazelab.session.columns import read_columns
 from tests.experiment.desk import NO_QUESTIONS, Desk
 from tests.experiment.fake_tobii import now_us
-from tests.experiment.rigs import few_points, short_study
+from tests.experiment.rigs import as_planned, few_points, short_study
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("sdk")]
 SESSION_S = 5.5
@@ -58,10 +58,10 @@ def test_a_killed_session_loses_little_resumes_and_analyses(study, gazelab, seed
     with start(study, "--resume") as desk:
         assert desk.finish() == 0, desk.output
     (session,) = study.sessions()
-    planned = schedule(study.protocol, "A", session.info.seed)
-    assert [trial.cell for trial in session.trials] == list(planned)
+    planned = scheduled_trials(study.protocol, "A", session.info.seed)
+    assert [as_planned(t) for t in session.trials] == [(t.task, t.images) for t in planned]
     assert sum(trial.interrupted for trial in session.trials) <= 1
-    assert all(t.response == 3 for t in session.trials[4:] if not t.interrupted)
+    assert all(t.answer("count") == 3 for t in session.trials[4:] if not t.interrupted)
     gazelab("analyze", study.folder, "--quick")
     assert len(pd.read_csv(study.results_folder / "trials.csv")) == 8
 

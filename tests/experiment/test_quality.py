@@ -6,12 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazelab.experiment.quality.accuracy_and_precision import (
-    CalibrationResult,
-    Measurement,
-    Quality,
-    gaze_quality,
-)
+from gazelab.experiment.quality.accuracy_and_precision import Quality, gaze_quality
+from gazelab.experiment.quality.calibration_result import CalibrationResult, Measurement
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.procedure import CalibrationSettings
 

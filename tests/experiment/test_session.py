@@ -12,15 +12,18 @@ import pytest
 
 from gazelab.experiment.displays.operator_window import OperatorScreen
 from gazelab.experiment.displays.virtual import VirtualDisplay
-from gazelab.experiment.inputs.key_presses import Key
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.views import Blank, Cross, Guide, Message, Review, Stimulus
-from gazelab.experiment.session.sitting import plan_new, record
+from gazelab.experiment.session.sitting import record
+from gazelab.experiment.session.sitting_plan import plan_new
 from gazelab.experiment.simulation.tracker import SimulatedTracker
+from gazelab.experiment.trackers.calls import done
+from gazelab.experiment.trackers.feed import CONNECTION_LOST
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
-from tests.experiment.rigs import DyingWindow, Operator, Watched, events, short_study, sit
+from gazelab.session.trials import Input
+from tests.experiment.rigs import DyingWindow, Operator, Watched, events, key, short_study, sit
 
 
 def test_the_steps_come_in_order(study):
@@ -31,7 +34,7 @@ def test_the_steps_come_in_order(study):
         *["count"] * 4,
         *("closing", "debrief"),
     ]
-    assert [trial.response for trial in session.trials] == [None] * 4 + [3] * 4
+    assert [trial.answer("count") for trial in session.trials] == [None] * 4 + [3] * 4
     assert len(events(session, "closing_validation")[0]["validation"]) == 8
     assert session.info.status == "complete"
 
@@ -56,7 +59,7 @@ def test_a_long_consent_has_pages_and_is_given_only_on_the_last(tmp_path):
 @pytest.mark.parametrize(("refresh_hz", "frames"), [(60, 420), (59.94, 420), (144, 1008)])
 def test_a_trial_ends_on_the_flip_nearest_to_its_deadline(tmp_path, refresh_hz, frames):
     session = sit(short_study(tmp_path, 7, scenes=1), display=Watched(refresh_hz=refresh_hz))
-    assert {trial.frames for trial in session.trials} == {frames}
+    assert {trial.presentations[0].frames for trial in session.trials} == {frames}
 
 
 def test_late_frames_are_recorded_and_do_not_lengthen_the_trial(tmp_path):
@@ -65,7 +68,7 @@ def test_late_frames_are_recorded_and_do_not_lengthen_the_trial(tmp_path):
 
     display = Watched({(2, 100): miss_three_refreshes})
     session = sit(short_study(tmp_path, 7, scenes=1), display=display)
-    late = session.trials[1]
+    (late,) = session.trials[1].presentations
     assert (late.frames, late.late_frames) == (417, 1)
     assert late.offset_us - late.onset_us == pytest.approx(7e6, abs=1)
     (flip_us,) = events(session, "offset")[1]["late_flips_us"]
@@ -76,7 +79,7 @@ def test_a_leftover_key_skips_no_screen_and_types_no_count(study):
     def seen(during):
         display = Watched(during)
         session = sit(study, display=display, participant=f"p{len(during)}")
-        return len(display.pages), [trial.response for trial in session.trials]
+        return len(display.pages), [trial.answer("count") for trial in session.trials]
 
     leftovers = ["9", *["space"] * 40]
     assert seen({(4, 29): leftovers}) == seen({})
@@ -84,18 +87,18 @@ def test_a_leftover_key_skips_no_screen_and_types_no_count(study):
 
 def test_a_count_typed_twice_does_not_answer_for_the_next_image(study):
     session = sit(study, Operator(count=["7 enter 7 enter", "2 enter"]))
-    assert [trial.response for trial in session.trials[4:6]] == [7, 2]
+    assert [trial.answer("count") for trial in session.trials[4:6]] == [7, 2]
 
 
 def test_a_count_can_be_begun_confirmed_corrected_or_left_out(study):
     display = Watched({(5, 3): ["1", "2", "enter"], (6, 3): ["4"], (7, 3): ["²", "a"]})
     operator = Operator(count=["backspace 5 enter", "enter 0 enter", "7 x"])
-    assert [t.response for t in sit(study, operator, display).trials[4:]] == [12, 5, 0, None]
+    assert [t.answer("count") for t in sit(study, operator, display).trials[4:]] == [12, 5, 0, None]
 
 
 def test_a_digit_after_enter_corrects_the_count(study):
     session = sit(study, display=Watched({(5, 3): ["5", "enter", "6", "enter"]}))
-    assert session.trials[4].response == 6
+    assert session.trials[4].answer("count") == 6
 
 
 def test_a_count_has_the_time_of_the_key_that_confirmed_it(study):
@@ -110,7 +113,7 @@ def test_a_count_has_the_time_of_the_key_that_confirmed_it(study):
 def test_keys_that_come_within_one_frame_keep_their_own_times(study):
     def press():
         pressed_us.append(display.now_us() + 5000)
-        display.pressed += ["1", "2", Key("enter", pressed_us[0])]
+        display.pressed += ["1", "2", key("enter", pressed_us[0])]
 
     display, pressed_us = Watched({(5, 3): press}), []
     assert events(sit(study, display=display), "response")[0]["time_us"] == pressed_us[0]
@@ -118,7 +121,7 @@ def test_keys_that_come_within_one_frame_keep_their_own_times(study):
 
 def test_a_confirmed_count_survives_a_stop_after_its_image(study):
     session = sit(study, display=Watched({(5, 3): ["7", "enter", "escape"]}))
-    assert (session.info.status, session.trials[4].response) == ("stopped", 7)
+    assert (session.info.status, session.trials[4].answer("count")) == ("stopped", 7)
 
 
 def test_the_participant_sees_nothing_of_the_operators_screen(study):
@@ -128,7 +131,7 @@ def test_the_participant_sees_nothing_of_the_operators_screen(study):
     assert any(isinstance(panel.page.view, Review) for panel in display.panels)
     typing = next(panel for panel in display.panels if panel.page.entry == ("Count", "4"))
     assert isinstance(typing.page.view, Stimulus)
-    assert (typing.trial, typing.trials, typing.step) == (5, 8, "counting")
+    assert (typing.trial, typing.trials, typing.title) == (5, 8, "counting")
     assert {"0-9", "c", "escape"} <= dict(typing.page.keys).keys()
     assert typing.head.distance_mm == pytest.approx(700, abs=5)
     assert typing.gaze_px[0] == pytest.approx((960, 540), abs=60)
@@ -147,16 +150,16 @@ def test_recording_is_announced_but_not_during_a_trial(study):
 
 class Slipping(SimulatedTracker):
     def slip(self):
-        self.restore((self._offset_deg + (3, 0)).tobytes())  # noqa: RUF005 An array's sum.
+        self.set_offset(self.offset_deg + (3, 0))  # noqa: RUF005 An array's sum.
 
 
 @pytest.mark.parametrize(("answer", "calibrations"), [("c", 2), ("space", 1)])
 def test_drift_is_measured_and_reported_but_traps_nobody(tmp_path, answer, calibrations):
     study, display, operator = short_study(tmp_path, cross_s=1), Watched(), Operator(drift=[answer])
-    tracker = Slipping(study.protocol, study.scenes, 1, display.now_us)
+    tracker = Slipping(study.protocol, study, 1, display.now_us)
     display.during[1, 5] = tracker.slip
     session = sit(study, operator, display, tracker)
-    drifts = [round(trial.drift_deg) for trial in session.trials]
+    drifts = [round(trial.presentations[0].drift_deg) for trial in session.trials]
     assert drifts == [0, 3, 3, 3] + [0 if answer == "c" else 3] * 4
     assert operator.prompts.count("drift") == 1
     assert len(events(session, "calibration_accepted")) == calibrations
@@ -168,7 +171,11 @@ def test_drift_is_measured_and_reported_but_traps_nobody(tmp_path, answer, calib
 def test_the_operator_can_recalibrate_between_trials(study):
     session = sit(study, display=Watched({(2, 5): ["c"], (3, 5): ["c", "c"]}))
     first, second = events(session, "calibration_accepted")
-    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+    assert (
+        session.trials[1].presentations[0].offset_us
+        < second["time_us"]
+        < session.trials[2].onset_us
+    )
     accuracies = [trial.accuracy_deg for trial in session.trials]
     assert accuracies == [first["accuracy_deg"]] * 2 + [second["accuracy_deg"]] * 6
 
@@ -176,7 +183,11 @@ def test_the_operator_can_recalibrate_between_trials(study):
 def test_after_a_break_the_operator_can_recalibrate_before_the_next_image(study):
     session = sit(study, Operator(stop=["c"]), Watched({(2, 5): ["escape"]}))
     _, second = events(session, "calibration_accepted")
-    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+    assert (
+        session.trials[1].presentations[0].offset_us
+        < second["time_us"]
+        < session.trials[2].onset_us
+    )
 
 
 def test_a_calibration_asked_for_at_the_cross_comes_before_its_image(study):
@@ -188,7 +199,11 @@ def test_a_calibration_asked_for_at_the_cross_comes_before_its_image(study):
     display.each_frame = press_at_the_third_cross
     session = sit(study, display=display)
     _, second = events(session, "calibration_accepted")
-    assert session.trials[1].offset_us < second["time_us"] < session.trials[2].onset_us
+    assert (
+        session.trials[1].presentations[0].offset_us
+        < second["time_us"]
+        < session.trials[2].onset_us
+    )
     assert len(display.images) == len(session.trials) == 8
 
 
@@ -196,7 +211,7 @@ def test_the_protocol_is_kept_as_it_was_run(study):
     plan, display = plan_new(study, "p1", "simulated", None, 1), Watched()
     with editing(study.protocol_file) as protocol:
         protocol["tasks"]["counting"]["duration_s"] = 9
-    tracker = SimulatedTracker(study.protocol, study.scenes, 1, display.now_us)
+    tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
     folder = record(plan, FrameLoop(plan.protocol, display, tracker, Operator()))
     assert Session.open(folder).protocol == study.protocol
 
@@ -230,12 +245,38 @@ def test_memory_stays_flat_over_200_trials(tmp_path):
     assert min(display.used[175:]) - min(display.used[75:100]) < 1e6
 
 
-def test_the_manual_lists_every_event():
-    root = Path(__file__).resolve().parents[2]
-    code = "".join(path.read_text("utf-8") for path in (root / "experiment").rglob("*.py"))
-    written = set(re.findall(r'(?:\.log\(\s*|recorder\.event\(\S+, )"(\w+)"', code))
-    table = (root / "docs" / "calibration.md").read_text("utf-8").partition("## Events")[2]
-    assert written == set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))
+class Troubled(Slipping):
+    """It runs at half the protocol's rate, and can report that its connection is lost."""
+
+    def start(self, feed):
+        self.unplug = lambda: feed.notices.append(CONNECTION_LOST)
+        return super().start(feed)
+
+    def restore_rate(self):
+        return done(30.0)
+
+
+def test_the_manual_lists_every_event_and_its_fields(tmp_path):
+    def unplug():
+        tracker.unplug()
+        return ""
+
+    study, display = short_study(tmp_path, cross_s=1), Watched()
+    whole = sit(study, participant="whole")
+    folder = sit(study, Operator(stop=["n"]), Watched({(n, 5): ["escape"] for n in (1, 2)})).folder
+    with (folder / "gaze.tsv").open("a") as file:
+        file.write("1\t12")
+    tracker = Troubled(study.protocol, study, 1, display.now_us)
+    display.during[1, 5] = tracker.slip
+    troubled = sit(study, Operator(closing=[unplug]), display, tracker, resume=True)
+
+    manual = (Path(__file__).resolve().parents[2] / "docs" / "calibration.md").read_text("utf-8")
+    introduction, table = manual.partition("## Events")[2].split("| Event |")
+    rows = dict(re.findall(r"^\| `(\w+)`(.*)", table, re.MULTILINE))
+    written = whole.events + troubled.events
+    assert {event["event"] for event in written} == rows.keys()
+    for event in written:
+        assert event.keys() <= set(re.findall(r"`(\w+)`", introduction + rows[event["event"]]))
 
 
 def test_the_death_of_the_operators_window_leaves_the_session_one_screen(study):
@@ -243,6 +284,6 @@ def test_the_death_of_the_operators_window_leaves_the_session_one_screen(study):
         screen.wait_until_open()
         pressed, deadline_s = [], time.monotonic() + 30
         while screen.alive and time.monotonic() < deadline_s:
-            pressed += screen.keys()
+            pressed += screen.inputs()
             time.sleep(0.01)
-    assert (pressed, screen.alive) == (["7"], False)
+    assert (pressed, screen.alive) == ([Input("keyboard", "7", 0, "operator")], False)

@@ -7,7 +7,7 @@ from gazelab.experiment.simulate import simulate
 from gazelab.session.columns import read_columns
 from gazelab.session.gaze import COLUMNS, read_gaze
 from gazelab.session.quality import session_quality, trial_gaze
-from tests.experiment.rigs import short_study
+from tests.experiment.rigs import as_planned, short_study
 from tests.studies import make_study, vehicles
 
 
@@ -24,7 +24,10 @@ def trials(study):
 
 
 def test_every_seven_second_trial_lasts_420_frames(paper):
-    found = {(t.trial.frames, t.trial.late_frames, len(t.gaze.time_s)) for t in trials(paper)}
+    found = {
+        (t.presentation.frames, t.presentation.late_frames, len(t.gaze.time_s))
+        for t in trials(paper)
+    }
     assert found == {(420, 0, 420)}
     assert all(each.duration_s == pytest.approx(7, abs=2e-6) for each in trials(paper))
 
@@ -32,25 +35,27 @@ def test_every_seven_second_trial_lasts_420_frames(paper):
 def test_sessions_fill_the_design_and_say_that_they_are_simulated(paper):
     for session in paper.sessions():
         assert (session.info.source, session.info.status) == ("simulated", "complete")
-        assert len({trial.cell.scene for trial in session.trials}) == 20
+        assert len({image.scene for image in session.images_shown}) == 20
         assert session_quality(session, paper.protocol).verdict == "good"
         assert tuple(read_columns(session.folder / "gaze.tsv")) == COLUMNS
         for name in ("gaze.tsv", "events.jsonl", "protocol.yaml"):
             assert session.info.participant not in (session.folder / name).read_text("utf-8")
-    viewers = Counter(each.trial.cell for each in trials(paper))
+    viewers = Counter(as_planned(each.trial) for each in trials(paper))
     assert (len(viewers), set(viewers.values())) == (80, {2})
 
 
 def test_counting_draws_the_gaze_to_vehicles_and_gives_their_number(paper):
     on_vehicle, counts = {"counting": [], "free_viewing": []}, []
     for each in trials(paper):
-        scene = paper.scenes[each.trial.cell.scene]
+        scene = paper.scenes[each.presentation.stimulus.image.scene]
         (box,) = vehicles(scene)
-        x, y = each.trial.rect.to_image_px(*each.gaze.eyes_px["left"].T, scene.shape)
+        x, y = each.presentation.stimulus.rect.to_image_px(
+            *each.gaze.eyes_px["left"].T, scene.shape
+        )
         across, down = (x - box.left_px) / box.width_px, (y - box.top_px) / box.height_px
         inside = (abs(across - 0.5) < 0.5) & (abs(down - 0.5) < 0.5)
-        on_vehicle[each.trial.cell.task].append(inside.mean())
-        counts += [each.trial.response] * (each.trial.cell.task == "counting")
+        on_vehicle[each.trial.task].append(inside.mean())
+        counts += [each.trial.answer("count")] * (each.trial.task == "counting")
     box_share_of_image = 1 / 42
     assert np.mean(on_vehicle["free_viewing"]) > 5 * box_share_of_image
     assert np.mean(on_vehicle["counting"]) > 1.5 * np.mean(on_vehicle["free_viewing"])

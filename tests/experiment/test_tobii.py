@@ -3,25 +3,25 @@
 import math
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gazelab.experiment import recorder
 from gazelab.experiment.check import check_tracker
-from gazelab.experiment.loop import frame_loop as stage
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.screens.views import Guide, Head
+from gazelab.experiment.trackers.calls import TrackerError
 from gazelab.experiment.trackers.feed import Feed
-from gazelab.experiment.trackers.gaze_source import TrackerError
-from gazelab.experiment.trackers.tobii import TobiiTracker
-from gazelab.experiment.trackers.tobii_streams import on_gaze
+from gazelab.experiment.trackers.tobii import TobiiTracker, on_gaze
 from gazelab.protocols.schema.procedure import TrackerSettings
 from gazelab.session.columns import read_columns
 from gazelab.session.quality import session_quality
 from tests.experiment import fake_tobii
 from tests.experiment.fake_tobii import CONNECTION_FAILED, FAILED, NO_DISPLAY_AREA, TIMED_OUT
 from tests.experiment.rigs import (
+    HURRIED,
+    Disk,
     Operator,
     RealTime,
     events,
@@ -50,9 +50,14 @@ def started(device, study):
     tracker.stop()
 
 
-def run(study, device, operator=None, during=None):
+def run(study, device, operator=None, during=None, **waits):
     tracker = TobiiTracker(study.protocol.tracker)
-    return sit(study, operator, RealTime(tracker.now_us, device, during=during), tracker)
+    display = RealTime(tracker.now_us, device, during=during)
+    return sit_with(study, operator, display, tracker, **waits)
+
+
+def sit_with(study, operator, display, tracker, **waits):
+    return sit(study, operator, display, tracker, source="human", waits=replace(HURRIED, **waits))
 
 
 def until(condition):
@@ -68,10 +73,10 @@ def next_sample(feed):
 
 
 def calibrate(tracker, points=((0.1, 0.1), (0.9, 0.9))):
-    tracker.begin_calibration().result()
+    tracker.calibrator.begin().result()
     for point in points:
-        tracker.collect(point).result()
-    return tracker.compute().result()
+        tracker.calibrator.collect(point).result()
+    return tracker.calibrator.compute().result()
 
 
 def test_a_session_keeps_every_sample_on_the_trackers_clock(study, device):
@@ -91,18 +96,12 @@ def test_the_clock_is_the_sdks(started):
 
 @pytest.mark.parametrize("rate_hz", [60, 600, 1200])
 def test_a_disk_that_stalls_for_two_seconds_loses_no_sample(tmp_path, device, monkeypatch, rate_hz):
-    write, stalls = recorder._Appender.write, []
+    stalls = Disk(monkeypatch).stalls
 
     def at_rate(protocol):
         few_points(protocol)
         protocol["tracker"]["rate_hz"] = rate_hz
 
-    def stalling(appender):
-        if stalls:
-            time.sleep(stalls.pop())
-        write(appender)
-
-    monkeypatch.setattr(recorder._Appender, "write", stalling)
     device.rate_hz = rate_hz
     study = short_study(tmp_path, 0.6, 0, 1, at_rate)
     session = run(study, device, during={(1, 1): lambda: stalls.append(2)})
@@ -231,10 +230,9 @@ def test_a_retry_after_a_failed_subscription_reaches_the_device(study, device):
     assert (session.info.status, len(events(session, "paused"))) == ("complete", 1)
 
 
-def test_a_subscription_that_times_out_is_noticed_by_its_silence(study, device, monkeypatch):
-    monkeypatch.setattr(stage, "SILENCE_S", 0.05)
+def test_a_subscription_that_times_out_is_noticed_by_its_silence(study, device):
     device.statuses["subscribe_to"] = [TIMED_OUT]
-    assert "sends no samples" in events(run(study, device), "paused")[0]["detail"]
+    assert "sends no samples" in events(run(study, device, silence_s=0.05), "paused")[0]["detail"]
 
 
 def test_a_point_that_timed_out_is_known_to_have_no_data(study, device):
@@ -268,20 +266,18 @@ def test_a_tracker_left_in_calibration_mode_calibrates_and_restores(started, dev
     device.calibrating, tracker = True, started[0]
     first, second = calibrate(tracker), calibrate(tracker)
     assert device.calibration == second.data != first.data
-    tracker.end_calibration().result()
-    tracker.restore(first.data).result()
+    tracker.calibrator.end().result()
+    tracker.calibrator.restore(first.data).result()
     assert (device.calibration, device.calibrating) == (first.data, False)
 
 
-def test_a_calibration_that_hangs_pauses_and_goes_on(study, device, monkeypatch):
+def test_a_calibration_that_hangs_pauses_and_goes_on(study, device):
     def recover():
-        monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 20)
         device.released.set()
         return "space"
 
-    monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 0.5)
     device.hangs = {COLLECT}
-    session = run(study, device, Operator(tracker=[recover]))
+    session = run(study, device, Operator(tracker=[recover]), call_s=1)
     assert "has not answered" in events(session, "paused")[0]["detail"]
     assert session.info.status == "complete"
 
@@ -329,10 +325,9 @@ def test_a_tracker_set_up_for_another_screen_is_refused(study, device, gazelab):
         ({"alter": lambda s: s | {"system_time_stamp": s["system_time_stamp"] - 10**6}}, ["Clock"]),
     ],
 )
-def test_the_check_measures_the_tracker(study, device, monkeypatch, fault, failed):
-    monkeypatch.setattr("gazelab.experiment.check.LISTEN_S", 0.5)
+def test_the_check_measures_the_tracker(study, device, fault, failed):
     vars(device).update(fault)
-    findings = list(check_tracker(study.protocol))
+    findings = list(check_tracker(study, listen_s=0.5))
     assert [each.subject for each in findings if each.outcome != "ok"] == failed
     assert failed or "60.0 Hz measured" in findings[2].detail
 
@@ -343,7 +338,10 @@ def measured_hz(session, start_us, end_us):
 
 
 def trial_rates_hz(session, first=0):
-    return [measured_hz(session, each.onset_us, each.offset_us) for each in session.trials[first:]]
+    return [
+        measured_hz(session, each.onset_us, each.presentations[0].offset_us)
+        for each in session.trials[first:]
+    ]
 
 
 def test_a_rate_that_calibrating_changed_is_put_back_before_validating(study, device):
@@ -384,16 +382,15 @@ def test_a_rate_that_another_program_changes_is_put_back_before_the_next_image(
     assert session.info.device.rate_hz == stated_hz
 
 
-def test_eyes_unseen_for_both_tries_are_no_data_and_no_hung_tracker(study, device, monkeypatch):
+def test_eyes_unseen_for_both_tries_are_no_data_and_no_hung_tracker(study, device):
     def leave_at_the_second_point(page):
         device.sees_eyes = target_of(page.view) != (0.9, 0.9)
 
     # As in life, two tries take longer than the limit for one call.
-    monkeypatch.setattr(stage, "CALL_TIMEOUT_S", 2)
     device.unseen_collect_s, tracker = 1.1, TobiiTracker(study.protocol.tracker)
     display = RealTime(tracker.now_us, device, has_operator=True)
     display.each_frame = leave_at_the_second_point
-    session = sit(study, display=display, tracker=tracker)
+    session = sit_with(study, None, display, tracker, call_s=2)
     assert events(session, "paused") == []
     assert (
         "no data at calibration point 2" in events(session, "calibration_accepted")[0]["concerns"]
@@ -408,29 +405,29 @@ def test_a_calibration_that_fails_for_want_of_eyes_names_the_points(study, devic
     assert "no data at calibration point 1, 2" in attempt["concerns"]
 
 
-def test_closed_eyes_cut_no_image_and_hold_the_next_until_they_open(tmp_path, device, monkeypatch):
+def test_closed_eyes_cut_no_image_and_hold_the_next_until_they_open(tmp_path, device):
     def open_eyes():
         device.sees_eyes = True
         return ""
 
-    monkeypatch.setattr(stage, "SILENCE_S", 0.3)
     study = short_study(tmp_path, duration_s=0.8, cross_s=0, scenes=1, edit=few_points)
     during = {(1, 1): lambda: setattr(device, "sees_eyes", False)}
-    session = run(study, device, Operator(silence=[open_eyes]), during)
+    session = run(study, device, Operator(silence=[open_eyes]), during, silence_s=0.3)
     assert [trial.interrupted for trial in session.trials] == [False] * 4
     assert [event["cause"] for event in events(session, "paused")] == ["silence"]
     assert len(events(session, "calibration_accepted")) == 1
     assert trial_rates_hz(session, first=1) == [60] * 3
 
 
-def test_a_tracker_that_answers_but_has_stopped_sending_costs_one_image(study, device, monkeypatch):
+def test_a_tracker_that_answers_but_has_stopped_sending_costs_one_image(study, device):
     def mend():
         device.silent = False
         return "space"
 
-    monkeypatch.setattr(stage, "SILENCE_S", 0.1)
     operator = Operator(tracker=[mend])
-    session = run(study, device, operator, {(1, 1): lambda: setattr(device, "silent", True)})
+    session = run(
+        study, device, operator, {(1, 1): lambda: setattr(device, "silent", True)}, silence_s=0.1
+    )
     assert [event["cause"] for event in events(session, "paused")][:2] == ["silence", "tracker"]
     assert trial_rates_hz(session, first=1) == [60] * 3
 
@@ -445,12 +442,11 @@ def test_the_guide_shows_no_eyes_once_the_chair_is_empty(study, device):
     tracker, heads = TobiiTracker(study.protocol.tracker), []
     display = RealTime(tracker.now_us, device)
     display.each_frame = leave_then_stop
-    sit(study, Operator(position=[""]), display, tracker)
+    sit_with(study, Operator(position=[""]), display, tracker)
     assert (heads[8].distance_mm, heads[49]) == (pytest.approx(690), Head())
 
 
-def test_the_check_does_not_blame_the_cable_for_an_empty_chair(study, device, monkeypatch):
-    monkeypatch.setattr("gazelab.experiment.check.LISTEN_S", 0.5)
+def test_the_check_does_not_blame_the_cable_for_an_empty_chair(study, device):
     device.sees_eyes, device.sends_unseen = False, 2
-    samples = list(check_tracker(study.protocol))[2]
+    samples = list(check_tracker(study, listen_s=0.5))[2]
     assert (samples.outcome, "sit at the screen" in samples.detail) == ("ok", True)

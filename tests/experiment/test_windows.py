@@ -70,7 +70,7 @@ def test_the_papers_session_on_photographs_with_human_gaze(tmp_path, x, data, ga
     assert "20 of 20" in desk.output
 
     (session,) = study.sessions()
-    assert [trial.response for trial in session.trials[10:]] == [12, 7, 0] + [3] * 7
+    assert [trial.answer("count") for trial in session.trials[10:]] == [12, 7, 0] + [3] * 7
     columns, human = read_columns(session.folder / "gaze.tsv"), fake_tobii.read_recording(recording)
     assert columns["system_time_us"].tolist() == json.loads(options["sent"].read_text())
     replayed = [sample["left_gaze_point_on_display_area"][1] for sample in human]
@@ -253,4 +253,4 @@ def test_the_window_makes_way_for_the_questions_and_comes_back(tmp_path, windows
     assert (session.info.status, session.info.answers) == ("complete", {"age": "24"}), desk.output
     response, trial = events(session, "response")[0], session.trials[2]
     assert response["count"] == 7
-    assert pressed_us[0] < response["time_us"] < trial.offset_us
+    assert pressed_us[0] < response["time_us"] < trial.presentations[0].offset_us

@@ -1,0 +1,109 @@
+"""Who a sitting is for and what it is to show, for a new session or one that is resumed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from gazelab.errors import GazelabError, listing, suggest
+from gazelab.experiment.screens.views import Stimulus
+from gazelab.experiment.trackers.registry import trackers_of
+from gazelab.files import fold
+from gazelab.protocols.schedule import planned_trials, scheduled_trials
+from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import ImageId, PlannedTrial
+from gazelab.session.folder import Session
+from gazelab.session.info import Source
+from gazelab.study import Study
+from gazelab.study.edits import changed_images
+from gazelab.study.groups import group_sizes, next_group
+
+
+@dataclass(frozen=True)
+class SittingPlan:
+    """What a sitting is to do. `earlier` is the session that it goes on with, if any."""
+
+    study: Study
+    protocol: Protocol
+    participant: str
+    group: str
+    seed: int
+    source: Source
+    answers: Mapping[str, str] = field(default_factory=dict)
+    earlier: Session | None = None
+    protocol_bytes: bytes | None = field(default=None, repr=False)
+    """The file as it was read, in case it is edited while the participant reads the consent."""
+    draft: Path | None = None
+    """A folder to record in, for a session that joins the study only when it is whole."""
+
+    @property
+    def folder(self) -> Path:
+        if self.earlier:
+            return self.earlier.folder
+        return (self.draft or self.study.sessions_folder) / self.participant
+
+    @cached_property
+    def trials(self) -> tuple[PlannedTrial, ...]:
+        return scheduled_trials(self.protocol, self.group, self.seed)
+
+    @cached_property
+    def stimuli(self) -> dict[ImageId, Stimulus]:
+        study, screen = self.study, self.protocol.screen
+
+        def placed(image: ImageId) -> Stimulus:
+            shape = study.scenes[image.scene].shape
+            rect = screen.geometry.place(shape, enlarge=screen.enlarge_images)
+            return Stimulus(image, study.image_path(*image), rect)
+
+        listed = planned_trials(self.protocol, self.group)
+        return {image: placed(image) for trial in listed for image in trial.images}
+
+
+def plan_new(
+    study: Study, participant: str, source: Source, group: str | None, seed: int
+) -> SittingPlan:
+    study.check_new_id(participant)
+    groups = study.protocol.groups
+    if group is None:
+        group = next_group(
+            study.protocol, group_sizes(study.protocol, (s.info for s in study.sessions()), source)
+        )
+    elif group not in groups:
+        raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
+    as_read = study.protocol_file.read_bytes()
+    return SittingPlan(
+        study, study.protocol, participant, group, seed, source, protocol_bytes=as_read
+    )
+
+
+def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
+    """Go on under the protocol that the session began with, on today's screens and tracker."""
+    sessions = {fold(session.info.participant): session for session in study.sessions()}
+    if not (session := sessions.get(fold(participant))):
+        raise GazelabError(
+            f"{study.sessions_folder} has no session of {participant} to resume. Check the id, or "
+            "leave out --resume to begin one."
+        )
+    info = session.info
+    if info.status == "complete" or info.seed is None:
+        raise GazelabError(f"The session of {info.participant} is complete. Nothing is left to do.")
+    if info.source != source:
+        raise GazelabError(
+            f"The session of {info.participant} began with another kind of tracker. Resume it "
+            f"with {trackers_of(info.source)}."
+        )
+    if changed := changed_images(study, session, unseen_too=True):
+        raise GazelabError(
+            f"These images have changed since {info.participant} began: {listing(changed)}. Put "
+            "the originals back, then resume."
+        )
+    then, now = session.protocol, study.protocol
+    numbers = {"number": now.screen.number, "operator_number": now.screen.operator_number}
+    equipment = {
+        "screen": then.screen.model_copy(update=numbers),
+        "tracker": then.tracker.model_copy(update={"serial": now.tracker.serial}),
+    }
+    protocol = then.model_copy(update=equipment)
+    return SittingPlan(
+        study, protocol, info.participant, info.group, info.seed, source, earlier=session
+    )
