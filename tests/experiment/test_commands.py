@@ -125,7 +125,7 @@ def test_a_session_cut_short_among_the_questions_resumes_there(study, display, g
 @pytest.mark.parametrize("bounds", [{}, {"min": 18, "max": 99}])
 def test_an_age_of_240_is_refused(tmp_path, display, gazelab, bounds):
     questions = {"age": {"text": "Age in years", "kind": "number", **bounds}}
-    study = short_study(tmp_path, edit=lambda protocol: protocol.update(questions=questions))
+    study = short_study(tmp_path, edit=lambda p: p.update(questions=questions, format=1))
     arguments = "run", study.folder, "--participant", "p1"
     assert "age: 240 is too high" in gazelab(*arguments, "--answer=age=240", fails=True).output
     assert "-3 is too low" in gazelab(*arguments, input="240\n-3\n24\n").output
