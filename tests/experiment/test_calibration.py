@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Dot, Review
 from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.experiment.trackers.calls import done
@@ -105,3 +106,20 @@ def test_escape_among_the_dots_starts_the_calibration_again(study):
     _, attempts, (accepted,) = calibrated(study, [GOOD, GOOD], display, stop=["n"])
     assert attempts[0]["concerns"] == ["the validation was cut short"]
     assert accepted["attempt"] == 2
+
+
+def test_a_source_without_a_calibrator_goes_straight_to_validation(study):
+    display, operator = Watched(), Operator(review=["p v", "r", "b v b b enter"])
+    tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
+    tracker.calibrator = None
+    tracker.set_offset(np.array([(0.5, 0), (0.5, 0)]))
+    session = sit(study, operator, display, tracker)
+    assert operator.prompts[:6] == ["consent", "position", "review", "review", "position", "review"]
+    assert (dots(session, "calibration"), len(dots(session, "validation"))) == ([], 4 * (3 + 1))
+    (accepted,) = events(session, "calibration_accepted")
+    assert (accepted["attempt"], accepted["concerns"]) == (3, [])
+    assert accepted["accuracy_deg"] == pytest.approx(0.5, abs=0.1)
+    review = next(page for page in display.pages if isinstance(page.view, Review))
+    assert "p" not in dict(review.keys)
+    words = {getattr(each, "text", "") for each in page_shapes(review, study.protocol.screen)}
+    assert ("V1" in words, words & {"1", "Calibration point"}) == (True, set())
