@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gazelab.analysis.importing.matching import Catalogue
-from gazelab.analysis.importing.options import PLACEMENTS, check_names, typed_rect
-from gazelab.analysis.importing.planner import Planner
-from gazelab.analysis.importing.protocol import usual_screen
-from gazelab.analysis.importing.study_files import write_import
+from gazelab.analysis.importing.matching.image_names import ImageCatalogue
+from gazelab.analysis.importing.matching.placement import PLACEMENTS, typed_rect
+from gazelab.analysis.importing.planner import ImportPlanner
+from gazelab.analysis.importing.writing.design import usual_screen
+from gazelab.analysis.importing.writing.study_files import write_import
 from gazelab.analysis.readers import read_recordings
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent, tracked
@@ -18,7 +18,7 @@ from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.store.change import changing
 from gazelab.study import Study
 
-PathLike = str | os.PathLike[str]
+_MOST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Imported:
 
 
 def import_recordings(
-    study: PathLike,
-    files: PathLike | Iterable[PathLike],
+    study: str | os.PathLike[str],
+    files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
-    images: PathLike | None = None,
+    images: str | os.PathLike[str] | None = None,
     placement: str | None = None,
     task: str | None = None,
     group: str | Mapping[str, str] | None = None,
@@ -52,7 +52,7 @@ def import_recordings(
     """
     folder = Path(study)
     typed = {name: hints.get(name) for name in ("participant", "image")}
-    check_names({"task": task, "group": group, "media": media, **typed})
+    _check_names({"task": task, "group": group, "media": media, **typed})
     if placement is not None and (placement := placement.strip().lower()) not in PLACEMENTS:
         typed_rect(placement)
     if hints.get("image") and hints.get("trials"):
@@ -69,8 +69,8 @@ def import_recordings(
             for path in tracked(paths, "Reading files", len(paths), progress)
             for recording in read_recordings(path, **hints)
         ]
-        catalogue = Catalogue(existing, Path(images) if images else None, media or {})
-        planner = Planner(
+        catalogue = ImageCatalogue(existing, Path(images) if images else None, media or {})
+        planner = ImportPlanner(
             *(existing, catalogue, placement, task, group, replace),
             participant_typed=bool(hints.get("participant")),
             images_typed=bool(hints.get("image") or hints.get("trials")),
@@ -81,3 +81,18 @@ def import_recordings(
     sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
     notes = (*(note for each in recordings for note in each.notes), *planner.notes, *change.notes)
     return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))
+
+
+def _check_names(options: Mapping[str, Any]) -> None:
+    """An empty value mostly comes from a script's unset variable, and is not the same as none."""
+    for option, value in options.items():
+        for name in [*value, *value.values()] if isinstance(value, Mapping) else [value]:
+            if name is None:
+                continue
+            if not (name.strip() and name.isprintable()) or (
+                len(name) > _MOST_NAME and option != "media"
+            ):
+                raise GazelabError(
+                    f"--{option} cannot be {name!r:.40}. Give a name of 1 to {_MOST_NAME} "
+                    "printable characters, or leave the option out."
+                )

@@ -8,23 +8,26 @@ from statistics import median
 
 import numpy as np
 
-from gazelab.analysis.importing.folders import Claim, folder_of, lookalikes, mistaken
-from gazelab.analysis.importing.identity import identify, named_by_file
-from gazelab.analysis.importing.matching import (
-    Catalogue,
-    by_design,
+from gazelab.analysis.importing.matching.groups_and_tasks import by_design
+from gazelab.analysis.importing.matching.image_folders import (
+    FolderClaim,
+    folder_of,
+    lookalikes,
+    mistaken,
+)
+from gazelab.analysis.importing.matching.image_names import (
+    ImageCatalogue,
     first_spelling,
     name_among,
-    placed,
 )
-from gazelab.analysis.importing.protocol import DEFAULT_GROUP, DEFAULT_TASK, grows
-from gazelab.analysis.importing.sessions import (
-    Plan,
-    check_no_repeat,
+from gazelab.analysis.importing.matching.placement import on_screen, placed
+from gazelab.analysis.importing.repeats.same_person import identify, named_by_file
+from gazelab.analysis.importing.repeats.same_viewing import check_no_repeat, has_copies, is_copy
+from gazelab.analysis.importing.writing.design import DEFAULT_GROUP, DEFAULT_TASK, grows
+from gazelab.analysis.importing.writing.session_files import (
+    SessionPlan,
     check_one_session,
     earlier_runs,
-    is_copy,
-    on_screen,
 )
 from gazelab.analysis.readers.recording import Media, Recording, duration_s
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
@@ -36,13 +39,13 @@ from gazelab.stimuli.images import image_shape
 from gazelab.study import Study
 
 
-class Planner:
+class ImportPlanner:
     """Decides everything about an import before anything is written."""
 
     def __init__(
         self,
         study: Study | None,
-        catalogue: Catalogue,
+        catalogue: ImageCatalogue,
         placement: str | None,
         task: str | None,
         group: str | Mapping[str, str] | None,
@@ -66,11 +69,12 @@ class Planner:
                 f"The protocol has no task {task}. {suggest(task, study.protocol.tasks)}"
             )
 
-    def plan(self, recordings: Sequence[Recording]) -> list[Plan]:
+    def plan(self, recordings: Sequence[Recording]) -> list[SessionPlan]:
         stated = [changed(run, participant=to_id(run.participant)) for run in recordings]
         shown = self._without_copies(self._with_images(stated))
+        again = self._imported_before(shown)
         known, notes = identify(
-            shown,
+            [run for run in shown if fold(run.participant) not in again],
             self.sessions.values(),
             participant_typed=self.participant_typed,
             images_typed=self.images_typed,
@@ -88,7 +92,7 @@ class Planner:
             ids = {run.where: run.participant for run in known}
             now = {fold(run.participant): ids.get(run.where, run.participant) for run in stated}
             self.group = {now.get(fold(to_id(n)), n): group for n, group in self.group.items()}
-        plans: list[Plan] = []
+        plans: list[SessionPlan] = []
         problems = []
         for runs in people.values():
             try:
@@ -99,6 +103,19 @@ class Planner:
             raise ProblemsError(dict.fromkeys(problems))
         self._note_durations(plans)
         return plans
+
+    def _imported_before(self, recordings: Sequence[Recording]) -> set[str]:
+        """The ids whose own session has all of their recordings, so that no other need be read."""
+        people: dict[str, list[Recording]] = defaultdict(list)
+        for run in () if self.replace else recordings:
+            people[fold(run.participant)].append(run)
+        found = [
+            session.info.participant
+            for who, runs in people.items()
+            if (session := self.sessions.get(who)) and has_copies(session, runs)
+        ]
+        self.unchanged += found
+        return set(map(fold, found))
 
     def _without_copies(self, recordings: Sequence[Recording]) -> list[Recording]:
         """Each recording once, though two of the files hold it."""
@@ -122,7 +139,7 @@ class Planner:
         catalogue = self.catalogue
         find = catalogue.as_new if self.extends else catalogue.in_study
 
-        def matched(run: Recording) -> Iterator[tuple[Media, Media, Claim | None]]:
+        def matched(run: Recording) -> Iterator[tuple[Media, Media, FolderClaim | None]]:
             files = [
                 (m, None if catalogue.is_assigned(m) else catalogue.file_of(m)) for m in run.media
             ]
@@ -135,7 +152,7 @@ class Planner:
                     yield (
                         media,
                         match,
-                        Claim(media.name, folder, match.image, file) if folder else None,
+                        FolderClaim(media.name, folder, match.image, file) if folder else None,
                     )
 
         found = [list(matched(run)) for run in recordings]
@@ -187,7 +204,7 @@ class Planner:
             )
         return kept
 
-    def _plan_one(self, runs: list[Recording]) -> Plan | None:
+    def _plan_one(self, runs: list[Recording]) -> SessionPlan | None:
         """None if the study has all of these recordings."""
         earlier = self.sessions.get(fold(runs[0].participant))
         who = earlier.info.participant if earlier else runs[0].participant
@@ -231,7 +248,7 @@ class Planner:
         named = all(named_by_file(run, self.participant_typed) for run in runs)
         keys = ((media.name, media.image) for run in runs for media in run.media)
         folders = {(self._folders[key], *key[1]) for key in keys if key in self._folders}
-        return Plan(
+        return SessionPlan(
             *(who, group, [*before, *runs], earlier),
             id_from_file=named and (not earlier or id_from_file(earlier)),
             folders=sorted(folders.union(stimulus_folders(earlier) if earlier and before else ())),
@@ -283,7 +300,7 @@ class Planner:
             self.notes.append("--placement is not used where the file states the rectangle.")
         return rect
 
-    def _note_durations(self, plans: Sequence[Plan]) -> None:
+    def _note_durations(self, plans: Sequence[SessionPlan]) -> None:
         lasted_s: dict[str, list[float]] = defaultdict(list)
         for run in (run for plan in plans for run in plan.runs if run.has_samples):
             for trial in run.trials:

@@ -9,7 +9,7 @@ from gazelab.analysis.readers.hints import US_PER_UNIT
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 
-Integers = NDArray[np.integer[Any]]
+RowCodes = NDArray[np.integer[Any]]
 Microseconds = NDArray[np.int64]
 MIN_RATE_HZ, MAX_RATE_HZ = 4, 2500
 _SLOWEST_TRACKER_HZ = 24
@@ -50,7 +50,7 @@ def to_us(time: Floats, unit: str, where: str) -> Microseconds:
     return time_us.astype(np.int64)
 
 
-def split_clocks(time: Floats, stimulus: Integers) -> list[Integers]:
+def split_clocks(time: Floats, stimulus: RowCodes) -> list[RowCodes]:
     """The rows of each clock in time order.
 
     Rows that are merely out of order fall back into place when sorted. Rows of two clocks that
@@ -80,7 +80,7 @@ def wraps(time: Floats) -> bool:
     return bool(np.median(steps[steps < 0]) + 1e6 < 1.5 * step and np.median(restarts) > 0)
 
 
-def _changes(labels: Integers) -> int:
+def _changes(labels: RowCodes) -> int:
     return int(np.count_nonzero(np.diff(labels)))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from frozendict import frozendict
@@ -14,8 +14,6 @@ from gazelab.protocols.steps import ImageId
 from gazelab.session.gaze import Gaze, gaze_of, measured_rate_hz
 from gazelab.session.info import Device, Source
 from gazelab.session.trials import PlacedImage, Presentation, Trial
-
-Columns = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,17 @@ class Media:
         """Only of a stimulus that an import has matched and placed."""
         assert self.rect
         return PlacedImage(self.image, self.rect)
+
+
+_Old = TypeVar("_Old")
+_New = TypeVar("_New")
+
+
+def with_stimuli(trial: Trial[_Old], restated: Callable[[_Old], _New]) -> Trial[_New]:
+    """The trial with its stimuli in other terms, such as a session's for a reader's."""
+    same: Any = trial  # To a type checker, replace() cannot change the type.
+    shown = tuple(replace(each, stimulus=restated(each.stimulus)) for each in same.presentations)
+    return cast(Trial[_New], replace(same, presentations=shown))
 
 
 def span_us(shown: Presentation[Media]) -> tuple[int, int]:
@@ -69,7 +78,7 @@ class Recording:
     name: str
     screen: Screen
     device: Device
-    columns: Columns = field(repr=False)
+    columns: Mapping[str, NDArray[Any]] = field(repr=False)
     """Those of a session's `gaze.tsv` or, for ready fixations, `fixations.tsv`, without `run`."""
     trials: tuple[Trial[Media], ...] = field(repr=False)
     unnamed: bool = False
@@ -121,7 +130,7 @@ class Recording:
 
     def with_tasks(self, task_of: Callable[[Trial[Media]], str]) -> "Recording":
         trials = (
-            replace(trial, variables=frozendict(trial.variables, task=task_of(trial)))
+            replace(trial, variables=frozendict({**trial.variables, "task": task_of(trial)}))
             for trial in self.trials
         )
         return replace(self, trials=tuple(trials))

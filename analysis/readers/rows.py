@@ -26,12 +26,12 @@ LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LA
 RowMask = NDArray[np.bool_]
 
 
-def trial_codes(rows: pd.DataFrame) -> clocks.Integers:
+def trial_codes(rows: pd.DataFrame) -> clocks.RowCodes:
     """A number for each row that is the same wherever all that names a trial is the same."""
     return label_codes(rows, TRIAL_LABELS)
 
 
-def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.Integers:
+def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
     codes = np.zeros(len(rows), np.int64)
     for name in names:
         if name in rows:

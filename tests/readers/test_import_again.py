@@ -236,10 +236,23 @@ def test_a_corrected_file_under_a_new_name_is_no_new_person(bring, images, study
         bring(_drifted(rows), "P1 fixed.csv")
 
 
-def test_people_whom_the_files_name_apart_stay_apart(bring, study):
-    bring(session_of("P1"))
-    assert any("P2 has the same gaze as P1" in note for note in bring(session_of("P2")).notes)
+@pytest.mark.parametrize("sampled", [False, True])
+@pytest.mark.parametrize("change", ["shifted", "retimed", "shorter"])
+def test_people_whom_the_files_name_apart_stay_apart(bring, study, sampled, change):
+    bring(session_of("P1", sampled=sampled))
+    notes = bring(CHANGES[change](session_of("P2", sampled=sampled))).notes
+    assert any("P2 has the same gaze as P1" in note for note in notes)
     assert list(shown(study)) == ["P1", "P2"]
+
+
+def test_the_samples_of_people_who_cannot_be_meant_are_not_read(bring, study):
+    first, second = (session_of(f"P{n}", seed=n, sampled=True) for n in (1, 2))
+    bring(pd.concat([first, second]))
+    (study / "sessions" / "P2" / "gaze.tsv").unlink()
+    assert bring(first).unchanged == ("P1",)
+    later = session_of("P3", seed=3, sampled=True)
+    bring(later.assign(time_ms=later["time_ms"] + 60_000))
+    assert list(shown(study)) == ["P1", "P2", "P3"]
 
 
 def test_a_renamed_person_is_recognised_in_a_longer_real_file(gazelab, bring_real, study):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.readers.coordinates import StatedScreen, settle_screen
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.recording import Media, Recording
+from gazelab.analysis.readers.recording import Media, Recording, with_stimuli
 from gazelab.files import inside
 from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
@@ -25,7 +25,7 @@ from gazelab.session.gaze import (
 )
 from gazelab.session.imported import has_onsets, screen_of
 from gazelab.session.info import INFO_FILE
-from gazelab.session.trials import Presentation, Trial
+from gazelab.session.trials import PlacedImage, Trial
 from gazelab.stimuli.scenes import read_scenes
 
 _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]
@@ -114,10 +114,8 @@ def runs_of(
 def _as_read(
     session: Session, trial: Trial, last_us: int, files: Mapping[ImageId, Path]
 ) -> Trial[Media]:
-    presentations = []
-    for shown in trial.presentations:
-        image = shown.stimulus.image
-        media = Media("_".join(image), shown.stimulus.rect, *image, files.get(image))
-        known = {"stimulus": media, "offset_us": session.end_us(trial, shown, last_us)}
-        presentations.append(Presentation(**vars(shown) | known))
-    return Trial(**vars(trial) | {"presentations": tuple(presentations)})
+    def media(placed: PlacedImage) -> Media:
+        return Media("_".join(placed.image), placed.rect, *placed.image, files.get(placed.image))
+
+    ended = (replace(s, offset_us=session.end_us(trial, s, last_us)) for s in trial.presentations)
+    return with_stimuli(replace(trial, presentations=tuple(ended)), media)

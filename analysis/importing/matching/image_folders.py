@@ -45,7 +45,7 @@ def lookalikes(files: Sequence[tuple[Media, Path | None]]) -> set[Media]:
 
 
 @dataclass(frozen=True)
-class Claim:
+class FolderClaim:
     """A stimulus's name, and the picture that it would be by its last part alone."""
 
     media: str
@@ -62,13 +62,13 @@ class Claim:
 
 
 def mistaken(
-    claims: Sequence[Claim], files: Iterable[Path], earlier: Mapping[ImageId, set[str]]
-) -> set[Claim]:
+    claims: Sequence[FolderClaim], files: Iterable[Path], earlier: Mapping[ImageId, set[str]]
+) -> set[FolderClaim]:
     """The claims to a picture of another folder. `earlier` has the folders of earlier imports."""
     named = {claim.folder for claim in claims}.union(*earlier.values())
     present = {fold(folder.resolve().name) for folder in {file.parent for file in files}}
     wrong = set()
-    rivals: dict[ImageId, list[Claim]] = defaultdict(list)
+    rivals: dict[ImageId, list[FolderClaim]] = defaultdict(list)
     for claim in claims:
         lies_in = fold(claim.file.parent.resolve().name) if claim.file else None
         if (

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from frozendict import frozendict
 
-from gazelab.analysis.importing.protocol import extend_protocol, start_protocol
-from gazelab.analysis.importing.sessions import Plan, write_session
+from gazelab.analysis.importing.writing.design import extend_protocol, start_protocol
+from gazelab.analysis.importing.writing.session_files import SessionPlan, write_session
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
@@ -25,7 +25,7 @@ from gazelab.study import Study
 
 
 def write_import(
-    change: Change, folder: Path, plans: Sequence[Plan], *, extend: bool, progress: Progress
+    change: Change, folder: Path, plans: Sequence[SessionPlan], *, extend: bool, progress: Progress
 ) -> None:
     """Add the sessions to a change and, with `extend`, their images and design."""
     protocol = change.rewrite(folder / PROTOCOL_FILE)
@@ -45,7 +45,7 @@ def write_import(
         _add_session(change, plan, drafts / plan.participant, folder / "sessions")
 
 
-def _add_session(change: Change, plan: Plan, draft: Path, sessions: Path) -> None:
+def _add_session(change: Change, plan: SessionPlan, draft: Path, sessions: Path) -> None:
     target = plan.earlier.folder if plan.earlier else sessions / plan.participant
     if sessions.exists():
         with locked(target):  # One at a time: each is an open file, and there may be thousands.
@@ -62,7 +62,7 @@ def _add_session(change: Change, plan: Plan, draft: Path, sessions: Path) -> Non
     change.publish(draft, target)
 
 
-def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Plan]) -> None:
+def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[SessionPlan]) -> None:
     """Copy the images that were shown, and enter them in the list in the folder `listed`."""
     known, copy = read_scenes(listed), Copier(stimuli, change.draft(stimuli))
     shown = (media for plan in plans for run in plan.runs for media in run.media)

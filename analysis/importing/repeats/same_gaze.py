@@ -27,7 +27,7 @@ _SAME_ONSET_US = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Trail:
+class GazeTrail:
     """Where the gaze was, without what was lost: a row for each sample or fixation."""
 
     time_us: NDArray[np.int64]
@@ -35,7 +35,7 @@ class Trail:
     duration_us: NDArray[np.int64] | None
 
     @classmethod
-    def of(cls, run: Recording) -> "Trail":
+    def of(cls, run: Recording) -> "GazeTrail":
         columns = run.columns
         if not run.has_samples:
             return cls(run.time_us, columns["x_px"] + 1j * columns["y_px"], columns["duration_us"])
@@ -48,7 +48,7 @@ class Trail:
         return cls(run.time_us[seen], total[seen] / count[seen], None)
 
     @classmethod
-    def joined(cls, trails: Sequence["Trail"]) -> "Trail":
+    def joined(cls, trails: Sequence["GazeTrail"]) -> "GazeTrail":
         """One after the other, though their clocks may differ."""
         if len(trails) == 1:
             return trails[0]
@@ -59,21 +59,21 @@ class Trail:
             np.concatenate(durations) if len(durations) == len(trails) else None,
         )
 
-    def __getitem__(self, rows: slice) -> "Trail":
+    def __getitem__(self, rows: slice) -> "GazeTrail":
         durations_us = None if self.duration_us is None else self.duration_us[rows]
-        return Trail(self.time_us[rows], self.px[rows], durations_us)
+        return GazeTrail(self.time_us[rows], self.px[rows], durations_us)
 
-    def during(self, shown: Presentation[Media]) -> "Trail":
+    def during(self, shown: Presentation[Media]) -> "GazeTrail":
         return self[slice(*np.searchsorted(self.time_us, span_us(shown)))]
 
-    def equals(self, other: "Trail") -> bool:
+    def equals(self, other: "GazeTrail") -> bool:
         return (
             np.array_equal(self.time_us, other.time_us)
             and np.array_equal(self.duration_us, other.duration_us)  # type: ignore[arg-type]
             and bool((abs(self.px - other.px) < _SAME_PX).all())
         )
 
-    def begins_with(self, other: "Trail") -> bool:
+    def begins_with(self, other: "GazeTrail") -> bool:
         return len(other.px) > 0 and self[: len(other.px)].equals(other)
 
     @cached_property
@@ -91,7 +91,7 @@ class Trail:
         order = np.argsort(codes)
         return codes[order], starts[order], places
 
-    def shares_stretch(self, other: "Trail") -> bool:
+    def shares_stretch(self, other: "GazeTrail") -> bool:
         """Whether some of the gaze is in both, on any clock, and shifted or scaled in any way."""
         if (self.duration_us is None) != (other.duration_us is None):
             return False
@@ -140,7 +140,7 @@ def _likeness(a: NDArray[Any], b: NDArray[Any]) -> Any:
 
 
 def same_viewing(
-    one: Trail, mine: Presentation[Media], other: Trail, theirs: Presentation[Media]
+    one: GazeTrail, mine: Presentation[Media], other: GazeTrail, theirs: Presentation[Media]
 ) -> bool:
     """Whether one person's two presentations of an image are one, as two programs exported it.
 
@@ -162,7 +162,7 @@ def same_viewing(
     return abs(mine.onset_us - theirs.onset_us) <= _SAME_ONSET_US and _same_path(a, 0, b, 0)
 
 
-def _same_path(a: Trail, a_zero_us: int, b: Trail, b_zero_us: int) -> bool:
+def _same_path(a: GazeTrail, a_zero_us: int, b: GazeTrail, b_zero_us: int) -> bool:
     """Whether both visit several places, and the same at the same times but for a shift."""
     times_us = a.time_us - a_zero_us, b.time_us - b_zero_us
     end_us = min(

@@ -11,10 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from gazelab.analysis.bids.images import label
 from gazelab.analysis.bids.privacy import tells_the_time
 from gazelab.analysis.bids.sampling import Ticks
-from gazelab.analysis.readers.formats.bids import RECEIVED, RECORDED_EYES, VARIABLE
+from gazelab.analysis.bids.stimulus_files import label
+from gazelab.analysis.readers.formats.bids import RECEIVED, RECORDED_EYES
+from gazelab.analysis.readers.formats.bids.events_table import VARIABLE
 from gazelab.analysis.readers.recording import Media, Recording, duration_s
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session

@@ -1,14 +1,14 @@
 """Whose gaze a recording holds. A session keeps no earlier id, so only the gaze can tell."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from gazelab.analysis.importing.repeats import Trail
+from gazelab.analysis.importing.repeats.same_gaze import GazeTrail
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
-from gazelab.analysis.readers.recording import Recording
+from gazelab.analysis.readers.recording import Recording, span_us
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.session.folder import Session
@@ -23,7 +23,7 @@ def named_by_file(run: Recording, participant_typed: bool) -> bool:
 
 
 @dataclass(eq=False)
-class _Person:
+class _Viewer:
     """The recordings that go by one name."""
 
     runs: Sequence[Recording]
@@ -35,22 +35,25 @@ class _Person:
         return self.runs[0].participant
 
     @cached_property
-    def scenes(self) -> set[str | None]:
-        return {media.scene for run in self.runs for media in run.media}
+    def spans_us(self) -> dict[str, list[tuple[int, int]]]:
+        """When each scene was shown."""
+        spans_us = defaultdict(list)
+        for shown in (shown for run in self.runs for shown in run.showings):
+            spans_us[shown.stimulus.image.scene].append(span_us(shown))
+        return spans_us
 
     @cached_property
-    def trails(self) -> list[Trail]:
-        return [Trail.of(run) for run in self.runs]
+    def trails(self) -> list[GazeTrail]:
+        return [GazeTrail.of(run) for run in self.runs]
 
     @cached_property
-    def trail(self) -> Trail:
-        return Trail.joined(self.trails)
+    def trail(self) -> GazeTrail:
+        return GazeTrail.joined(self.trails)
 
-    def repeats(self, other: "_Person") -> bool:
+    def repeats(self, other: "_Viewer") -> bool:
         """Recordings too short for a telling stretch count only if all of them come again."""
-        return self.trail.shares_stretch(other.trail) or all(
-            any(mine.begins_with(theirs) for mine in self.trails) for theirs in other.trails
-        )
+        again = (any(mine.begins_with(theirs) for mine in self.trails) for theirs in other.trails)
+        return all(again) or self.trail.shares_stretch(other.trail)
 
 
 def identify(
@@ -64,18 +67,24 @@ def identify(
     grouped: dict[tuple[str, str], list[Recording]] = defaultdict(list)
     for run in recordings:
         grouped[fold(run.participant), run.where if run.unnamed else ""].append(run)
-    people = [_Person(runs, named_by_file(runs[0], participant_typed)) for runs in grouped.values()]
+    people = [_Viewer(runs, named_by_file(runs[0], participant_typed)) for runs in grouped.values()]
 
-    def comparable(person: _Person, scenes: set[str | None], source: str) -> bool:
-        return person.runs[0].source == source and (images_typed or bool(person.scenes & scenes))
+    def comparable(person: _Viewer, scenes: Collection[str], source: str) -> bool:
+        return person.runs[0].source == source and (
+            images_typed or bool(person.spans_us.keys() & scenes)
+        )
 
     notes: list[str] = []
-    holders: dict[_Person, list[Session]] = defaultdict(list)
+    holders: dict[_Viewer, list[Session]] = defaultdict(list)
     for session in sessions:
-        scenes: set[str | None] = set(session.info.stimulus_hashes)
-        rivals = [each for each in people if comparable(each, scenes, session.info.source)]
+        scenes = session.info.stimulus_hashes
+        rivals = [
+            each
+            for each in people
+            if comparable(each, scenes, session.info.source) and _worth_reading(session, each)
+        ]
         if rivals and (runs := list(runs_of(session, positions_only=True).values())):
-            stored = _Person(runs, id_from_file(session))
+            stored = _Viewer(runs, id_from_file(session))
             for person in (each for each in rivals if each.repeats(stored)):
                 holders[person].append(session)
     known: list[Recording] = []
@@ -84,7 +93,7 @@ def identify(
         known += (replace(r, participant=owner, unnamed=False) if owner else r for r in person.runs)
     for a, b in combinations((each for each in people if not holders[each]), 2):
         one_file = a.runs[0].where.rpartition(" (")[0] == b.runs[0].where.rpartition(" (")[0]
-        if (a.named and b.named and one_file) or not comparable(a, b.scenes, b.runs[0].source):
+        if (a.named and b.named and one_file) or not comparable(a, b.spans_us, b.runs[0].source):
             continue
         if a.trail.shares_stretch(b.trail):
             if not (a.named and b.named):
@@ -96,7 +105,23 @@ def identify(
     return known, notes
 
 
-def _owner(person: _Person, holders: Sequence[Session], notes: list[str]) -> str | None:
+def _worth_reading(session: Session, person: _Viewer) -> bool:
+    """Reading every session's samples would make each import slower than the one before.
+
+    Two names that the files state stay two people whatever their gaze. To point out a copy among
+    those, it is enough to look where both saw one scene at one time, as a copy does.
+    """
+    apart = fold(person.name) != fold(session.info.participant)
+    if not (apart and person.named and id_from_file(session) and person.runs[0].has_samples):
+        return True
+    return any(
+        onset_us < (shown.offset_us or 0) and shown.onset_us < offset_us
+        for _, shown in session.presentations
+        for onset_us, offset_us in person.spans_us.get(shown.stimulus.image.scene, ())
+    )
+
+
+def _owner(person: _Viewer, holders: Sequence[Session], notes: list[str]) -> str | None:
     """The id under which the study has this person, if it has any of their gaze."""
     named = {each.info.participant: id_from_file(each) for each in holders}
     others = [name for name in named if fold(name) != fold(person.name)]

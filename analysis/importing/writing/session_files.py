@@ -1,9 +1,8 @@
 """Writing one participant's recordings as an ordinary session."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, product
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -11,11 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.importing.repeats import Trail, same_viewing
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
-from gazelab.analysis.readers.recording import Media, Recording, span_us
+from gazelab.analysis.readers.recording import Recording, with_stimuli
 from gazelab.errors import GazelabError
-from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import write_columns
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
@@ -23,12 +20,11 @@ from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.imported import RUN_LENGTHS, origins
 from gazelab.session.info import SessionInfo
 from gazelab.session.trial_events import events_of
-from gazelab.session.trials import PlacedImage, Presentation, Trial
 from gazelab.study import Study
 
 
 @dataclass(frozen=True)
-class Plan:
+class SessionPlan:
     """A session to write. Every trial has its task, and every stimulus is matched and placed."""
 
     participant: str
@@ -38,7 +34,7 @@ class Plan:
     """The imported session that this one takes the place of."""
     id_from_file: bool
     folders: Sequence[tuple[str, str, str]]
-    """As `origins.stimulus_folders` gives them."""
+    """As `stimulus_folders` gives them."""
 
 
 def earlier_runs(session: Session) -> list[Recording]:
@@ -47,19 +43,6 @@ def earlier_runs(session: Session) -> list[Recording]:
         replace(run, format=origin["format"])
         for run, origin in zip(runs_of(session).values(), origins(session), strict=False)
     ]
-
-
-def is_copy(run: Recording, other: Recording) -> bool:
-    """Whether two recordings have the same gaze in the same trials."""
-    mine, theirs = (
-        [(span_us(s), s.stimulus.image) for s in each.showings] for each in (run, other)
-    )
-    return (
-        mine == theirs
-        and np.array_equal(run.time_us, other.time_us)
-        and run.source == other.source
-        and Trail.of(run).equals(Trail.of(other))
-    )
 
 
 def check_one_session(who: str, runs: Sequence[Recording]) -> None:
@@ -79,71 +62,7 @@ def check_one_session(who: str, runs: Sequence[Recording]) -> None:
                 )
 
 
-def check_no_repeat(
-    who: str, before: Sequence[Recording], new: Sequence[Recording], *, images_typed: bool
-) -> None:
-    """Raise if a new recording holds a viewing that another of this participant's holds too."""
-    files: dict[str, list[tuple[Recording, Trail]]] = defaultdict(list)
-    for run in (*before, *new) if len(before) + len(new) > 1 else ():
-        files[run.where].append((run, Trail.of(run)))
-    for a, b in (*combinations(files, 2), *((w, w) for w in files.keys() & {r.where for r in new})):
-        mine, theirs = _viewings(files[a]), _viewings(files[b])
-        verdicts = [
-            any(same)
-            for image in mine.keys() & theirs.keys()
-            if (
-                same := [
-                    same_viewing(*one, *other)
-                    for one, other in product(mine[image], theirs[image])
-                    if one[0] is not other[0]
-                ]
-            )
-        ]
-        repeated = 2 * sum(verdicts) >= len(verdicts) > 0
-        if not repeated and a != b and (verdicts or images_typed):
-            first, second = (Trail.joined([trail for _, trail in files[w]]) for w in (a, b))
-            repeated = first.shares_stretch(second) or second.begins_with(first)
-        if repeated:
-            raise GazelabError(
-                f"{b} and {a} hold the same viewing by {who}, so they are two exports of one "
-                "recording. Import only one of them. To correct or extend what was imported for "
-                f"{who} before, give all of this participant's files and --replace."
-            )
-
-
-def _viewings(
-    runs: Sequence[tuple[Recording, Trail]],
-) -> dict[ImageId, list[tuple[Trail, Presentation[Media]]]]:
-    by_image = defaultdict(list)
-    for run, trail in runs:
-        for shown in run.showings:
-            by_image[shown.stimulus.image].append((trail, shown))
-    return by_image
-
-
-def _axes(run: Recording) -> Iterator[tuple[list[str], int]]:
-    """The columns of each axis, and the screen's size along it."""
-    for axis, size_px in (("x", run.screen.width_px), ("y", run.screen.height_px)):
-        yield [n for n in run.columns if n.endswith((f"{axis}_norm", f"{axis}_px"))], size_px
-
-
-def on_screen(run: Recording, shape_of: Callable[[Media], tuple[int, int]]) -> Recording:
-    """A recording in image pixels, moved to where each image lay."""
-    columns = dict(run.columns)
-    for axis, (names, size_px) in enumerate(_axes(run)):
-        unit_px = size_px if run.has_samples else 1
-        for name in names:
-            columns[name] = np.full(len(run.time_us), np.nan)
-            for shown in run.showings:
-                rect, shape = shown.stimulus.placed.rect, shape_of(shown.stimulus)
-                rows = run.rows_between(*span_us(shown))
-                centred_px = run.columns[name][rows] * unit_px - 0.5
-                moved_px = rect.to_screen_px(centred_px, centred_px, shape)[axis]
-                columns[name][rows] = moved_px / unit_px
-    return replace(run, columns=columns, in_image_px=False)
-
-
-def write_session(study: Study, plan: Plan, parent: Path) -> SessionInfo:
+def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
     """Write the session's folder under `parent`."""
     runs, first = plan.runs, plan.runs[0]
     device = next((run.device for run in runs if run.device.display_area), first.device)
@@ -204,13 +123,8 @@ def _events(runs: Sequence[Recording]) -> Iterator[str]:
             )
             yield event_line(number, int(run.time_us[0]), "sitting_started", device=device)
     trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
-    placed = (_placed(trial, number, run) for number, (run, trial) in enumerate(trials, 1))
-    yield from (event_line(**event) for event in events_of(placed))
-
-
-def _placed(trial: Trial[Media], number: int, run: int) -> Trial[PlacedImage]:
-    shown = tuple(
-        Presentation(**vars(each) | {"stimulus": each.stimulus.placed})
-        for each in trial.presentations
+    placed = (
+        replace(with_stimuli(trial, lambda media: media.placed), number=number, run=run)
+        for number, (run, trial) in enumerate(trials, 1)
     )
-    return Trial(**vars(trial) | {"presentations": shown, "number": number, "run": run})
+    yield from (event_line(**event) for event in events_of(placed))

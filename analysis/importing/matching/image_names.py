@@ -1,4 +1,4 @@
-"""Which of a study's images, tasks and groups a recording's stimuli are."""
+"""Which of a study's images a stimulus is, going by its name and its file."""
 
 import re
 from collections import defaultdict
@@ -9,19 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gazelab.analysis.importing.options import typed_rect
-from gazelab.analysis.readers.recording import Media, Recording
+from gazelab.analysis.readers.recording import Media
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
-from gazelab.geometry import Rect, Screen
-from gazelab.protocols.schedule import planned_trials
-from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import ImageId
-from gazelab.session.trials import Trial
+from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.stimuli.images import SUFFIXES, read_rgb
 from gazelab.study import Study
-
-DEFAULT_MODALITY = "rgb"
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -43,7 +36,7 @@ def _as_number(stem: str) -> str:
     return whole[1] if whole else stem
 
 
-class Catalogue:
+class ImageCatalogue:
     """The images that a stimulus's name may stand for: the study's own, and a folder's."""
 
     def __init__(self, study: Study | None, folder: Path | None, media: Mapping[str, str]) -> None:
@@ -176,45 +169,6 @@ class Catalogue:
         return "_".join(file.with_suffix("").relative_to(self.folder or "").parts), None
 
 
-def placed(name: str, shape: tuple[int, int], screen: Screen, placement: str | None) -> Rect:
-    """Where the image lay by the option. Without one, it must fit the screen exactly."""
-    height, width = shape
-    whole = Rect(0, 0, screen.width_px, screen.height_px)
-    match placement:
-        case None if (width, height) == (screen.width_px, screen.height_px):
-            return whole
-        case "fill":
-            return whole
-        case "fit":
-            return screen.place(shape)
-        case "centre" | "center":
-            return Rect(
-                (screen.width_px - width) / 2, (screen.height_px - height) / 2, width, height
-            )
-        case str():
-            rect = typed_rect(placement)
-            right_px, bottom_px = rect.left_px + rect.width_px, rect.top_px + rect.height_px
-            if (
-                min(
-                    right_px,
-                    bottom_px,
-                    screen.width_px - rect.left_px,
-                    screen.height_px - rect.top_px,
-                )
-                <= 0
-            ):
-                raise GazelabError(
-                    f"--placement {placement} lies outside the screen of {screen.width_px}x"
-                    f"{screen.height_px} pixels. Count LEFT and TOP from its top-left corner."
-                )
-            return rect
-    raise GazelabError(
-        f"{name} has {width}x{height} pixels, and the screen {screen.width_px}x"
-        f"{screen.height_px}. The file does not say where it lay. Give --placement fit (as large "
-        "as fits), centre (pixel for pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
-    )
-
-
 def name_among(name: str | None, names: Sequence[str]) -> str | None:
     """The protocol's spelling of a name."""
     alike = (each for each in names if name and _key(each) == _key(name))
@@ -226,71 +180,3 @@ def first_spelling(name: str, names: list[str]) -> str:
     if (known := name_among(name, names)) is None:
         names.append(name)
     return known or name
-
-
-def by_design(
-    protocol: Protocol, who: str, runs: Sequence[Recording], group: str | None
-) -> tuple[str, list[Recording]]:
-    """A participant's group, and their recordings with each trial's task filled in.
-
-    Groups that see the same images are told apart by the order of their tasks.
-    """
-    names = [name_among(group, list(protocol.groups))] if group else list(protocol.groups)
-    if names == [None]:
-        raise GazelabError(
-            f"The protocol has no group {group}. {suggest(str(group), protocol.groups)}"
-        )
-    fitting, strays = {}, {}
-    for name in map(str, names):
-        tasked = [_with_tasks(protocol, name, run) for run in runs]
-        untasked = (trial for run in tasked for trial in run.trials if not trial.task)
-        strays[name] = [_names(trial) for trial in untasked]
-        if not strays[name]:
-            fitting[name] = tasked
-    if not fitting:
-        nearest = min(strays, key=lambda name: len(strays[name]))
-        raise GazelabError(
-            f"{who} fits {'no group; the nearest is' if len(strays) > 1 else 'not'} group "
-            f"{nearest}, which does not see {listing(dict.fromkeys(strays[nearest]))}, or not in "
-            "that task. Check --group, --task and --media against the protocol's subsets."
-        )
-    in_order = [
-        name
-        for name, tasked in fitting.items()
-        if all(_follows(list(protocol.groups[name]), run) for run in tasked)
-    ]
-    if len(candidates := list(fitting) if len(fitting) == 1 else in_order or list(fitting)) > 1:
-        raise GazelabError(
-            f"{who} could be in group {' or '.join(candidates)}. Say which with --group "
-            f"{who}={candidates[0]}, or add a group column."
-        )
-    return candidates[0], fitting[candidates[0]]
-
-
-def _with_tasks(protocol: Protocol, group: str, run: Recording) -> Recording:
-    """The task is empty where the group has no such trial."""
-    tasks: dict[tuple[ImageId, ...], list[str]] = defaultdict(list)
-    for planned in planned_trials(protocol, group):
-        tasks[planned.images].append(planned.task)
-
-    def task_of(trial: Trial[Media]) -> str:
-        options = tasks[tuple(shown.stimulus.image for shown in trial.presentations)]
-        if stated := name_among(trial.variables.get("task"), list(protocol.tasks)):
-            options = [task for task in options if task == stated]
-        if len(set(options)) > 1:
-            raise GazelabError(
-                f"{run.where}: group {group} sees {_names(trial)} in {' and in '.join(options)}. "
-                "Say which with --task, one task's files at a time, or add a task column."
-            )
-        return options[0] if options else ""
-
-    return run.with_tasks(task_of)
-
-
-def _names(trial: Trial[Media]) -> str:
-    return " with ".join(shown.stimulus.name for shown in trial.presentations)
-
-
-def _follows(tasks: list[str], run: Recording) -> bool:
-    ranks = [tasks.index(trial.task) for trial in run.trials]
-    return ranks == sorted(ranks)

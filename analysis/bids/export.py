@@ -11,9 +11,9 @@ from typing import Any
 
 from gazelab import __version__
 from gazelab.analysis.bids import privacy
-from gazelab.analysis.bids.images import label, write_stimuli
-from gazelab.analysis.bids.runs import run_files
+from gazelab.analysis.bids.run_files import run_files
 from gazelab.analysis.bids.sampling import unbroken
+from gazelab.analysis.bids.stimulus_files import label, write_stimuli
 from gazelab.analysis.readers.formats.bids import PARTICIPANT_COLUMNS
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.results.spreadsheets import guarded

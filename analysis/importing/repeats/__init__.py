@@ -1,0 +1,1 @@
+"""Gaze that a study has already, or that two of the files hold."""

@@ -1,0 +1,1 @@
+"""The files that an import makes or adds to."""
