@@ -322,6 +322,16 @@ def test_a_studys_own_export_adds_nobody(bring, study, tmp_path):
     assert import_recordings(study, tmp_path / "dataset").unchanged == ("Jane Doe",)
 
 
+def test_a_later_import_adds_to_subsets_that_name_no_modality(bring, study):
+    bring(session_of("P1", (1, 2)))
+    with editing(study / "protocol.yaml") as protocol:
+        for subset in protocol["subsets"].values():
+            del subset["modality"]
+    bring(session_of("P2", (3,), seed=1))
+    [subset] = Study.open(study).protocol.subsets.values()
+    assert (subset.modality, list(subset.scenes)) == ("rgb", ["1", "2", "3"])
+
+
 def px_per_deg(distance_mm):
     return 800 / 400 * distance_mm * math.pi / 180
 

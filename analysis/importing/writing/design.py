@@ -12,6 +12,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from gazelab.analysis.readers.recording import Recording, duration_s
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.protocols.templates import template_text
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.imported import origins, screen_of
@@ -100,7 +101,7 @@ def _conditions(protocol: Any) -> dict[tuple[str, str], set[str]]:
     for tasks in protocol["groups"].values():
         for task, names in tasks.items():
             for subset in (protocol["subsets"][name] for name in names):
-                scenes[task, subset["modality"]].update(subset["scenes"])
+                scenes[task, subset.get("modality", DEFAULT_MODALITY)].update(subset["scenes"])
     return scenes
 
 
