@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from frozendict import frozendict
 
 from gazelab.protocols.schema.procedure import Task
-from gazelab.protocols.schema.protocol import Cell, Protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import CountStep, CrossStep, ImageId, PlannedTrial, ShowStep, Step
 
 
@@ -41,7 +41,3 @@ def scheduled_trials(protocol: Protocol, group: str, seed: int) -> tuple[Planned
         return tasks.index(trial.task), draw if protocol.tasks[trial.task].shuffle else b""
 
     return tuple(trial for _, trial in sorted(enumerate(planned_trials(protocol, group)), key=rank))
-
-
-def schedule(protocol: Protocol, group: str, seed: int) -> tuple[Cell, ...]:  # TEMPORARY
-    return tuple(Cell(*t.images[0], t.task) for t in scheduled_trials(protocol, group, seed))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gazelab.files import sha256
-from gazelab.protocols.schedule import planned_trials
+from gazelab.protocols.schedule import planned_trials, scheduled_trials
 from gazelab.protocols.templates import template_text
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import write_columns
@@ -53,13 +53,20 @@ def vehicles(scene):
     return None if areas is None else tuple(area.rectangle for area in areas.values())
 
 
+def seen_by(protocol, group, seed=None):
+    """A group's images with their tasks: as listed or, with a seed, as one person gets them."""
+    trials = planned_trials(protocol, group)
+    trials = trials if seed is None else scheduled_trials(protocol, group, seed)
+    return [Seen(*image, trial.task) for trial in trials for image in trial.images]
+
+
 def add_session(study, participant, group, looks, *, sampled=False, **info):
     """Write a session in which `looks(cell)` gives rows of x_px, y_px (in the scene), duration_s.
 
     It holds those fixations as they are or, if `sampled`, noiseless 100 Hz samples that start on
     the fixation cross and move to the first look 0.2 s after each onset. NaN is lost.
     """
-    cells = [Seen(*t.images[0], t.task) for t in planned_trials(study.protocol, group)]
+    cells = seen_by(study.protocol, group)
     settings = {
         "source": "human",
         "status": "complete",

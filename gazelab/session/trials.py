@@ -11,7 +11,6 @@ from frozendict import frozendict
 from typing_extensions import TypeVar
 
 from gazelab.geometry import Rect
-from gazelab.protocols.schema.protocol import Cell
 from gazelab.protocols.steps import ImageId
 
 Person = Literal["participant", "operator"]
@@ -100,18 +99,3 @@ class Trial(Generic[StimulusT]):
     def answer(self, kind: ResponseKind) -> int | None:
         """The last response of this kind, which corrects any before it."""
         return next((r.value for r in reversed(self.responses) if r.kind == kind), None)
-
-    # TEMPORARY: for code that still takes a trial for one image. Do not use these in new code.
-    @property
-    def cell(self: "Trial[PlacedImage]") -> Cell:
-        return Cell(*self.presentations[0].stimulus.image, self.task)
-
-    @property
-    def rect(self: "Trial[PlacedImage]") -> Rect:
-        return self.presentations[0].stimulus.rect
-
-    offset_us = property(lambda self: self.presentations[0].offset_us)
-    drift_deg = property(lambda self: self.presentations[0].drift_deg)
-    frames = property(lambda self: self.presentations[0].frames)
-    late_frames = property(lambda self: self.presentations[0].late_frames)
-    response = property(lambda self: self.answer("count"))

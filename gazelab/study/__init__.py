@@ -11,6 +11,7 @@ from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import ID_RULE, check_link, fold, inside, is_id, sha256
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas.regions import area_problems
@@ -71,10 +72,10 @@ class Study:
     def image_path(self, scene: str, modality: str) -> Path:
         return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
 
-    def stimulus_hashes(self, images: Iterable[tuple[str, ...]]) -> dict[str, dict[str, str]]:
+    def stimulus_hashes(self, images: Iterable[ImageId]) -> dict[str, dict[str, str]]:
         """The hashes that a session showing these images records."""
         hashes: dict[str, dict[str, str]] = defaultdict(dict)
-        for scene, modality, *_ in images:
+        for scene, modality in images:
             hashes[scene][modality] = self.scenes[scene].images[modality].sha256
         return dict(hashes)
 

@@ -1,7 +1,7 @@
 """The protocol as one frozen value."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, NamedTuple
+from collections.abc import Mapping
+from typing import Annotated
 
 from frozendict import frozendict
 from pydantic import Field
@@ -29,14 +29,6 @@ from gazelab.protocols.schema.values import (
 )
 
 FORMAT = 2
-
-
-class Cell(NamedTuple):
-    """One image under one task: what a heatmap is made for."""
-
-    scene: str
-    modality: str
-    task: str
 
 
 class Subset(Value):
@@ -89,9 +81,3 @@ class Protocol(Value):
         """The tags that tasks count, or that boxes can have."""
         counted = (task.counts for task in self.tasks.values() if task.counts)
         return tuple(dict.fromkeys([*counted, *self.box_labels]))
-
-    def cells(self, group: str) -> Iterator[Cell]:
-        """What a group sees, in the order in which the protocol lists it."""
-        for task, names in self.groups[group].items():
-            for subset in (self.subsets[name] for name in names):
-                yield from (Cell(scene, subset.modality, task) for scene in subset.scenes)

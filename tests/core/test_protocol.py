@@ -7,13 +7,12 @@ from pydantic import ValidationError
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.protocols.load import load_protocol
-from gazelab.protocols.schedule import schedule
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
 from gazelab.study.groups import next_group
-from tests.studies import make_study
+from tests.studies import make_study, seen_by
 
 PAPER = template_text("paper")
 
@@ -38,7 +37,7 @@ def paper(load):
 
 
 def test_the_papers_design_shows_everyone_each_scene_once_and_fills_80_cells(paper):
-    seen = {group: list(paper.cells(group)) for group in paper.groups}
+    seen = {group: list(seen_by(paper, group)) for group in paper.groups}
     assert all(len({cell.scene for cell in cells}) == len(cells) == 20 for cells in seen.values())
     assert len({cell for cells in seen.values() for cell in cells}) == 80
 
@@ -59,22 +58,22 @@ def test_values_are_frozen(paper):
 
 @given(seed=st.integers(0, 2**63), group=st.sampled_from("ABCD"))
 def test_a_schedule_shuffles_within_tasks(paper, seed, group):
-    trials = schedule(paper, group, seed)
-    assert sorted(trials) == sorted(paper.cells(group))
+    trials = seen_by(paper, group, seed)
+    assert sorted(trials) == sorted(seen_by(paper, group))
     assert [cell.task for cell in trials] == ["free_viewing"] * 10 + ["counting"] * 10
-    assert trials != schedule(paper, group, seed + 1)
+    assert trials != seen_by(paper, group, seed + 1)
 
 
 def test_every_image_is_about_equally_often_first(paper):
-    firsts = Counter(schedule(paper, "A", seed)[0] for seed in range(2000))
+    firsts = Counter(seen_by(paper, "A", seed)[0] for seed in range(2000))
     assert len(firsts) == 10
     assert all(150 < count < 250 for count in firsts.values())
 
 
 def test_a_recorded_seed_keeps_its_order(paper, load):
-    assert [cell.scene for cell in schedule(paper, "A", 1)[:2]] == ["s13", "s05"]
+    assert [cell.scene for cell in seen_by(paper, "A", 1)[:2]] == ["s13", "s05"]
     fixed = load(("shuffle: true", "shuffle: no"))
-    assert schedule(fixed, "A", 1)[:10] == tuple(fixed.cells("A"))[:10]
+    assert seen_by(fixed, "A", 1)[:10] == seen_by(fixed, "A")[:10]
 
 
 def test_the_least_filled_group_is_next(paper):
@@ -142,7 +141,7 @@ def test_a_comparison_that_would_have_no_data_is_refused(load):
 
 def test_repeats_are_allowed_when_meant(load):
     protocol = load(("[R1, E1], c", "[R1, E3], c"), ("scenes: false", "scenes: yes"))
-    assert len({cell.scene for cell in protocol.cells("A")}) == 15
+    assert len({cell.scene for cell in seen_by(protocol, "A")}) == 15
 
 
 def test_ordinary_ways_of_typing_and_saving_give_the_same_protocol(load, paper):

@@ -13,7 +13,7 @@ from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
 from tests.stimuli.fake_dsec import BULK, OFFSET_US, SINGLE, Rig, markers, write_sequence
 from tests.stimuli.snapshots import snapshot
-from tests.studies import make_study, vehicles
+from tests.studies import make_study, seen_by, vehicles
 
 RGB_PX_PER_EVENT_PX = 1150.8 / 583.3
 
@@ -128,7 +128,7 @@ def test_the_command_spreads_frames_by_seed_and_fills_the_subsets(gazelab, downl
         make_study(tmp_path / name)
         gazelab("stimuli", "dsec", tmp_path / name, download, "--count", 4, "--seed", seed)
         study = Study.open(tmp_path / name)
-        shown.append({cell.scene for cell in study.protocol.cells("A")})
+        shown.append({cell.scene for cell in seen_by(study.protocol, "A")})
     assert shown[0] == shown[1] != shown[2]
     sequences = Counter(study.scenes[scene].provenance["sequence"] for scene in shown[2])
     assert sequences == {"thun_00_a": 2, "interlaken_00_c": 2}

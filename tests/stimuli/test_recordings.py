@@ -15,7 +15,7 @@ from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.pictures import pair_scenes
 from gazelab.stimuli.video import video_scenes
 from gazelab.study import Study
-from tests.studies import make_study
+from tests.studies import make_study, seen_by
 
 
 def write_recording(path, **options):
@@ -222,6 +222,6 @@ def test_real_video_fills_the_paper_s_study(gazelab, data, tmp_path):
     make_study(tmp_path)
     gazelab("stimuli", "video", tmp_path, data / "events" / "highway.mp4", "--count", 4)
     study = Study.open(tmp_path)
-    scenes = [study.scenes[cell.scene] for cell in study.protocol.cells("A")]
+    scenes = [study.scenes[cell.scene] for cell in seen_by(study.protocol, "A")]
     assert sorted(int(scene.provenance["frame"]) for scene in scenes) == [5, 14, 24, 33]
     assert {scene.provenance["window_ms"] for scene in scenes} == {"40"}

@@ -24,7 +24,7 @@ from gazelab.store.locks import locked
 from gazelab.study import Study
 from gazelab.study.counts import unmarked_notes
 from tests.stimuli.snapshots import snapshot
-from tests.studies import make_study, vehicles
+from tests.studies import make_study, seen_by, vehicles
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def record(folder, source, excluded=None):
         status="stopped",
         screen=study.protocol.screen.geometry,
         device=Device(model="none"),
-        stimulus_hashes=study.stimulus_hashes(study.protocol.cells("A")),
+        stimulus_hashes=study.stimulus_hashes(seen[:2] for seen in seen_by(study.protocol, "A")),
         excluded=excluded,
     )
     with new_session(study.sessions_folder, info, study.protocol_file):
@@ -109,8 +109,8 @@ def test_any_number_of_scenes_keeps_the_paper_s_design(fresh, count):
     filled = {n: s.model_copy(update={"scenes": subsets[n]}) for n, s in protocol.subsets.items()}
     protocol = protocol.model_copy(update={"subsets": filled})
     for group in "ABCD":
-        assert sorted(cell.scene for cell in protocol.cells(group)) == names
-    cells = Counter(cell for group in "ABCD" for cell in protocol.cells(group))
+        assert sorted(cell.scene for cell in seen_by(protocol, group)) == names
+    cells = Counter(cell for group in "ABCD" for cell in seen_by(protocol, group))
     assert (len(cells), max(cells.values())) == (4 * count, 1)
     assert np.ptp([len(scenes) for scenes in subsets.values()]) <= 1
 
@@ -237,7 +237,7 @@ def test_modalities_can_come_one_folder_at_a_time(gazelab, study, photos, tmp_pa
         Study.open(study).image_path("p3", "event").read_bytes() == (others / "p3.png").read_bytes()
     )
     assert "now differ" in gazelab("stimuli", "fill", study, "--without", "P3").output
-    assert len(list(Study.open(study).protocol.cells("A"))) == 11
+    assert len(list(seen_by(Study.open(study).protocol, "A"))) == 11
     assert "Did you mean p12?" in refused(gazelab, study, "fill", "p122")
 
 
