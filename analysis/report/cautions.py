@@ -89,10 +89,10 @@ def cautions(results: Results) -> list[str]:
 
 
 def published_doubts(published: list[Published]) -> list[str]:
-    """The ways in which published values break limits that the metrics' definitions set."""
+    """How an earlier study's values break limits that our metrics have on binary maps."""
     limits = (
         (
-            "SIM cannot be below IoU on binary maps, yet it is",
+            "SIM cannot be below IoU, yet it is",
             sum(row.sim < row.iou - _ROUNDING for row in published),
         ),
         (
@@ -100,18 +100,11 @@ def published_doubts(published: list[Published]) -> list[str]:
             sum(row.kls > _most_kls(row.sim + _ROUNDING) + _ROUNDING for row in published),
         ),
         (
-            "CC cannot exceed the square root of IoU on binary maps, yet it does",
+            "CC cannot exceed the square root of IoU, yet it does",
             sum(row.cc > math.sqrt(max(row.iou, 0) + _ROUNDING) for row in published),
         ),
     )
-    doubts = [f"{text} in {n} of {counted(len(published), 'row')}." for text, n in limits if n]
-    if limits[0][1] and limits[1][1]:
-        doubts.append(
-            "Such values would follow if SIM were the overlap’s share of the whole image, and KLS "
-            "compared the maps’ grey-level histograms. That is gazelab’s inference, not the "
-            "authors’ statement."
-        )
-    return doubts
+    return [f"{text} in {n} of {counted(len(published), 'row')}." for text, n in limits if n]
 
 
 def _most_kls(sim: float) -> float:

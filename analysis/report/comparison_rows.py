@@ -103,7 +103,7 @@ def scale(rows: list[ComparisonRow], metric: str) -> tuple[float, float]:
 
 
 def wide_table(rows: list[ComparisonRow]) -> pd.DataFrame:
-    """A row for each comparison, as in the paper, with each metric's statistics beside it."""
+    """A row for each comparison, with each metric's statistics beside it."""
     return pd.DataFrame(
         {"comparison": row.name, "source": row.source, "n_scenes": row.n_scenes}
         | {

@@ -24,7 +24,7 @@ from gazelab.analysis.report.figure_layout import (
     legend_height_in,
 )
 from gazelab.analysis.report.small_images import read_preview
-from gazelab.analysis.report.wording import METRICS, ScoredOn, level, stamp
+from gazelab.analysis.report.wording import METRICS, ScoredOn, has_modalities, level, stamp, titled
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 from gazelab.stimuli.images import read_rgb
@@ -130,12 +130,12 @@ def scene(results: Results, name: str | None = None) -> Figure:
     for band, (modality, rows) in enumerate(shown.items()):
         y_in = band_in * band + 0.22
         stimulus = shrunk(read_rgb(study.image_path(name, modality)), PREVIEW_PX)
-        tile(0, y_in, stimulus, f"{name}, {modality}")
+        tile(0, y_in, stimulus, name + f", {modality}" * has_modalities(results))
         layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
             heat, mask = read_preview(results, row["file"], PREVIEW_PX)
-            title = row["source"] or f"{row['task']} (n = {row['viewers']})"
+            title = row["source"] or f"{row['condition']} (n = {row['viewers']})"
             tile(column, y_in, heat_overlay(heat, under), title)
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return layout.figure
@@ -149,7 +149,7 @@ def convergence(results: Results, metric: str = "cc") -> Figure:
             f"There is no convergence of {metric}. {suggest(metric, AGREEMENT_METRICS)}"
         )
     table = results.convergence[results.convergence["metric"] == metric]
-    curves = table.groupby(["task", "modality"])
+    curves = titled(results, table).groupby("title")
     layout = FigureLayout(2.1 + legend_height_in(len(curves), 2), stamp(results))
     lines = {}
     for column, kind in enumerate(("binary", "continuous")):
@@ -157,10 +157,10 @@ def convergence(results: Results, metric: str = "cc") -> Figure:
         axes = layout.panel(0.45 + 3.45 * column, 0.28, 2.95, 1.42, title)
         axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=8)
         layout.text(1.925 + 3.45 * column, 1.98, "Viewers in each group", ha="center")
-        for (condition, rows), style in zip(curves, _styles(), strict=False):
+        for (label, rows), style in zip(curves, _styles(), strict=False):
             own = rows[rows["maps"] == kind]
             (line,) = axes.plot(own["viewers"], own["value"], **style)
-            lines[", ".join(map(str, condition))] = line
+            lines[str(label)] = line
         axes.set_ylim(min(0, table["value"].min() - 0.05), 1.03)
     layout.legend(2.1, lines, 2)
     return layout.figure

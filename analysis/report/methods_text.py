@@ -1,6 +1,6 @@
 """A methods section, written from what the sessions recorded and the analysis really did."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -248,7 +248,7 @@ def _analysis(results: Results) -> Iterator[str]:
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     onset = ", and any under way at the image’s onset," if dropped else ""
     yield f"Fixations off the image{onset} were left out of the maps."
-    read = (session for session in results.dataset.sessions if session.info.excluded is None)
+    read = results.dataset.read_sessions
     if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.trials):
         yield (
             f"The fixations of {counted(untimed, 'trial')} came without onsets, so the first of "
@@ -285,9 +285,19 @@ def _analysis(results: Results) -> Iterator[str]:
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
             "fixation from the image’s onset, including one that was already under way."
         )
-    if scored := results.trials.loc[results.trials["count_error"].notna(), "task"].tolist():
-        tasks = joined(f"“{task}”" for task in scored)
-        yield f"Counts in {tasks} were scored against the vehicles marked in each scene."
+    yield count_scoring(results)
+
+
+def count_scoring(results: Results) -> str:
+    """What each task's counts were scored against. Empty if none was scored."""
+    tasks_by_tag = defaultdict(list)
+    for task in results.trials.loc[results.trials["count_error"].notna(), "task"].unique():
+        tasks_by_tag[results.study.protocol.tasks[task].counts].append(f"“{task}”")
+    return " ".join(
+        f"Counts in {joined(tasks)} were scored against the number of areas with the tag “{tag}” "
+        "in each scene."
+        for tag, tasks in tasks_by_tag.items()
+    )
 
 
 def _statistics(results: Results) -> Iterator[str]:

@@ -4,27 +4,28 @@ from typing import Any
 
 import pandas as pd
 
+from gazelab.analysis.report.wording import titled
 from gazelab.analysis.results import Results
 
-Records = list[dict[Any, Any]]
-CONDITION = ["task", "modality"]
+TableRows = list[dict[Any, Any]]
+TASK_AND_MODALITY = ["task", "modality"]
 _MOST_AREAS = 12
 
 
-def conditions(results: Results) -> Records:
+def conditions(results: Results) -> TableRows:
     """How each task and modality was viewed, over its included trials."""
     trials = results.trials
     error = trials["count_error"].astype(float)
     kept = trials.assign(error=error, right=100 * (error == 0).astype(float).where(error.notna()))
     kept["count"] = trials["response"].astype(float)
-    means = kept[trials["included"]].groupby(CONDITION)
+    means = kept[trials["included"]].groupby(TASK_AND_MODALITY)
     table = (
-        trials.groupby(CONDITION, sort=False)
+        trials.groupby(TASK_AND_MODALITY, sort=False)
         .agg(trials=("included", "size"), included=("included", "sum"))
         .join(means[["fixations", "mean_fixation_s", "off_image_percent", "loss_percent"]].mean())
         .join(means[["count", "error", "right"]].mean())
     )
-    return table.reset_index().to_dict("records")
+    return titled(results, table.reset_index()).to_dict("records")
 
 
 def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -50,12 +51,12 @@ def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     )
 
 
-def common_areas(results: Results) -> Records:
+def common_areas(results: Results) -> TableRows:
     """The areas that most scenes have. Those with a tag are given together, under it."""
     areas = results.areas[(results.areas["tags"] == "") | results.areas["combined"]]
     names = areas["area"].value_counts().index[:_MOST_AREAS]
-    means = area_means(areas[areas["area"].isin(names)], ["area", *CONDITION])
-    return means.sort_values(["area", *CONDITION]).to_dict("records")
+    means = area_means(areas[areas["area"].isin(names)], ["area", *TASK_AND_MODALITY])
+    return titled(results, means.sort_values(["area", *TASK_AND_MODALITY])).to_dict("records")
 
 
 def rank_matrices(results: Results) -> dict[str, dict[tuple[str, str], float]]:

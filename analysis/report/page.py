@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.report import cautions, comparison_rows, overview_tables, verdicts, wording
 from gazelab.analysis.report.manuscript import FOLDER
-from gazelab.analysis.report.methods_text import MethodsText
+from gazelab.analysis.report.methods_text import MethodsText, count_scoring
 from gazelab.analysis.report.scene_data import scene_data
 from gazelab.analysis.report.small_images import data_url
 from gazelab.analysis.results import Results
@@ -44,6 +44,7 @@ def write_page(
     }
     script = "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     published = {n: row.published for n, row in protocol.comparisons.items() if row.published}
+    exclusions = wording.titled(results, results.exclusions.head(_MOST_EXCLUSIONS))
     page = environment.get_template("report.html").generate(
         results=results,
         protocol=protocol,
@@ -54,13 +55,8 @@ def write_page(
         overview_tables=overview_tables,
         comparison_rows=comparison_rows,
         published=published,
-        sides=[
-            {"name": name} | row.model_dump(include={"a", "b"})
-            for name, row in protocol.comparisons.items()
-        ],
-        exclusions=results.exclusions.head(_MOST_EXCLUSIONS)
-        .fillna({"trial": 0})
-        .to_dict("records"),
+        count_scoring=count_scoring(results),
+        exclusions=exclusions.fillna({"trial": 0}).to_dict("records"),
         files=sorted(path.name for path in folder.iterdir()),
         scenes=scene_data(results, progress),
         style=(_WEB / "report.css").read_text(encoding="utf-8"),

@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.dataset.trials import TRIAL_ID
+from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
-from gazelab.analysis.report.overview_tables import CONDITION, Records, area_means
+from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows, area_means
 from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
+from gazelab.analysis.report.wording import has_modalities, titled
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
@@ -39,13 +42,15 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     cache = Cache(study.results_folder / CACHE_FOLDER / "report")
     steps = results.transitions.groupby(["scene", "from_area", "to_area"])["count"]
     often = steps.sum().reset_index().sort_values("count", ascending=False, kind="stable")
+    areas = area_means(results.areas, ["scene", "area", *TASK_AND_MODALITY])
+    several = has_modalities(results)
     parts = {
         "trials": _by_scene(_trials(results)),
-        "maps": _by_scene(results.maps),
+        "maps": _by_scene(titled(results, results.maps)),
         "scores": _by_scene(
             results.comparisons[["scene", "comparison", "maps", *AGREEMENT_METRICS]]
         ),
-        "areas": _by_scene(area_means(results.areas, ["scene", "area", *CONDITION])),
+        "areas": _by_scene(titled(results, areas)),
         "transitions": _by_scene(often.groupby("scene").head(_MOST_TRANSITIONS)),
     }
 
@@ -60,6 +65,10 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
         scene = study.scenes[name]
         own = {key: by_scene.get(name, []) for key, by_scene in parts.items()}
         shown = {row["modality"] for row in own["trials"] + own["maps"]}
+        places = {row["file"]: place for place, row in enumerate(own["maps"])}
+        for row in own["scores"]:
+            sides = study.protocol.comparisons[row["comparison"]]
+            row["pair"] = [places.get(MapId(name, side).stem) for side in (sides.a, sides.b)]
         for row in own["maps"]:
             heat, mask = read_preview(results, row.pop("file"), size_px)
             row |= {"heat": data_url("jpeg", jpeg(heat, 90))}
@@ -70,7 +79,12 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
             "name": name,
             "size": [scene.width_px, scene.height_px],
             "images": [
-                {"modality": key, "simulated": image.simulated, "url": picture(name, key)}
+                {
+                    "modality": key,
+                    "title": key * several,
+                    "simulated": image.simulated,
+                    "url": picture(name, key),
+                }
                 for key, image in scene.images.items()
                 if key in shown
             ],
@@ -83,9 +97,9 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     return scenes
 
 
-def _by_scene(table: pd.DataFrame) -> dict[str, Records]:
+def _by_scene(table: pd.DataFrame) -> dict[str, TableRows]:
     """Rows as JSON holds them, with null for what is missing."""
-    found: dict[str, Records] = {}
+    found: dict[str, TableRows] = {}
     for row in json.loads(table.to_json(orient="records", double_precision=6)):
         found.setdefault(row.pop("scene"), []).append(row)
     return found
@@ -93,11 +107,10 @@ def _by_scene(table: pd.DataFrame) -> dict[str, Records]:
 
 def _trials(results: Results) -> pd.DataFrame:
     """With `path`: x_px, y_px, onset_ms, duration_ms, and whether it counts, for each fixation."""
-    key, fixations = ["participant", "trial"], results.fixations
+    fixations = results.fixations
     columns = fixations[["x_px", "y_px", "onset_s", "duration_s", "used"]].to_numpy(float)
     numbers = np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
-    rows: dict[Any, Any] = fixations.groupby(key).indices
-    facts = "scene", *CONDITION, "trial_duration_s", "loss_percent", "reason"
-    trials = results.trials[[*key, *facts]]
-    paths = [numbers[rows.get(which, [])] for which in trials[key].itertuples(index=False)]
-    return trials.assign(path=pd.Series([path.tolist() for path in paths], trials.index, object))
+    paths = [numbers[rows].tolist() for rows in results.dataset.rows_by_trial(fixations)]
+    facts = [*TRIAL_ID, "scene", *TASK_AND_MODALITY, "trial_duration_s", "loss_percent", "reason"]
+    trials = titled(results, results.trials[facts])
+    return trials.assign(path=pd.Series(paths, trials.index, object))

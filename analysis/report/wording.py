@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, PREDICTION
 from gazelab.analysis.results import Results
+from gazelab.protocols.schema.conditions import Condition
 
 ScoredOn = Literal["binary", "continuous", "fixations"]
 """What a table of comparisons scores: binary maps, continuous maps or fixations."""
@@ -54,6 +55,22 @@ def stamp(results: Results) -> str:
     images = "Simulated images" if simulated.all() else "Some simulated images"
     parts = gaze.get(results.gaze), images if simulated.any() else None
     return " ".join(f"{part}." for part in parts if part)
+
+
+def has_modalities(results: Results) -> bool:
+    """Whether there is more than one. Otherwise the report does not speak of them."""
+    return len({*results.trials["modality"].unique(), *results.maps.get("modality", ())}) > 1
+
+
+def titled(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    """With `title`: each row's condition in words, or else its model, or else its task."""
+    if "condition" in table:
+        labels = table["condition"].fillna(table.get("source", ""))
+    else:
+        labels = table["task"].map(lambda task: Condition(task=task).label, na_action="ignore")
+    if has_modalities(results):
+        labels = labels.astype(object) + ", " + table["modality"].astype(object)
+    return table.assign(title=labels)
 
 
 def number(value: Any, digits: int = 3) -> str:

@@ -84,7 +84,7 @@ def test_every_link_leads_somewhere_and_the_label_stays_in_view(tab, full):
         tab.press(f'nav a[href="{target}"]', ENTER)
         assert tab.each(".banner", "e.getBoundingClientRect().top") == [0]
         assert 0 < tab.each(target, "e.getBoundingClientRect().top")[0] < 768
-    tab.until(lambda: tab.each("nav [aria-current]") == ["MethodsText"])
+    tab.until(lambda: tab.each("nav [aria-current]") == ["Methods"])
 
 
 def test_tab_reaches_every_control_and_each_has_a_name(tab, full):
@@ -117,7 +117,7 @@ def test_all_scene_pickers_move_together(tab, full):
 def test_the_maps_and_their_differences_are_painted_where_they_lie(tab, full):
     tab.open(full)
     first, second = (full.map("s01", "rgb", task=task) for task in (LATEX, "counting"))
-    heat = tab.pixels('#maps canvas[aria-label="rgb, counting"]')
+    heat = tab.pixels('#maps canvas[aria-label="counting, rgb"]')
     assert (heat[second > 0.97][:, :2] > 225).all()
     assert np.median(heat[second < 0.001][:, 3]) == 0
     red, _, blue, opacity = np.moveaxis(tab.pixels("#differences canvas"), -1, 0)
@@ -199,8 +199,8 @@ def test_areas_are_drawn_and_tables_sort(tab, full):
     own = full.areas[full.areas["scene"] == "s03"].groupby(["area", "task", "modality"])
     dwell = sorted(own["dwell_percent"].mean())
     for expected in (dwell, dwell[::-1]):
-        tab.press("#scene-areas th:nth-child(5) button", ENTER)
-        shown = tab.each("#scene-areas td:nth-child(5)", "Number(e.textContent)")
+        tab.press("#scene-areas th:nth-child(4) button", ENTER)
+        shown = tab.each("#scene-areas td:nth-child(4)", "Number(e.textContent)")
         assert shown == pytest.approx(expected, abs=0.051)
     tab.press("#people button", ENTER)
     assert tab.each("#people tbody th") == ["away", "blinker", *(f"p{n}" for n in range(12))]
@@ -251,3 +251,5 @@ def test_an_unusual_study_on_a_phone(tab, odd):
 def test_osie_on_a_phone(tab, osie):
     use_on_a_phone(tab, osie)
     assert not tab.each(".banner, .stamp")
+    said = " ".join([tab["main"].text, *tab.each("img, canvas", "e.alt ?? e.ariaLabel")]).lower()
+    assert not [word for word in ("modalit", "rgb", "vehicle", "paper") if word in said]

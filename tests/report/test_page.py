@@ -19,6 +19,11 @@ from gazelab.analysis.report.comparison_rows import ComparisonRow, MetricScore
 from gazelab.analysis.report.methods_text import methods_of
 from gazelab.protocols.schema.comparisons import Published
 from gazelab.protocols.yaml.edit import editing
+from gazelab.session.events import event_line
+from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.scenes import write_scenes
+from gazelab.study import Study
+from tests.analysis.designs import add_viewers, two_scenes
 from tests.report.designs import FORMULA, LATEX, MARKUP, SERIAL, Page, free_viewing
 
 
@@ -80,7 +85,7 @@ def test_the_confound_of_task_and_order_is_named_only_where_it_exists(full):
 
 def test_published_values_come_with_what_is_impossible_about_them(full):
     text = Page(full).text
-    for words in ("0.7628", "not a target", "SIM cannot be below IoU", "KLS is above", "inference"):
+    for words in ("0.7628", "not a target", "SIM cannot be below IoU", "KLS is above", "earlier"):
         assert words in text
 
 
@@ -195,3 +200,42 @@ def test_a_models_boxes_that_serve_as_areas_are_drawn(tmp_path):
         protocol["analysis"]["areas"] = {"model": "mine"}
     ring = [[10, 20], [40, 20], [40, 60], [10, 60]]
     assert Page(analyze(tmp_path)).scene(0)["outlines"] == [{"name": "bus 1", "rings": [ring]}]
+
+
+def test_a_study_of_plain_images_is_not_told_about_modalities(odd):
+    page = Page(odd[1])
+    assert not re.search("modalit|rgb|vehicle(?!s)|paper", page.text, re.IGNORECASE)
+    assert {trial["title"] for trial in page.scene(0)["trials"]} == {"free_viewing"}
+
+
+def test_counts_and_maps_are_named_by_the_studys_own_tags_and_conditions(tmp_path):
+    study = two_scenes(tmp_path, statistics={"resamples": 19})
+    perch = Box(left_px=5, top_px=5, width_px=20, height_px=20)
+    birds = {"s01": [perch] * 2, "s02": [perch] * 5}
+    scenes = {name: study.scenes[name].with_boxes("birds", each) for name, each in birds.items()}
+    write_scenes(study.stimuli_folder, scenes)
+    with editing(study.protocol_file) as protocol:
+        protocol["tasks"]["counting"]["counts"] = "birds"
+        protocol["comparisons"] = {
+            "Glasses": {"a": {"answer_glasses": "yes"}, "b": {"answer_glasses": "no"}},
+            "Tasks": {"a": {"task": "counting"}, "b": {"task": "free_viewing"}},
+        }
+    study = Study.open(tmp_path)
+    for n, glasses in enumerate(("yes", "no")):
+        add_viewers(study, 1, seed=n, prefix=glasses, answers={"glasses": glasses})
+    with (study.sessions_folder / "no1" / "events.jsonl").open("a") as events:
+        events.write(event_line(1, 10**8, "response", trial=2, count=4))
+    results = analyze(study)
+    answered = results.trials.dropna(subset="response")
+    assert answered[["true_count", "count_error"]].to_numpy().tolist() == [[5, -1]]
+    page = Page(results)
+    assert "“counting” were scored against the number of areas with the tag “birds”" in page.text
+    scene = page.scene(0)
+    pairs = {
+        row["comparison"]: [scene["maps"][place]["title"] for place in row["pair"]]
+        for row in scene["scores"]
+    }
+    assert pairs == {
+        "Glasses": ["answer_glasses = yes", "answer_glasses = no"],
+        "Tasks": ["counting", "free_viewing"],
+    }

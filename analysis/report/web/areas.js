@@ -24,10 +24,10 @@ function showAreas(scene) {
   byId("outlines").replaceChildren(stack(scene, scene.images[0].modality, layer));
 
   const areas = [...scene.areas]
-    .sort((a, b) => `${a.area} ${a.task} ${a.modality}`.localeCompare(`${b.area} ${b.task} ${b.modality}`, "en", { numeric: true }))
+    .sort((a, b) => `${a.area} ${a.title}`.localeCompare(`${b.area} ${b.title}`, "en", { numeric: true }))
     .map((row) =>
       tableRow(
-        [row.area, row.task, row.modality],
+        [row.area, row.title],
         [[row.trials, 0], [row.dwell_percent, 1], [row.area_percent, 1],
          [row.looked_percent, 0], [row.started_inside_percent, 0], [row.first_fixation_s, 2], [row.visits, 1]],
       ),

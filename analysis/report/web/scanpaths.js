@@ -3,7 +3,7 @@
 const VIEWER_COLOURS = ["#f0e442", "#56b4e9", "#e69f00", "#2fd0a0", "#e9a3c9", "#ff7a2e", "#ffffff"];
 const [conditionMenu, viewerMenu, playButton, timeSlider] = ["condition", "viewer", "play", "time"].map(byId);
 const replay = { scene: null, trials: [], fixations: [], frame: 0 };
-const conditionOf = (trial) => `${trial.task}, ${trial.modality}`;
+const conditionOf = (trial) => trial.title;
 
 /** Replace a menu's options, each [value, label], keeping the choice where it still exists. */
 function offer(menu, options) {
@@ -26,7 +26,7 @@ function showViewers() {
   const people = replay.trials.map((trial, place) => {
     const again = replay.trials.findIndex((each) => each.participant === trial.participant) < place;
     const label = `${trial.participant}, trial ${trial.trial}${trial.reason ? " (excluded)" : ""}`;
-    return [again ? `${trial.participant}/${trial.trial}` : trial.participant, label];
+    return [again ? `${trial.participant}/${trial.trial}/${trial.presentation}` : trial.participant, label];
   });
   const several = replay.trials.filter((trial) => !trial.reason).length > 1;
   offer(viewerMenu, several ? [...people, ["*", "All included viewers"]] : people);
@@ -123,10 +123,10 @@ timeSlider.addEventListener("input", () => {
 
 for (const button of all("[data-trial]")) {
   button.addEventListener("click", () => {
-    const { scene, participant, trial } = button.dataset;
+    const { scene, participant, trial, presentation } = button.dataset;
     showScene([...pickers[0].options].findIndex((option) => option.textContent === scene));
     const wanted = replay.scene.trials.find(
-      (each) => each.participant === participant && each.trial === Number(trial),
+      (each) => each.participant === participant && each.trial === Number(trial) && each.presentation === Number(presentation),
     );
     conditionMenu.value = conditionOf(wanted);
     showViewers();

@@ -54,7 +54,7 @@ function paintDifference(canvas, binary, a, b) {
 
 const tile = (picture, title, ...lines) =>
   html("figure", {}, picture, html("figcaption", {}, html("b", {}, title), lines.map((line) => html("div", {}, line))));
-const mapTitle = (map) => `${map.modality}, ${map.task ?? map.source}`;
+const mapTitle = (map) => map.title;
 let browsed;
 
 async function showMaps(scene) {
@@ -68,32 +68,29 @@ async function showMaps(scene) {
     const canvas = html("canvas", { role: "img", "aria-label": maps.map(mapTitle).join(" against ") });
     const ready = Promise.all(maps.map((map) => decoded.get(map)));
     work.push(ready.then((found) => canvas.isConnected && painter(canvas, binary, ...found)));
-    return stack(scene, maps[0].modality, canvas, maps.some((map) => map.task));
+    return stack(scene, maps[0].modality, canvas, maps.some((map) => map.condition));
   }
 
-  const rows = scene.images.map(({ modality }) => {
+  const rows = scene.images.map(({ modality, title }) => {
     const tiles = scene.maps
       .filter((map) => map.modality === modality)
       .map((map) => {
         const people = `${counted(map.viewers, "viewer")}, ${counted(map.map_fixations, "fixation")}`;
-        return tile(layer(paintMap, map), mapTitle(map), map.task ? people : map.map_reason || "model");
+        return tile(layer(paintMap, map), mapTitle(map), map.condition ? people : map.map_reason || "model");
       });
-    return html("div", { class: "tiles" }, tile(stack(scene, modality), modality, "stimulus"), tiles);
+    return html("div", { class: "tiles" }, tile(stack(scene, modality), title || scene.name, "stimulus"), tiles);
   });
 
-  const differences = study.comparisons.flatMap(({ name, a, b }) => {
-    const pair = [a, b].map((side) =>
-      scene.maps.find((map) => Object.keys(side).every((key) => map[key] === side[key])),
-    );
-    const scores = scene.scores.find((row) => row.comparison === name && row.maps === kind);
-    if (!scores || pair.some((map) => !map || map.map_reason)) return [];
+  const differences = scene.scores.flatMap((scores) => {
+    const pair = scores.pair.map((place) => scene.maps[place]);
+    if (scores.maps !== kind || pair.some((map) => !map || map.map_reason)) return [];
     const sides = pair.map((map, place) =>
       html("span", {}, html("span", { class: `swatch ${place ? "second" : "first"}` }), " ", mapTitle(map)),
     );
     const values = ["SSIM", "CC", "IoU", "SIM", "KLS"]
       .map((title) => `${title}\u00a0${number(scores[title.toLowerCase()], 2)}`)
       .join(" · ");
-    return tile(layer(paintDifference, ...pair), name, ...sides, values);
+    return tile(layer(paintDifference, ...pair), scores.comparison, ...sides, values);
   });
 
   byId("maps").replaceChildren(...rows);

@@ -29,7 +29,7 @@ function stack(scene, modality, layer, showsGaze) {
   return html(
     "div",
     { class: "stack", style: `--aspect:${scene.size[0] / scene.size[1]}` },
-    html("img", { src: image.url, alt: `Scene ${scene.name}, ${modality}` }),
+    html("img", { src: image.url, alt: [`Scene ${scene.name}`, image.title].filter(Boolean).join(", ") }),
     layer ?? [],
     stamps.length ? html("span", { class: "stamp" }, stamps.join(", ")) : [],
   );
