@@ -1,7 +1,7 @@
 """The whole analysis of a study, step by step."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,14 +20,12 @@ from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
 
-Models = Mapping[str, Callable[..., Any]]
-
 
 def analyze(
     study: Study | str | os.PathLike[str],
     *,
     gaze: Source | None = None,
-    models: Models | None = None,
+    models: Mapping[str, Callable[..., Any]] | None = None,
     quick: bool = False,
     sensitivity: bool = False,
     progress: Progress = silent,
@@ -44,16 +42,21 @@ def analyze(
     with changing(study.folder) as change:
         folder = change.draft(study.results_folder)
         cache = Cache(study.results_folder / CACHE_FOLDER / "analysis")
+
+        # From samples to trials and fixations, and who is excluded.
         dataset = prepare_dataset(study, gaze=gaze, cache=cache, progress=progress)
 
+        # Dwell on the areas of interest.
         scenes = measured_scenes(study, dataset.trials["scene"].unique(), models, progress)
         tables = area_tables(dataset, scenes)
 
+        # Heatmaps and models, their metrics, and the statistics on those.
         comparer = Comparer(dataset, models, cache, progress)
         tables |= comparer.quick_tables() if quick else comparer.full_tables(folder)
         if sensitivity:
             tables["sensitivity"] = sensitivity_table(comparer)
 
+        # The files, which replace the last results all at once.
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
         results = Results(dataset, folder, dataset.notes, provenance_of(dataset), scenes, **stamped)
         write_tables(results)
@@ -66,7 +69,7 @@ def analyze(
     return replace(results, folder=study.results_folder, notes=(*results.notes, *change.notes))
 
 
-def _check_callables(study: Study, models: Models) -> None:
+def _check_callables(study: Study, models: Iterable[str]) -> None:
     wanted = [name for name, model in study.protocol.models.items() if model.kind == "callable"]
     for name in models:
         if name not in wanted:

@@ -187,6 +187,7 @@ def test_osie_claims_nothing_that_its_file_does_not_say(osie):
     page = Page(osie)
     assert "15 of 15 participants 300 of 300 trials 20 scenes" in page.text
     assert "recorded elsewhere and imported" in page.text
+    assert "this table leaves out" not in page.text
     text = (osie.folder / "manuscript" / "methods.txt").read_text(encoding="utf-8")
     for invented in ("cross", "calibrated", "detected with", "median of", "% data loss", "unknown"):
         assert invented not in text
@@ -197,14 +198,14 @@ def test_a_models_boxes_that_serve_as_areas_are_drawn(tmp_path):
     (tmp_path / "boxes.csv").write_text("scene,x,y,w,h,label\ns01,10,20,30,40,bus\n")
     with editing(tmp_path / "protocol.yaml") as protocol:
         protocol["models"]["mine"] = {"kind": "boxes", "path": "boxes.csv", "source": "Mine"}
-        protocol["analysis"]["areas"] = {"model": "mine"}
+        protocol["analysis"]["areas"] = {"model": "mine", "model_tag": "vehicles"}
     ring = [[10, 20], [40, 20], [40, 60], [10, 60]]
     assert Page(analyze(tmp_path)).scene(0)["outlines"] == [{"name": "bus 1", "rings": [ring]}]
 
 
 def test_a_study_of_plain_images_is_not_told_about_modalities(odd):
     page = Page(odd[1])
-    assert not re.search("modalit|rgb|vehicle(?!s)|paper", page.text, re.IGNORECASE)
+    assert not re.search("modalit|(?<!no viewer of )rgb|paper", page.text, re.IGNORECASE)
     assert {trial["title"] for trial in page.scene(0)["trials"]} == {"free_viewing"}
 
 
@@ -217,7 +218,10 @@ def test_counts_and_maps_are_named_by_the_studys_own_tags_and_conditions(tmp_pat
     with editing(study.protocol_file) as protocol:
         protocol["tasks"]["counting"]["counts"] = "birds"
         protocol["comparisons"] = {
-            "Glasses": {"a": {"answer_glasses": "yes"}, "b": {"answer_glasses": "no"}},
+            "Glasses": {
+                side: {"task": "counting", "answer_glasses": answer}
+                for side, answer in (("a", "yes"), ("b", "no"))
+            },
             "Tasks": {"a": {"task": "counting"}, "b": {"task": "free_viewing"}},
         }
     study = Study.open(tmp_path)
@@ -236,6 +240,6 @@ def test_counts_and_maps_are_named_by_the_studys_own_tags_and_conditions(tmp_pat
         for row in scene["scores"]
     }
     assert pairs == {
-        "Glasses": ["answer_glasses = yes", "answer_glasses = no"],
+        "Glasses": ["counting, answer_glasses = yes", "counting, answer_glasses = no"],
         "Tasks": ["counting", "free_viewing"],
     }

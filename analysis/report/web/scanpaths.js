@@ -3,7 +3,6 @@
 const VIEWER_COLOURS = ["#f0e442", "#56b4e9", "#e69f00", "#2fd0a0", "#e9a3c9", "#ff7a2e", "#ffffff"];
 const [conditionMenu, viewerMenu, playButton, timeSlider] = ["condition", "viewer", "play", "time"].map(byId);
 const replay = { scene: null, trials: [], fixations: [], frame: 0 };
-const conditionOf = (trial) => trial.title;
 
 /** Replace a menu's options, each [value, label], keeping the choice where it still exists. */
 function offer(menu, options) {
@@ -15,14 +14,14 @@ function offer(menu, options) {
 function showConditions(scene) {
   replay.scene = scene;
   const names = scene.images.flatMap(({ modality }) =>
-    [...new Set(scene.trials.filter((trial) => trial.modality === modality).map(conditionOf))].sort(),
+    [...new Set(scene.trials.filter((trial) => trial.modality === modality).map((trial) => trial.title))].sort(),
   );
   offer(conditionMenu, names.map((name) => [name, name]));
   showViewers();
 }
 
 function showViewers() {
-  replay.trials = replay.scene.trials.filter((trial) => conditionOf(trial) === conditionMenu.value);
+  replay.trials = replay.scene.trials.filter((trial) => trial.title === conditionMenu.value);
   const people = replay.trials.map((trial, place) => {
     const again = replay.trials.findIndex((each) => each.participant === trial.participant) < place;
     const label = `${trial.participant}, trial ${trial.trial}${trial.reason ? " (excluded)" : ""}`;
@@ -128,7 +127,7 @@ for (const button of all("[data-trial]")) {
     const wanted = replay.scene.trials.find(
       (each) => each.participant === participant && each.trial === Number(trial) && each.presentation === Number(presentation),
     );
-    conditionMenu.value = conditionOf(wanted);
+    conditionMenu.value = wanted.title;
     showViewers();
     viewerMenu.selectedIndex = replay.trials.indexOf(wanted);
     showPaths();

@@ -54,7 +54,6 @@ function paintDifference(canvas, binary, a, b) {
 
 const tile = (picture, title, ...lines) =>
   html("figure", {}, picture, html("figcaption", {}, html("b", {}, title), lines.map((line) => html("div", {}, line))));
-const mapTitle = (map) => map.title;
 let browsed;
 
 async function showMaps(scene) {
@@ -65,7 +64,7 @@ async function showMaps(scene) {
   const work = [];
 
   function layer(painter, ...maps) {
-    const canvas = html("canvas", { role: "img", "aria-label": maps.map(mapTitle).join(" against ") });
+    const canvas = html("canvas", { role: "img", "aria-label": maps.map((map) => map.title).join(" against ") });
     const ready = Promise.all(maps.map((map) => decoded.get(map)));
     work.push(ready.then((found) => canvas.isConnected && painter(canvas, binary, ...found)));
     return stack(scene, maps[0].modality, canvas, maps.some((map) => map.condition));
@@ -76,7 +75,7 @@ async function showMaps(scene) {
       .filter((map) => map.modality === modality)
       .map((map) => {
         const people = `${counted(map.viewers, "viewer")}, ${counted(map.map_fixations, "fixation")}`;
-        return tile(layer(paintMap, map), mapTitle(map), map.condition ? people : map.map_reason || "model");
+        return tile(layer(paintMap, map), map.title, map.condition ? people : map.map_reason || "model");
       });
     return html("div", { class: "tiles" }, tile(stack(scene, modality), title || scene.name, "stimulus"), tiles);
   });
@@ -85,7 +84,7 @@ async function showMaps(scene) {
     const pair = scores.pair.map((place) => scene.maps[place]);
     if (scores.maps !== kind || pair.some((map) => !map || map.map_reason)) return [];
     const sides = pair.map((map, place) =>
-      html("span", {}, html("span", { class: `swatch ${place ? "second" : "first"}` }), " ", mapTitle(map)),
+      html("span", {}, html("span", { class: `swatch ${place ? "second" : "first"}` }), " ", map.title),
     );
     const values = ["SSIM", "CC", "IoU", "SIM", "KLS"]
       .map((title) => `${title}\u00a0${number(scores[title.toLowerCase()], 2)}`)
