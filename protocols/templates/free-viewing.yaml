@@ -26,7 +26,6 @@ tasks:
 # Scenes are listed in stimuli/scenes.yaml; `gazelab stimuli` replaces them with your own.
 subsets:
   pictures:
-    modality: rgb
     scenes: [s01, s02, s03, s04, s05, s06, s07, s08, s09, s10,
              s11, s12, s13, s14, s15, s16, s17, s18, s19, s20]
 
@@ -47,8 +46,8 @@ models:
 # The rows of the table.
 comparisons:
   Viewers vs Itti-Koch:
-    a: {task: free_viewing, modality: rgb}
-    b: {model: itti_koch, modality: rgb}
+    a: {task: free_viewing}
+    b: {model: itti_koch}
   Viewers vs centre bias:
-    a: {task: free_viewing, modality: rgb}
-    b: {model: centre_bias, modality: rgb}
+    a: {task: free_viewing}
+    b: {model: centre_bias}
