@@ -85,7 +85,7 @@ def _row(
     draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
     for n, (label, pixels) in enumerate(panels.items()):
         last, left = n == len(panels) - 1, n * (_WIDTH + _GAP)
-        panel = Image.fromarray(_marked(pixels, regions, scale) if last else pixels)
+        panel = Image.fromarray(_marked(pixels, scene, regions, scale) if last else pixels)
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, size[0] - 1, size[1] - 1), outline="grey")
         if last and problems:
@@ -105,15 +105,16 @@ def _overlay(under: Pixels, over: Pixels) -> Pixels:
     return np.asarray(grey * (1 - alpha) + over * alpha, np.uint8)
 
 
-def _marked(pixels: Pixels, regions: Sequence[Region], scale: float) -> Pixels:
-    """With every outline. Areas with no tag are tinted too, to show which side is inside."""
+def _marked(pixels: Pixels, scene: Scene, regions: Sequence[Region], scale: float) -> Pixels:
+    """With every outline. All but tagged boxes are tinted too, to show which side is inside."""
     marked = pixels.copy()
-    for region in regions:
+    for region in (each for each in regions if not each.combined):
+        colour = _TAGGED if region.tags else _UNTAGGED
         # OpenCV counts from the first pixel's centre, in 32-bit sixteenths of a pixel.
         placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in region.rings)
         rings = [np.round(16 * ring).astype(np.int32) for ring in placed]
-        if not region.tags:
-            filled = cv2.fillPoly(marked.copy(), rings, _UNTAGGED, shift=4)
+        if not (region.tags and scene.areas[region.name].rectangle):
+            filled = cv2.fillPoly(marked.copy(), rings, colour, shift=4)
             cv2.addWeighted(filled, _TINT, marked, 1 - _TINT, 0, marked)
-        cv2.polylines(marked, rings, True, _TAGGED if region.tags else _UNTAGGED, 2, shift=4)
+        cv2.polylines(marked, rings, True, colour, 2, shift=4)
     return marked

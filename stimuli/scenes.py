@@ -61,6 +61,8 @@ class Scene(Value):
 
     def without_tags(self, tags: Collection[str]) -> "Scene":
         """As if nobody had marked these. An area that has another tag too stays for that one."""
+        if not tags:
+            return self
         areas = {}
         for name, area in self.areas.items():
             if (kept := tuple(tag for tag in area.tags if tag not in tags)) == area.tags:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 from frozendict import frozendict
@@ -44,6 +45,7 @@ def _once(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+@lru_cache(maxsize=1024)  # A long scene list repeats a few keys thousands of times.
 def spelling(key: str) -> str:
     """A setting's name as the models spell it."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")

@@ -130,13 +130,14 @@ class Document:
 
     def _mapping(self, events: Iterator[Any], place: tuple[str, ...]) -> dict[str, Any]:
         merged: dict[str, Any] = {}
+        spelled = tuple(map(spelling, place))
         own: dict[str, Any] = {}
         while not isinstance(event := next(events), yaml.MappingEndEvent):
             line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
                 raise GazelabError(f"{self.path}, line {line}: a key must be a single name.")
             here = (*place, event.value)
-            self._lines[tuple(map(spelling, here))] = line
+            self._lines[(*spelled, spelling(event.value))] = line
             value = self._build(next(events), events, here)
             if event.value == "<<" and isinstance(value, dict):
                 merged |= value

@@ -6,6 +6,7 @@ positions count from the first pixel's centre.
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -62,7 +63,7 @@ class AreaShape(Value):
         kind = next(kind for kind in _OUTLINES if getattr(self, kind) is not None)
         typed = getattr(self, kind)
         outline = _OUTLINES[kind](inside(folder, typed) if self.mask is not None else typed, shape)
-        if self.mask is None and np.max(outline.rings) <= 1:
+        if self.mask is None and max(chain(*outline.rings[0])) <= 1:
             raise GazelabError(
                 "it lies within the image's first pixel. Give pixels, not shares of the image."
             )
@@ -71,7 +72,7 @@ class AreaShape(Value):
 
 def _near(ring: Ring) -> Ring:
     """Farther out, the 32-bit numbers of OpenCV no longer tell pixels apart."""
-    if (far_px := np.abs(ring).max()) > 1e6:
+    if (far_px := max(map(abs, chain(*ring)))) > 1e6:
         raise GazelabError(f"it has a corner {far_px:g} pixels away. Correct that number.")
     return ring
 
