@@ -80,7 +80,7 @@ def pair_scenes(
         shape, partner = image_shape(path), partners[fold(name)]
         made = {"events": partner.name}
         if partner.suffix.lower() in event_files.SUFFIXES:
-            recording = event_files.Recording.open(partner, sensor_shape)
+            recording = event_files.EventFile.open(partner, sensor_shape)
             found = recording.sensor_shape
             (clip,) = recording.clips([recording.duration_us], style)
             clip = replace(clip, grid_px=stretch_grid(found, shape))
