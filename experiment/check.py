@@ -30,6 +30,7 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
+from gazelab.study.counts import unmarked_notes
 from gazelab.study.edits import edits_since
 from gazelab.study.groups import counts_for
 
@@ -48,7 +49,7 @@ class Finding:
     """One line of the check. What is `absent` could not be checked on this computer."""
 
     subject: str
-    outcome: Literal["ok", "failed", "absent"]
+    outcome: Literal["ok", "note", "failed", "absent"]
     detail: str
 
 
@@ -68,6 +69,7 @@ def check_files(study: Study) -> Iterator[Finding]:
     yield Finding("Protocol", "ok", f"{protocol.title}: up to {minutes} min of trials a session")
     problems = "\n".join(image_problems(study, images))
     yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
+    yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     try:
         problems = "\n".join(unlike_earlier(study))
     except GazelabError as error:

@@ -63,7 +63,7 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
 
 
 def _echo_finding(finding: Finding) -> str:
-    colour = {"ok": "green", "failed": "red", "absent": "yellow"}[finding.outcome]
+    colour = {"ok": "green", "failed": "red"}.get(finding.outcome, "yellow")
     detail = finding.detail.replace("\n", "\n" + " " * 22)
     click.echo(f"{click.style(finding.outcome.ljust(6), colour)}  {finding.subject:<14}{detail}")
     return finding.outcome

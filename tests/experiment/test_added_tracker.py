@@ -5,10 +5,14 @@ import sys
 
 import numpy as np
 
+from gazelab.experiment import trackers
+from gazelab.experiment.check import check_tracker
+from gazelab.experiment.trackers.registry import TRACKERS, TrackerEntry
 from gazelab.session.gaze import read_gaze
 from tests.experiment.desk import NO_QUESTIONS, ROOT
 from tests.experiment.rigs import events, few_points, short_study
 
+ADDED = ROOT / "tests" / "experiment" / "added"
 WITH_STEADY = """
 import sys
 from contextlib import nullcontext
@@ -48,10 +52,16 @@ def test_an_added_tracker_records_a_session(tmp_path):
     np.testing.assert_array_equal(np.unique(gaze_px, axis=0), [(960, 540)])
 
 
-def test_an_added_tracker_is_offered_and_checked(study):
-    assert "[tobii|simulated|mouse|steady]" in python(WITH_STEADY, "calibrate", "--help")
-    output = python(WITH_STEADY, "check", study.folder, "--lab", "--tracker", "steady")
-    assert "ok Tracker Steady 1, SDK 1.2" in " ".join(output.split())
+def test_an_added_tracker_is_offered():
+    assert "[tobii|simulated|mouse|steady]" in python(WITH_STEADY, "check", "--help")
+
+
+def test_an_added_tracker_is_checked(study, monkeypatch):
+    monkeypatch.setattr(trackers, "__path__", [*trackers.__path__, str(ADDED)])
+    monkeypatch.setitem(TRACKERS, "steady", TrackerEntry("human", "trackers.steady:SteadyTracker"))
+    findings = {each.subject: each for each in check_tracker(study, "steady", listen_s=0.5)}
+    assert findings["Tracker"].detail == "Steady 1, SDK 1.2"
+    assert "Hz measured, 60 Hz expected" in findings["Samples"].detail
 
 
 def test_offering_the_trackers_imports_none_of_them():

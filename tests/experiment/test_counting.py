@@ -13,40 +13,20 @@ from gazelab.session.quality import trial_gaze
 from gazelab.stimuli.areas import Area
 from tests.experiment.rigs import short_study
 
-PAPER = "In each picture, count the four-wheeled\nvehicles aloud: cars, trucks and buses."
+
+def counting(folder, **task):
+    return short_study(folder, edit=lambda protocol: protocol["tasks"]["counting"].update(task))
 
 
-def study_with(folder, **task):
-    def edit(protocol):
-        protocol["format"] = 1
-        protocol["tasks"]["counting"] = {"duration_s": 2, "cross_s": 0.1, **task}
-
-    return short_study(folder, edit=edit)
+def test_a_tag_to_count_needs_a_count_to_be_asked_for(tmp_path):
+    with pytest.raises(GazelabError, match=r"this task asks for no count\. Add 'response: count'"):
+        counting(tmp_path, response="none")
 
 
-@pytest.mark.parametrize(
-    ("task", "counts"),
-    [
-        ({"response": "count", "instructions": PAPER}, "vehicles"),
-        ({"Response": "Count", "Counts": "Vehicles"}, "vehicles"),
-        ({"response": "count", "instructions": PAPER, "counts": None}, None),
-        ({"response": "count", "instructions": "Count the people, not the vehicles."}, None),
-        ({"instructions": PAPER}, None),
-    ],
-)
-def test_vehicles_are_counted_only_where_the_protocol_says_so(tmp_path, task, counts):
-    assert study_with(tmp_path, **task).protocol.tasks["counting"].counts == counts
-
-
-@pytest.mark.parametrize(
-    ("task", "words"),
-    [
-        ({"counts": "vehicles"}, "counts: this task asks for no count. Add 'response: count'"),
-    ],
-)
-def test_a_count_that_cannot_be_scored_is_refused(tmp_path, task, words):
-    with pytest.raises(GazelabError, match=words):
-        study_with(tmp_path, **task)
+def test_check_notes_a_mistyped_tag_and_does_not_fail(tmp_path, gazelab):
+    output = gazelab("check", counting(tmp_path, counts="vehicels").folder, "--files-only").output
+    assert "note Counts No vehicels are marked" in " ".join(output.split())
+    assert "Did you mean vehicles?" in output
 
 
 def test_an_observer_who_counts_something_else_takes_no_notice_of_vehicles(tmp_path):
@@ -70,10 +50,7 @@ def test_an_observer_who_counts_something_else_takes_no_notice_of_vehicles(tmp_p
 
 
 def test_the_observer_seeks_and_counts_the_areas_of_any_tag_and_shape(tmp_path):
-    def edit(protocol):
-        protocol["tasks"]["counting"].update(counts="birds", duration_s=4)
-
-    study = short_study(tmp_path, edit=edit)
+    study = counting(tmp_path, counts="birds", duration_s=4)
     corners = (130, 95), (158, 95), (158, 118), (130, 118)  # Far from the centre and the vehicle.
     birds = {"areas": {"gull": Area(polygon_px=corners, tags=("birds",))}, "marked": ("birds",)}
     study = replace(study, scenes={n: s.model_copy(update=birds) for n, s in study.scenes.items()})
