@@ -1,6 +1,5 @@
 """One sitting of a session, and the folder that it is recorded into."""
 
-import os
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.experiment.steps.count import ask_count
 from gazelab.experiment.steps.running_trial import RunningTrial
+from gazelab.files import sync
 from gazelab.protocols.steps import CountStep
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session, new_session
@@ -70,8 +70,8 @@ def _shown(session: Session) -> int:
 
 def _owed_count(plan: SittingPlan, session: Session) -> CountStep | None:
     """The last trial's count, if its images ran to their end and the sitting ended before it."""
-    for trial in session.trials[-1:]:
-        planned = plan.trials[trial.number - 1]
+    from_last = plan.trials[_shown(session) - 1 :]
+    for trial, planned in zip(session.trials[-1:], from_last, strict=False):
         whole = len(trial.presentations) == len(planned.images) and not trial.interrupted
         if whole and not trial.responses and isinstance(last := planned.steps[-1], CountStep):
             return last
@@ -98,16 +98,10 @@ def _create(plan: SittingPlan, loop: FrameLoop) -> None:
         versions=_versions(loop),
     )
     with new_session(plan.folder.parent, info, study.protocol_file) as draft:
-        _write_synced(draft / GAZE_FILE, HEADER.encode())
-        if plan.protocol_bytes:
-            _write_synced(draft / PROTOCOL_FILE, plan.protocol_bytes)
-
-
-def _write_synced(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        for name, content in ((GAZE_FILE, HEADER.encode()), (PROTOCOL_FILE, plan.protocol_bytes)):
+            if content:
+                (draft / name).write_bytes(content)
+                sync(draft / name)
 
 
 @contextmanager

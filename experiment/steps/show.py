@@ -22,10 +22,9 @@ def show_image(trial: RunningTrial, step: ShowStep) -> None:
     shown, frames, interrupted, late_us = None, 1, True, []
     last_us = before_us = loop.flip_us
 
-    def begin(drift_deg: float | None) -> Presentation:
-        begun = Presentation(
-            PlacedImage(step.image, stimulus.rect), loop.flip_us, drift_deg=drift_deg
-        )
+    def begin(cross_drift_deg: float | None) -> Presentation:
+        placed = PlacedImage(step.image, stimulus.rect)
+        begun = Presentation(placed, loop.flip_us, drift_deg=cross_drift_deg)
         loop.log(**onset_event(trial.number, trial.planned.variables, begun))
         return begun
 
