@@ -57,10 +57,12 @@ def levels(maps: Floats, method: BinariseMethod, share: float) -> NDArray[Any]:
     size = maps.shape[-1]
     if method == "area":
         return falling[..., int(np.ceil(share * size - 1e-9)) - 1]
-    mass = np.cumsum(falling, -1, dtype=float)
     if method == "mass":
-        last = _reaching(mass, share * mass[..., -1:])
+        # The highest `share` of the values holds at least that share of their sum.
+        mass = np.cumsum(falling[..., : max(int(share * size), 0) + 2], -1, dtype=float)
+        last = _reaching(mass, share * maps.sum(-1, dtype=float, keepdims=True))
     else:
+        mass = np.cumsum(falling, -1, dtype=float)
         upper = np.arange(1.0, size + 1)
         between = (mass * size - mass[..., -1:] * upper) ** 2 / np.maximum(
             upper * (size - upper), 1

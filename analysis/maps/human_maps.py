@@ -101,9 +101,10 @@ def human_maps(
     found: dict[Condition, dict[str, HumanMap]] = {}
     for condition in _conditions(dataset):
         rows = np.flatnonzero(_selected(dataset, condition)[trial_row])
-        for code, own in pd.Series(rows).groupby(scene_code[trial_row[rows]]):
-            scene = scenes[code]
-            found.setdefault(condition, {})[scene] = human_map(scene, own.to_numpy())
+        codes = scene_code[trial_row[rows]]
+        for code in np.unique(codes):
+            scene = str(scenes[code])
+            found.setdefault(condition, {})[scene] = human_map(scene, rows[codes == code])
     return found
 
 

@@ -170,7 +170,10 @@ class ViewersOnLattice(LatticeMaps):
     @cached_property
     def mask_mean(self) -> Floats:  # type: ignore[override]
         """The window's share inside the mask, from the node's distance to the mask's edge."""
-        spread = np.sqrt(np.einsum("ijk,ijk->jk", self.window_spread, self.window_spread))
-        z = (self._above_level / (spread + np.float32(1e-12))).clip(-6, 6)
+        z = np.einsum("ijk,ijk->jk", self.window_spread, self.window_spread)
+        np.sqrt(z, out=z)
+        z += np.float32(1e-12)
+        np.divide(self._above_level, z, out=z).clip(-6, 6, out=z)
         # The normal distribution function, in a form that NumPy has fast code for.
-        return np.asarray(0.5 + 0.5 * np.tanh(z * (0.7979 + 0.03568 * z * z)))
+        z *= -1.5958 - 0.07136 * z * z
+        return np.asarray(1 / (1 + np.exp(z, out=z)))

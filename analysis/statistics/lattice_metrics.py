@@ -23,7 +23,7 @@ def lattice_agreement(a: LatticeMaps, b: LatticeMaps, window: SsimWindow) -> Flo
     in_a, in_b, in_both = counts
     binary = formulas.of_masks(in_a, in_b, in_both, nodes)
     sim, kls = formulas.sim_and_kls(
-        formulas.overlap_sums(*np.broadcast_arrays(a.density, b.density)), nodes
+        formulas.overlap_sums(a.density, b.density), nodes
     )
     cc = np.vecdot(a.standardised, b.standardised) / nodes
     continuous = {"cc": cc, "iou": binary["iou"], "sim": sim, "kls": kls}

@@ -83,6 +83,7 @@ class Resampler:
         resamples, seed = settings.statistics.resamples, settings.statistics.seed
         self._bootstrap = Bootstrap(groups, resamples, seed)
         self.permutations = Permutations(groups, resamples, seed)
+        self._regrouped: dict[tuple[object, ...], Floats] = {}
         window = settings.ssim_window
         self.agreement = MetricFamily(AGREEMENT, lambda a, b: lattice_agreement(a, b, window))
 
@@ -126,11 +127,15 @@ class Resampler:
             second = self.model(pair) if pair.has_model else by * ~first
             return self.scored(family, pool, by * first, second)
 
-        splits, which = np.unique(dealt, axis=0, return_inverse=True)
+        # No model takes part in dealing the viewers, so every model of theirs shares the result.
+        key = family.names, pair.scene, *pair.conditions
+        if key not in self._regrouped:
+            splits, which = np.unique(dealt, axis=0, return_inverse=True)
+            self._regrouped[key] = self.scored(family, pool, splits, ~splits)[which.ravel()]
         return {
             "observed": weighted(np.ones_like(first))[0],
             "bootstrap": weighted(weights) / BOOTSTRAP_STEP,
-            "regrouped": self.scored(family, pool, splits, ~splits)[which.ravel()],
+            "regrouped": self._regrouped[key],
         }
 
     def scored(
