@@ -9,7 +9,7 @@ import pandas as pd
 from gazelab.analysis.areas.dwell_time import MEASURES, dwell_measures
 from gazelab.analysis.areas.transitions import count_transitions
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.dataset.trials import TRIAL_KEY
+from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
 from gazelab.geometry import Floats
 from gazelab.stimuli.areas.regions import Region, scene_regions
 from gazelab.stimuli.scenes import Scene

@@ -15,14 +15,14 @@ from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
 from gazelab.analysis.dataset.samples import session_samples
 from gazelab.analysis.dataset.selection import select
-from gazelab.analysis.dataset.trials import (
+from gazelab.analysis.dataset.trial_tables import (
     TRIAL_ID,
     movement_tables,
     trial_table,
     variable_table,
 )
 from gazelab.analysis.threads import in_threads
-from gazelab.errors import GazelabError, suggest
+from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
@@ -61,18 +61,9 @@ class Dataset:
         """For each row of `trials`, what is known of its trial, its scene and its participant."""
         return variable_table(self.study, self.read_sessions, self.trials, self.participants)
 
-    def joined(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-        """A table whose rows name their trials, with these columns of `trials` or `variables`."""
-        known = self.variables.assign(**self.trials)
-        for name in columns:
-            if name not in known:
-                raise GazelabError(f"The trials have no {name!r}. {suggest(name, list(known))}")
-        added = known.loc[self.trial_index(table), list(columns)].set_axis(table.index)
-        return table.assign(**added)
-
     def trial_index(self, table: pd.DataFrame) -> NDArray[np.intp]:
-        """For each row of such a table, the row of `trials` that it belongs to."""
-        index = self._ids.get_indexer(pd.MultiIndex.from_frame(table[TRIAL_ID]))  # type: ignore[no-untyped-call]
+        """For each row of a table such as `fixations`, the row of `trials` that it belongs to."""
+        index = self._ids.get_indexer(pd.MultiIndex.from_frame(table[TRIAL_ID]))
         if (index < 0).any():
             raise _no_such_trial(*table[TRIAL_ID].iloc[index.argmin()])
         return np.asarray(index)
@@ -119,9 +110,9 @@ def prepare_dataset(
     def measure(session: Session) -> Arrays:
         if cache is None:
             return measure_session(session, method)
-        # A session that is being recorded can gain a trial between reading and hashing its events.
-        info = session.info
-        inputs = hashes[info.participant], session.trials, info.screen, info.device, info.imported
+        # A session that is being recorded can gain events between reading and hashing them.
+        info, events = session.info, len(session.events)
+        inputs = hashes[info.participant], events, info.screen, info.device, info.imported
         return cache.get(("movements", *inputs, method), lambda: measure_session(session, method))
 
     sessions = [session for session in selection.active if session.trials]

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from gazelab.analysis.dataset.trials import TRIAL_KEY
+from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.quality import SessionQuality, judge

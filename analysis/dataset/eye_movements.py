@@ -52,10 +52,11 @@ def measure_session(
         quality, moved = zip(*_from_fixations(session), strict=True)
     else:
         quality, moved = zip(*_from_samples(session, method, samples_at_once), strict=True)
-    columns = [np.concatenate([each[name] for each in moved]) for name in moved[0]]
+    columns = {name: np.concatenate([each[name] for each in moved]) for name in moved[0]}
+    fields = [(name, values.dtype) for name, values in columns.items()]
     return {
         "quality": np.array(list(quality), [(name, float) for name in _Quality._fields]),
-        "movements": np.rec.fromarrays(columns, names=list(moved[0])),
+        "movements": np.rec.fromarrays(list(columns.values()), fields),
         "movement_counts": np.array([len(each["kind"]) for each in moved]),
     }
 

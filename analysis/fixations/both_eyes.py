@@ -6,7 +6,7 @@ import numpy as np
 
 from gazelab.analysis.fixations.position_steps import running_median
 from gazelab.analysis.fixations.sample_clock import SampleClock
-from gazelab.analysis.fixations.trace import Points, Sight, as_points
+from gazelab.analysis.fixations.trace import ComplexPoints, Sight, as_points
 from gazelab.geometry import Floats, Screen
 from gazelab.session.gaze import Gaze
 
@@ -16,7 +16,7 @@ _RARE = 0.1
 """An eye tracked for less than this share of the other's time gives no offset to rely on."""
 
 
-def gaze_px(gaze: Gaze, clock: SampleClock, *, as_pro_lab: bool) -> Points:
+def gaze_px(gaze: Gaze, clock: SampleClock, *, as_pro_lab: bool) -> ComplexPoints:
     """The eyes' mean at each tick. A lost eye is rebuilt from the other, so the mean stays put.
 
     Pro Lab rebuilds it with the last offset between the eyes. That one sample is noisy, and the eye
@@ -33,8 +33,8 @@ def pupil_mm(gaze: Gaze, clock: SampleClock) -> Floats:
 
 
 def _combined(
-    eyes: Mapping[str, Points], samples: int, clock: SampleClock, *, as_pro_lab: bool
-) -> Points:
+    eyes: Mapping[str, ComplexPoints], samples: int, clock: SampleClock, *, as_pro_lab: bool
+) -> ComplexPoints:
     counts = {eye: np.count_nonzero(~np.isnan(px.real)) for eye, px in eyes.items()}
     least = 0 if as_pro_lab else _RARE * max(counts.values(), default=0)
     usable = {eye: px for eye, px in eyes.items() if counts[eye] > least}
@@ -45,7 +45,7 @@ def _combined(
     return clock.spread(np.full(samples, complex(np.nan, np.nan)) if only is None else only)
 
 
-def sight(gaze: Gaze, px: Points, clock: SampleClock, screen: Screen) -> Sight:
+def sight(gaze: Gaze, px: ComplexPoints, clock: SampleClock, screen: Screen) -> Sight:
     """The gaze as seen from between the eyes, or else from in front of the screen's centre."""
     gaze_mm = as_points(*screen.to_mm(px.real, px.imag))
     # A lost position is sometimes written as zeros, and NaN is not above zero either.
@@ -65,11 +65,11 @@ def sight(gaze: Gaze, px: Points, clock: SampleClock, screen: Screen) -> Sight:
     return Sight(gaze_mm, as_points(x - screen.width_mm / 2, y - screen.height_mm / 2), z.copy())
 
 
-def _midway(left: Points, right: Points, width: int | None) -> Points:
+def _midway(left: ComplexPoints, right: ComplexPoints, width: int | None) -> ComplexPoints:
     mean = (left + right) * 0.5
     no_left, no_right = np.isnan(left.real), np.isnan(right.real)
     both, alone = (~(no_left | no_right)).nonzero()[0], (no_left != no_right).nonzero()[0]
-    offset: Points = np.zeros(len(alone), complex)
+    offset: ComplexPoints = np.zeros(len(alone), complex)
     if len(both) and len(alone):
         offsets = left[both] - right[both]
         if width is None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazelab.analysis.fixations.spans import Indices, Spans
-from gazelab.analysis.fixations.trace import Fixations, Points, Trace
+from gazelab.analysis.fixations.trace import ComplexPoints, Fixations, Trace
 from gazelab.geometry import Floats
 
 WINDOW_S = 0.02
@@ -18,7 +18,7 @@ def tobii_ivt(trace: Trace) -> Fixations:
     """Slow samples, merged where they are close in time and place, unless too short."""
     period_s, sight = trace.clock.period_s, trace.sight
 
-    def angle_deg(a: Points, b: Points, at: Indices) -> Floats:
+    def angle_deg(a: ComplexPoints, b: ComplexPoints, at: Indices) -> Floats:
         return sight.angle_deg(a, b, at) if sight else abs(a - b)
 
     points = _median_of_three(sight.gaze_mm if sight else trace.deg)
@@ -43,7 +43,7 @@ def _windows(trace: Trace, steps: int) -> tuple[Indices, Indices]:
     return early, np.minimum(np.maximum(trace.seen + steps // 2, early + 1), last)
 
 
-def _median_of_three(points: Points) -> Points:
+def _median_of_three(points: ComplexPoints) -> ComplexPoints:
     """Each axis on its own. A sample beside a lost one stays as it is."""
     filtered = points.copy()
     axes = points.view(float)  # x and y alternate, so neighbours in time lie two apart.

@@ -3,21 +3,21 @@
 import numpy as np
 
 from gazelab.analysis.fixations.spans import Indices, Spans
-from gazelab.analysis.fixations.trace import Points
+from gazelab.analysis.fixations.trace import ComplexPoints
 from gazelab.geometry import Floats
 
 
 class SummedPositions:
     """Positions with no gaps, whose mean over any stretch costs one subtraction."""
 
-    def __init__(self, deg: Points) -> None:
+    def __init__(self, deg: ComplexPoints) -> None:
         self.deg = deg
         self._sums = np.zeros(len(deg) + 1, complex)
         deg.cumsum(out=self._sums[1:])
 
-    def sum(self, start: Indices, stop: Indices) -> Points:
+    def sum(self, start: Indices, stop: Indices) -> ComplexPoints:
         """The sum of the positions in each stretch."""
-        sums: Points = self._sums[stop] - self._sums[start]
+        sums: ComplexPoints = self._sums[stop] - self._sums[start]
         return sums
 
     def steps(self, width: int) -> Floats:
@@ -33,7 +33,9 @@ class SummedPositions:
         steps /= width
         return steps
 
-    def around(self, at: Indices, within: Spans, width: int) -> tuple[Points, Points, Floats]:
+    def around(
+        self, at: Indices, within: Spans, width: int
+    ) -> tuple[ComplexPoints, ComplexPoints, Floats]:
         """The means of up to `width` samples before and from each of `at`, `within` its bounds.
 
         The weight, at most 1, scales their distance to the noise that full windows would have.

@@ -11,7 +11,7 @@ from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Indices, Mask, Spans
 from gazelab.geometry import Floats
 
-Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+ComplexPoints: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 """x + iy, so that one operation serves both axes and `abs` is a distance. NaN is lost."""
 _ABSURD = 1e7
 """Beyond any gaze in pixels or degrees: a tracker's code for loss, which would swamp every sum."""
@@ -21,11 +21,11 @@ _ABSURD = 1e7
 class Sight:
     """Where the gaze met the screen and where the eyes were, at each tick, in millimetres."""
 
-    gaze_mm: Points
-    eye_mm: Points
+    gaze_mm: ComplexPoints
+    eye_mm: ComplexPoints
     distance_mm: Floats
 
-    def angle_deg(self, a_mm: Points, b_mm: Points, at: Indices) -> Floats:
+    def angle_deg(self, a_mm: ComplexPoints, b_mm: ComplexPoints, at: Indices) -> Floats:
         """The angle between points on the screen, as the eyes saw it at these ticks."""
         eye_mm, depth = self.eye_mm[at], self.distance_mm[at] ** 2
         a, b = a_mm - eye_mm, b_mm - eye_mm
@@ -40,7 +40,7 @@ class Trace:
     """Gaze in degrees at each tick of the clock."""
 
     clock: SampleClock
-    deg: Points
+    deg: ComplexPoints
     sight: Sight | None = None
 
     @cached_property
@@ -61,18 +61,20 @@ class Fixations(NamedTuple):
         """No fixation at all."""
         return cls(Spans.none(), np.empty(0, np.intp))
 
-    def centres(self, points: Points) -> Points:
+    def centres(self, points: ComplexPoints) -> ComplexPoints:
         """Each fixation's mean position."""
         steady, spans = points[self.steady], self.spans.among(self.steady)
         lengths = spans.lengths
         # Measured from the first sample, so that a still signal gives exactly its own position.
         first = steady[spans.start]
         offsets = steady[spans.mask(len(steady))] - first.repeat(lengths)
-        centres: Points = first + np.add.reduceat(offsets, lengths.cumsum() - lengths) / lengths
+        centres: ComplexPoints = (
+            first + np.add.reduceat(offsets, lengths.cumsum() - lengths) / lengths
+        )
         return centres
 
 
-def as_points(x: Floats, y: Floats) -> Points:
+def as_points(x: Floats, y: Floats) -> ComplexPoints:
     """Points that are lost wherever either coordinate is."""
     points = np.empty(len(x), complex)
     points.real, points.imag = x, y

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.dataset.trials import TRIAL_ID
+from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS

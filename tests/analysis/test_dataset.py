@@ -142,13 +142,19 @@ def test_any_table_can_have_the_variables_of_its_trial_scene_and_participant(tmp
     dataset = prepare_dataset(study)
     assert dataset.variables.query("answer_age > 30")["task"].tolist() == ["free_viewing"] * 2
     some = dataset.fixations.iloc[[7, 0]]
-    joined = dataset.joined(some, "answer_age", "scene_source", "fixations")
-    assert joined.index.tolist() == [7, 0]
-    assert joined.iloc[:, -3:].to_numpy().tolist() == [[20, "test", 2], [70, "test", 2]]
-    with pytest.raises(GazelabError, match="answer_age"):
-        dataset.joined(some, "answer_aeg")
+    joined = some.merge(dataset.variables)[["answer_age", "scene_source", "scene"]]
+    assert joined.to_numpy().tolist() == [[20, "test", "s02"], [70, "test", "s01"]]
+    assert dataset.trial_index(some).tolist() == [3, 0]
     with pytest.raises(GazelabError, match="no trial 9 of participant young"):
-        dataset.joined(some.assign(trial=9), "task")
+        dataset.trial_index(some.assign(trial=9))
+
+
+def test_a_trials_own_variables_can_be_selected_by(tmp_path):
+    study = two_scenes(tmp_path)
+    session = add_session(study, "p", "A", lambda _: [(5, 5, 1)])
+    first, *others = events_of(session)
+    write_events(session, [first | {"variables": {"target": "absent"}}, *others])
+    assert prepare_dataset(study).variables.query("target == 'absent'")["trial"].tolist() == [1]
 
 
 def test_preparing_a_study_and_reading_its_samples_leaves_it_untouched(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
-from gazelab.geometry import on_image
+from gazelab.geometry import Rect, on_image
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
 from gazelab.study import Study
@@ -15,7 +15,7 @@ from gazelab.study import Study
 TRIAL_ID = ["participant", "trial", "presentation"]
 TRIAL_KEY = ["participant", "group", "trial", "presentation", "task", "scene", "modality"]
 """What every table of trials, or of things in them, begins with."""
-_COUNTS = "samples", "frames", "late_frames", "response", "true_count", "count_error"
+_COUNTS = "samples", "frames", "late_frames", "response", "true_count"
 
 
 def trial_table(
@@ -28,13 +28,19 @@ def trial_table(
     trials = pd.DataFrame([row for own in rows for row in own])
     trials = trials.astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
+    scored = trials["task"].isin(_counted_tags(study).keys())
+    trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
     movements = _in_scenes(study, sessions, measured)
     return trials.assign(**_tallies(movements, len(trials))), movements
 
 
+def _counted_tags(study: Study) -> dict[str, str]:
+    """By task. Today's protocol decides, since it can be written down after recording."""
+    return {name: task.counts for name, task in study.protocol.tasks.items() if task.counts}
+
+
 def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, Any]]:
-    # Today's protocol decides, since what was counted can be written down after recording.
-    counts = {name: task.counts for name, task in study.protocol.tasks.items() if task.counts}
+    tags, usual_tag = _counted_tags(study), next(iter(study.protocol.tags), "")
     figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
     for trial in session.trials:
         screen = screen_of(session, trial.run)
@@ -42,10 +48,8 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
         down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
         for number, shown in enumerate(trial.presentations, 1):
             image, rect = shown.stimulus.image, shown.stimulus.rect
-            scene, response = study.scenes[image.scene], trial.answer("count")
-            tag = counts.get(trial.task) or next(iter(study.protocol.tags), "")
-            true_count = None if (areas := scene.tagged(tag)) is None else len(areas)
-            scored = trial.task in counts and response is not None and true_count is not None
+            scene = study.scenes[image.scene]
+            areas = scene.tagged(tags.get(trial.task, usual_tag))
             yield {
                 "participant": session.info.participant,
                 "group": session.info.group,
@@ -59,34 +63,28 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
                 "frames": shown.frames,
                 "late_frames": shown.late_frames,
                 "interrupted": shown.interrupted,
-                "response": response,
-                "true_count": true_count,
+                "response": trial.answer("count"),
+                "true_count": None if areas is None else len(areas),
                 "image_simulated": scene.images[image.modality].simulated,
                 "x_px_per_deg": across * scene.width_px / rect.width_px,
                 "y_px_per_deg": down * scene.height_px / rect.height_px,
-                "count_error": response - true_count if scored else None,
             }
 
 
 def _in_scenes(
     study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
 ) -> pd.DataFrame:
-    found, counts = (
-        np.concatenate([each[name] for each in measured])
-        for name in ("movements", "movement_counts")
-    )
+    found = np.concatenate([each["movements"] for each in measured])
+    counts = np.concatenate([each["movement_counts"] for each in measured])
     placed = [shown.stimulus for session in sessions for _, shown in session.presentations]
-    points = (np.split(found[name], counts.cumsum()[:-1]) for name in ("x_px", "y_px"))
-    in_scenes = []
-    for stimulus, screen_x_px, screen_y_px in zip(placed, *points, strict=True):
-        shape = study.scenes[stimulus.image.scene].shape
-        x_px, y_px = stimulus.rect.to_image_px(screen_x_px, screen_y_px, shape)
-        in_scenes.append((x_px, y_px, on_image(x_px, y_px, shape)))
-    movements = pd.DataFrame(found, np.arange(len(placed)).repeat(counts))
+    index = np.arange(len(placed)).repeat(counts)
+    # Each movement gets its own rectangle and shape, so that one call places them all.
+    rects = np.array([list(vars(each.rect).values()) for each in placed])[index].T
+    shapes: Any = np.array([study.scenes[each.image.scene].shape for each in placed])[index].T
+    x_px, y_px = Rect(*rects).to_image_px(found["x_px"], found["y_px"], shapes)
+    movements = pd.DataFrame(found, index).astype({"kind": "category"})
     movements = movements.rename(columns={"x_px": "screen_x_px", "y_px": "screen_y_px"})
-    for name, parts in zip(("x_px", "y_px", "on_image"), zip(*in_scenes, strict=True), strict=True):
-        movements[name] = np.concatenate(parts)
-    movements["kind"] = movements["kind"].astype("category")
+    movements = movements.assign(x_px=x_px, y_px=y_px, on_image=on_image(x_px, y_px, shapes))
     movements["counted"] = (movements["kind"] == "fixation") & (
         study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"]
     )
