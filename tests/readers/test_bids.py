@@ -16,6 +16,7 @@ from gazelab.analysis.bids import export_bids
 from gazelab.analysis.importing import import_recordings
 from gazelab.analysis.readers import fixations_of, read_recordings
 from gazelab.errors import GazelabError
+from gazelab.files import sha256
 from gazelab.session.events import event_line
 from gazelab.session.info import write_info
 from gazelab.session.trial_events import events_of
@@ -130,6 +131,28 @@ def test_it_imports_back_to_the_same_sessions(dataset, study, tmp_path, designed
             assert len(before) > 50
             pd.testing.assert_frame_equal(after, before, rtol=0, atol=1e-6)
     assert vehicles(Study.open(tmp_path / "back").scenes["s01"]) == vehicles(study.scenes["s01"])
+
+
+def test_an_export_of_version_0_1_imports_with_its_boxes_and_counts(dataset, study, tmp_path):
+    old = shutil.copytree(dataset, tmp_path / "old")
+    for path in old.rglob("*_events.tsv"):
+        rows = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+        saved(path, rows.loc[:, :"count"], sep="\t")
+    (old / "stimuli" / "scenes.yaml").write_text(
+        "format: 1\nscenes:\n  s01:\n    source: s01\n    width_px: 160\n    height_px: 120\n"
+        "    images:\n"
+        f"      rgb: {{file: s01_rgb.png, sha256: {sha256(old / 'stimuli' / 's01_rgb.png')}}}\n"
+        "    vehicles:\n    - {left_px: 1, top_px: 2, width_px: 30, height_px: 40}\n"
+    )
+    imported = import_recordings(tmp_path / "back", old)
+    [box] = vehicles(Study.open(tmp_path / "back").scenes["s01"])
+    assert (box.left_px, box.top_px, box.width_px, box.height_px) == (1, 2, 30, 40)
+    before, after = (
+        [trial.answer("count") for session in sessions for trial in session.trials]
+        for sessions in (study.sessions(), imported.sessions)
+    )
+    assert after == before
+    assert any(after)
 
 
 def test_all_that_a_trial_holds_comes_back(tmp_path):

@@ -23,7 +23,7 @@ _FEWEST_TURNS = 12
 """Steps that nearly all go one way, or back and forth, could be anybody's."""
 _MOST_PROBES, _MOST_CHECKED = 1000, 400
 _SAME_PX = 1e-3
-_SAME_ONSET_US = 100_000
+SAME_ONSET_US = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +159,7 @@ def same_viewing(
             return True
         # Ready fixations often have no clock but their trial's.
         return _same_path(a, mine.onset_us, b, theirs.onset_us)
-    return abs(mine.onset_us - theirs.onset_us) <= _SAME_ONSET_US and _same_path(a, 0, b, 0)
+    return abs(mine.onset_us - theirs.onset_us) <= SAME_ONSET_US and _same_path(a, 0, b, 0)
 
 
 def _same_path(a: GazeTrail, a_zero_us: int, b: GazeTrail, b_zero_us: int) -> bool:

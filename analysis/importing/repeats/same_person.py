@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from gazelab.analysis.importing.repeats.same_gaze import GazeTrail
+from gazelab.analysis.importing.repeats.same_gaze import SAME_ONSET_US, GazeTrail
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.readers.recording import Recording, span_us
 from gazelab.errors import GazelabError, listing
@@ -109,13 +109,14 @@ def _worth_reading(session: Session, person: _Viewer) -> bool:
     """Reading every session's samples would make each import slower than the one before.
 
     Two names that the files state stay two people whatever their gaze. To point out a copy among
-    those, it is enough to look where both saw one scene at one time, as a copy does.
+    those, it is enough to look where a scene began or ended at one time in both, as in a copy.
     """
     apart = fold(person.name) != fold(session.info.participant)
     if not (apart and person.named and id_from_file(session) and person.runs[0].has_samples):
         return True
     return any(
-        onset_us < (shown.offset_us or 0) and shown.onset_us < offset_us
+        min(abs(onset_us - shown.onset_us), abs(offset_us - (shown.offset_us or 0)))
+        <= SAME_ONSET_US
         for _, shown in session.presentations
         for onset_us, offset_us in person.spans_us.get(shown.stimulus.image.scene, ())
     )

@@ -122,7 +122,7 @@ class TableFormat:
             validity.decode(rows, self.lost_flags)
         validity.flag(rows, layout.roles, layout.table, layout.notes)
         for eye, codes in self.lost_points.items():
-            if f"{eye}_x" in rows:
+            if f"{eye}_x" in rows and f"{eye}_y" in rows:
                 x, y = rows[f"{eye}_x"], rows[f"{eye}_y"]
                 lost = np.any([(x == code_x) & (y == code_y) for code_x, code_y in codes], axis=0)
                 rows[f"{eye}_x"], rows[f"{eye}_y"] = x.mask(lost), y.mask(lost)
