@@ -64,7 +64,7 @@ def _upgrade_entry(entry: Any, areas: Mapping[str, Area], marked: tuple[str, ...
 
     if (key := typed_key(entry, VEHICLES)) not in entry:
         return
-    position, boxes = list(entry).index(key), entry[key] or []
+    position, boxes = list(entry).index(key), entry[key] or in_line([])
     lines = [entry.lc.data.get(key, [0])[0], *(boxes.lc.item(n)[0] for n in range(len(boxes)))]
     comments = take_comments(entry, key)
     del entry[key]

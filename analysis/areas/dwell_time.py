@@ -1,7 +1,8 @@
 """How long, how often and how soon each area was looked at in one presentation."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
 
 from gazelab.analysis.maps.arrays import Mask
 from gazelab.geometry import Floats
@@ -18,7 +19,7 @@ MEASURES = (
 
 def dwell_measures(
     hits: Mask, onset_s: Floats, duration_s: Floats, opening: Mask
-) -> tuple[NDArray[np.generic], ...]:
+) -> tuple[Any, ...]:
     """The `MEASURES` of each area. `hits` has a row for each area, and a column for each fixation.
 
     `opening` says which fixation was under way at the onset.

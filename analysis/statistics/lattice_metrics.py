@@ -22,9 +22,7 @@ def lattice_agreement(a: LatticeMaps, b: LatticeMaps, window: SsimWindow) -> Flo
     counts = (n.astype(float) for n in (a.mask.sum(-1), b.mask.sum(-1), np.vecdot(a.mask, b.mask)))
     in_a, in_b, in_both = counts
     binary = formulas.of_masks(in_a, in_b, in_both, nodes)
-    sim, kls = formulas.sim_and_kls(
-        formulas.overlap_sums(a.density, b.density), nodes
-    )
+    sim, kls = formulas.sim_and_kls(formulas.overlap_sums(a.density, b.density), nodes)
     cc = np.vecdot(a.standardised, b.standardised) / nodes
     continuous = {"cc": cc, "iou": binary["iou"], "sim": sim, "kls": kls}
     if window == "whole":

@@ -10,7 +10,8 @@ from gazelab.study import Study
 
 def unmarked_notes(study: Study) -> list[str]:
     """A sentence for each tag that is counted in scenes where nobody has marked it."""
-    counted, tags, notes = defaultdict(set), tags_of(study.scenes), []
+    counted: dict[str, set[str]] = defaultdict(set)
+    tags, notes = tags_of(study.scenes), []
     for trial in all_planned_trials(study.protocol):
         if tag := study.protocol.tasks[trial.task].counts:
             counted[tag] |= {image.scene for image in trial.images}

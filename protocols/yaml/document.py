@@ -137,7 +137,8 @@ class Document:
             if not isinstance(event, yaml.ScalarEvent):
                 raise GazelabError(f"{self.path}, line {line}: a key must be a single name.")
             here = (*place, event.value)
-            self._lines[(*spelled, spelling(event.value))] = line
+            path = (*spelled, spelling(event.value))
+            self._lines[path] = line
             value = self._build(next(events), events, here)
             if event.value == "<<" and isinstance(value, dict):
                 merged |= value

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq, CommentToken
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import CommentMark, YAMLError, YAMLWarning
+from ruamel.yaml.tokens import CommentToken
 from yaml import ScalarToken, TagToken, scan
 from yaml.reader import Reader
 
@@ -68,7 +70,7 @@ def in_line(value: list[Any] | dict[str, Any]) -> Any:
 
 def take_comments(mapping: Any, key: Any) -> dict[int, str]:
     """The comments around and under a key, with their indentation, by line."""
-    found = {}
+    found: dict[int, str] = {}
     for token in _comment_tokens([mapping.ca.items.pop(key, None), mapping[key]]):
         lines = (" " * token.start_mark.column + token.value).split("\n")
         found |= {n: text for n, text in enumerate(lines, token.start_mark.line) if text.strip()}
