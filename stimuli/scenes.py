@@ -105,7 +105,7 @@ def _distinct(scenes: Mapping[str, Scene]) -> Mapping[str, Scene]:
 
 
 class _SceneList(Value):
-    format: Annotated[int, Field(ge=1, le=FORMAT)]
+    format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
     scenes: Annotated[Mapping[Id, Scene], AfterValidator(_distinct), AsDict]
 
 

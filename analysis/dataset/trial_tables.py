@@ -40,7 +40,7 @@ def _counted_tags(study: Study) -> dict[str, str]:
 
 
 def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, Any]]:
-    tags, usual_tag = _counted_tags(study), next(iter(study.protocol.tags), "")
+    tags, usual_tag = _counted_tags(study), study.protocol.box_tag or ""
     figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
     for trial in session.trials:
         screen = screen_of(session, trial.run)

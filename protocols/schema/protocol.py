@@ -45,7 +45,7 @@ Group = Annotated[ByName[Names], Field(min_length=1)]
 class Protocol(Value):
     """What is shown to whom, and how it is analysed. `load_protocol` also checks the design."""
 
-    format: Annotated[int, Field(ge=1, le=FORMAT)]
+    format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
     title: Name = "Eye-tracking study"
     screen: ScreenSettings
     tracker: TrackerSettings = TrackerSettings()
@@ -75,9 +75,3 @@ class Protocol(Value):
         """The tag of a model's boxes."""
         areas = self.analysis.areas
         return (areas.model_tag if areas.model == model else None) or self.box_tag
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        """The tags that tasks count, or that boxes can have."""
-        counted = (task.counts for task in self.tasks.values() if task.counts)
-        return tuple(dict.fromkeys([*counted, *self.box_labels]))

@@ -43,7 +43,9 @@ class Document:
         if not isinstance(data, dict):
             raise GazelabError(f"{path} holds no settings. Write lines of the form 'key: value'.")
         self.data = data
-        self.data = upgraded(data, self.section("format"), upgrades, path)
+        # The models take 1.0 for the number 1, so it must be upgraded like 1.
+        found = str(self.section("format")).removesuffix(".0")
+        self.data = upgraded(data, found, upgrades, path)
 
     def section(self, key: str) -> Any:
         """What was typed under a top-level key, in whichever letter case."""

@@ -51,6 +51,7 @@ def test_every_earlier_format_has_its_upgrade():
         (1, {"Response": "Count", "INSTRUCTIONS": PAPER}, "vehicles"),
         (1, {"response": "count", "instructions": PAPER, "Counts": None}, None),
         (1, {"response": "count", "instructions": "Count the people, not the vehicles."}, None),
+        (1.0, {"response": "count", "instructions": PAPER}, "vehicles"),
         (1, {"instructions": PAPER}, None),
         (2, {"response": "count", "instructions": PAPER}, None),
         (2, {"Response": "Count", "Counts": "People"}, "people"),
@@ -105,7 +106,7 @@ def test_the_paper_s_template_states_what_stored_sessions_are_given(tmp_path):
 
 def test_a_protocol_of_plain_images_knows_no_vehicles(tmp_path):
     protocol = load(tmp_path, 2)
-    assert (protocol.tags, protocol.subsets["all"].modality) == ((), "rgb")
+    assert (protocol.box_tag, protocol.subsets["all"].modality) == (None, "rgb")
 
 
 KEYS = ["areas", "vehicles", "Vehicles", "look", "text", "kind", "response", "instructions"]
