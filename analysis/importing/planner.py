@@ -72,7 +72,7 @@ class ImportPlanner:
     def plan(self, recordings: Sequence[Recording]) -> list[SessionPlan]:
         stated = [changed(run, participant=to_id(run.participant)) for run in recordings]
         shown = self._without_copies(self._with_images(stated))
-        again = self._imported_before(shown)
+        again = set() if self.replace else self._imported_before(shown)
         known, notes = identify(
             [run for run in shown if fold(run.participant) not in again],
             self.sessions.values(),
@@ -80,9 +80,6 @@ class ImportPlanner:
             images_typed=self.images_typed,
         )
         self.notes += notes
-        people: dict[str, list[Recording]] = defaultdict(list)
-        for recording in known:
-            people[fold(recording.participant)].append(recording)
         if isinstance(self.group, Mapping):
             present = {fold(r.participant): r.participant for r in (*stated, *known)}
             for name in (name for name in self.group if fold(to_id(name)) not in present):
@@ -94,7 +91,7 @@ class ImportPlanner:
             self.group = {now.get(fold(to_id(n)), n): group for n, group in self.group.items()}
         plans: list[SessionPlan] = []
         problems = []
-        for runs in people.values():
+        for runs in _by_participant(known).values():
             try:
                 plans += filter(None, [self._plan_one(runs)])
             except GazelabError as error:
@@ -106,12 +103,9 @@ class ImportPlanner:
 
     def _imported_before(self, recordings: Sequence[Recording]) -> set[str]:
         """The ids whose own session has all of their recordings, so that no other need be read."""
-        people: dict[str, list[Recording]] = defaultdict(list)
-        for run in () if self.replace else recordings:
-            people[fold(run.participant)].append(run)
         found = [
             session.info.participant
-            for who, runs in people.items()
+            for who, runs in _by_participant(recordings).items()
             if (session := self.sessions.get(who)) and has_copies(session, runs)
         ]
         self.unchanged += found
@@ -311,3 +305,10 @@ class ImportPlanner:
                     f"The trials of {name} lasted about {median(lasted_s[name]):.1f} s, and the "
                     f"protocol says {task.duration_s:g} s. They are analysed as they were."
                 )
+
+
+def _by_participant(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
+    people = defaultdict(list)
+    for run in recordings:
+        people[fold(run.participant)].append(run)
+    return people

@@ -1,13 +1,16 @@
 """Opening HDF5 files, whichever program wrote them."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
+from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.tables.archives import check_expansion
 from gazelab.errors import GazelabError
 
@@ -17,15 +20,27 @@ def is_hdf5(path: Path) -> bool:
         return file.read(4) == b"\x89HDF"
 
 
-def holds(path: Path, group: str) -> bool:
-    if not is_hdf5(path):
-        return False
-    with opened(path) as file:
-        return group in file
+@dataclass(frozen=True)
+class Hdf5Reader:
+    """Of the files that have this `group`."""
+
+    group: str
+    recordings: Callable[[Path, Any, Hints], list[Recording]]
+
+    def recognises(self, path: Path) -> bool:
+        if not is_hdf5(path):
+            return False
+        with _opened(path) as file:
+            return self.group in file
+
+    def read(self, path: Path, hints: Hints) -> list[Recording]:
+        hints.refuse_columns(path)
+        with _opened(path) as file:
+            return self.recordings(path, file, hints)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path) -> Iterator[Any]:
     """The file, with any surprise in its layout turned into a message."""
     import h5py  # It is slow to import, and most gaze comes in tables.
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.comments import CommentedMap
 
 from gazelab.analysis.readers.recording import Recording, duration_s
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.protocols.templates import template_text
-from gazelab.protocols.yaml.edit import editing
+from gazelab.protocols.yaml.edit import editing, in_line
 from gazelab.session.imported import origins, screen_of
 from gazelab.study import Study
 
@@ -83,9 +83,9 @@ def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None
         for (group, task, modality), scenes in shown.items():
             name = f"{_SUBSET} {group} {task} {modality}"
             subset = protocol["subsets"].setdefault(name, {"modality": modality, "scenes": []})
-            subset["scenes"] = _in_line(sorted({*map(str, subset["scenes"]), *scenes}))
+            subset["scenes"] = in_line(sorted({*map(str, subset["scenes"]), *scenes}))
             tasks = protocol["groups"].setdefault(group, {})
-            tasks[task] = _in_line(list(dict.fromkeys([*tasks.get(task, ()), name])))
+            tasks[task] = in_line(list(dict.fromkeys([*tasks.get(task, ()), name])))
         for tasks in protocol["groups"].values():
             seen = [
                 s for ns in tasks.values() for n in ns for s in protocol["subsets"][n]["scenes"]
@@ -120,11 +120,5 @@ def _add_comparisons(protocol: Any, before: Mapping[tuple[str, str], set[str]]) 
     if rows and not protocol.get("comparisons"):
         protocol["comparisons"] = CommentedMap()
     for title, sides in rows.items():
-        pair = [_in_line({kind: name, "modality": modality}) for kind, name, modality in sides]
+        pair = [in_line({kind: name, "modality": modality}) for kind, name, modality in sides]
         protocol["comparisons"].setdefault(title, dict(zip("ab", pair, strict=True)))
-
-
-def _in_line(values: list[str] | dict[str, str]) -> Any:
-    node = CommentedSeq(values) if isinstance(values, list) else CommentedMap(values)
-    node.fa.set_flow_style()
-    return node

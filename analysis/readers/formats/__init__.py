@@ -10,7 +10,7 @@ from gazelab.analysis.readers.tables.engine import TableReader
 
 
 class Reader(Protocol):
-    """Most are a module with these two functions. That of a table has only its `FORMATS`."""
+    """An object or a module with these two functions."""
 
     def recognises(self, path: Path) -> bool: ...
 
@@ -24,8 +24,8 @@ def _module(name: str) -> Any:
 READERS: tuple[Reader, ...] = (
     _module("gazelab_session"),
     _module("bids"),
-    _module("psychopy_iohub"),
-    _module("titta"),
+    _module("psychopy_iohub").READER,
+    _module("titta").READER,
     _module("unreadable"),
     TableReader(
         *_module("tobii_sdk").FORMATS,

@@ -19,16 +19,6 @@ _MESSAGES = "data_collection/events/experiment/MessageEvent"
 _PUPIL_DIAMETER_MM = 77
 
 
-def recognises(path: Path) -> bool:
-    return hdf5.holds(path, "data_collection")
-
-
-def read(path: Path, hints: Hints) -> list[Recording]:
-    hints.refuse_columns(path)
-    with hdf5.opened(path) as file:
-        return _recordings(path, file, hints)
-
-
 def _recordings(path: Path, file: Any, hints: Hints) -> list[Recording]:
     def table(name: str) -> Any:
         return hdf5.array(path, file[name]) if name in file else ()
@@ -90,3 +80,6 @@ def _participant(session: Any, sessions: int) -> str:
     variables = json.loads(session["user_variables"] or b"{}")
     named = variables.get("participant") if isinstance(variables, dict) else None
     return str(named or (session["code"].decode(errors="replace") if sessions > 1 else ""))
+
+
+READER = hdf5.Hdf5Reader("data_collection", _recordings)

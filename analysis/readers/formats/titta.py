@@ -21,16 +21,6 @@ from gazelab.errors import GazelabError
 from gazelab.session.info import Device, DisplayArea
 
 
-def recognises(path: Path) -> bool:
-    return hdf5.holds(path, "gaze")
-
-
-def read(path: Path, hints: Hints) -> list[Recording]:
-    hints.refuse_columns(path)
-    with hdf5.opened(path) as file:
-        return _recordings(path, file, hints)
-
-
 def _recordings(path: Path, file: Any, hints: Hints) -> list[Recording]:
     gaze = _pandas_columns(path, file["gaze"])
     if not gaze:
@@ -114,3 +104,6 @@ class _Inert(pickle.Unpickler):
         if module.partition(".")[0] != "numpy":
             raise pickle.UnpicklingError(f"it holds a pickled {module}.{name}")
         return type("Array", (_PickledArray,), {})
+
+
+READER = hdf5.Hdf5Reader("gaze", _recordings)
