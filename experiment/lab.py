@@ -6,8 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from frozendict import frozendict
-
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.calibration.routine import Accepted
 from gazelab.experiment.check import area_problem, disk_problem, image_problems, unlike_earlier
@@ -68,13 +66,13 @@ def run(
     participant: str,
     lab: Lab,
     *,
-    group: str | None = None,
-    resume: bool = False,
-    despite_changes: bool = False,
-    answers: Mapping[str, str] = frozendict(),
-    ask: Callable[[Question], str] | None = None,
-    announce: Callable[[SittingPlan], None] = lambda plan: None,
-    made_room: Callable[[], bool] = lambda: False,
+    group: str | None,
+    resume: bool,
+    despite_changes: bool,
+    answers: Mapping[str, str],
+    ask: Callable[[Question], str] | None,
+    announce: Callable[[SittingPlan], None],
+    made_room: Callable[[], bool],
 ) -> Path | None:
     """Run one sitting and give the session's folder, or None if the participant did not consent.
 

@@ -92,7 +92,7 @@ class Window:
         )
         width_px, height_px = map(int, window.frameBufferSize)
         self.size_px = width_px, height_px
-        self.pointer_px: XY | None = None
+        self._pointer_px: XY | None = None
         self._unit = 0.5 if window.useRetina and sys.platform == "darwin" else 1.0
         # Stimuli are slow to make and leak when remade, so each is kept and changed as needed.
         self._stimuli: dict[tuple[object, int], tuple[Drawable, Any]] = {}
@@ -134,8 +134,9 @@ class Window:
         self._window.winHandle.dispatch_events()
         return self._keyboard.take()
 
-    def show_pointer(self) -> None:
+    def show_pointer(self) -> Callable[[], XY | None]:
         self._window.mouseVisible = True
+        return lambda: self._pointer_px
 
     def close(self) -> None:
         self._stimuli.clear()
@@ -190,7 +191,7 @@ class Window:
         return True
 
     def _on_mouse_motion(self, x: float, y: float, *_: float) -> bool:
-        self.pointer_px = x / self._unit + 0.5, self.size_px[1] - y / self._unit - 0.5
+        self._pointer_px = x / self._unit + 0.5, self.size_px[1] - y / self._unit - 0.5
         return True
 
 
@@ -243,8 +244,7 @@ class PsychoPyDisplay:
         return [replace(key, time_us=key.time_us + ahead_us) for key in pressed]
 
     def show_pointer(self) -> Callable[[], XY | None]:
-        self.window.show_pointer()
-        return lambda: self.window.pointer_px
+        return self.window.show_pointer()
 
     def _stamp(self) -> None:
         self._flip_us = self._now_us()

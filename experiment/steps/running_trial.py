@@ -1,7 +1,7 @@
 """What the steps of one trial share."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.loop.prompts import confirm_stop
@@ -22,7 +22,6 @@ class RunningTrial:
     """Of the step that is running."""
     seen: bool = False
     """Once an image has begun, the trial is not run again, however it ends."""
-    keys: OperatorKeys = field(init=False)
 
     def __post_init__(self) -> None:
         self.keys = OperatorKeys(self.loop.status)

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +64,7 @@ class Feed:
         return seen
 
     def latest_gaze_px(self) -> tuple[XY | None, XY | None]:
-        left, right = (self._latest(f"{eye}_x_norm", 2, f"{eye}_point_valid") for eye in BOTH_EYES)
+        left, right = self._latest("x_norm", 2, "point_valid")
         width, height = self._size_px
         return (
             (left[0] * width, left[1] * height) if left else None,
@@ -72,16 +72,18 @@ class Feed:
         )
 
     def head(self) -> Head:
-        found = (self._latest(f"{e}_origin_x_mm", 3, f"{e}_origin_valid") for e in BOTH_EYES)
-        origins = [origin for origin in found if origin]
+        origins = [origin for origin in self._latest("origin_x_mm", 3, "origin_valid") if origin]
         if not origins or self._area is None:
             return Head(*self.eye_places)
-        distance_mm = float(self._area.from_corner_mm(np.array(origins))[:, 2].mean())
-        return Head(*self.eye_places, distance_mm)
+        distances_mm = self._area.from_corner_mm(np.array(origins))[:, 2].tolist()
+        distance_mm = sum(distances_mm) / len(origins)
+        # A tracker that was never set up has no plane to measure from.
+        return Head(*self.eye_places, distance_mm if math.isfinite(distance_mm) else None)
 
-    def _latest(self, first: str, count: int, flag: str) -> list[float] | None:
-        if not self._recent:
-            return None
-        row = self._recent[-1][-1]
-        values: list[float] = row[_COLUMN[first] : _COLUMN[first] + count].tolist()
-        return values if row[_COLUMN[flag]] == 1 and math.isfinite(sum(values)) else None
+    def _latest(self, first: str, count: int, flag: str) -> Iterator[list[float] | None]:
+        """Each eye's values in the newest sample, if they are valid."""
+        row: list[float] = self._recent[-1][-1].tolist() if self._recent else []
+        for eye in BOTH_EYES:
+            values = row[(start := _COLUMN[f"{eye}_{first}"]) : start + count]
+            valid = row and row[_COLUMN[f"{eye}_{flag}"]] == 1 and math.isfinite(sum(values))
+            yield values if valid else None

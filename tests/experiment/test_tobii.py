@@ -153,6 +153,15 @@ def test_the_guide_is_a_mirror_and_knows_the_distance(started):
     assert head.distance_mm == pytest.approx(690)
 
 
+def test_a_display_area_of_no_size_gives_no_distance(device, study):
+    device.size_mm = 0.0, 0.0
+    feed = Feed(study.protocol.screen.geometry, TobiiTracker(study.protocol.tracker).device)
+    on_gaze(
+        feed, fake_tobii.looking_at(0.5, 0.5) | {"system_time_stamp": 1, "device_time_stamp": 1}
+    )
+    assert (feed.received, feed.head().distance_mm) == (1, None)
+
+
 def test_an_error_in_the_callback_is_not_swallowed(started, device):
     device.alter = lambda sample: {}
     until(lambda: started[1].notices)
