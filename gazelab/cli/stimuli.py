@@ -27,7 +27,7 @@ def stimuli() -> None:
 @study_argument
 @click.argument("file", type=existing_file)
 @click.option(
-    "--tag", type=_tag, help="What the boxes are. By default, the first tag of box_labels."
+    "--tag", type=_tag, help="What the boxes are. By default the first tag of box_labels, or else boxes."
 )
 @click.option("--label", "labels", multiple=True, help="A label to take. Repeatable.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain boxes.")
@@ -50,8 +50,7 @@ def boxes(
     from gazelab.study import Study
 
     opened = Study.open(study, check_images=False)
-    if not (tag := tag or opened.protocol.box_tag):
-        raise click.UsageError("Say what the boxes are, as in --tag faces.")
+    tag = tag or opened.protocol.box_tag or "boxes"
     found = read_boxes(file, opened.scenes, min_confidence=min_confidence)
     chosen = chosen_boxes(found, labels, opened.protocol.box_labels.get(tag, ()))
     outcome = mark_boxes(study, tag, chosen, source=file.name, replace=replace)

@@ -327,7 +327,7 @@ def test_boxes_get_any_tag_but_two_kinds_do_not_pass_for_one(gazelab, tmp_path):
     (table := tmp_path / "b.csv").write_text(
         "scene,x,y,w,h,label\ns01,1,1,5,5,face\ns01,9,9,5,5,cat\n"
     )
-    assert "--tag" in refused(gazelab, study, "boxes", table)
+    assert "--label" in refused(gazelab, study, "boxes", table)
     assert "labelled cat, face" in refused(gazelab, study, "boxes", table, "--tag", "faces")
     assert "one tag" in refused(gazelab, study, "boxes", table, "--tag", "a,b", "--label", "face")
     gazelab("stimuli", "boxes", study, table, "--tag", "Faces", "--label", "face")
