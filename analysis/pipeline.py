@@ -19,6 +19,7 @@ from gazelab.session.info import Source
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
+from gazelab.study.tags import leave_out_notes
 
 
 def analyze(
@@ -58,7 +59,8 @@ def analyze(
 
         # The files, which replace the last results all at once.
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
-        results = Results(dataset, folder, dataset.notes, provenance_of(dataset), scenes, **stamped)
+        notes = *dataset.notes, *leave_out_notes(study)
+        results = Results(dataset, folder, notes, provenance_of(dataset), scenes, **stamped)
         write_tables(results)
         if not quick:
             from gazelab.analysis.report import write_report  # Matplotlib is slow to import.

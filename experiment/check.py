@@ -30,9 +30,9 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
-from gazelab.study.counts import unmarked_notes
 from gazelab.study.edits import edits_since
 from gazelab.study.groups import counts_for
+from gazelab.study.tags import leave_out_notes, unmarked_notes
 
 AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
@@ -70,6 +70,7 @@ def check_files(study: Study) -> Iterator[Finding]:
     problems = "\n".join(image_problems(study, images))
     yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
+    yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))
     try:
         problems = "\n".join(unlike_earlier(study))
     except GazelabError as error:

@@ -34,7 +34,7 @@ from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet
 from gazelab.study import Study
-from gazelab.study.counts import unmarked_notes
+from gazelab.study.tags import unmarked_notes
 
 Folder = str | os.PathLike[str]
 SceneSource = Callable[[Path], Mapping[str, Scene]]

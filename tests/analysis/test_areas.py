@@ -191,6 +191,15 @@ def test_an_area_is_left_out_only_with_all_of_its_tags(tmp_path):
     assert analyze(tmp_path, quick=True).areas["area"].tolist() == ["boy", "all children", "sign"]
 
 
+@pytest.mark.parametrize("command", [("check", "--files-only"), ("analyze", "--quick")])
+@pytest.mark.parametrize("tag", ["peolpe", "People"])
+def test_a_mistyped_tag_to_leave_out_gets_a_suggestion(gazelab, tmp_path, command, tag):
+    people(tmp_path, leave_out=tag)
+    note = "no area has the tag peolpe, so it leaves nothing out. Did you mean people?"
+    output = gazelab(*command, tmp_path).output
+    assert (note in output) == ("leave_out" in output) == (tag == "peolpe")
+
+
 @pytest.mark.parametrize(("marked", "error"), [((), None), (("people",), 4)])
 def test_any_tag_is_counted_and_none_differs_from_not_marked(tmp_path, marked, error):
     with (people(tmp_path) / "events.jsonl").open("a") as events:

@@ -22,7 +22,7 @@ from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import read_scenes
 from gazelab.store.locks import locked
 from gazelab.study import Study
-from gazelab.study.counts import unmarked_notes
+from gazelab.study.tags import unmarked_notes
 from tests.stimuli.snapshots import snapshot
 from tests.studies import make_study, seen_by, vehicles
 

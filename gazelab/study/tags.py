@@ -1,4 +1,4 @@
-"""Whether the things that a study's tasks count are marked in its scenes."""
+"""Whether the tags that a protocol counts or leaves out are marked in the study's scenes."""
 
 from collections import defaultdict
 
@@ -23,3 +23,14 @@ def unmarked_notes(study: Study) -> list[str]:
                 f"{other}To mark them, see: gazelab stimuli boxes --help"
             )
     return notes
+
+
+def leave_out_notes(study: Study) -> list[str]:
+    """A sentence for each tag to leave out that the study lacks. New scenes may yet bring it."""
+    known = [*tags_of(study.scenes), *study.protocol.box_labels]
+    return [
+        f"{study.protocol_file.name}, analysis.areas.leave_out: no area has the tag {tag}, so it "
+        f"leaves nothing out. {suggest(tag, known)}"
+        for tag in study.protocol.analysis.areas.leave_out
+        if tag not in known
+    ]
