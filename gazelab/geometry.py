@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Floats: TypeAlias = "NDArray[np.floating[Any]]"
+Indices: TypeAlias = "NDArray[np.intp]"
+Mask: TypeAlias = "NDArray[np.bool_]"
 Position = TypeVar("Position", float, Floats)
 
 
-def on_image(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def on_image(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> Mask:
     """Which points lie on a pixel of an image of (height, width). NaN lies on none."""
     return (x_px >= -0.5) & (x_px < shape[1] - 0.5) & (y_px >= -0.5) & (y_px < shape[0] - 0.5)
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gazelab.analysis.maps.arrays import Mask
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 
 MEASURES = (
     "dwell_s",

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazelab.analysis.maps.arrays import Mask
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 from gazelab.stimuli.areas.regions import ELSEWHERE, Region
 
 

@@ -12,6 +12,7 @@ from gazelab.analysis.fixations.sample_clock import LONGEST_FILL_S, MOST_ADDED_T
 from gazelab.analysis.readers.clocks import MAX_RATE_HZ
 from gazelab.analysis.readers.recording import Recording, trial_span_us
 from gazelab.errors import GazelabError
+from gazelab.geometry import Indices
 
 LONGEST_PAUSE_S = 60
 """A longer pause between two trials ends the run, rather than being filled."""
@@ -43,7 +44,7 @@ class Ticks:
     """Row n of a file is n / `rate_hz` after its first."""
 
     rate_hz: float
-    rows: NDArray[np.intp]
+    rows: Indices
     """The row of each sample. Those between stand for samples that the tracker never sent."""
 
     @classmethod
@@ -95,7 +96,7 @@ def _own_rate_hz(time_s: NDArray[Any]) -> float:
     return round(float(ticks / span_s), 6)
 
 
-def _fitted(time_s: NDArray[Any], rate_hz: float) -> tuple[NDArray[np.intp], float]:
+def _fitted(time_s: NDArray[Any], rate_hz: float) -> tuple[Indices, float]:
     """Each sample's row at this rate, and how close nearly all stamps are to their row's time."""
     behind = time_s * rate_hz - np.arange(len(time_s))
     # After a late sample the next ones catch up. After a missing one they all stay late.

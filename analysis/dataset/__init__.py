@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
@@ -23,6 +22,7 @@ from gazelab.analysis.dataset.trial_tables import (
 )
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
+from gazelab.geometry import Indices
 from gazelab.progress import Progress, silent
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
@@ -61,14 +61,14 @@ class Dataset:
         """For each row of `trials`, what is known of its trial, its scene and its participant."""
         return variable_table(self.study, self.read_sessions, self.trials, self.participants)
 
-    def trial_index(self, table: pd.DataFrame) -> NDArray[np.intp]:
+    def trial_index(self, table: pd.DataFrame) -> Indices:
         """For each row of a table such as `fixations`, the row of `trials` that it belongs to."""
         index = self._ids.get_indexer(pd.MultiIndex.from_frame(table[TRIAL_ID]))
         if (index < 0).any():
             raise _no_such_trial(*table[TRIAL_ID].iloc[index.argmin()])
         return np.asarray(index)
 
-    def rows_by_trial(self, table: pd.DataFrame) -> list[NDArray[np.intp]]:
+    def rows_by_trial(self, table: pd.DataFrame) -> list[Indices]:
         """For each row of `trials`, the positions of its rows in such a table."""
         index = self.trial_index(table)
         ends = np.bincount(index, minlength=len(self.trials)).cumsum()

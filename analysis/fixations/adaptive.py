@@ -12,9 +12,9 @@ import numpy as np
 from gazelab.analysis.fixations.position_steps import SummedPositions, running_median
 from gazelab.analysis.fixations.saccade_edges import without_saccades
 from gazelab.analysis.fixations.sample_clock import SampleClock
-from gazelab.analysis.fixations.spans import Indices, Mask, Spans
+from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Fixations, Trace
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gazelab.analysis.fixations.spans import Indices, Spans
+from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Trace
+from gazelab.geometry import Indices
 
 BLINK_S = (0.07, 0.5)
 """Shorter loss is the tracker's flicker. Longer loss is a look away, or closed eyes."""

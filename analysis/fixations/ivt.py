@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazelab.analysis.fixations.spans import Indices, Spans
+from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import ComplexPoints, Fixations, Trace
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 
 WINDOW_S = 0.02
 SPEED_DEG_S = 30

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazelab.analysis.fixations.spans import Indices, Spans
+from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import ComplexPoints
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 
 
 class SummedPositions:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.fixations.spans import Indices, Spans, window_maxima
+from gazelab.analysis.fixations.spans import Spans, window_maxima
 from gazelab.errors import GazelabError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 
 SLOWEST_HZ, FASTEST_HZ = 5, 20_000
 LONGEST_FILL_S = 0.6
@@ -24,7 +24,7 @@ class SampleClock:
 
     time_s: Floats
     period_s: float
-    arrived: Indices | None
+    arrived: "Indices | None"
     """The tick of each sample, or None where the ticks are the samples."""
 
     @classmethod

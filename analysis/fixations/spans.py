@@ -1,12 +1,11 @@
 """Stretches of samples, handled all at once so that no detector loops over them."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+from gazelab.geometry import Indices, Mask
 
 
 class Spans(NamedTuple):
@@ -33,7 +32,7 @@ class Spans(NamedTuple):
         """The number of samples in each."""
         return self.stop - self.start
 
-    def where(self, keep: Mask | Indices) -> "Spans":
+    def where(self, keep: "Mask | Indices") -> "Spans":
         """Some of the spans."""
         return Spans(self.start[keep], self.stop[keep])
 

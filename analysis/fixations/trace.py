@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.fixations.sample_clock import SampleClock
-from gazelab.analysis.fixations.spans import Indices, Mask, Spans
-from gazelab.geometry import Floats
+from gazelab.analysis.fixations.spans import Spans
+from gazelab.geometry import Floats, Indices, Mask
 
 ComplexPoints: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 """x + iy, so that one operation serves both axes and `abs` is a distance. NaN is lost."""

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazelab.errors import ArgumentError
-from gazelab.geometry import Floats, on_image
+from gazelab.geometry import Floats, Indices, on_image
 
 Map = NDArray[np.float32]
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 
 
 def as_map(values: ArrayLike) -> NDArray[Any]:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.maps.arrays import Mask, as_map, extremes, require_mass
+from gazelab.analysis.maps.arrays import as_map, extremes, require_mass
 from gazelab.errors import ArgumentError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.methods import BinariseMethod
 
 _SAMPLE_STEP = 101  # A prime, so that a sample does not fall in a few columns.

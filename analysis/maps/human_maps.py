@@ -9,11 +9,11 @@ import pandas as pd
 
 from gazelab.analysis.cache import digest
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.arrays import Indices, Map, Mask, moved
+from gazelab.analysis.maps.arrays import Map, moved
 from gazelab.analysis.maps.grids import PX_PER_DEG, cells_of
 from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.errors import GazelabError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.conditions import Condition
 

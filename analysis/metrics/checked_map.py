@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.maps.arrays import Mask, as_map, extremes, require_mass
+from gazelab.analysis.maps.arrays import as_map, extremes, require_mass
 from gazelab.analysis.maps.binary import attended
 from gazelab.errors import ArgumentError
+from gazelab.geometry import Mask
 from gazelab.protocols.schema.methods import BinariseMethod
 
 _PART_SIZE = 65_536  # Short enough to stay in cache, and for float32 sums to stay accurate.

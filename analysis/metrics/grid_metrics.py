@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis import metrics
-from gazelab.analysis.maps.arrays import Mask, flat_pixels, moved
+from gazelab.analysis.maps.arrays import flat_pixels, moved
 from gazelab.analysis.maps.baselines import Baseline, with_uniform
 from gazelab.analysis.maps.binary import attended_level
 from gazelab.analysis.maps.grids import cells_of, fitted
@@ -18,7 +18,7 @@ from gazelab.analysis.metrics.checked_map import CheckedMap
 from gazelab.analysis.metrics.formulas import PREDICTION
 from gazelab.analysis.metrics.prediction import judd_area, share_below
 from gazelab.analysis.metrics.structural_similarity import rounded_ssim, smooth_ssim
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import Binarise
 from gazelab.protocols.schema.methods import SsimWindow
 

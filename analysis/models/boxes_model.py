@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.maps.arrays import Mask
 from gazelab.analysis.models.model_maps import ModelMap, UnavailableError
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import GazelabError, listing
+from gazelab.geometry import Mask
 from gazelab.stimuli.areas.boxes import chosen_boxes
 from gazelab.stimuli.areas.shapes import Box
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.coordinates import StatedScreen
@@ -23,7 +22,6 @@ from gazelab.session.info import DisplayArea
 TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
 RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
 LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LABELS)
-RowMask = NDArray[np.bool_]
 
 
 def trial_codes(rows: pd.DataFrame) -> clocks.RowCodes:

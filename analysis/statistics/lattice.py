@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.maps.arrays import Indices, flat_pixels
+from gazelab.analysis.maps.arrays import flat_pixels
 from gazelab.analysis.maps.binary import levels
 from gazelab.analysis.maps.heatmaps import gaussians
 from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX
 from gazelab.analysis.metrics.grid_metrics import GridMap
 from gazelab.analysis.metrics.structural_similarity import WINDOW
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 from gazelab.protocols.schema.analysis import Binarise
 
 Lattice = tuple[int, int]

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.maps.arrays import Indices, Mask
 from gazelab.analysis.statistics.intervals import defined_mean, generator_for
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices, Mask
 
 
 class Permutations:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.maps.arrays import Mask
 from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
@@ -24,7 +23,7 @@ from gazelab.analysis.statistics.lattice import (
 from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
 from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.permutation_test import Permutations
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings
 
 FEW_RESAMPLES = 40

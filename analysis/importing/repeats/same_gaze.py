@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers.recording import Media, Recording, span_us
+from gazelab.geometry import Mask
 from gazelab.session.gaze import gaze_of
 from gazelab.session.trials import Presentation
 
@@ -111,7 +112,7 @@ class GazeTrail:
         return bool(alike.any() and _likeness(a[alike].ravel(), b[alike].ravel()) > 0.9)
 
 
-def _direction_codes(rightwards: NDArray[np.bool_]) -> tuple[NDArray[np.uint64], NDArray[Any]]:
+def _direction_codes(rightwards: Mask) -> tuple[NDArray[np.uint64], NDArray[Any]]:
     """The directions of each `_STEPS` successive steps, as the bits of one number."""
     codes, width = rightwards.astype(np.uint64), 1
     while width < _STEPS:

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers.rows import RowMask
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices, Mask
 
 _BRIEF_S = 0.05
 """A value that lasts longer is a rest. Loggers that outrun their tracker repeat it for less."""
@@ -27,7 +26,7 @@ class _Stays:
     """One eye's samples as stretches of one value. Lost samples are left out."""
 
     point: NDArray[np.complex128]
-    length: NDArray[np.intp]
+    length: Indices
 
     @classmethod
     def of(cls, x: Floats, y: Floats) -> "_Stays":
@@ -47,7 +46,7 @@ def lost_samples(
     points: Mapping[str, tuple[Floats, Floats]],
     shares: Mapping[str, tuple[Floats, Floats]],
     step_s: float,
-) -> dict[str, RowMask]:
+) -> dict[str, Mask]:
     """For each eye that has any, the samples that hold a code or a value that was merely kept.
 
     `points` are in the file's own coordinates, and `shares` are the same as shares of the screen.
@@ -90,7 +89,7 @@ def _jitter(runs: _Stays, brief: int) -> _Jitter | None:
     return _Jitter(float(np.median(np.abs(into))), 1 - np.count_nonzero(moving) / samples)
 
 
-def _coded(runs: _Stays, cornered: RowMask, jitter: _Jitter) -> RowMask:
+def _coded(runs: _Stays, cornered: Mask, jitter: _Jitter) -> Mask:
     """Which runs are lost. `cornered` ones lie on or beyond a corner of the screen."""
     point, length = runs.point, runs.length
     # Whole pixels repeat more often in some fixations than in others, hence the root.
@@ -108,7 +107,7 @@ def _coded(runs: _Stays, cornered: RowMask, jitter: _Jitter) -> RowMask:
     codes = np.unique(point[at[is_code]])
     if not len(codes):
         return too_long
-    coded: RowMask = np.isin(point, codes)
+    coded: Mask = np.isin(point, codes)
     if jitter.repeats > 0.02:  # Gaze in whole pixels can pass through the code's value.
         before, after = (np.abs(point - np.roll(point, shift)) for shift in (1, -1))
         coded &= np.maximum(before, after) > _JUMP * jitter.step

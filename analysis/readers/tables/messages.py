@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.tables.cells import MESSAGE_TAG, Wanted
 from gazelab.analysis.readers.tables.headers import remark_columns
 from gazelab.analysis.readers.tables.table import Table
+from gazelab.geometry import Floats, Mask
 
 _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unclassified|noise|-")
 _NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")
@@ -36,7 +36,7 @@ def without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.Dat
             blank &= (cells == "" if cells.dtype == "category" else cells.isna()).to_numpy()
     remarks = [name for name in rows.columns if name.startswith("remark_")]
     time = rows["time"].to_numpy()
-    found: NDArray[np.bool_] = np.zeros(len(rows), bool)
+    found: Mask = np.zeros(len(rows), bool)
     if blank.any() and (step := _step(time[~blank])):
         found = _between_samples(time, blank, step)
         for name in remarks:
@@ -49,7 +49,7 @@ def without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.Dat
     return rows[~found]
 
 
-def _step(time: NDArray[np.float64]) -> float:
+def _step(time: Floats) -> float:
     """The interval of samples. Only the first stretch is used, as later clocks may overlap it."""
     time = time[:5000]
     steps = np.diff(time)
@@ -57,9 +57,7 @@ def _step(time: NDArray[np.float64]) -> float:
     return float(np.median(steps[steps > 0])) if in_order else clocks.typical_step(time)
 
 
-def _between_samples(
-    time: NDArray[np.float64], blank: NDArray[np.bool_], step: float
-) -> NDArray[np.bool_]:
+def _between_samples(time: Floats, blank: Mask, step: float) -> Mask:
     """Blank rows between two samples that follow each other, where none can have been lost."""
     found, places, filled = np.zeros_like(blank), np.flatnonzero(blank), np.flatnonzero(~blank)
     later = np.searchsorted(filled, places).clip(1, len(filled) - 1)
@@ -71,9 +69,7 @@ def _between_samples(
     return found
 
 
-def _has_message(
-    remarks: "pd.Series[str]", time: NDArray[np.float64], blank: NDArray[np.bool_], step: float
-) -> NDArray[np.bool_]:
+def _has_message(remarks: "pd.Series[str]", time: Floats, blank: Mask, step: float) -> Mask:
     """Blank rows with a text that no sample has, and that does not last from sample to sample."""
     texts, codes = remarks.cat.categories, remarks.cat.codes.to_numpy()
     own = np.array([bool(text) and not _LOSS.fullmatch(text) for text in texts])
@@ -81,7 +77,7 @@ def _has_message(
     tagged = np.array([bool(re.fullmatch(MESSAGE_TAG, text.lower())) for text in texts])
     lasts = (codes[1:] == codes[:-1]) & (np.abs(np.diff(time) - step) < step / 2)
     lasting = np.append(lasts, False) | np.append(False, lasts)
-    found: NDArray[np.bool_] = blank & (tagged[codes] | own[codes] & ~lasting)
+    found: Mask = blank & (tagged[codes] | own[codes] & ~lasting)
     return found
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazelab.analysis.readers.coordinates import to_shares
 from gazelab.analysis.readers.hints import Hints
@@ -14,7 +13,7 @@ from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, match_roles
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError, listing
-from gazelab.geometry import Floats, Screen
+from gazelab.geometry import Floats, Mask, Screen
 
 _FROM_A_CORNER = ("px", "share", "mm", "image-px", "px-from-bottom", "share-from-bottom")
 _APART_DEG = 2
@@ -72,7 +71,7 @@ def blank_codes(
 ) -> None:
     """Trackers write lost gaze as (0, 0), (-1, -1), minus the screen's size or a huge number."""
 
-    def blank(eye: str, lost: NDArray[np.bool_]) -> None:
+    def blank(eye: str, lost: Mask) -> None:
         if lost.any():
             x, y = (rows[f"{eye}_{axis}"].to_numpy() for axis in "xy")
             at = lost.argmax()

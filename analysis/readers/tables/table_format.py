@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.readers.assembly.assemble import Facts
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.rows import LABELS, RowMask
+from gazelab.analysis.readers.rows import LABELS
 from gazelab.analysis.readers.tables import points, validity
 from gazelab.analysis.readers.tables.cells import CellKind, Wanted, kind_of
 from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, settle_roles
 from gazelab.analysis.readers.tables.table import Table, squash
 from gazelab.errors import GazelabError
+from gazelab.geometry import Mask
 
 TIMES = "time", "end", "duration", "order"
 """The columns that place a row in time. With an end or a duration, the rows are fixations."""
@@ -68,7 +69,7 @@ class TableFormat:
     time_unit: str | None = None
     """None leaves it to the sampling rate."""
     coordinates: str | None = None
-    lost_flags: Callable[[NDArray[np.float32]], RowMask] | None = None
+    lost_flags: Callable[[NDArray[np.float32]], Mask] | None = None
     """Which codes in an `EYE_point_valid` mean lost, if that is not simply 0."""
     lost_points: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
     """For each eye, the positions that mean lost."""

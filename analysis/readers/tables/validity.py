@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.readers.rows import RowMask
 from gazelab.analysis.readers.tables import cells
 from gazelab.analysis.readers.tables.headers import PREFIXES, Column
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError, listing
+from gazelab.geometry import Mask
 
 _VALID = ("left_valid", "right_valid", "valid")
 FLAGS = (*_VALID, "left_lost", "right_lost", "lost", "on_surface")
@@ -24,12 +24,12 @@ def columns_of(roles: Mapping[str, Column]) -> cells.Wanted:
     return wanted
 
 
-def lost_on_tobii_scale(codes: NDArray[np.float32]) -> RowMask:
+def lost_on_tobii_scale(codes: NDArray[np.float32]) -> Mask:
     """Older Tobii trackers count from 0, certain, to 4, not found. From 2 the eye is a guess."""
     return (codes < 0) | (codes >= 2)
 
 
-def decode(rows: pd.DataFrame, means_lost: Callable[[NDArray[np.float32]], RowMask]) -> None:
+def decode(rows: pd.DataFrame, means_lost: Callable[[NDArray[np.float32]], Mask]) -> None:
     """Turn a format's codes into flags, and blank what else it measured of a lost eye."""
     for name in rows.filter(regex="_point_valid$").columns:
         lost = means_lost(codes := rows[name].to_numpy())
@@ -81,7 +81,7 @@ def _values(
 
 def _invalid(
     codes: Mapping[str, NDArray[np.float32]], rows: pd.DataFrame, eyes: list[str], where: str
-) -> dict[str, RowMask]:
+) -> dict[str, Mask]:
     """Where each column of validity says lost. Its codes and the gaze tell which way it runs."""
     found = {float(code) for each in codes.values() for code in pd.unique(each) if code == code}
     in_words = not any(text[:1].isdigit() for role in codes for text in rows[role].cat.categories)
@@ -106,7 +106,7 @@ def _invalid(
     )
 
 
-def _of_eye(masks: Mapping[str, RowMask], eye: str, kind: str) -> RowMask | None:
+def _of_eye(masks: Mapping[str, Mask], eye: str, kind: str) -> "Mask | None":
     """An eye's own flag, else the one for both. A point of both eyes is lost when both are."""
     own = masks.get(PREFIXES[eye] + kind, masks.get(kind))
     if own is None and eye == "combined" and len(masks) == 2:
@@ -114,14 +114,12 @@ def _of_eye(masks: Mapping[str, RowMask], eye: str, kind: str) -> RowMask | None
     return own
 
 
-def _unsure(
-    rows: pd.DataFrame, eyes: list[str], roles: Mapping[str, Column], table: Table
-) -> RowMask:
+def _unsure(rows: pd.DataFrame, eyes: list[str], roles: Mapping[str, Column], table: Table) -> Mask:
     """Where the tracker had little confidence. A guessed column may be a participant's rating."""
     if "confidence" not in roles:
         return np.zeros(len(rows), bool)
     confidence, name = rows["confidence"], table.header[roles["confidence"].at]
-    low: RowMask = (confidence < LEAST_CONFIDENCE).to_numpy(copy=True)
+    low: Mask = (confidence < LEAST_CONFIDENCE).to_numpy(copy=True)
     if roles["confidence"].named:
         return low
     kept = low & rows[[f"{eye}_x" for eye in eyes]].notna().any(axis=1).to_numpy()
