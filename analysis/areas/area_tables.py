@@ -9,7 +9,7 @@ import pandas as pd
 from gazelab.analysis.areas.dwell_time import MEASURES, dwell_measures
 from gazelab.analysis.areas.transitions import count_transitions
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
+from gazelab.analysis.dataset.trial_tables import with_trial_keys
 from gazelab.geometry import Floats
 from gazelab.stimuli.areas.regions import Region, scene_regions
 from gazelab.stimuli.scenes import Scene
@@ -65,8 +65,5 @@ def _probe_distances(regions: Sequence[Region], scene: Scene) -> Floats:
 
 
 def _named(trials: pd.DataFrame, rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=["row", *columns]).sort_values(
-        "row", kind="stable", ignore_index=True
-    )
-    keys = trials[TRIAL_KEY].take(table.pop("row").to_numpy(int)).reset_index(drop=True)
-    return keys.join(table)
+    table = pd.DataFrame(rows, columns=["row", *columns]).set_index("row")
+    return with_trial_keys(trials, table.sort_index(kind="stable"))

@@ -13,7 +13,7 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
 from gazelab.analysis.dataset.samples import session_samples
-from gazelab.analysis.dataset.selection import select
+from gazelab.analysis.dataset.selection import not_excluded, select
 from gazelab.analysis.dataset.trial_tables import (
     TRIAL_ID,
     movement_tables,
@@ -54,7 +54,7 @@ class Dataset:
 
     @property
     def read_sessions(self) -> list[Session]:
-        return [session for session in self.sessions if session.info.excluded is None]
+        return not_excluded(self.sessions)
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -104,8 +104,9 @@ def prepare_dataset(
     `gaze` picks the sessions: human ones by default, if there are any.
     """
     study = study if isinstance(study, Study) else Study.open(study)
-    selection, method = select(study, gaze), study.protocol.analysis.fixations
-    hashes = {session.info.participant: session_hashes(session) for session in selection.active}
+    listed, notes = select(study, gaze)
+    gaze, method = listed[0].info.source, study.protocol.analysis.fixations
+    hashes = {session.info.participant: session_hashes(session) for session in not_excluded(listed)}
 
     def measure(session: Session) -> Arrays:
         if cache is None:
@@ -115,14 +116,14 @@ def prepare_dataset(
         inputs = hashes[info.participant], events, info.screen, info.device, info.imported
         return cache.get(("movements", *inputs, method), lambda: measure_session(session, method))
 
-    sessions = [session for session in selection.active if session.trials]
+    sessions = [session for session in not_excluded(listed) if session.trials]
     measured = in_threads(measure, sessions, "Finding fixations", progress)
     trials, movements = trial_table(study, sessions, measured)
-    trials, participants, exclusions = apply_exclusions(trials, selection.sessions, study.protocol)
+    trials, participants, exclusions = apply_exclusions(trials, listed, study.protocol)
     tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
     tables |= movement_tables(trials, movements)
-    stamped = {name: table.assign(gaze=selection.source) for name, table in tables.items()}
-    return Dataset(study, selection.source, selection.notes, selection.sessions, hashes, **stamped)
+    stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
+    return Dataset(study, gaze, notes, listed, hashes, **stamped)
 
 
 def _no_such_trial(participant: Any, trial: Any, presentation: Any) -> GazelabError:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
+from gazelab.analysis.dataset.selection import not_excluded
 from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
@@ -53,10 +54,10 @@ def qualities(
     """What `gazelab status` says of each session that was read, by participant."""
     sampled = trials[trials["samples"].notna()].fillna({"rate_hz": 0}).groupby("participant")
     losses, rates = (sampled[name].agg(list).to_dict() for name in ("loss_percent", "rate_hz"))
+    read = {session.info.participant: session for session in not_excluded(sessions)}
     return {
         who: judge(session, protocol, losses.get(who, []), rates.get(who, []))
-        for session in sessions
-        if session.info.excluded is None and (who := session.info.participant)
+        for who, session in read.items()
     }
 
 

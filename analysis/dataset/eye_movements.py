@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.fixations import eye_movements
+from gazelab.analysis.fixations.spans import Spans
 from gazelab.files import sha256
 from gazelab.geometry import Floats, Screen
 from gazelab.protocols.schema.methods import FixationMethod
@@ -113,13 +114,11 @@ def _sampled(each: TrialGaze, found: Arrays, steps_deg: Floats) -> tuple[_Qualit
 
 def _fixation_steps_deg(gaze: Gaze, screen: Screen, fixations: Any) -> NDArray[Any]:
     """Each eye's step to each sample from the one before, NaN outside fixations."""
-    edges = np.zeros(len(gaze.time_s) + 1)
-    np.add.at(edges, fixations["first_sample"].to_numpy(int) + 1, 1)
-    np.add.at(edges, fixations["last_sample"].to_numpy(int) + 1, -1)
+    first, last = (fixations[name].to_numpy(int) for name in ("first_sample", "last_sample"))
     steps = np.full((len(gaze.time_s), len(gaze.eyes_px)), np.nan)
     for column, px in enumerate(gaze.eyes_px.values()):
         steps[1:, column] = np.hypot(*np.diff(screen.to_deg(px[:, 0], px[:, 1])))
-    steps[np.cumsum(edges[:-1]) == 0] = np.nan
+    steps[~Spans(first + 1, last + 1).mask(len(steps))] = np.nan
     return steps
 
 

@@ -1,7 +1,7 @@
 """Which of a study's sessions may be analysed together."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.session.folder import Session
@@ -10,22 +10,8 @@ from gazelab.study import Study, leading_source
 from gazelab.study.edits import changed_images, changed_procedure, screen_notes
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The sessions of one source of gaze, and what a reader must be told about the choice."""
-
-    source: Source
-    sessions: tuple[Session, ...]
-    """With those that the researcher excluded, which are listed but not read."""
-    notes: tuple[str, ...]
-
-    @property
-    def active(self) -> list[Session]:
-        return [session for session in self.sessions if session.info.excluded is None]
-
-
-def select(study: Study, source: Source | None = None) -> Selection:
-    """The sessions of `source`: by default the human ones, if there are any."""
+def select(study: Study, source: Source | None) -> tuple[tuple[Session, ...], tuple[str, ...]]:
+    """The sessions of `source`, by default the human ones, and notes on the choice."""
     by_source: dict[Source, list[Session]] = defaultdict(list)
     sessions = study.sessions()
     for session in sessions:
@@ -42,14 +28,19 @@ def select(study: Study, source: Source | None = None) -> Selection:
         for other, others in by_source.items()
         if other != source
     ]
-    active = [session for session in by_source[source] if session.info.excluded is None]
+    active = not_excluded(by_source[source])
     if not any(session.trials for session in active):
         raise GazelabError(
             f"{study.folder} has no {source} trial to analyse: every session is excluded or ended "
             "before its first image. See: gazelab status"
         )
     notes += _check_alike(study, active) + screen_notes(study, active)
-    return Selection(source, tuple(by_source[source]), tuple(notes))
+    return tuple(by_source[source]), tuple(notes)
+
+
+def not_excluded(sessions: Iterable[Session]) -> list[Session]:
+    """Those that the researcher excluded are listed, but not read."""
+    return [session for session in sessions if session.info.excluded is None]
 
 
 def _check_alike(study: Study, sessions: list[Session]) -> list[str]:

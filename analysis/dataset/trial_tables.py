@@ -122,9 +122,14 @@ def movement_tables(trials: pd.DataFrame, movements: pd.DataFrame) -> dict[str, 
     tables = {}
     for kind, columns in own.items():
         rows = movements.loc[movements["kind"] == kind, ["onset_s", "duration_s", *columns]]
-        keys = trials.loc[rows.index, TRIAL_KEY].reset_index(drop=True)
-        tables[f"{kind}s"] = keys.join(rows.reset_index(drop=True))
+        tables[f"{kind}s"] = with_trial_keys(trials, rows)
     return tables
+
+
+def with_trial_keys(trials: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows whose index is that of their trials, each with its `TRIAL_KEY` in front."""
+    keys = trials.loc[rows.index, TRIAL_KEY].reset_index(drop=True)
+    return keys.join(rows.reset_index(drop=True))
 
 
 def variable_table(

@@ -22,11 +22,6 @@ class Spans(NamedTuple):
         edges = (padded[1:] != padded[:-1]).nonzero()[0]
         return cls(edges[::2], edges[1::2])
 
-    @classmethod
-    def none(cls) -> "Spans":
-        """No stretch at all."""
-        return cls(np.empty(0, np.intp), np.empty(0, np.intp))
-
     @property
     def lengths(self) -> Indices:
         """The number of samples in each."""

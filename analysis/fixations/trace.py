@@ -59,7 +59,8 @@ class Fixations(NamedTuple):
     @classmethod
     def none(cls) -> "Fixations":
         """No fixation at all."""
-        return cls(Spans.none(), np.empty(0, np.intp))
+        no_ticks = np.empty(0, np.intp)
+        return cls(Spans(no_ticks, no_ticks), no_ticks)
 
     def centres(self, points: ComplexPoints) -> ComplexPoints:
         """Each fixation's mean position."""

@@ -134,20 +134,15 @@ class ImportPlanner:
         find = catalogue.as_new if self.extends else catalogue.in_study
 
         def matched(run: Recording) -> Iterator[tuple[Media, Media, FolderClaim | None]]:
-            files = [
-                (m, None if catalogue.is_assigned(m) else catalogue.file_of(m)) for m in run.media
-            ]
-            unmatched = lookalikes(files)
-            for media, file in files:
+            by_name = [media for media in run.media if not catalogue.is_assigned(media)]
+            files = {media: catalogue.file_of(media) for media in by_name}
+            unmatched = lookalikes([(media, files.get(media)) for media in run.media])
+            for media in run.media:
                 if media not in unmatched and (match := find(media)):
-                    folder = (
-                        "" if catalogue.is_assigned(media) else folder_of(media, run.participant)
-                    )
-                    yield (
-                        media,
-                        match,
-                        FolderClaim(media.name, folder, match.image, file) if folder else None,
-                    )
+                    claim = None
+                    if media in files and (folder := folder_of(media, run.participant)):
+                        claim = FolderClaim(media.name, folder, match.image, files[media])
+                    yield media, match, claim
 
         found = [list(matched(run)) for run in recordings]
         claims = list(dict.fromkeys(claim for each in found for *_, claim in each if claim))

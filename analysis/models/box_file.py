@@ -70,8 +70,9 @@ def _read_rows(table: Table) -> pd.DataFrame:
     far = ["right", "bottom"] if by_corners else ["width", "height"]
     kinds: dict[str, CellKind] = {"scene": "label", "label": "label"}
     roles = "scene", "label", "confidence", "left", "top", *far
-    rows = table.read({role: (at[role], kinds.get(role, "number")) for role in roles})
-    if rows.attrs["notes"]:
+    notes: list[str] = []
+    rows = table.read({role: (at[role], kinds.get(role, "number")) for role in roles}, notes)
+    if notes:
         raise GazelabError(f"{table.where}: its last line is cut short. Complete or delete it.")
     given = rows[["left", "top", *far]].notna().sum(axis=1)
     if len(partial := rows[(given > 0) & (given < 4)]):

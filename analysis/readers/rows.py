@@ -26,10 +26,10 @@ LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LA
 
 def trial_codes(rows: pd.DataFrame) -> clocks.RowCodes:
     """A number for each row that is the same wherever all that names a trial is the same."""
-    return label_codes(rows, TRIAL_LABELS)
+    return _label_codes(rows, TRIAL_LABELS)
 
 
-def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
+def _label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
     codes = np.zeros(len(rows), np.int64)
     for name in names:
         if name in rows:
@@ -56,7 +56,7 @@ def by_recording(rows: pd.DataFrame, where: str) -> Iterator[pd.DataFrame]:
         raise GazelabError(f"{where} has no rows with gaze and a time. Export it again.")
     if "participant" in rows and (unnamed := rows["participant"] == "").any() and not unnamed.all():
         raise GazelabError(f"{where}: {unnamed.sum()} rows name no participant. Fill them in.")
-    codes = label_codes(rows, ("participant", "recording"))
+    codes = _label_codes(rows, ("participant", "recording"))
     order = np.argsort(codes, kind="stable")
     for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
         # Rows that lie together, as in any export, need no copy.

@@ -51,9 +51,7 @@ def methods_of(results: Results) -> MethodsText:
     # With nobody included, the apparatus and the procedure are still worth describing.
     trials = results.trials
     names = set(trials.loc[trials["included"], "participant"]) or set(trials["participant"])
-    sessions = [
-        session for session in results.dataset.sessions if session.info.participant in names
-    ]
+    sessions = [each for each in results.dataset.sessions if each.info.participant in names]
     sentences = {
         "Participants": _participants(results),
         "Apparatus": _apparatus(results, sessions),
@@ -209,7 +207,12 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         if kept[column].count()
     ]:
         yield f"Averaged over the included participants, {joined(measured)}."
-    yield from _mishaps(results)
+    shown = trials[trials["participant"].isin(kept["participant"])]
+    if frames := shown["frames"].sum():
+        late = 100 * shown["late_frames"].sum() / frames
+        yield f"Of the frames that showed them an image, {number(late, 1)}% came late."
+    for what, who in mishaps(results).items():
+        yield f"{what} for {len(who)} of {counted(len(kept), 'included participant')}."
     limits = results.study.protocol.analysis.exclusions
     rules = ["interrupted trials"] * limits.interrupted_trials + [
         text.format(limit)
@@ -224,18 +227,6 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     if by_hand := sum(session.info.excluded is not None for session in results.dataset.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
     yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
-
-
-def _mishaps(results: Results) -> Iterator[str]:
-    trials = results.trials
-    people = results.participants
-    kept = set(people.loc[people["participant_included"], "participant"])
-    shown = trials[trials["participant"].isin(kept)]
-    if frames := shown["frames"].sum():
-        late = 100 * shown["late_frames"].sum() / frames
-        yield f"Of the frames that showed them an image, {number(late, 1)}% came late."
-    for what, who in mishaps(results).items():
-        yield f"{what} for {len(who)} of {counted(len(kept), 'included participant')}."
 
 
 def _analysis(results: Results) -> Iterator[str]:

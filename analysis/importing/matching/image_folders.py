@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gazelab.analysis.importing.matching.image_names import path_parts
 from gazelab.analysis.readers.recording import Media
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
@@ -18,7 +19,7 @@ from gazelab.stimuli.images import SUFFIXES
 
 def folder_of(media: Media, participant: str) -> str:
     """The last folder in a stimulus's name, unless it is the participant's own; else empty."""
-    folder = fold("".join(media.name.replace("\\", "/").split("/")[-2:-1]))
+    folder = "".join(path_parts(media.name)[-2:-1])
     words = f" {folder.replace('_', ' ').replace('-', ' ')} "
     own = f" {fold(participant).replace('_', ' ').replace('-', ' ')} " in words
     return "" if own or not folder.strip(".") else folder
@@ -30,7 +31,7 @@ def lookalikes(files: Sequence[tuple[Media, Path | None]]) -> set[Media]:
     With only `a.png` at hand, `a.jpg` is taken for it, unless `a.png` was shown too. Likewise, a
     file in a folder `rgb` is not the `event` picture of a recording that has both modalities.
     """
-    names = {media: fold(media.name.replace("\\", "/").rpartition("/")[2]) for media, _ in files}
+    names = {media: path_parts(media.name)[-1] for media, _ in files}
     exact = {file for media, file in files if file and fold(file.name) == names[media]}
     modalities = {fold(media.modality) for media in names if media.modality}
     return {

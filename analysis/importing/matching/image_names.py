@@ -17,7 +17,7 @@ from gazelab.stimuli.images import SUFFIXES, read_rgb
 from gazelab.study import Study
 
 
-def _parts(name: str) -> tuple[str, ...]:
+def path_parts(name: str) -> tuple[str, ...]:
     return tuple(fold(part) for part in name.replace("\\", "/").split("/"))
 
 
@@ -67,12 +67,12 @@ class ImageCatalogue:
         """The image file of that name. Of several, the one whose path agrees the furthest."""
         if media.file:
             return media.file
-        wanted = _parts(media.name)[::-1]
+        wanted = path_parts(media.name)[::-1]
         found = self._namesakes(_stem(media.name))
         if len(found) > 1 and media.modality:
             found = [p for p in found if fold(p.parent.name) == fold(media.modality)] or found
         for depth, part in enumerate(wanted):
-            found = [p for p in found if _parts(str(p))[::-1][depth:][:1] == (part,)] or found
+            found = [p for p in found if path_parts(str(p))[::-1][depth:][:1] == (part,)] or found
         if len({self._sha256(path) for path in found[: 0 if len(found) == 1 else None]}) > 1:
             raise GazelabError(
                 f"The stimulus {media.name} could be any of {listing(map(str, found))}. Keep "
@@ -82,7 +82,7 @@ class ImageCatalogue:
 
     def _named(self, media: Media) -> Media:
         """With the scene and modality that --media gives it."""
-        names = (fold(media.name), _parts(media.name)[-1], fold(_stem(media.name)))
+        names = (fold(media.name), path_parts(media.name)[-1], fold(_stem(media.name)))
         if (name := next((name for name in names if name in self.assigned), None)) is None:
             return media
         self.unused_media.pop(name, None)
@@ -125,7 +125,9 @@ class ImageCatalogue:
                     f"study, or insist with --media {media.name}=SCENE:MODALITY"
                 )
         if len(found) > 1 or (found and named.modality):
-            stated = fold(named.modality) if named.modality else "".join(_parts(media.name)[-2:-1])
+            stated = (
+                fold(named.modality) if named.modality else "".join(path_parts(media.name)[-2:-1])
+            )
             found = {pair for pair in found if fold(pair[1]) == stated} or found
         if len(found) > 1:
             options = sorted(f"{scene}:{modality}" for scene, modality in found)

@@ -13,7 +13,7 @@ from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.hints import US_PER_UNIT
 from gazelab.analysis.readers.recording import Media
 from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS
-from gazelab.analysis.readers.tables.cells import kind_of
+from gazelab.analysis.readers.tables.cells import Wanted, kind_of
 from gazelab.analysis.readers.tables.headers import Column, candidates, match_roles
 from gazelab.analysis.readers.tables.table import Table, open_tables
 from gazelab.errors import GazelabError, listing, suggest
@@ -31,10 +31,8 @@ def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Tr
     roles = _roles(table, ("time", "end", "duration", *names, *TRIAL_LABELS, *RECT_LABELS))
     times = ["time", "end" if "end" in roles else "duration"]
     labels = [name for name in (*names, *TRIAL_LABELS, *RECT_LABELS) if name in roles]
-    rows = table.read(
-        {name: (roles[name].at, "number") for name in times}
-        | {name: (roles[name].at, kind_of(name)) for name in labels}
-    )
+    wanted: Wanted = {name: (roles[name].at, "number") for name in times}
+    rows = table.read(wanted | {name: (roles[name].at, kind_of(name)) for name in labels}, [])
     rows = _own(rows[rows["stimulus"] != ""], names, table.where)
     if rows[times].isna().any(axis=None):
         raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")

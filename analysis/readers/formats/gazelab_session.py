@@ -74,10 +74,8 @@ def runs_of(
     if (folder / FIXATIONS_FILE).exists():
         clock, table = "onset_us", read_fixations(folder / FIXATIONS_FILE)
     else:
-        clock, table = (
-            "system_time_us",
-            read_samples(folder / GAZE_FILE, _POSITIONS if positions_only else ()),
-        )
+        wanted = _POSITIONS if positions_only else ()
+        clock, table = "system_time_us", read_samples(folder / GAZE_FILE, wanted)
     areas, recordings = sittings_areas(folder), {}
     for run, own in by_run(table, clock).items():
         columns: dict[str, NDArray[Any]] = {}

@@ -3,7 +3,6 @@
 import io
 import json
 import pickle
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +35,9 @@ def _recordings(path: Path, file: Any, hints: Hints) -> list[Recording]:
     if not eyes_of(rows):
         raise GazelabError(f"{path} lacks x or y of gaze_point_on_display_area.")
     sent = _pandas_columns(path, file["msg"]) if "msg" in file else {}
-    messages = zip(sent.get("system_time_stamp", ()), sent.get("msg", ()), strict=True)
-    facts = Facts(
-        path, "Titta", "us", "share", messages=[(float(at), str(text)) for at, text in messages]
-    )
-    facts = replace(facts, device=_device(path, file))
+    stamped = zip(sent.get("system_time_stamp", ()), sent.get("msg", ()), strict=True)
+    messages = [(float(at), str(text)) for at, text in stamped]
+    facts = Facts(path, "Titta", "us", "share", device=_device(path, file), messages=messages)
     parts = by_recording(rows, str(path))
     return [
         each for own in parts for each in assemble(own, tobii_sdk.with_screen(facts, own), hints)

@@ -102,14 +102,10 @@ class _Export(TableFormat):
             unit = chosen.unit
         elif layout.wanted["time"] == layout.wanted.get("device_time_us"):
             unit = "us"
+        elif key.endswith("stamp"):
+            unit = self.time_unit
         else:
-            unit = (
-                self.time_unit
-                if key.endswith("stamp")
-                else "ms"
-                if key.endswith("stampms")
-                else "us"
-            )
+            unit = "ms" if key.endswith("stampms") else "us"
         coordinates = None if "mcs" in squash(layout.x_header) else layout.coordinates
         if frame := _frame(layout.x_header):
             coordinates = "mm" if frame == "mm" else "px"

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
@@ -46,7 +44,13 @@ def _recordings(
 ) -> Iterator[Recording]:
     where, notes = layout.table.where, layout.notes
     ready = "duration" in layout.wanted or "end" in layout.wanted
-    rows = table_format.decode(_rows(table_format, layout, ready=ready), layout, hints)
+    if table_format.has_messages:
+        rows = messages.gaze_rows(layout.table, layout.wanted, notes, ready=ready)
+    else:
+        rows = layout.table.read(layout.wanted, notes)
+    if not eyes_of(rows):
+        points.check_complete(layout.table, {})
+    rows = table_format.decode(rows, layout, hints)
     has_onsets, unit = "time" in rows or "end" in rows, layout.time_units.get("time")
     if ready:
         rows, unit = fixation_rows(rows, layout.time_units, hints, where, notes), "us"
@@ -57,16 +61,3 @@ def _recordings(
     for own in by_recording(rows, where):
         for part, known in table_format.describe(own, facts, layout, hints):
             yield from assemble(part, known, hints)
-
-
-def _rows(table_format: TableFormat, layout: Layout, *, ready: bool) -> pd.DataFrame:
-    table, notes = layout.table, layout.notes
-    if table_format.has_messages:
-        kept = messages.only_fixations if ready else messages.without_messages
-        rows = kept(messages.read_rows(table, layout.wanted, notes), table.where, notes)
-    else:
-        rows = table.read(layout.wanted)
-        notes += rows.attrs.pop("notes")
-    if not eyes_of(rows):
-        points.check_complete(table, {})
-    return rows

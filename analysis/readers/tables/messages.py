@@ -15,19 +15,18 @@ _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unc
 _NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")
 
 
-def read_rows(table: Table, wanted: Wanted, notes: list[str]) -> pd.DataFrame:
-    """A table's rows, with what `without_messages` and `only_fixations` tell them apart by."""
+def gaze_rows(table: Table, wanted: Wanted, notes: list[str], *, ready: bool) -> pd.DataFrame:
+    """A table's samples or its ready fixations, without its other rows."""
     taken = {at for at, _ in wanted.values()}
     remarks: Wanted = {
         f"remark_{at}": (at, "remark") for at in remark_columns(table.header) if at not in taken
     }
     positions = [name for name in wanted if re.fullmatch(r"[a-z]+_(x|y|\{\})", name)]
-    rows = table.read(wanted | remarks, positions)
-    notes += rows.attrs.pop("notes")
-    return rows
+    rows = table.read(wanted | remarks, notes, positions)
+    return (_only_fixations if ready else _without_messages)(rows, table.where, notes)
 
 
-def without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+def _without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
     """The samples. A row without gaze is a lost one, unless its text or its time says otherwise."""
     blank = np.ones(len(rows), bool)
     for name in rows.columns:
@@ -81,7 +80,7 @@ def _has_message(remarks: "pd.Series[str]", time: Floats, blank: Mask, step: flo
     return found
 
 
-def only_fixations(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+def _only_fixations(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
     """A table of eye movements without its saccades and blinks."""
     for name in [name for name in rows.columns if name.startswith("remark_")]:
         others = [text for text in rows[name].cat.categories if _NO_FIXATION.fullmatch(text)]

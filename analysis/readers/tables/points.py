@@ -117,9 +117,8 @@ def one_gaze(
     if not len(values):  # One of them is empty.
         empty = [eye for eye in (*eyes, last) if rows[f"{eye}_x"].isna().all()][: len(eyes)]
         return rows.drop(columns=[f"{eye}_{axis}" for eye in empty for axis in "xy"])
-    if (
-        np.median(apart_deg) < _APART_DEG / len(eyes) ** 2
-    ):  # Each eye is off, but their mean hardly.
+    # Each eye is off, but their mean hardly.
+    if np.median(apart_deg) < _APART_DEG / len(eyes) ** 2:
         return rows
     both, names = table.header[roles["x"].at], [table.header[roles[f"{e}_x"].at] for e in eyes]
     if not headers.is_binocular(both):

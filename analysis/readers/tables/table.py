@@ -28,6 +28,7 @@ _BLOCK_BYTES = 1 << 21
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _DELIMITERS = "\t;,|"
 Recognises = Callable[[Sequence[str]], bool]
+_Found = Mapping[str, tuple[int, cells.CellKind]]
 
 
 @lru_cache(maxsize=4096)
@@ -63,9 +64,9 @@ class Table:
         return None
 
     def read(
-        self, wanted: Mapping[str, tuple[int | None, cells.CellKind]], positions: Sequence[str] = ()
+        self, wanted: cells.Wanted, notes: list[str], positions: Sequence[str] = ()
     ) -> pd.DataFrame:
-        """Columns by the caller's names, each from (position, kind). `attrs` holds any notes.
+        """Columns by the caller's names, each from (position, kind). It adds to `notes`.
 
         Rows with words in place of all `positions` are messages, and are left out.
         """
@@ -78,7 +79,6 @@ class Table:
                     "Check --column."
                 )
         gaze = [found[name][0] for name in positions if name in found]
-        notes: list[str] = []
         messages: list[int] = []
         parts: list[dict[str, Any]] = []
         workers = min(4, os.cpu_count() or 1)
@@ -102,9 +102,7 @@ class Table:
             notes.append(
                 f"{self.where}: rows with words in place of gaze are left out: {sum(messages)}."
             )
-        frame = pd.DataFrame(columns, copy=False)
-        frame.attrs["notes"] = notes
-        return frame
+        return pd.DataFrame(columns, copy=False)
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[int, bytes]]:
         """The rows in blocks of whole lines, each with the byte at which it begins."""
@@ -147,12 +145,7 @@ class Table:
         )
 
     def _parse(
-        self,
-        offset: int,
-        block: bytes,
-        wanted: Mapping[str, tuple[int, cells.CellKind]],
-        gaze: Sequence[int],
-        messages: list[int],
+        self, offset: int, block: bytes, wanted: _Found, gaze: Sequence[int], messages: list[int]
     ) -> dict[str, Any]:
         try:
             table = self._arrow(block, wanted)
@@ -187,9 +180,7 @@ class Table:
                 "cell empty if the value was lost. Numbers take no unit or thousands separator."
             ) from None
 
-    def _converted(
-        self, table: pa.Table, wanted: Mapping[str, tuple[int, cells.CellKind]]
-    ) -> dict[str, Any]:
+    def _converted(self, table: pa.Table, wanted: _Found) -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for name, (at, kind) in wanted.items():
             try:
@@ -199,7 +190,7 @@ class Table:
                 raise cells.NotANumberError(error.text, at) from None
         return columns
 
-    def _arrow(self, block: bytes, wanted: Mapping[str, tuple[int, cells.CellKind]]) -> pa.Table:
+    def _arrow(self, block: bytes, wanted: _Found) -> pa.Table:
         types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
         layout = arrow_csv.ParseOptions(
             delimiter=self.delimiter, quote_char=self._quotes(block) and '"'

@@ -18,7 +18,7 @@ from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.rows import by_recording
 from gazelab.analysis.readers.tables.archives import gunzip
-from gazelab.analysis.readers.tables.cells import CellKind
+from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, Source
@@ -99,7 +99,7 @@ def _recording(
         columns |= {"combined_x": "x_coordinate", "combined_y": "y_coordinate"}
         table = table_in(file, "fixation_onset")
         rows = table.read(
-            {ours: (table.find(theirs), "number") for ours, theirs in columns.items()}
+            {ours: (table.find(theirs), "number") for ours, theirs in columns.items()}, []
         )
         rows = rows.assign(duration_us=(rows["duration_us"] * 1e6).round())
         unit: str | None = "s"
@@ -153,13 +153,9 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
             sidecar["RecordedEye"].lower()
         ]
         table = Table(str(file), gunzip(file), tuple(sidecar["Columns"]))
-        wanted: dict[str, tuple[int | None, CellKind]] = {
-            ours: (table.header.index(theirs), "number")
-            for ours, theirs in (
-                ("time", "timestamp"),
-                (f"{eye}_x", "x_coordinate"),
-                (f"{eye}_y", "y_coordinate"),
-            )
+        needed = {"time": "timestamp", f"{eye}_x": "x_coordinate", f"{eye}_y": "y_coordinate"}
+        wanted: Wanted = {
+            ours: (table.header.index(name), "number") for ours, name in needed.items()
         }
         wanted |= {
             f"{eye}_origin_{a}_mm": (table.find(f"eye_position_{a}"), "number") for a in "xyz"
@@ -167,7 +163,7 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
         if sidecar.get("pupil_size", {}).get("Units") == "mm":
             wanted[f"{eye}_pupil_mm"] = table.find("pupil_size"), "number"
         wanted[RECEIVED] = table.find(RECEIVED), "number"
-        rows = table.read(wanted).dropna(subset="time")
+        rows = table.read(wanted, []).dropna(subset="time")
         if RECEIVED in rows:  # Taken for lost samples, the filler rows would make blinks.
             rows = rows[rows[RECEIVED] != 0].drop(columns=RECEIVED)
         eyes.append(rows.assign(tie=rows.groupby("time").cumcount()).set_index(["time", "tie"]))

@@ -42,7 +42,7 @@ def rows_in(path: Path, needs: str) -> list[dict[Any, Any]]:
     if len(lines) < 2 or lines[0].decode("utf-8-sig", "replace").strip() == needs:
         return []  # It has no rows, or no other column.
     table = table_in(path, needs)
-    rows = table.read({name: (at, "label") for at, name in enumerate(table.header)})
+    rows = table.read({name: (at, "label") for at, name in enumerate(table.header)}, [])
     kept = (
         {k: v for k, v in row.items() if v not in ("", "n/a")} for row in rows.to_dict("records")
     )
