@@ -97,9 +97,11 @@ class Comparer:
         groups = dict(zip(included["participant"], included["group"], strict=True))
         models = {pair.ids[1]: each.model for pair, each in scores.items() if each.model}
         protocol = self.study.protocol
-        resampler = Resampler(protocol.analysis, groups, lattice, models, biases, self.cache)
+        resampler = Resampler(
+            protocol.analysis, groups, humans, lattice, models, biases, self.cache
+        )
         exact = {pair: np.r_[each.agreement[0], each.prediction] for pair, each in scores.items()}
-        return statistics_tables(protocol, exact, humans, resampler, self.progress)
+        return statistics_tables(protocol, exact, resampler, self.progress)
 
     def _paired(self, settings: AnalysisSettings) -> Pairing:
         grids = scene_grids(

@@ -65,7 +65,7 @@ def pair_up(
     for name, both in sides.items():
         for scene in scenes[name]:
             one, other = (maps.get(MapId(scene, side)) for side in both)
-            if reason := _why_missing(scene, both, maps, runs):
+            if reason := _why_missing(study, scene, both, maps, runs):
                 missing[name, scene] = reason
             elif isinstance(one, HumanMap) and other:
                 pairs.append(MapPair(name, scene, both, one, other))
@@ -110,14 +110,19 @@ def _check_file_names(study: Study, maps: Iterable[MapId]) -> None:
 
 
 def _why_missing(
-    scene: str, sides: tuple[Side, Side], maps: _Maps, runs: Mapping[ModelSide, ModelRun]
+    study: Study,
+    scene: str,
+    sides: tuple[Side, Side],
+    maps: _Maps,
+    runs: Mapping[ModelSide, ModelRun],
 ) -> str | None:
     last = sides[1]
     if isinstance(last, ModelSide) and runs[last].unavailable:
         return runs[last].unavailable
     for side in sides:
         if isinstance(side, Condition) and MapId(scene, side) not in maps:
-            return f"no viewer of {side.modality} in {side.label}"
+            of = f" of {side.modality}" * (len(study.scenes[scene].images) > 1)
+            return f"no viewer{of} in {side.label}"
     if (second := maps.get(MapId(scene, last))) is None:
         return f"the scene has no {last.modality} image"
     return second.reason if isinstance(second, ModelMap) else None

@@ -163,7 +163,7 @@ def _conspicuity(levels: list[Map], *, by_sign: bool = False) -> Map:
 
 
 def _promoted(values: Map, reach_px: int = 8) -> Map:
-    """The paper's N(.): a map with one strong peak is kept, and one with many is suppressed."""
+    """Itti's N(.): a map with one strong peak is kept, and one with many is suppressed."""
     values = _unit_range(values)
     # A neighbourhood as large as a small map would make its only peak every pixel's rival.
     window = [2 * min(reach_px, side // 4) + 1 for side in values.shape]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.statistics.intervals import defined_mean
 from gazelab.analysis.statistics.lattice import ViewerPool
@@ -16,9 +16,9 @@ _GROUP_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 _COLUMNS = ["task", "condition", "modality", "viewers", "n_scenes", "maps", "metric", "value"]
 
 
-def convergence_table(humans: HumanMaps, resampler: Resampler, progress: Progress) -> pd.DataFrame:
+def convergence_table(resampler: Resampler, progress: Progress) -> pd.DataFrame:
     """The mean over scenes, for each condition and size."""
-    maps = [(side, each) for side, by_scene in humans.items() for each in by_scene.values()]
+    maps = [(side, each) for side, own in resampler.humans.items() for each in own.values()]
     found = in_threads(lambda one: _by_size(resampler, one[1]), maps, "Convergence", progress)
     rows = [
         (side.task or "", side.label, side.modality, int(size), kind, metric, value)

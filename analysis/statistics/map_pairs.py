@@ -44,7 +44,3 @@ class MapPair:
     def viewers(self) -> list[str]:
         """Side after side. Someone who saw the scene in both conditions is there twice."""
         return [name for human in self.humans for name in human.participants]
-
-    @property
-    def is_between_participants(self) -> bool:
-        return self.conditions[0].is_between_participants(self.conditions[-1])

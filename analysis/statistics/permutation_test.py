@@ -4,7 +4,7 @@ A participant's random numbers come from the seed and their id, so they move the
 scene that they saw, and adding someone to one group leaves the other groups' draws as they were.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,24 @@ class Permutations:
         """The viewers' places in a random order."""
         return np.column_stack([self._lots[name] for name in viewers]).argsort(1).argsort(1)
 
-    def reassigned(
-        self, viewers: Sequence[str], condition: Indices, *, between: bool = False
-    ) -> Mask:
+    def relabelled(
+        self, is_first: Mapping[str, bool], strata: Mapping[str, str]
+    ) -> dict[str, Mask]:
+        """Who is on the first side when participants trade sides within their strata.
+
+        Each has one side for all scenes, as a real expert does, whatever trials they lack.
+        """
+        dealt: dict[str, Mask] = {}
+        for stratum in {strata.get(name) for name in is_first}:
+            names = [name for name in is_first if strata.get(name) == stratum]
+            first = self.ranks(names) < sum(is_first[name] for name in names)
+            dealt |= zip(names, first.T, strict=True)
+        return dealt
+
+    def reassigned(self, viewers: Sequence[str], condition: Indices) -> Mask:
         """Who is on the first side when viewers are dealt to two sides of the same sizes.
 
         Someone who saw the scene in both conditions stays on both sides, and may swap them.
-        `between` says that each participant has one side in every scene, as an expert does.
         """
         names = np.array(viewers)
         twice = np.array([viewers.count(name) > 1 for name in viewers])
@@ -39,9 +50,8 @@ class Permutations:
         if not twice.all():
             # The low lots go to the side of one fixed viewer. Where counterbalancing gives two
             # groups the opposite conditions in other scenes, the same people then stay together.
-            # Between participants that viewer's side would change with whoever is missing.
             once = np.flatnonzero(~twice)
-            leading = 0 if between else condition[min(once, key=lambda viewer: names[viewer])]
+            leading = condition[min(once, key=lambda viewer: names[viewer])]
             low = self.ranks(list(names[once])) < np.sum(condition[once] == leading)
             first[:, once] = low == (leading == 0)
         return first

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
+from gazelab.analysis.maps.human_maps import HumanMaps
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap
@@ -25,6 +26,7 @@ from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.permutation_test import Permutations
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings
+from gazelab.protocols.schema.conditions import Condition, is_of_participant
 
 FEW_RESAMPLES = 40
 """Enough for a mean that is averaged over scenes as well."""
@@ -71,14 +73,16 @@ class Resampler:
         self,
         settings: AnalysisSettings,
         groups: Mapping[str, str],
+        humans: HumanMaps,
         lattice: Lattice,
         models: Mapping[MapId, Arrays],
         biases: ViewingBiases,
-        cache: Cache,
+        results: Cache,
     ) -> None:
         """`groups` gives each participant's group, and `models` their maps on the lattice."""
         self.settings, self.lattice = settings, lattice
-        self._models, self._biases, self._cache = models, biases, cache
+        self._models, self._biases, self._cache = models, biases, results
+        self._groups, self.humans, self._relabelled = groups, humans, cache(self._relabel)
         resamples, seed = settings.statistics.resamples, settings.statistics.seed
         self._bootstrap = Bootstrap(groups, resamples, seed)
         self.permutations = Permutations(groups, resamples, seed)
@@ -88,13 +92,12 @@ class Resampler:
 
     def resample(self, pair: MapPair) -> tuple[Arrays, Arrays]:
         """`observed`, `bootstrap` and `regrouped`, of `AGREEMENT` and of `PREDICTION`."""
-        weights = self._bootstrap.weights(pair.viewers)
+        weights, dealt = self._bootstrap.weights(pair.viewers), self._dealt(pair)
         pool = cache(lambda: ViewerPool.of(pair.humans, self.lattice))
-        dealt = cache(lambda: self._dealt(pair, pool()))
 
         def agreement() -> Arrays:
             # It is symmetric, so a split and its mirror image need to be scored only once.
-            return self._scores(pair, self.agreement, pool(), weights, dealt() == dealt()[:, :1])
+            return self._scores(pair, self.agreement, pool(), weights, dealt == dealt[:, :1])
 
         def prediction() -> Arrays:
             baselines = self.baselines(pair)
@@ -102,20 +105,35 @@ class Resampler:
                 PREDICTION, lambda a, b: mutual_prediction(a, b, baselines[0], baselines[-1])
             )
             few = FEW_RESAMPLES
-            return self._scores(pair, family, pool(), weights[: 2 * few], dealt()[:few])
+            return self._scores(pair, family, pool(), weights[: 2 * few], dealt[:few])
 
-        inputs = pair.keys, pair.is_between_participants, weights
+        inputs = pair.keys, weights, dealt
         return (
             self.cached(("agreement", *inputs), agreement),
             self.cached(("prediction", self.bias_keys(pair), *inputs), prediction),
         )
 
-    def _dealt(self, pair: MapPair, pool: ViewerPool) -> Mask:
+    def _dealt(self, pair: MapPair) -> Mask:
         """Who is on the first side in each resample. Against a model, it is half of the viewers."""
         if pair.has_model:
             return self.permutations.ranks(pair.viewers)[:FEW_RESAMPLES] < len(pair.viewers) // 2
-        between = pair.is_between_participants
-        return self.permutations.reassigned(pair.viewers, pool.condition, between=between)
+        a, b = pair.conditions
+        if all(map(is_of_participant, a.differs_in(b))):
+            dealt = self._relabelled(a, b)
+            return np.column_stack([dealt[name] for name in pair.viewers])
+        sizes = [len(human.participants) for human in pair.humans]
+        return self.permutations.reassigned(pair.viewers, np.repeat([0, 1], sizes))
+
+    def _relabel(self, a: Condition, b: Condition) -> dict[str, Mask]:
+        is_first = {
+            name: side == a
+            for side in (a, b)
+            for human in self.humans[side].values()
+            for name in human.participants
+        }
+        # Groups see different scenes, so trading within them keeps the sizes of each scene's sides.
+        strata = {} if "group" in a.differs_in(b) else self._groups
+        return self.permutations.relabelled(is_first, strata)
 
     def _scores(
         self, pair: MapPair, family: MetricFamily, pool: ViewerPool, weights: Floats, dealt: Mask

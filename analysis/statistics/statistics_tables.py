@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.maps.human_maps import HumanMaps
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.ceiling import ceiling_viewers, ceilings
 from gazelab.analysis.statistics.chance_level import chance_levels
@@ -34,7 +33,6 @@ _FAMILIES = (AGREEMENT, slice(len(AGREEMENT))), (PREDICTION, slice(len(AGREEMENT
 def statistics_tables(
     protocol: Protocol,
     exact: Mapping[MapPair, Floats],
-    humans: HumanMaps,
     resampler: Resampler,
     progress: Progress,
 ) -> dict[str, pd.DataFrame]:
@@ -51,7 +49,7 @@ def statistics_tables(
     return {
         "statistics": statistics.reindex(columns=_COLUMNS),
         "contrasts": contrasts_table(protocol, agreement),
-        "convergence": convergence_table(humans, resampler, progress),
+        "convergence": convergence_table(resampler, progress),
     }
 
 

@@ -52,6 +52,7 @@ class Condition(frozendict[str, str]):
         """The variables that have another value there. With one, no trial can belong to both."""
         return [name for name, value in self.items() if other.get(name, value) != value]
 
-    def is_between_participants(self, other: Condition) -> bool:
-        """Whether a participant's group or answer decides which of the two they belong to."""
-        return any(name == "group" or name.startswith(ANSWER) for name in self.differs_in(other))
+
+def is_of_participant(variable: str) -> bool:
+    """Whether a variable has one value in all of a participant's trials."""
+    return variable == "group" or variable.startswith(ANSWER)

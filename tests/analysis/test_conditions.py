@@ -1,7 +1,5 @@
 """Sides of a comparison that select by a group or by an answer."""
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,23 +111,32 @@ def test_experts_against_novices_score_as_if_each_had_a_task_of_their_own(result
     people = {f"p{n}": ("A", "yes") for n in (0, 2)} | {f"p{n}": ("C", "no") for n in (1, 3, 4)}
     expected = analyze(record(make_study(tmp_path, "free-viewing", edit=edit), people)).statistics
     found = results.statistics.query("comparison != 'groups'").reset_index(drop=True)
-    columns = ["comparison", "metric", "value", "chance", "ceiling", "ceiling_viewers", "p_value"]
+    columns = ["comparison", "metric", "value", "chance", "ceiling_viewers"]
+    pd.testing.assert_frame_equal(found[columns], expected[columns])
+
+
+def test_two_groups_are_tested_as_if_each_had_a_task_of_its_own(results, tmp_path):
+    edit = design(groups=({"task": "free_viewing"}, {"task": "search"}))
+    people = {name: (group.replace("B", "C"), said) for name, (group, said) in PEOPLE.items()}
+    del people["p6"]
+    expected = analyze(record(make_study(tmp_path, "free-viewing", edit=edit), people)).statistics
+    found = results.statistics.query("comparison == 'groups'").reset_index(drop=True)
+    columns = ["metric", "value", "chance", "ceiling", "p_value"]
     pd.testing.assert_frame_equal(found[columns], expected[columns])
 
 
 def test_the_real_experts_are_one_of_the_ways_to_deal_those_who_answered(results):
     row = results.statistics.set_index(["comparison", "maps", "metric"])["p_value"].sort_index()
-    ways = len(list(combinations(range(5), 2)))
+    ways = 2 * 3  # One of group A's two, and one of group B's three.
     assert row["expertise", "continuous", "cc"] == pytest.approx(1 / ways, abs=0.04)
 
 
-@given(st.integers(2, 4), st.integers(5, 9), st.integers(0, 99))
-def test_those_dealt_to_the_experts_stay_there_in_a_scene_that_somebody_lacks(few, many, seed):
-    experts, novices = [f"b{n}" for n in range(few)], ["a", *(f"c{n}" for n in range(many))]
-    dealer, side = Permutations(experts + novices, 30, seed), np.repeat([0, 1], [few, many + 1])
-    whole = dealer.reassigned(experts + novices, side, between=True)
-    lacking = dealer.reassigned(experts + novices[1:], side[:-1], between=True)
-    assert (lacking >= np.delete(whole, few, axis=1)).all()
+@given(st.lists(st.tuples(st.booleans(), st.sampled_from("ABC")), min_size=1), st.integers(0, 99))
+def test_dealing_keeps_the_number_of_experts_in_each_group(people, seed):
+    table = pd.DataFrame(people, [f"p{n}" for n in range(len(people))], ["expert", "group"])
+    dealt = Permutations(table.index, 30, seed).relabelled(dict(table.expert), dict(table.group))
+    for _, own in table.groupby("group"):
+        assert (sum(dealt[name] for name in own.index) == own["expert"].sum()).all()
 
 
 def test_an_answer_that_nobody_gave_has_a_reason_and_no_number(tmp_path):

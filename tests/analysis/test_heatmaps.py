@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import colormaps
 from scipy.ndimage import gaussian_filter
 from skimage.filters import threshold_otsu
 
 from gazelab.analysis import binarise, heatmap
+from gazelab.analysis.maps.overlay import heat_overlay
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -76,3 +78,10 @@ def test_a_mask_stays_as_it_is_and_an_empty_map_stays_empty(method):
     mask = np.random.default_rng(0).random((20, 20)) < 0.1
     assert (binarise(mask * 255, method=method) == mask).all()
     assert not binarise(np.zeros((5, 5)), method=method).any()
+
+
+def test_an_overlay_shows_the_image_where_nobody_looked_and_inferno_at_the_peak():
+    under = np.full((1, 2, 3), 100, np.uint8)
+    cold, hot = heat_overlay(np.array([[0, 255]], np.uint8), under)[0]
+    assert cold.tolist() == [100, 100, 100]
+    assert hot == pytest.approx(0.8 * 255 * np.array(colormaps["inferno"](255)[:3]) + 20, abs=1)

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.models import itti_koch, run_model
 from gazelab.errors import GazelabError
+from gazelab.protocols.schema.models import ModelKind
 from gazelab.stimuli.images import read_rgb
 from tests.models.studies import clip_of, one_map, with_model, with_scene
 
@@ -85,6 +87,12 @@ def test_progress_counts_scenes(study):
 def test_an_unknown_model_is_named(study):
     with pytest.raises(GazelabError, match="Did you mean detr"):
         run_model(study, "detrr", "rgb", ["s01"])
+
+
+@pytest.mark.parametrize("kind", get_args(ModelKind))
+def test_every_kind_has_a_file_that_runs_it_and_labels_it(study, kind):
+    run = run_model(with_model(study, kind=kind, path="absent", source="Mine"), "m", "rgb", [])
+    assert run.label
 
 
 def test_importing_the_models_leaves_torch_alone():

@@ -205,7 +205,7 @@ def test_a_models_boxes_that_serve_as_areas_are_drawn(tmp_path):
 
 def test_a_study_of_plain_images_is_not_told_about_modalities(odd):
     page = Page(odd[1])
-    assert not re.search("modalit|(?<!no viewer of )rgb|paper", page.text, re.IGNORECASE)
+    assert not re.search("modalit|rgb|paper", page.text, re.IGNORECASE)
     assert {trial["title"] for trial in page.scene(0)["trials"]} == {"free_viewing"}
 
 
