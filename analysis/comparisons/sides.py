@@ -121,7 +121,8 @@ def _why_missing(
         return runs[last].unavailable
     for side in sides:
         if isinstance(side, Condition) and MapId(scene, side) not in maps:
-            of = f" of {side.modality}" * (len(study.scenes[scene].images) > 1)
+            modalities = {each.modality for each in study.protocol.subsets.values()}
+            of = f" of {side.modality}" * (len(modalities) > 1)
             return f"no viewer{of} in {side.label}"
     if (second := maps.get(MapId(scene, last))) is None:
         return f"the scene has no {last.modality} image"

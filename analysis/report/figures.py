@@ -1,5 +1,6 @@
 """The report's figures. Each is a new Matplotlib `Figure`, to change or save as you like."""
 
+import textwrap
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -116,7 +117,14 @@ def scene(results: Results, name: str | None = None) -> Figure:
     columns = 1 + max(map(len, shown.values()))
     pitch_in, (height, width) = (WIDTH_IN - 0.04) / columns, study.scenes[name].shape
     tall_in = min((pitch_in - 0.05) * height / width, 2.2)
-    band_in = 2 * tall_in + 0.32
+    letters = int(17 * pitch_in)
+    titles = {
+        row.file: row.source or f"{row.condition} (n = {row.viewers})" for row in own.itertuples()
+    }
+    # Conditions often differ in one word, which must not be cut.
+    lines = min(max(len(textwrap.wrap(str(title), letters)) for title in titles.values()), 4)
+    more_in = 0.12 * (lines - 1)
+    band_in = 2 * tall_in + 0.32 + more_in
     layout = FigureLayout(band_in * len(shown), stamp(results))
 
     def tile(column: int, y_in: float, pixels: Any, title: str = "") -> None:
@@ -124,19 +132,18 @@ def scene(results: Results, name: str | None = None) -> Figure:
         axes = layout.axes(x_in, y_in, pitch_in - 0.05, tall_in)
         axes.set_axis_off()
         axes.imshow(pixels, interpolation="none")
-        words = fitted(title, int(17 * pitch_in), 1)
-        layout.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09, words, ha="center")
+        words = fitted(title, letters, lines)
+        layout.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09 - more_in / 2, words, ha="center")
 
     for band, (modality, rows) in enumerate(shown.items()):
-        y_in = band_in * band + 0.22
+        y_in = band_in * band + 0.22 + more_in
         stimulus = shrunk(read_rgb(study.image_path(name, modality)), PREVIEW_PX)
         tile(0, y_in, stimulus, name + f", {modality}" * has_modalities(results))
         layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
             heat, mask = read_preview(results, row["file"], PREVIEW_PX)
-            title = row["source"] or f"{row['condition']} (n = {row['viewers']})"
-            tile(column, y_in, heat_overlay(heat, under), title)
+            tile(column, y_in, heat_overlay(heat, under), str(titles[row["file"]]))
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return layout.figure
 

@@ -143,7 +143,7 @@ def test_an_answer_that_nobody_gave_has_a_reason_and_no_number(tmp_path):
     study = make_study(tmp_path, "free-viewing", edit=design(expertise=(EXPERTS, NOVICES)))
     summary = analyze(record(study, {"p0": ("A", None)})).summary
     assert summary["cc"].isna().all()
-    assert set(summary["note"]) == {"no viewer of rgb in free_viewing, answer_Expert = yes"}
+    assert set(summary["note"]) == {"no viewer in free_viewing, answer_Expert = yes"}
 
 
 def test_recorded_trials_that_mix_tasks_are_refused_whatever_the_design_says(tmp_path):

@@ -67,7 +67,7 @@ def test_a_comparison_without_data_stays_in_the_table_with_its_reason(tmp_path):
     study = two_scenes(tmp_path)
     add_session(study, "a1", "A", lambda _: [(30, 20, 1)])
     row = analyze(study).summary.set_index("comparison").loc[HUMAN_ROW].iloc[0]
-    assert (row["n_scenes"], row["note"]) == (0, "no viewer of rgb in counting")
+    assert (row["n_scenes"], row["note"]) == (0, "no viewer in counting")
     assert np.isnan(row["cc"])
 
 
