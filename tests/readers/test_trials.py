@@ -198,3 +198,12 @@ def test_bids_tables_saved_again_by_hand_lose_nothing(bring, tmp_path):
     events.write_text(events.read_text().replace("\n1.0;", "\nn/a;"))
     with pytest.raises(GazelabError, match="has no onset"):
         read_recordings(dataset)
+
+
+def test_a_last_trial_that_is_cut_short_is_not_left_out_unsaid(tmp_path):
+    (trials := tmp_path / "trials.csv").write_text(
+        "image,onset_ms,duration_ms,task\na,999,1000,look\nb,3000,1000"
+    )
+    [recording] = read_recordings(saved(tmp_path / "P1.csv", READY), trials=trials, **SCREEN)
+    assert [media.name for media in recording.media] == ["a"]
+    assert f"{trials}: The last line is cut short, and is left out." in recording.notes

@@ -102,7 +102,8 @@ def _recording(
     if hints.trials:
         names = {"participant": hints.participant or participant, "recording": name}
         # Ready fixations come here in microseconds, whatever their file's unit was.
-        listed = trial_table.read(Path(hints.trials), names, hints.time_unit if ready else unit)
+        gaze_unit = hints.time_unit if ready else unit
+        listed = trial_table.read(Path(hints.trials), names, gaze_unit, notes)
         trials = _within(listed, gaze, Path(hints.trials), where, notes)
     else:
         trials = _trials(rows, gaze, replace(facts, time_unit=unit), hints, notes)

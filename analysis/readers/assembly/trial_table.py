@@ -25,14 +25,18 @@ _OF_IMAGE = re.compile(r"(?i)^(stim(ulus)?|image|img|picture)[\W_]*(?=onset|star
 _SHORTEST_US = 100_000  # No fixation follows the first in less.
 
 
-def read(path: Path, names: Mapping[str, str], gaze_unit: str | None) -> list[Trial[Media]]:
+def read(
+    path: Path, names: Mapping[str, str], gaze_unit: str | None, notes: list[str]
+) -> list[Trial[Media]]:
     """The trials of the `participant` and `recording` in `names`, in order."""
     table = open_tables(path, _is_header, _ADVICE)[0]
     roles = _roles(table, ("time", "end", "duration", *names, *TRIAL_LABELS, *RECT_LABELS))
     times = ["time", "end" if "end" in roles else "duration"]
     labels = [name for name in (*names, *TRIAL_LABELS, *RECT_LABELS) if name in roles]
+    cut: list[str] = []
     wanted: Wanted = {name: (roles[name].at, "number") for name in times}
-    rows = table.read(wanted | {name: (roles[name].at, kind_of(name)) for name in labels}, [])
+    rows = table.read(wanted | {name: (roles[name].at, kind_of(name)) for name in labels}, cut)
+    notes += (f"{table.where}: {note}" for note in cut)
     rows = _own(rows[rows["stimulus"] != ""], names, table.where)
     if rows[times].isna().any(axis=None):
         raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")
