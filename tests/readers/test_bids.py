@@ -239,3 +239,23 @@ def test_another_programs_dataset_with_inherited_sidecars(tmp_path):
     events.write_text("onset\tduration\tstim_file\n0\t1\t../../cat.png\n")
     with pytest.raises(GazelabError, match="lies outside"):
         read_recordings(path)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("eyes", "both", r"cannot have eyes \['both'\]"),
+        ("count", "1e30", "cannot have count 1000"),
+        ("count_time", "1e20", "cannot have time_us 1000"),
+        ("count_time", "1e305", "missing or wrong"),
+        ("drift", "1e12", "cannot have drift_deg 1000"),
+    ],
+)
+def test_an_impossible_cell_is_refused_and_makes_no_study(dataset, tmp_path, column, cell, message):
+    edited = shutil.copytree(dataset, tmp_path / "dataset")
+    path = min(edited.rglob("*_events.tsv"))
+    events = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+    events.assign(**{"count": "3", column: cell}).to_csv(path, sep="\t", index=False)
+    with pytest.raises(GazelabError, match=message):
+        import_recordings(tmp_path / "study", edited)
+    assert not (tmp_path / "study" / "sessions").exists()

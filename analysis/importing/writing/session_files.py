@@ -1,5 +1,6 @@
 """Writing one participant's recordings as an ordinary session."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -14,6 +15,7 @@ from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.readers.recording import Recording, with_stimuli
 from gazelab.errors import GazelabError
 from gazelab.session.columns import write_columns
+from gazelab.session.event_fields import is_sound
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
@@ -127,4 +129,15 @@ def _events(runs: Sequence[Recording]) -> Iterator[str]:
         replace(with_stimuli(trial, lambda media: media.placed), number=number, run=run)
         for number, (run, trial) in enumerate(trials, 1)
     )
-    yield from (event_line(**event) for event in events_of(placed))
+    for event in events_of(placed):
+        _check_readable(json.loads(line := event_line(**event)), runs[event["run"] - 1].where)
+        yield line
+
+
+def _check_readable(event: dict[str, Any], where: str) -> None:
+    """One event that cannot be read back would stop every command on the whole study."""
+    if not is_sound(event):
+        plain = {"run": 1, "time_us": 0, "event": "any"}
+        wrong = (key for key in event if key != "event" and not is_sound(plain | {key: event[key]}))
+        found = " and ".join(f"{key} {event[key]!r:.100}" for key in wrong)
+        raise GazelabError(f"{where}: a trial cannot have {found}. Correct it, or leave it empty.")

@@ -70,7 +70,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
         if path.is_dir() or path in files:
             try:
                 recordings += _recording(root, name, files, people, hints)
-            except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+            except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise GazelabError(
                     f"{files[0]}: an entry in its sidecars is missing or wrong ({error}). "
                     "Check the dataset with the BIDS validator."
