@@ -13,28 +13,22 @@ _SIGMAS_DEG = 0.5, 1.0, 2.0
 def sensitivity_table(comparer: Comparer) -> pd.DataFrame:
     """The summary under other binarisations and kernel widths, one change at a time."""
     chosen = comparer.study.protocol.analysis
-    rules = [
-        chosen.binarise,
-        *(Binarise(share=share) for share in _SHARES),
-        Binarise(method="otsu"),
+    others = *(Binarise(share=share) for share in _SHARES), Binarise(method="otsu")
+    changes: list[tuple[str, object]] = [
+        *(("binarise", rule) for rule in dict.fromkeys((chosen.binarise, *others))),
+        *(("sigma_deg", sigma_deg) for sigma_deg in sorted({chosen.sigma_deg, *_SIGMAS_DEG})),
     ]
-    variants = [
-        ("binarise", chosen.model_copy(update={"binarise": r})) for r in dict.fromkeys(rules)
-    ]
-    variants += [
-        ("sigma_deg", chosen.model_copy(update={"sigma_deg": sigma_deg}))
-        for sigma_deg in sorted({chosen.sigma_deg, *_SIGMAS_DEG})
-    ]
-    tables = [
-        comparer.quick_tables(settings, f"Sensitivity {number} of {len(variants)}")[
-            "summary"
-        ].assign(
-            varied=varied,
-            binarise=settings.binarise.method,
-            share=np.nan if settings.binarise.method == "otsu" else settings.binarise.share,
-            sigma_deg=settings.sigma_deg,
-            chosen=settings == chosen,
+    tables = []
+    for number, (varied, value) in enumerate(changes, 1):
+        settings = chosen.model_copy(update={varied: value})
+        found = comparer.quick_tables(settings, f"Sensitivity {number} of {len(changes)}")
+        tables.append(
+            found["summary"].assign(
+                varied=varied,
+                binarise=settings.binarise.method,
+                share=np.nan if settings.binarise.method == "otsu" else settings.binarise.share,
+                sigma_deg=settings.sigma_deg,
+                chosen=settings == chosen,
+            )
         )
-        for number, (varied, settings) in enumerate(variants, 1)
-    ]
     return pd.concat(tables, ignore_index=True)

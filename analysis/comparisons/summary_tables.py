@@ -61,24 +61,15 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
             )
             simulated = any(image.simulated for image in images if image)
             means = own[_METRICS].mean()
-            rows.append(
-                (name, kind, defined, *means, np.nan, "".join(labels), simulated, "; ".join(notes))
-            )
-    columns = [
-        "comparison",
-        "maps",
-        "n_scenes",
-        *_METRICS,
-        "combined",
-        "source",
-        "image_simulated",
-        "note",
-    ]
+            rows.append((name, kind, defined, *means, "".join(labels), simulated, "; ".join(notes)))
+    columns = ["comparison", "maps", "n_scenes", *_METRICS, "source", "image_simulated", "note"]
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_METRICS, float))
     by_kind = table.groupby("maps")[_METRICS]
     least = by_kind.transform("min")
     scaled = (table[_METRICS] - least) / (by_kind.transform("max") - least)
-    return table.assign(combined=scaled.mean(axis=1).where(table[_METRICS].notna().all(axis=1)))
+    combined = scaled.mean(axis=1).where(table[_METRICS].notna().all(axis=1))
+    table.insert(columns.index("source"), "combined", combined)
+    return table
 
 
 def predictions_table(predicted: Mapping[MapPair, Floats]) -> pd.DataFrame:

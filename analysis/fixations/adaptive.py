@@ -128,11 +128,8 @@ def _closed_up(
     positions: SummedPositions, pieces: Spans, clock: SampleClock
 ) -> tuple[_Steady, Spans]:
     samples = pieces.mask(len(positions.deg)).nonzero()[0]
-    positions, pieces, slow = (
-        SummedPositions(positions.deg[samples]),
-        pieces.among(samples),
-        clock.ticks(_SLOW_S),
-    )
+    positions, pieces = SummedPositions(positions.deg[samples]), pieces.among(samples)
+    slow = clock.ticks(_SLOW_S)
     stride = max(1, slow // 4)
     at, steps_deg = positions.steps_within(pieces, slow, stride)
     noise_deg = running_median(steps_deg, clock.ticks(_SLOW_NOISE_S) // stride)

@@ -1,6 +1,5 @@
 """A heatmap in colour over its image."""
 
-from functools import cache
 from typing import Any
 
 import cv2
@@ -12,6 +11,7 @@ from gazelab.stimuli.images import Pixels
 
 PREVIEW_PX = 480
 _OVERLAY_PX = 960
+_OPACITIES = np.asarray(0.8 * np.minimum(np.arange(256) / 100, 1) ** 0.7, np.float32)
 
 
 def at_most(shape: tuple[int, ...], longest_px: int) -> tuple[int, int]:
@@ -35,11 +35,6 @@ def backdrop(rgb: Pixels) -> Pixels:
 
 def heat_overlay(levels: NDArray[np.uint8], under: Pixels) -> Pixels:
     """A map from 0 to 255 over a `backdrop` of its size. Where it is low, the image shows."""
-    opacity = cv2.LUT(levels, _opacities())
+    opacity = cv2.LUT(levels, _OPACITIES)
     colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     return np.asarray(cv2.blendLinear(colours, under, opacity, 1 - opacity))
-
-
-@cache
-def _opacities() -> NDArray[np.float32]:
-    return np.asarray(0.8 * np.minimum(np.arange(256) / 100, 1) ** 0.7, np.float32)

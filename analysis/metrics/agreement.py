@@ -1,15 +1,12 @@
 """The five agreement metrics of two maps. All are symmetric, and 1 is perfect agreement."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gazelab.analysis.metrics import formulas
-from gazelab.analysis.metrics.checked_map import CheckedMap, checked_pair, dot
+from gazelab.analysis.metrics.checked_map import CheckedMap, MapLike, checked_pair, dot
 from gazelab.analysis.metrics.structural_similarity import windowed_ssim
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.methods import SsimWindow
-
-MapLike = ArrayLike | CheckedMap
 
 
 def ssim(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> float:
@@ -91,8 +88,7 @@ def why_undefined(a: MapLike, b: MapLike) -> str | None:
 
 def mask_scores(a: CheckedMap, b: CheckedMap) -> dict[str, float]:
     """CC, IoU, SIM and KLS of the binary maps."""
-    counts = (np.count_nonzero(mask) for mask in (a.mask, b.mask, a.mask & b.mask))
-    in_a, in_b, in_both = counts
+    in_a, in_b, in_both = map(np.count_nonzero, (a.mask, b.mask, a.mask & b.mask))
     return {name: float(v) for name, v in formulas.of_masks(in_a, in_b, in_both, a.size).items()}
 
 

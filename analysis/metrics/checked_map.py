@@ -89,18 +89,19 @@ class CheckedMap:
         return np.asarray(self.values / (self.peak or 1), np.float32)
 
 
+MapLike = ArrayLike | CheckedMap
+
+
 def dot(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
     """Summed in float64: over a mostly empty map, `a @ b` drifts by 1e-5."""
     return float(cv2.sumElems(a * b)[0])
 
 
-def checked(values: "ArrayLike | CheckedMap") -> CheckedMap:
+def checked(values: MapLike) -> CheckedMap:
     return values if isinstance(values, CheckedMap) else CheckedMap(values)
 
 
-def checked_pair(
-    a: "ArrayLike | CheckedMap", b: "ArrayLike | CheckedMap"
-) -> tuple[CheckedMap, CheckedMap]:
+def checked_pair(a: MapLike, b: MapLike) -> tuple[CheckedMap, CheckedMap]:
     a, b = checked(a), checked(b)
     if a.shape != b.shape:
         raise ArgumentError(

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazelab.analysis.maps.arrays import as_points, flat_pixels
-from gazelab.analysis.metrics.agreement import MapLike
-from gazelab.analysis.metrics.checked_map import CheckedMap, checked, checked_pair
+from gazelab.analysis.metrics.checked_map import CheckedMap, MapLike, checked, checked_pair
 from gazelab.geometry import Floats, Indices
 
 _EPSILON = 2.2204e-16  # The benchmark's.

@@ -9,10 +9,7 @@ from importlib import import_module
 
 from frozendict import frozendict
 
-from gazelab.analysis.models.model_maps import (
-    ModelRun,
-    UnavailableError,
-)
+from gazelab.analysis.models.model_maps import ModelRun, UnavailableError
 from gazelab.analysis.models.request import MapFunction, ModelRequest
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent, tracked

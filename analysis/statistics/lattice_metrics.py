@@ -40,9 +40,8 @@ def lattice_agreement(a: LatticeMaps, b: LatticeMaps, window: SsimWindow) -> Flo
 
 
 def _mean_ssim(a: Floats, b: Floats, variance_sum: Floats, variance_diff: Floats) -> Any:
-    return formulas.ssim_of(np.square(a + b), np.square(a - b), variance_sum, variance_diff).mean(
-        -1
-    )
+    scores = formulas.ssim_of(np.square(a + b), np.square(a - b), variance_sum, variance_diff)
+    return scores.mean(-1)
 
 
 def mutual_prediction(
@@ -62,11 +61,8 @@ def _prediction(saliency: LatticeMaps, truth: ViewersOnLattice, baseline: Baseli
     step = max(1, baseline.points.shape[1] // _MOST_OTHERS)
     x, y = baseline.points[:, ::step]
     others = flat_pixels(x, y, baseline.density.shape)
-    fixated, mixed, size = (
-        saliency.values[:, nodes],
-        with_uniform(saliency.density),
-        truth.values.shape[1],
-    )
+    fixated, mixed = saliency.values[:, nodes], with_uniform(saliency.density)
+    size = truth.values.shape[1]
 
     def area_under_curve(negatives: Floats) -> Floats:
         if not negatives.size:
