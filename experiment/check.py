@@ -82,18 +82,16 @@ def check_files(study: Study) -> Iterator[Finding]:
 
 def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
     """For each task and modality: its number of scenes, and how many of them each group sees."""
-    seen: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    scenes: dict[tuple[str, str], set[str]] = defaultdict(set)
+    seen: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for group in protocol.groups:
         for trial in planned_trials(protocol, group):
             for scene, modality in trial.images:
-                seen[trial.task, modality].append((scene, group))
+                scenes[trial.task, modality].add(scene)
+                seen[trial.task, modality][group] += 1
     return [
-        (
-            *kind,
-            len({scene for scene, _ in pairs}),
-            ", ".join(f"{g}: {n}" for g, n in Counter(group for _, group in pairs).items()),
-        )
-        for kind, pairs in seen.items()
+        (*kind, len(scenes[kind]), ", ".join(f"{group}: {n}" for group, n in by_group.items()))
+        for kind, by_group in seen.items()
     ]
 
 
@@ -144,10 +142,8 @@ def area_problem(tracker: GazeSource, protocol: Protocol) -> str | None:
         return None
     width_mm, height_mm = area.size_mm
     screen = protocol.screen
-    if (
-        max(abs(width_mm / screen.width_mm - 1), abs(height_mm / screen.height_mm - 1))
-        <= AREA_TOLERANCE
-    ):
+    off = max(abs(width_mm / screen.width_mm - 1), abs(height_mm / screen.height_mm - 1))
+    if off <= AREA_TOLERANCE:
         return None
     return (
         f"The tracker is set up for a screen of {width_mm:.0f} x {height_mm:.0f} mm, and the "

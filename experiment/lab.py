@@ -19,7 +19,7 @@ from gazelab.experiment.session.sitting import enrol, record, save_late, store_a
 from gazelab.experiment.session.sitting_plan import SittingPlan, plan_new, plan_resume
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS, trackers_of
-from gazelab.files import ID_RULE, is_id
+from gazelab.files import check_id
 from gazelab.protocols.schema.procedure import Question
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
@@ -82,8 +82,7 @@ def run(
     called once the windows have closed, and gives whether to try again.
     """
     source = TRACKERS[lab.tracker].gaze
-    if not is_id(participant):
-        raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
+    check_id(participant)
 
     def planned() -> SittingPlan:
         if resume:

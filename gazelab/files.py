@@ -27,6 +27,11 @@ def is_id(text: str) -> bool:
     return bool(fits) and not _WINDOWS_DEVICE.fullmatch(text)
 
 
+def check_id(text: str, owner: str = "participant") -> None:
+    if not is_id(text):
+        raise GazelabError(f"{text!r} cannot be a {owner}'s id. {ID_RULE}")
+
+
 def to_id(text: str) -> str:
     """The text itself if it is an id, else a readable id that no other text gets."""
     text = unicodedata.normalize("NFC", text)

@@ -18,7 +18,7 @@ from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
-from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, revised, with_edits
+from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, with_edits
 from gazelab.stimuli.adding.subsets import (
     Subsets,
     check_modalities,
@@ -73,7 +73,7 @@ def restock(
             if len(named) < len(scene.images):
                 raise GazelabError("Two modalities cannot have one name. Give each its own.")
             images = {known.get(fold(m), m): image for m, image in named.items()}
-            change.add(name, revised(scene, images=images), draft, replace)
+            change.add(name, scene.revised(images=images), draft, replace)
         if fill:
             change.fill(list(new))
         if any(image.simulated for scene in new.values() for image in scene.images.values()):
@@ -118,7 +118,7 @@ def mark_boxes(
                     f"Scene {name} has other areas with the tag {tag} already. To give them up, "
                     "add --replace."
                 )
-            change.scenes[name] = revised(new, provenance={**old.provenance, f"{tag}_from": source})
+            change.scenes[name] = new.revised(provenance={**old.provenance, f"{tag}_from": source})
         return change.commit(list(boxes))
 
 
@@ -134,14 +134,7 @@ def _draft_sheets(
     change: Change, study: Study, drafted: Mapping[str, Path], progress: Progress
 ) -> list[Path]:
     draft, captions = change.draft(study.results_folder), subsets_of(study)
-    paths = write_sheets(
-        study.stimuli_folder,
-        study.scenes,
-        draft,
-        captions=captions,
-        drafted=drafted,
-        progress=progress,
-    )
+    paths = write_sheets(study.stimuli_folder, study.scenes, draft, captions, drafted, progress)
     change.publish(draft, study.results_folder, outdated=is_sheet)
     return [study.results_folder / path.name for path in paths]
 
@@ -198,7 +191,7 @@ class _Restocking:
                 del self.scenes[twin]
         check_new_id(name, self.scenes)
         images = {m: self._moved_in(name, m, image, draft) for m, image in new.images.items()}
-        new = revised(new, images=images)
+        new = new.revised(images=images)
         self.scenes[name] = self._merged(name, new, replace) if name in self.scenes else new
 
     def _moved_in(self, name: str, modality: str, image: SceneImage, draft: Path) -> SceneImage:
@@ -206,7 +199,7 @@ class _Restocking:
             file and self.copy(inside(draft, file), file_stem(name, modality), move=True)
             for file in (image.file, image.events)
         )
-        return image.model_copy(update={"file": file, "events": events})
+        return image.revised(file=file, events=events)
 
     def _merged(self, name: str, new: Scene, replace: bool) -> Scene:
         if found := clash(self.scenes[name], new):
@@ -307,8 +300,8 @@ class _Restocking:
         """Anchors and aliases can carry an edit to places that it was not meant for."""
         subsets = dict(self.study.protocol.subsets)
         for name, filled in (self.subsets or {}).items():
-            subsets[name] = subsets[name].model_copy(update={"scenes": filled})
-        if now.protocol != self.study.protocol.model_copy(update={"subsets": frozendict(subsets)}):
+            subsets[name] = subsets[name].revised(scenes=filled)
+        if now.protocol != self.study.protocol.revised(subsets=subsets):
             raise GazelabError(
                 "protocol.yaml cannot be edited safely. Write out what its anchors (&name, *name) "
                 "stand for, and try again."

@@ -33,10 +33,7 @@ def comparison_problems(
 
 def _unknown(side: Condition, shown: Shown, questions: Mapping[str, Question]) -> Iterator[str]:
     levels = {name: list(dict.fromkeys(row[name] for row in shown)) for name in shown[0]}
-    for name, question in questions.items():
-        levels[ANSWER + name] = list(
-            ("yes", "no") if question.kind == "yes-no" else question.choices
-        )
+    levels |= {ANSWER + name: list(question.options) for name, question in questions.items()}
     for name, value in side.items():
         if name not in levels:
             advice = suggest(ANSWER + name if name in questions else name, [*levels, "model"])

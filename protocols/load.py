@@ -1,7 +1,7 @@
 """Reading a protocol file, and checking that its parts fit together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -74,14 +74,12 @@ class _Design:
         return readable
 
     def _refers(self, place: Place, name: str, section: str) -> bool:
-        return self._among(place, name, self._typed(section), section)
-
-    def _among(self, place: Place, name: str, names: Collection[str], what: str) -> bool:
+        names = self._typed(section)
         if name not in names:
             advice = suggest(name, names)
             if normalize("NFKC", name) in (normalize("NFKC", each) for each in names):
                 advice = "One looks the same, with another kind of space or accent. Copy it here."
-            self.document.complain(place, f"{name} is not among the {what}. {advice}")
+            self.document.complain(place, f"{name} is not among the {section}. {advice}")
         return name in names
 
     def _check_group(self, group: str, shown: list[dict[str, str]]) -> None:

@@ -24,8 +24,7 @@ def write_sheets(
     folder: Path,
     scenes: Mapping[str, Scene],
     into: Path,
-    *,
-    captions: Mapping[str, str] | None = None,
+    captions: Mapping[str, str] = frozendict(),
     drafted: Mapping[str, Path] = frozendict(),
     progress: Progress = silent,
 ) -> list[Path]:
@@ -37,11 +36,9 @@ def write_sheets(
     paths: list[Path] = []
     rows: list[Image.Image] = []
     tags = tags_of(scenes)
-    for number, name in enumerate(
-        tracked(scenes, "Drawing contact sheets", len(scenes), progress), 1
-    ):
-        caption = (captions or {}).get(name, "")
-        rows.append(_row(folder, drafted, name, scenes[name], caption, tags))
+    names = tracked(scenes, "Drawing contact sheets", len(scenes), progress)
+    for number, name in enumerate(names, 1):
+        rows.append(_row(folder, drafted, name, scenes[name], captions.get(name, ""), tags))
         if len(rows) == PER_SHEET or number == len(scenes):
             width, height = max(row.width for row in rows) + 3 * _GAP, rows[0].height
             columns = min(len(rows), max(1, 2600 // width))

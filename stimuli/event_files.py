@@ -14,7 +14,7 @@ from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import to_id
 from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli.adding.new_scenes import EVENT, new_scene, write_event_image
-from gazelab.stimuli.adding.source_files import by_scene, check_count, evenly, find_files, share_out
+from gazelab.stimuli.adding.source_files import by_scene, check_count, find_files, spread
 from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
 from gazelab.stimuli.scenes import Scene
@@ -55,11 +55,9 @@ def event_file_scenes(
             raise GazelabError(f"{odd[0]:g} is no time in a file. Give seconds, like --at-s 1.5.")
         ends_us = [sorted({round(time_s * 1e6) for time_s in at_s})] * len(recordings)
     else:
-        room = [max(1, recording.duration_us // style.window_us) for recording in recordings]
-        ends_us = [
-            [(index + 1) * style.window_us for index in evenly(share, most)]
-            for share, most in zip(share_out(count, room), room, strict=True)
-        ]
+        step_us = style.window_us
+        lasts_us = (max(step_us, recording.duration_us) for recording in recordings)
+        ends_us = spread(count, [range(step_us, last_us + 1, step_us) for last_us in lasts_us])
     check_count(total := sum(map(len, ends_us)))
     clips = (
         (stem, recording, clip)

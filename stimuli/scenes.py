@@ -68,14 +68,14 @@ class Scene(Value):
             if (kept := tuple(tag for tag in area.tags if tag not in tags)) == area.tags:
                 areas[name] = area
             elif kept:
-                areas[name] = area.model_copy(update={"tags": kept})
-        return self._with(areas, [tag for tag in self.marked if tag not in tags])
+                areas[name] = area.revised(tags=kept)
+        return self.revised(areas=areas, marked=tuple(t for t in self.marked if t not in tags))
 
     def without_masks(self) -> "Scene":
         """With no area that needs a file. A tag that would be incomplete goes as a whole."""
         masks = [area for area in self.areas.values() if area.mask]
         rest = self.without_tags([tag for area in masks for tag in area.tags])
-        return rest._with({n: area for n, area in rest.areas.items() if not area.mask}, rest.marked)
+        return rest.revised(areas={n: area for n, area in rest.areas.items() if not area.mask})
 
     def with_boxes(self, tag: str, boxes: Iterable[Box] | None) -> "Scene":
         """With these as the areas of a tag, each named by its label and its number."""
@@ -86,10 +86,7 @@ class Scene(Value):
         for number, box in enumerate(boxes, 1):
             name = numbered_name(box.label or tag, number, taken)
             areas[name] = Area(rectangle=box.labelled(""), tags=(tag,))
-        return self._with(areas, dict.fromkeys([*self.marked, tag]))
-
-    def _with(self, areas: Mapping[str, Area], marked: Iterable[str]) -> "Scene":
-        return self.model_copy(update={"areas": frozendict(areas), "marked": tuple(marked)})
+        return self.revised(areas=areas, marked=tuple(dict.fromkeys([*self.marked, tag])))
 
 
 def tags_of(scenes: Mapping[str, Scene]) -> list[str]:

@@ -51,6 +51,12 @@ def events_between(
     return EventClip(x, y, t_us[order].astype(np.int64), p, (height, width), window_us, grid)
 
 
+def frame_events(before: Pixels, after: Pixels, window_us: int) -> EventClip:
+    """Events between two RGB pictures of one scene."""
+    views, shape = map(sensor_view, (before, after)), (after.shape[0], after.shape[1])
+    return events_between(*views, window_us=window_us, scene_shape=shape)
+
+
 def photo_events(rgb: Pixels, window_us: int) -> EventClip:
     """Events from a camera that drives gently into a still picture and ends on it."""
     after = sensor_view(rgb)

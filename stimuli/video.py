@@ -19,11 +19,11 @@ from gazelab.stimuli.adding.new_scenes import (
     write_event_image,
     write_rgb_image,
 )
-from gazelab.stimuli.adding.source_files import by_scene, check_count, evenly, find_files, share_out
+from gazelab.stimuli.adding.source_files import by_scene, check_count, find_files, spread
 from gazelab.stimuli.frames import DSEC_STYLE, MAX_WINDOW_MS, FrameStyle
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.scenes import Scene
-from gazelab.stimuli.simulated_events import events_between, sensor_view
+from gazelab.stimuli.simulated_events import frame_events
 
 SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm")
 _WORTH_A_JUMP = 30
@@ -50,11 +50,7 @@ def video_scenes(
     if at_s:
         picks = [sorted({video.frame_at(time_s) for time_s in at_s}) for video in videos]
     else:
-        shares = share_out(count, [len(video.usable) for video in videos])
-        picks = [
-            [video.usable[index] for index in evenly(share, len(video.usable))]
-            for video, share in zip(videos, shares, strict=True)
-        ]
+        picks = spread(count, [video.usable for video in videos])
     check_count(total := sum(map(len, picks)))
     windows = (
         (video, *window)
@@ -66,9 +62,7 @@ def video_scenes(
         name, shape = to_id(f"{video.name}_{index:06}"), (rgb.shape[0], rgb.shape[1])
         # A screen recording has no frame for as long as nothing moves.
         own = replace(style, window_ms=min(1000 * window_s, MAX_WINDOW_MS))
-        clip = events_between(
-            sensor_view(before), sensor_view(rgb), window_us=own.window_us, scene_shape=shape
-        )
+        clip = frame_events(before, rgb, own.window_us)
         images = {
             RGB: write_rgb_image(folder, name, rgb),
             EVENT: write_event_image(folder, name, clip, own, shape, simulated=True),

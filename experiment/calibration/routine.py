@@ -22,7 +22,6 @@ class Accepted:
 
     attempt: CalibrationResult
     eyes: tuple[str, ...]
-    reason: str | None
 
 
 class Calibration:
@@ -181,4 +180,4 @@ class Calibration:
             reason=reason,
         )
         loop.status.drift_deg, loop.status.notice = None, ""
-        return Accepted(attempt, review.eyes, reason)
+        return Accepted(attempt, review.eyes)

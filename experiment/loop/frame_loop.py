@@ -6,14 +6,14 @@ real display and on the virtual one.
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gazelab.experiment.displays.display import Display
 from gazelab.experiment.inputs.key_presses import Autopilot, key_name
 from gazelab.experiment.loop.watchdog import Watchdog
 from gazelab.experiment.recorder import Recorder
-from gazelab.experiment.screens.views import Head, Page, Panel, View
+from gazelab.experiment.screens.views import Head, OperatorStatus, Page, Panel, View
 from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.protocols.schema.protocol import Protocol
@@ -44,21 +44,6 @@ class Waits:
     silence_s: float = 1.0
     """After so long without a sample, the tracker is asked whether it is still there."""
     call_s: float = 20.0
-
-
-@dataclass
-class OperatorStatus:
-    """What the operator's screen says beside the page."""
-
-    title: str = ""
-    trial: int = 0
-    trials: int = 0
-    drift_deg: float | None = None
-    notice: str = ""
-    recording: str = ""
-    """What is being recorded, if anything."""
-    recalibrate: bool | None = None
-    """Whether the operator wants a calibration before the next image. None outside the trials."""
 
 
 class FrameLoop:
@@ -135,11 +120,7 @@ class FrameLoop:
         live = watchdog.armed and not watchdog.fault
         return Panel(
             Page(page.view, page.keys or (STOP_KEY,), page.entry, status.recording),
-            title=status.title,
-            trial=status.trial,
-            trials=status.trials,
+            replace(status),  # A copy, as another thread sends it later.
             head=self.head() if live else None,
             gaze_px=self.feed.latest_gaze_px() if live and watchdog.is_current else (None, None),
-            drift_deg=status.drift_deg,
-            notice=status.notice,
         )

@@ -104,16 +104,8 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Drawable]:
 
 def _message(message: Message, ink: Colour, room: float) -> list[Drawable]:
     if not message.body.strip():
-        return [
-            Text(
-                WIDTH / 2,
-                HEIGHT / 2,
-                message.title,
-                size_to_fit(message.title, 44, 1700),
-                ink,
-                "center",
-            )
-        ]
+        title_size = size_to_fit(message.title, 44, 1700)
+        return [Text(WIDTH / 2, HEIGHT / 2, message.title, title_size, ink, "center")]
     text, size, height = largest_fit(message.body.strip(), room)
     top = max(190, 520 - height / 2)
     title_size = size_to_fit(message.title, 56, 1700, bold=True)

@@ -41,7 +41,7 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
         Rectangle(0, 0, width, height, (grey, grey, grey)),
         *page_shapes(Page(page.view), settings),
     ]
-    title = panel.title
+    title = panel.status.title
     if isinstance(page.view, Stimulus):
         title += f": {page.view.image.scene}, {page.view.image.modality}"
     if isinstance(page.view, Stimulus | Cross | Dot):
@@ -53,15 +53,9 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
                     Disc(*gaze, 9 * unit, EYE_COLOURS[eye]),
                 ]
     recording = page.recording or "Not recording"
+    title_size = size_to_fit(title[:120], 36, _MIRROR.width, bold=True)
     return [
-        Text(
-            30,
-            46,
-            title[:120],
-            size_to_fit(title[:120], 36, _MIRROR.width, bold=True),
-            WHITE,
-            bold=True,
-        ),
+        Text(30, 46, title[:120], title_size, WHITE, bold=True),
         Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
         Text(_LEFT + 32, 46, recording, 25, WHITE if page.recording else MUTED),
         *_sidebar(panel, protocol),
@@ -72,12 +66,13 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
 
 
 def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
-    head, drift_deg, room = panel.head or Head(), panel.drift_deg, _RIGHT - _LEFT
+    head, status, room = panel.head or Head(), panel.status, _RIGHT - _LEFT
     words, placed = advice(head, protocol.screen.distance_mm)
     colour = GOOD if placed else POOR
     lost = "lost"
     if panel.head is None:
         words, lost, colour = "Tracker not running", "–", MUTED
+    drift_deg = status.drift_deg
     drifted = drift_deg is not None and drift_deg > protocol.calibration.max_drift_deg
     distance = f"{head.distance_mm / 10:.0f} cm" if head.distance_mm else "–"
     rows = [
@@ -88,13 +83,13 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
         ("Distance", distance, WHITE),
         ("Drift", "–" if drift_deg is None else f"{drift_deg:.1f}°", POOR if drifted else WHITE),
     ]
-    progress = f"{panel.trial} of {panel.trials}" if panel.trials else "–"
+    progress = f"{status.trial} of {status.trials}" if status.trials else "–"
     shapes: list[Drawable] = [
         Rectangle(1500, 90, 390, 810, CARD),
         Text(_LEFT, 134, "Trial", 26, MUTED),
         Text(_RIGHT, 134, progress, 32, WHITE, "right", bold=True),
         Rectangle(_LEFT, 170, room, 10, NIGHT),
-        Rectangle(_LEFT, 170, room * panel.trial / max(panel.trials, 1), 10, GOOD),
+        Rectangle(_LEFT, 170, room * status.trial / max(status.trials, 1), 10, GOOD),
         *eye_shapes(head, Rectangle(_LEFT, 216, room, 214, NIGHT), 13, colour),
         Text(_LEFT + room / 2, 466, words, 28, colour, "center", bold=True),
     ]
@@ -105,6 +100,6 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
             Text(_LEFT, y, name, 26, MUTED),
             Text(_RIGHT, y, value, 28, MUTED if value == "–" else ink, "right"),
         ]
-    if notice := panel.notice or ("Drift is past its limit. C recalibrates." if drifted else ""):
+    if notice := status.notice or ("Drift is past its limit. C recalibrates." if drifted else ""):
         shapes.append(Text(_LEFT, 770, notice[:90], 24, POOR, wrap=room))
     return shapes

@@ -96,16 +96,27 @@ class Page:
     """What is being recorded, if anything."""
 
 
+@dataclass
+class OperatorStatus:
+    """What the operator's screen says beside the page."""
+
+    title: str = ""
+    trial: int = 0
+    trials: int = 0
+    drift_deg: float | None = None
+    notice: str = ""
+    recording: str = ""
+    """What is being recorded, if anything."""
+    recalibrate: bool | None = None
+    """Whether the operator wants a calibration before the next image. None outside the trials."""
+
+
 @dataclass(frozen=True)
 class Panel:
     """What the operator's screen shows."""
 
     page: Page
-    title: str
-    trial: int
-    trials: int
+    status: OperatorStatus
     head: Head | None
     """None while no samples arrive."""
     gaze_px: tuple[XY | None, XY | None]
-    drift_deg: float | None
-    notice: str

@@ -6,10 +6,6 @@ from gazelab.errors import GazelabError, listing
 from gazelab.protocols.schema.procedure import Question
 
 
-def choices(question: Question) -> tuple[str, ...]:
-    return ("yes", "no") if question.kind == "yes-no" else question.choices
-
-
 def read_answer(question: Question, typed: str) -> str:
     """The answer as it is stored. An empty one means that the participant did not say."""
     text = " ".join(typed.split())
@@ -28,7 +24,7 @@ def read_answer(question: Question, typed: str) -> str:
         if greatest is not None and float(text) > greatest:
             raise GazelabError(f"{text} is too high. The most that is allowed is {greatest:g}.")
         return text
-    allowed, folded = choices(question), text.casefold()
+    allowed, folded = question.options, text.casefold()
     matches = [choice for choice in allowed if choice.casefold() == folded]
     matches = matches or [choice for choice in allowed if choice.casefold().startswith(folded)]
     if len(matches) != 1:

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from frozendict import frozendict
-
 from gazelab import __version__
 from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped
 from gazelab.experiment.recorder import HEADER, Recorder, UnsavedError, cut_torn_line
@@ -159,15 +157,15 @@ def _settle(plan: SittingPlan) -> None:
     rates_hz = {trial.stated_rate_hz for trial in session.trials} or {session.info.device.rate_hz}
     # With no one rate for all trials none is stated, and readers measure it.
     rate_hz = rates_hz.pop() if len(rates_hz) == 1 else None
-    device = session.info.device.model_copy(update={"rate_hz": rate_hz})
+    device = session.info.device.revised(rate_hz=rate_hz)
     _update(plan.folder, status="complete" if done else "stopped", device=device)
 
 
 def store_answers(folder: Path, answers: Mapping[str, str]) -> None:
     """Add answers to a session. An empty one means that the participant did not say."""
     merged = {**read_info(folder).answers, **answers}
-    _update(folder, answers=frozendict({name: text for name, text in merged.items() if text}))
+    _update(folder, answers={name: text for name, text in merged.items() if text})
 
 
 def _update(folder: Path, **changes: object) -> None:
-    write_info(folder, read_info(folder).model_copy(update=changes))
+    write_info(folder, read_info(folder).revised(**changes))

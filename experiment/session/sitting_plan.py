@@ -63,17 +63,14 @@ def plan_new(
     study: Study, participant: str, source: Source, group: str | None, seed: int
 ) -> SittingPlan:
     study.check_new_id(participant)
-    groups = study.protocol.groups
+    protocol, groups = study.protocol, study.protocol.groups
     if group is None:
-        group = next_group(
-            study.protocol, group_sizes(study.protocol, (s.info for s in study.sessions()), source)
-        )
+        sizes = group_sizes(protocol, (session.info for session in study.sessions()), source)
+        group = next_group(protocol, sizes)
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
     as_read = study.protocol_file.read_bytes()
-    return SittingPlan(
-        study, study.protocol, participant, group, seed, source, protocol_bytes=as_read
-    )
+    return SittingPlan(study, protocol, participant, group, seed, source, protocol_bytes=as_read)
 
 
 def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
@@ -98,12 +95,10 @@ def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
             "the originals back, then resume."
         )
     then, now = session.protocol, study.protocol
-    numbers = {"number": now.screen.number, "operator_number": now.screen.operator_number}
-    equipment = {
-        "screen": then.screen.model_copy(update=numbers),
-        "tracker": then.tracker.model_copy(update={"serial": now.tracker.serial}),
-    }
-    protocol = then.model_copy(update=equipment)
+    screen = then.screen.revised(
+        number=now.screen.number, operator_number=now.screen.operator_number
+    )
+    protocol = then.revised(screen=screen, tracker=then.tracker.revised(serial=now.tracker.serial))
     return SittingPlan(
         study, protocol, info.participant, info.group, info.seed, source, earlier=session
     )

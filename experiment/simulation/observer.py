@@ -24,7 +24,7 @@ from gazelab.study import Study
 
 GRID = 64
 """An image's contrast is taken on a grid of this many cells a side."""
-_SACCADE = ((0.25, 0.1), (0.75, 0.9), (1, 1))
+_SACCADE = ((0.25, 0.1), (0.75, 0.9))
 """Shares of a saccade's time and of its way: slow, fast, slow."""
 _CELLS = (np.arange(GRID) + 0.5) / GRID - 0.5
 
@@ -139,7 +139,7 @@ class Observer:
             duration_s, blinks = draw.uniform(0.6, 1.4), False
         amplitude_deg = math.dist((x_px, y_px), (to_x, to_y)) / self._px_per_deg
         saccade_s = 0.021 + 0.0022 * amplitude_deg
-        for when, way in _SACCADE[:-1]:
+        for when, way in _SACCADE:
             x, y = x_px + way * (to_x - x_px), y_px + way * (to_y - y_px)
             self._path.append((time_s + when * saccade_s, x, y))
         end_s = time_s + saccade_s + duration_s

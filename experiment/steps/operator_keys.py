@@ -1,8 +1,8 @@
 """The keys that work while a trial runs. None of them disturbs the image."""
 
 from gazelab.experiment.inputs.key_presses import ROW, key_name
-from gazelab.experiment.loop.frame_loop import STOP_KEY, OperatorStatus, Paused, Stopped
-from gazelab.experiment.screens.views import Keys, Page, Stimulus, View
+from gazelab.experiment.loop.frame_loop import STOP_KEY, Paused, Stopped
+from gazelab.experiment.screens.views import Keys, OperatorStatus, Page, Stimulus, View
 from gazelab.session.trials import Input
 
 COUNT_KEYS = ("0-9", "Count"), ("enter", "Confirm")

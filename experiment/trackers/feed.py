@@ -64,12 +64,9 @@ class Feed:
         return seen
 
     def latest_gaze_px(self) -> tuple[XY | None, XY | None]:
-        left, right = self._latest("x_norm", 2, "point_valid")
-        width, height = self._size_px
-        return (
-            (left[0] * width, left[1] * height) if left else None,
-            (right[0] * width, right[1] * height) if right else None,
-        )
+        (width, height), norms = self._size_px, self._latest("x_norm", 2, "point_valid")
+        left, right = ((xy[0] * width, xy[1] * height) if xy else None for xy in norms)
+        return left, right
 
     def head(self) -> Head:
         origins = [origin for origin in self._latest("origin_x_mm", 3, "origin_valid") if origin]

@@ -201,9 +201,9 @@ def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) 
 
 
 def _ask(question: Question) -> str:
-    from gazelab.experiment.session.questions import choices, read_answer
+    from gazelab.experiment.session.questions import read_answer
 
-    text = f"{question.text} ({'/'.join(choices(question)) or question.kind}; Enter skips)"
+    text = f"{question.text} ({'/'.join(question.options) or question.kind}; Enter skips)"
     while True:
         try:
             return read_answer(question, click.prompt(text, default="", show_default=False))

@@ -2,18 +2,16 @@
 
 from typing import Any
 
+from gazelab.protocols.yaml.typed import without
+
 
 def _to_format_2(info: dict[str, Any]) -> dict[str, Any]:
     """Format 1 kept a fingerprint of each import, from which a former id could be guessed."""
     imported = info.get("imported")
     if isinstance(imported, dict) and isinstance(runs := imported.get("runs"), list):
-        runs = [_without(run, "fingerprint") if isinstance(run, dict) else run for run in runs]
+        runs = [without(run, "fingerprint") if isinstance(run, dict) else run for run in runs]
         info = info | {"imported": imported | {"runs": runs}}
     return info | {"format": 2}
-
-
-def _without(facts: dict[str, Any], key: str) -> dict[str, Any]:
-    return {name: fact for name, fact in facts.items() if name != key}
 
 
 UPGRADES = (_to_format_2,)

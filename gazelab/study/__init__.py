@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
-from gazelab.files import ID_RULE, check_link, fold, inside, is_id, sha256
+from gazelab.files import check_id, check_link, fold, inside, sha256
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import ImageId
@@ -41,11 +41,7 @@ class Study:
                 "gazelab init."
             )
         scenes = read_scenes(folder / "stimuli")
-
-        @cache
-        def image_problem(scene: str, modality: str) -> str | None:
-            return _image_problem(folder / "stimuli", scenes, scene, modality)
-
+        image_problem = cache(partial(_image_problem, folder / "stimuli", scenes))
         protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
         if check_images:
             leave_out = protocol.analysis.areas.leave_out
@@ -92,8 +88,7 @@ class Study:
 
     def check_new_id(self, participant: str) -> None:
         """Raise unless this id is valid and free, in any letter case."""
-        if not is_id(participant):
-            raise GazelabError(f"{participant!r} cannot be a participant's id. {ID_RULE}")
+        check_id(participant)
         for session in self.sessions():
             if fold(participant) in (fold(session.info.participant), fold(session.folder.name)):
                 remedy = "" if session.info.status == "complete" else ", or go on with --resume"

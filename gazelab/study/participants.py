@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.files import ID_RULE, fold, is_id
+from gazelab.files import check_id, fold
 from gazelab.geometry import Screen
 from gazelab.session.folder import Session
 from gazelab.session.info import INFO_FILE, SessionInfo, read_info, write_info
@@ -71,14 +71,13 @@ def _set_excluded(study: Study, participant: str, reason: str | None) -> Session
 
 
 def _rewrite_info(change: Change, folder: Path, info: SessionInfo, **fields: object) -> SessionInfo:
-    write_info(change.rewrite(folder / INFO_FILE).parent, new := info.model_copy(update=fields))
+    write_info(change.rewrite(folder / INFO_FILE).parent, new := info.revised(**fields))
     return new
 
 
 def rename(study: Study, participant: str, new_id: str) -> Erased:
     """Give a session another id. Results and exports go, since the old id may have been a name."""
-    if not is_id(new_id):
-        raise GazelabError(f"{new_id!r} cannot be a participant's id. {ID_RULE}")
+    check_id(new_id)
     with changing(study.folder) as change:
         change.hold(folder := find_session(study, participant))
         others = [other for other in study.session_folders() if other != folder]

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from gazelab.protocols.schema.conditions import Condition
-from gazelab.protocols.schema.values import DEFAULT_MODALITY, ByName, Name, Value, spelling
+from gazelab.protocols.schema.values import (
+    DEFAULT_MODALITY,
+    ByName,
+    Name,
+    Value,
+    respelled,
+    spelling,
+)
 
 
 class ModelSide(Value):
@@ -23,10 +30,7 @@ _VARIABLES: TypeAdapter[Mapping[str, str]] = TypeAdapter(ByName[Name], config={"
 def side_of(typed: Any) -> Condition | ModelSide:
     """A side as it is typed: a model, or else the viewers that its variables select."""
     if isinstance(typed, Mapping | ModelSide):
-        typed = dict(typed)
-        named = {spelling(k) if spelling(k) in _RESPELLED else k: v for k, v in typed.items()}
-        if len(named) < len(typed):
-            raise ValueError("one key is written twice, in two spellings. Delete one of them.")
+        named = respelled(dict(typed), lambda k: spelling(k) if spelling(k) in _RESPELLED else k)
         # An empty group or answer is a slip, and must not select everybody.
         typed = {k: v for k, v in named.items() if v is not None or k not in ("model", "task")}
     given = _VARIABLES.validate_python(typed)

@@ -96,6 +96,11 @@ class Question(Value):
     min: float | None = None
     max: float | None = None
 
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The answers to choose from. Empty for a number or a text."""
+        return ("yes", "no") if self.kind == "yes-no" else self.choices
+
     @model_validator(mode="after")
     def _bounds_leave_room(self) -> "Question":
         if self.kind != "number" and (self.min, self.max) != (None, None):

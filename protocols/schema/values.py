@@ -1,7 +1,7 @@
 """The building blocks of every frozen value that is read from a file."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
@@ -15,6 +15,7 @@ from pydantic import (
     WrapSerializer,
     model_validator,
 )
+from typing_extensions import Self
 
 from gazelab.files import ID_RULE, is_id
 
@@ -51,6 +52,13 @@ def spelling(key: str) -> str:
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
+def respelled(data: dict[str, T], spell: Callable[[str], str] = spelling) -> dict[str, T]:
+    result = {spell(key): value for key, value in data.items()}
+    if len(result) < len(data):
+        raise ValueError("one key is written twice, in two spellings. Delete one of them.")
+    return result
+
+
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Id = Annotated[str, AfterValidator(_id)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -79,12 +87,12 @@ class Value(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        respelled = {spelling(key): value for key, value in data.items()}
-        if len(respelled) < len(data):
-            raise ValueError("one key is written twice, in two spellings. Delete one of them.")
-        return respelled
+        return respelled(data) if isinstance(data, dict) else data
+
+    def revised(self, **changes: Any) -> Self:
+        """A copy with other values, which are not checked."""
+        frozen = {k: frozendict(v) if isinstance(v, dict) else v for k, v in changes.items()}
+        return self.model_copy(update=frozen)
 
     def as_typed(self) -> dict[str, Any]:
         """As a file holds it, without what goes without saying."""

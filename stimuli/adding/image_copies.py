@@ -4,10 +4,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from frozendict import frozendict
-
 from gazelab.errors import GazelabError, listing
-from gazelab.files import ID_RULE, fold, inside, is_id, sha256, to_id
+from gazelab.files import check_id, fold, inside, sha256, to_id
 from gazelab.stimuli.images import check_new_image, image_shape
 from gazelab.stimuli.scenes import Scene, SceneImage
 
@@ -41,8 +39,7 @@ class Copier:
 
 def check_new_id(name: str, scenes: Mapping[str, Scene]) -> None:
     """Raise unless `name` is one of the scenes or can stand beside them."""
-    if not is_id(name):
-        raise GazelabError(f"{name!r} cannot be a scene's id. {ID_RULE}")
+    check_id(name, "scene")
     if name not in scenes and (twins := [s for s in scenes if fold(s) == fold(name)]):
         raise GazelabError(
             f"The scenes {listing(twins)} and {name} differ only in letter case. Rename one."
@@ -71,8 +68,8 @@ def with_image(scene: Scene | None, name: str, modality: str, path: Path, copy: 
     check_shape(path, shape, name, scene)
     image = SceneImage(file=copy(path, file_stem(name, modality)), sha256=digest)
     if lost := scene.images.get(modality):
-        image = lost.model_copy(update={"file": image.file})
-    return scene.model_copy(update={"images": frozendict({**scene.images, modality: image})})
+        image = lost.revised(file=image.file)
+    return scene.revised(images={**scene.images, modality: image})
 
 
 def check_shape(path: Path, shape: tuple[int, int], name: str, scene: Scene) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from frozendict import frozendict
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -25,14 +26,11 @@ def new_scene(
     source: str,
     shape: tuple[int, int],
     images: Mapping[str, SceneImage],
-    provenance: Mapping[str, str] | None = None,
+    provenance: Mapping[str, str] = frozendict(),
 ) -> Scene:
+    height, width = shape
     return Scene(
-        source=source,
-        width_px=shape[1],
-        height_px=shape[0],
-        images=images,
-        provenance=provenance or {},
+        source=source, width_px=width, height_px=height, images=images, provenance=provenance
     )
 
 

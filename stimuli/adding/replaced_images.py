@@ -4,21 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from frozendict import frozendict
-
 from gazelab.errors import GazelabError, listing
 from gazelab.files import inside
 from gazelab.stimuli.adding.image_copies import check_shape
 from gazelab.stimuli.areas import numbered_name, plain_name
 from gazelab.stimuli.images import check_new_image, image_shape
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
-
-
-def revised(scene: Scene, **changes: Any) -> Scene:
-    frozen = {
-        key: frozendict(new) if isinstance(new, dict) else new for key, new in changes.items()
-    }
-    return scene.model_copy(update=frozen)
 
 
 def clash(old: Scene, new: Scene) -> str | None:
@@ -43,8 +34,7 @@ def merged(name: str, old: Scene, new: Scene) -> Scene:
         for key, area in fresh.areas.items()
         if area.tags
     }
-    return revised(
-        old,
+    return old.revised(
         source=new.source if clash(old, new) else old.source,
         images={**old.images, **new.images},
         marked=(*old.marked, *fresh.marked),
@@ -65,19 +55,17 @@ def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -
     for modality in hashes:
         check_new_image(paths[modality])
     height, width = image_shape(paths[next(iter(hashes))])
-    new = revised(old, width_px=width, height_px=height)
+    new = old.revised(width_px=width, height_px=height)
     if resized := new.shape != old.shape:
         _check_unmarked(name, old, new)
     images = {}
     for modality, image in old.images.items():
         check_shape(paths[modality], image_shape(paths[modality]), name, new)
         events = None if resized else image.events  # Their pixels no longer match the scene's.
-        changes = {"sha256": hashes.get(modality, image.sha256), "events": events}
-        images[modality] = image.model_copy(update=changes)
+        images[modality] = image.revised(sha256=hashes.get(modality, image.sha256), events=events)
     edited = {*str(old.provenance.get("edited", "")).split(", "), *hashes} - {""}
-    return revised(
-        new, images=images, provenance={**old.provenance, "edited": listing(sorted(edited))}
-    )
+    provenance = {**old.provenance, "edited": listing(sorted(edited))}
+    return new.revised(images=images, provenance=provenance)
 
 
 def _check_unmarked(name: str, old: Scene, new: Scene) -> None:

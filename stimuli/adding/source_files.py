@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold, to_id
 
@@ -93,6 +91,14 @@ def share_out(count: int, room: Sequence[int]) -> list[int]:
     return shares
 
 
-def evenly(count: int, room: int) -> list[int]:
-    """The middles of `count` equal parts of range(room)."""
-    return [int(index) for index in (np.arange(count) + 0.5) * room // max(count, 1)]
+def spread(count: int, places: Sequence[range]) -> list[list[int]]:
+    """Share scenes out among recordings, and take the middles of equal parts of each one's places.
+
+    >>> spread(3, [range(100), range(10, 20)])
+    [[25, 75], [15]]
+    """
+    shares = share_out(count, [len(each) for each in places])
+    return [
+        [each[int((part + 0.5) * len(each) // share)] for part in range(share)]
+        for each, share in zip(places, shares, strict=True)
+    ]

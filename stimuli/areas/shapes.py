@@ -42,7 +42,7 @@ class Box(Value):
     """What a detector or a table calls the thing in it."""
 
     def labelled(self, label: str) -> "Box":
-        return self.model_copy(update={"label": label})
+        return self.revised(label=label)
 
 
 class AreaShape(Value):

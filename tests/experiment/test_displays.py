@@ -13,12 +13,11 @@ from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
 from gazelab.experiment.inputs.key_presses import Keyboard
 from gazelab.experiment.inputs.typed_text import typed, typed_numbers
-from gazelab.experiment.loop.frame_loop import OperatorStatus
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.drawables import Text
 from gazelab.experiment.screens.pages import advice, page_shapes
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
-from gazelab.experiment.screens.views import Head, Message, Page
+from gazelab.experiment.screens.views import Head, Message, OperatorStatus, Page
 from gazelab.experiment.steps.operator_keys import OperatorKeys
 from gazelab.protocols.schema.procedure import ScreenSettings
 

@@ -131,7 +131,8 @@ def test_the_participant_sees_nothing_of_the_operators_screen(study):
     assert any(isinstance(panel.page.view, Review) for panel in display.panels)
     typing = next(panel for panel in display.panels if panel.page.entry == ("Count", "4"))
     assert isinstance(typing.page.view, Stimulus)
-    assert (typing.trial, typing.trials, typing.title) == (5, 8, "counting")
+    status = typing.status
+    assert (status.trial, status.trials, status.title) == (5, 8, "counting")
     assert {"0-9", "c", "escape"} <= dict(typing.page.keys).keys()
     assert typing.head.distance_mm == pytest.approx(700, abs=5)
     assert typing.gaze_px[0] == pytest.approx((960, 540), abs=60)

@@ -404,7 +404,7 @@ def test_eyes_unseen_for_both_tries_are_no_data_and_no_hung_tracker(study, devic
     assert (
         "no data at calibration point 2" in events(session, "calibration_accepted")[0]["concerns"]
     )
-    assert "No data at point 2." in {panel.notice for panel in display.panels}
+    assert "No data at point 2." in {panel.status.notice for panel in display.panels}
 
 
 def test_a_calibration_that_fails_for_want_of_eyes_names_the_points(study, device):
