@@ -138,7 +138,7 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
         listed = document[typed_key(document, "scenes")]
         # The editor takes the id 010 for a number, so entries are matched by their order.
         keys = dict(zip(before, listed, strict=True))
-        if int(document[key := typed_key(document, "format")]) < FORMAT:
+        if float(document[key := typed_key(document, "format")]) < FORMAT:
             document[key] = FORMAT
             upgrade_entries([(listed[keys[n]], s.areas, s.marked) for n, s in before.items()])
         for name in before.keys() - scenes.keys():

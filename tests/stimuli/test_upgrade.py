@@ -186,6 +186,13 @@ def test_an_edit_keeps_every_comment_in_order_and_every_box(tmp_path, line_end):
     assert re.search(r"# 6 the red one\n +car 1: [^#]*\} +# 7", text)
 
 
+@pytest.mark.parametrize("typed", ["1.0", '"1"', '"1.0"'])
+def test_a_list_that_can_be_read_can_be_edited_however_its_format_is_typed(tmp_path, typed):
+    text = HEAD.replace("format: 1", f"format: {typed}  # mine") + f"    vehicles: [{{{BOX}}}]\n"
+    update_scenes(tmp_path, after := {"s1": read(tmp_path, text)["s1"].revised(source="b")})
+    assert read_scenes(tmp_path) == after
+
+
 def test_boxes_that_scenes_share_through_an_anchor_survive_an_edit(tmp_path):
     text = HEAD.replace("s1:", "s1: &first  # shared") + f"    vehicles: &cars [{{{BOX}}}]\n"
     text += "  s2: {<<: *first, source: b}\n  s3: *first\n"
