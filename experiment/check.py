@@ -20,7 +20,7 @@ from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, s
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.lettering import without_glyph
-from gazelab.experiment.trackers.calls import OPEN_TIMEOUT_S, NoTrackerError
+from gazelab.experiment.trackers.blocking_calls import OPEN_TIMEOUT_S, NoTrackerError
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS

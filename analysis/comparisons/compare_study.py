@@ -13,13 +13,13 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import summary_tables as summary
 from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
-from gazelab.analysis.comparisons.sides import Pairing, pair_up
+from gazelab.analysis.comparisons.paired_maps import Pairing, pair_up
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.maps.baselines import ViewingBias, ViewingBiases
 from gazelab.analysis.maps.grids import scene_grids
 from gazelab.analysis.maps.human_maps import HumanMaps, human_maps
-from gazelab.analysis.statistics.lattice import Lattice, lattice_for
 from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.resampling_lattice import Lattice, lattice_for
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
 from gazelab.progress import Progress

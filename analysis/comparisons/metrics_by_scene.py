@@ -10,14 +10,14 @@ import numpy as np
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import saved_maps
-from gazelab.analysis.comparisons.sides import Pairing
+from gazelab.analysis.comparisons.paired_maps import Pairing
 from gazelab.analysis.maps import overlay
 from gazelab.analysis.maps.baselines import ViewingBiases
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.metrics.grid_metrics import GridMap, compare_on_grid, predict_on_grid
-from gazelab.analysis.statistics.lattice import Lattice, sample_map
 from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.resampling_lattice import Lattice, sample_map
 from gazelab.files import sha256
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.comparisons.sides import Pairing
+from gazelab.analysis.comparisons.paired_maps import Pairing
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION

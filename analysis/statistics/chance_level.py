@@ -8,10 +8,10 @@ import numpy as np
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import defined_mean
-from gazelab.analysis.statistics.lattice import LatticeMaps, ViewerPool, ViewersOnLattice
 from gazelab.analysis.statistics.lattice_metrics import mutual_prediction
 from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.resampling import Resampler
+from gazelab.analysis.statistics.resampling_lattice import LatticeMaps, ViewerPool, ViewersOnLattice
 from gazelab.geometry import Floats
 
 _OTHER_SCENES = 19

@@ -7,8 +7,8 @@ from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.statistics.intervals import defined_mean
-from gazelab.analysis.statistics.lattice import ViewerPool
 from gazelab.analysis.statistics.resampling import FEW_RESAMPLES, Resampler
+from gazelab.analysis.statistics.resampling_lattice import ViewerPool
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
 

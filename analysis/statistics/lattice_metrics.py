@@ -9,7 +9,7 @@ from gazelab.analysis.maps.baselines import Baseline, with_uniform
 from gazelab.analysis.metrics import formulas
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.metrics.prediction import kl_sum, share_below
-from gazelab.analysis.statistics.lattice import LatticeMaps, ViewersOnLattice
+from gazelab.analysis.statistics.resampling_lattice import LatticeMaps, ViewersOnLattice
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.methods import SsimWindow
 

@@ -14,16 +14,16 @@ from gazelab.analysis.maps.human_maps import HumanMaps
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap
-from gazelab.analysis.statistics.lattice import (
+from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
+from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.permutation_test import Permutations
+from gazelab.analysis.statistics.resampling_lattice import (
     Lattice,
     LatticeMaps,
     ModelOnLattice,
     ViewerPool,
     ViewersOnLattice,
 )
-from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
-from gazelab.analysis.statistics.map_pairs import MapPair
-from gazelab.analysis.statistics.permutation_test import Permutations
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.conditions import Condition, is_of_participant

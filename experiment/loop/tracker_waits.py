@@ -6,7 +6,7 @@ from gazelab.experiment.inputs.key_presses import key_name
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.loop.prompts import WAIT, ask, prompt
 from gazelab.experiment.screens.views import Blank, Message, Page, View
-from gazelab.experiment.trackers.calls import T, TrackerError
+from gazelab.experiment.trackers.blocking_calls import T, TrackerError
 
 _BLANK = Blank()
 _NO_SAMPLES = Message(

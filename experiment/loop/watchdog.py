@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from typing import Any
 
-from gazelab.experiment.trackers.calls import TrackerError
+from gazelab.experiment.trackers.blocking_calls import TrackerError
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 

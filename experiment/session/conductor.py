@@ -13,7 +13,7 @@ from gazelab.experiment.screens.views import Keys, Message
 from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.experiment.steps import run_steps
 from gazelab.experiment.steps.running_trial import RunningTrial
-from gazelab.experiment.trackers.calls import T, TrackerError
+from gazelab.experiment.trackers.blocking_calls import T, TrackerError
 
 DRIFTING_CROSSES = 3
 """So many crosses in a row past the drift limit, and the operator is asked to decide."""

@@ -11,8 +11,8 @@ from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped
 from gazelab.experiment.recorder import HEADER, Recorder, UnsavedError, cut_torn_line
 from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting_plan import SittingPlan
-from gazelab.experiment.steps.count import ask_count
 from gazelab.experiment.steps.running_trial import RunningTrial
+from gazelab.experiment.steps.spoken_count import ask_count
 from gazelab.files import sync
 from gazelab.protocols.steps import CountStep
 from gazelab.session.events import EVENTS_FILE

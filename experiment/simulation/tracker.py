@@ -8,8 +8,8 @@ import numpy as np
 from gazelab.experiment.screens.views import Stimulus, View
 from gazelab.experiment.simulation.autopilot import autopilot
 from gazelab.experiment.simulation.observer import Observer
-from gazelab.experiment.trackers.calls import done
-from gazelab.experiment.trackers.generated import GeneratedTracker, PretendCalibrator
+from gazelab.experiment.trackers.blocking_calls import done
+from gazelab.experiment.trackers.software_source import GeneratedTracker, PretendCalibrator
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.gaze import EYE_COLUMNS

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from gazelab.experiment.steps.count import ask_count
 from gazelab.experiment.steps.cross import show_cross
 from gazelab.experiment.steps.running_trial import RunningTrial
 from gazelab.experiment.steps.show import show_image
+from gazelab.experiment.steps.spoken_count import ask_count
 from gazelab.protocols.steps import CountStep, CrossStep, ShowStep
 
 STEPS: dict[type, Callable[[RunningTrial, Any], None]] = {

@@ -10,8 +10,8 @@ from gazelab.experiment.displays.display import Display
 from gazelab.experiment.inputs.key_presses import Autopilot
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.views import Stimulus, View
+from gazelab.experiment.trackers.blocking_calls import TrackerError, done
 from gazelab.experiment.trackers.calibrator import Calibrator
-from gazelab.experiment.trackers.calls import TrackerError, done
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import Device

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gazelab.experiment.displays.display import Display
 from gazelab.experiment.screens.views import XY
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS
-from gazelab.experiment.trackers.generated import GeneratedTracker, PretendCalibrator
+from gazelab.experiment.trackers.software_source import GeneratedTracker, PretendCalibrator
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import Device

@@ -21,8 +21,7 @@ from gazelab.errors import MissingExtraError, listing
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.views import XY
-from gazelab.experiment.trackers.calibrator import COLLECT_TRIES, Computed
-from gazelab.experiment.trackers.calls import (
+from gazelab.experiment.trackers.blocking_calls import (
     OPEN_TIMEOUT_S,
     STOP_TIMEOUT_S,
     NoTrackerError,
@@ -30,6 +29,7 @@ from gazelab.experiment.trackers.calls import (
     exit_if_hung,
     in_thread,
 )
+from gazelab.experiment.trackers.calibrator import COLLECT_TRIES, Computed
 from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, SAMPLE_COLUMNS, Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.protocols.schema.procedure import Point, TrackerSettings

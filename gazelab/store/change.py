@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.files import DRAFT_NAME, check_link, inside, sha256, sync
-from gazelab.store.first_release import undo_first_release
+from gazelab.store.files_without_ledger import undo_first_release
 from gazelab.store.journal import (
     DRAFT_PREFIX,
     DUE_FILE,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.files import inside, sha256
-from gazelab.store.first_release import written_by_first_release
+from gazelab.store.files_without_ledger import written_by_first_release
 
 LEDGER_FILE = ".gazelab-files.json"
 

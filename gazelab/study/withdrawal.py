@@ -15,7 +15,7 @@ from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import INFO_FILE, SessionInfo, read_info
 from gazelab.store.change import Change
-from gazelab.store.first_release import is_export
+from gazelab.store.files_without_ledger import is_export
 from gazelab.store.ownership import LEDGER_FILE, files_in
 from gazelab.store.results import CACHE_FOLDER, PROVENANCE_FILE, is_sheet
 from gazelab.study import KEPT_FILES, Study

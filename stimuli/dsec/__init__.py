@@ -23,8 +23,8 @@ from gazelab.stimuli.adding.new_scenes import (
 from gazelab.stimuli.adding.source_files import check_count, share_out
 from gazelab.stimuli.areas.boxes import boxes_within
 from gazelab.stimuli.areas.shapes import Box
+from gazelab.stimuli.dsec.camera_alignment import Registration, register
 from gazelab.stimuli.dsec.download import DsecSequence, find_sequences
-from gazelab.stimuli.dsec.registration import Registration, register
 from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.scenes import Scene

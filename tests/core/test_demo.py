@@ -1,6 +1,6 @@
-from unittest.mock import sys
+import sys
+from unittest.mock import Mock
 
-import Mock
 import pandas as pd
 import pytest
 

@@ -6,8 +6,8 @@ import pytest
 from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Dot, Review
 from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.trackers.calls import done
-from gazelab.experiment.trackers.generated import PretendCalibrator
+from gazelab.experiment.trackers.blocking_calls import done
+from gazelab.experiment.trackers.software_source import PretendCalibrator
 from gazelab.session.quality import session_quality
 from tests.experiment.rigs import Operator, Watched, events, short_study, sit
 

@@ -17,7 +17,7 @@ from gazelab.experiment.screens.views import Blank, Cross, Guide, Message, Revie
 from gazelab.experiment.session.sitting import record
 from gazelab.experiment.session.sitting_plan import plan_new
 from gazelab.experiment.simulation.tracker import SimulatedTracker
-from gazelab.experiment.trackers.calls import done
+from gazelab.experiment.trackers.blocking_calls import done
 from gazelab.experiment.trackers.feed import CONNECTION_LOST
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session

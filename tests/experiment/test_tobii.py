@@ -11,7 +11,7 @@ import pytest
 from gazelab.experiment.check import check_tracker
 from gazelab.experiment.recorder import Recorder
 from gazelab.experiment.screens.views import Guide, Head
-from gazelab.experiment.trackers.calls import TrackerError
+from gazelab.experiment.trackers.blocking_calls import TrackerError
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.tobii import TobiiTracker, on_gaze
 from gazelab.protocols.schema.procedure import TrackerSettings

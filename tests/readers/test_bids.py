@@ -246,6 +246,7 @@ def test_another_programs_dataset_with_inherited_sidecars(tmp_path):
     [
         ("eyes", "both", r"cannot have eyes \['both'\]"),
         ("count", "1e30", "cannot have count 1000"),
+        ("count", "2.5", r"cannot have count 2\.5"),
         ("count_time", "1e20", "cannot have time_us 1000"),
         ("count_time", "1e305", "missing or wrong"),
         ("drift", "1e12", "cannot have drift_deg 1000"),

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.assembly import resting
+from gazelab.analysis.readers.assembly import lost_sample_codes
 from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.coordinates import to_shares
 from gazelab.analysis.readers.rows import eyes_of, first
@@ -65,7 +65,7 @@ def _blank_resting(
     time_us: Microseconds,
 ) -> list[str]:
     step_s, notes = clocks.typical_step(time_us[:5000]) / 1e6, []
-    for eye, lost in resting.lost_samples(points, shares, step_s).items():
+    for eye, lost in lost_sample_codes.lost_samples(points, shares, step_s).items():
         x, y = (values[lost.argmax()] for values in points[eye])
         notes.append(f"Gaze that rests on one exact value, such as ({x:g}, {y:g}), counts as lost.")
         shares[eye] = np.where(lost, np.nan, shares[eye][0]), np.where(lost, np.nan, shares[eye][1])

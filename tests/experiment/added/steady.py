@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from gazelab.experiment.trackers.calls import done
+from gazelab.experiment.trackers.blocking_calls import done
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.session.info import Device

@@ -86,4 +86,6 @@ def _responses(row: dict[str, Any], shown: Presentation[Media]) -> tuple[Respons
     onset_us, offset_us = span_us(shown)
     time_us = offset_us if after_s is None else onset_us + round(after_s * 1e6)
     by: Person = "participant" if row.get("count_by") == "participant" else "operator"
-    return (Response("count", None if count is None else int(count), time_us, by),)
+    # A fraction is kept, so that the import refuses it.
+    value: Any = int(count) if count is not None and count.is_integer() else count
+    return (Response("count", value, time_us, by),)

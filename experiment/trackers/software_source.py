@@ -11,8 +11,8 @@ import numpy as np
 
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.views import View
+from gazelab.experiment.trackers.blocking_calls import done
 from gazelab.experiment.trackers.calibrator import Computed
-from gazelab.experiment.trackers.calls import done
 from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS, Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.geometry import Floats
