@@ -7,15 +7,26 @@ from frozendict import frozendict
 
 from gazelab.protocols.schema.procedure import Task
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import CountStep, CrossStep, ImageId, PlannedTrial, ShowStep, Step
+from gazelab.protocols.steps import (
+    CountStep,
+    CrossStep,
+    Ending,
+    ImageId,
+    PlannedImage,
+    PlannedTrial,
+    ShowStep,
+    Step,
+)
 
 
 def planned_trials(protocol: Protocol, group: str) -> Iterator[PlannedTrial]:
     """A group's trials, in the order in which the protocol lists them."""
-    for task, names in protocol.groups[group].items():
+    for block, (task, names) in enumerate(protocol.groups[group].items()):
+        settings = protocol.tasks[task]
         for subset in (protocol.subsets[name] for name in names):
             for image in (ImageId(scene, subset.modality) for scene in subset.scenes):
-                yield PlannedTrial(frozendict(task=task), _steps(protocol.tasks[task], image))
+                steps = _steps(settings, image)
+                yield PlannedTrial(frozendict(task=task), steps, block, settings.instructions)
 
 
 def all_planned_trials(protocol: Protocol) -> Iterator[PlannedTrial]:
@@ -24,7 +35,8 @@ def all_planned_trials(protocol: Protocol) -> Iterator[PlannedTrial]:
 
 def _steps(task: Task, image: ImageId) -> tuple[Step, ...]:
     count = [CountStep(task.counts)] * (task.response == "count")
-    return CrossStep(task.cross_s), ShowStep(image, task.duration_s), *count
+    show = ShowStep((PlannedImage(image),), ending=Ending(task.duration_s))
+    return CrossStep(ending=Ending(task.cross_s)), show, *count
 
 
 def scheduled_trials(protocol: Protocol, group: str, seed: int) -> tuple[PlannedTrial, ...]:

@@ -32,6 +32,8 @@ class Stimulus:
     rect: Rect
     count: CountStep | None = None
     """What is to be counted in it, if anything."""
+    name: str = ""
+    """Tells it from others that are shown with it."""
 
 
 @dataclass(frozen=True)

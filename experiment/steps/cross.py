@@ -14,8 +14,8 @@ SHORTEST_CROSS_S = 0.6
 
 def show_cross(trial: RunningTrial, step: CrossStep) -> None:
     """Show the cross for its time. It never waits for the gaze, so it cannot trap anyone."""
-    if step.duration_s:
-        for frame in trial.frames(Cross(), step.duration_s):
+    if step.ending.duration_s:
+        for frame in trial.frames(Cross(), step.ending.duration_s):
             if frame == 1:
                 trial.loop.log("cross", trial=trial.number)
             if trial.keys.pause and not trial.seen:
@@ -25,7 +25,7 @@ def show_cross(trial: RunningTrial, step: CrossStep) -> None:
 def drift_deg(trial: RunningTrial) -> float | None:
     """How far the gaze was from the cross that the last flip took away, if there was one."""
     loop, before = trial.loop, trial.neighbour(-1)
-    if not isinstance(before, CrossStep) or before.duration_s < SHORTEST_CROSS_S:
+    if not isinstance(before, CrossStep) or (before.ending.duration_s or 0) < SHORTEST_CROSS_S:
         return None
     samples = loop.feed.between(loop.flip_us - DRIFT_WINDOW_S * 1e6, loop.flip_us)
     centre_px = loop.screen.width_px / 2, loop.screen.height_px / 2

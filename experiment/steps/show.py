@@ -14,7 +14,7 @@ from gazelab.session.trials import PlacedImage, Presentation
 
 def show_image(trial: RunningTrial, step: ShowStep) -> None:
     """However it ends, its onset and offset are both recorded."""
-    loop, keys, stimulus = trial.loop, trial.keys, trial.stimuli[step.image]
+    loop, keys, stimulus = trial.loop, trial.keys, trial.stimuli[step.images[0].image]
     if isinstance(count := trial.neighbour(1), CountStep):
         stimulus = replace(stimulus, count=count)
     keys.count, keys.entered = "", None  # What was typed before it is no count of this image.
@@ -23,13 +23,13 @@ def show_image(trial: RunningTrial, step: ShowStep) -> None:
     last_us = before_us = loop.flip_us
 
     def begin(cross_drift_deg: float | None) -> Presentation:
-        placed = PlacedImage(step.image, stimulus.rect)
+        placed = PlacedImage(stimulus.image, stimulus.rect)
         begun = Presentation(placed, loop.flip_us, drift_deg=cross_drift_deg)
         loop.log(**onset_event(trial.number, trial.planned.variables, begun))
         return begun
 
     try:
-        for frames in trial.frames(stimulus, step.duration_s):
+        for frames in trial.frames(stimulus, step.ending.duration_s or 0):
             if frames == 1:
                 shown = begin(drift_deg(trial))
                 if first:

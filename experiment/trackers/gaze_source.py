@@ -1,7 +1,7 @@
 """What a session needs from a tracker."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 
 from frozendict import frozendict
@@ -14,7 +14,9 @@ from gazelab.experiment.trackers.blocking_calls import TrackerError, done
 from gazelab.experiment.trackers.calibrator import Calibrator
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import PlannedTrial, Step
 from gazelab.session.info import Device
+from gazelab.session.trials import Input
 from gazelab.study import Study
 
 
@@ -70,3 +72,7 @@ class GazeSource(ABC):
 
     def sees(self, view: View, flip_us: int) -> None:  # noqa: B027
         """Called at each frame, for a source that simulates the participant."""
+
+    def meets(self, trial: PlannedTrial, step: Step, view: View, onset_us: int) -> Sequence[Input]:
+        """Called at a step's first flip. A simulated participant gives the inputs to come."""
+        return ()

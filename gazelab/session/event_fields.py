@@ -46,6 +46,19 @@ class _Event(_Strict):
     frames: _Count | None = None
     late_frames: _Count | None = None
     count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
+    key: str | None = None
+    click: str | None = None
+    rating: _Signed | None = None
+    text: str | None = None
+    rt_us: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
+    correct: bool | None = None
+    place_px: Annotated[list[_Signed], Field(min_length=2, max_length=2)] | None = None
+    name: str = ""
+    kind: _Text = ""
+    step: _Count = 0
+    presentation: _Count = 0
+    practice: bool = False
+    longest_s: _Amount | None = None
     by: Person = "operator"
     variables: dict[_Text, str] = Field(default_factory=dict)
     attempt: _Count = 0
@@ -60,6 +73,7 @@ class _Event(_Strict):
 
 _NEEDED = {
     "onset": ("trial", "scene", "modality", "task", "rect"),
+    "step": ("trial", "step", "kind"),
     "offset": ("trial",),
     "response": ("trial",),
     "calibration_attempt": ("attempt",),

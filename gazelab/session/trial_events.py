@@ -1,19 +1,37 @@
 """Trials as events and back. The runner and the import write them through these functions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, get_args
 
 from frozendict import frozendict
 
 from gazelab.geometry import Rect
 from gazelab.protocols.steps import ImageId
 from gazelab.session.events import Event
-from gazelab.session.trials import PlacedImage, Presentation, Response, Trial
+from gazelab.session.trials import (
+    PlacedImage,
+    Presentation,
+    Response,
+    ResponseKind,
+    StepOnset,
+    Trial,
+)
 
 
-def onset_event(number: int, variables: Mapping[str, str], shown: Presentation) -> dict[str, Any]:
-    """Like the others, it gives the arguments of `event_line` that follow `run`."""
+def step_event(number: int, place: int, step: StepOnset) -> dict[str, Any]:
+    """Like the others, it gives the arguments of `event_line` that follow `run`.
+
+    `place` counts a trial's steps from 1.
+    """
+    fields = {"trial": number, "step": place, "kind": step.kind, **_given(name=step.name or None)}
+    return {"time_us": step.onset_us, "event": "step", **fields}
+
+
+def onset_event(
+    number: int, variables: Mapping[str, str], shown: Presentation, *, practice: bool = False
+) -> dict[str, Any]:
     others = {name: value for name, value in variables.items() if name != "task"}
     return {
         "time_us": shown.onset_us,
@@ -23,11 +41,13 @@ def onset_event(number: int, variables: Mapping[str, str], shown: Presentation) 
         **shown.stimulus.image._asdict(),
         "rect": asdict(shown.stimulus.rect),
         "drift_deg": shown.drift_deg,
-        **({"variables": others} if others else {}),
+        **_given(variables=others or None, name=shown.name or None, practice=practice or None),
+        **_given(longest_s=shown.longest_s),
     }
 
 
-def offset_event(number: int, shown: Presentation) -> dict[str, Any]:
+def offset_event(number: int, shown: Presentation, place: int | None = None) -> dict[str, Any]:
+    """`place` counts a trial's presentations from 1. Without it, the latest one has ended."""
     return {
         "time_us": shown.offset_us,
         "event": "offset",
@@ -35,12 +55,19 @@ def offset_event(number: int, shown: Presentation) -> dict[str, Any]:
         "interrupted": shown.interrupted,
         "frames": shown.frames,
         "late_frames": shown.late_frames,
+        **_given(presentation=place),
     }
 
 
 def response_event(number: int, response: Response) -> dict[str, Any]:
     fields = {"trial": number, response.kind: response.value, "by": response.by}
+    fields |= _given(name=response.name or None, rt_us=response.rt_us, correct=response.correct)
+    fields |= _given(place_px=response.place_px)
     return {"time_us": response.time_us, "event": "response", **fields}
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def events_of(trials: Iterable[Trial]) -> Iterator[dict[str, Any]]:
@@ -52,16 +79,24 @@ def events_of(trials: Iterable[Trial]) -> Iterator[dict[str, Any]]:
         if (calibration := calibration | {"concerns": trial.calibration_concerns}) != in_force:
             in_force = calibration
             events.append({"time_us": trial.onset_us, "event": "calibration_accepted", **in_force})
+        events += [step_event(trial.number, n, step) for n, step in enumerate(trial.steps, 1)]
         for shown in trial.presentations:
-            events.append(onset_event(trial.number, trial.variables, shown))
+            events.append(
+                onset_event(trial.number, trial.variables, shown, practice=trial.practice)
+            )
             events += [offset_event(trial.number, shown)] * (shown.offset_us is not None)
         events += [response_event(trial.number, response) for response in trial.responses]
         yield from ({"run": trial.run, **event} for event in events)
 
 
 def trials_of(events: Iterable[Event]) -> list[Trial]:
-    """The trials that began, each with the calibration and the rate that were in force."""
+    """The trials that presented something, each with the calibration and the rate in force.
+
+    A trial that was given up before that is run again, and only its last try counts.
+    """
     trials: dict[int, Trial] = {}
+    steps: dict[int, list[StepOnset]] = defaultdict(list)
+    responses: dict[int, list[Response]] = defaultdict(list)
     calibration: Event = {}
     attempt: Event = {}
     rates_hz: dict[int, float | None] = {}
@@ -75,6 +110,11 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
                 attempt = event
             case "calibration_accepted":
                 calibration = {**event, "concerns": _concerns(event, attempt)}
+            case "step":
+                if event["step"] == 1:
+                    steps[event["trial"]], responses[event["trial"]] = [], []
+                step = StepOnset(event["kind"], event["time_us"], event.get("name", ""))
+                steps[event["trial"]].append(step)
             case "onset" if (begun := trials.get(event["trial"])) and begun.run == event["run"]:
                 more = *begun.presentations, _begun(event)
                 trials[begun.number] = replace(begun, presentations=more)
@@ -88,20 +128,28 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
                     accuracy_deg=calibration.get("accuracy_deg"),
                     calibration_concerns=calibration.get("concerns", ()),
                     stated_rate_hz=rates_hz.get(event["run"]),
+                    practice=event.get("practice", False),
                 )
             case "offset":
-                *earlier, last = (trial := trials[event["trial"]]).presentations
-                trials[trial.number] = replace(trial, presentations=(*earlier, _ended(last, event)))
+                shown = dict(enumerate((trial := trials[event["trial"]]).presentations, 1))
+                place = event.get("presentation", len(shown))
+                shown[place] = _ended(shown[place], event)
+                trials[trial.number] = replace(trial, presentations=tuple(shown.values()))
             case "response":
-                answers = *(trial := trials[event["trial"]]).responses, _response(event)
-                trials[trial.number] = replace(trial, responses=answers)
-    return list(trials.values())
+                if event["trial"] not in trials and event["trial"] not in steps:
+                    raise KeyError(event["trial"])
+                responses[event["trial"]].append(_response(event))
+    return [
+        replace(trial, steps=tuple(steps[number]), responses=tuple(responses[number]))
+        for number, trial in trials.items()
+    ]
 
 
 def _begun(onset: Event) -> Presentation:
     """It counts as interrupted until its offset says otherwise."""
     placed = PlacedImage(ImageId(onset["scene"], onset["modality"]), Rect(**onset["rect"]))
-    return Presentation(placed, onset["time_us"], None, True, onset.get("drift_deg"))
+    shown = Presentation(placed, onset["time_us"], None, True, onset.get("drift_deg"))
+    return replace(shown, name=onset.get("name", ""), longest_s=onset.get("longest_s"))
 
 
 def _ended(shown: Presentation, offset: Event) -> Presentation:
@@ -115,7 +163,19 @@ def _ended(shown: Presentation, offset: Event) -> Presentation:
 
 
 def _response(event: Event) -> Response:
-    return Response("count", event["count"], event["time_us"], event.get("by", "operator"))
+    kinds: tuple[ResponseKind, ...] = get_args(ResponseKind)
+    kind: ResponseKind = next((kind for kind in kinds if kind in event), "count")
+    place_px = event.get("place_px")
+    return Response(
+        kind,
+        event[kind],
+        event["time_us"],
+        event.get("by", "operator"),
+        event.get("name", ""),
+        event.get("rt_us"),
+        event.get("correct"),
+        place_px and tuple(place_px),
+    )
 
 
 def _concerns(accepted: Event, attempt: Event) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from gazelab.geometry import Rect
 from gazelab.protocols.steps import ImageId
 
 Person = Literal["participant", "operator"]
-ResponseKind = Literal["count"]
+ResponseKind = Literal["count", "key", "click", "rating", "text"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ StimulusT = TypeVar("StimulusT", default=PlacedImage)
 
 @dataclass(frozen=True)
 class Presentation(Generic[StimulusT]):
-    """One stimulus on the screen."""
+    """One stimulus on the screen. Those that are shown at once have the same onset."""
 
     stimulus: StimulusT
     onset_us: int
@@ -42,16 +42,31 @@ class Presentation(Generic[StimulusT]):
     """At the fixation cross before it."""
     frames: int | None = None
     late_frames: int | None = None
+    name: str = ""
+    """Tells it from the others of its trial, if the protocol named it."""
+    longest_s: float | None = None
+    """The most that it was planned to last, which bounds one that has no offset."""
+
+
+@dataclass(frozen=True)
+class StepOnset:
+    """When a step began. It lasts until the next one does."""
+
+    kind: str
+    onset_us: int
+    name: str = ""
 
 
 @dataclass(frozen=True)
 class Input:
-    """A key, at its own time on the session's clock and not at the next frame's."""
+    """A key or a click, at its own time on the session's clock and not at the next frame's."""
 
-    device: Literal["keyboard"]
+    device: Literal["keyboard", "mouse"]
     value: str
     time_us: int
     by: Person
+    place_px: tuple[float, float] | None = None
+    """Of a click, on the screen."""
 
 
 @dataclass(frozen=True)
@@ -59,15 +74,23 @@ class Response:
     """An answer, with the time of the input that confirmed it."""
 
     kind: ResponseKind
-    value: int | None
-    """None if the participant gave no answer."""
+    value: int | float | str | None
+    """None if the participant gave no answer. A click on an image has that image's name."""
     time_us: int
     by: Person = "operator"
+    name: str = ""
+    """Of the step that asked for it."""
+    rt_us: int | None = None
+    """From the onset of that step. None without an answer, or if the operator keyed it in."""
+    correct: bool | None = None
+    """None if it is not scored."""
+    place_px: tuple[float, float] | None = None
+    """Of a click, on the screen."""
 
 
 @dataclass(frozen=True)
 class Trial(Generic[StimulusT]):
-    """It has at least one presentation. A reader leaves the numbering to the import."""
+    """It has at least one presentation, if only of `NO_IMAGE`. The import numbers a reader's."""
 
     presentations: tuple[Presentation[StimulusT], ...]
     variables: Mapping[str, str] = frozendict()
@@ -83,6 +106,8 @@ class Trial(Generic[StimulusT]):
     """What was wrong with that calibration, if the operator accepted a poor one."""
     stated_rate_hz: float | None = None
     """The rate that the tracker last reported in this run."""
+    practice: bool = False
+    steps: tuple[StepOnset, ...] = ()
 
     @property
     def task(self) -> str:
@@ -96,6 +121,6 @@ class Trial(Generic[StimulusT]):
     def interrupted(self) -> bool:
         return any(each.interrupted for each in self.presentations)
 
-    def answer(self, kind: ResponseKind) -> int | None:
+    def answer(self, kind: ResponseKind) -> int | float | str | None:
         """The last response of this kind, which corrects any before it."""
         return next((r.value for r in reversed(self.responses) if r.kind == kind), None)

@@ -11,7 +11,7 @@ from gazelab.protocols.steps import ImageId
 from gazelab.session.events import EVENTS_FILE, event_line, read_events
 from gazelab.session.info import read_info
 from gazelab.session.trial_events import events_of, trials_of
-from gazelab.session.trials import PlacedImage, Presentation, Response, Trial
+from gazelab.session.trials import PlacedImage, Presentation, Response, StepOnset, Trial
 from gazelab.upgrade import upgraded
 from tests.stored.test_pinned_numbers import STORED
 
@@ -25,8 +25,21 @@ presentations = st.builds(
     st.booleans(),
     angles_deg,
     st.none() | st.integers(1, 500),
+    name=st.just("") | names,
+    longest_s=angles_deg,
 )
-responses = st.builds(Response, st.just("count"), st.none() | st.integers(0, 99), times_us)
+responses = st.builds(
+    Response, st.just("count"), st.none() | st.integers(0, 99), times_us
+) | st.builds(
+    Response,
+    st.sampled_from(["key", "click", "text"]),
+    st.none() | names,
+    times_us,
+    name=names,
+    rt_us=st.none() | times_us,
+    correct=st.none() | st.booleans(),
+    place_px=st.none() | st.just((3.5, 0.0)),
+)
 trials = st.builds(
     Trial,
     st.lists(presentations, min_size=1, max_size=3).map(tuple),
@@ -36,6 +49,8 @@ trials = st.builds(
     eyes=st.sampled_from([None, ("left",), ("left", "right")]),
     accuracy_deg=angles_deg,
     calibration_concerns=st.lists(names, max_size=2).map(tuple),
+    practice=st.booleans(),
+    steps=st.lists(st.builds(StepOnset, names, times_us, names), max_size=3).map(tuple),
 )
 
 

@@ -10,11 +10,24 @@ from gazelab.experiment.session.sitting import record
 from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.experiment.steps import STEPS
-from gazelab.protocols.steps import CountStep, CrossStep, ImageId, PlannedTrial, ShowStep
+from gazelab.protocols.steps import (
+    CountStep,
+    CrossStep,
+    Ending,
+    ImageId,
+    PlannedImage,
+    PlannedTrial,
+    ShowStep,
+)
 from gazelab.session.folder import Session
 from tests.experiment.rigs import Operator, Watched
 
 FIRST, SECOND = ImageId("s01", "rgb"), ImageId("s02", "rgb")
+CROSS = CrossStep(ending=Ending(1))
+
+
+def show(image, duration_s):
+    return ShowStep((PlannedImage(image),), ending=Ending(duration_s))
 
 
 def run(study, steps, display, operator=None):
@@ -33,7 +46,7 @@ def run(study, steps, display, operator=None):
 
 
 def test_a_trial_of_two_images_has_two_presentations_and_counts_the_last(study):
-    steps = CrossStep(1), ShowStep(FIRST, 0.5), ShowStep(SECOND, 0.25), CountStep(None)
+    steps = CROSS, show(FIRST, 0.5), show(SECOND, 0.25), CountStep(None)
     trial = run(study, steps, Watched({(1, 3): ["9", "enter"], (2, 3): ["4", "enter"]}))
     found = [(each.stimulus.image, each.frames) for each in trial.presentations]
     assert found == [(FIRST, 30), (SECOND, 15)]
@@ -43,7 +56,7 @@ def test_a_trial_of_two_images_has_two_presentations_and_counts_the_last(study):
 
 def test_an_escape_during_the_first_image_waits_for_the_end_of_the_trial(study):
     steps, operator = (
-        (ShowStep(FIRST, 0.5), CrossStep(1), ShowStep(SECOND, 0.5)),
+        (show(FIRST, 0.5), CROSS, show(SECOND, 0.5)),
         Operator(stop=["n"]),
     )
     trial = run(study, steps, Watched({(1, 3): ["escape"]}), operator)
@@ -61,7 +74,7 @@ def test_a_new_kind_of_step_takes_a_function_and_a_line(study, monkeypatch, dura
         list(trial.frames(Message(trial.planned.variables["cue"]), step.duration_s))
 
     monkeypatch.setitem(STEPS, CueStep, show_cue)
-    run(study, (CueStep(duration_s), ShowStep(FIRST, 0.5)), display := Watched())
+    run(study, (CueStep(duration_s), show(FIRST, 0.5)), display := Watched())
     views = [page.view for page in display.pages]
     onset = views.index(display.images[0])
     assert views.count(Message("left")) == frames
