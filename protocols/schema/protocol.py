@@ -8,6 +8,7 @@ from pydantic import Field
 
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.comparisons import Comparison, Contrast
+from gazelab.protocols.schema.effects import Effect
 from gazelab.protocols.schema.models import ModelSettings
 from gazelab.protocols.schema.procedure import (
     CalibrationSettings,
@@ -65,6 +66,7 @@ class Protocol(Value):
     models: ByName[ModelSettings] = frozendict()
     comparisons: ByName[Comparison] = frozendict()
     contrasts: ByName[Contrast] = frozendict()
+    effects: ByName[Effect] = frozendict()
 
     @property
     def box_tag(self) -> str | None:

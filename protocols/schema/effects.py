@@ -1,0 +1,94 @@
+"""The part of a protocol that claims a difference in some measure."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Annotated, Any
+
+from frozendict import frozendict
+from pydantic import BeforeValidator, model_validator
+from typing_extensions import Self
+
+from gazelab.protocols.schema.values import ByName, Name, Value
+
+AREA = "area"
+"""The variable whose levels are two areas of one trial, each by its name or its tag."""
+
+
+def _two(typed: Any) -> Any:
+    levels = [each.strip() for each in typed.split(",")] if isinstance(typed, str) else typed
+    if not isinstance(levels, list | tuple) or len(levels) != 2:
+        raise ValueError(
+            "an effect is the difference between two levels. Write them like [expert, novice], "
+            "and give any other pair an effect of its own."
+        )
+    if levels[0] == levels[1]:
+        raise ValueError("both levels are the same. Change one of them.")
+    return levels
+
+
+class Factor(Value):
+    """A variable and two of its values. The difference is the first minus the second."""
+
+    by: Name
+    levels: Annotated[tuple[Name, Name], BeforeValidator(_two)]
+
+
+class Effect(Factor):
+    """The claim that a measure differs between two levels of a variable.
+
+    >>> tasks = Factor(by="task", levels=("search", "free"))
+    >>> effect = Effect(measure="rt_s", by="group", levels=("A", "B"), interaction=tasks)
+    >>> list(effect.cells)
+    ['A, search', 'B, search', 'A, free', 'B, free']
+    """
+
+    measure: Name
+    area: Name | None = None
+    """A name or a tag, for measures of an area."""
+    where: ByName[Name] = frozendict()
+    interaction: Factor | None = None
+    """With it, the effect is the difference at its first level minus that at its second."""
+    item: Name = "scene"
+    """The variable whose values are a sample, as the participants are."""
+
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        return (self, self.interaction) if self.interaction else (self,)
+
+    @property
+    def cells(self) -> dict[str, Mapping[str, str]]:
+        """By its label, the values that make each level, or each of an interaction's four."""
+        choices = ([(each.by, level) for level in each.levels] for each in self.factors[::-1])
+        cells = (dict(cell[::-1]) for cell in product(*choices))
+        return {", ".join(cell.values()): cell for cell in cells}
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        """The effect is the sum of its cells' means, each with this sign."""
+        return (1, -1, -1, 1) if self.interaction else (1, -1)
+
+    @property
+    def areas(self) -> tuple[str, ...]:
+        """The areas that are measured: none, one, or the two that are set against each other."""
+        named = self.area or self.where.get(AREA)
+        return next((f.levels for f in self.factors if f.by == AREA), (named,) if named else ())
+
+    @model_validator(mode="after")
+    def _each_variable_has_one_job(self) -> Self:
+        if self.interaction and self.interaction.by == self.by:
+            raise ValueError(f"an interaction is of two variables, but both are {self.by}.")
+        if self.area and AREA in self.where:
+            raise ValueError("the area is given twice. Delete the one under where.")
+        for factor in self.factors:
+            if factor.by in self.where or (factor.by == AREA and self.area):
+                raise ValueError(
+                    f"{factor.by} is both compared and held at one value. Keep its levels, and "
+                    "delete the other mention."
+                )
+            if factor.by in (self.measure, "participant", self.item):
+                raise ValueError(
+                    f"an effect cannot be by {factor.by}, which is what it "
+                    f"{'measures' if factor.by == self.measure else 'takes a sample of'}. "
+                    "Name a variable of the trials, the scenes or the participants."
+                )
+        return self
