@@ -176,7 +176,7 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
 def text_problem(protocol: Protocol) -> str | None:
     """Whether a participant would see boxes in place of letters."""
     instructions = (task.instructions for task in protocol.tasks.values())
-    text = " ".join([protocol.title, protocol.consent, protocol.debrief, *instructions])
+    text = " ".join([*map(protocol.phrases, ("title", "consent", "debrief")), *instructions])
     if not (missing := without_glyph(text)):
         return None
     names = (unicodedata.name(each, f"U+{ord(each):04X}") for each in missing)

@@ -33,13 +33,24 @@ class Conductor:
 
     def consents(self) -> bool:
         self.loop.status.title = "Consent"
-        text = Message(self.loop.protocol.title, self.loop.protocol.consent)
+        text = Message(self.loop.protocol.title, self.loop.protocol.phrases("consent"))
         return (
             self._read("consent", text, (("y", "I agree to take part"), ("n", "I do not"))) == "y"
         )
 
     def calibrate(self) -> Accepted:
         return self._persist(self._calibrated)
+
+    def ready(self) -> Accepted:
+        """Return once a trial can be recorded, calibrating first if that is due."""
+
+        def prepared() -> Accepted:
+            self._wait_for_disk()
+            accepted = self._calibrated()
+            self._await_tracker()
+            return accepted
+
+        return self._persist(prepared)
 
     def run_trials(self, plan: SittingPlan, shown: int) -> None:
         """Run the trials after the first `shown`."""
@@ -58,7 +69,7 @@ class Conductor:
 
     def debrief(self) -> None:
         self.loop.status.title = "Debrief"
-        text = Message("The end", self.loop.protocol.debrief)
+        text = Message("The end", self.loop.protocol.phrases("debrief"))
         self._read("debrief", text, (("space", "Close"), ("escape", "Close")))
 
     def _read(self, name: str, text: Message, keys: Keys, *, watch: bool = False) -> str:
@@ -84,6 +95,11 @@ class Conductor:
             self._instructed, status.recalibrate = None, False
         return self._accepted
 
+    def _await_tracker(self) -> None:
+        await_samples(self.loop)
+        if self.loop.rate_in_doubt:
+            keep_rate(self.loop)
+
     def _trial(self, plan: SittingPlan) -> None:
         loop, planned, number = self.loop, plan.trials[self._shown], self._shown + 1
         name, task = planned.task, loop.protocol.tasks[planned.task]
@@ -96,9 +112,7 @@ class Conductor:
             self._read("instructions", text, (("space", "Begin"),), watch=True)
             self._instructed = name
         loop.status.title, loop.status.trial = name, number
-        await_samples(loop)
-        if loop.rate_in_doubt:
-            keep_rate(loop)
+        self._await_tracker()
         trial = RunningTrial(loop, number, planned, plan.stimuli, eyes)
         try:
             run_steps(trial)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from frozendict import frozendict
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.comparisons import Comparison, Contrast
@@ -28,8 +28,10 @@ from gazelab.protocols.schema.values import (
     Tag,
     Value,
 )
+from gazelab.protocols.schema.words import LONGEST_PAGE, Language, Replacements, Words
 
 FORMAT = 2
+_UNTITLED = "Eye-tracking study"
 
 
 class Subset(Value):
@@ -47,14 +49,16 @@ class Protocol(Value):
     """What is shown to whom, and how it is analysed. `load_protocol` also checks the design."""
 
     format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
-    title: Name = "Eye-tracking study"
+    title: Name = _UNTITLED
     screen: ScreenSettings
     tracker: TrackerSettings = TrackerSettings()
     calibration: CalibrationSettings = CalibrationSettings()
-    consent: Annotated[str, Field(min_length=1, max_length=5000)] = (
-        "This study records where you look on the screen. You may stop at any time."
-    )
-    debrief: Annotated[str, Field(max_length=5000)] = "That was all. Thank you."
+    language: Language = "en"
+    words: Replacements = frozendict()
+    font: Name | None = None
+    """A file in the study, or the name of an installed font."""
+    consent: Annotated[str, Field(min_length=1, max_length=LONGEST_PAGE)] | None = None
+    debrief: Annotated[str, Field(max_length=LONGEST_PAGE)] | None = None
     questions: ByName[Question] = frozendict()
     tasks: Annotated[ByName[Task], Field(min_length=1)]
     subsets: Annotated[ByName[Subset], Field(min_length=1)]
@@ -67,6 +71,23 @@ class Protocol(Value):
     comparisons: ByName[Comparison] = frozendict()
     contrasts: ByName[Contrast] = frozendict()
     effects: ByName[Effect] = frozendict()
+
+    @model_validator(mode="after")
+    def _says_each_once(self) -> "Protocol":
+        for key in ("consent", "debrief"):
+            if key in self.words and getattr(self, key) is not None:
+                raise ValueError(f"{key} and words.{key} are the same text. Delete one of them.")
+        if self.phrases("agree_key").lower() == self.phrases("decline_key").lower():
+            raise ValueError("words.agree_key and words.decline_key are the same key. Change one.")
+        return self
+
+    @property
+    def phrases(self) -> Words:
+        """All that a participant may read, apart from the tasks' own texts."""
+        title = None if self.title == _UNTITLED else self.title
+        own = {"title": title, "consent": self.consent, "debrief": self.debrief}
+        verbatim = frozendict((key, text) for key, text in own.items() if text is not None)
+        return Words(self.language, self.words, verbatim)
 
     @property
     def box_tag(self) -> str | None:
