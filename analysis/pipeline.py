@@ -11,6 +11,7 @@ from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
 from gazelab.analysis.dataset import prepare_dataset
+from gazelab.analysis.observations import observe
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
 from gazelab.errors import GazelabError, suggest
@@ -48,8 +49,12 @@ def analyze(
         dataset = prepare_dataset(study, gaze=gaze, cache=cache, progress=progress)
 
         # Dwell on the areas of interest.
-        scenes = measured_scenes(study, dataset.trials["scene"].unique(), models, progress)
+        scenes = measured_scenes(dataset.study, dataset.trials["scene"].unique(), models, progress)
         tables = area_tables(dataset, scenes)
+
+        # One table of all the measures, with all that is known of each trial.
+        observations = observe(dataset, tables["areas"])
+        tables["observations"] = observations.table
 
         # Heatmaps and models, their metrics, and the statistics on those.
         comparer = Comparer(dataset, models, cache, progress)

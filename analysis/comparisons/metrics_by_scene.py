@@ -23,7 +23,7 @@ from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.conditions import Condition
 from gazelab.session.info import Source
-from gazelab.stimuli.images import Pixels, read_rgb
+from gazelab.stimuli.images import Pixels
 from gazelab.study import Study
 
 
@@ -83,7 +83,7 @@ class SceneMaps:
 
         @cache
         def backdrop(modality: str) -> Pixels:
-            return overlay.backdrop(read_rgb(self.study.image_path(self.scene, modality)))
+            return overlay.backdrop(self.study.pixels(self.scene, modality))
 
         for which in self.pairing.maps:
             if which.scene == self.scene:

@@ -12,18 +12,16 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
+from gazelab.analysis.dataset.responses import response_table
 from gazelab.analysis.dataset.samples import session_samples
 from gazelab.analysis.dataset.selection import not_excluded, select
-from gazelab.analysis.dataset.trial_tables import (
-    TRIAL_ID,
-    movement_tables,
-    trial_table,
-    variable_table,
-)
+from gazelab.analysis.dataset.trial_tables import TRIAL_ID, movement_tables, trial_table
+from gazelab.analysis.dataset.variables import variable_table
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
 from gazelab.geometry import Indices
 from gazelab.progress import Progress, silent
+from gazelab.protocols.steps import NO_IMAGE
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.study import Study
@@ -34,6 +32,7 @@ class Dataset:
     """The tables join on `participant`, `trial` and `presentation`."""
 
     study: Study
+    """Its scenes include the screen, if a trial had no image."""
     gaze: Source
     """Where the gaze came from. Every table repeats it in its last column."""
     notes: tuple[str, ...]
@@ -45,11 +44,16 @@ class Dataset:
 
     participants: pd.DataFrame
     trials: pd.DataFrame
-    """A row for each presentation, excluded ones too."""
+    """A row for each presentation, excluded ones too. Practice is in no table."""
     exclusions: pd.DataFrame
+    responses: pd.DataFrame
+    """With their trials' variables, excluded ones too."""
     fixations: pd.DataFrame
+    """Each is listed once: of several images, under the one that it lies on or nearest to."""
     saccades: pd.DataFrame
     blinks: pd.DataFrame
+    during: Mapping[str, pd.DataFrame]
+    """Those three by name, with all of a display's movements under each of its presentations."""
     _held: dict[str, dict[tuple[int, int], pd.DataFrame]] = field(default_factory=dict, init=False)
 
     @property
@@ -116,14 +120,20 @@ def prepare_dataset(
         inputs = hashes[info.participant], events, info.screen, info.device, info.imported
         return cache.get(("movements", *inputs, method), lambda: measure_session(session, method))
 
-    sessions = [session for session in not_excluded(listed) if session.trials]
+    sessions = [session for session in not_excluded(listed) if session.main_trials]
+    if any(shown.stimulus.image == NO_IMAGE for s in sessions for _, shown in s.presentations):
+        study = study.with_screen()
     measured = in_threads(measure, sessions, "Finding fixations", progress)
     trials, movements = trial_table(study, sessions, measured)
     trials, participants, exclusions = apply_exclusions(trials, listed, study.protocol)
     tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
-    tables |= movement_tables(trials, movements)
+    tables["responses"] = response_table(sessions, participants, study.protocol.analysis.exclusions)
+    tables |= movement_tables(trials, movements[movements["listed"]])
     stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
-    return Dataset(study, gaze, notes, listed, hashes, **stamped)
+    during = {name: stamped[name] for name in ("fixations", "saccades", "blinks")}
+    if not movements["listed"].all():
+        during = movement_tables(trials, movements)
+    return Dataset(study, gaze, notes, listed, hashes, during=during, **stamped)
 
 
 def _no_such_trial(participant: Any, trial: Any, presentation: Any) -> GazelabError:

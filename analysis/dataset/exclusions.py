@@ -5,12 +5,15 @@ from contextlib import suppress
 
 import pandas as pd
 
+from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.selection import not_excluded
 from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.quality import SessionQuality, judge
 
+BRIEF_S = 1.0
+"""A display that is over sooner needs no fixation: the eyes need not have moved to it."""
 _Rule = tuple[str, str, float | None, str]
 """A column, its name in words, the most that it may be, and its unit."""
 
@@ -25,12 +28,17 @@ def apply_exclusions(
         ("loss_percent", "data loss", rules.max_trial_loss_percent, "%"),
         ("drift_deg", "drift", rules.max_trial_drift_deg, "°"),
     )
-    for own, interrupted, count in zip(
-        reasons, trials["interrupted"], trials["on_image_fixations"], strict=True
+    # To look at none of several images is a result, so there a fixation anywhere will do.
+    seen = trials["on_image_fixations"] + trials["off_image_fixations"] * (
+        trials["images_at_once"] > 1
+    )
+    counts = seen.groupby([trials[name] for name in DISPLAY_ID]).transform("sum")
+    for own, interrupted, count, duration_s in zip(
+        reasons, trials["interrupted"], counts, trials["trial_duration_s"], strict=True
     ):
         if interrupted and rules.interrupted_trials:
             own.append("interrupted")
-        if count < rules.min_trial_fixations:
+        if count < rules.min_trial_fixations and not 0 < duration_s < BRIEF_S:
             own.append(f"{count} fixations on the image is under {rules.min_trial_fixations}")
     trials = _with_reasons(trials, reasons)
     participants = _participants(trials, sessions, protocol)
@@ -67,6 +75,7 @@ def _participants(
     infos, rules = [session.info for session in sessions], protocol.analysis.exclusions
     figures = (
         trials.assign(excluded=100.0 * ~trials["included"])
+        .drop_duplicates(DISPLAY_ID)
         .groupby("participant")
         .agg(
             trials=("trial", "nunique"),

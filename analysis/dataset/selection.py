@@ -29,10 +29,10 @@ def select(study: Study, source: Source | None) -> tuple[tuple[Session, ...], tu
         if other != source
     ]
     active = not_excluded(by_source[source])
-    if not any(session.trials for session in active):
+    if not any(session.main_trials for session in active):
         raise GazelabError(
             f"{study.folder} has no {source} trial to analyse: every session is excluded or ended "
-            "before its first image. See: gazelab status"
+            "before its first trial, practice aside. See: gazelab status"
         )
     notes += _check_alike(study, active) + screen_notes(study, active)
     return tuple(by_source[source]), tuple(notes)

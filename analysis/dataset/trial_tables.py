@@ -1,4 +1,4 @@
-"""The tables of trials, their variables and their eye movements, in each scene's own pixels."""
+"""The tables of trials and of their eye movements, in each scene's own pixels."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.dataset.displays import display_index, listed_once
 from gazelab.geometry import Rect, on_image
+from gazelab.protocols.steps import NO_IMAGE
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
 from gazelab.study import Study
@@ -21,7 +23,7 @@ _COUNTS = "samples", "frames", "late_frames", "response", "true_count"
 def trial_table(
     study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each presentation, and their eye movements, each with its presentation's index."""
+    """A row for each presentation, and the eye movements during each, under its index."""
     rows = (
         _rows(study, each, own["quality"]) for each, own in zip(sessions, measured, strict=True)
     )
@@ -30,8 +32,8 @@ def trial_table(
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
     scored = trials["task"].isin(_counted_tags(study).keys())
     trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
-    movements = _in_scenes(study, sessions, measured)
-    return trials.assign(**_tallies(movements, len(trials))), movements
+    movements = _in_scenes(study, sessions, measured, trials)
+    return trials.assign(**_tallies(movements[movements["listed"]], trials)), movements
 
 
 def _counted_tags(study: Study) -> dict[str, str]:
@@ -42,10 +44,11 @@ def _counted_tags(study: Study) -> dict[str, str]:
 def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, Any]]:
     tags, usual_tag = _counted_tags(study), study.protocol.box_tag or ""
     figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
-    for trial in session.trials:
+    for trial in session.main_trials:
         screen = screen_of(session, trial.run)
         across = screen.px_per_deg
         down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
+        onsets_us = [shown.onset_us for shown in trial.presentations]
         for number, shown in enumerate(trial.presentations, 1):
             image, rect = shown.stimulus.image, shown.stimulus.rect
             scene = study.scenes[image.scene]
@@ -57,6 +60,9 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
                 "presentation": number,
                 "task": trial.task,
                 **image._asdict(),
+                "presentation_name": shown.name,
+                "display": sorted({*onsets_us}).index(shown.onset_us) + 1,
+                "images_at_once": onsets_us.count(shown.onset_us) * (image != NO_IMAGE),
                 **next(figures),
                 "accuracy_deg": trial.accuracy_deg,
                 "drift_deg": shown.drift_deg,
@@ -72,7 +78,7 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
 
 
 def _in_scenes(
-    study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
+    study: Study, sessions: Sequence[Session], measured: Sequence[Arrays], trials: pd.DataFrame
 ) -> pd.DataFrame:
     found = np.concatenate([each["movements"] for each in measured])
     counts = np.concatenate([each["movement_counts"] for each in measured])
@@ -84,20 +90,27 @@ def _in_scenes(
     x_px, y_px = Rect(*rects).to_image_px(found["x_px"], found["y_px"], shapes)
     movements = pd.DataFrame(found, index).astype({"kind": "category"})
     movements = movements.rename(columns={"x_px": "screen_x_px", "y_px": "screen_y_px"})
-    movements = movements.assign(x_px=x_px, y_px=y_px, on_image=on_image(x_px, y_px, shapes))
+    screen_px, inside = np.array([found["x_px"], found["y_px"]]), on_image(x_px, y_px, shapes)
+    distance_px = np.hypot(*(screen_px - screen_px.clip(rects[:2], rects[:2] + rects[2:])))
+    listed = listed_once(movements, trials, np.where(inside, 0, distance_px + 1))
+    movements = movements.assign(x_px=x_px, y_px=y_px, on_image=inside & listed, listed=listed)
     movements["counted"] = (movements["kind"] == "fixation") & (
         study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"]
     )
     return movements
 
 
-def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
+def _tallies(movements: pd.DataFrame, trials: pd.DataFrame) -> dict[str, Any]:
     """All but `on_image_fixations` follow the maps' rule for the fixation at the onset."""
 
     def total(rows: "pd.Series[bool]", column: str | None = None) -> Any:
         weights = movements[column][rows] if column else None
-        return np.bincount(movements.index[rows], weights, trials)
+        return np.bincount(movements.index[rows], weights, len(trials))
 
+    def display_s(rows: "pd.Series[bool]") -> Any:
+        return np.bincount(displays, total(rows, "duration_s"))[displays]
+
+    displays = display_index(trials)
     counted, seen = movements["counted"], movements["on_image"]
     on, off = counted & seen, counted & ~seen
     with np.errstate(invalid="ignore"):
@@ -106,7 +119,7 @@ def _tallies(movements: pd.DataFrame, trials: int) -> dict[str, Any]:
             "fixations": total(on),
             "mean_fixation_s": total(on, "duration_s") / total(on),
             "off_image_fixations": total(off),
-            "off_image_percent": 100 * total(off, "duration_s") / total(counted, "duration_s"),
+            "off_image_percent": 100 * display_s(off) / display_s(counted),
         }
 
 
@@ -130,16 +143,3 @@ def with_trial_keys(trials: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Rows whose index is that of their trials, each with its `TRIAL_KEY` in front."""
     keys = trials.loc[rows.index, TRIAL_KEY].reset_index(drop=True)
     return keys.join(rows.reset_index(drop=True))
-
-
-def variable_table(
-    study: Study, sessions: Sequence[Session], trials: pd.DataFrame, participants: pd.DataFrame
-) -> pd.DataFrame:
-    """For each presentation: its key, its trial's own variables, its scene and the answers."""
-    own = pd.DataFrame(
-        dict(trial.variables) for session in sessions for trial, _ in session.presentations
-    )
-    answers = participants.set_index("participant").filter(regex="^answer_")
-    known = trials[[*TRIAL_KEY, "image_simulated"]].join(answers, on="participant")
-    known["scene_source"] = [study.scenes[name].source for name in trials["scene"]]
-    return known.join(own.drop(columns=list(known), errors="ignore"))

@@ -1,5 +1,6 @@
 """One session's folder."""
 
+import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from gazelab.errors import GazelabError
 from gazelab.files import draft_name, move
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.events import EVENTS_FILE, Event, read_events
 from gazelab.session.info import SessionInfo, read_info, write_info
 from gazelab.session.trial_events import trials_of
@@ -61,16 +62,25 @@ class Session:
         """A presentation's offset. One that a crash cut short ends with its run's last sample."""
         if shown.offset_us is not None:
             return shown.offset_us
-        planned_us = self.protocol.tasks[trial.task].duration_s * 1e6
-        return round(max(shown.onset_us, min(shown.onset_us + planned_us, last_sample_us)))
+        task = self.protocol.tasks.get(trial.task)
+        longest_s = shown.longest_s or (task and task.duration_s) or math.inf
+        return round(max(shown.onset_us, min(shown.onset_us + longest_s * 1e6, last_sample_us)))
+
+    @property
+    def main_trials(self) -> list[Trial]:
+        """Those that count in the results: all but the practice."""
+        return [trial for trial in self.trials if not trial.practice]
 
     @property
     def presentations(self) -> list[tuple[Trial, Presentation]]:
-        return [(trial, shown) for trial in self.trials for shown in trial.presentations]
+        """Those of the main trials."""
+        return [(trial, shown) for trial in self.main_trials for shown in trial.presentations]
 
     @property
     def images_shown(self) -> list[ImageId]:
-        return list(dict.fromkeys(shown.stimulus.image for _, shown in self.presentations))
+        """In practice too."""
+        shown = (each.stimulus.image for trial in self.trials for each in trial.presentations)
+        return [image for image in dict.fromkeys(shown) if image != NO_IMAGE]
 
     @cached_property
     def protocol(self) -> Protocol:

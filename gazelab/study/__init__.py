@@ -3,20 +3,24 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import check_id, check_link, fold, inside, sha256
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas.regions import area_problems
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scenes
 from gazelab.store.change import recover
+
+if TYPE_CHECKING:
+    from gazelab.stimuli.images import Pixels
 
 KEPT_FILES = "(your files from withdrawn session {})"
 """A folder under sessions/ that is no session. No id can begin with a bracket."""
@@ -68,11 +72,31 @@ class Study:
     def image_path(self, scene: str, modality: str) -> Path:
         return inside(self.stimuli_folder, self.scenes[scene].images[modality].file)
 
+    def with_screen(self) -> "Study":
+        """With the screen among its scenes, as the one that trials without an image present."""
+        screen = self.protocol.screen
+        plain = SceneImage(file="", sha256=f"grey {screen.background_grey}")
+        size = {"width_px": screen.width_px, "height_px": screen.height_px}
+        scene = Scene(source="screen", images={NO_IMAGE.modality: plain}, **size)
+        return replace(self, scenes={**self.scenes, NO_IMAGE.scene: scene})
+
+    def pixels(self, scene: str, modality: str) -> "Pixels":
+        """An image in RGB. That of `NO_IMAGE` is the screen's background."""
+        import numpy as np  # Slow to import.
+
+        from gazelab.stimuli.images import read_rgb
+
+        if (scene, modality) != NO_IMAGE:
+            return read_rgb(self.image_path(scene, modality))
+        screen = self.protocol.screen
+        return np.full((screen.height_px, screen.width_px, 3), screen.background_grey, np.uint8)
+
     def stimulus_hashes(self, images: Iterable[ImageId]) -> dict[str, dict[str, str]]:
         """The hashes that a session showing these images records."""
         hashes: dict[str, dict[str, str]] = defaultdict(dict)
         for scene, modality in images:
-            hashes[scene][modality] = self.scenes[scene].images[modality].sha256
+            if (scene, modality) != NO_IMAGE:
+                hashes[scene][modality] = self.scenes[scene].images[modality].sha256
         return dict(hashes)
 
     def session_folders(self) -> list[Path]:

@@ -17,6 +17,8 @@ KEYS = {
     **dict.fromkeys(("trials", "exclusions"), TRIAL),
     **dict.fromkeys(("fixations", "saccades", "blinks"), (*TRIAL, "onset_s")),
     "areas": [*TRIAL, "area"],
+    "observations": [*TRIAL, "area"],
+    "responses": [*TRIAL, "response_name"],
     "transitions": [*TRIAL, "from_area", "to_area"],
     "maps": ["scene", "modality", "task"],
     "comparisons": ["comparison", "scene", "maps"],

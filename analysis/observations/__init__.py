@@ -1,0 +1,86 @@
+"""One table for a mixed model: each presentation and area, with all that is known of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+from frozendict import frozendict
+
+from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.dataset.responses import RESPONSE_COLUMNS, TRIAL
+from gazelab.analysis.dataset.trial_tables import TRIAL_ID, TRIAL_KEY
+from gazelab.analysis.dataset.variables import trial_variables, with_numbers, with_variables
+from gazelab.analysis.observations.levels import GAZE_MEASURES, KEYS, LEVELS, Level
+from gazelab.protocols.schema.conditions import is_of_participant
+
+_OF_RESPONSE = ["response", "rt_s", "correct"]
+_FIRSTS: tuple[Level, ...] = "presentation", "display", "trial"
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    table: pd.DataFrame
+    levels: Mapping[str, Level]
+    """For each column, the unit of which it has one value. The rows of one unit repeat it."""
+
+    def one_row_each(self, column: str, rows: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Of these rows, by default all, the first of each unit that the column has a value for."""
+        rows = self.table if rows is None else rows
+        return rows.drop_duplicates(list(KEYS[self.levels[column]]))
+
+
+def observe(
+    dataset: Dataset, areas: pd.DataFrame, measures: Mapping[Level, pd.DataFrame] = frozendict()
+) -> Observations:
+    """A row for each included presentation and area, or one without an area if it has none.
+
+    A presentation whose gaze is excluded keeps a row without measures of gaze, if its trial's
+    response stands. `measures` are more such columns, in tables with the keys of `TRIAL_ID`.
+    """
+    responses = _by_trial(dataset.responses[dataset.responses["response_included"]])
+    table = dataset.trials.drop(columns=["response", "gaze"])
+    levels = dict(LEVELS)
+    for level, more in measures.items():
+        added = [name for name in more.columns if name not in dataset.trials]
+        table = table.join(more.set_index(TRIAL_ID)[added], on=TRIAL_ID)
+        levels |= dict.fromkeys(added, level)
+    for name in (*GAZE_MEASURES, *(levels.keys() - LEVELS.keys())):
+        table[name] = table[name].where(table["included"])
+    table = table.join(responses, on=TRIAL)
+    answers = dataset.variables.columns.intersection(dataset.participants.columns)
+    described = dataset.variables[["subset", "scene_source", *answers.difference(TRIAL_KEY, False)]]
+    of_area = [name for name in areas.columns if name not in dataset.trials]
+    levels |= {name: "participant" for name in described.columns if is_of_participant(name)}
+    levels |= dict.fromkeys([*of_area, *(f"first_of_{level}" for level in _FIRSTS)], "area")
+
+    own = trial_variables(t for session in dataset.read_sessions for t, _ in session.presentations)
+    own = own.drop(columns="subset", errors="ignore")
+    # Ids stay text, so that one that only repeats the key is known for that.
+    own = own.assign(**with_numbers(own.drop(columns=TRIAL_KEY, errors="ignore")))
+    table = with_variables(table.join(described), own, [*levels, *RESPONSE_COLUMNS])
+    table = table[table["included"] | table.set_index(TRIAL).index.isin(responses.index)]
+    table = table.merge(areas[[*TRIAL_ID, *of_area]], "left", TRIAL_ID)
+    for name in of_area:
+        if pd.api.types.is_bool_dtype(areas[name]):
+            table[name] = table[name].astype("boolean")
+
+    firsts = {f"first_of_{level}": ~table.duplicated(list(KEYS[level])) for level in _FIRSTS}
+    table = table[list(dict.fromkeys([*TRIAL_KEY, *of_area, *responses.columns, *table.columns]))]
+    table = table.assign(**firsts, gaze=dataset.gaze)
+    return Observations(table, {name: levels.get(name, "trial") for name in table.columns})
+
+
+def _by_trial(responses: pd.DataFrame) -> pd.DataFrame:
+    """Each trial's main response and, if there are several or it has a name, each by its name."""
+    indexed = responses.set_index(TRIAL)
+    parts = [_typed(indexed[indexed["main_response"]])]
+    several = responses["response_name"].nunique() > 1
+    for name, own in indexed.groupby("response_name", sort=False):
+        if several or name != own["response_kind"].iloc[0]:
+            parts.append(_typed(own).add_prefix(f"{name}_"))
+    return pd.concat([part.reindex(indexed.index.unique()) for part in parts], axis=1)
+
+
+def _typed(responses: pd.DataFrame) -> pd.DataFrame:
+    """Ratings are numbers again, once they are apart from the keys."""
+    return responses[_OF_RESPONSE].assign(response=with_numbers(responses[["response"]]))
