@@ -1,4 +1,4 @@
-"""One point of gaze, pupil and point of view from two eyes of which either may drop out."""
+"""One point of gaze and one point of view from two eyes of which either may drop out."""
 
 from collections.abc import Mapping
 
@@ -24,12 +24,6 @@ def gaze_px(gaze: Gaze, clock: SampleClock, *, as_pro_lab: bool) -> ComplexPoint
     """
     eyes = {eye: as_points(px[:, 0], px[:, 1]) for eye, px in gaze.eyes_px.items()}
     return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=as_pro_lab)
-
-
-def pupil_mm(gaze: Gaze, clock: SampleClock) -> Floats:
-    """The pupils' mean at each tick. They differ in size, so a lost one is rebuilt likewise."""
-    eyes = {eye: as_points(mm, np.zeros(len(mm))) for eye, mm in gaze.pupils_mm.items()}
-    return _combined(eyes, len(gaze.time_s), clock, as_pro_lab=False).real
 
 
 def _combined(

@@ -32,7 +32,8 @@ COLUMNS = (
 )
 _POINT = "x_norm", "y_norm", "point_valid"
 _ORIGIN = "origin_x_mm", "origin_y_mm", "origin_z_mm", "origin_valid"
-_PUPIL = "pupil_mm", "pupil_valid"
+PUPIL_SIZES = "pupil_mm", "pupil_au"
+"""A session has one of them, as its device's `pupil_unit` says."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Gaze:
     origins_mm: Mapping[str, Floats]
     """Eye positions where known, (samples, 3): right of, below and in front of the screen's
     top-left corner."""
-    pupils_mm: Mapping[str, Floats] = field(default_factory=dict)
-    """Diameters, where they were recorded and asked for."""
+    pupils: Mapping[str, Floats] = field(default_factory=dict)
+    """Sizes in the device's `pupil_unit`, where they were recorded and asked for."""
 
     def between(self, start_s: float, end_s: float) -> "Gaze":
         """The samples from `start_s` up to, but not at, `end_s`."""
@@ -63,7 +64,7 @@ class Gaze:
 
     @property
     def _by_eye(self) -> tuple[Mapping[str, Floats], ...]:
-        return self.eyes_px, self.origins_mm, self.pupils_mm
+        return self.eyes_px, self.origins_mm, self.pupils
 
     @property
     def valid(self) -> NDArray[np.bool_]:
@@ -81,11 +82,14 @@ class Gaze:
 
 
 def read_gaze(
-    folder: Path, screen: Screen, area: DisplayArea | None = None, *, pupils: bool = False
+    folder: Path, screen: Screen, area: DisplayArea | None = None, *, pupil: str | None = None
 ) -> dict[int, Gaze]:
-    """A session's samples by run. Eye positions are read only if `area` can place them."""
+    """A session's samples by run. Eye positions are read only if `area` can place them.
+
+    Pupils are read only if `pupil` names their column, as a device's `pupil_column` does.
+    """
     path = folder / GAZE_FILE
-    per_eye = _POINT + (_ORIGIN if area else ()) + (_PUPIL if pupils else ())
+    per_eye = _POINT + (_ORIGIN if area else ()) + ((pupil, "pupil_valid") if pupil else ())
     columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye})
     runs = by_run(columns, "system_time_us")
     areas = sittings_areas(folder) if area and max(runs, default=1) > 1 else {}
@@ -130,7 +134,11 @@ def gaze_of(columns: Mapping[str, NDArray[Any]], screen: Screen, area: DisplayAr
         {eye: norm * (screen.width_px, screen.height_px) for eye, norm in stacked(_POINT)},
         {eye: area.from_corner_mm(mm) for eye, mm in stacked(_ORIGIN)} if area else {},
         # Some trackers write a lost pupil as 0 or -1, with no flag.
-        {eye: np.where(mm[:, 0] > 0, mm[:, 0], np.nan) for eye, mm in stacked(_PUPIL)},
+        {
+            eye: np.where(size[:, 0] > 0, size[:, 0], np.nan)
+            for column in PUPIL_SIZES
+            for eye, size in stacked((column, "pupil_valid"))
+        },
     )
 
 

@@ -22,6 +22,8 @@ FORMAT = len(UPGRADES) + 1
 INFO_FILE = "session.json"
 Source = Literal["human", "simulated", "mouse"]
 """Where the gaze came from. Sessions of different sources are never pooled."""
+PupilUnit = Literal["mm", "diameter_au", "area_au"]
+"""A diameter in millimetres, or a diameter or an area in a tracker's own arbitrary units."""
 _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Vector = tuple[_Coordinate, _Coordinate, _Coordinate]
 
@@ -69,6 +71,12 @@ class Device(Value):
     serial: str | None = None
     firmware: str | None = None
     display_area: DisplayArea | None = None
+    pupil_unit: PupilUnit = "mm"
+
+    @property
+    def pupil_column(self) -> str:
+        """In `gaze.tsv`, after an eye's name."""
+        return "pupil_mm" if self.pupil_unit == "mm" else "pupil_au"
 
 
 class SessionInfo(Value):

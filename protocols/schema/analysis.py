@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gazelab.protocols.schema.methods import BinariseMethod, FixationMethod, SsimWindow
+from gazelab.protocols.schema.pupil import PupilSettings
+from gazelab.protocols.schema.time_course import TimeCourseSettings
 from gazelab.protocols.schema.values import AnyCase, Name, Percent, Positive, Tag, Tags, Value
 
 
@@ -56,5 +58,7 @@ class AnalysisSettings(Value):
     ssim_window: Annotated[SsimWindow, AnyCase] = "gaussian"
     exclusions: Exclusions = Exclusions()
     areas: AreaSettings = AreaSettings()
+    pupil: PupilSettings = PupilSettings()
+    time_course: TimeCourseSettings = TimeCourseSettings()
     statistics: Statistics = Statistics()
     pool_unlike_sessions: bool = False

@@ -86,7 +86,7 @@ def _sample_columns(
     for eye in EYES:
         if eye in shares:
             columns[f"{eye}_x_norm"], columns[f"{eye}_y_norm"] = shares[eye]
-        for name in (f"{eye}_{column}" for column in EYE_COLUMNS[2:]):
+        for name in (f"{eye}_{column}" for column in (*EYE_COLUMNS[2:], "pupil_au")):
             if name in rows and not name.endswith("point_valid"):
                 columns[name] = rows[name].to_numpy()
     steps_us = np.diff(columns["system_time_us"])

@@ -1,0 +1,1 @@
+"""The pupil: cleaned, bridged over blinks and set against its baseline, and the light it got."""
