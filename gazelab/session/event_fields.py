@@ -56,6 +56,7 @@ class _Event(_Strict):
     name: str = ""
     kind: _Text = ""
     step: _Count = 0
+    marker: _Count | None = None
     presentation: _Count = 0
     practice: bool = False
     longest_s: _Amount | None = None

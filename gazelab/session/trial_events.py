@@ -25,7 +25,8 @@ def step_event(number: int, place: int, step: StepOnset) -> dict[str, Any]:
 
     `place` counts a trial's steps from 1.
     """
-    fields = {"trial": number, "step": place, "kind": step.kind, **_given(name=step.name or None)}
+    fields = {"trial": number, "step": place, "kind": step.kind}
+    fields |= _given(name=step.name or None, marker=step.marker)
     return {"time_us": step.onset_us, "event": "step", **fields}
 
 
@@ -113,7 +114,9 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
             case "step":
                 if event["step"] == 1:
                     steps[event["trial"]], responses[event["trial"]] = [], []
-                step = StepOnset(event["kind"], event["time_us"], event.get("name", ""))
+                step = StepOnset(
+                    event["kind"], event["time_us"], event.get("name", ""), event.get("marker")
+                )
                 steps[event["trial"]].append(step)
             case "onset" if (begun := trials.get(event["trial"])) and begun.run == event["run"]:
                 more = *begun.presentations, _begun(event)
