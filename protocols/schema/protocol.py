@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.comparisons import Comparison, Contrast
 from gazelab.protocols.schema.effects import Effect
+from gazelab.protocols.schema.markers import MarkerSettings
 from gazelab.protocols.schema.models import ModelSettings
 from gazelab.protocols.schema.procedure import (
     CalibrationSettings,
@@ -17,6 +18,7 @@ from gazelab.protocols.schema.procedure import (
     Task,
     TrackerSettings,
 )
+from gazelab.protocols.schema.simulation import SimulationSettings
 from gazelab.protocols.schema.values import (
     DEFAULT_MODALITY,
     AsDict,
@@ -57,6 +59,7 @@ class Protocol(Value):
     words: Replacements = frozendict()
     font: Name | None = None
     """A file in the study, or the name of an installed font."""
+    markers: MarkerSettings = MarkerSettings()
     consent: Annotated[str, Field(min_length=1, max_length=LONGEST_PAGE)] | None = None
     debrief: Annotated[str, Field(max_length=LONGEST_PAGE)] | None = None
     questions: ByName[Question] = frozendict()
@@ -88,6 +91,8 @@ class Protocol(Value):
         own = {"title": title, "consent": self.consent, "debrief": self.debrief}
         verbatim = frozendict((key, text) for key, text in own.items() if text is not None)
         return Words(self.language, self.words, verbatim)
+
+    simulation: SimulationSettings = SimulationSettings()
 
     @property
     def box_tag(self) -> str | None:

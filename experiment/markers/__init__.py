@@ -1,0 +1,1 @@
+"""Codes that tell other recordings, such as EEG, when something happened."""
