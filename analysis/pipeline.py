@@ -7,6 +7,7 @@ from typing import Any
 
 from gazelab.analysis.areas.area_tables import area_tables
 from gazelab.analysis.areas.measured_scenes import measured_scenes
+from gazelab.analysis.areas.small_areas import small_area_notes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
@@ -64,7 +65,7 @@ def analyze(
 
         # The files, which replace the last results all at once.
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
-        notes = *dataset.notes, *leave_out_notes(study)
+        notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
         results = Results(dataset, folder, notes, provenance_of(dataset), scenes, **stamped)
         write_tables(results)
         if not quick:

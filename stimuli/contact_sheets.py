@@ -105,12 +105,12 @@ def _overlay(under: Pixels, over: Pixels) -> Pixels:
 def _marked(pixels: Pixels, scene: Scene, regions: Sequence[Region], scale: float) -> Pixels:
     """With every outline. All but tagged boxes are tinted too, to show which side is inside."""
     marked = pixels.copy()
-    for region in (each for each in regions if not each.combined):
+    for region, piece in ((each, piece) for each in regions for piece in each.pieces):
         colour = _TAGGED if region.tags else _UNTAGGED
         # OpenCV counts from the first pixel's centre, in 32-bit sixteenths of a pixel.
-        placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in region.rings)
+        placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in piece)
         rings = [np.round(16 * ring).astype(np.int32) for ring in placed]
-        if not (region.tags and scene.areas[region.name].rectangle):
+        if not (region.tags and scene.all_areas[region.name].rectangle):
             filled = cv2.fillPoly(marked.copy(), rings, colour, shift=4)
             cv2.addWeighted(filled, _TINT, marked, 1 - _TINT, 0, marked)
         cv2.polylines(marked, rings, True, colour, 2, shift=4)

@@ -1,19 +1,20 @@
 """The list of a study's scenes, `stimuli/scenes.yaml`."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import yaml
 from frozendict import frozendict
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PrivateAttr
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.files import fold, write_whole
 from gazelab.protocols.schema.values import AsDict, ByName, Id, Tags, Value
 from gazelab.protocols.yaml.document import Document
 from gazelab.protocols.yaml.typed import typed_key
-from gazelab.stimuli.areas import Area, numbered_name, plain_name
+from gazelab.stimuli.areas import NONE_SHARED, Area, SharedAreas, numbered_name, plain_name
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.upgrade import RETIRED_KEYS, UPGRADES, upgrade_entries
 
@@ -43,6 +44,21 @@ class Scene(Value):
     """The tags that are fully marked, so that having no area of one means that there is none."""
     areas: ByName[Area] = frozendict()
     provenance: ByName[Any] = frozendict()
+    _shared: Mapping[str, Area] = PrivateAttr(frozendict())
+
+    @property
+    def shared(self) -> Mapping[str, Area]:
+        """The areas that all scenes have, in this one's pixels. Its entry does not list them."""
+        return self._shared
+
+    @property
+    def all_areas(self) -> Mapping[str, Area]:
+        return {**self.areas, **self._shared}
+
+    def sharing(self, areas: Mapping[str, Area]) -> "Scene":
+        scene = self.revised()
+        scene._shared = frozendict(areas)
+        return scene
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,42 +67,51 @@ class Scene(Value):
     @property
     def tags(self) -> tuple[str, ...]:
         """Those that somebody has marked here."""
-        in_use = (tag for area in self.areas.values() for tag in area.tags)
+        in_use = (tag for area in self.all_areas.values() for tag in area.tags)
         return tuple(dict.fromkeys([*self.marked, *in_use]))
 
     def tagged(self, tag: str) -> dict[str, Area] | None:
         """The areas of a tag. None where nobody has marked them, which is not the same as none."""
-        areas = {name: area for name, area in self.areas.items() if tag in area.tags}
+        areas = {name: area for name, area in self.all_areas.items() if tag in area.tags}
         return areas if areas or tag in self.marked else None
 
     def without_tags(self, tags: Collection[str]) -> "Scene":
         """As if nobody had marked these. An area that has another tag too stays for that one."""
         if not tags:
             return self
-        areas = {}
-        for name, area in self.areas.items():
-            if (kept := tuple(tag for tag in area.tags if tag not in tags)) == area.tags:
-                areas[name] = area
-            elif kept:
-                areas[name] = area.revised(tags=kept)
-        return self.revised(areas=areas, marked=tuple(t for t in self.marked if t not in tags))
+        marked = tuple(tag for tag in self.marked if tag not in tags)
+        own = self.revised(areas=_without_tags(self.areas, tags), marked=marked)
+        return own.sharing(_without_tags(self._shared, tags))
 
     def without_masks(self) -> "Scene":
         """With no area that needs a file. A tag that would be incomplete goes as a whole."""
-        masks = [area for area in self.areas.values() if area.mask]
+        masks = [area for area in self.all_areas.values() if area.masks]
         rest = self.without_tags([tag for area in masks for tag in area.tags])
-        return rest.revised(areas={n: area for n, area in rest.areas.items() if not area.mask})
+        own, shared = (
+            {n: a for n, a in s.items() if not a.masks} for s in (rest.areas, rest.shared)
+        )
+        return rest.revised(areas=own).sharing(shared)
 
     def with_boxes(self, tag: str, boxes: Iterable[Box] | None) -> "Scene":
         """With these as the areas of a tag, each named by its label and its number."""
         rest = self.without_tags([tag])
         if boxes is None:
             return rest
-        areas, taken = dict(rest.areas), set(map(plain_name, rest.areas))
+        areas, taken = dict(rest.areas), set(map(plain_name, rest.all_areas))
         for number, box in enumerate(boxes, 1):
             name = numbered_name(box.label or tag, number, taken)
             areas[name] = Area(rectangle=box.labelled(""), tags=(tag,))
         return self.revised(areas=areas, marked=tuple(dict.fromkeys([*self.marked, tag])))
+
+
+def _without_tags(areas: Mapping[str, Area], tags: Collection[str]) -> dict[str, Area]:
+    left = {}
+    for name, area in areas.items():
+        if (kept := tuple(tag for tag in area.tags if tag not in tags)) == area.tags:
+            left[name] = area
+        elif kept:
+            left[name] = area.revised(tags=kept)
+    return left
 
 
 def tags_of(scenes: Mapping[str, Scene]) -> list[str]:
@@ -103,37 +128,55 @@ def _distinct(scenes: Mapping[str, Scene]) -> Mapping[str, Scene]:
 
 class _SceneList(Value):
     format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
+    shared: SharedAreas = NONE_SHARED
     scenes: Annotated[Mapping[Id, Scene], AfterValidator(_distinct), AsDict]
 
 
-def read_scenes(folder: Path) -> Mapping[str, Scene]:
-    """The scenes listed in a `stimuli/` folder, by id; none if it has no list."""
+def read_scene_list(folder: Path) -> tuple[Mapping[str, Scene], SharedAreas]:
+    """The scenes listed in a `stimuli/` folder, by id, and the areas that they share."""
     if not (folder / SCENES_FILE).exists():
-        return frozendict()
+        return frozendict(), NONE_SHARED
     document = Document(folder / SCENES_FILE, upgrades=UPGRADES)
     listed = document.validate(_SceneList, RETIRED_KEYS)
     if listed is None or document.problems:
         raise ProblemsError(document.problems)
-    return listed.scenes
+    scenes, shared = listed.scenes, listed.shared
+    if shared.areas:
+        fitted = cache(shared.on)
+        scenes = frozendict({name: s.sharing(fitted(s.shape)) for name, s in scenes.items()})
+    return scenes, shared
 
 
-def write_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
+def read_scenes(folder: Path) -> Mapping[str, Scene]:
+    """The scenes listed in a `stimuli/` folder, by id; none if it has no list."""
+    return read_scene_list(folder)[0]
+
+
+def write_scenes(
+    folder: Path, scenes: Mapping[str, Scene], shared: SharedAreas = NONE_SHARED
+) -> None:
     """Replace the list in a `stimuli/` folder."""
-    data = _SceneList(format=FORMAT, scenes=scenes).as_typed()
+    data = _SceneList(format=FORMAT, shared=shared, scenes=scenes).as_typed()
     text = yaml.safe_dump(
         data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=_WIDTH
     )
     write_whole(folder / SCENES_FILE, text)
 
 
-def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
-    """Like `write_scenes`, but the user's comments stay on whatever does not change."""
+def update_scenes(
+    folder: Path, scenes: Mapping[str, Scene], shared: SharedAreas | None = None
+) -> None:
+    """Like `write_scenes`, but the user's comments stay on whatever does not change.
+
+    So do the shared areas, unless others are given.
+    """
     path = folder / SCENES_FILE
+    before, shared_before = read_scene_list(folder)
+    shared = shared or shared_before
     if not path.exists() or b"#" not in path.read_bytes():
-        return write_scenes(folder, scenes)  # Many times faster than an edit.
+        return write_scenes(folder, scenes, shared)  # Many times faster than an edit.
     from gazelab.protocols.yaml.edit import editing  # Slow, and readers never need it.
 
-    before = read_scenes(folder)
     with editing(path, _WIDTH) as document:
         listed = document[typed_key(document, "scenes")]
         # The editor takes the id 010 for a number, so entries are matched by their order.
@@ -147,8 +190,16 @@ def update_scenes(folder: Path, scenes: Mapping[str, Scene]) -> None:
             entry = listed.setdefault(keys.get(name, name), scene.as_typed())
             if name in before:
                 _update_entry(entry, before[name], scene)
-    found = read_scenes(folder)
-    if any(_marks(found[name]) != _marks(scene) for name, scene in scenes.items()):
+        if (key := typed_key(document, "shared")) in document:
+            _update_entry(document[key], shared_before, shared)
+        elif shared.areas:
+            frame = {"width_px": shared.width_px, "height_px": shared.height_px}
+            document.insert(list(document).index(typed_key(document, "format")) + 1, key, frame)
+            _update_entry(frame, shared.revised(areas={}), shared)
+    found, found_shared = read_scene_list(folder)
+    if found_shared.areas != shared.areas or any(
+        _marks(found[name]) != _marks(scene) for name, scene in scenes.items()
+    ):
         raise GazelabError(
             f"stimuli/{SCENES_FILE} cannot be edited safely. Write out what its anchors "
             "(&name, *name) stand for, and try again."
@@ -161,7 +212,10 @@ def _marks(scene: Scene) -> object:
     return scene.images, scene.areas, scene.marked
 
 
-def _update_entry(entry: Any, old: Scene, new: Scene) -> None:
+_Entry = TypeVar("_Entry", Scene, SharedAreas)
+
+
+def _update_entry(entry: Any, old: _Entry, new: _Entry) -> None:
     from gazelab.protocols.yaml.edit import in_line
 
     for field, value in new:

@@ -1,67 +1,117 @@
 """The tables of areas and of transitions, from a dataset's fixations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.areas.dwell_time import MEASURES, dwell_measures
-from gazelab.analysis.areas.transitions import count_transitions
+from gazelab.analysis.areas.first_saccade import first_saccade
+from gazelab.analysis.areas.shown_areas import ShownAreas
+from gazelab.analysis.areas.transitions import Claims, claims, count_transitions
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.trial_tables import with_trial_keys
-from gazelab.geometry import Floats
-from gazelab.stimuli.areas.regions import Region, scene_regions
+from gazelab.geometry import Floats, Indices
+from gazelab.stimuli.areas.regions import Region
 from gazelab.stimuli.scenes import Scene
 
 _PROBES = 80  # Points along each side of a scene, for an area's share of it.
+_DISPLAY = ["participant", "trial", "display"]
+_COLUMNS = ["area", "tags", "combined", *MEASURES, "area_percent"]
 
 
 def area_tables(dataset: Dataset, scenes: Mapping[str, Scene]) -> dict[str, pd.DataFrame]:
-    """A row for each included trial and area, and one for each transition that occurred.
+    """A row for each included presentation and area, and one for each transition that occurred.
 
     Unlike the maps, areas count the fixation that is under way at the onset, from the onset on.
+    Shares and transitions are of the whole display, which may hold several presentations.
     """
-    study, trials, fixations = dataset.study, dataset.trials, dataset.fixations
-    margin_deg = study.protocol.analysis.areas.margin_deg
-    x, y, onset_s, duration_s, on_image = (
-        fixations[name].to_numpy() for name in ("x_px", "y_px", "onset_s", "duration_s", "on_image")
+    trials, shown = dataset.trials, ShownAreas(dataset, scenes)
+    looks, weights = _Looks(dataset), _shares_of_display(trials, scenes)
+    px_per_deg, together = (
+        trials["x_px_per_deg"].to_numpy(),
+        trials["images_at_once"].to_numpy() > 1,
     )
-    # Fixations that came without onsets have none under way, but the first begins with the image.
-    opening = fixations["at_onset"].to_numpy() | (onset_s == 0)
-    by_trial = dataset.rows_by_trial(fixations)
-    margins_px = margin_deg * trials["x_px_per_deg"].to_numpy()
     rows: list[tuple[Any, ...]] = []
-    transitions: list[tuple[Any, ...]] = []
-    for name, shown in trials[trials["included"]].groupby("scene"):
-        scene = scenes[str(name)]
-        if not (regions := scene_regions(study.stimuli_folder, str(name), scene)):
+    claimed: dict[int, Claims] = {}
+    for same in shown.images[trials["included"]].groupby(["scene", "name"]).groups.values():
+        scene, name = shown.images.loc[same[0]]
+        if not (regions := shown.regions(scene, name)):
             continue
-        probes = _probe_distances(regions, scene)
+        reach_px = shown.margins_px[same].max()
+        probes = _probe_distances(regions, scenes[scene], reach_px)
         names = [(region.name, ", ".join(region.tags), region.combined) for region in regions]
-        for row in shown.index:
-            own, margin_px = by_trial[row], margins_px[row]
-            # A fixation off the image is in no area, and ends a visit like any other.
-            distances, seen = np.full((len(regions), len(own)), np.inf), own[on_image[own]]
-            distances[:, on_image[own]] = [region.distance(x[seen], y[seen]) for region in regions]
-            hits = distances <= margin_px
-            shares = [100 * np.searchsorted(p, margin_px, "right") / len(p) for p in probes]
-            measures = dwell_measures(hits, onset_s[own], duration_s[own], opening[own])
-            figures = zip(names, *(each.tolist() for each in measures), shares, strict=True)
+        for row, distances_px in looks.distances_px(regions, same.to_numpy(), reach_px):
+            hits = distances_px <= (margin_px := shown.margins_px[row])
+            shares = [
+                100 * weights[row] * p.searchsorted(margin_px, "right") / len(p) for p in probes
+            ]
+            figures = zip(names, *looks.measures(row, hits), shares, strict=True)
             rows += [(row, *named, *numbers) for named, *numbers in figures]
-            steps = count_transitions(regions, distances, hits, shares)
-            transitions += [(row, *step, count) for step, count in steps.items()]
+            distances_deg = np.where(hits, distances_px / px_per_deg[row], np.inf)
+            claimed[row] = claims(
+                regions, distances_deg, shares, f"{name}: " if together[row] else ""
+            )
+    transitions = [
+        (display[0], *step, count)
+        for display in trials.loc[sorted(claimed)].groupby(_DISPLAY).groups.values()
+        for step, count in count_transitions([claimed[row] for row in display]).items()
+    ]
     return {
-        "areas": _named(trials, rows, ["area", "tags", "combined", *MEASURES, "area_percent"]),
+        "areas": _named(trials, rows, _COLUMNS).astype({"first_saccade_to_area": "boolean"}),
         "transitions": _named(trials, transitions, ["from_area", "to_area", "count"]),
     }
 
 
-def _probe_distances(regions: Sequence[Region], scene: Scene) -> Floats:
+class _Looks:
+    """All the fixations that were made during each presentation, on its image or off it."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        fixations, saccades = dataset.during["fixations"], dataset.during["saccades"]
+        self._x, self._y, self._onset_s, self._duration_s = (
+            fixations[name].to_numpy() for name in ("x_px", "y_px", "onset_s", "duration_s")
+        )
+        # Without onsets no fixation is under way, but the first begins with the image.
+        self._opening = fixations["at_onset"].to_numpy() | (self._onset_s == 0)
+        self._rows, self._saccade_rows = map(dataset.rows_by_trial, (fixations, saccades))
+        self._saccades_s = saccades["onset_s"].to_numpy()
+        self._sampled = dataset.trials["samples"].notna().to_numpy()
+        self._px_per_deg = dataset.trials[["x_px_per_deg", "y_px_per_deg"]].to_numpy()
+
+    def distances_px(
+        self, regions: Sequence[Region], rows: Indices, reach_px: float
+    ) -> Iterator[tuple[int, Floats]]:
+        """For each of these presentations, from each region to each fixation."""
+        at = np.concatenate([self._rows[row] for row in rows])
+        found = np.array([each.distance(self._x[at], self._y[at], reach_px) for each in regions])
+        ends = np.cumsum([len(self._rows[row]) for row in rows])
+        return zip(rows, np.split(found, ends[:-1], axis=1), strict=True)
+
+    def measures(self, row: int, hits: Any) -> list[list[Any]]:
+        """The `MEASURES`, each with a value for each region."""
+        own, (across, down) = self._rows[row], self._px_per_deg[row]
+        times_s = self._onset_s[own], self._duration_s[own]
+        saccades_s = self._saccades_s[self._saccade_rows[row]] if self._sampled[row] else None
+        found = [each.tolist() for each in dwell_measures(hits, *times_s, self._opening[own])]
+        if first := first_saccade(*times_s, self._x[own] / across, self._y[own] / down, saccades_s):
+            return [*found, [first[0]] * len(hits), hits[:, first[1]].tolist()]
+        return [*found, [np.nan] * len(hits), [None] * len(hits)]
+
+
+def _shares_of_display(trials: pd.DataFrame, scenes: Mapping[str, Scene]) -> Floats:
+    """Each image's size on the screen, as a share of all that were shown with it."""
+    pixels = trials["scene"].map({name: prod(scene.shape) for name, scene in scenes.items()})
+    sized = trials[_DISPLAY].assign(size=pixels / trials["x_px_per_deg"] / trials["y_px_per_deg"])
+    return (sized["size"] / sized.groupby(_DISPLAY)["size"].transform("sum")).to_numpy()
+
+
+def _probe_distances(regions: Sequence[Region], scene: Scene, reach_px: float) -> Floats:
     """For each region, how far an even grid of the scene's points lies from it, nearest first."""
     sides = ((np.arange(_PROBES) + 0.5) * n / _PROBES - 0.5 for n in scene.shape[::-1])
     across, down = np.meshgrid(*sides)
-    return np.sort([region.distance(across.ravel(), down.ravel()) for region in regions])
+    return np.sort([each.distance(across.ravel(), down.ravel(), reach_px) for each in regions])
 
 
 def _named(trials: pd.DataFrame, rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:

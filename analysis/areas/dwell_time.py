@@ -6,31 +6,50 @@ import numpy as np
 
 from gazelab.geometry import Floats, Mask
 
-MEASURES = (
+DWELL_MEASURES = (
+    "looked",
     "dwell_s",
     "dwell_percent",
     "area_fixations",
     "first_fixation_s",
+    "first_visit_s",
     "started_inside",
     "visits",
+    "revisits",
 )
+MEASURES = *DWELL_MEASURES, "first_saccade_s", "first_saccade_to_area"
+NEED_A_LOOK = "first_fixation_s", "first_visit_s"
+"""These are missing exactly where `looked` is false: never having looked is not a time of zero."""
 
 
 def dwell_measures(
     hits: Mask, onset_s: Floats, duration_s: Floats, opening: Mask
 ) -> tuple[Any, ...]:
-    """The `MEASURES` of each area. `hits` has a row for each area, and a column for each fixation.
+    """The `DWELL_MEASURES`. `hits` has a row for each area, and a column for each fixation.
 
     `opening` says which fixation was under way at the onset.
 
     >>> hits, opening = np.array([[True, False, True]]), np.array([True, False, False])
     >>> found = dwell_measures(hits, np.array([0.0, 1, 3]), np.array([1.0, 2, 1]), opening)
     >>> [measure.item() for measure in found]
-    [2.0, 50.0, 2, 0.0, True, 2]
+    [True, 2.0, 50.0, 2, 0.0, 1.0, True, 2, 1]
     """
-    dwell_s = hits @ duration_s
+    looked, dwell_s = hits.any(1), hits @ duration_s
+    entries = hits.copy()
+    entries[:, 1:] &= ~hits[:, :-1]
     first_s = np.where(hits, onset_s, np.inf).min(1, initial=np.inf)
-    first_s[~hits.any(1)] = np.nan
-    visits = (np.diff(hits.astype(int), prepend=0) == 1).sum(1)
+    first_visit_s = (hits & (entries.cumsum(1) == 1)) @ duration_s
+    first_s[~looked] = first_visit_s[~looked] = np.nan
     percent = 100 * dwell_s / (duration_s.sum() or np.nan)
-    return dwell_s, percent, hits.sum(1), first_s, (hits & opening).any(1), visits
+    visits, inside = entries.sum(1), (hits & opening).any(1)
+    return (
+        looked,
+        dwell_s,
+        percent,
+        hits.sum(1),
+        first_s,
+        first_visit_s,
+        inside,
+        visits,
+        visits - looked,
+    )

@@ -15,8 +15,9 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
+from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 from gazelab.stimuli.areas.regions import area_problems
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scene_list
 from gazelab.store.change import recover
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Study:
     folder: Path
     protocol: Protocol = field(repr=False)
     scenes: Mapping[str, Scene] = field(repr=False)
+    shared_areas: SharedAreas = field(default=NONE_SHARED, repr=False)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str], *, check_images: bool = True) -> "Study":
@@ -44,14 +46,14 @@ class Study:
                 f"{folder} is not a study: {found}. Give a study's folder, or make one with "
                 "gazelab init."
             )
-        scenes = read_scenes(folder / "stimuli")
+        scenes, shared = read_scene_list(folder / "stimuli")
         image_problem = cache(partial(_image_problem, folder / "stimuli", scenes))
         protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
         if check_images:
             leave_out = protocol.analysis.areas.leave_out
             if problems := area_problems(folder / "stimuli", scenes, leave_out):
                 raise ProblemsError(problems)
-        return cls(folder, protocol, scenes)
+        return cls(folder, protocol, scenes, shared)
 
     @property
     def protocol_file(self) -> Path:
@@ -78,6 +80,7 @@ class Study:
         plain = SceneImage(file="", sha256=f"grey {screen.background_grey}")
         size = {"width_px": screen.width_px, "height_px": screen.height_px}
         scene = Scene(source="screen", images={NO_IMAGE.modality: plain}, **size)
+        scene = scene.sharing(self.shared_areas.on(scene.shape))
         return replace(self, scenes={**self.scenes, NO_IMAGE.scene: scene})
 
     def pixels(self, scene: str, modality: str) -> "Pixels":

@@ -1,16 +1,59 @@
-"""Areas of interest: a shape, and the tags that say what kind of thing it is."""
+"""Areas of interest: shapes, and the tags that say what kind of thing it is."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
+from typing import Annotated, ClassVar
+
+from frozendict import frozendict
+from pydantic import Field
+from typing_extensions import Self
 
 from gazelab.files import fold
-from gazelab.protocols.schema.values import Tags
+from gazelab.protocols.schema.values import ByName, Positive, Tags, Value
 from gazelab.stimuli.areas.shapes import AreaShape
 
 
 class Area(AreaShape):
     """An area of interest. The areas of one tag can be counted, and are also measured together."""
 
+    KINDS: ClassVar[tuple[str, ...]] = *AreaShape.KINDS, "shapes"
+    shapes: Annotated[tuple[AreaShape, ...], Field(min_length=1)] | None = None
+    """Several shapes that count as one area. They may overlap, or lie apart."""
     tags: Tags = ()
+
+    @classmethod
+    def of(cls, parts: Sequence[AreaShape], tags: Sequence[str] = ()) -> Self:
+        given = dict(parts[0]) if len(parts) == 1 else {"shapes": parts}
+        return cls.model_validate({**given, "tags": tags})
+
+    @property
+    def parts(self) -> tuple[AreaShape, ...]:
+        return self.shapes or (self,)
+
+    @property
+    def masks(self) -> list[str]:
+        """The files that it needs."""
+        return [part.mask for part in self.parts if part.mask]
+
+    def scaled(self, across: float, down: float) -> Self:
+        if self.shapes:
+            return self.revised(shapes=tuple(part.scaled(across, down) for part in self.shapes))
+        return super().scaled(across, down)
+
+
+class SharedAreas(Value):
+    """Areas that every scene has. They are drawn on a frame that is stretched to each scene."""
+
+    width_px: Positive
+    height_px: Positive
+    areas: ByName[Area] = frozendict()
+
+    def on(self, shape: tuple[int, int]) -> Mapping[str, Area]:
+        """In the pixels of an image, or of a screen, of this height and width."""
+        factors = shape[1] / self.width_px, shape[0] / self.height_px
+        return frozendict({name: area.scaled(*factors) for name, area in self.areas.items()})
+
+
+NONE_SHARED = SharedAreas.model_construct(width_px=100, height_px=100)
 
 
 def plain_name(name: str) -> str:

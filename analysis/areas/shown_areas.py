@@ -1,0 +1,77 @@
+"""The areas of each presentation, and which positions lie in them."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gazelab.analysis.dataset import Dataset
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats, Mask
+from gazelab.stimuli.areas import plain_name
+from gazelab.stimuli.areas.regions import Region, find_area, image_region, scene_regions
+from gazelab.stimuli.scenes import SCENES_FILE, Scene
+
+
+class ShownAreas:
+    """A presentation has its scene's areas. If it has a name, its whole image is an area too.
+
+    A presentation is given by its row in the dataset's `trials`, and positions are in the pixels of
+    its scene. `scenes` are those of `measured_scenes`.
+    """
+
+    def __init__(self, dataset: Dataset, scenes: Mapping[str, Scene]) -> None:
+        self.dataset, self.scenes, trials = dataset, scenes, dataset.trials
+        margin_deg = dataset.study.protocol.analysis.areas.margin_deg
+        self.margins_px: Floats = margin_deg * trials["x_px_per_deg"].to_numpy()
+        names = trials["presentation_name"].fillna("").astype(str)
+        unnamed = (names == "") & (trials["images_at_once"] > 1)
+        names = names.mask(unnamed, "image " + trials["presentation"].astype(str))
+        self.images = pd.DataFrame({"scene": trials["scene"], "name": names})
+        """For each row, its scene and the name of its whole image's area, if it has one."""
+        self._keys = list(zip(trials["scene"], names, strict=True))
+        self._region = cache(self._find)
+
+    def regions(self, scene: str, name: str) -> list[Region]:
+        """Those of a scene that is presented under this name, or under none."""
+        regions = scene_regions(self.dataset.study.stimuli_folder, scene, self.scenes[scene])
+        if not name:
+            return regions
+        if any(plain_name(region.name) == plain_name(name) for region in regions):
+            raise GazelabError(
+                f"Scene {scene} is shown as the image {name}, and has an area of that name too. "
+                f"Rename the area in stimuli/{SCENES_FILE}."
+            )
+        return [*regions, image_region(name, self.scenes[scene].shape)]
+
+    def contains(self, row: int, area: str, x_px: ArrayLike, y_px: ArrayLike) -> "Mask | None":
+        """Which positions lie in an area, or in any of a tag, or within the margin around it.
+
+        A lost position lies in none. The answer is None if the presentation has no such area.
+        """
+        return self._hits(self._keys[row], area, x_px, y_px, self.margins_px[row])
+
+    def rows_inside(self, table: pd.DataFrame, area: str) -> pd.arrays.BooleanArray:
+        """As `contains`, for each row of a table such as `fixations`, with missing for None."""
+        index, x_px, y_px = self.dataset.trial_index(table), table["x_px"], table["y_px"]
+        inside, absent = np.zeros(len(table), bool), np.ones(len(table), bool)
+        for at in self.images.iloc[index].groupby(["scene", "name"]).indices.values():
+            key, margins_px = self._keys[index[at][0]], self.margins_px[index[at]]
+            hits = self._hits(key, area, x_px.iloc[at], y_px.iloc[at], margins_px)
+            if hits is not None:
+                inside[at], absent[at] = hits, False
+        return pd.arrays.BooleanArray(inside, absent)
+
+    def _hits(
+        self, key: tuple[str, str], area: str, x: ArrayLike, y: ArrayLike, margins_px: Floats
+    ) -> "Mask | None":
+        if (region := self._region(key, area)) is None:
+            return None
+        found = region.distance(np.asarray(x, float), np.asarray(y, float), margins_px.max())
+        return np.asarray(found <= margins_px)
+
+    def _find(self, key: tuple[str, str], area: str) -> Region | None:
+        regions = {region.name: region for region in self.regions(*key)}
+        return regions.get(find_area(area, regions) or "")
