@@ -56,7 +56,6 @@ class _Event(_Strict):
     name: str = ""
     kind: _Text = ""
     step: _Count = 0
-    marker: _Count | None = None
     presentation: _Count = 0
     practice: bool = False
     longest_s: _Amount | None = None

@@ -25,8 +25,7 @@ def step_event(number: int, place: int, step: StepOnset) -> dict[str, Any]:
 
     `place` counts a trial's steps from 1.
     """
-    fields = {"trial": number, "step": place, "kind": step.kind}
-    fields |= _given(name=step.name or None, marker=step.marker)
+    fields = {"trial": number, "step": place, "kind": step.kind, **_given(name=step.name or None)}
     return {"time_us": step.onset_us, "event": "step", **fields}
 
 
@@ -114,9 +113,7 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
             case "step":
                 if event["step"] == 1:
                     steps[event["trial"]], responses[event["trial"]] = [], []
-                step = StepOnset(
-                    event["kind"], event["time_us"], event.get("name", ""), event.get("marker")
-                )
+                step = StepOnset(event["kind"], event["time_us"], event.get("name", ""))
                 steps[event["trial"]].append(step)
             case "onset" if (begun := trials.get(event["trial"])) and begun.run == event["run"]:
                 more = *begun.presentations, _begun(event)

@@ -55,8 +55,6 @@ class StepOnset:
     kind: str
     onset_us: int
     name: str = ""
-    marker: int | None = None
-    """The code that was sent at its first flip."""
 
 
 @dataclass(frozen=True)
