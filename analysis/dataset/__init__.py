@@ -1,7 +1,7 @@
 """A study prepared once for every analysis: its tables, and each trial's samples on request."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,10 +13,12 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
 from gazelab.analysis.dataset.responses import response_table
-from gazelab.analysis.dataset.samples import session_samples
+from gazelab.analysis.dataset.samples import PresentationTables, SessionSamples, session_samples
 from gazelab.analysis.dataset.selection import not_excluded, select
+from gazelab.analysis.dataset.session_pupil import pupil_traces, session_pupil
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID, movement_tables, trial_table
 from gazelab.analysis.dataset.variables import variable_table
+from gazelab.analysis.pupil.study_pupil import PupilCourses, study_pupil
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
 from gazelab.geometry import Indices
@@ -54,7 +56,12 @@ class Dataset:
     blinks: pd.DataFrame
     during: Mapping[str, pd.DataFrame]
     """Those three by name, with all of a display's movements under each of its presentations."""
-    _held: dict[str, dict[tuple[int, int], pd.DataFrame]] = field(default_factory=dict, init=False)
+    pupil: pd.DataFrame
+    """For each row of `trials`, the pupil's measures or why there are none, and the luminance."""
+    pupil_courses: PupilCourses
+    _held: dict[str, tuple[str, dict[tuple[int, int], pd.DataFrame]]] = field(
+        default_factory=dict, init=False
+    )
 
     @property
     def read_sessions(self) -> list[Session]:
@@ -81,15 +88,40 @@ class Dataset:
     def samples(self, participant: str, trial: int, presentation: int = 1) -> pd.DataFrame:
         """`time_s` from the onset, `x_px` and `y_px` in the scene, and `pupil_mm`. NaN is lost.
 
+        A pupil in arbitrary units is in `pupil_au` instead.
         Only one participant's samples are held at a time, so go through `trials` in its order.
         """
+        key = participant, trial, presentation
+        return self._of_presentation(
+            "samples", lambda each: session_samples(self.study, each), *key
+        )
+
+    def pupil_trace(self, participant: str, trial: int, presentation: int = 1) -> pd.DataFrame:
+        """The pupil from a second before the onset, as recorded and as cleaned.
+
+        The columns are `time_s`, `raw_<eye>` for each eye, `cleaned`, `bridged` and `unit`. The
+        baseline is not subtracted. As with `samples`, one participant is held at a time.
+        """
+        settings, key = self.study.protocol.analysis, (participant, trial, presentation)
+        return self._of_presentation(
+            "pupil", lambda each: pupil_traces(SessionSamples(each), settings), *key
+        )
+
+    def _of_presentation(
+        self,
+        kind: str,
+        tables: Callable[[Session], PresentationTables],
+        participant: str,
+        trial: int,
+        presentation: int,
+    ) -> pd.DataFrame:
         if (participant, trial, presentation) not in self._ids:
             raise _no_such_trial(participant, trial, presentation)
-        if (held := self._held.get(participant)) is None:
-            self._held.clear()
+        if self._held.get(kind, (None,))[0] != participant:
+            self._held.pop(kind, None)
             session = next(each for each in self.sessions if each.info.participant == participant)
-            held = self._held[participant] = dict(session_samples(self.study, session))
-        return held[trial, presentation].copy()
+            self._held[kind] = participant, dict(tables(session))
+        return self._held[kind][1][trial, presentation].copy()
 
     @cached_property
     def _ids(self) -> pd.MultiIndex:
@@ -110,30 +142,44 @@ def prepare_dataset(
     study = study if isinstance(study, Study) else Study.open(study)
     listed, notes = select(study, gaze)
     gaze, method = listed[0].info.source, study.protocol.analysis.fixations
+    settings = study.protocol.analysis
     hashes = {session.info.participant: session_hashes(session) for session in not_excluded(listed)}
 
-    def measure(session: Session) -> Arrays:
-        if cache is None:
-            return measure_session(session, method)
+    def measure(session: Session) -> tuple[Arrays, Arrays]:
+        samples, info = SessionSamples(session), session.info
         # A session that is being recorded can gain events between reading and hashing them.
-        info, events = session.info, len(session.events)
+        events = len(session.events)
         inputs = hashes[info.participant], events, info.screen, info.device, info.imported
-        return cache.get(("movements", *inputs, method), lambda: measure_session(session, method))
+
+        def kept(step: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
+            return cache.get((*step, *inputs), compute) if cache else compute()
+
+        of_pupil = "pupil", settings.pupil, settings.time_course.window_s
+        return (
+            kept(("movements", method), lambda: measure_session(samples, method)),
+            kept(of_pupil, lambda: session_pupil(samples, settings)),
+        )
 
     sessions = [session for session in not_excluded(listed) if session.main_trials]
     if any(shown.stimulus.image == NO_IMAGE for s in sessions for _, shown in s.presentations):
         study = study.with_screen()
-    measured = in_threads(measure, sessions, "Finding fixations", progress)
+    measured, pupils = zip(
+        *in_threads(measure, sessions, "Finding fixations", progress), strict=True
+    )
     trials, movements = trial_table(study, sessions, measured)
     trials, participants, exclusions = apply_exclusions(trials, listed, study.protocol)
     tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
     tables["responses"] = response_table(sessions, participants, study.protocol.analysis.exclusions)
     tables |= movement_tables(trials, movements[movements["listed"]])
+    pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, cache, progress)
+    tables["pupil"], notes = trials[TRIAL_ID].join(pupil), (*notes, *pupil_notes)
     stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
     during = {name: stamped[name] for name in ("fixations", "saccades", "blinks")}
     if not movements["listed"].all():
         during = movement_tables(trials, movements)
-    return Dataset(study, gaze, notes, listed, hashes, during=during, **stamped)
+    return Dataset(
+        study, gaze, notes, listed, hashes, during=during, pupil_courses=courses, **stamped
+    )
 
 
 def _no_such_trial(participant: Any, trial: Any, presentation: Any) -> GazelabError:

@@ -1,13 +1,13 @@
 """One session's eye movements and data quality, presentation by presentation."""
 
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.dataset.samples import SessionSamples
 from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.files import sha256
@@ -16,12 +16,10 @@ from gazelab.protocols.schema.methods import FixationMethod
 from gazelab.session.columns import read_fixations
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session
-from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze, read_gaze
+from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze
 from gazelab.session.imported import has_onsets, screen_of
-from gazelab.session.quality import TrialGaze, trial_gaze
+from gazelab.session.quality import TrialGaze
 
-_CONTEXT_S = 2  # Gaze around the trials, so that the detector sees whole fixations at their ends.
-_SAMPLES_AT_ONCE = 500_000
 _REACTION_S = 0.04  # No eye answers an image sooner.
 _TIE_S = 5e-7  # Times are whole microseconds, so any two closer than this are equal.
 _MEASURES = "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg"
@@ -41,18 +39,14 @@ def session_hashes(session: Session) -> dict[str, str]:
     return {n: sha256(session.folder / n) for n in names if (session.folder / n).exists()}
 
 
-def measure_session(
-    session: Session, method: FixationMethod, *, samples_at_once: int = _SAMPLES_AT_ONCE
-) -> Arrays:
+def measure_session(samples: SessionSamples, method: FixationMethod) -> Arrays:
     """Arrays with named fields: the `quality` of each presentation, and all their `movements`.
 
     `movement_counts` says how many movements each has. These are in screen pixels, cut to their
     presentation and timed from its onset.
     """
-    if (session.folder / FIXATIONS_FILE).exists():
-        quality, moved = zip(*_from_fixations(session), strict=True)
-    else:
-        quality, moved = zip(*_from_samples(session, method, samples_at_once), strict=True)
+    found = _from_samples(samples, method) if samples.exist else _from_fixations(samples.session)
+    quality, moved = zip(*found, strict=True)
     columns = {name: np.concatenate([each[name] for each in moved]) for name in moved[0]}
     fields = [(name, values.dtype) for name, values in columns.items()]
     return {
@@ -62,32 +56,11 @@ def measure_session(
     }
 
 
-def stretches(
-    session: Session, runs: Mapping[int, Gaze], samples_at_once: int = _SAMPLES_AT_ONCE
-) -> Iterator[tuple[Gaze, list[TrialGaze]]]:
-    """The gaze around presentations that share a run, their eyes and a rate, and those.
-
-    A long session comes a few trials at a time, which bounds the memory.
-    """
-    assigned = trial_gaze(session, runs)
-    batches = np.cumsum([len(each.gaze.time_s) for each in assigned]) // samples_at_once
-    for (run, eyes, *_), block in groupby(
-        zip(assigned, batches, strict=True),
-        lambda pair: (pair[0].trial.run, pair[0].trial.eyes, pair[0].rate_hz, pair[1]),
-    ):
-        shown = [each for each, _ in block]
-        start_s = min(each.presentation.onset_us / 1e6 for each in shown)
-        end_s = max(each.presentation.onset_us / 1e6 + each.duration_s for each in shown)
-        gaze = runs.get(run, shown[0].gaze).between(start_s - _CONTEXT_S, end_s + _CONTEXT_S)
-        yield gaze.only(eyes), shown
-
-
 def _from_samples(
-    session: Session, method: FixationMethod, samples_at_once: int
+    samples: SessionSamples, method: FixationMethod
 ) -> Iterator[tuple[_Quality, Arrays]]:
-    runs = read_gaze(session.folder, session.info.screen, session.info.device.display_area)
-    for gaze, shown in stretches(session, runs, samples_at_once):
-        screen = screen_of(session, shown[0].trial.run)
+    for gaze, shown in samples.stretches():
+        screen = screen_of(samples.session, shown[0].trial.run)
         table = eye_movements(gaze, screen, method=method)
         found = {name: table[name].to_numpy(float) for name in _MEASURES}
         found["kind"] = table["kind"].to_numpy("U8")
