@@ -8,7 +8,7 @@ from gazelab.protocols.schema.conditions import ANSWER, Condition
 from gazelab.protocols.schema.procedure import Question
 
 Shown = Sequence[Mapping[str, str]]
-"""The group, task, modality and scene of every image that the protocol shows."""
+"""The variables of every image that the protocol shows, its scene and modality among them."""
 
 
 def comparison_problems(
@@ -32,7 +32,8 @@ def comparison_problems(
 
 
 def _unknown(side: Condition, shown: Shown, questions: Mapping[str, Question]) -> Iterator[str]:
-    levels = {name: list(dict.fromkeys(row[name] for row in shown)) for name in shown[0]}
+    names = dict.fromkeys(name for row in shown for name in row if not name.startswith(ANSWER))
+    levels = {n: list(dict.fromkeys(row[n] for row in shown if row.get(n))) for n in names}
     levels |= {ANSWER + name: list(question.options) for name, question in questions.items()}
     for name, value in side.items():
         if name not in levels:
@@ -79,6 +80,6 @@ def _tasks_by_scene(side: Condition, shown: Shown) -> dict[str, set[str]]:
     """What a side can see, whatever its participants answer."""
     tasks: dict[str, set[str]] = {}
     for row in shown:
-        if not side.differs_in(row):
+        if all(row.get(name) == side[name] for name in side if not name.startswith(ANSWER)):
             tasks.setdefault(row["scene"], set()).add(row["task"])
     return tasks

@@ -1,48 +1,74 @@
 """Reading a protocol file, and checking that its parts fit together."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from pydantic import TypeAdapter, ValidationError
 
-from gazelab.errors import ProblemsError, listing, suggest
+from gazelab.errors import GazelabError, ProblemsError, explained, listing, suggest
+from gazelab.protocols.assignment import answer_problems
+from gazelab.protocols.blocks import GroupBlock, blocks_of
 from gazelab.protocols.comparison_checks import Shown, comparison_problems
+from gazelab.protocols.schedule import block_trials, presentation_variables
 from gazelab.protocols.schema.comparisons import Comparison, Contrast, ModelSide
-from gazelab.protocols.schema.procedure import Question
-from gazelab.protocols.schema.protocol import Group, Protocol, Subset
+from gazelab.protocols.schema.groups import Group, TypedGroup
+from gazelab.protocols.schema.procedure import MAX_TRIALS, Question, ScreenSettings, Task
+from gazelab.protocols.schema.protocol import Protocol, Subset, one_group
+from gazelab.protocols.task_checks import ImageProblem, task_problems
+from gazelab.protocols.trial_tables import Tables, read_trials
 from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
+from gazelab.protocols.variables import names_in
 from gazelab.protocols.yaml.document import Document
 from gazelab.protocols.yaml.typed import Place
 
-ImageProblem = Callable[[str, str], str | None]
-"""Says what is wrong with the image of a (scene, modality), if anything."""
+_VAST_SCREEN = ScreenSettings.model_construct(
+    width_px=16384, height_px=16384, width_mm=50_000, height_mm=50_000, distance_mm=200
+)
+"""Stands in for one that is unreadable, so that nothing is said to lie off it."""
 
 
-def load_protocol(path: Path, image_problem: ImageProblem | None = None) -> Protocol:
-    """Read a protocol, or raise with all of its mistakes at once."""
+def load_protocol(
+    path: Path, image_problem: ImageProblem | None = None, *, tables: Path | Tables | None = None
+) -> Protocol:
+    """Read a protocol and its tables of trials, or raise with all of their mistakes at once.
+
+    `tables` are those already read, or the folder to read them from if it is not the file's own.
+    """
     document = Document(path, upgrades=UPGRADES)
     protocol = document.validate(Protocol, RETIRED_KEYS)
-    _Design(document, protocol).check(image_problem)
+    design = _Design(document, protocol, path.parent if tables is None else tables)
+    design.check(image_problem)
     if protocol is None or document.problems:
-        raise ProblemsError(document.problems)
-    return protocol
+        raise ProblemsError(dict.fromkeys(document.problems))
+    return protocol.with_tables(design.tables)
 
 
 class _Design:
     """The cross-references of a protocol, checked on whichever of its entries are readable."""
 
-    def __init__(self, document: Document, protocol: Protocol | None) -> None:
+    def __init__(
+        self, document: Document, protocol: Protocol | None, tables: Path | Tables
+    ) -> None:
         self.document = document
         self.protocol = protocol
+        self.folder = tables if isinstance(tables, Path) else None
+        self.tables = {} if isinstance(tables, Path) else dict(tables)
+        self.tasks: Mapping[str, Task] = self._entries("tasks", Task)
         self.subsets: Mapping[str, Subset] = self._entries("subsets", Subset)
-        self.groups: Mapping[str, Mapping[str, tuple[str, ...]]] = self._entries("groups", Group)
+        self.groups: Mapping[str, Group] = self._entries("groups", TypedGroup) or (
+            {} if self._typed("groups") else one_group(self.tasks, self.subsets)
+        )
         self.questions: Mapping[str, Question] = self._entries("questions", Question)
         self.comparisons: Mapping[str, Comparison] = self._entries("comparisons", Comparison)
         self.contrasts: Mapping[str, Contrast] = self._entries("contrasts", Contrast)
+        self.trials = Counter[str]()
+        self.whole = True
+        """Whether every trial could be planned."""
 
     def check(self, image_problem: ImageProblem | None) -> None:
         for name, subset in self.subsets.items():
@@ -50,8 +76,15 @@ class _Design:
                 if image_problem and (problem := image_problem(scene, subset.modality)):
                     self.document.complain(("subsets", name), problem)
         shown: list[dict[str, str]] = []
+        readable = self.protocol or self._readable()
         for name in self.groups:
-            self._check_group(name, shown)
+            self._check_group(name)
+            for block in blocks_of(readable, name):
+                shown += self._check_block(block, image_problem)
+        for place, problem in (
+            answer_problems(self.groups, self.questions) if self._all_read() else ()
+        ):
+            self.document.complain(("groups", *place), problem)
         for name in self.comparisons:
             self._check_comparison(name, shown)
         for name, contrast in self.contrasts.items():
@@ -73,6 +106,23 @@ class _Design:
                 readable[name] = adapter.validate_python(entry, extra="ignore")
         return readable
 
+    def _readable(self) -> Protocol:
+        """Enough of a protocol with mistakes for the rest of its trials to be checked."""
+        try:
+            screen = ScreenSettings.model_validate(self._typed("screen"), extra="ignore")
+        except ValidationError:
+            screen = _VAST_SCREEN
+        parts: dict[str, Any] = {
+            "tasks": self.tasks,
+            "subsets": self.subsets,
+            "groups": self.groups,
+        }
+        return Protocol.model_construct(screen=screen, **parts)
+
+    def _all_read(self) -> bool:
+        parts = "subsets", "groups", "questions"
+        return all(len(getattr(self, part)) >= len(self._typed(part)) for part in parts)
+
     def _refers(self, place: Place, name: str, section: str) -> bool:
         names = self._typed(section)
         if name not in names:
@@ -82,22 +132,66 @@ class _Design:
             self.document.complain(place, f"{name} is not among the {section}. {advice}")
         return name in names
 
-    def _check_group(self, group: str, shown: list[dict[str, str]]) -> None:
+    def _check_block(
+        self, block: GroupBlock, image_problem: ImageProblem | None
+    ) -> list[dict[str, str]]:
+        """Note its mistakes, and give the variables of what it shows."""
+        name, subsets = block.block.task, block.block.subsets
+        place = ("groups", block.group, name) if self._typed("groups") else ("tasks", name)
+        known = [self._refers(place, name, "tasks") and name in self.tasks]
+        known += (self._refers(place, each, "subsets") and each in self.subsets for each in subsets)
+        if all(known) and self._has_rows(block, place):
+            block = replace(block, protocol=block.protocol.with_tables(self.tables))
+            self.trials[block.group] += len(block.rows()) * block.task.repeats
+            if self.trials[block.group] > MAX_TRIALS:
+                problems = [
+                    ((), f"a participant would have over {MAX_TRIALS:,} trials. Repeat fewer.")
+                ]
+            else:
+                problems = task_problems(block, image_problem)
+            for keys, problem in problems:
+                self.document.complain(("tasks", name, *keys), problem)
+            if not problems:
+                trials = (each for each in block_trials(block) if each.images and not each.practice)
+                wanted = trials if self.comparisons else ()
+                return [row for each in wanted for row in presentation_variables(each, block.group)]
+        self.whole = False
+        return []
+
+    def _has_rows(self, block: GroupBlock, place: Place) -> bool:
+        """Whether its trials have a source, which is read if it is a table."""
+        table, complain = block.table, self.document.complain
+        if not table:
+            if lacking := "scene" in block.task.needs - {*block.shared} and not block.block.subsets:
+                complain(place, "this task shows nothing. List its subsets, or give it 'trials'.")
+            return not lacking
+        if block.block.subsets:
+            complain(place, f"this task takes its trials from {table}. Delete its subsets here.")
+        place = "tasks", block.block.task, "trials"
+        if unknown := next(names_in(table), None):
+            advice = suggest(unknown, block.shared)
+            complain(place, f"{{{unknown}}} is no variable of group {block.group}. {advice}")
+        elif table not in self.tables and not self.folder:
+            complain(place, f"no copy of {table} is kept here. Restore the session from a copy.")
+        elif table not in self.tables and self.folder:
+            try:
+                self.tables[table] = read_trials(self.folder, table, block.task.needs)
+            except ProblemsError as error:
+                self.document.problems += error.problems
+            except (GazelabError, OSError) as error:
+                complain(place, explained(error))
+        return table in self.tables
+
+    def _check_group(self, group: str) -> None:
         first_seen: dict[str, str] = {}
         repeats: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for task, names in self.groups[group].items():
-            place = ("groups", group, task)
-            self._refers(place, task, "tasks")
-            if not names:
-                self.document.complain(place, "this task shows nothing. List its subsets.")
-            for name in names:
-                if self._refers(place, name, "subsets") and (subset := self.subsets.get(name)):
-                    variables = {"task": task, "modality": subset.modality, "group": group}
-                    for scene in subset.scenes:
-                        shown.append({**variables, "scene": scene})
-                        if scene in first_seen:
-                            repeats[first_seen[scene], name].append(scene)
-                        first_seen.setdefault(scene, name)
+        if self._typed("groups") and self._typed("tasks") and not self.groups[group].tasks:
+            self.document.complain(("groups", group), "this group does nothing. List its tasks.")
+        for name in (name for block in self.groups[group].tasks for name in block.subsets):
+            for scene in self.subsets[name].scenes if name in self.subsets else ():
+                if scene in first_seen:
+                    repeats[first_seen[scene], name].append(scene)
+                first_seen.setdefault(scene, name)
         with suppress(ValidationError):
             if TypeAdapter(bool).validate_python(self.document.section("allow_repeated_scenes")):
                 return
@@ -119,11 +213,6 @@ class _Design:
             elif side.task is not None:
                 named.append(self._refers((*place, key), side.task, "tasks"))
         # With a part of the design unreadable, "nobody sees this" would be a false alarm.
-        parts = "subsets", "groups", "questions"
-        if (
-            shown
-            and all(named)
-            and all(len(getattr(self, s)) == len(self._typed(s)) for s in parts)
-        ):
+        if shown and all(named) and self.whole and self._all_read():
             for keys, problem in comparison_problems(comparison, shown, self.questions):
                 self.document.complain((*place, *keys), problem)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 ANY_KEY = "any"
+NO_RESPONSE = "none"
+"""Among a step's right responses, it says that letting the time run out is right."""
 
 
 class ImageId(NamedTuple):
@@ -57,6 +59,12 @@ class Ending:
     """The responses that are right. With none, a response is not scored."""
     on_response: bool = True
     """If False, the first response is recorded and the step lasts its time all the same."""
+    meanings: tuple[tuple[str, str], ...] = ()
+    """Keys, each with what it stands for, such as old or new."""
+
+    def meaning(self, key: str) -> str:
+        """What the results call a key, which is then the same however keys are counterbalanced."""
+        return dict(self.meanings).get(key, key)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ Section = dict[str, Any]
 def state_the_assumptions(data: Section) -> Section:
     """Format 1 as format 2."""
     data = _within(data, "tasks", _each(_with_counts))
+    data = _within(data, "groups", _each(_with_tasks_named))
     data = _within(data, "questions", _each(_with_bounds))
     data = _within(data, "analysis", lambda analysis: _within(analysis, "areas", _with_leave_out))
     labels = {typed_key(data, "box_labels"): {VEHICLES: list(VEHICLE_LABELS)}}
@@ -48,6 +49,11 @@ def _with_counts(task: Section) -> Section:
     if asks and _words(task, "response") == "count":
         return {typed_key(task, "counts"): VEHICLES} | task
     return task
+
+
+def _with_tasks_named(group: Section) -> Section:
+    """A task may have been called "tasks", which now marks a group that is written in full."""
+    return group if setting(group, "tasks") is None else {"tasks": group}
 
 
 def _with_bounds(question: Section) -> Section:

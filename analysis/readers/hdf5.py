@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Recording
-from gazelab.analysis.readers.tables.archives import check_expansion
 from gazelab.errors import GazelabError
+from gazelab.tabular.archives import check_expansion
 
 
 def is_hdf5(path: Path) -> bool:

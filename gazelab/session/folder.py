@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from gazelab.errors import GazelabError
-from gazelab.files import draft_name, move
+from gazelab.files import draft_name, move, write_whole
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import NO_IMAGE, ImageId
+from gazelab.protocols.trial_tables import Tables, as_stored, read_stored
 from gazelab.session.events import EVENTS_FILE, Event, read_events
 from gazelab.session.info import SessionInfo, read_info, write_info
 from gazelab.session.trial_events import trials_of
@@ -21,7 +22,8 @@ from gazelab.session.trials import Presentation, Trial
 from gazelab.store.locks import locked
 
 PROTOCOL_FILE = "protocol.yaml"
-_protocols: dict[bytes, Protocol] = {}
+TABLES_FILE = "trial_tables.json"
+_protocols: dict[tuple[bytes, bytes], Protocol] = {}
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,13 @@ class Session:
 
     @cached_property
     def protocol(self) -> Protocol:
-        """The protocol as it was run."""
-        path = self.folder / PROTOCOL_FILE
-        content = path.read_bytes()
+        """The protocol as it was run, with its tables of trials."""
+        path, tables = self.folder / PROTOCOL_FILE, self.folder / TABLES_FILE
+        content = path.read_bytes(), tables.read_bytes() if tables.exists() else b""
         if content not in _protocols:  # A study's sessions mostly hold the same one.
-            _protocols[content] = load_protocol(path)
+            _protocols[content] = load_protocol(
+                path, tables=read_stored(tables) if content[1] else {}
+            )
         return _protocols[content]
 
 
@@ -101,13 +105,21 @@ def _scaled(value: Any, factor: float, key: str = "") -> Any:
 
 
 @contextmanager
-def new_session(sessions: Path, info: SessionInfo, protocol_file: Path) -> Iterator[Path]:
-    """Yield a draft folder to add files to. It appears under `sessions` whole, or not at all."""
+def new_session(
+    sessions: Path, info: SessionInfo, protocol_file: Path, tables: Tables | None = None
+) -> Iterator[Path]:
+    """Yield a draft folder to add files to. It appears under `sessions` whole, or not at all.
+
+    `tables` are the protocol's as they were loaded. Without them they are read anew.
+    """
+    tables = load_protocol(protocol_file).tables if tables is None else tables
     parent = sessions / draft_name()
     with locked(parent):  # Or another command would take it for the leftover of a kill.
         try:
             (draft := parent / info.participant).mkdir(parents=True)
             shutil.copyfile(protocol_file, draft / PROTOCOL_FILE)
+            if tables:
+                write_whole(draft / TABLES_FILE, as_stored(tables))
             write_info(draft, info)
             (draft / EVENTS_FILE).touch()
             yield draft

@@ -23,6 +23,7 @@ from gazelab.study import KEPT_FILES, Study
 _COPY = r"( - Copy| copy|-yours)?( \(\d+\)|[- ]\d+)?"
 _RECORDING = re.compile(  # With its copies, such as "gaze - Copy.tsv", and the systems' litter.
     rf"((gaze|fixations){_COPY}\.tsv|events{_COPY}\.jsonl|session{_COPY}\.json|protocol{_COPY}\.yaml)"
+    rf"|trial_tables{_COPY}\.json"
     rf"|\.session\.json\.\d+\.tmp|{LEDGER_FILE}|\.DS_Store|Thumbs\.db|desktop\.ini"
 )
 _NOT_TEXT = ".npz", ".npy", ".png", ".jpg", ".jpeg", ".gz"

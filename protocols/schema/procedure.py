@@ -1,12 +1,39 @@
 """The part of a protocol that says how a session is run."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from frozendict import frozendict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from gazelab.errors import suggest
 from gazelab.geometry import Screen
-from gazelab.protocols.schema.values import AnyCase, Name, Names, Percent, Positive, Tag, Value
+from gazelab.protocols.schema.steps import KINDS
+from gazelab.protocols.schema.values import (
+    AnyCase,
+    ByName,
+    Name,
+    Names,
+    Percent,
+    Positive,
+    Tag,
+    Value,
+    respelled,
+    spelling,
+)
+from gazelab.protocols.variables import filled, frozen, names_in, quoted
 
+MAX_TRIALS = 20_000
+"""Of one participant."""
 Share = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Share, Share]
 _FIVE = ((0.5, 0.5), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9))
@@ -116,16 +143,62 @@ class Question(Value):
         return self
 
 
-class Task(Value):
-    """A block of images under one instruction."""
+def _spelled(limits: Mapping[str, int]) -> Mapping[str, int]:
+    return frozendict(respelled(dict(limits)))
 
-    duration_s: Annotated[float, Field(gt=0, le=86_400)]
+
+class StepAsTyped(NamedTuple):
+    """A step as it was typed. Its settings can be checked once a trial's variables are in them."""
+
+    kind: str
+    settings: Mapping[str, Any]
+
+
+def _typed_step(typed: Any) -> StepAsTyped:
+    typed = {typed: None} if isinstance(typed, str) else typed
+    if not isinstance(typed, dict) or len(typed) != 1:
+        raise ValueError(
+            "write each step like '- cross: {duration_s: 1}'. Settings on lines of their own must "
+            "be indented further than the step's kind."
+        )
+    [(kind, settings)] = typed.items()
+    if spelling(kind) not in KINDS:
+        raise ValueError(f"{kind} is no kind of step. {suggest(kind, KINDS)}")
+    if not isinstance(settings := frozen(settings or {}), Mapping):
+        raise ValueError(
+            f"found {settings!r:.60}, but expected settings like '{kind}: {{duration_s: 1}}'."
+        )
+    return StepAsTyped(spelling(kind), frozendict(respelled(dict(settings))))
+
+
+_Step = Annotated[
+    StepAsTyped,
+    PlainValidator(_typed_step),
+    PlainSerializer(lambda step: {step.kind: filled(step.settings, {})}),
+]
+_SHORT_FORM = "duration_s", "cross_s", "response", "counts"
+
+
+class Task(Value):
+    """Trials under one instruction. Without `steps`, each is a cross, an image and any count."""
+
+    duration_s: Annotated[float, Field(gt=0, le=86_400)] | None = None
     instructions: Annotated[str, Field(max_length=5000)] = ""
     response: Annotated[Literal["none", "count"], AnyCase] = "none"
     counts: Tag | None = None
     """The tag of the areas that a count is scored against. With None it is only recorded."""
     cross_s: Annotated[float, Field(ge=0, le=60)] = 1.0
+    steps: Annotated[tuple[_Step, ...], Field(max_length=100)] = ()
+    trials: Annotated[Name | None, BeforeValidator(quoted)] = None
+    """A table in the study's folder, with a row for each trial."""
+    repeats: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 1
     shuffle: bool = True
+    max_in_a_row: Annotated[ByName[Annotated[int, Field(ge=1)]], AfterValidator(_spelled)] = (
+        frozendict()
+    )
+    """For some variables, how many trials that follow one another may share a value."""
+    practice: bool = False
+    break_every: Annotated[int, Field(ge=1)] | None = None
 
     @field_validator("counts")
     @classmethod
@@ -135,3 +208,19 @@ class Task(Value):
                 "this task asks for no count. Add 'response: count', or delete this line."
             )
         return counts
+
+    @model_validator(mode="after")
+    def _one_form(self) -> "Task":
+        if not self.steps and self.duration_s is None:
+            lack = "empty" if "duration_s" in self.model_fields_set else "missing"
+            raise ValueError(f"duration_s is {lack}. Give the time for each image, or list steps.")
+        if self.steps and (short := [key for key in _SHORT_FORM if key in self.model_fields_set]):
+            raise ValueError(f"a task with steps has no {short[0]} of its own. Put it in a step.")
+        if self.max_in_a_row and not self.shuffle:
+            raise ValueError("max_in_a_row limits a shuffle. Delete it, or write 'shuffle: true'.")
+        return self
+
+    @property
+    def needs(self) -> set[str]:
+        """The variables without which its trials cannot be shown."""
+        return {*names_in(tuple(step.settings for step in self.steps))} if self.steps else {"scene"}

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from frozendict import frozendict
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.comparisons import Comparison, Contrast
 from gazelab.protocols.schema.effects import Effect
+from gazelab.protocols.schema.groups import EVERYONE, Block, Group, TypedGroup
 from gazelab.protocols.schema.markers import MarkerSettings
 from gazelab.protocols.schema.models import ModelSettings
 from gazelab.protocols.schema.procedure import (
@@ -31,6 +32,7 @@ from gazelab.protocols.schema.values import (
     Value,
 )
 from gazelab.protocols.schema.words import LONGEST_PAGE, Language, Replacements, Words
+from gazelab.protocols.trial_tables import Tables
 
 FORMAT = 2
 _UNTITLED = "Eye-tracking study"
@@ -43,8 +45,13 @@ class Subset(Value):
     scenes: Annotated[Ids, Field(min_length=1)]
 
 
-Group = Annotated[ByName[Names], Field(min_length=1)]
-"""A group's tasks in the order in which it does them, each with its subsets."""
+def one_group(tasks: Mapping[str, Task], subsets: Mapping[str, Subset]) -> Mapping[str, Group]:
+    """With no groups, everyone does each task, on every subset if it needs scenes and has none."""
+    blocks = (
+        Block(task=name, subsets=(*subsets,) if "scene" in task.needs and not task.trials else ())
+        for name, task in tasks.items()
+    )
+    return frozendict({EVERYONE: Group(tasks=tuple(blocks))})
 
 
 class Protocol(Value):
@@ -63,9 +70,10 @@ class Protocol(Value):
     consent: Annotated[str, Field(min_length=1, max_length=LONGEST_PAGE)] | None = None
     debrief: Annotated[str, Field(max_length=LONGEST_PAGE)] | None = None
     questions: ByName[Question] = frozendict()
-    tasks: Annotated[ByName[Task], Field(min_length=1)]
-    subsets: Annotated[ByName[Subset], Field(min_length=1)]
-    groups: Annotated[ByName[Group], Field(min_length=1)]
+    tasks: ByName[Task] = frozendict()
+    """With none, the trials are those of the user's own script."""
+    subsets: ByName[Subset] = frozendict()
+    groups: ByName[TypedGroup] = Field(frozendict(), validate_default=True)
     allow_repeated_scenes: bool = False
     box_labels: Annotated[Mapping[Tag, Names], Frozen, AsDict] = frozendict()
     """For each tag, the labels that mean it in a table of boxes."""
@@ -74,6 +82,13 @@ class Protocol(Value):
     comparisons: ByName[Comparison] = frozendict()
     contrasts: ByName[Contrast] = frozendict()
     effects: ByName[Effect] = frozendict()
+    simulation: SimulationSettings = SimulationSettings()
+    _tables: Tables = frozendict()
+
+    @field_validator("groups")
+    @classmethod
+    def _has_a_group(cls, groups: Mapping[str, Group], info: ValidationInfo) -> Mapping[str, Group]:
+        return groups or one_group(info.data.get("tasks", {}), info.data.get("subsets", {}))
 
     @model_validator(mode="after")
     def _says_each_once(self) -> "Protocol":
@@ -92,7 +107,15 @@ class Protocol(Value):
         verbatim = frozendict((key, text) for key, text in own.items() if text is not None)
         return Words(self.language, self.words, verbatim)
 
-    simulation: SimulationSettings = SimulationSettings()
+    @property
+    def tables(self) -> Tables:
+        """The tables of trials that its tasks name, as they were when it was loaded."""
+        return self._tables
+
+    def with_tables(self, tables: Tables) -> "Protocol":
+        copy = self.model_copy()
+        copy._tables = frozendict(tables)
+        return copy
 
     @property
     def box_tag(self) -> str | None:

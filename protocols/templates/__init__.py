@@ -1,8 +1,15 @@
 """Commented protocols to start a study from."""
 
+import re
 from importlib.resources import files
 
-TEMPLATES = ("paper", "free-viewing")
+TEMPLATES = ("paper", "free-viewing", "search")
+
+
+def template_tables(name: str) -> dict[str, str]:
+    """The text of each table of trials that a template names, by its path in the study."""
+    paths = re.findall(r"trials: (trials/\S+)", template_text(name))
+    return {path: files(__name__).joinpath(path).read_text(encoding="utf-8") for path in paths}
 
 
 def template_text(name: str) -> str:

@@ -71,7 +71,7 @@ class Document:
             return model.model_validate(self.data)
         except ValidationError as error:
             for details in error.errors(include_url=False)[: MOST_PROBLEMS + 1]:
-                self.complain(details["loc"], _explain(details, model, retired))
+                self.complain(details["loc"], explain(details, model, retired))
             return None
 
     def _parse(self) -> Any:
@@ -151,7 +151,10 @@ class Document:
         return merged | own
 
 
-def _explain(details: ErrorDetails, model: type[BaseModel], retired: Mapping[str, str]) -> str:
+def explain(
+    details: ErrorDetails, model: type[BaseModel], retired: Mapping[str, str] = frozendict()
+) -> str:
+    """One of pydantic's errors as what was found and what to do."""
     kind, found = details["type"], details["input"]
     if isinstance(found, Mistake):
         return found.message

@@ -14,9 +14,10 @@ from gazelab.analysis.readers.tables.headers import (
     match_roles,
     settle_roles,
 )
-from gazelab.analysis.readers.tables.table import Table, squash
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import TIMES, Layout, TableFormat, labels_of
 from gazelab.errors import GazelabError, listing
+from gazelab.tabular.layout import squash
 
 
 class _PlainTable(TableFormat):

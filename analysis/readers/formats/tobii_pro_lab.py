@@ -26,11 +26,12 @@ from gazelab.analysis.readers.rows import (
 from gazelab.analysis.readers.tables import validity
 from gazelab.analysis.readers.tables.cells import Wanted, number
 from gazelab.analysis.readers.tables.headers import AXES
-from gazelab.analysis.readers.tables.table import Table, squash
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, DisplayArea
 from gazelab.session.trials import Trial
+from gazelab.tabular.layout import squash
 
 # Each version spells the screen's frame its own way, or not at all.
 _PX, _MM = ("", "DACSpx", "RCSpx", "ADCSpx", "px"), ("DACSmm", "RCSmm", "ADCSmm")

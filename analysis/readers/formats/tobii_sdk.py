@@ -10,10 +10,11 @@ from gazelab.analysis.readers.assembly.assemble import Facts
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.rows import complete, measured
 from gazelab.analysis.readers.tables.cells import CellKind, Wanted
-from gazelab.analysis.readers.tables.table import Table, squash
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat
 from gazelab.session.gaze import EYES
 from gazelab.session.info import DisplayArea
+from gazelab.tabular.layout import squash
 
 _VECTORS: dict[str, tuple[CellKind, tuple[str, ...]]] = {
     "{}": ("xy", ("gaze_point_on_display_area", "gaze_on_display_area")),

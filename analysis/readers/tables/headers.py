@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gazelab.analysis.readers.tables.table import squash
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
+from gazelab.tabular.layout import squash
 
 PREFIXES = {"left": "left_", "right": "right_", "combined": ""}
 """What each eye's roles begin with."""

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,23 +17,16 @@ from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from gazelab.analysis.readers.tables import cells
-from gazelab.analysis.readers.tables.archives import gunzip, sheets
 from gazelab.errors import GazelabError
 from gazelab.session.columns import parse_block
+from gazelab.tabular.archives import gunzip, sheets
+from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, squash
 
-MAX_TITLE_LINES = 200
 MAX_LINE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 21
 _TOTALS = ("total", "totals", "sum", "mean", "average")
-_DELIMITERS = "\t;,|"
 Recognises = Callable[[Sequence[str]], bool]
 _Found = Mapping[str, tuple[int, cells.CellKind]]
-
-
-@lru_cache(maxsize=4096)
-def squash(header: str) -> str:
-    """A name without the case, spaces and brackets that differ between saves of one file."""
-    return re.sub(r"[\W_]+", "", header.casefold().replace("μ", "u"))
 
 
 @dataclass(frozen=True)
@@ -262,7 +254,7 @@ def _located(where: str, source: Path | bytes, recognises: Recognises) -> Table 
     lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw]
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         # Spaces part cells only where nothing else does, since headers hold them too.
-        for delimiter in [each for each in _DELIMITERS if each in line] or " ":
+        for delimiter in [each for each in DELIMITERS if each in line] or " ":
             if delimiter in line and recognises(header := _split(line, delimiter)):
                 start, title = sum(map(len, raw[: number + 1])), tuple(lines[:number])
                 table = Table(where, source, tuple(header), delimiter, title, start)

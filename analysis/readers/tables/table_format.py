@@ -14,9 +14,10 @@ from gazelab.analysis.readers.rows import LABELS
 from gazelab.analysis.readers.tables import points, validity
 from gazelab.analysis.readers.tables.cells import CellKind, Wanted, kind_of
 from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, settle_roles
-from gazelab.analysis.readers.tables.table import Table, squash
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from gazelab.geometry import Mask
+from gazelab.tabular.layout import squash
 
 TIMES = "time", "end", "duration", "order"
 """The columns that place a row in time. With an end or a duration, the rows are fixations."""

@@ -17,11 +17,11 @@ from gazelab.analysis.readers.formats.bids.sidecars import rows_in, says_yes, si
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.rows import by_recording
-from gazelab.analysis.readers.tables.archives import gunzip
 from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from gazelab.session.info import Device, Source
+from gazelab.tabular.archives import gunzip
 
 SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
 _OURS = re.compile(r"_acq-fixations_(run-\d+_)?beh\.tsv$")

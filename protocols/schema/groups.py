@@ -1,0 +1,60 @@
+"""The part of a protocol that says who does which tasks, and in which order."""
+
+from typing import Annotated, Any
+
+from frozendict import frozendict
+from pydantic import BeforeValidator, Field
+
+from gazelab.protocols.schema.values import ByName, Name, Names, Value, spelling
+from gazelab.protocols.variables import Variables
+
+EVERYONE = "all"
+"""The group of a protocol that names none."""
+
+
+class Block(Value):
+    """One time that a group does a task."""
+
+    task: Name
+    subsets: Names = ()
+    variables: Variables = frozendict()
+
+
+def _block(task: Any, given: Any = None) -> dict[str, Any]:
+    return {"task": task, "variables" if isinstance(given, dict) else "subsets": given or ()}
+
+
+def _blocks(typed: Any) -> Any:
+    """A task alone, with its subsets or with its variables. In a list, a task can recur."""
+    blocks: list[Any] = []
+    for each in typed if isinstance(typed, list | tuple) else [typed]:
+        if not isinstance(each, dict):
+            blocks.append(each if isinstance(each, Block) else _block(each))
+        elif each.keys() == Block.model_fields.keys():
+            blocks.append(each)
+        else:
+            blocks += (_block(*item) for item in each.items())
+    return blocks
+
+
+class Group(Value):
+    """Participants who do the same."""
+
+    tasks: Annotated[tuple[Block, ...], BeforeValidator(_blocks), Field(max_length=1000)]
+    variables: Variables = frozendict()
+    """What is counterbalanced, such as the key for yes."""
+    answers: ByName[Names] = frozendict()
+    """For some questions, the answers of those who may join."""
+
+    @property
+    def task_names(self) -> list[str]:
+        return [block.task for block in self.tasks]
+
+
+def _in_full(typed: Any) -> Any:
+    is_full = isinstance(typed, dict) and "tasks" in map(spelling, typed)
+    return typed if is_full or isinstance(typed, Group | None) else {"tasks": typed}
+
+
+TypedGroup = Annotated[Group, BeforeValidator(_in_full)]
+"""A group, or only its tasks."""
