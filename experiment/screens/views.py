@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazelab.experiment.quality.calibration_result import CalibrationResult
+from gazelab.experiment.screens.drawables import Drawable
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import CalibrationSettings
-from gazelab.protocols.steps import CountStep, ImageId
+from gazelab.protocols.steps import CountStep, ImageId, Lettering
 
 Keys = tuple[tuple[str, str], ...]
 """The keys that work, each with what it does."""
@@ -34,6 +35,44 @@ class Stimulus:
     """What is to be counted in it, if anything."""
     name: str = ""
     """Tells it from others that are shown with it."""
+
+
+@dataclass(frozen=True)
+class Images:
+    """Several images at once, or one with a caption or with the cross."""
+
+    stimuli: tuple[Stimulus, ...]
+    caption: Lettering | None = None
+    cross: bool = False
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The words of a text step or of feedback."""
+
+    lettering: Lettering
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A question above the whole numbers from `least` to `most`."""
+
+    question: str
+    least: int
+    most: int
+    labels: tuple[str, ...] = ()
+    hint: str = ""
+    chosen: int | None = None
+    """Where the arrow keys have moved to, before the answer is given."""
+
+
+@dataclass(frozen=True)
+class TypedLine:
+    """A question above what the participant has typed so far."""
+
+    question: str
+    text: str = ""
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,7 +122,15 @@ class Review:
     """False for a tracker that can only be validated."""
 
 
-View = Blank | Cross | Stimulus | Dot | Message | Guide | Review
+StepView = Images | Wording | Scale | TypedLine
+"""Those that `step_screens.py` draws."""
+View = Blank | Cross | Stimulus | StepView | Dot | Message | Guide | Review
+
+
+def stimuli_in(view: View) -> tuple[Stimulus, ...]:
+    if isinstance(view, Images):
+        return view.stimuli
+    return (view,) if isinstance(view, Stimulus) else ()
 
 
 @dataclass(frozen=True)
@@ -96,6 +143,12 @@ class Page:
     """A label, and what has been typed after it."""
     recording: str = ""
     """What is being recorded, if anything."""
+    overlay: tuple[Drawable, ...] = ()
+    """The display draws this over the page, as it does the photodiode's patch."""
+    pointer: bool = False
+    """Whether the mouse can be seen."""
+    responding: bool = False
+    """Whether a reaction time is being taken."""
 
 
 @dataclass
@@ -111,6 +164,15 @@ class OperatorStatus:
     """What is being recorded, if anything."""
     recalibrate: bool | None = None
     """Whether the operator wants a calibration before the next image. None outside the trials."""
+    step: str = ""
+    """The one that is running, such as `2/4 show`."""
+    response: str = ""
+    """The participant's last, such as `f, 612 ms`."""
+    correct: bool | None = None
+    """Whether that was right, if it was scored."""
+    right: int = 0
+    scored: int = 0
+    """With `right`, the running accuracy. Practice is counted apart from what follows it."""
 
 
 @dataclass(frozen=True)
