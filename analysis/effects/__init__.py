@@ -1,0 +1,1 @@
+"""Effects: differences in a measure between conditions, over participants and scenes."""
