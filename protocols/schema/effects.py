@@ -1,17 +1,37 @@
 """The part of a protocol that claims a difference in some measure."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import product
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from frozendict import frozendict
 from pydantic import BeforeValidator, model_validator
 from typing_extensions import Self
 
+from gazelab.protocols.schema.time_course import Alignment
 from gazelab.protocols.schema.values import ByName, Name, Value
 
 AREA = "area"
 """The variable whose levels are two areas of one trial, each by its name or its tag."""
+NO_ITEM = "none"
+FEWEST = 3
+"""Participants and items in each level. With fewer, their spread is anybody's guess."""
+_YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+
+
+def plain_level(value: object) -> str | float:
+    """What is left of a value, however it is spelled. Yes is 1 and no is 0.
+
+    >>> [plain_level(each) for each in ("Yes", True, "0,5", " Old")]
+    [1.0, 1.0, 0.5, 'old']
+    """
+    text = " ".join(normalize("NFC", str(value)).casefold().split())
+    with suppress(ValueError):
+        if "_" not in text and text[-1:].isdigit():
+            return float(text.replace(",", "."))
+    return _YES_OR_NO.get(text, text)
 
 
 def _two(typed: Any) -> Any:
@@ -21,7 +41,7 @@ def _two(typed: Any) -> Any:
             "an effect is the difference between two levels. Write them like [expert, novice], "
             "and give any other pair an effect of its own."
         )
-    if levels[0] == levels[1]:
+    if plain_level(levels[0]) == plain_level(levels[1]):
         raise ValueError("both levels are the same. Change one of them.")
     return levels
 
@@ -49,7 +69,15 @@ class Effect(Factor):
     interaction: Factor | None = None
     """With it, the effect is the difference at its first level minus that at its second."""
     item: Name = "scene"
-    """The variable whose values are a sample, as the participants are."""
+    """The variable whose values are a sample, as the participants are, or `none`."""
+    align: Alignment | None = None
+    """What time zero is in its time course, if not what the analysis's settings say."""
+
+    @property
+    def sampled(self) -> str | None:
+        """The item, unless the claim is about these very stimuli."""
+        compared = any(factor.by == self.item for factor in self.factors)
+        return None if compared or self.item.lower() == NO_ITEM else self.item
 
     @property
     def factors(self) -> tuple[Factor, ...]:
@@ -85,7 +113,7 @@ class Effect(Factor):
                     f"{factor.by} is both compared and held at one value. Keep its levels, and "
                     "delete the other mention."
                 )
-            if factor.by in (self.measure, "participant", self.item):
+            if factor.by in (self.measure, "participant"):
                 raise ValueError(
                     f"an effect cannot be by {factor.by}, which is what it "
                     f"{'measures' if factor.by == self.measure else 'takes a sample of'}. "

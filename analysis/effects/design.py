@@ -1,0 +1,120 @@
+"""Whether some measurements can show an effect, and the model that their design calls for."""
+
+import pandas as pd
+
+from gazelab.analysis.effects.measurements import IN_BOTH
+from gazelab.analysis.effects.mixed_model import MixedModel
+from gazelab.analysis.effects.selection import cells_of, has_value
+from gazelab.errors import GazelabError, listing, suggest
+from gazelab.protocols.schema.effects import AREA, FEWEST, Effect
+from gazelab.protocols.steps import NO_IMAGE
+
+_UNLIKE_SHARE = 0.25
+
+
+class NoEstimateError(GazelabError):
+    """The data cannot say how large an effect is. The message says why."""
+
+
+def model_of(found: pd.DataFrame, effect: Effect) -> tuple[MixedModel, list[str]]:
+    """From the measurements that have a value. The list names the model's samples."""
+    samples = ["participant", "item"] if effect.sampled else ["participant"]
+    if (found.groupby("cell")["value"].nunique() == 1).all():
+        values = listing(f"{each:g}" for each in found["value"].unique())
+        raise NoEstimateError(f"{effect.measure} never varies within a level: it is {values}.")
+    for sample in samples:  # A participant's age is one observation, however many trials repeat it.
+        own = found.groupby([sample, "cell"])["value"]
+        if len(found) >= 2 * own.ngroups and (own.nunique() == 1).all():
+            samples = [sample]
+            break
+    means = found.groupby([*samples, "cell"], as_index=False)["value"].mean()
+    members = [pd.factorize(means[sample])[0] for sample in samples]
+    return MixedModel(means["cell"].to_numpy(), members, means["value"].to_numpy()), samples
+
+
+def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> None:
+    """Raise if a level has too little data, or cannot be told from something else."""
+    held = [*effect.where.items(), *((AREA, name) for name in effect.areas)]
+    for variable, value in [*held, *((f.by, v) for f in effect.factors for v in f.levels)]:
+        if not has_value(table[variable], value).any():
+            known = [str(each) for each in table[variable].dropna().unique()]
+            advice = suggest(value, known) if known else "It is empty throughout."
+            raise NoEstimateError(f"No observation has {variable} = {value}. {advice}")
+    for cell, label in enumerate(effect.cells):
+        if not (found["cell"] == cell).any():
+            crossed = " An interaction needs all four combinations." * bool(effect.interaction)
+            raise NoEstimateError(f"No trial is in the level {label}{_holding(effect)}.{crossed}")
+    for cell, label in enumerate(effect.cells):
+        _check_level(table, found[found["cell"] == cell], effect, label)
+    for other, shares in _shares(table, effect).items():
+        by_task = any(factor.by == "task" for factor in effect.factors)  # Its images are part of it.
+        if not by_task and not (shares > 0).all().any():
+            raise NoEstimateError(
+                f"The levels have no {other} in common, so a difference could as well be one of "
+                f"{other}. Make the effect one by {other}, or show each level in the same {other}."
+            )
+
+
+def _check_level(table: pd.DataFrame, own: pd.DataFrame, effect: Effect, label: str) -> None:
+    usable = own[own["missing"] == ""]
+    if (own["missing"] == IN_BOTH).all():
+        raise NoEstimateError(
+            f"A trial has one {effect.measure}, and each is in both levels, so they cannot "
+            "differ. Compare by a variable of the whole trial."
+        )
+    if usable.empty:
+        raise NoEstimateError(
+            f"{effect.measure} has no value in the level {label}: {listing(own['missing'].unique())}."
+        )
+    if (people := usable["participant"].nunique()) < FEWEST:
+        raise NoEstimateError(
+            f"The level {label} has values from {counted(people, 'participant')}, and an effect "
+            f"needs at least {FEWEST} in each."
+        )
+    if effect.sampled and (items := usable["item"].nunique()) < FEWEST:
+        if set(table[effect.sampled].dropna().unique()) == {NO_IMAGE.scene}:
+            raise NoEstimateError(
+                "The trials show no scene. Name the variable that tells their stimuli apart, as "
+                "in 'item: word', or write 'item: none' if they are all alike."
+            )
+        raise NoEstimateError(
+            f"The level {label} has values from {counted(items, item_name(effect))}, and an "
+            f"effect needs at least {FEWEST} in each to tell it from what is peculiar to them. "
+            "For a claim about these stimuli alone, write 'item: none'."
+        )
+
+
+def unlike_levels(table: pd.DataFrame, effect: Effect) -> list[str]:
+    """A sentence for each of task and modality that the levels have in other shares."""
+    return [
+        f"The levels also differ in {other}, which may be the cause. Hold it with 'where'."
+        for other, shares in _shares(table, effect).items()
+        if (shares.max() - shares.min()).max() > _UNLIKE_SHARE
+    ]
+
+
+def _shares(table: pd.DataFrame, effect: Effect) -> dict[str, pd.DataFrame]:
+    """For task and modality, unless they are compared: each value's share of each level's rows."""
+    cell = cells_of(table, effect)
+    compared = [factor.by for factor in effect.factors]
+    shares = {}
+    for other in ("task", "modality"):
+        if other in table and other not in compared and table[other].nunique() > 1:
+            # An interaction takes out whatever goes with one of its variables alone.
+            level = pd.Series(effect.signs).to_numpy()[cell[cell >= 0]]
+            values = pd.Series(table[other].to_numpy()[cell >= 0])
+            shares[other] = values.groupby(level).value_counts(normalize=True).unstack(fill_value=0)
+    return shares
+
+
+def _holding(effect: Effect) -> str:
+    held = {**effect.where, **({AREA: effect.area} if effect.area else {})}
+    return f" with {listing(f'{name} = {value}' for name, value in held.items())}" if held else ""
+
+
+def item_name(effect: Effect) -> str:
+    return "scene" if effect.item == "scene" else "item"
+
+
+def counted(number: float, thing: str) -> str:
+    return f"{number:,.0f} {thing}{'s' * (number != 1)}"

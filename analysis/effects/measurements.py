@@ -1,0 +1,92 @@
+"""An effect's values, each taken once, with its participant, its item and why any is missing."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.areas.dwell_time import NEED_A_LOOK
+from gazelab.analysis.effects.selection import cells_of, require, unit_of
+from gazelab.errors import ArgumentError, listing
+from gazelab.protocols.schema.effects import AREA, Effect, plain_level
+from gazelab.protocols.schema.pupil import PUPIL_MEASURES
+
+IN_BOTH = "in both levels"
+_OF_RESPONSE = r"(.*_)?(?:rt_s|correct|response)"
+_UNITS = {"s": "s", "percent": "%", "deg": "deg", "px": "px", "mm": "mm", "hz": "Hz"}
+SHARE = "share"
+"""The unit of a measure that is yes or no."""
+
+
+def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
+    """`participant`, `item`, `cell`, `value` and `missing`, under the table's own index.
+
+    A measure that several rows repeat, as a trial's areas do its reaction time, keeps one. Its
+    item is then all the items of those rows together.
+    """
+    require(table, ["participant", *filter(None, [effect.sampled])])
+    unit, cell = unit_of(table, effect.measure), cells_of(table, effect)
+    if not (unit or effect.areas) and AREA in table and table[AREA].nunique() > 1:
+        raise ArgumentError(
+            f"{effect.measure} is measured for each area. Give the effect an area, or compare two "
+            f"by area. The areas are: {listing(map(str, table[AREA].dropna().unique()))}."
+        )
+    rows = table[cell >= 0]
+    found = pd.DataFrame({"participant": pd.factorize(rows["participant"])[0]}, rows.index)
+    found["item"] = pd.factorize(rows[effect.sampled])[0] if effect.sampled else 0
+    found["cell"], found["value"] = cell[cell >= 0], _numbers(rows[effect.measure])
+    found["missing"] = _why_missing(rows, effect.measure).where(found["value"].isna(), "")
+    for sample, name in (("participant", "participant"), ("item", effect.sampled)):
+        found.loc[found[sample] < 0, "missing"] = f"no {name}"
+    if unit:
+        found = _once_each(found.assign(unit=rows.groupby(unit, dropna=False).ngroup()))
+    return found[found["missing"].notna()]
+
+
+def _once_each(found: pd.DataFrame) -> pd.DataFrame:
+    found = found.drop_duplicates(["unit", "cell", "item"])
+    if found.duplicated("unit").any():
+        together = found.groupby("unit")["item"].agg(frozenset)
+        numbers = pd.Series(pd.factorize(together)[0], together.index)
+        found = found.assign(item=found["unit"].map(numbers)).drop_duplicates(["unit", "cell"])
+        found = found.assign(missing=found["missing"].mask(found.duplicated("unit", False), IN_BOTH))
+    return found.drop(columns="unit")
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    if not pd.api.types.is_numeric_dtype(column):
+        plain = {value: plain_level(value) for value in column.dropna().unique()}
+        if words := [each for each in plain.values() if each and isinstance(each, str)]:
+            raise ArgumentError(
+                f"{column.name} holds words, such as {words[0]!r:.40}. An effect's measure is a "
+                "number, or yes or no. A variable with words can be what the effect is by."
+            )
+        column = column.astype(object).map({k: v for k, v in plain.items() if v != ""})
+    numbers = pd.Series(column.to_numpy(float, na_value=np.nan), column.index)
+    return numbers.where(np.isfinite(numbers))
+
+
+def _why_missing(rows: pd.DataFrame, measure: str) -> pd.Series:
+    """For each row, were its value missing. NaN for excluded gaze, which is accounted for apart."""
+    why = pd.Series("no value", rows.index, object)
+    if of_response := re.fullmatch(_OF_RESPONSE, measure):
+        timed = rows.get(f"{of_response[1] or ''}rt_s", rows[measure])
+        return why.mask(timed.notna(), "not scored").mask(timed.isna(), "no response")
+    if measure in NEED_A_LOOK:
+        why[:] = "never looked"
+    elif measure.startswith("first_saccade"):
+        why[:] = "no saccade"
+    elif measure in PUPIL_MEASURES and "pupil_missing" in rows:
+        why = why.mask(rows["pupil_missing"].fillna("") != "", rows["pupil_missing"])
+    return why.where(rows["included"].astype(bool)) if "included" in rows else why
+
+
+def unit_name(table: pd.DataFrame, measure: str) -> str:
+    """The measure's unit, as far as its name or its values tell."""
+    column = table[measure]
+    if measure in PUPIL_MEASURES and "pupil_unit" in table:
+        return next((each for each in table["pupil_unit"].dropna().unique() if each), "")
+    if unit := _UNITS.get(measure.rpartition("_")[2]):
+        return unit
+    values = {plain_level(each) for each in column.dropna().unique()[:3]}
+    return SHARE if values and values <= {0, 1} else ""

@@ -1,0 +1,81 @@
+"""Which rows of a table of observations an effect is about, and in which of its levels."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.observations.levels import KEYS
+from gazelab.errors import ArgumentError, suggest
+from gazelab.geometry import Indices, Mask
+from gazelab.protocols.schema.conditions import ANSWER
+from gazelab.protocols.schema.effects import AREA, Effect, plain_level
+from gazelab.stimuli.areas.regions import find_area
+
+_IDS = "participant", "group", "task", "scene"
+
+
+def rows_in_cells(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
+    """The rows that the effect selects, with a categorical `level` of its cells' labels."""
+    cell = cells_of(table, effect)
+    levels = pd.Categorical.from_codes(cell[cell >= 0], pd.Index(list(effect.cells)))
+    return table[cell >= 0].assign(level=levels)
+
+
+def effect_rows(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
+    """Those rows, but only one in each level for each time that the measure was taken.
+
+    Rows whose measure is missing are among them.
+    """
+    rows, unit = rows_in_cells(table, effect), unit_of(table, effect.measure)
+    return rows.drop_duplicates([*unit, "level"]) if unit else rows
+
+
+def cells_of(table: pd.DataFrame, effect: Effect) -> Indices:
+    """For each row, the number of its cell, or -1."""
+    held = {**effect.where, **({AREA: effect.area} if effect.area else {})}
+    require(table, [*held, *(factor.by for factor in effect.factors)])
+    chosen, cell = np.ones(len(table), bool), np.zeros(len(table), np.intp)
+    for variable, value in held.items():
+        chosen &= has_value(table[variable], value)
+    for bit, factor in enumerate(effect.factors):
+        first, second = (has_value(table[factor.by], level) for level in factor.levels)
+        chosen &= first ^ second
+        cell += second * 2**bit
+    return np.where(chosen, cell, -1)
+
+
+def has_value(column: pd.Series, typed: str) -> Mask:
+    """Which rows have the value, however either is spelled. An area may be given by its tag."""
+    codes, values = pd.factorize(column)
+    names = [str(value) for value in values]
+    if column.name == AREA:
+        found = find_area(typed, names)
+        same = [name == found for name in names]
+    elif column.name in _IDS and typed in names:
+        same = [name == typed for name in names]
+    else:
+        same = [plain_level(name) == plain_level(typed) for name in names]
+    return np.array([*same, False])[codes]
+
+
+def unit_of(table: pd.DataFrame, measure: str) -> list[str]:
+    """The keys of the trial, display or presentation whose rows all repeat the measure, if any."""
+    require(table, [measure])
+    for level in ("trial", "display", "presentation"):
+        keys = list(KEYS[level])
+        if set(keys) <= set(table.columns):
+            repeats = table.duplicated(keys)
+            if not repeats.any() or repeats.equals(table.duplicated([*keys, measure])):
+                return keys
+    return []
+
+
+def require(table: pd.DataFrame, columns: Iterable[str]) -> None:
+    for name in columns:
+        if name not in table.columns:
+            near = ANSWER + name if ANSWER + name in table.columns else name
+            raise ArgumentError(
+                f"{name} is not a column of the observations. "
+                f"{suggest(near, map(str, table.columns))}"
+            )
