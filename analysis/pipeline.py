@@ -64,6 +64,12 @@ def analyze(
         observations = observe(dataset, tables["areas"], pupil)
         tables["observations"] = observations.table
 
+        # The protocol's claims about those measures.
+        if study.protocol.effects:
+            from gazelab.analysis.effects.effect_tables import effect_tables  # It needs SciPy.
+
+            tables |= effect_tables(study.protocol, observations.table)
+
         # Heatmaps and models, their metrics, and the statistics on those.
         comparer = Comparer(dataset, models, cache, progress)
         tables |= comparer.quick_tables() if quick else comparer.full_tables(folder)

@@ -46,8 +46,8 @@ def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> No
             raise NoEstimateError(f"No trial is in the level {label}{_holding(effect)}.{crossed}")
     for cell, label in enumerate(effect.cells):
         _check_level(table, found[found["cell"] == cell], effect, label)
+    by_task = any(factor.by == "task" for factor in effect.factors)  # Its images are part of it.
     for other, shares in _shares(table, effect).items():
-        by_task = any(factor.by == "task" for factor in effect.factors)  # Its images are part of it.
         if not by_task and not (shares > 0).all().any():
             raise NoEstimateError(
                 f"The levels have no {other} in common, so a difference could as well be one of "
@@ -63,9 +63,8 @@ def _check_level(table: pd.DataFrame, own: pd.DataFrame, effect: Effect, label: 
             "differ. Compare by a variable of the whole trial."
         )
     if usable.empty:
-        raise NoEstimateError(
-            f"{effect.measure} has no value in the level {label}: {listing(own['missing'].unique())}."
-        )
+        causes = listing(own["missing"].unique())
+        raise NoEstimateError(f"{effect.measure} has no value in the level {label}: {causes}.")
     if (people := usable["participant"].nunique()) < FEWEST:
         raise NoEstimateError(
             f"The level {label} has values from {counted(people, 'participant')}, and an effect "

@@ -138,7 +138,9 @@ def estimate(table: pd.DataFrame, effect: Effect, confidence: float = 0.95) -> E
     table = table.reset_index(drop=True)
     found = measurements(table, effect)
     usable = found[found["missing"] == ""]
-    by_level = [_level(label, found[found["cell"] == k], effect) for k, label in enumerate(effect.cells)]
+    by_level = [
+        _level(label, found[found["cell"] == k], effect) for k, label in enumerate(effect.cells)
+    ]
     counts = EffectEstimate(
         effect,
         pd.DataFrame(by_level, columns=LEVEL_COLUMNS),

@@ -49,7 +49,9 @@ def _once_each(found: pd.DataFrame) -> pd.DataFrame:
         together = found.groupby("unit")["item"].agg(frozenset)
         numbers = pd.Series(pd.factorize(together)[0], together.index)
         found = found.assign(item=found["unit"].map(numbers)).drop_duplicates(["unit", "cell"])
-        found = found.assign(missing=found["missing"].mask(found.duplicated("unit", False), IN_BOTH))
+        found = found.assign(
+            missing=found["missing"].mask(found.duplicated("unit", False), IN_BOTH)
+        )
     return found.drop(columns="unit")
 
 

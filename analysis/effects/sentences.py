@@ -63,7 +63,7 @@ def effects_methods(effects: pd.DataFrame) -> str:
     tested = effects[effects["p_value"].notna()] if len(effects) else effects
     if tested.empty:
         return ""
-    items = [f"{name}s" if name == "scene" else f"items ({name})" for name in tested["item"] if name]
+    items = ["scenes" if name == "scene" else f"items ({name})" for name in tested["item"] if name]
     samples = " and ".join(["participants", *filter(None, [" or ".join(dict.fromkeys(items))])])
     parts = [
         f"Each effect was estimated with a linear mixed model, fitted by REML, with "

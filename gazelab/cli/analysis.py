@@ -27,7 +27,7 @@ _TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
     type=click.Choice(["human", "simulated", "mouse"], case_sensitive=False),
     help="Which sessions to analyse. By default the human ones, if there are any.",
 )
-@click.option("--quick", is_flag=True, help="Only the tables: no statistics, map files or report.")
+@click.option("--quick", is_flag=True, help="Only tables and effects: no resampling or report.")
 @click.option("--sensitivity", is_flag=True, help="Also try other thresholds and kernel widths.")
 def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
     """Turn a study's sessions into maps, tables and a report under results/."""
@@ -48,6 +48,7 @@ def echo_results(results: "Results") -> None:
         f"\n{label}{people.sum()} of {len(people)} participants and {trials.sum()} of "
         f"{len(trials)} trials are included."
     )
+    _echo_effects(results)
     for kind, rows in results.summary.groupby("maps", sort=False):
         click.echo()
         figures = rows[["comparison", "n_scenes", *_TITLES, "combined"]].itertuples(index=False)
@@ -60,6 +61,15 @@ def echo_results(results: "Results") -> None:
     click.echo("".join(f"\n{note}" for note in notes), nl=bool(notes))
     report = results.folder / "report.html"
     click.echo(f"\nOpen {report.resolve()}" if report.exists() else f"\nSee {results.folder}")
+
+
+def _echo_effects(results: "Results") -> None:
+    from gazelab.analysis.effects.sentences import effect_cautions, effect_sentence
+
+    for _, row in results.effects.iterrows():
+        click.echo(f"\n{row['effect']}")
+        for text in (effect_sentence(row), *effect_cautions(row)):
+            click.echo(click.wrap_text(text, 100, "  ", "  "))
 
 
 @click.command()
