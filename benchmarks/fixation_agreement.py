@@ -7,7 +7,7 @@ and coder_ra. docs/fixations.md explains the measures and holds the figures that
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.fixations.adaptive import AdaptiveSettings, adaptive
-from gazelab.analysis.fixations.detect import METHODS, FixationDetector
+from gazelab.analysis.fixations.detect import METHODS, FixationDetector, detector
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Trace, as_points
@@ -47,13 +47,13 @@ class Recording:
     coders: NDArray[np.intp]
 
 
-def read_recordings(folder: Path) -> list[Recording]:
-    """Every recording in the folder, at its own rate."""
+def read_recordings(folder: Path, labels: Sequence[str] = ("fixation",)) -> list[Recording]:
+    """Every recording in the folder, at its own rate. `labels` are those that count as fixation."""
     recordings = []
     for path in sorted(folder.glob("*.csv")):
         table = pd.read_csv(path)
         deg = as_points(*SCREEN.to_deg(table.x_px.to_numpy(), table.y_px.to_numpy()))
-        fixating = (table[["coder_mn", "coder_ra"]] == "fixation").to_numpy(int).T
+        fixating = table[["coder_mn", "coder_ra"]].isin(labels).to_numpy(int).T
         numbers = (np.diff(fixating, prepend=0) == 1).cumsum(axis=1) * fixating
         trace = Trace(SampleClock.of(table.time_ms.to_numpy() / 1000), deg)
         recordings.append(Recording(table.participant[0], trace, numbers))
@@ -193,6 +193,19 @@ def method_rows(conditions: dict[str, list[Recording]]) -> dict[str, list[Floats
     }
 
 
+def landing_rows(conditions: dict[str, list[Recording]]) -> dict[str, list[Floats]]:
+    """For recordings in which the wobble after a saccade counts as fixation."""
+    detectors = {
+        f"`{name}`, `{start}`": detector(name, start)
+        for name in ("adaptive", "tobii-ivt")
+        for start in ("landing", "settled")
+    }
+    rows = {
+        n: [scores(tally(d, each)) for each in conditions.values()] for n, d in detectors.items()
+    }
+    return rows | {"Coder against coder": [between_coders(each) for each in conditions.values()]}
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path), default=FOLDER)
 def main(folder: Path) -> None:
@@ -204,6 +217,8 @@ def main(folder: Path) -> None:
     rows["Coder against coder"] = [between_coders(group) for group in conditions.values()]
     print_table(conditions, rows)
     print_table(others, method_rows(others))
+    with_wobble = main_conditions(read_recordings(folder, ("fixation", "pso")))
+    print_table(with_wobble, landing_rows(with_wobble))
 
 
 if __name__ == "__main__":

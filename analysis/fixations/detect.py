@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from numbers import Real
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.fixations import blinks_and_saccades, both_eyes
+from gazelab.analysis.fixations import blinks_and_saccades, both_eyes, conventions
 from gazelab.analysis.fixations.adaptive import adaptive
 from gazelab.analysis.fixations.idt import idt
 from gazelab.analysis.fixations.ivt import tobii_ivt
@@ -17,6 +18,7 @@ from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Fixations, Trace, as_points
 from gazelab.errors import GazelabError, suggest
 from gazelab.geometry import Floats, Screen
+from gazelab.protocols.schema.methods import LARGEST_IGNORED_DEG, FixationStart
 from gazelab.session.gaze import Gaze
 
 FixationDetector = Callable[[Trace], Fixations]
@@ -25,19 +27,28 @@ _KINDS = np.array(["fixation", "saccade", "blink"], object)
 
 
 def detect_fixations(
-    time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, *, method: str = "adaptive"
+    time_s: ArrayLike,
+    x_deg: ArrayLike,
+    y_deg: ArrayLike,
+    *,
+    method: str = "adaptive",
+    start: str = "settled",
+    min_saccade_deg: float = 0,
 ) -> pd.DataFrame:
     """The fixations of one recording, in time order. NaN, and a sample that never came, is loss.
 
-    `method` is "adaptive", "tobii-ivt" or "idt". The columns are the inclusive `first_sample` and
-    `last_sample`, `onset_s`, `duration_s`, `x_deg`, `y_deg` and `lost_samples`.
+    `method` is "adaptive", "tobii-ivt" or "idt". With `start="landing"` a fixation takes in the
+    wobble after its saccade. Fixations that a saccade under `min_saccade_deg` parts become one.
+
+    The columns are the inclusive `first_sample` and `last_sample`, `onset_s`, `duration_s`,
+    `x_deg`, `y_deg` and `lost_samples`.
 
     >>> time_s = np.arange(60) / 60
     >>> table = detect_fixations(time_s, np.where(time_s < 0.5, -3, 4), np.zeros(60))
     >>> table[["first_sample", "last_sample", "x_deg"]].to_numpy().tolist()
     [[0.0, 29.0, -3.0], [31.0, 59.0, 4.0]]
     """
-    detect = _detector(method)
+    detect = detector(method, start, min_saccade_deg)
     time, x, y = _numbers(time_s, "time_s"), _numbers(x_deg, "x_deg"), _numbers(y_deg, "y_deg")
     if not len(time) == len(x) == len(y):
         raise GazelabError(
@@ -53,16 +64,23 @@ def detect_fixations(
     return pd.DataFrame(columns, copy=False)
 
 
-def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd.DataFrame:
+def eye_movements(
+    gaze: Gaze,
+    screen: Screen,
+    *,
+    method: str = "adaptive",
+    start: str = "settled",
+    min_saccade_deg: float = 0,
+) -> pd.DataFrame:
     """Fixations, saccades and blinks in order of onset, from both eyes together.
 
     Besides the columns of `detect_fixations`, with positions as screen pixels `x_px` and `y_px`,
     each row has its `kind`. A saccade has the next fixation's position and an `amplitude_deg`.
     A short blink that a fixation bridges has its own row as well, so the two overlap.
     """
-    detect = _detector(method)
+    detect = detector(method, start, min_saccade_deg)
     clock = SampleClock.of(gaze.time_s)
-    px = both_eyes.gaze_px(gaze, clock, as_pro_lab=detect is tobii_ivt)
+    px = both_eyes.gaze_px(gaze, clock, as_pro_lab=method.casefold() == "tobii-ivt")
     sight = both_eyes.sight(gaze, px, clock, screen)
     if len(px):
         # One distance for the whole run: the measured one is noisy, and would shake the gaze.
@@ -92,10 +110,27 @@ def eye_movements(gaze: Gaze, screen: Screen, *, method: str = "adaptive") -> pd
     return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
 
 
-def _detector(method: str) -> FixationDetector:
+def detector(method: str, start: str = "settled", min_saccade_deg: Any = 0) -> FixationDetector:
+    """A method, followed by the conventions that are asked for."""
     if (name := str(method).casefold()) not in METHODS:
         raise GazelabError(f"There is no fixation method {method!r}. {suggest(name, METHODS)}")
-    return METHODS[name]
+    if (moment := str(start).casefold()) not in (starts := get_args(FixationStart)):
+        raise GazelabError(f"A fixation cannot start at {start!r}. {suggest(moment, starts)}")
+    if not (
+        isinstance(min_saccade_deg, Real) and 0 <= float(min_saccade_deg) <= LARGEST_IGNORED_DEG
+    ):
+        raise GazelabError(
+            f"min_saccade_deg is {min_saccade_deg!r}. Give a number of degrees from 0 to "
+            f"{LARGEST_IGNORED_DEG}."
+        )
+
+    def detect(trace: Trace) -> Fixations:
+        found = METHODS[name](trace)
+        if min_saccade_deg:
+            found = conventions.without_small_saccades(trace, found, float(min_saccade_deg))
+        return conventions.from_landing(trace, found) if moment == "landing" else found
+
+    return detect
 
 
 def _numbers(values: Any, name: str) -> Floats:

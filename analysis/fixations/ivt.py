@@ -36,11 +36,16 @@ def tobii_ivt(trace: Trace) -> Fixations:
 
 
 def _windows(trace: Trace, steps: int) -> tuple[Indices, Indices]:
-    """The ticks between which each sample's speed is measured. Loss shortens a window."""
+    """The ticks between which each sample's speed is measured. Loss shortens a window.
+
+    A window that is centred on its sample needs three in a row. Fewer have no speed, and so are
+    no fixation.
+    """
     tracked = Spans.of(~np.isnan(trace.deg.real))
     first, last = (edge.repeat(tracked.lengths) for edge in (tracked.start, tracked.stop - 1))
     early = np.maximum(trace.seen - (steps + 1) // 2, first)
-    return early, np.minimum(np.maximum(trace.seen + steps // 2, early + 1), last)
+    late = np.minimum(np.maximum(trace.seen + steps // 2, early + 1), last)
+    return early, np.where(last - first < min(steps, 2), early, late)
 
 
 def _median_of_three(points: ComplexPoints) -> ComplexPoints:

@@ -42,12 +42,13 @@ def read_recordings(
 
 
 def fixations_of(
-    recordings: Sequence[Recording], *, method: FixationMethod = "adaptive"
+    recordings: Sequence[Recording], *, method: FixationMethod = "adaptive", **conventions: Any
 ) -> pd.DataFrame:
     """`onset_s` on each recording's own clock, `duration_s`, and `x_px` and `y_px` on the screen.
 
     With several recordings, `participant` and `run` tell them apart. Gaze that is not a person's
-    says so in `source`. Ready fixations are passed through.
+    says so in `source`. Ready fixations are passed through. `conventions` are `start` and
+    `min_saccade_deg`, as in `detect_fixations`.
     """
     from gazelab.analysis.fixations import eye_movements
 
@@ -56,7 +57,7 @@ def fixations_of(
     for recording in recordings:
         if recording.has_samples:
             gaze = recording.gaze()
-            found = eye_movements(gaze, recording.screen, method=method)
+            found = eye_movements(gaze, recording.screen, method=method, **conventions)
             found = found[found["kind"] == "fixation"]
             # With stamps in whole milliseconds, a mean interval can reach past the next sample.
             next_s = np.append(gaze.time_s, np.inf)[found["last_sample"].to_numpy(int) + 1]

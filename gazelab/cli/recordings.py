@@ -17,7 +17,7 @@ from gazelab.cli.common import (
     together,
 )
 from gazelab.errors import listing
-from gazelab.protocols.schema.methods import FixationMethod
+from gazelab.protocols.schema.methods import LARGEST_IGNORED_DEG, FixationMethod, FixationStart
 
 _gaze_path = click.Path(exists=True, path_type=Path)
 
@@ -165,8 +165,23 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     default="adaptive",
     show_default=True,
 )
+@click.option(
+    "--start",
+    type=click.Choice(get_args(FixationStart), case_sensitive=False),
+    default="settled",
+    show_default=True,
+    help="With landing, a fixation takes in the wobble after its saccade.",
+)
+@click.option(
+    "--min-saccade-deg",
+    type=click.FloatRange(0, LARGEST_IGNORED_DEG),
+    default=0,
+    help="Join the fixations on both sides of a smaller saccade.",
+)
 @_reading_options
-def fixations(file: Path, method: FixationMethod, **hints: Any) -> None:
+def fixations(
+    file: Path, method: FixationMethod, start: FixationStart, min_saccade_deg: float, **hints: Any
+) -> None:
     """Print one gaze file's fixations as CSV.
 
     onset_s is on the file's own recording clock, and x_px and y_px count from the screen's top-left
@@ -176,7 +191,7 @@ def fixations(file: Path, method: FixationMethod, **hints: Any) -> None:
 
     recordings = read_recordings(file, **hints)
     _echo_notes(note for recording in recordings for note in recording.notes)
-    table = fixations_of(recordings, method=method)
+    table = fixations_of(recordings, method=method, start=start, min_saccade_deg=min_saccade_deg)
     table = table.round({"onset_s": 6, "duration_s": 6, "x_px": 2, "y_px": 2})
     click.echo(table.to_csv(index=False, lineterminator="\n"), nl=False)
 

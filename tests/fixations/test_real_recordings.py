@@ -9,6 +9,7 @@ import pytest
 from benchmarks import fixation_agreement as agreement
 from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.fixations.adaptive import adaptive
+from gazelab.analysis.fixations.detect import detector
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.geometry import Screen
 from gazelab.session.gaze import Gaze
@@ -31,6 +32,17 @@ def lund(data):
 def test_the_default_agrees_with_human_coders(lund, condition, least):
     scores = agreement.scores(agreement.tally(adaptive, lund[condition]))
     assert (scores >= least).all(), scores
+
+
+def test_from_the_landing_it_agrees_with_coders_better_than_tobii_ivt(data):
+    native = agreement.read_recordings(data / "lund2013" / "gaze", ("fixation", "pso"))
+    conditions = agreement.main_conditions(native, seeds=1)
+    for name, lead in ("60 Hz", 0), ("60 Hz, degraded", 0.1):
+        ours, theirs = (
+            agreement.scores(agreement.tally(detect, conditions[name]))[0]
+            for detect in (detector("adaptive", "landing"), detector("tobii-ivt"))
+        )
+        assert ours >= theirs + lead
 
 
 def test_the_measures_on_a_case_worked_by_hand():
