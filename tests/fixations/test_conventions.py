@@ -55,7 +55,7 @@ def test_conventions_only_grow_fixations_and_never_make_them_overlap(method, see
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"start": "landed"}, "Did you mean landing"),
+        ({"start": "landed"}, "one of: settled, landing"),
         *(({"min_saccade_deg": v}, "degrees from 0 to 5") for v in (-1, 40, np.nan, "1")),
     ],
 )
