@@ -5,7 +5,7 @@ import platform
 import shutil
 import time
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
@@ -25,13 +25,15 @@ from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 from gazelab.geometry import Floats
-from gazelab.protocols.schedule import all_planned_trials, planned_trials
+from gazelab.protocols.schedule import all_planned_trials, planned_presentations
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.session_length import longest_session
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
 from gazelab.study.edits import edits_since
 from gazelab.study.groups import counts_for
+from gazelab.study.shown_scenes import built_in_notes
 from gazelab.study.tags import leave_out_notes, unmarked_notes
 
 AREA_TOLERANCE = 0.03
@@ -65,10 +67,12 @@ def about() -> str:
 def check_files(study: Study) -> Iterator[Finding]:
     protocol = study.protocol
     images = dict.fromkeys(each for trial in all_planned_trials(protocol) for each in trial.images)
-    minutes = math.ceil(_trials_s(protocol) / 60)
-    yield Finding("Protocol", "ok", f"{protocol.title}: up to {minutes} min of trials a session")
+    length_s, trials = longest_session(protocol)
+    length = f"{trials} trials, and about {math.ceil(length_s / 60)} min a session with calibration"
+    yield Finding("Protocol", "ok", f"{protocol.title}: {length if trials else 'it has no tasks'}")
     problems = "\n".join(image_problems(study, images))
     yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
+    yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))
     try:
@@ -82,15 +86,16 @@ def check_files(study: Study) -> Iterator[Finding]:
 
 def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
     """For each task and modality: its number of scenes, and how many of them each group sees."""
-    scenes: dict[tuple[str, str], set[str]] = defaultdict(set)
-    seen: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for group in protocol.groups:
-        for trial in planned_trials(protocol, group):
-            for scene, modality in trial.images:
-                scenes[trial.task, modality].add(scene)
-                seen[trial.task, modality][group] += 1
+    seen: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in planned_presentations(protocol):
+        if row["scene"] != NO_IMAGE.scene:
+            seen[row["task"], row["modality"]][row["group"]].add(row["scene"])
     return [
-        (*kind, len(scenes[kind]), ", ".join(f"{group}: {n}" for group, n in by_group.items()))
+        (
+            *kind,
+            len(set().union(*by_group.values())),
+            ", ".join(f"{group}: {len(scenes)}" for group, scenes in by_group.items()),
+        )
         for kind, by_group in seen.items()
     ]
 
@@ -122,12 +127,9 @@ def unlike_earlier(study: Study) -> list[str]:
     ]
 
 
-def _trials_s(protocol: Protocol) -> float:
-    return max(sum(t.duration_s for t in planned_trials(protocol, g)) for g in protocol.groups)
-
-
 def disk_problem(folder: Path, protocol: Protocol) -> str | None:
-    needed = (_SETUP_S + 2 * _trials_s(protocol)) * protocol.tracker.rate_hz * _BYTES_PER_SAMPLE
+    length_s, _ = longest_session(protocol)
+    needed = (_SETUP_S + 2 * length_s) * protocol.tracker.rate_hz * _BYTES_PER_SAMPLE
     if (free := shutil.disk_usage(folder).free) >= needed:
         return None
     return (

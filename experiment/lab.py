@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from gazelab.errors import GazelabError, ProblemsError
@@ -16,17 +17,27 @@ from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped, Waits
 from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting import enrol, record, save_late, store_answers
-from gazelab.experiment.session.sitting_plan import SittingPlan, plan_new, plan_resume
+from gazelab.experiment.session.sitting_plan import (
+    SittingPlan,
+    check_has_tasks,
+    plan_new,
+    plan_resume,
+    regrouped,
+)
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS, trackers_of
 from gazelab.files import check_id
+from gazelab.protocols.assignment import deciding_questions
 from gazelab.protocols.schema.procedure import Question
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
+from gazelab.session.info import read_info
 from gazelab.store.locks import locked
 from gazelab.study import Study
 
 OpenDisplay = Callable[[Protocol, Callable[[], int]], AbstractContextManager[Display]]
+Ask = Callable[[Question, bool], str]
+"""Gives the answer to a question, which may be left empty only if the flag says so."""
 OpenLoop = Callable[[], AbstractContextManager[FrameLoop]]
 
 
@@ -70,33 +81,48 @@ def run(
     resume: bool,
     despite_changes: bool,
     answers: Mapping[str, str],
-    ask: Callable[[Question], str] | None,
+    ask: Ask | None,
     announce: Callable[[SittingPlan], None],
     made_room: Callable[[], bool],
 ) -> Path | None:
     """Run one sitting and give the session's folder, or None if the participant did not consent.
 
-    `announce` is called once the study and the tracker are known to be in order. `ask` is called
-    for each question that `answers` leaves open: after consent, and with the windows closed, as
-    they would cover the terminal. If the disk refuses the end of the recording, `made_room` is
-    called once the windows have closed, and gives whether to try again.
+    `announce` is called once the study and the tracker are known to be in order, and again if the
+    answers decide the group. `ask` is called for each question that `answers` leaves open: after
+    consent, and with the windows closed, as they would cover the terminal. If the disk refuses the
+    end of the recording, `made_room` is called once the windows have closed, and gives whether to
+    try again.
     """
     source = TRACKERS[lab.tracker].gaze
     check_id(participant)
+    check_has_tasks(study)
 
     def planned() -> SittingPlan:
         if resume:
             return plan_resume(study, participant, source)
-        return plan_new(study, participant, source, group, secrets.randbits(32))
+        return plan_new(study, participant, source, group, secrets.randbits(32), answers)
 
     with locked(planned().folder):
         plan = replace(planned(), answers=answers)  # Again, now that nothing else can change it.
         _refuse_problems(plan, group, despite_changes)
+        if not ask and (lacking := undecided(plan)):
+            raise GazelabError(
+                f"The group follows the answer to {lacking[0]}. Give it with --answer {lacking[0]}=..."
+            )
         try:
             tracker = lab.connect(plan.protocol, study, plan.seed)
             tracker.preview(plan.stimuli.values())
             announce(plan)
-            return _sit(plan, lambda: lab.open_loop(plan.protocol, tracker), ask)
+            open_loop = partial(lab.open_loop, plan.protocol, tracker)
+            if not (ready := _consent_and_ask(plan, open_loop, ask)):
+                return None
+            if _awaits_group(ready):
+                ready = regrouped(ready, keep=group is not None)
+                _refuse_problems(ready, None, despite_changes)
+                tracker.preview(ready.stimuli.values())
+                announce(replace(ready, answers=read_info(ready.folder).answers))
+            with open_loop() as loop:
+                return record(plan := ready, loop)
         except UnsavedError as error:
             return save_late(plan, error, made_room)
         except WrongScreenError as error:
@@ -118,10 +144,8 @@ def _refuse_problems(plan: SittingPlan, group: str | None, despite_changes: bool
         raise ProblemsError(problems)
 
 
-def _sit(
-    plan: SittingPlan, open_loop: OpenLoop, ask: Callable[[Question], str] | None
-) -> Path | None:
-    """Consent, the questions in the terminal, and the recording."""
+def _consent_and_ask(plan: SittingPlan, open_loop: OpenLoop, ask: Ask | None) -> SittingPlan | None:
+    """Ask the open questions in the terminal, after consent. None if that was not given."""
     if plan.earlier:
         store_answers(plan.folder, plan.answers)
     if ask and (questions := _open_questions(plan)):
@@ -130,10 +154,22 @@ def _sit(
                 if not enrol(plan, loop):
                     return None
             plan = replace(plan, earlier=Session.open(plan.folder))
+        deciding = deciding_questions(plan.protocol.groups)
         for name, question in questions.items():  # One by one, so that a kill loses none.
-            store_answers(plan.folder, {name: ask(question)})
-    with open_loop() as loop:
-        return record(plan, loop)
+            store_answers(plan.folder, {name: ask(question, name not in deciding)})
+    return plan
+
+
+def undecided(plan: SittingPlan) -> list[str]:
+    """The open questions that the group follows."""
+    return [n for n in deciding_questions(plan.protocol.groups) if n in _open_questions(plan)]
+
+
+def _awaits_group(plan: SittingPlan) -> bool:
+    """Whether the session was made before its answers were known, and has yet to begin."""
+    return bool(
+        plan.earlier and not plan.earlier.events and deciding_questions(plan.protocol.groups)
+    )
 
 
 def _open_questions(plan: SittingPlan) -> dict[str, Question]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from frozendict import frozendict
@@ -34,6 +35,7 @@ from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet
 from gazelab.study import Study
+from gazelab.study.shown_scenes import built_in_notes, images_in_use, named_scenes
 from gazelab.study.tags import unmarked_notes
 
 Folder = str | os.PathLike[str]
@@ -66,7 +68,7 @@ def restock(
     the source's modalities to the protocol's.
     """
     with _changing(study) as change:
-        known = {fold(s.modality): s.modality for s in change.study.protocol.subsets.values()}
+        known = {fold(modality): modality for _, modality in images_in_use(change.study.protocol)}
         new = source(draft := change.files.draft(change.study.stimuli_folder))
         for name, scene in new.items():
             named = {modalities.get(m, m): image for m, image in scene.images.items()}
@@ -140,12 +142,12 @@ def _draft_sheets(
 
 
 def subsets_of(study: Study) -> dict[str, str]:
-    """The names of the subsets that each scene is in."""
-    subsets = study.protocol.subsets.items()
-    return {
-        scene: ", ".join(name for name, subset in subsets if scene in subset.scenes) or "not shown"
-        for scene in study.scenes
-    }
+    """The names of the subsets and tables that each scene is in."""
+    places = defaultdict(list, named_scenes(study.protocol))
+    for name, subset in study.protocol.subsets.items():
+        for scene in dict.fromkeys(subset.scenes):
+            places[scene].append(name)
+    return {scene: ", ".join(places[scene]) or "not shown" for scene in study.scenes}
 
 
 @contextmanager
@@ -168,8 +170,12 @@ class _Restocking:
     sessions: list[SessionInfo]
     subsets: Subsets | None = None
     shown: frozenset[str] = frozenset()
-    """The scenes that the subsets were filled with, even if they named them already."""
+    """The scenes that the subsets were filled with, and those that tables and steps name."""
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def named(self) -> dict[str, list[str]]:
+        return named_scenes(self.study.protocol)
 
     def find(self, names: Sequence[str]) -> list[str]:
         ids = {fold(name): name for name in self.scenes}
@@ -189,6 +195,11 @@ class _Restocking:
             old = self.scenes[twin]
             if twin != name or old.shape != new.shape or old.images.keys() & new.images.keys():
                 del self.scenes[twin]
+                if twin in self.named:
+                    self.notes.append(
+                        "Your scenes take the names of built-in ones. Check that what is said of "
+                        f"them in {listing(self.named[twin])} is still true."
+                    )
         check_new_id(name, self.scenes)
         images = {m: self._moved_in(name, m, image, draft) for m, image in new.images.items()}
         new = new.revised(images=images)
@@ -236,7 +247,7 @@ class _Restocking:
         protocol = self.study.protocol
         subsets = refilled(protocol, names)
         check_modalities(protocol, subsets, self.scenes)
-        self.shown = frozenset(names)
+        self.shown = frozenset((*names, *self.named))
         if all(subset.scenes == subsets[name] for name, subset in protocol.subsets.items()):
             return
         self._protect(
@@ -282,7 +293,11 @@ class _Restocking:
             update_scenes(listed.parent, kept)
         if self.subsets:
             write_subsets(protocol, self.subsets)
-        now = Study(study.folder, load_protocol(protocol), read_scenes(listed.parent))
+        now = Study(
+            study.folder,
+            load_protocol(protocol, tables=study.protocol.tables),
+            read_scenes(listed.parent),
+        )
         self._verify(now)
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
         unused = files_of(spare) - files_of(kept.values())
@@ -293,7 +308,12 @@ class _Restocking:
         except GazelabError as error:  # An image that is missing must not block its replacement.
             self.files.publish(None, study.results_folder, outdated=is_sheet)
             self.notes.append(f"No contact sheet was drawn: {error}")
-        notes = *dict.fromkeys(self.notes), *self.files.notes, *unmarked_notes(now)
+        notes = (
+            *dict.fromkeys(self.notes),
+            *self.files.notes,
+            *built_in_notes(now),
+            *unmarked_notes(now),
+        )
         return Restocked(now, tuple(concerned), notes, tuple(sheets))
 
     def _verify(self, now: Study) -> None:

@@ -95,7 +95,7 @@ def _create(plan: SittingPlan, loop: FrameLoop) -> None:
         answers={name: text for name, text in plan.answers.items() if text},
         versions=_versions(loop),
     )
-    with new_session(plan.folder.parent, info, study.protocol_file) as draft:
+    with new_session(plan.folder.parent, info, study.protocol_file, plan.protocol.tables) as draft:
         for name, content in ((GAZE_FILE, HEADER.encode()), (PROTOCOL_FILE, plan.protocol_bytes)):
             if content:
                 (draft / name).write_bytes(content)

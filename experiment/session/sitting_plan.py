@@ -1,22 +1,25 @@
 """Who a sitting is for and what it is to show, for a new session or one that is resumed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+
+from frozendict import frozendict
 
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.trackers.registry import trackers_of
 from gazelab.files import fold
+from gazelab.protocols.assignment import deciding_questions, open_groups
 from gazelab.protocols.schedule import planned_trials, scheduled_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import ImageId, PlannedTrial
 from gazelab.session.folder import Session
-from gazelab.session.info import Source
+from gazelab.session.info import Source, read_info, write_info
 from gazelab.study import Study
 from gazelab.study.edits import changed_images
-from gazelab.study.groups import group_sizes, next_group
+from gazelab.study.groups import group_for, members
 
 
 @dataclass(frozen=True)
@@ -59,18 +62,51 @@ class SittingPlan:
         return {image: placed(image) for trial in listed for image in trial.images}
 
 
+def check_has_tasks(study: Study) -> None:
+    if not study.protocol.tasks:
+        raise GazelabError(
+            f"{study.protocol_file} has no tasks, so there is nothing to show. Add some, or run "
+            "your own script that records with gazelab.experiment.record."
+        )
+
+
 def plan_new(
-    study: Study, participant: str, source: Source, group: str | None, seed: int
+    study: Study,
+    participant: str,
+    source: Source,
+    group: str | None,
+    seed: int,
+    answers: Mapping[str, str] = frozendict(),
 ) -> SittingPlan:
+    """While a question that decides the group is unanswered, the group may yet change."""
     study.check_new_id(participant)
     protocol, groups = study.protocol, study.protocol.groups
     if group is None:
-        sizes = group_sizes(protocol, (session.info for session in study.sessions()), source)
-        group = next_group(protocol, sizes)
+        group = group_for(protocol, members((s.info for s in study.sessions()), source), answers)
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
+    elif group not in open_groups(groups, answers):
+        raise GazelabError(f"Group {group} is not for those who answer so. Leave out --group.")
     as_read = study.protocol_file.read_bytes()
     return SittingPlan(study, protocol, participant, group, seed, source, protocol_bytes=as_read)
+
+
+def regrouped(plan: SittingPlan, *, keep: bool) -> SittingPlan:
+    """Move a session that has not begun to the group that its answers call for.
+
+    With `keep` it moves only if they rule its group out.
+    """
+    study, info = plan.study, read_info(plan.folder)
+    answers = {
+        name: info.answers.get(name, "") for name in deciding_questions(plan.protocol.groups)
+    }
+    if keep and plan.group in open_groups(plan.protocol.groups, answers):
+        return plan
+    others = (s.info for s in study.sessions() if s.info.participant != info.participant)
+    plan = replace(plan, group=group_for(plan.protocol, members(others, plan.source), answers))
+    hashes = study.stimulus_hashes(plan.stimuli)
+    write_info(plan.folder, info.revised(group=plan.group, stimulus_hashes=hashes))
+    return replace(plan, earlier=Session.open(plan.folder))
 
 
 def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:

@@ -48,8 +48,9 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
 
     click.echo(check.about() + "\n")
     opened = Study.open(study)
-    echo_table(("Task", "Modality", "Scenes", "Seen by group"), check.coverage(opened.protocol))
-    click.echo()
+    if coverage := check.coverage(opened.protocol):
+        echo_table(("Task", "Modality", "Scenes", "Seen by group"), coverage)
+        click.echo()
     outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
     if lab or not files_only:
         for part in (check.check_screen(opened.protocol), check.check_tracker(opened, tracker)):
@@ -131,15 +132,16 @@ def run(
     ) + " --unattended" * unattended
 
     def announce(plan: SittingPlan) -> None:
-        click.echo(f"Participant {plan.participant}, group {plan.group}.")
+        whose = "whose group follows the answers" if lab.undecided(plan) else f"group {plan.group}"
+        click.echo(f"Participant {plan.participant}, {whose}.")
         if plan.source == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")
-        if not (resume or unattended) and plan.protocol.questions.keys() - given:
+        if not (plan.earlier or unattended) and plan.protocol.questions.keys() - given:
             click.echo("Consent comes first. The window then closes for the questions, here.")
 
-    def ask(question: Question) -> str:
+    def ask(question: Question, optional: bool) -> str:
         try:
-            return _ask(question)
+            return _ask(question, optional)
         except click.Abort:
             raise GazelabError(
                 "A question was left open. The consent and the earlier answers are kept. A script "
@@ -200,13 +202,16 @@ def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) 
     return given
 
 
-def _ask(question: Question) -> str:
+def _ask(question: Question, optional: bool) -> str:
     from gazelab.experiment.session.questions import read_answer
 
-    text = f"{question.text} ({'/'.join(question.options) or question.kind}; Enter skips)"
+    skip, default = ("Enter skips", "") if optional else ("decides the group", None)
+    text = f"{question.text} ({'/'.join(question.options) or question.kind}; {skip})"
     while True:
         try:
-            return read_answer(question, click.prompt(text, default="", show_default=False))
+            answer = read_answer(question, click.prompt(text, default=default, show_default=False))
+            if answer or optional:
+                return answer
         except GazelabError as error:
             click.echo(error)
 

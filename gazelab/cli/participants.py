@@ -90,8 +90,9 @@ def _echo_coverage(found: "StudyStatus") -> None:
         fewest = sorted(scene for scene, viewers in scenes.items() if viewers == least < most)
         span = f"{least} to {most}" if fewest else least
         rows.append((*condition, len(scenes), span, listing(fewest, 5)))
-    click.echo()
-    echo_table(("Task", "Modality", "Scenes", "Viewers each", "Fewest"), rows)
+    if rows:
+        click.echo()
+        echo_table(("Task", "Modality", "Scenes", "Viewers each", "Fewest"), rows)
 
 
 @click.group()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def echo_outcome(outcome: "Restocked", verb: str, *, subsets: bool = False) -> None:
     study, count = outcome.study, len(outcome.scenes)
     click.echo(f"{verb} {count} scene{'s' * (count != 1)}: {listing(outcome.scenes, 3)}.")
-    if subsets:
+    if subsets and study.protocol.subsets:
         rows = study.protocol.subsets.items()
         echo_table(
             ("Subset", "Modality", "Count", "Scenes"),

@@ -171,13 +171,14 @@ def _restock(
 ) -> None:
     """Run a source of scenes. One that `gives` a single modality takes `--modality`."""
     from gazelab.restock import restock
-    from gazelab.stimuli.adding.subsets import scenes_in_use
+    from gazelab.stimuli.demo import COUNT
     from gazelab.stimuli.frames import FrameStyle
     from gazelab.study import Study
+    from gazelab.study.shown_scenes import images_in_use
 
-    protocol = Study.open(study, check_images=False).protocol
+    in_use = images_in_use(Study.open(study, check_images=False).protocol)
     if gives:
-        shown = {subset.modality for subset in protocol.subsets.values()}
+        shown = {image.modality for image in in_use}
         # Events under a template's name for photographs would be mislabelled in every table.
         only = shown.pop() if len(shown) == 1 and gives == "rgb" else gives
         names = {gives: options.pop("modality") or only}
@@ -188,7 +189,7 @@ def _restock(
     if "count" in options:
         if options["count"] and (options.get("frames") or options.get("at_s")):
             raise click.UsageError("Give either --count or the scenes to take, not both.")
-        options["count"] = options["count"] or len(scenes_in_use(protocol))
+        options["count"] = options["count"] or len({image.scene for image in in_use}) or COUNT
     with progress_bars() as progress:
         make = partial(source, progress=progress, **options)
         outcome = restock(

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import groupby
 
 from gazelab.errors import listing
-from gazelab.protocols.schedule import planned_trials
-from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.differences import differences
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
 from gazelab.study import Study
@@ -42,31 +40,9 @@ def changed_procedure(study: Study, session: Session) -> list[str]:
 
     The screen's measurements are no such difference: see `changed_lengths`.
     """
-    then, now = session.protocol, study.protocol
-    changes = []
-    for task in dict.fromkeys(trial.task for trial in session.trials):
-        if task not in now.tasks:
-            changes.append(f"tasks.{task} is gone")
-            continue
-        for key, old in then.tasks[task]:
-            new = getattr(now.tasks[task], key)
-            if key != "counts" and str(old).split() != str(new).split():  # That only scores.
-                changes.append(f"tasks.{task}.{key} was {old!r:.40} and is {new!r:.40}")
-    if session.info.imported is None:
-        for key in ("background_grey", "enlarge_images"):
-            if (old := getattr(then.screen, key)) != (new := getattr(now.screen, key)):
-                changes.append(f"screen.{key} was {old} and is {new}")
-        group = session.info.group
-        if group not in now.groups or _design(then, group) != _design(now, group):
-            changes.append(f"groups.{group} had other images, or another order")
-    return changes
-
-
-def _design(protocol: Protocol, group: str) -> list[tuple[str, list[tuple[ImageId, ...]]]]:
-    """Each task's images. The order in which they are listed matters unless they are shuffled."""
-    by_task = groupby(planned_trials(protocol, group), lambda trial: trial.task)
-    listed = ((task, [trial.images for trial in trials]) for task, trials in by_task)
-    return [(task, sorted(each) if protocol.tasks[task].shuffle else each) for task, each in listed]
+    tasks = tuple(dict.fromkeys(trial.task for trial in session.trials))
+    group = session.info.group if session.info.imported is None else None
+    return list(differences(session.protocol, study.protocol, tasks, group))
 
 
 def changed_lengths(study: Study, session: Session) -> dict[str, float]:

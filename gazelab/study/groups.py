@@ -1,10 +1,15 @@
 """Who holds a slot in each group, and so which group the next participant joins."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from gazelab.errors import GazelabError, listing
+from gazelab.protocols.assignment import deciding_questions, open_groups
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import SessionInfo, Source
+
+Member = tuple[str, Mapping[str, str]]
+"""A participant's group and answers."""
 
 
 def counts_for(info: SessionInfo, source: Source) -> bool:
@@ -21,3 +26,21 @@ def group_sizes(protocol: Protocol, infos: Iterable[SessionInfo], source: Source
 def next_group(protocol: Protocol, sizes: Counter[str]) -> str:
     """The first of the least-filled groups."""
     return min(protocol.groups, key=sizes.__getitem__)
+
+
+def members(infos: Iterable[SessionInfo], source: Source) -> list[Member]:
+    return [(info.group, info.answers) for info in infos if counts_for(info, source)]
+
+
+def group_for(protocol: Protocol, earlier: Iterable[Member], answers: Mapping[str, str]) -> str:
+    """Of the groups that some answers allow, the one with the fewest who answered the same."""
+    deciding = [name for name in deciding_questions(protocol.groups) if name in answers]
+    sizes, alike = Counter[str](), Counter[str]()
+    for group, theirs in earlier:
+        sizes[group] += 1
+        alike[group] += all(theirs.get(name) == answers[name] for name in deciding)
+    if not (groups := open_groups(protocol.groups, answers)):
+        raise GazelabError(
+            f"The group follows the answer to {listing(deciding)}, so that cannot be left out."
+        )
+    return min(groups, key=lambda group: (alike[group], sizes[group]))

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gazelab.errors import GazelabError, explained
+from gazelab.protocols.assignment import deciding_questions
 from gazelab.protocols.schedule import all_planned_trials
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.folder import Session
 from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
@@ -22,7 +23,8 @@ class StudyStatus:
     sessions: tuple[tuple[SessionInfo, SessionQuality], ...]
     source: Source
     groups: Mapping[str, int]
-    next_group: str
+    next_group: str | None
+    """None where it follows an answer."""
     viewers: Mapping[tuple[str, ImageId], int]
     """By task and image."""
     problems: tuple[str, ...]
@@ -46,13 +48,12 @@ def study_status(study: Study) -> StudyStatus:
     problems += edits_since(study, counted)
 
     groups = group_sizes(protocol, (session.info for session in counted), source)
-    planned = all_planned_trials(protocol)
+    planned = (trial for trial in all_planned_trials(protocol) if not trial.practice)
     viewers = Counter({(trial.task, image): 0 for trial in planned for image in trial.images})
-    for trial in (trial for session in counted for trial in session.trials):
-        viewers.update(
-            (trial.task, p.stimulus.image) for p in trial.presentations if not p.interrupted
-        )
+    for session in counted:  # Whoever sees an image several times is one viewer of it.
+        seen = {(t.task, p.stimulus.image) for t, p in session.presentations if not p.interrupted}
+        viewers.update(each for each in seen if each[1] != NO_IMAGE)
     rows = tuple((session.info, quality) for session, quality in readable)
-    following = next_group(protocol, groups)
+    following = None if deciding_questions(protocol.groups) else next_group(protocol, groups)
     notes = screen_notes(study, counted)
     return StudyStatus(rows, source, groups, following, viewers, tuple(problems), tuple(notes))

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from gazelab.errors import listing, suggest
 from gazelab.protocols.schedule import all_planned_trials
+from gazelab.protocols.steps import CountStep
 from gazelab.stimuli.scenes import tags_of
 from gazelab.study import Study
 
@@ -13,7 +14,7 @@ def unmarked_notes(study: Study) -> list[str]:
     counted: dict[str, set[str]] = defaultdict(set)
     tags, notes = tags_of(study.scenes), []
     for trial in all_planned_trials(study.protocol):
-        if tag := study.protocol.tasks[trial.task].counts:
+        for tag in (s.tag for s in trial.steps if isinstance(s, CountStep) and s.tag):
             counted[tag] |= {image.scene for image in trial.images}
     for tag, shown in counted.items():
         if names := [n for n, s in study.scenes.items() if n in shown and s.tagged(tag) is None]:

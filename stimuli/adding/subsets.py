@@ -24,7 +24,7 @@ def refilled(protocol: Protocol, scenes: Sequence[str]) -> Subsets:
     share of the scenes, so whoever saw no scene twice still does not, and every comparison still
     has data.
     """
-    if set(scenes) == set(scenes_in_use(protocol)):
+    if not protocol.subsets or set(scenes) == set(scenes_in_use(protocol)):
         return {name: subset.scenes for name, subset in protocol.subsets.items()}
     places: dict[str, list[str]] = defaultdict(list)
     for name, subset in protocol.subsets.items():
