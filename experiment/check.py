@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent import futures
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,6 +18,9 @@ import numpy as np
 from gazelab import __version__
 from gazelab.errors import GazelabError, listing
 from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
+from gazelab.experiment.markers.codes import TEST_CODE
+from gazelab.experiment.markers.outlet import MarkerError, Outlet
+from gazelab.experiment.markers.sender import Markers, outlets_of
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.lettering import without_glyph
@@ -39,6 +43,7 @@ from gazelab.study.tags import leave_out_notes, unmarked_notes
 AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
 MAX_LATENCY_MS = 200
+LISTENER_S = 10
 _REMEDY = "Plug the tracker straight into the computer, and close other programs that use it."
 _FEWEST_INTERVALS = 5
 _BYTES_PER_SAMPLE = 300
@@ -186,6 +191,27 @@ def text_problem(protocol: Protocol) -> str | None:
         f"No font was found for {listing(names, 3)}, so participants would see boxes. Install "
         "the system's fonts for that language (on Linux, Noto), or reword the protocol's texts."
     )
+
+
+def check_markers(protocol: Protocol, tracker: str) -> Iterator[Finding]:
+    """Send one test marker to each device, which the user can look for at its other end."""
+    for outlet in outlets_of(protocol.markers, real_time_us):
+        if TRACKERS[tracker].gaze == "simulated":
+            yield Finding("Markers", "note", f"the {outlet.label} stays shut for simulated gaze")
+        else:
+            yield _try_outlet(protocol, outlet)
+
+
+def _try_outlet(protocol: Protocol, outlet: Outlet) -> Finding:
+    with closing(Markers(protocol.markers, real_time_us, [outlet])) as markers:
+        try:
+            markers.ready()
+        except MarkerError as error:
+            return Finding("Markers", "failed", str(error))
+        if not outlet.has_listener(LISTENER_S):
+            return Finding("Markers", "note", f"the {outlet.label} opens, but nothing records it")
+        markers.send(TEST_CODE, real_time_us())
+        return _finding("Markers", markers.close(), f"the {outlet.label} took code {TEST_CODE}")
 
 
 def check_tracker(

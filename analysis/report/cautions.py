@@ -22,6 +22,7 @@ _MISHAPS: dict[Topic, str] = {
     ),
     "rate": "The tracker’s sampling rate changed",
     "display area": "The tracker’s display area changed",
+    "markers": "Markers for another recording were lost or late",
 }
 
 

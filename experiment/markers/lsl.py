@@ -39,6 +39,9 @@ class LslOutlet(Outlet):
         if not self._stream.have_consumers():
             raise MarkerError(f"No program records the {self.label}. Start the recorder.")
 
+    def has_listener(self, timeout_s: float) -> bool:
+        return bool(self._stream.wait_for_consumers(timeout_s))
+
     def close(self) -> None:
         self._stream = None  # pylsl ends a stream when nothing refers to it.
 

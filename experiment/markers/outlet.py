@@ -10,7 +10,7 @@ class MarkerError(GazelabError):
 
 
 class Outlet(ABC):
-    """Any of its calls may block or raise, so they are all made on a thread of its own."""
+    """Any of its calls may block or raise, so a session makes them on a thread of its own."""
 
     kind: str
     """Its key under `markers`."""
@@ -26,6 +26,10 @@ class Outlet(ABC):
     @abstractmethod
     def send(self, code: int, time_us: int) -> None:
         """Hand over the marker of something that happened at this time."""
+
+    def has_listener(self, timeout_s: float) -> bool:
+        """Wait for something at the other end, where that can be known."""
+        return True
 
     def rest(self) -> None:  # noqa: B027
         """Get ready for the next marker."""

@@ -45,6 +45,7 @@ def record(plan: SittingPlan, loop: FrameLoop) -> Path | None:
     conductor, shown = Conductor(loop), _shown(plan.earlier) if plan.earlier else 0
     if not plan.earlier and not enrol(plan, loop):
         return None
+    loop.tracker.plays(plan.group, read_info(plan.folder).answers)
     with suppress(Stopped):
         with _recording(plan, loop):
             if not plan.earlier or not plan.earlier.events:

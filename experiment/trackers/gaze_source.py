@@ -67,6 +67,9 @@ class GazeSource(ABC):
     def preview(self, stimuli: Iterable[Stimulus]) -> None:  # noqa: B027
         """Called before the windows open, for a source that simulates the participant."""
 
+    def plays(self, group: str, answers: Mapping[str, str]) -> None:  # noqa: B027
+        """Called before the trials, for a source that simulates the participant."""
+
     def attach(self, display: Display) -> None:  # noqa: B027
         """Called when the windows have opened, for a source that reads them."""
 

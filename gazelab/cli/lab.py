@@ -53,7 +53,11 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
         click.echo()
     outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
     if lab or not files_only:
-        for part in (check.check_screen(opened.protocol), check.check_tracker(opened, tracker)):
+        for part in (
+            check.check_screen(opened.protocol),
+            check.check_tracker(opened, tracker),
+            check.check_markers(opened.protocol, tracker),
+        ):
             outcomes += map(_echo_finding, part)
     if failures := outcomes.count("failed") + lab * outcomes.count("absent"):
         raise GazelabError(f"{failures} of {len(outcomes)} checks failed.")

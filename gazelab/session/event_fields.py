@@ -61,6 +61,8 @@ class _Event(_Strict):
     longest_s: _Amount | None = None
     by: Person = "operator"
     variables: dict[_Text, str] = Field(default_factory=dict)
+    outlet: _Text = ""
+    outcome: _Text = ""
     attempt: _Count = 0
     eyes: list[_Eye] | None = None
     concerns: list[_Text] = Field(default_factory=list)
@@ -76,6 +78,7 @@ _NEEDED = {
     "step": ("trial", "step", "kind"),
     "offset": ("trial",),
     "response": ("trial",),
+    "marker_fault": ("outlet", "outcome"),
     "calibration_attempt": ("attempt",),
 }
 

@@ -1,5 +1,6 @@
 """How well a session went, for the operator and for the analysis alike."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -20,7 +21,15 @@ from gazelab.session.gaze import (
 from gazelab.session.trials import Presentation, Trial
 
 Topic = Literal[
-    "trials", "loss", "calibration", "accuracy", "drift", "late frames", "rate", "display area"
+    "trials",
+    "loss",
+    "calibration",
+    "accuracy",
+    "drift",
+    "late frames",
+    "rate",
+    "display area",
+    "markers",
 ]
 MOST_LATE_PERCENT = 5
 MOST_LATE_IN_TRIAL_PERCENT = 20
@@ -146,9 +155,20 @@ def judge(
     check("drift", "closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°")
     check("late frames", "late frames", late, MOST_LATE_PERCENT, "%")
     found += _mishaps(session, rates_hz, late)
+    found += (("markers", fault) for fault in _marker_faults(session))
     if len(accuracies) < len(trials) and not info.imported:
         found.append(("trials", "accuracy not measured"))
     return SessionQuality(finished, planned, loss, accuracy, drift, late, tuple(found))
+
+
+def _marker_faults(session: Session) -> list[str]:
+    sent = sum(event["event"] == "marker" for event in session.events)
+    faults = Counter(
+        (event["outlet"], event["outcome"])
+        for event in session.events
+        if event["event"] == "marker_fault"
+    )
+    return [f"{n} of {sent} {outlet} markers {outcome}" for (outlet, outcome), n in faults.items()]
 
 
 def _mishaps(
