@@ -107,7 +107,7 @@ def run(
         _refuse_problems(plan, group, despite_changes)
         if not ask and (lacking := undecided(plan)):
             raise GazelabError(
-                f"The group follows the answer to {lacking[0]}. Give it with --answer {lacking[0]}=..."
+                f"The group follows an answer. Give it with --answer {lacking[0]}=TEXT."
             )
         try:
             tracker = lab.connect(plan.protocol, study, plan.seed)

@@ -210,9 +210,13 @@ class _Design:
         for key, side in (("a", comparison.a), ("b", comparison.b)):
             if isinstance(side, ModelSide):
                 self._refers((*place, key), side.model, "models")
-            elif side.task is not None:
+            elif side.task is not None and self._typed("tasks"):  # A script's are not known.
                 named.append(self._refers((*place, key), side.task, "tasks"))
         # With a part of the design unreadable, "nobody sees this" would be a false alarm.
-        if shown and all(named) and self.whole and self._all_read():
+        if not (self.tasks and all(named) and self.whole and self._all_read()):
+            return
+        if not shown:
+            self.document.complain(place, "no trial shows an image to compare maps of. Delete it.")
+        else:
             for keys, problem in comparison_problems(comparison, shown, self.questions):
                 self.document.complain((*place, *keys), problem)

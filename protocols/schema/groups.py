@@ -40,7 +40,7 @@ def _blocks(typed: Any) -> Any:
 class Group(Value):
     """Participants who do the same."""
 
-    tasks: Annotated[tuple[Block, ...], BeforeValidator(_blocks), Field(max_length=1000)]
+    tasks: Annotated[tuple[Block, ...], BeforeValidator(_blocks), Field(max_length=1000)] = ()
     variables: Variables = frozendict()
     """What is counterbalanced, such as the key for yes."""
     answers: ByName[Names] = frozendict()
@@ -52,7 +52,11 @@ class Group(Value):
 
 
 def _in_full(typed: Any) -> Any:
-    is_full = isinstance(typed, dict) and "tasks" in map(spelling, typed)
+    is_full = isinstance(typed, dict) and any(
+        spelling(key) == "tasks"
+        or (spelling(key) in Group.model_fields and isinstance(given, dict))
+        for key, given in typed.items()
+    )
     return typed if is_full or isinstance(typed, Group | None) else {"tasks": typed}
 
 

@@ -210,7 +210,7 @@ class StepSettings(Value):
     def planned(self, screen: Screen, name: str) -> steps.Step:
         """Raises ValueError if the settings do not fit together, or on the screen."""
         own = self._own(screen)
-        return self.step(ending=self._ending(screen), name=name, marker=self.marker or None, **own)
+        return self.step(ending=self._ending(screen), name=name, marker=self.marker, **own)
 
     def _own(self, screen: Screen) -> dict[str, Any]:
         return {}

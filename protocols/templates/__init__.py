@@ -1,15 +1,14 @@
 """Commented protocols to start a study from."""
 
-import re
 from importlib.resources import files
 
-TEMPLATES = ("paper", "free-viewing", "search")
+TEMPLATES = ("paper", "free-viewing", "memory", "search", "preference")
 
 
 def template_tables(name: str) -> dict[str, str]:
     """The text of each table of trials that a template names, by its path in the study."""
-    paths = re.findall(r"trials: (trials/\S+)", template_text(name))
-    return {path: files(__name__).joinpath(path).read_text(encoding="utf-8") for path in paths}
+    tables = (each for each in (files(__name__) / "trials").iterdir() if each.name.startswith(name))
+    return {f"trials/{each.name}": each.read_text(encoding="utf-8") for each in tables}
 
 
 def template_text(name: str) -> str:

@@ -23,6 +23,8 @@ calibration:
   max_loss_percent: 20
   max_drift_deg: 1.5       # at a fixation cross, past which the operator is told
 
+language: en               # or fr or de, for all but your own texts; see docs/languages.md
+
 # Replace this with the text that your ethics board approved.
 consent: |
   This study records where you look on the screen. No video of you is stored,

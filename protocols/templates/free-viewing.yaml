@@ -5,8 +5,6 @@ title: Free viewing
 
 #include _lab
 
-debrief: That was all. Thank you.
-
 # Asked after consent. A kind is number, choice, yes-no or text. Never ask for a name.
 questions:
   age: {text: Age in years, kind: number, min: 0, max: 120}

@@ -5,8 +5,6 @@ title: Visual search
 
 #include _lab
 
-debrief: That was all. Thank you.
-
 # Asked after consent. A kind is number, choice, yes-no or text. Never ask for a name.
 questions:
   age: {text: Age in years, kind: number, min: 0, max: 120}
@@ -39,9 +37,15 @@ groups:
 
 #include _analysis
 
+# Claims to test. Each difference is the first level minus the second. See docs/effects.md.
 effects:
   An absent target takes longer:
     measure: rt_s
     by: presence
     levels: [absent, present]
     where: {correct: yes}
+
+# What `gazelab simulate` pretends is true. It has no bearing on people's data.
+simulation:
+  effects:
+    Absent targets: {where: {presence: absent}, rt_s: 0.4}
