@@ -20,6 +20,7 @@ from gazelab.analysis.results.spreadsheets import guarded
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
+from gazelab.protocols.schema.procedure import Task
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.store.change import changing
@@ -66,7 +67,7 @@ def export_bids(
         notes += [] if identifying else _withheld(sessions, ids, subjects)
         draft = change.draft(folder)
         notes += _write_runs(opened, sessions, subjects, draft, identifying, progress)
-        about = _description(opened, sessions[0].info.source)
+        about = _description(opened, sessions)
         for name, content in (_participants(sessions, subjects, ids, identifying) | about).items():
             _write(draft / name, content)
         change.publish(draft, folder)
@@ -99,6 +100,9 @@ def _withheld(
         notes.append(f"Ids that may be names are not published: {', '.join(sorted(hidden))}.")
     if keys := {k for s in sessions for k in s.info.answers.keys() - privacy.public_answers(s)}:
         notes.append(f"Answers that may identify someone are left out: {listing(sorted(keys))}.")
+    given = (each for s in sessions for trial in s.trials for each in trial.responses)
+    if typed := sum(each.kind == "text" and bool(each.value) for each in given):
+        notes.append(f"The words of typed responses are left out: {typed} may identify someone.")
     return notes
 
 
@@ -199,15 +203,13 @@ def _participants(
     return {"participants.tsv": rows, "participants.json": described}
 
 
-def _description(study: Study, source: Source) -> dict[str, Any]:
+def _description(study: Study, sessions: Sequence[Session]) -> dict[str, Any]:
+    source = sessions[0].info.source
     title, maker = study.protocol.title, _MADE_BY[source]
     name = f"{title} ({source} gaze)" if maker else title
     warning = f"**No person's gaze is in this dataset. It was made by {maker}.**\n\n" * bool(maker)
-    tasks = "".join(
-        f"- {task}: {settings.duration_s:g} s for each image. "
-        f"{' '.join(settings.instructions.split())}\n"
-        for task, settings in study.protocol.tasks.items()
-    )
+    done = dict.fromkeys(trial.task for session in sessions for trial in session.trials)
+    tasks = "".join(f"- {_task_in_words(task, study.protocol.tasks.get(task))}\n" for task in done)
     return {
         "dataset_description.json": {
             "Name": name,
@@ -216,8 +218,14 @@ def _description(study: Study, source: Source) -> dict[str, Any]:
             "GeneratedBy": [{"Name": "gazelab", "Version": __version__}],
         },
         "README": (
-            f"# {name}\n\n{warning}Gaze on still images. Each run is one unbroken recording, with "
-            "a file for each eye. Its events table gives each image, its task and the rectangle in "
-            f"which it was drawn.\n\n## Tasks\n\n{tasks}"
+            f"# {name}\n\n{warning}Gaze on a screen. Each run is one unbroken recording, with a "
+            "file for each eye. Its events table gives each trial's task and responses, and each "
+            f"image with the rectangle in which it was drawn.\n\n## Tasks\n\n{tasks}"
         ),
     }
+
+
+def _task_in_words(name: str, task: Task | None) -> str:
+    lasting = f" {task.duration_s:g} s for each image." if task and task.duration_s else ""
+    about = f"{lasting} {' '.join(task.instructions.split()) if task else ''}".rstrip()
+    return f"{name}:{about}" if about else name

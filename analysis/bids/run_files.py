@@ -2,8 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from gazelab.analysis.bids.event_rows import events_table
 from gazelab.analysis.bids.privacy import tells_the_time
 from gazelab.analysis.bids.sampling import Ticks
-from gazelab.analysis.bids.stimulus_files import label
 from gazelab.analysis.readers.formats.bids import RECEIVED, RECORDED_EYES
-from gazelab.analysis.readers.formats.bids.events_table import VARIABLE
-from gazelab.analysis.readers.recording import Media, Recording, duration_s
+from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
-from gazelab.session.trials import Trial
 
 _POINT = {
     "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
@@ -28,37 +25,21 @@ _POINT = {
 _SAMPLE_COLUMNS = {
     "timestamp": {"Description": "On the clock of the recording computer.", "Units": "us"},
     **_POINT,
-    "pupil_size": {"Description": "Pupil diameter.", "Units": "mm"},
     **{
         f"eye_position_{axis}": {"Description": "In the frame of DisplayArea.", "Units": "mm"}
         for axis in "xyz"
     },
     RECEIVED: {"Description": "0 in a row that stands for a sample which the tracker never sent."},
 }
+_PUPIL = {
+    "mm": {"Description": "Pupil diameter.", "Units": "mm"},
+    "diameter_au": {"Description": "Pupil diameter.", "Units": "arbitrary"},
+    "area_au": {"Description": "Pupil area.", "Units": "arbitrary"},
+}
 _FIXATION_COLUMNS = {
     "fixation_onset": {"Description": "On the clock of the events.", "Units": "s"},
     "fixation_duration": {"Description": "How long the fixation lasted.", "Units": "s"},
     **_POINT,
-}
-_EVENT_COLUMNS = {
-    "task": {"Description": "The task under which the image was seen."},
-    "scene": {"Description": "The view that the image shows."},
-    "modality": {"Description": "The kind of image, such as rgb or event."},
-    **{
-        f"image_{edge}_px": {"Description": "Of the image on the screen.", "Units": "pixel"}
-        for edge in ("left", "top", "width", "height")
-    },
-    "interrupted": {"Description": "Whether the trial was broken off."},
-    "eyes": {"Description": "The eyes whose calibration was accepted."},
-    "accuracy": {"Description": "Of the calibration in force, as validated.", "Units": "degree"},
-    "drift": {"Description": "The offset at the fixation cross before.", "Units": "degree"},
-    "count": {"Description": "The number that the participant gave."},
-    "count_time": {"Description": "From the onset until the count was confirmed.", "Units": "s"},
-    "count_by": {"Description": "Who keyed the count in: the participant or the operator."},
-    "calibration_concerns": {"Description": "What was wrong with the calibration in force."},
-    "frames_shown": {"Description": "For how many of the screen's frames the image was drawn."},
-    "frames_late": {"Description": "How many of those came late."},
-    "place_in_trial": {"Description": "1 for a trial's first image, 2 for its second, and so on."},
 }
 
 
@@ -82,6 +63,7 @@ def run_files(
         # A session's table has the columns of all its runs, also of eyes that this one lacked.
         eyes = [e for e in eyes if np.isfinite(recording.columns[f"{e}_x_norm"]).any()] or eyes[:2]
         ticks = Ticks.of(recording)
+        about = _SAMPLE_COLUMNS | {"pupil_size": _PUPIL[recording.device.pupil_unit]}
         for number, eye in enumerate(eyes, 1):
             columns = _samples(recording, eye, ticks, shift_us)
             # With no time in its header, the archive does not tell when it was written.
@@ -93,7 +75,7 @@ def run_files(
                 **_tracker(recording, eye, ticks, identifying),
                 **_calibration(session, run, recording, eye),
                 "Columns": list(columns),
-                **{name: _SAMPLE_COLUMNS[name] for name in columns},
+                **{name: about[name] for name in columns},
             }
     else:
         onset_us, duration_us, x_px, y_px = recording.columns.values()
@@ -101,8 +83,8 @@ def run_files(
         text = _text(dict(zip(_FIXATION_COLUMNS, values, strict=True)))
         files["_beh.tsv"] = "\t".join(_FIXATION_COLUMNS).encode() + b"\n" + text
         files["_beh.json"] = common | {"MeasuredOnsets": recording.has_onsets} | _FIXATION_COLUMNS
-    zero_us, variables = first_us if recording.has_samples else shift_us, _variables(recording)
-    rows = [row for t in recording.trials for row in _event_rows(t, zero_us, stim_files, variables)]
+    zero_us = first_us if recording.has_samples else shift_us
+    rows, described = events_table(recording, zero_us, stim_files, identifying=identifying)
     files["_events.tsv"] = rows or "onset\tduration\n"
     files["_events.json"] = {
         **common,
@@ -112,11 +94,7 @@ def run_files(
             "ScreenResolution": [screen.width_px, screen.height_px],
             "ScreenSize": [round(screen.width_mm / 1000, 9), round(screen.height_mm / 1000, 9)],
         },
-        **(_EVENT_COLUMNS if rows else {}),
-        **{
-            column: {"LongName": name, "Description": "A variable of the trial."}
-            for column, name in variables.items()
-        },
+        **described,
     }
     return files
 
@@ -129,7 +107,7 @@ def _samples(
     for theirs, ours, flag, scale in (
         ("x_coordinate", "x_norm", "point", screen.width_px),
         ("y_coordinate", "y_norm", "point", screen.height_px),
-        ("pupil_size", "pupil_mm", "pupil", 1),
+        ("pupil_size", recording.device.pupil_column, "pupil", 1),
         *((f"eye_position_{axis}", f"origin_{axis}_mm", "origin", 1) for axis in "xyz"),
     ):
         if f"{eye}_{ours}" in own:
@@ -192,49 +170,3 @@ def _calibration(session: Session, run: int, recording: Recording, eye: str) -> 
             "CalibrationUnit": "pixel",
         }
     return fields
-
-
-def _variables(recording: Recording) -> dict[str, str]:
-    """The trials' variables other than the task, each under the name of its column."""
-    columns: dict[str, str] = {}
-    for name in dict.fromkeys(name for trial in recording.trials for name in trial.variables):
-        column = VARIABLE + label(name).lower()
-        while column in columns:
-            column += str(len(columns))
-        columns |= {column: name} if name != "task" else {}
-    return columns
-
-
-def _event_rows(
-    trial: Trial[Media],
-    zero_us: int,
-    stim_files: Mapping[ImageId, str],
-    variables: Mapping[str, str],
-) -> Iterator[dict[str, Any]]:
-    """A row for each presentation. The last has the count, as it stood after any correction."""
-    for place, shown in enumerate(trial.presentations, 1):
-        image, rect = shown.stimulus.image, shown.stimulus.placed.rect
-        given = (
-            trial.responses[-1] if trial.responses and place == len(trial.presentations) else None
-        )
-        yield {
-            "onset": (shown.onset_us - zero_us) / 1e6,
-            "duration": duration_s(shown),
-            "trial_type": f"{trial.task}_{image.modality}",
-            "stim_file": stim_files[image],
-            "task": trial.task,
-            **image._asdict(),
-            **{f"image_{edge}": value for edge, value in asdict(rect).items()},
-            "interrupted": "yes" if shown.interrupted else "no",
-            "eyes": " ".join(trial.eyes or ()),
-            "accuracy": trial.accuracy_deg,
-            "drift": shown.drift_deg,
-            "count": given and given.value,
-            "count_time": given and (given.time_us - shown.onset_us) / 1e6,
-            "count_by": given and given.by,
-            "calibration_concerns": "; ".join(trial.calibration_concerns),
-            "frames_shown": shown.frames,
-            "frames_late": shown.late_frames,
-            "place_in_trial": place,
-            **{column: trial.variables.get(name) for column, name in variables.items()},
-        }

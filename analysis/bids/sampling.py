@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,13 @@ def unbroken(recording: Recording) -> Iterator[Recording]:
         if not any(start <= time_us[row - 1] and time_us[row] < end for start, end in spans_us)
     ]
     part_of = np.searchsorted(time_us[cuts], [end for _, end in spans_us])
+    marked_in = np.searchsorted(time_us[cuts], [at_us for at_us, _ in recording.markers], "right")
     for number, (start, stop) in enumerate(pairwise([0, *cuts, len(time_us)])):
         yield replace(
             recording,
             columns={name: values[start:stop] for name, values in recording.columns.items()},
-            trials=tuple(t for t, part in zip(trials, part_of, strict=True) if part == number),
+            trials=tuple(compress(trials, part_of == number)),
+            markers=tuple(compress(recording.markers, marked_in == number)),
         )
 
 

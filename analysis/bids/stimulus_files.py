@@ -56,7 +56,7 @@ def write_stimuli(
             marked=scene.marked,
             areas=scene.areas,
         )
-    write_scenes(folder, scenes)
+    write_scenes(folder, scenes, study.shared_areas.without_masks())
     return files
 
 

@@ -11,7 +11,7 @@ from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.errors import GazelabError
 from gazelab.files import fold
 from gazelab.progress import Progress
-from gazelab.protocols.schedule import planned_trials
+from gazelab.protocols.schedule import planned_presentations
 from gazelab.protocols.schema.comparisons import Comparison, ModelSide, Side
 from gazelab.protocols.schema.conditions import Condition
 from gazelab.study import Study
@@ -79,12 +79,7 @@ def _viewers_first(row: Comparison) -> tuple[Side, Side]:
 def _scenes_to_cover(study: Study, humans: HumanMaps) -> dict[str, list[str]]:
     """For each comparison, the scenes that each of its conditions saw or was meant to see."""
     protocol = study.protocol
-    planned = [
-        {**trial.variables, **image._asdict(), "group": group}
-        for group in protocol.groups
-        for trial in planned_trials(protocol, group)
-        for image in trial.images
-    ]
+    planned = list(planned_presentations(protocol))
 
     def shown(side: Side) -> set[str]:
         if isinstance(side, ModelSide):
@@ -122,6 +117,7 @@ def _why_missing(
     for side in sides:
         if isinstance(side, Condition) and MapId(scene, side) not in maps:
             modalities = {each.modality for each in study.protocol.subsets.values()}
+            modalities |= {which.side.modality for which in maps}
             of = f" of {side.modality}" * (len(modalities) > 1)
             return f"no viewer{of} in {side.label}"
     if (second := maps.get(MapId(scene, last))) is None:

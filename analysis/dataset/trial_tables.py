@@ -1,6 +1,6 @@
 """The tables of trials and of their eye movements, in each scene's own pixels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.dataset.displays import display_index, listed_once
 from gazelab.geometry import Rect, on_image
-from gazelab.protocols.steps import NO_IMAGE
+from gazelab.protocols.schedule import all_planned_trials
+from gazelab.protocols.steps import NO_IMAGE, CountStep
 from gazelab.session.folder import Session
 from gazelab.session.imported import screen_of
 from gazelab.study import Study
@@ -17,6 +18,8 @@ from gazelab.study import Study
 TRIAL_ID = ["participant", "trial", "presentation"]
 TRIAL_KEY = ["participant", "group", "trial", "presentation", "task", "scene", "modality"]
 """What every table of trials, or of things in them, begins with."""
+CountedTags = Mapping[tuple[str, Hashable], str]
+"""The tag that a count is scored against, by task and, with steps, by the trial's variables."""
 _COUNTS = "samples", "frames", "late_frames", "response", "true_count"
 
 
@@ -24,35 +27,57 @@ def trial_table(
     study: Study, sessions: Sequence[Session], measured: Sequence[Arrays]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each presentation, and the eye movements during each, under its index."""
-    rows = (
-        _rows(study, each, own["quality"]) for each, own in zip(sessions, measured, strict=True)
-    )
+    tags, pairs = counted_tags(study), zip(sessions, measured, strict=True)
+    rows = (_rows(study, tags, each, own["quality"]) for each, own in pairs)
     trials = pd.DataFrame([row for own in rows for row in own])
     trials = trials.astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
-    scored = trials["task"].isin(_counted_tags(study).keys())
+    # One count does not say how many there were in each of several images.
+    alone = trials.groupby(["participant", "trial"])["presentation"].transform("size") == 1
+    scored = trials.pop("scored") & alone
     trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
     movements = _in_scenes(study, sessions, measured, trials)
     return trials.assign(**_tallies(movements[movements["listed"]], trials)), movements
 
 
-def _counted_tags(study: Study) -> dict[str, str]:
-    """By task. Today's protocol decides, since it can be written down after recording."""
-    return {name: task.counts for name, task in study.protocol.tasks.items() if task.counts}
+def trial_count(rows: pd.DataFrame) -> int:
+    """How many trials these presentations, or things in them, belong to."""
+    return len(rows[["participant", "trial"]].drop_duplicates())
 
 
-def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, Any]]:
-    tags, usual_tag = _counted_tags(study), study.protocol.box_tag or ""
+def counted_tags(study: Study) -> CountedTags:
+    """Today's protocol decides, since it can be written down after recording."""
+    tasks = study.protocol.tasks
+    tags: dict[tuple[str, Hashable], str] = {
+        (n, None): t.counts for n, t in tasks.items() if t.counts
+    }
+    if any(step.kind == "count" for task in tasks.values() for step in task.steps):
+        for trial in all_planned_trials(study.protocol):
+            for step in trial.steps:
+                if isinstance(step, CountStep) and step.tag:
+                    tags[trial.task, _identity(trial.variables)] = step.tag
+    return tags
+
+
+def _identity(variables: Mapping[str, str]) -> Hashable:
+    return frozenset(item for item in variables.items() if item[1])
+
+
+def _rows(
+    study: Study, tags: CountedTags, session: Session, quality: Any
+) -> Iterator[dict[str, Any]]:
+    usual_tag = study.protocol.box_tag or ""
     figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
     for trial in session.main_trials:
         screen = screen_of(session, trial.run)
         across = screen.px_per_deg
         down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
+        tag = tags.get((trial.task, None)) or tags.get((trial.task, _identity(trial.variables)))
         onsets_us = [shown.onset_us for shown in trial.presentations]
         for number, shown in enumerate(trial.presentations, 1):
             image, rect = shown.stimulus.image, shown.stimulus.rect
             scene = study.scenes[image.scene]
-            areas = scene.tagged(tags.get(trial.task, usual_tag))
+            areas = scene.tagged(tag or usual_tag)
             yield {
                 "participant": session.info.participant,
                 "group": session.info.group,
@@ -71,6 +96,7 @@ def _rows(study: Study, session: Session, quality: Any) -> Iterator[dict[str, An
                 "interrupted": shown.interrupted,
                 "response": trial.answer("count"),
                 "true_count": None if areas is None else len(areas),
+                "scored": bool(tag),
                 "image_simulated": scene.images[image.modality].simulated,
                 "x_px_per_deg": across * scene.width_px / rect.width_px,
                 "y_px_per_deg": down * scene.height_px / rect.height_px,

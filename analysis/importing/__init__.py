@@ -77,7 +77,7 @@ def import_recordings(
         )
         plans = planner.plan(recordings)
         if plans:
-            write_import(change, folder, plans, extend=planner.extends, progress=progress)
+            write_import(change, folder, plans, existing.protocol if existing else None, progress)
     sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
     notes = (*(note for each in recordings for note in each.notes), *planner.notes, *change.notes)
     return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))

@@ -98,7 +98,7 @@ class ImportPlanner:
                 problems.append(str(error))
         if problems:
             raise ProblemsError(dict.fromkeys(problems))
-        self._note_durations(plans)
+        self._note_differences(plans)
         return plans
 
     def _imported_before(self, recordings: Sequence[Recording]) -> set[str]:
@@ -134,10 +134,12 @@ class ImportPlanner:
         find = catalogue.as_new if self.extends else catalogue.in_study
 
         def matched(run: Recording) -> Iterator[tuple[Media, Media, FolderClaim | None]]:
-            by_name = [media for media in run.media if not catalogue.is_assigned(media)]
+            yield from ((media, media, None) for media in run.media if media.is_screen)
+            images = [media for media in run.media if not media.is_screen]
+            by_name = [media for media in images if not catalogue.is_assigned(media)]
             files = {media: catalogue.file_of(media) for media in by_name}
-            unmatched = lookalikes([(media, files.get(media)) for media in run.media])
-            for media in run.media:
+            unmatched = lookalikes([(media, files.get(media)) for media in images])
+            for media in images:
                 if media not in unmatched and (match := find(media)):
                     claim = None
                     if media in files and (folder := folder_of(media, run.participant)):
@@ -257,7 +259,8 @@ class ImportPlanner:
 
     def _only(self, kind: str, who: str, stated: str | None, default: str) -> str:
         """The stated group or task, else the study's only one."""
-        names = list(getattr(self.study.protocol, f"{kind}s")) if self.study else [default]
+        names = list(getattr(self.study.protocol, f"{kind}s")) if self.study else []
+        names = names or [default]
         if not stated and len(names) > 1:
             raise GazelabError(f"The {kind} of {who} could be {listing(names)}. Give --{kind}.")
         return first_spelling(stated or names[0], self._spellings.setdefault(kind, names))
@@ -269,15 +272,19 @@ class ImportPlanner:
 
     def _placed(self, run: Recording) -> Recording:
         run = run.with_media({m: changed(m, rect=self._rect(m, run.screen)) for m in run.media})
-        return on_screen(run, self._shape) if run.in_image_px else run
+        return on_screen(run, lambda m: self._shape(m, run.screen)) if run.in_image_px else run
 
-    def _shape(self, media: Media) -> tuple[int, int]:
+    def _shape(self, media: Media, screen: Screen) -> tuple[int, int]:
+        if media.is_screen:
+            return screen.height_px, screen.width_px
         scenes = self.catalogue.scenes
         return self._file_shape(media.file) if media.file else scenes[media.image.scene].shape
 
     def _rect(self, media: Media, screen: Screen) -> Rect:
         """Where the image lay: by the file, else by the option."""
-        height, width = shape = self._shape(media)
+        height, width = shape = self._shape(media, screen)
+        if media.is_screen:
+            return Rect(0, 0, width, height)
         if (rect := media.rect) is None:
             return placed(media.name, shape, screen, self.placement)
         if abs(rect.width_px / rect.height_px * height / width - 1) > 0.02:
@@ -289,16 +296,25 @@ class ImportPlanner:
             self.notes.append("--placement is not used where the file states the rectangle.")
         return rect
 
-    def _note_durations(self, plans: Sequence[SessionPlan]) -> None:
+    def _note_differences(self, plans: Sequence[SessionPlan]) -> None:
+        """Where what was recorded is not what the protocol's tasks say."""
         lasted_s: dict[str, list[float]] = defaultdict(list)
-        for run in (run for plan in plans for run in plan.runs if run.has_samples):
+        stepless = set()
+        for run in (run for plan in plans for run in plan.runs):
             for trial in run.trials:
-                lasted_s[trial.task] += map(duration_s, trial.presentations)
+                lasted_s[trial.task] += map(duration_s, trial.presentations * run.has_samples)
+                stepless |= set() if trial.steps or trial.responses else {trial.task}
         for name, task in self.study.protocol.tasks.items() if self.study else ():
-            if lasted_s[name] and abs(median(lasted_s[name]) / task.duration_s - 1) > 0.1:
+            if task.steps and name in stepless:
                 self.notes.append(
-                    f"The trials of {name} lasted about {median(lasted_s[name]):.1f} s, and the "
-                    f"protocol says {task.duration_s:g} s. They are analysed as they were."
+                    f"The files do not give the steps or the responses of {name}. Its trials "
+                    "have their gaze, and the variables that the protocol gives their images."
+                )
+            usual_s = median(lasted_s[name]) if lasted_s[name] else None
+            if task.duration_s and usual_s is not None and abs(usual_s / task.duration_s - 1) > 0.1:
+                self.notes.append(
+                    f"The trials of {name} lasted about {usual_s:.1f} s, and the protocol says "
+                    f"{task.duration_s:g} s. They are analysed as they were."
                 )
 
 

@@ -12,6 +12,7 @@ from gazelab.analysis.dataset.trial_tables import TRIAL_ID, TRIAL_KEY
 from gazelab.analysis.dataset.variables import trial_variables, with_numbers, with_variables
 from gazelab.analysis.observations.levels import GAZE_MEASURES, KEYS, LEVELS, Level
 from gazelab.protocols.schema.conditions import is_of_participant
+from gazelab.protocols.schema.steps import KINDS
 
 _OF_RESPONSE = ["response", "rt_s", "correct"]
 _FIRSTS: tuple[Level, ...] = "presentation", "display", "trial"
@@ -76,7 +77,7 @@ def _by_trial(responses: pd.DataFrame) -> pd.DataFrame:
     parts = [_typed(indexed[indexed["main_response"]])]
     several = responses["response_name"].nunique() > 1
     for name, own in indexed.groupby("response_name", sort=False):
-        if several or name != own["response_kind"].iloc[0]:
+        if several or name not in (*KINDS, *own["response_kind"]):
             parts.append(_typed(own).add_prefix(f"{name}_"))
     return pd.concat([part.reindex(indexed.index.unique()) for part in parts], axis=1)
 

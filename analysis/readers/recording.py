@@ -10,10 +10,11 @@ from frozendict import frozendict
 from numpy.typing import NDArray
 
 from gazelab.geometry import Rect, Screen
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.gaze import Gaze, gaze_of, measured_rate_hz
 from gazelab.session.info import Device, Source
-from gazelab.session.trials import PlacedImage, Presentation, Trial
+from gazelab.session.trials import PlacedImage, Presentation, Response, Trial
+from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Media:
     """The image, where the recording came with it."""
 
     @property
+    def is_screen(self) -> bool:
+        return (self.scene, self.modality) == NO_IMAGE
+
+    @property
     def image(self) -> ImageId:
         """Only of a stimulus that an import has matched."""
         assert self.scene
@@ -40,6 +45,9 @@ class Media:
         assert self.rect
         return PlacedImage(self.image, self.rect)
 
+
+SCREEN = Media(NO_IMAGE.scene, None, *NO_IMAGE)
+"""What a trial without an image presents. An import gives it the whole screen."""
 
 _Old = TypeVar("_Old")
 _New = TypeVar("_New")
@@ -64,7 +72,18 @@ def duration_s(shown: Presentation[Media]) -> float:
 
 
 def trial_span_us(trial: Trial[Media]) -> tuple[int, int]:
-    return trial.onset_us, span_us(trial.presentations[-1])[1]
+    return trial.onset_us, max(span_us(shown)[1] for shown in trial.presentations)
+
+
+def is_plain(trial: Trial[Media]) -> bool:
+    """Whether a task without steps could have run it: a cross, one image and perhaps a count."""
+    shown, *others = trial.presentations
+    count = [Response("count", each.value, each.time_us, each.by) for each in trial.responses[:1]]
+    return (
+        not (others or trial.practice or shown.name or shown.stimulus.is_screen)
+        and all(step.kind in ("cross", "show", "count") and not step.name for step in trial.steps)
+        and list(trial.responses) == count
+    )
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,10 @@ class Recording:
     columns: Mapping[str, NDArray[Any]] = field(repr=False)
     """Those of a session's `gaze.tsv` or, for ready fixations, `fixations.tsv`, without `run`."""
     trials: tuple[Trial[Media], ...] = field(repr=False)
+    markers: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """The `time_us` and the code of each marker that was sent to another recording."""
+    shared_areas: SharedAreas = field(default=NONE_SHARED, repr=False)
+    """Those of the study or the dataset that it came from."""
     unnamed: bool = False
     """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False

@@ -4,7 +4,8 @@ import math
 from itertools import permutations
 
 from gazelab.analysis.dataset.exclusions import qualities
-from gazelab.analysis.report.wording import counted, joined
+from gazelab.analysis.dataset.trial_tables import trial_count
+from gazelab.analysis.report.wording import counted, joined, of_images
 from gazelab.analysis.results import Results
 from gazelab.errors import listing
 from gazelab.protocols.schema.comparisons import Published
@@ -68,11 +69,13 @@ def cautions(results: Results) -> list[str]:
         found.append(f"{lab} They are included in the results. Data quality has the details.")
     included = results.trials[results.trials["included"]]
     mapped = included[included["fixations"] > 0]
-    if still := len(included) - len(mapped):
+    images = of_images(included)
+    looks = images.groupby(["participant", "trial"])[["on_image_fixations", "fixations"]].sum()
+    if still := len(looks.query("on_image_fixations > 0 and fixations == 0")):
         found.append(
-            f"In {still:,} of {counted(len(included), 'included trial')}, the only fixation on "
-            "the image was already under way when it appeared. Areas of interest count that "
-            "fixation, and maps do not, unless you set analysis.keep_onset_fixation."
+            f"In {still:,} of {counted(trial_count(included), 'included trial')}, the only "
+            "fixation on the image was already under way when it appeared. Areas of interest "
+            "count that fixation, and maps do not, unless you set analysis.keep_onset_fixation."
         )
     if included.empty:
         found.append("Every trial is excluded, so there are no maps or scores. See Data quality.")

@@ -28,7 +28,6 @@ from gazelab.analysis.report.small_images import read_preview
 from gazelab.analysis.report.wording import METRICS, ScoredOn, has_modalities, level, stamp, titled
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
-from gazelab.stimuli.images import read_rgb
 
 __all__ = ["agreement", "available", "convergence", "quality", "scene", "sensitivity"]
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and shapes for grey print.
@@ -137,7 +136,7 @@ def scene(results: Results, name: str | None = None) -> Figure:
 
     for band, (modality, rows) in enumerate(shown.items()):
         y_in = band_in * band + 0.22 + more_in
-        stimulus = shrunk(read_rgb(study.image_path(name, modality)), PREVIEW_PX)
+        stimulus = shrunk(study.pixels(name, modality), PREVIEW_PX)
         tile(0, y_in, stimulus, name + f", {modality}" * has_modalities(results))
         layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)

@@ -7,10 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from gazelab.analysis.dataset.displays import DISPLAY_ID
+from gazelab.analysis.dataset.exclusions import BRIEF_S
+from gazelab.analysis.dataset.trial_tables import counted_tags, trial_count
 from gazelab.analysis.maps.grids import PX_PER_DEG
-from gazelab.analysis.report.cautions import mishaps, order_caution
+from gazelab.analysis.report.cautions import mishaps
 from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
-from gazelab.analysis.report.wording import counted, joined, level, number, stamp
+from gazelab.analysis.report.procedure_text import procedure
+from gazelab.analysis.report.wording import counted, joined, level, number, of_images, stamp
 from gazelab.analysis.results import Results
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.comparisons import ModelSide
@@ -55,7 +59,7 @@ def methods_of(results: Results) -> MethodsText:
     sentences = {
         "Participants": _participants(results),
         "Apparatus": _apparatus(results, sessions),
-        "Procedure": _procedure(results, sessions),
+        "Procedure": procedure(results, sessions),
         "Data quality": _quality(results, sessions),
         "Analysis": _analysis(results),
         "Statistics": _statistics(results),
@@ -109,13 +113,16 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     infos = [session.info for session in sessions]
     if imported := sum(info.imported is not None for info in infos):
         yield f"The gaze of {counted(imported, 'participant')} was recorded elsewhere and imported."
-    if own := [info.versions.get("gazelab", "") for info in infos if info.imported is None]:
-        yield f"Sessions were run with gazelab {joined(own)}."
+    own = [session for session in sessions if session.info.imported is None]
+    if versions := joined(session.info.versions.get("gazelab", "") for session in own):
+        scripted = not any(session.protocol.tasks for session in own)
+        how = "by the researchers’ own script, and recorded " * scripted
+        yield f"Sessions were run {how}with gazelab {versions}."
     trials = results.trials[results.trials["participant"].isin([i.participant for i in infos])]
     # Ready fixations show no rate, so theirs is the one that the import stated.
     stated_hz = trials["participant"].map({i.participant: i.device.rate_hz for i in infos})
     rates_hz = trials["rate_hz"].fillna(stated_hz.astype(float)).dropna().round().astype(int)
-    rates = rates_hz.value_counts()
+    rates = rates_hz[~trials.duplicated(["participant", "trial"])].value_counts()
     devices = joined(
         device.model + (f" (firmware {device.firmware})" if device.firmware else "")
         for device in (info.device for info in infos)
@@ -146,6 +153,8 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
             f"For {counted(count, 'participant')}, the screen’s measurements were corrected after "
             f"recording, from {then} to {now}."
         )
+    if (trials := of_images(trials)).empty:
+        return
     scenes = [results.study.scenes[name] for name in trials["scene"]]
     width_deg = [scene.width_px for scene in scenes] / trials["x_px_per_deg"]
     height_deg = [scene.height_px for scene in scenes] / trials["y_px_per_deg"]
@@ -159,27 +168,6 @@ def _lengths(screen: Screen) -> str:
     return f"{screen.width_mm:g} × {screen.height_mm:g} mm at {screen.distance_mm:g} mm"
 
 
-def _procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
-    trials = results.trials
-    modalities = list(trials["modality"].unique())
-    versions = f" in {len(modalities)} modalities ({joined(modalities)})" * (len(modalities) > 1)
-    yield f"The stimuli were {counted(trials['scene'].nunique(), 'scene')}{versions}."
-    run_here = any(session.info.imported is None for session in sessions)
-    for name, shown in trials.groupby("task", sort=False):
-        # Without samples, a trial's length may be only the sum of its fixations.
-        whole = shown.loc[~shown["interrupted"] & shown["samples"].notna(), "trial_duration_s"]
-        lasting = f" for a median of {number(whole.median(), 1)} s each" * bool(len(whole))
-        seen = shown.groupby("participant").size()
-        images = f"{seen.min()} to " * int(seen.min() < seen.max()) + counted(seen.max(), "image")
-        yield f"In the task “{name}”, each participant saw {images}{lasting}."
-        if run_here and (task := results.study.protocol.tasks.get(str(name))):
-            cross = f", each after a fixation cross of {task.cross_s:g} s" * bool(task.cross_s)
-            yield f"They came in {'random' if task.shuffle else 'a fixed'} order{cross}."
-            if words := " ".join(task.instructions.split()):
-                yield f"The instruction was: “{words}”"
-    yield order_caution(results)
-
-
 def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     calibrated = [s for s in sessions if any(t.accuracy_deg is not None for t in s.trials)]
     if layouts := [s.protocol.calibration for s in calibrated if s.info.imported is None]:
@@ -188,7 +176,7 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
             f"points and validated on "
             f"{joined((str(len(c.validation_points)) for c in layouts), 'or')}."
         )
-    if eyes := Counter(t.eyes for session in sessions for t in session.trials if t.eyes):
+    if eyes := Counter(t.eyes for session in sessions for t in session.main_trials if t.eyes):
         shares = (
             f"{'both eyes' if which[1:] else f'the {which[0]} eye'} in {counted(n, 'trial')}"
             for which, n in eyes.items()
@@ -207,10 +195,11 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         if kept[column].count()
     ]:
         yield f"Averaged over the included participants, {joined(measured)}."
-    shown = trials[trials["participant"].isin(kept["participant"])]
+    shown = trials[trials["participant"].isin(kept["participant"])].drop_duplicates(DISPLAY_ID)
     if frames := shown["frames"].sum():
         late = 100 * shown["late_frames"].sum() / frames
-        yield f"Of the frames that showed them an image, {number(late, 1)}% came late."
+        what = "an image" if len(of_images(shown)) == len(shown) else "a stimulus"
+        yield f"Of the frames that showed them {what}, {number(late, 1)}% came late."
     for what, who in mishaps(results).items():
         yield f"{what} for {len(who)} of {counted(len(kept), 'included participant')}."
     limits = results.study.protocol.analysis.exclusions
@@ -221,12 +210,25 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     ]
     if least := limits.min_trial_fixations:
         few = f"fewer than {least} fixations" if least > 1 else "no fixation"
-        rules.insert(0, f"trials with {few} on the image")
+        where = "image" if (trials["images_at_once"] == 1).all() else "display"
+        brief = (trials["trial_duration_s"] < BRIEF_S) & ~trials["interrupted"]
+        unless = f" (unless it lasted under {BRIEF_S:g} s)" * bool(brief.any())
+        rules.insert(0, f"trials with {few} on the {where}{unless}")
     if rules:
         yield f"The rules were to exclude {joined(rules)}."
     if by_hand := sum(session.info.excluded is not None for session in results.dataset.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
-    yield f"This left {trials['included'].sum():,} of {counted(len(trials), 'trial')}."
+    left = trials[trials["included"]]
+    yield f"This left {trial_count(left):,} of {counted(trial_count(trials), 'trial')}."
+    if partly := trial_count(left) + trial_count(trials[~trials["included"]]) - trial_count(trials):
+        yield f"In {partly:,} of those, the gaze of only some displays was kept."
+    responses = results.responses.query("response_included and response_kind != 'count'")
+    if len(responses):
+        yield (
+            f"The rules on a trial’s gaze did not apply to its responses, so those of "
+            f"{counted(trial_count(responses), 'trial')} were analysed. None was left out for "
+            "being fast or slow."
+        )
 
 
 def _analysis(results: Results) -> Iterator[str]:
@@ -235,12 +237,19 @@ def _analysis(results: Results) -> Iterator[str]:
     if sampled.any():
         yield f"Fixations were detected with {_DETECTORS[settings.fixations]}."
     if not sampled.all():
-        yield f"The fixations of {counted((~sampled).sum(), 'trial')} were taken as imported."
+        ready = counted(trial_count(results.trials[~sampled]), "trial")
+        yield f"The fixations of {ready} were taken as imported."
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
-    onset = ", and any under way at the image’s onset," if dropped else ""
-    yield f"Fixations off the image{onset} were left out of the maps."
+    image = "image" if len(of_images(results.trials)) else "screen"
+    onset = f", and any under way at the {image}’s onset," if dropped else ""
+    yield f"Fixations off the {image}{onset} were left out of the maps."
+    if (results.trials["images_at_once"] > 1).any():
+        yield (
+            "Each of several images that were shown at once had its own map and was an area of "
+            "interest, and shares of dwell time were of the whole display."
+        )
     read = results.dataset.read_sessions
-    if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.trials):
+    if untimed := sum(not has_onsets(s, trial.run) for s in read for trial in s.main_trials):
         yield (
             f"The fixations of {counted(untimed, 'trial')} came without onsets, so the first of "
             "each trial was kept, and times from the image’s onset leave out the saccades."
@@ -281,11 +290,13 @@ def _analysis(results: Results) -> Iterator[str]:
 
 def count_scoring(results: Results) -> str:
     """What each task's counts were scored against. Empty if none was scored."""
-    tasks_by_tag = defaultdict(list)
-    for task in results.trials.loc[results.trials["count_error"].notna(), "task"].unique():
-        tasks_by_tag[results.study.protocol.tasks[task].counts].append(f"“{task}”")
+    scored = results.trials.loc[results.trials["count_error"].notna(), "task"].unique()
+    tags, tasks_by_tag = counted_tags(results.study), defaultdict(list)
+    for task in scored:
+        own = joined((f"“{tag}”" for (name, _), tag in tags.items() if name == task), "or")
+        tasks_by_tag[own].append(f"“{task}”")
     return " ".join(
-        f"Counts in {joined(tasks)} were scored against the number of areas with the tag “{tag}” "
+        f"Counts in {joined(tasks)} were scored against the number of areas with the tag {tag} "
         "in each scene."
         for tag, tasks in tasks_by_tag.items()
     )
@@ -338,4 +349,6 @@ def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         yield "How long the images were shown."
         yield "How the imported fixations were detected, the precision and the data loss."
     yield "Whether the head was restrained, and the room’s lighting."
+    if any(not s.info.imported and not s.protocol.tasks for s in sessions):
+        yield "What your script showed, its instructions and the trials’ order."
     yield "Where the stimuli came from, and their licence."

@@ -14,18 +14,55 @@ _MOST_AREAS = 12
 
 def conditions(results: Results) -> TableRows:
     """How each task and modality was viewed, over its included trials."""
-    trials = results.trials
+    trials, each = results.trials, [*TASK_AND_MODALITY, "participant", "trial"]
     error = trials["count_error"].astype(float)
-    kept = trials.assign(error=error, right=100 * (error == 0).astype(float).where(error.notna()))
-    kept["count"] = trials["response"].astype(float)
-    means = kept[trials["included"]].groupby(TASK_AND_MODALITY)
+    shown = trials.assign(
+        error=error,
+        right=100 * (error == 0).astype(float).where(error.notna()),
+        count=trials["response"].astype(float),
+        fixated_s=trials["fixations"] * trials["mean_fixation_s"],
+    )
+    by_trial = shown[trials["included"]].groupby(each)
+    kept = by_trial[["off_image_percent", "loss_percent", "count", "error", "right"]].mean()
+    kept["fixations"] = by_trial["fixations"].sum()
+    kept["mean_fixation_s"] = by_trial["fixated_s"].sum(min_count=1) / kept["fixations"]
     table = (
-        trials.groupby(TASK_AND_MODALITY, sort=False)
-        .agg(trials=("included", "size"), included=("included", "sum"))
-        .join(means[["fixations", "mean_fixation_s", "off_image_percent", "loss_percent"]].mean())
-        .join(means[["count", "error", "right"]].mean())
+        trials.groupby(each, sort=False)["included"]
+        .any()
+        .groupby(TASK_AND_MODALITY, sort=False)
+        .agg(trials="size", included="sum")
+        .join(kept.groupby(TASK_AND_MODALITY).mean())
     )
     return titled(results, table.reset_index()).to_dict("records")
+
+
+def responses(results: Results) -> TableRows:
+    """Each task's included responses by name. Spoken counts are among the `conditions`."""
+    kept = results.responses.query("response_included and response_kind != 'count'")
+    rated = kept["response"].where(kept["response_kind"] == "rating")
+    figures = pd.DataFrame(
+        {
+            "missed": 100.0 * (kept["response"].isna() & kept["rt_s"].isna()),
+            "right": 100 * kept["correct"],
+            "right_rt_s": kept["rt_s"].where(kept["correct"] == 1),
+            "rating": rated.astype(float),
+        }
+    )
+    return (
+        figures.join(kept[["task", "response_name", "response_kind", "rt_s"]])
+        .groupby(["task", "response_name"], sort=False)
+        .agg(
+            kind=("response_kind", "first"),
+            trials=("missed", "size"),
+            missed=("missed", "mean"),
+            right=("right", "mean"),
+            rt_s=("rt_s", "median"),
+            right_rt_s=("right_rt_s", "median"),
+            rating=("rating", "mean"),
+        )
+        .reset_index()
+        .to_dict("records")
+    )
 
 
 def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

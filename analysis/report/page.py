@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report import cautions, comparison_rows, overview_tables, verdicts, wording
 from gazelab.analysis.report.manuscript import FOLDER
 from gazelab.analysis.report.methods_text import MethodsText, count_scoring
@@ -39,6 +40,7 @@ def write_page(
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {
         "w": wording,
+        "trial_count": trial_count,
         "stamp": wording.stamp(results),
         "figure_url": lambda name: data_url("png", (folder / f"{name}.png").read_bytes()),
     }

@@ -22,7 +22,6 @@ from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
 from gazelab.stimuli.areas.regions import scene_regions
-from gazelab.stimuli.images import read_rgb
 from gazelab.store.results import CACHE_FOLDER
 
 _PICTURE_PX = 720
@@ -56,7 +55,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
 
     def picture(name: str, modality: str) -> str:
         def compute() -> Arrays:
-            return {"jpeg": jpeg(shrunk(read_rgb(study.image_path(name, modality)), size_px), 82)}
+            return {"jpeg": jpeg(shrunk(study.pixels(name, modality), size_px), 82)}
 
         inputs = "picture", study.scenes[name].images[modality].sha256, size_px
         return data_url("jpeg", cache.get(inputs, compute)["jpeg"])
@@ -88,7 +87,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
                 for key, image in scene.images.items()
                 if key in shown
             ],
-            "outlines": [{"name": r.name, "rings": r.rings} for r in regions if r.rings],
+            "outlines": [{"name": r.name, "rings": rings} for r in regions for rings in r.pieces],
         }
 
     px_each = max((prod(study.scenes[name].shape) for name in names), default=1)
@@ -107,7 +106,7 @@ def _by_scene(table: pd.DataFrame) -> dict[str, TableRows]:
 
 def _trials(results: Results) -> pd.DataFrame:
     """With `path`: x_px, y_px, onset_ms, duration_ms, and whether it counts, for each fixation."""
-    fixations = results.fixations
+    fixations = results.dataset.during["fixations"]
     columns = fixations[["x_px", "y_px", "onset_s", "duration_s", "used"]].to_numpy(float)
     numbers = np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
     paths = [numbers[rows].tolist() for rows in results.dataset.rows_by_trial(fixations)]

@@ -9,6 +9,7 @@ import pandas as pd
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, PREDICTION
 from gazelab.analysis.results import Results
 from gazelab.protocols.schema.conditions import Condition
+from gazelab.protocols.steps import NO_IMAGE
 
 ScoredOn = Literal["binary", "continuous", "fixations"]
 """What a table of comparisons scores: binary maps, continuous maps or fixations."""
@@ -51,7 +52,7 @@ def metrics_of(kind: ScoredOn) -> tuple[str, ...]:
 def stamp(results: Results) -> str:
     """What must not pass for a measurement of people on real images. Empty if all is real."""
     gaze = {"simulated": "Simulated gaze, not people", "mouse": "Mouse positions, not gaze"}
-    simulated = results.trials["image_simulated"]
+    simulated = of_images(results.trials)["image_simulated"]
     images = "Simulated images" if simulated.all() else "Some simulated images"
     parts = gaze.get(results.gaze), images if simulated.any() else None
     return " ".join(f"{part}." for part in parts if part)
@@ -59,7 +60,13 @@ def stamp(results: Results) -> str:
 
 def has_modalities(results: Results) -> bool:
     """Whether there is more than one. Otherwise the report does not speak of them."""
-    return len({*results.trials["modality"].unique(), *results.maps.get("modality", ())}) > 1
+    found = {*results.trials["modality"].unique(), *results.maps.get("modality", ())}
+    return len(found - {NO_IMAGE.modality}) > 1
+
+
+def of_images(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows of trials that had no image."""
+    return rows[rows["scene"] != NO_IMAGE.scene]
 
 
 def titled(results: Results, table: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +76,11 @@ def titled(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     else:
         labels = table["task"].map(lambda task: Condition(task=task).label, na_action="ignore")
     if has_modalities(results):
-        labels = labels.astype(object) + ", " + table["modality"].astype(object)
+        labels = (
+            labels.astype(object)
+            + ", "
+            + table["modality"].astype(object).replace(NO_IMAGE.modality, "no image")
+        )
     return table.assign(title=labels)
 
 

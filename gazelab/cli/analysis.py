@@ -42,7 +42,8 @@ def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
 
 def echo_results(results: "Results") -> None:
     """Print the table, and where the rest is."""
-    people, trials = results.participants["participant_included"], results.trials["included"]
+    people = results.participants["participant_included"]
+    trials = results.trials.groupby(["participant", "trial"])["included"].any()
     label = "" if results.gaze == "human" else f"{results.gaze.upper()} gaze: "
     click.echo(
         f"\n{label}{people.sum()} of {len(people)} participants and {trials.sum()} of "

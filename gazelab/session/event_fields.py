@@ -56,6 +56,7 @@ class _Event(_Strict):
     name: str = ""
     kind: _Text = ""
     step: _Count = 0
+    code: _Count = 0
     presentation: _Count = 0
     practice: bool = False
     longest_s: _Amount | None = None
@@ -76,6 +77,7 @@ class _Event(_Strict):
 _NEEDED = {
     "onset": ("trial", "scene", "modality", "task", "rect"),
     "step": ("trial", "step", "kind"),
+    "marker": ("code",),
     "offset": ("trial",),
     "response": ("trial",),
     "marker_fault": ("outlet", "outcome"),

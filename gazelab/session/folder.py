@@ -51,7 +51,7 @@ class Session:
             raise GazelabError(
                 f"{self.folder / EVENTS_FILE} is incomplete ({error!r}). Restore it from a copy."
             ) from error
-        if not self.info.imported:
+        if not self.info.imported and self.protocol.tasks:
             unknown = {self.info.group} - {*self.protocol.groups}
             if unknown := unknown or {t.task for t in trials} - {*self.protocol.tasks}:
                 raise GazelabError(

@@ -36,6 +36,8 @@ MOST_LATE_IN_TRIAL_PERCENT = 20
 _NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
 _RATE_TOLERANCE = 0.1
+_FLASH_S = 0.25
+"""A shorter presentation has so few samples that the time around it is looked at too."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,9 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
                 measured_hz[trial.run] = round(steady_hz, 1)
         rate_hz = measured_hz.get(trial.run, stated_hz)
         loss = gaze.loss_percent(end_s - onset_s, rate_hz)
+        if 0 < end_s - onset_s < _FLASH_S:
+            around = run.between(onset_s - _FLASH_S, end_s + _FLASH_S).only(trial.eyes)
+            loss = min(loss, around.loss_percent(end_s - onset_s + 2 * _FLASH_S, rate_hz))
         assigned.append(TrialGaze(trial, shown, gaze, end_s - onset_s, invalid, loss, rate_hz))
     return assigned
 
@@ -110,7 +115,7 @@ class SessionQuality:
 def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
     """Read a session's samples, and `judge` it."""
     sampled = []
-    if session.trials and not (session.folder / FIXATIONS_FILE).exists():
+    if session.main_trials and not (session.folder / FIXATIONS_FILE).exists():
         sampled = trial_gaze(session, read_gaze(session.folder, session.info.screen))
     return judge(session, protocol, [t.loss_percent for t in sampled], [t.rate_hz for t in sampled])
 
@@ -124,13 +129,16 @@ def judge(
     """
     info, trials, limits = session.info, session.trials, protocol.calibration
     finished = sum(not trial.interrupted for trial in trials)
-    planned = (
-        len(trials) if info.imported else len(list(planned_trials(session.protocol, info.group)))
-    )
-    accuracies = [trial.accuracy_deg for trial in trials if trial.accuracy_deg is not None]
-    shown = [each for _, each in session.presentations]
+    plan = [] if info.imported else list(planned_trials(session.protocol, info.group))
+    planned = len(plan) or len(trials)
+    accuracies = [t.accuracy_deg for t in session.main_trials if t.accuracy_deg is not None]
+    # Images that are shown at once have the same frames and the same gaze.
+    displays = [(trial.number, each.onset_us) for trial, each in session.presentations]
+    shown = {(trial.number, each.onset_us): each for trial, each in session.presentations}.values()
+    losses = dict(zip(displays, losses_percent, strict=False))
+    rates = {number: rate_hz for (number, _), rate_hz in zip(displays, rates_hz, strict=False)}
     drifts = [each.drift_deg for each in shown if each.drift_deg is not None]
-    loss = fmean(losses_percent) if losses_percent else None
+    loss = fmean(losses.values()) if losses else None
     accuracy = fmean(accuracies) if accuracies else None
     drift = float(np.median(drifts)) if drifts else None
     frames = sum(each.frames or 0 for each in shown)
@@ -147,16 +155,16 @@ def judge(
         found.append(("trials", f"{planned - len(trials)} of {planned} trials not run"))
     if finished < len(trials):
         found.append(("trials", f"{len(trials) - finished} interrupted"))
-    if lost := sum(each > _MOSTLY_LOST_PERCENT for each in losses_percent):
+    if lost := len({number for (number, _), each in losses.items() if each > _MOSTLY_LOST_PERCENT}):
         found.append(("loss", f"{lost} with most of the gaze lost"))
     check("loss", "loss", loss, limits.max_loss_percent, "%")
     check("accuracy", "accuracy", accuracy, limits.max_accuracy_deg, "°")
     check("drift", "drift", drift, limits.max_drift_deg, "°")
     check("drift", "closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°")
     check("late frames", "late frames", late, MOST_LATE_PERCENT, "%")
-    found += _mishaps(session, rates_hz, late)
+    found += _mishaps(session, list(rates.values()), late)
     found += (("markers", fault) for fault in _marker_faults(session))
-    if len(accuracies) < len(trials) and not info.imported:
+    if len(accuracies) < len(session.main_trials) and not info.imported:
         found.append(("trials", "accuracy not measured"))
     return SessionQuality(finished, planned, loss, accuracy, drift, late, tuple(found))
 
@@ -175,7 +183,7 @@ def _mishaps(
     session: Session, rates_hz: Sequence[float], late_percent: float | None
 ) -> Iterator[tuple[Topic, str]]:
     """What went wrong for some of the trials, which a mean over all of them would hide."""
-    trials = session.trials
+    trials = session.main_trials
 
     def some(count: int) -> str:
         return f"{count} of {len(trials)} trials"
@@ -184,8 +192,11 @@ def _mishaps(
         why = ", ".join(dict.fromkeys(concern for each in poor for concern in each))
         yield "calibration", f"poor calibration accepted for {some(len(poor))} ({why})"
     most = MOST_LATE_IN_TRIAL_PERCENT
-    timed = (each for _, each in session.presentations if each.frames)
-    stuttered = sum(100 * (each.late_frames or 0) > most * (each.frames or 0) for each in timed)
+    timed = ([each for each in trial.presentations if each.frames] for trial in trials)
+    stuttered = sum(
+        any(100 * (each.late_frames or 0) > most * (each.frames or 0) for each in shown)
+        for shown in timed
+    )
     if stuttered and (late_percent or 0) <= MOST_LATE_PERCENT:
         yield "late frames", f"late frames past {most}% in {some(stuttered)}"
     # A session that never got its rate back has the one that it recorded in `device`.

@@ -52,6 +52,12 @@ class SharedAreas(Value):
         factors = shape[1] / self.width_px, shape[0] / self.height_px
         return frozendict({name: area.scaled(*factors) for name, area in self.areas.items()})
 
+    def without_masks(self) -> "SharedAreas":
+        """With no area that needs a file, nor one whose tag would then be incomplete."""
+        tags = {tag for area in self.areas.values() if area.masks for tag in area.tags}
+        kept = {n: a for n, a in self.areas.items() if not a.masks and tags.isdisjoint(a.tags)}
+        return self.revised(areas=kept) if kept else NONE_SHARED
+
 
 NONE_SHARED = SharedAreas.model_construct(width_px=100, height_px=100)
 

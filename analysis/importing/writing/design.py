@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
-from gazelab.analysis.readers.recording import Recording, duration_s
+from gazelab.analysis.readers.recording import Recording, duration_s, is_plain
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
@@ -25,8 +25,11 @@ _ONLY_FOR_RECORDING = ("consent", "debrief", "questions")
 
 
 def grows(protocol: Protocol) -> bool:
-    """Whether imports wrote this design. One that a person wrote is never changed."""
-    return all(name.split()[0] == _SUBSET for name in protocol.subsets)
+    """Whether it takes any trial: imports wrote its design, or it has none.
+
+    A design that a person wrote is never changed.
+    """
+    return not protocol.tasks or {name.split()[0] for name in protocol.subsets} == {_SUBSET}
 
 
 def usual_screen(study: Study) -> Screen | None:
@@ -61,12 +64,15 @@ def start_protocol(path: Path, first: Recording) -> None:
 
 
 def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None:
-    """Add what each group's recordings show. What is there stays, so earlier sessions still fit."""
+    """Add what each group's recordings show. What is there stays, so earlier sessions still fit.
+
+    Trials that would need steps are left to their sessions to describe, like a user's script's.
+    """
     durations_s: dict[str, list[float]] = defaultdict(list)
     counted = set()
     shown: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group, recordings in runs.items():
-        for trial in (trial for run in recordings for trial in run.trials):
+        for trial in (trial for run in recordings for trial in run.trials if is_plain(trial)):
             for each in trial.presentations:
                 scene, modality = each.stimulus.image
                 shown[group, trial.task, modality].add(scene)

@@ -55,6 +55,7 @@ def check_one_session(who: str, runs: Sequence[Recording]) -> None:
         for differs, what in (
             (not alike or (a.width_px, a.height_px) != (b.width_px, b.height_px), "another screen"),
             (run.has_samples != first.has_samples, "samples in one and fixations in the other"),
+            (run.device.pupil_unit != first.device.pupil_unit, "pupil sizes in different units"),
             (run.source != first.source, f"{first.source} gaze and {run.source} gaze"),
         ):
             if differs:
@@ -96,7 +97,7 @@ def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
             ],
         },
     )
-    with new_session(parent, info, study.protocol_file) as folder:
+    with new_session(parent, info, study.protocol_file, study.protocol.tables) as folder:
         write_columns(folder / (GAZE_FILE if first.has_samples else FIXATIONS_FILE), _joined(runs))
         (folder / EVENTS_FILE).write_bytes("".join(_events(runs)).encode())
     return info
@@ -124,6 +125,10 @@ def _events(runs: Sequence[Recording]) -> Iterator[str]:
                 mode="json", include={"model", "rate_hz", "display_area"}
             )
             yield event_line(number, int(run.time_us[0]), "sitting_started", device=device)
+        for time_us, code in run.markers:
+            line = event_line(number, time_us, "marker", code=code)
+            _check_readable(json.loads(line), run.where)
+            yield line
     trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
     placed = (
         replace(with_stimuli(trial, lambda media: media.placed), number=number, run=run)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from frozendict import frozendict
 
-from gazelab.analysis.importing.writing.design import extend_protocol, start_protocol
+from gazelab.analysis.importing.writing.design import extend_protocol, grows, start_protocol
 from gazelab.analysis.importing.writing.session_files import SessionPlan, write_session
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.threads import in_threads
@@ -15,30 +15,37 @@ from gazelab.errors import GazelabError
 from gazelab.files import sync
 from gazelab.progress import Progress
 from gazelab.protocols.load import load_protocol
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.session.info import INFO_FILE
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, with_image
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scenes, update_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, read_scenes, update_scenes
 from gazelab.store.change import Change
 from gazelab.store.locks import locked
 from gazelab.study import Study
 
 
 def write_import(
-    change: Change, folder: Path, plans: Sequence[SessionPlan], *, extend: bool, progress: Progress
+    change: Change,
+    folder: Path,
+    plans: Sequence[SessionPlan],
+    before: Protocol | None,
+    progress: Progress,
 ) -> None:
-    """Add the sessions to a change and, with `extend`, their images and design."""
+    """Add the sessions to a change and, unless a person wrote the design, their images and that."""
     protocol = change.rewrite(folder / PROTOCOL_FILE)
     listed = change.rewrite(folder / "stimuli" / SCENES_FILE).parent
-    if extend:
+    if before is None or grows(before):
         _add_scenes(change, folder / "stimuli", listed, plans)
         by_group: dict[str, list[Recording]] = defaultdict(list)
         for plan in plans:
             by_group[plan.group] += plan.runs
-        if not protocol.exists():
+        if before is None:
             start_protocol(protocol, plans[0].runs[0])
-        extend_protocol(protocol, by_group)
-    study = Study(protocol.parent, load_protocol(protocol), read_scenes(listed))
+        if before is None or before.tasks:
+            extend_protocol(protocol, by_group)
+    loaded = load_protocol(protocol, tables=before.tables if before else {})
+    study = Study(protocol.parent, loaded, read_scenes(listed))
     drafts = change.draft(folder / "sessions")
     in_threads(lambda p: write_session(study, p, drafts), plans, "Writing sessions", progress)
     for plan in plans:
@@ -81,8 +88,11 @@ def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Ses
     for name, modality, _ in images:
         if found := described.get(scenes[name].images[modality].sha256):
             scenes[name] = _described(scenes[name], modality, *found, new=name not in known)
-    if scenes != known:
-        update_scenes(listed, scenes)
+    # A study that has scenes keeps its own shared areas, which would be those scenes' too.
+    theirs = (run.shared_areas for plan in plans for run in plan.runs if run.shared_areas.areas)
+    shared = None if known or read_scene_list(listed)[1].areas else next(theirs, None)
+    if scenes != known or shared:
+        update_scenes(listed, scenes, shared and shared.without_masks())
     change.publish(copy.draft, stimuli, outdated=lambda _: False)
 
 

@@ -26,7 +26,7 @@ from gazelab.session.gaze import (
 from gazelab.session.imported import has_onsets, screen_of
 from gazelab.session.info import INFO_FILE
 from gazelab.session.trials import PlacedImage, Trial
-from gazelab.stimuli.scenes import read_scenes
+from gazelab.stimuli.scenes import read_scene_list
 
 _POSITIONS = [f"{eye}_{name}" for eye in EYES for name in ("x_norm", "y_norm", "point_valid")]
 _STATED = "time_unit", "coordinates", "columns", "image", "trials"
@@ -44,9 +44,10 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     """A session's runs, with their images if the session lies in its study."""
     folder = _folder(path)
     stimuli = folder.resolve().parent.parent / "stimuli"
+    scenes, shared = read_scene_list(stimuli)
     images = {
         ImageId(scene, modality): inside(stimuli, image.file)
-        for scene, listed in read_scenes(stimuli).items()
+        for scene, listed in scenes.items()
         for modality, image in listed.images.items()
     }
     unused = [
@@ -57,7 +58,9 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     ]
     return [
         replace(
-            run, notes=(*unused, *settle_screen(StatedScreen.of(run.screen), hints, run.where)[1])
+            run,
+            shared_areas=shared,
+            notes=(*unused, *settle_screen(StatedScreen.of(run.screen), hints, run.where)[1]),
         )
         for run in runs_of(Session.open(folder), images).values()
     ]
@@ -99,6 +102,11 @@ def runs_of(
             columns=columns,
             trials=tuple(
                 _as_read(session, trial, int(own[clock][-1]), images or {}) for trial in trials
+            ),
+            markers=tuple(
+                (event["time_us"], event["code"])
+                for event in session.events
+                if event["event"] == "marker" and event["run"] == run
             ),
             has_onsets=has_onsets(session, run),
             source=info.source,

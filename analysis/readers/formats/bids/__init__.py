@@ -12,7 +12,7 @@ import pandas as pd
 
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.coordinates import StatedScreen
-from gazelab.analysis.readers.formats.bids.events_table import trials_of_events
+from gazelab.analysis.readers.formats.bids.events_table import read_events
 from gazelab.analysis.readers.formats.bids.sidecars import rows_in, says_yes, sidecar_of, table_in
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
@@ -20,7 +20,8 @@ from gazelab.analysis.readers.rows import by_recording
 from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
-from gazelab.session.info import Device, Source
+from gazelab.session.info import Device, PupilUnit, Source
+from gazelab.stimuli.scenes import read_scene_list
 from gazelab.tabular.archives import gunzip
 
 SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
@@ -75,7 +76,8 @@ def read(path: Path, hints: Hints) -> list[Recording]:
                     f"{files[0]}: an entry in its sidecars is missing or wrong ({error}). "
                     "Check the dataset with the BIDS validator."
                 ) from error
-    return recordings
+    shared = read_scene_list(root / "stimuli")[1]
+    return [replace(each, shared_areas=shared) for each in recordings]
 
 
 def _without_eye(file: Path) -> Path:
@@ -118,6 +120,7 @@ def _recording(
         ),
         serial=sidecar.get("DeviceSerialNumber"),
         display_area=sidecar.get("DisplayArea"),
+        pupil_unit=_pupil_unit(sidecar) or "mm",
     )
     facts = Facts(file, "BIDS", unit, _coordinates(sidecar, shown_on), _geometry(shown_on), device)
     recordings = assemble(next(by_recording(rows, str(file))), facts, hints)
@@ -127,11 +130,12 @@ def _recording(
     zero_us = (
         0 if ready else int(recordings[0].time_us[0]) - round(sidecar.get("StartTime", 0) * 1e6)
     )
-    trials = trials_of_events(root, name, zero_us) if len(recordings) == 1 else ()
+    trials, markers = read_events(root, name, zero_us) if len(recordings) == 1 else ((), ())
     return [
         replace(
             each,
             trials=each.trials or trials,
+            markers=markers,
             has_onsets=sidecar.get("MeasuredOnsets", True),
             source=source,
             group=person.get("group"),
@@ -160,14 +164,23 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
         wanted |= {
             f"{eye}_origin_{a}_mm": (table.find(f"eye_position_{a}"), "number") for a in "xyz"
         }
-        if sidecar.get("pupil_size", {}).get("Units") == "mm":
-            wanted[f"{eye}_pupil_mm"] = table.find("pupil_size"), "number"
+        if unit := _pupil_unit(sidecar):
+            size = "pupil_mm" if unit == "mm" else "pupil_au"
+            wanted[f"{eye}_{size}"] = table.find("pupil_size"), "number"
         wanted[RECEIVED] = table.find(RECEIVED), "number"
         rows = table.read(wanted, []).dropna(subset="time")
         if RECEIVED in rows:  # Taken for lost samples, the filler rows would make blinks.
             rows = rows[rows[RECEIVED] != 0].drop(columns=RECEIVED)
         eyes.append(rows.assign(tie=rows.groupby("time").cumcount()).set_index(["time", "tie"]))
     return pd.concat(eyes, axis=1).reset_index("time").reset_index(drop=True)
+
+
+def _pupil_unit(sidecar: dict[str, Any]) -> PupilUnit | None:
+    """BIDS leaves it to the description to say whether arbitrary units are of an area."""
+    about = sidecar.get("pupil_size", {})
+    if (units := str(about.get("Units")).lower()) not in ("arbitrary", "a.u.", "au"):
+        return "mm" if units == "mm" else None
+    return "area_au" if "area" in str(about.get("Description")).lower() else "diameter_au"
 
 
 def _coordinates(sidecar: dict[str, Any], shown_on: dict[str, Any]) -> str | None:

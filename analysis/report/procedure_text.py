@@ -1,0 +1,153 @@
+"""The methods text's procedure: what the sessions show, and the plan of those that had one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from gazelab.analysis.dataset.displays import DISPLAY_ID
+from gazelab.analysis.dataset.trial_tables import trial_count
+from gazelab.analysis.report.cautions import order_caution
+from gazelab.analysis.report.wording import counted, joined, number, of_images
+from gazelab.analysis.results import Results
+from gazelab.protocols.schedule import planned_trials
+from gazelab.protocols.schema.procedure import Task
+from gazelab.protocols.steps import CrossStep, PlannedTrial, RatingStep, ShowStep, Step
+from gazelab.session.folder import Session
+
+_STEPS = {
+    "cross": "a fixation cross",
+    "blank": "a blank screen",
+    "text": "a text",
+    "type": "a question with a typed answer",
+    "feedback": "feedback",
+    "count": "a spoken count, which the operator keyed in",
+}
+_RESPONSES = {
+    "count": "counts",
+    "key": "key presses",
+    "click": "clicks",
+    "rating": "ratings",
+    "text": "typed answers",
+}
+
+
+def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
+    trials = results.trials[
+        results.trials["participant"].isin(s.info.participant for s in sessions)
+    ]
+    yield _stimuli(of_images(results.trials))
+    run_here = [session for session in sessions if session.info.imported is None]
+    planned = [
+        trial
+        for protocol, group in {s.info.group: (s.protocol, s.info.group) for s in run_here}.values()
+        for trial in planned_trials(protocol, group)
+    ]
+    for name, shown in trials.groupby("task", sort=False):
+        task = next((s.protocol.tasks[name] for s in run_here if name in s.protocol.tasks), None)
+        own = [trial for trial in planned if trial.task == name and not trial.practice]
+        if task and task.steps:
+            yield f"In the task “{name}”, each participant did {_each(shown, 'trial')}."
+            yield _steps(own)
+        else:
+            yield from _as_recorded(results, str(name), shown)
+        if task:
+            yield _order(task)
+            if said := dict.fromkeys(" ".join(trial.instructions.split()) for trial in own):
+                first, *others = said
+                varied = f", in one of its {len(said)} versions," * bool(others)
+                yield f"The instruction{varied} was: “{first}”" * bool(first)
+    practised = [sum(trial.practice for trial in session.trials) for session in sessions]
+    if any(practised):
+        amount = _between(pd.Series(practised), "practice trial")
+        yield f"Each participant also did {amount}, which the analysis leaves out."
+    yield order_caution(results)
+
+
+def _stimuli(images: pd.DataFrame) -> str:
+    if images.empty:
+        return "No image was shown."
+    modalities = list(images["modality"].unique())
+    versions = f" in {len(modalities)} modalities ({joined(modalities)})" * (len(modalities) > 1)
+    return f"The stimuli were {counted(images['scene'].nunique(), 'scene')}{versions}."
+
+
+def _each(shown: pd.DataFrame, noun: str) -> str:
+    return _between(shown.groupby("participant")["trial"].nunique(), noun)
+
+
+def _between(counts: "pd.Series[int]", noun: str) -> str:
+    return f"{counts.min()} to " * int(counts.min() < counts.max()) + counted(counts.max(), noun)
+
+
+def _as_recorded(results: Results, name: str, shown: pd.DataFrame) -> Iterator[str]:
+    # Without samples, a trial's length may be only the sum of its fixations.
+    timed = shown[~shown["interrupted"] & shown["samples"].notna()].drop_duplicates(DISPLAY_ID)
+    median_s = timed["trial_duration_s"].median()
+    lasting = f" for a median of {number(median_s, 1 if median_s >= 1 else 2)} s" * bool(len(timed))
+    images, opening = of_images(shown), f"In the task “{name}”, each participant"
+    if len(images) == len(shown) == trial_count(shown):
+        yield f"{opening} saw {_each(shown, 'image')}{lasting}{' each' * bool(lasting)}."
+    else:
+        yield f"{opening} did {_each(shown, 'trial')}."
+        if len(images):
+            each = images.groupby(["participant", "trial"]).size()
+            at_once = (
+                f", up to {most} at once" if (most := images["images_at_once"].max()) > 1 else ""
+            )
+            yield f"A trial with images had {_between(each, 'image')}{at_once}."
+        yield f"Each display was on the screen{lasting}." * bool(lasting)
+    kinds = results.responses.loc[results.responses["task"] == name, "response_kind"]
+    if (kinds != "count").any():
+        yield f"The responses were {joined(kinds.map(_RESPONSES))}."
+
+
+def _order(task: Task) -> str:
+    order = "random order" if task.shuffle else "a fixed order"
+    if not task.steps and task.cross_s:
+        order += f", each after a fixation cross of {task.cross_s:g} s"
+    if limits := [f"{n} in a row of the same {name}" for name, n in task.max_in_a_row.items()]:
+        order += f", with at most {joined(limits)}"
+    rests = f" A break was offered every {task.break_every} trials." if task.break_every else ""
+    return f"{'The trials' if task.steps or limits else 'They'} came in {order}.{rests}"
+
+
+def _steps(trials: Sequence[PlannedTrial]) -> str:
+    """Each of the task's steps, over all the trials that have it."""
+    versions: dict[tuple[str, str, int], list[Step]] = {}
+    for trial in sorted(trials, key=lambda each: -len(each.steps)):
+        seen = Counter[tuple[str, str]]()
+        for step in trial.steps:
+            seen[key := (step.kind, step.name)] += 1
+            versions.setdefault((*key, seen[key]), []).append(step)
+    parts = [
+        f"{_what(same)}{_ending(same)}{' in some trials' * (len(same) < len(trials))}"
+        for same in versions.values()
+    ]
+    return f"A trial consisted of {'; then '.join(parts)}." * bool(parts)
+
+
+def _what(same: Sequence[Step]) -> str:
+    if counts := [len(step.images) for step in same if isinstance(step, ShowStep)]:
+        return f"{_between(pd.Series(counts), 'image')} at once" if max(counts) > 1 else "an image"
+    if scales := [f"{step.least} to {step.most}" for step in same if isinstance(step, RatingStep)]:
+        return f"a rating from {joined(scales, 'or')}"
+    return _STEPS[same[0].kind]
+
+
+def _ending(same: Sequence[Step]) -> str:
+    endings = [step.ending for step in same]
+    least_s = [each.duration_s for each in endings if each.duration_s]
+    most_s = [each.duration_s + each.jitter_s for each in endings if each.duration_s]
+    time = joined((f"{min(least_s):g}", f"{max(most_s):g}"), "to") + " s" if least_s else ""
+    inputs = ["a key press"] * any(each.keys for each in endings)
+    inputs += ["a click"] * any(each.click for each in endings)
+    answered = isinstance(same[0], RatingStep) or same[0].kind == "type"
+    if any(each.gaze for each in endings):
+        place = "on it" if isinstance(same[0], CrossStep) else "in a set place"
+        return f" for at least {time} and" * bool(time) + f" until the gaze rested {place}"
+    if (answered or inputs) and all(each.on_response for each in endings):
+        until = "" if answered else f" until {joined(inputs, 'or')}"
+        return until + f" (at most {time})" * bool(time)
+    during = f", during which {joined(inputs, 'or')} was recorded" * (bool(inputs) and not answered)
+    return f" for {time}" * bool(time) + during

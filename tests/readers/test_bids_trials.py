@@ -1,0 +1,117 @@
+"""Trials with steps, variables and responses, through BIDS and back."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from gazelab.analysis import analyze
+from gazelab.analysis.bids import export_bids
+from gazelab.analysis.importing import import_recordings
+from gazelab.errors import GazelabError
+from gazelab.session.events import event_line
+from tests.analysis.lab_trials import (
+    ON_LEFT,
+    ON_RIGHT,
+    add_trials,
+    answer,
+    at_us,
+    pair,
+    shown,
+    trial,
+)
+from tests.readers.test_bids import everything_in, validator_issues
+from tests.studies import make_study
+
+TYPED = answer(4, 'I am "Jo", of Elm Road', 2, True, kind="text", name="recall")
+TRIALS = [
+    trial(1, pair(1, "s09", "s10"), answer(1, "j", 1, False), practice=True),
+    trial(
+        2,
+        pair(2),
+        replace(answer(2, "left", 0.8, True, kind="click"), place_px=(500.5, 540)),
+        answer(2, 6, 1, kind="rating", name="liking", after_s=2),
+        **{"set size": "4", "onset": "-", "Größe": "NA", "größe": "=1"},
+    ),
+    trial(3, [shown(3, "s03", duration_s=0.05), shown(3, "s04", after_s=1)], answer(3, None, 3)),
+    trial(4, [shown(4, None)], answer(4, "+", 0.4, False), TYPED, word="red"),
+]
+
+
+def without_rates(trials):
+    return [replace(each, stated_rate_hz=None) for each in trials]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    made = make_study(tmp_path_factory.mktemp("trials") / "study", "free-viewing")
+    add_trials(made, "P1", TRIALS, {2: [(0.2, ON_LEFT), (1.0, ON_RIGHT)]})
+    with (made.sessions_folder / "P1" / "events.jsonl").open("a") as file:
+        file.write(event_line(1, at_us(2), "marker", code=17, trial=2))
+    return made
+
+
+@pytest.fixture(scope="module")
+def dataset(study):
+    return export_bids(study.folder, study.folder.parent / "dataset", identifying=True).folder
+
+
+def test_the_validator_accepts_it(dataset, tmp_path):
+    assert validator_issues(dataset, tmp_path) == []
+
+
+def test_every_step_response_variable_and_marker_is_in_the_events(dataset):
+    [path] = dataset.rglob("*_events.tsv")
+    events = pd.read_csv(path, sep="\t", na_values="n/a", keep_default_na=False)
+    counts = {"step": 8, "presentation": 7, "response": 6, "marker": 1}
+    assert events["event_type"].value_counts().to_dict() == counts
+    assert list(events["response_time"].dropna()) == [1, 0.8, 1, 0.4, 2]
+    assert events.query("marker == 17")["onset"].item() == 7
+    assert set(events.query("practice == 'yes'")["trial"]) == {1}
+    assert set(events.query("trial == 2")["variable_set_size"]) == {4}
+    standard = {"onset", "duration", "trial_type", "stim_file", "response_time"}
+    assert set(events) - standard <= json.loads(path.with_suffix(".json").read_text()).keys()
+
+
+def test_typed_answers_stay_out_unless_asked_for(study, dataset, tmp_path):
+    exported = export_bids(study.folder, tmp_path / "public")
+    assert b"Elm Road" in everything_in(dataset)
+    assert b"Elm Road" not in everything_in(exported.folder)
+    assert "typed responses are left out" in " ".join(exported.notes)
+    [back] = import_recordings(tmp_path / "back", exported.folder).sessions
+    assert back.trials[-1].responses[-1] == replace(TYPED, value=None)
+
+
+@pytest.mark.parametrize("source", ["dataset", "session"])
+def test_an_import_gives_the_same_trials_and_tables(study, dataset, source, tmp_path):
+    files = dataset if source == "dataset" else study.sessions_folder / "P1"
+    [back] = import_recordings(tmp_path / "back", files).sessions
+    assert without_rates(back.trials) == TRIALS
+    assert [event["code"] for event in back.events if event["event"] == "marker"] == [17]
+    before, after = (analyze(each, quick=True) for each in (study, tmp_path / "back"))
+    pd.testing.assert_frame_equal(after.responses, before.responses)
+    own = ["subset", "scene_source", "true_count"]  # These come from the protocol.
+    pd.testing.assert_frame_equal(*(r.observations.drop(columns=own) for r in (before, after)))
+    assert import_recordings(tmp_path / "back", files).unchanged == ("P1",)
+
+
+def test_a_study_without_any_image_is_reported_exported_and_imported(tmp_path):
+    study = make_study(tmp_path / "study", "free-viewing")
+    trials = [trial(n, [shown(n, None)], answer(n, "f", n / 2, True), ink="red") for n in (1, 2)]
+    add_trials(study, "P1", trials)
+    dataset = export_bids(study.folder, tmp_path / "dataset").folder
+    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    assert without_rates(back.trials) == trials
+    results = analyze(tmp_path / "back")
+    assert list(results.observations["rt_s"]) == [0.5, 1]
+    assert "No image was shown" in (results.folder / "manuscript" / "methods.txt").read_text()
+
+
+def test_a_trial_that_has_lost_its_presentation_is_refused(study, tmp_path):
+    dataset = export_bids(study.folder, tmp_path / "dataset").folder
+    [path] = dataset.rglob("*_events.tsv")
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(line for line in lines if "(screen)" not in line))
+    with pytest.raises(GazelabError, match="trial 4 has no row of the event_type presentation"):
+        import_recordings(tmp_path / "back", dataset)
