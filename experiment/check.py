@@ -4,7 +4,6 @@ import math
 import platform
 import shutil
 import time
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent import futures
@@ -16,14 +15,14 @@ from typing import Literal
 import numpy as np
 
 from gazelab import __version__
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import GazelabError
 from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
 from gazelab.experiment.markers.codes import TEST_CODE
 from gazelab.experiment.markers.outlet import MarkerError, Outlet
 from gazelab.experiment.markers.sender import Markers, outlets_of
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.real_time import real_time_us
-from gazelab.experiment.screens.lettering import without_glyph
+from gazelab.experiment.texts import language_notes, text_problems
 from gazelab.experiment.trackers.blocking_calls import OPEN_TIMEOUT_S, NoTrackerError
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
@@ -77,6 +76,9 @@ def check_files(study: Study) -> Iterator[Finding]:
     yield Finding("Protocol", "ok", f"{protocol.title}: {length if trials else 'it has no tasks'}")
     problems = "\n".join(image_problems(study, images))
     yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
+    problems = "\n".join(text_problems(protocol, study.folder))
+    yield _finding("Text", problems, "every letter that a participant reads can be drawn")
+    yield from (Finding("Language", "note", note) for note in language_notes(protocol))
     yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))
@@ -164,7 +166,7 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
     try:
         sizes_px = enumerate(show_numbers(protocol))
         yield Finding("Screens", "ok", ", ".join(f"{n} is {w} x {h}" for n, (w, h) in sizes_px))
-        with open_display(protocol, real_time_us) as display:
+        with open_display(protocol.revised(font=None), real_time_us) as display:
             (width_px, height_px), operator = display.window.size_px, display.has_operator
     except GazelabError as error:
         absent = isinstance(error, NoDisplayError)
@@ -177,20 +179,6 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
         "sync on in the graphics driver, and do not use a remote desktop."
     )
     yield _finding("Refresh", None if display.synced else unsynced, f"{display.refresh_hz:.1f} Hz")
-    yield _finding("Text", text_problem(protocol), "this computer can draw every character")
-
-
-def text_problem(protocol: Protocol) -> str | None:
-    """Whether a participant would see boxes in place of letters."""
-    instructions = (task.instructions for task in protocol.tasks.values())
-    text = " ".join([*map(protocol.phrases, ("title", "consent", "debrief")), *instructions])
-    if not (missing := without_glyph(text)):
-        return None
-    names = (unicodedata.name(each, f"U+{ord(each):04X}") for each in missing)
-    return (
-        f"No font was found for {listing(names, 3)}, so participants would see boxes. Install "
-        "the system's fonts for that language (on Linux, Noto), or reword the protocol's texts."
-    )
 
 
 def check_markers(protocol: Protocol, tracker: str) -> Iterator[Finding]:

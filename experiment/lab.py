@@ -24,6 +24,7 @@ from gazelab.experiment.session.sitting_plan import (
     plan_resume,
     regrouped,
 )
+from gazelab.experiment.texts import text_problems, with_font
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS, trackers_of
 from gazelab.files import check_id
@@ -113,7 +114,7 @@ def run(
             tracker = lab.connect(plan.protocol, study, plan.seed)
             tracker.preview(plan.stimuli.values())
             announce(plan)
-            open_loop = partial(lab.open_loop, plan.protocol, tracker)
+            open_loop = partial(lab.open_loop, with_font(plan.protocol, study.folder), tracker)
             if not (ready := _consent_and_ask(plan, open_loop, ask)):
                 return None
             if _awaits_group(ready):
@@ -137,6 +138,7 @@ def _refuse_problems(plan: SittingPlan, group: str | None, despite_changes: bool
     problems = [
         *filter(None, [disk_problem(plan.study.folder, plan.protocol)]),
         *image_problems(plan.study, plan.stimuli),
+        *text_problems(plan.protocol, plan.study.folder),
     ]
     if not plan.earlier and not despite_changes and plan.source == "human":
         problems += unlike_earlier(plan.study)
@@ -192,8 +194,10 @@ def _not_the_first_screen(plan: SittingPlan) -> GazelabError:
 
 def calibrate(study: Study, lab: Lab) -> Accepted | None:
     """Position, calibrate and validate, storing nothing. None if the operator stopped."""
+    if problems := text_problems(study.protocol, study.folder):
+        raise ProblemsError(problems)
     tracker = lab.connect(study.protocol, study, secrets.randbits(32))
-    with lab.open_loop(study.protocol, tracker) as loop:
+    with lab.open_loop(with_font(study.protocol, study.folder), tracker) as loop:
         try:
             return Conductor(loop).calibrate()
         except Stopped:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gazelab.experiment.calibration.validation import as_rows, shrinking_dot, validate
 from gazelab.experiment.loop.frame_loop import FrameLoop
-from gazelab.experiment.loop.prompts import ask, ask_text
+from gazelab.experiment.loop.prompts import ask, ask_text, operator_words, worded
 from gazelab.experiment.loop.tracker_waits import await_call, await_samples, keep_rate
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.quality.calibration_result import CalibrationResult, mean_quality
@@ -49,7 +49,7 @@ class Calibration:
                 case "enter":
                     return self._accept(review, None)
                 case "a":
-                    if reason := ask_text(loop, "reason", review, "Reason"):
+                    if reason := ask_text(loop, "reason", review, operator_words(loop)("reason")):
                         return self._accept(review, reason)
                 case "r":
                     self._start_over()
@@ -67,26 +67,26 @@ class Calibration:
                 shown = self.attempts[-1]
 
     def _keys(self, review: Review) -> Keys:
-        shown, keys = review.attempt, []
+        shown, keys = review.attempt, {}
         # Only the last attempt is in the tracker. An earlier one must be validated again first.
         current = shown is self.attempts[-1]
         if current and shown.measurements:
             poor = shown.concerns(review.eyes, self.settings)
-            keys.append(("a", "Accept with a reason") if poor else ("enter", "Accept"))
-        keys.append(("r", "Redo all"))
+            keys |= {"a": "accept_with_reason"} if poor else {"enter": "accept"}
+        keys["r"] = "redo_all"
         if current and self._can_redo_points:
-            keys.append(("p", "Redo points"))
+            keys["p"] = "redo_points"
         if current and not shown.failed:
-            keys += [("v", "Validate again"), ("e", "Choose eyes")]
+            keys |= {"v": "validate_again", "e": "choose_eyes"}
         elif shown.data:
-            keys.append(("v", "Return to this attempt"))
+            keys["v"] = "return_to_attempt"
         if len(self.attempts) > 1:
-            keys.append(("b", "Browse attempts"))
-        return tuple(keys)
+            keys["b"] = "browse_attempts"
+        return worded(operator_words(self.loop), **keys)
 
     def _ask_points(self, review: Review) -> list[Point]:
         points = {str(number): point for number, point in enumerate(self.settings.points, 1)}
-        label = f"Points to redo (1 to {len(points)}, with spaces)"
+        label = operator_words(self.loop)("points_to_redo", total=len(points))
         while text := ask_text(self.loop, "points", review, label, numbers=True):
             numbers = dict.fromkeys(text.replace(",", " ").split())
             if numbers.keys() <= points.keys():
@@ -100,7 +100,7 @@ class Calibration:
             loop,
             "position",
             lambda: Guide(loop.head(), loop.screen.distance_mm),
-            (("space", "Start, then follow the dot with your eyes"),),
+            worded(loop.protocol.phrases, space="guide_start"),
             public=True,
             watch=True,
         )

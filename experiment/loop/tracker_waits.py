@@ -4,15 +4,11 @@ from concurrent.futures import Future
 
 from gazelab.experiment.inputs.key_presses import key_name
 from gazelab.experiment.loop.frame_loop import FrameLoop
-from gazelab.experiment.loop.prompts import WAIT, ask, prompt
-from gazelab.experiment.screens.views import Blank, Message, Page, View
+from gazelab.experiment.loop.prompts import ask, operator_words, prompt, titled, waiting, worded
+from gazelab.experiment.screens.views import Blank, Page, View
 from gazelab.experiment.trackers.blocking_calls import T, TrackerError
 
 _BLANK = Blank()
-_NO_SAMPLES = Message(
-    "The tracker sends no samples",
-    "Perhaps it sees no eyes.\nThe session goes on once the participant faces the screen.",
-)
 
 
 def await_call(loop: FrameLoop, call: Future[T], view: View = _BLANK, *, tries: int = 1) -> T:
@@ -28,14 +24,14 @@ def await_call(loop: FrameLoop, call: Future[T], view: View = _BLANK, *, tries: 
 
 def start_tracker(loop: FrameLoop) -> None:
     """Return once samples arrive: a tracker can accept the call and still send nothing."""
-    watchdog = loop.watchdog
+    watchdog, wait = loop.watchdog, waiting(loop)
     watchdog.armed = False
-    await_call(loop, loop.tracker.start(loop.feed), WAIT)
+    await_call(loop, loop.tracker.start(loop.feed), wait)
     loop.feed.notices.clear()
     watchdog.arm()
-    loop.frame_or_pause(WAIT)
+    loop.frame_or_pause(wait)
     while watchdog.silent_us and watchdog.silent_us <= 5 * loop.waits.silence_s * 1e6:
-        loop.frame_or_pause(WAIT)
+        loop.frame_or_pause(wait)
     await_samples(loop)
 
 
@@ -46,7 +42,8 @@ def await_samples(loop: FrameLoop) -> None:
         return
     detail = "The tracker is connected but sends no samples."
     loop.log("paused", cause="silence", detail=detail)
-    page = Page(_NO_SAMPLES, (("r", "Reconnect the tracker"),))
+    words = operator_words(loop)
+    page = Page(titled(words, "silence"), worded(words, r="reconnect"))
     presses = prompt(loop, "silence", lambda: page)
     while loop.watchdog.silent_us:
         if key_name(next(presses)) == "r":
@@ -60,12 +57,9 @@ def keep_rate(loop: FrameLoop) -> None:
     wanted_hz = loop.protocol.tracker.rate_hz
     accepted_hz = wanted_hz, loop.rate_hz
     while (rate_hz := await_call(loop, loop.tracker.restore_rate())) not in accepted_hz:
-        page = Message(
-            f"The tracker runs at {rate_hz:g} Hz",
-            f"It will not go back to the protocol's {wanted_hz:g} Hz. If you go on, the "
-            "recording says at which rate it was made.",
-        )
-        if ask(loop, "rate", page, (("r", "Try again"), ("space", "Go on")), watch=True) != "r":
+        words = operator_words(loop)
+        page = titled(words, "rate", rate_hz=f"{rate_hz:g}", wanted_hz=f"{wanted_hz:g}")
+        if ask(loop, "rate", page, worded(words, r="try_again", space="go_on"), watch=True) != "r":
             break
     if rate_hz != loop.rate_hz:
         loop.log("rate_changed", rate_hz=rate_hz, wanted_hz=wanted_hz)

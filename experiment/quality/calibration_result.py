@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from gazelab.experiment.quality.accuracy_and_precision import LABELS, Quality, figure, mean_known
+from gazelab.experiment.quality.accuracy_and_precision import Quality, figure, mean_known
 from gazelab.protocols.schema.procedure import CalibrationSettings
+from gazelab.protocols.schema.words import ENGLISH, Words
 
 
 @dataclass(frozen=True)
@@ -37,31 +38,35 @@ class CalibrationResult:
     """The tracker reported success, yet holds the calibration that it had before."""
     data: bytes = field(default=b"", repr=False)
 
-    def concerns(self, eyes: Collection[str], limits: CalibrationSettings) -> list[str]:
+    def concerns(
+        self, eyes: Collection[str], limits: CalibrationSettings, words: Words = ENGLISH
+    ) -> list[str]:
         """Why this attempt is not good enough for these eyes, if it is not."""
         found = []
         if self.failed:
-            found.append("the tracker could not compute a calibration")
+            found.append(words("not_computed"))
         elif not self.measurements:
-            found.append("the validation was cut short")
+            found.append(words("cut_short"))
         if self.unchanged:
-            found.append("the tracker still holds its earlier calibration")
+            found.append(words("unchanged"))
         if self.missed:
-            found.append(f"no data at calibration point {', '.join(map(str, self.missed))}")
+            found.append(words("no_data", points=", ".join(map(str, self.missed))))
         for eye in eyes:
+            name = words(f"{eye}_eye")
             mine = [each for each in self.measurements if each.eye == eye]
             if unseen := [str(each.point) for each in mine if each.quality.accuracy_deg is None]:
-                found.append(f"{eye} eye not seen at validation point {', '.join(unseen)}")
+                found.append(words("eye_not_seen", eye=name, points=", ".join(unseen)))
             if len(unseen) < len(mine):
                 mean = mean_quality(mine, [eye])
                 if "accuracy_deg" not in mean.past(limits):  # A mean can hide one bad corner.
                     found += [
-                        f"{eye} eye {off_deg:.2f}° off at validation point {each.point}"
+                        words("eye_off", eye=name, off=f"{off_deg:.2f}°", point=each.point)
                         for each in mine
                         if (off_deg := each.quality.accuracy_deg or 0) > 2 * limits.max_accuracy_deg
                     ]
-                found += [
-                    f"{eye} eye {LABELS[name]} {figure(name, getattr(mean, name))}"
-                    for name in mean.past(limits)
-                ]
+                for past in mean.past(limits):
+                    value = figure(past, getattr(mean, past))
+                    found.append(
+                        words("eye_past_limit", eye=name, measure=words(past), value=value)
+                    )
         return found

@@ -41,6 +41,18 @@ class Disc:
 
 
 @dataclass(frozen=True)
+class Typeface:
+    """A study's font, by its file or its name, and the language that it is to draw."""
+
+    font: str | None = None
+    language: str = "en"
+    right_to_left: bool = False
+
+
+PLAIN = Typeface()
+
+
+@dataclass(frozen=True)
 class Text:
     """A line with its middle at y, or with `wrap` a block with its top at y."""
 
@@ -52,6 +64,7 @@ class Text:
     align: Literal["left", "center", "right"] = "left"
     bold: bool = False
     wrap: float = 0
+    typeface: Typeface = PLAIN
 
 
 @dataclass(frozen=True)

@@ -1,141 +1,118 @@
-"""Lines of text as pixels, through Pillow. No window library ever sees a character."""
+"""Lines of text as pixels, through HarfBuzz. No window library ever sees a character."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cache, lru_cache
-from importlib.util import find_spec
+from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+import regex
+import uharfbuzz as hb
+from fontTools.unicodedata import script
+from PIL import Image
+
+from gazelab.experiment.screens.direction import from_the_left, runs_right_to_left
+from gazelab.experiment.screens.drawables import PLAIN, Typeface
+from gazelab.experiment.screens.fonts import UNITS, Font, font_for, fonts
 
 LEADING = 1.2
 """From one line to the next, in units of the text's size."""
+_TALL_LEADING = 1.6
+_TALL = regex.compile(r"(?V1)[\p{L}--[\p{Latin}\p{Greek}\p{Cyrillic}\p{Common}]]")
 _BASELINE = 0.95
 """Below the top of a line, in the same units."""
-_MEASURED_AT_PX = 200
-_OTHER_SCRIPTS = (
-    *("segoeui.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "Nirmala.ttc", "LeelawUI.ttf"),
-    *("ebrima.ttf", "seguiemj.ttf", "Arial Unicode.ttf", "NotoSansCJK-Regular.ttc"),
-    *(f"NotoSans{script}-Regular.ttf" for script in ("Devanagari", "Bengali", "Tamil", "Thai")),
-    *("DroidSansFallbackFull.ttf", "FreeSerif.ttf"),
-)
-"""Fonts of Windows, macOS and Linux, which Pillow finds by name where they are installed."""
-_MOST_JOINED = 8
+_MOST_JOINED = 16
 """No script hangs more on one letter, and thousands would outgrow any picture."""
-_NO_CHARACTER = "\U0010ffff"
+_NO_SCRIPT = ("Zyyy", "Zinh", "Zzzz")
+_font_for = lru_cache(maxsize=16_384)(font_for)
 
 
-def _faces(bold: bool) -> Iterator[str]:
-    """Font files in order of preference. Matplotlib brings the first, so every system has it."""
-    yield _own_face(bold)
-    yield from _installed_faces()
+class Glyph(NamedTuple):
+    """At a place on its line, in `UNITS` to the right and upwards."""
+
+    font: Font
+    number: int
+    x: int
+    y: int
 
 
-@cache
-def _own_face(bold: bool) -> str:
-    matplotlib: Any = find_spec("matplotlib")  # Importing it would be slow.
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return str(Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf" / name)
+def leading(text: str) -> float:
+    """Arabic, Devanagari and Chinese need more room between their lines."""
+    return _TALL_LEADING if _TALL.search(text) else LEADING
 
 
-@cache
-def _installed_faces() -> list[str]:
-    found = []
-    for name in _OTHER_SCRIPTS:
-        with suppress(OSError):
-            found.append(str(ImageFont.truetype(name).path))
-    return found
+def letters(text: str) -> list[str]:
+    """Each with its accents and whatever else must stay with it."""
+    return regex.findall(r"\X", text)
 
 
-@lru_cache(maxsize=64)
-def _font(face: str, size_px: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face, size_px)
+def _drawable(text: str) -> list[str]:
+    text = regex.sub(r"[\p{Cc}\p{Zl}\p{Zp}]", " ", unicodedata.normalize("NFC", text))
+    text = regex.sub(r"\p{Cs}", "\N{REPLACEMENT CHARACTER}", text)
+    return [letter[:_MOST_JOINED] for letter in letters(text)]
 
 
-@lru_cache(maxsize=64)
-def _unshaped(face: str) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face, 24, layout_engine=ImageFont.Layout.BASIC)
+def without_glyph(text: str, typeface: Typeface = PLAIN) -> list[str]:
+    """The letters that cannot be drawn, in plain type or in bold."""
+    return [
+        letter
+        for letter in dict.fromkeys(_drawable(text))
+        if not all(_font_for(letter, typeface.font, bold) for bold in (False, True))
+    ]
 
 
-@lru_cache(maxsize=16_384)
-def _face_with(character: str, bold: bool) -> str | None:
-    """The first font that draws this otherwise than it draws a character that it lacks."""
-    for face in _faces(bold):
-        font = _unshaped(face)
-        own, lacking = (
-            (font.getbbox(c), bytes(font.getmask(c))) for c in (character, _NO_CHARACTER)
-        )
-        if own != lacking:
-            return face
-    return None
-
-
-def joins_previous(character: str) -> bool:
-    """Whether it is an accent, a selector or the like, which must stay with the letter before."""
-    return unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")
-
-
-def _drawable(text: str) -> Iterator[str]:
-    joined = 0
-    for character in unicodedata.normalize("NFC", text):
-        if (joined := joined + 1 if joins_previous(character) else 0) > _MOST_JOINED:
-            continue
-        category = unicodedata.category(character)
-        invisible = category == "Cf" or "VARIATION SELECTOR" in unicodedata.name(character, "")
-        if category in ("Cc", "Zl", "Zp"):
-            yield " "
-        elif category == "Cs":
-            yield "\N{REPLACEMENT CHARACTER}"
-        elif not invisible or _face_with(character, False) == _own_face(False):
-            yield character
-
-
-def without_glyph(text: str) -> list[str]:
-    """The characters that no font on this computer has. Each is drawn as a box."""
-    return [each for each in dict.fromkeys(_drawable(text)) if not _face_with(each, False)]
-
-
-def _runs(line: str, bold: bool) -> list[tuple[str, str]]:
-    """A line's stretches, each with the font that has its characters."""
-    own = _own_face(bold)
-    faced: list[tuple[str, str]] = []
-    for character in _drawable(line):
-        face = _face_with(character, bold) or own
-        if faced and face == own and (character == " " or joins_previous(character)):
-            face = faced[-1][0]
-        faced.append((face, character))
-    runs = groupby(faced, key=lambda pair: pair[0])
-    return [(face, "".join(character for _, character in run)) for face, run in runs]
+def _styles(line: Sequence[str], bold: bool, named: str | None) -> Iterator[tuple[Font, str]]:
+    """Each character's font and script. Spaces and signs go with the letters before them."""
+    scripts = [script(letter[0]) for letter in line]
+    current = next((each for each in scripts if each not in _NO_SCRIPT), "Latn")
+    font = None
+    for letter, own in zip(line, scripts, strict=True):
+        current = current if own in _NO_SCRIPT else own
+        if not (font and letter == " "):
+            font = _font_for(letter, named, bold) or next(fonts(named, bold))
+        yield from [(font, current)] * len(letter)
 
 
 @lru_cache(maxsize=8192)
-def ems(line: str, bold: bool = False) -> float:
+def shaped(line: str, bold: bool = False, typeface: Typeface = PLAIN) -> tuple[list[Glyph], int]:
+    """A line's glyphs from left to right, and its width in `UNITS`."""
+    drawable = _drawable(line)
+    line, styles = "".join(drawable), list(_styles(drawable, bold, typeface.font))
+    order = from_the_left(line, runs_right_to_left(line, typeface.right_to_left))
+    glyphs, x, points = [], 0, list(map(ord, line))
+    for (level, font, tag), run in groupby(order, lambda at: (at[1], *styles[at[0]])):
+        indices, buffer = [index for index, _ in run], hb.Buffer()
+        buffer.add_codepoints(points, min(indices), len(indices))  # With what they may join.
+        buffer.direction, buffer.script = "rtl" if level % 2 else "ltr", tag
+        buffer.language = typeface.language
+        hb.shape(font, buffer)
+        for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            glyphs.append(Glyph(font, info.codepoint, x + place.x_offset, place.y_offset))
+            x += place.x_advance
+    return glyphs, x
+
+
+def ems(line: str, bold: bool = False, typeface: Typeface = PLAIN) -> float:
     """The width of a line, in units of its size."""
-    runs = _runs(line, bold)
-    return sum(_font(face, _MEASURED_AT_PX).getlength(run) for face, run in runs) / _MEASURED_AT_PX
+    return shaped(line, bold, typeface)[1] / UNITS
 
 
 def lettered(
-    lines: Sequence[str], size_px: float, *, bold: bool, anchor: float
-) -> tuple[Image.Image, float, float]:
+    lines: Sequence[str], size_px: float, *, bold: bool, anchor: float, typeface: Typeface = PLAIN
+) -> tuple[Image.Image, int, int]:
     """The ink of some lines as a mask, with the place in it of their anchor and their top.
 
     `anchor` is the share of each line that lies to its left: 0, 0.5 or 1.
     """
-    size_px = max(size_px, 2)
-    rows = [[(_font(face, size_px), run) for face, run in _runs(line, bold)] for line in lines]
-    widths_px = [sum(font.getlength(run) for font, run in row) for row in rows]
-    widest_px, margin_px = max(widths_px, default=0), round(size_px / 2)  # Accents stick out.
-    height_px = LEADING * size_px * len(rows)
-    mask = Image.new("L", (round(widest_px) + 2 * margin_px, round(height_px) + 2 * margin_px))
-    draw, anchor_px = ImageDraw.Draw(mask), margin_px + anchor * widest_px
-    for number, (row, width_px) in enumerate(zip(rows, widths_px, strict=True)):
-        x_px = anchor_px - anchor * width_px
-        y_px = margin_px + round((LEADING * number + _BASELINE) * size_px)
-        for font, run in row:
-            draw.text((round(x_px), y_px), run, 255, font, anchor="ls")
-            x_px += font.getlength(run)
-    return mask, anchor_px, margin_px
+    scale, step, ink = size_px / UNITS, leading("".join(lines)), hb.RasterDraw()
+    for number, line in enumerate(lines):
+        glyphs, width = shaped(line, bold, typeface)
+        x_px, y_px = -round(anchor * width * scale), -round((step * number + _BASELINE) * size_px)
+        for glyph in glyphs:
+            ink.transform = scale, 0, 0, scale, x_px + scale * glyph.x, y_px + scale * glyph.y
+            ink.draw_glyph(glyph.font, glyph.number)
+    image = ink.render()
+    if not (image and (box := image.extents).width and box.height):
+        return Image.new("L", (1, 1)), 0, 0
+    mask = Image.frombytes("L", (box.width, box.height), image.buffer, "raw", "L", box.stride, -1)
+    return mask, -box.x_origin, box.y_origin + box.height

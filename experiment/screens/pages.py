@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
+from gazelab.experiment.screens.direction import runs_right_to_left
 from gazelab.experiment.screens.drawables import (
     BLACK,
     CARD,
@@ -22,9 +23,9 @@ from gazelab.experiment.screens.drawables import (
     Text,
     fitted,
 )
-from gazelab.experiment.screens.lettering import ems
+from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.review import review_shapes
-from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, size_to_fit
+from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit
 from gazelab.experiment.screens.views import (
     Cross,
     Dot,
@@ -42,11 +43,11 @@ DISTANCE_TOLERANCE_MM = 50
 
 
 @lru_cache(maxsize=4)
-def page_shapes(page: Page, settings: ScreenSettings) -> list[Drawable]:
+def page_shapes(page: Page, look: Look | ScreenSettings) -> list[Drawable]:
     """A page, in the pixels of the participant's screen."""
-    screen, view, grey = settings.geometry, page.view, settings.background_grey
+    look = look if isinstance(look, Look) else Look(look)
+    screen, view, ink = look.screen.geometry, page.view, look.ink
     whole = Rectangle(0, 0, screen.width_px, screen.height_px, NIGHT)
-    ink = BLACK if grey >= 110 and not isinstance(view, Review) else WHITE
     direct: list[Drawable] = []
     laid_out: list[Drawable] = []
     match view:
@@ -62,17 +63,19 @@ def page_shapes(page: Page, settings: ScreenSettings) -> list[Drawable]:
         case Dot():
             direct = _dot(view, screen.px_per_deg)
         case Message():
-            laid_out = _message(view, ink, room=ROOM - 160 if page.entry else ROOM)
+            laid_out = _message(view, look, room=ROOM - 160 if page.entry else ROOM)
         case Guide():
-            laid_out = _guide(view, ink)
+            laid_out = _guide(view, look)
         case Review():
-            direct, laid_out = [whole], review_shapes(view, screen)
+            laid_out = review_shapes(view, look)
     if page.entry:
-        laid_out += entry_shapes(page.entry, 360, 890 if isinstance(view, Review) else 780, 1200)
-    laid_out += key_shapes(page.keys, WIDTH / 2, 1005, WIDTH - 80, ink)
+        y = 890 if isinstance(view, Review) else 780
+        laid_out += entry_shapes(page.entry, 360, y, 1200, look)
+    laid_out += key_shapes(page.keys, WIDTH / 2, 1005, WIDTH - 80, look)
     if page.recording:
-        laid_out += [Disc(1880, 32, 7, RED), Text(1862, 32, page.recording, 22, ink, "right")]
-    return direct + fitted(laid_out, (WIDTH, HEIGHT), whole)
+        notice = Text(1862, 32, look.words(page.recording), 22, ink, "right")
+        laid_out += [Disc(1880, 32, 7, RED), look.fit(notice, 1800)]
+    return look.in_font(direct + fitted(laid_out, (WIDTH, HEIGHT), whole))
 
 
 def number_shapes(
@@ -102,35 +105,36 @@ def _dot(dot: Dot, px_per_deg: float) -> list[Drawable]:
     ]
 
 
-def _message(message: Message, ink: Colour, room: float) -> list[Drawable]:
-    if not message.body.strip():
-        title_size = size_to_fit(message.title, 44, 1700)
-        return [Text(WIDTH / 2, HEIGHT / 2, message.title, title_size, ink, "center")]
-    text, size, height = largest_fit(message.body.strip(), room)
+def _message(message: Message, look: Look, room: float) -> list[Drawable]:
+    ink, body = look.ink, message.body.strip()
+    if not body:
+        return [look.fit(Text(WIDTH / 2, HEIGHT / 2, message.title, 44, ink, "center"), 1700)]
+    text, size, height = largest_fit(body, room, look.typeface)
     top = max(190, 520 - height / 2)
-    title_size = size_to_fit(message.title, 56, 1700, bold=True)
-    body = Text(WIDTH / 2, top, text, size, ink, "center", wrap=WRAP)
-    return [
-        Text(WIDTH / 2, top - 90, message.title, title_size, ink, "center", bold=True),
-        body if height < 360 else replace(body, x=(WIDTH - WRAP) / 2, align="left"),
-    ]
+    title = Text(WIDTH / 2, top - 90, message.title, 56, ink, "center", bold=True)
+    block = Text(WIDTH / 2, top, text, size, ink, "center", wrap=WRAP)
+    if height >= 360 and runs_right_to_left(body, look.typeface.right_to_left):
+        block = replace(block, x=(WIDTH + WRAP) / 2, align="right")
+    elif height >= 360:
+        block = replace(block, x=(WIDTH - WRAP) / 2, align="left")
+    return [look.fit(title, 1700), block]
 
 
 def advice(head: Head, wanted_mm: float) -> tuple[str, bool]:
-    """What the participant should do to be well placed, and whether they are."""
+    """The phrase that helps the participant to be well placed, and whether they are."""
     eyes = [eye for eye in (head.left, head.right) if eye]
     if not eyes:
-        return "No eyes seen", False
+        return "no_eyes", False
     if head.distance_mm and abs(head.distance_mm - wanted_mm) > DISTANCE_TOLERANCE_MM:
-        return "Move closer" if head.distance_mm > wanted_mm else "Move back", False
+        return "move_closer" if head.distance_mm > wanted_mm else "move_back", False
     if len(eyes) == 1:
-        return "Only one eye seen", False
+        return "one_eye", False
     x, y = (sum(axis) / 2 - 0.5 for axis in zip(*eyes, strict=True))
     if abs(x) > 0.15:
-        return "Move left" if x > 0 else "Move right", False
+        return "move_left" if x > 0 else "move_right", False
     if abs(y) > 0.2:
-        return "Sit higher" if y > 0 else "Sit lower", False
-    return "Well placed", True
+        return "sit_higher" if y > 0 else "sit_lower", False
+    return "well_placed", True
 
 
 def eye_shapes(head: Head, box: Rectangle, radius: float, colour: Colour) -> list[Drawable]:
@@ -144,51 +148,62 @@ def eye_shapes(head: Head, box: Rectangle, radius: float, colour: Colour) -> lis
     return shapes
 
 
-def _guide(guide: Guide, ink: Colour) -> list[Drawable]:
-    head = guide.head
-    words, placed = advice(head, guide.wanted_mm)
+def _guide(guide: Guide, look: Look) -> list[Drawable]:
+    head, words, ink = guide.head, look.words, look.ink
+    phrase, placed = advice(head, guide.wanted_mm)
     colour = GOOD if placed else POOR
     band = 600 * DISTANCE_TOLERANCE_MM / 400
     shapes = [
-        Text(WIDTH / 2, 110, "Sit comfortably", 56, ink, "center", bold=True),
-        Text(WIDTH / 2, 180, "Bring both eyes into the ring, then keep still.", 34, ink, "center"),
+        look.fit(Text(WIDTH / 2, 110, words("guide_title"), 56, ink, "center", bold=True), 1700),
+        look.fit(Text(WIDTH / 2, 184, words("guide"), 34, ink, "center"), 1700),
         Rectangle(580, 240, 760, 680, CARD),
         *eye_shapes(head, Rectangle(600, 260, 720, 450, NIGHT), 28, colour),
-        Text(WIDTH / 2, 760, words, 38, colour, "center", bold=True),
+        look.fit(Text(WIDTH / 2, 760, words(phrase), 38, colour, "center", bold=True), 720),
     ]
     if head.distance_mm:
         x = WIDTH / 2 + 300 * min(max((head.distance_mm - guide.wanted_mm) / 200, -1), 1)
-        distance = f"{head.distance_mm / 10:.0f} cm away; aim for {guide.wanted_mm / 10:.0f} cm"
+        now_cm, wanted_cm = round(head.distance_mm / 10), round(guide.wanted_mm / 10)
+        distance = words("distance", now_cm=now_cm, wanted_cm=wanted_cm)
         shapes += [
             Rectangle(660, 818, 600, 10, NIGHT),
             Rectangle(WIDTH / 2 - band, 818, 2 * band, 10, GOOD),
             Disc(x, 823, 13, WHITE),
-            Text(WIDTH / 2, 875, distance, 28, WHITE, "center"),
+            look.fit(Text(WIDTH / 2, 875, distance, 28, WHITE, "center"), 720),
         ]
     return shapes
 
 
-def entry_shapes(entry: tuple[str, str], x: float, y: float, width: float) -> list[Drawable]:
-    label, text = entry
-    line = f"{label}:  {text}_"
-    size = size_to_fit(line, 34, width - 48)
-    return [Rectangle(x, y, width, 68, WHITE), Text(x + 24, y + 34, line, size, BLACK)]
+def _plate(x: float, y: float, width: float, height: float, look: Look) -> list[Drawable]:
+    """White, with an edge that shows on a white background."""
+    edge = Rectangle(x - 2, y - 2, width + 4, height + 4, look.ink)
+    return [edge, Rectangle(x, y, width, height, WHITE)]
 
 
-def key_shapes(keys: Keys, centre_x: float, y: float, room: float, ink: Colour) -> list[Drawable]:
-    """A row of key caps with their meanings, as large as the room allows."""
-    caps = [("Esc" if key == "escape" else key.capitalize(), meaning) for key, meaning in keys]
-    widths = [(0.9 * ems(cap, True) + 0.9, ems(meaning) + 1.6) for cap, meaning in caps]
+def entry_shapes(
+    entry: tuple[str, str], x: float, y: float, width: float, look: Look
+) -> list[Drawable]:
+    label, typed = entry
+    line = Text(x + 24, y + 34, look.words("entry", label=label, typed=f"{typed}_"), 34, BLACK)
+    if runs_right_to_left(line.text, look.typeface.right_to_left):
+        line = replace(line, x=x + width - 24, align="right")
+    return [*_plate(x, y, width, 68, look), look.fit(line, width - 48)]
+
+
+def key_shapes(keys: Keys, centre_x: float, y: float, room: float, look: Look) -> list[Drawable]:
+    """A row of key caps with their meanings, in the order of reading and as large as fits."""
+    caps = [(look.words.cap(key), meaning) for key, meaning in keys]
+    widths = [(0.9 * look.ems(cap, True) + 0.9, look.ems(meaning) + 1.6) for cap, meaning in caps]
     total = sum(map(sum, widths)) or 1
     size = min(28, room / total)
-    x = centre_x - (total - 1.2) * size / 2
+    step = -size if look.typeface.right_to_left else size
+    x = centre_x - (total - 1.2) * step / 2
     shapes: list[Drawable] = []
     for (cap, meaning), (cap_em, meaning_em) in zip(caps, widths, strict=True):
-        width = cap_em * size
+        end_x = x + cap_em * step
         shapes += [
-            Rectangle(x, y - 0.8 * size, width, 1.6 * size, WHITE),
-            Text(x + width / 2, y, cap, 0.9 * size, BLACK, "center", bold=True),
-            Text(x + width + 0.45 * size, y, meaning, size, ink),
+            *_plate(min(x, end_x), y - 0.8 * size, cap_em * size, 1.6 * size, look),
+            Text((x + end_x) / 2, y, cap, 0.9 * size, BLACK, "center", bold=True),
+            Text(end_x + 0.45 * step, y, meaning, size, look.ink, "left" if step > 0 else "right"),
         ]
-        x += width + meaning_em * size
+        x = end_x + meaning_em * step
     return shapes

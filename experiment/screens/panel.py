@@ -18,6 +18,7 @@ from gazelab.experiment.screens.drawables import (
     Text,
     fitted,
 )
+from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.pages import (
     advice,
     entry_shapes,
@@ -25,9 +26,9 @@ from gazelab.experiment.screens.pages import (
     key_shapes,
     page_shapes,
 )
-from gazelab.experiment.screens.typesetting import size_to_fit
-from gazelab.experiment.screens.views import Cross, Dot, Head, Page, Panel, Stimulus
+from gazelab.experiment.screens.views import Cross, Dot, Head, Page, Panel, Review, Stimulus
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.schema.words import ENGLISH
 
 _MIRROR = Rectangle(30, 90, 1440, 810, CARD)
 _LEFT, _RIGHT = 1524, 1866
@@ -37,9 +38,11 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
     """The operator's screen, laid out at 1920 x 1080."""
     page, settings = panel.page, protocol.screen
     width, height, grey = settings.width_px, settings.height_px, settings.background_grey
+    look = Look.of(protocol)
+    own, reviewing = look.for_operator, isinstance(page.view, Review)
     mirror = [
-        Rectangle(0, 0, width, height, (grey, grey, grey)),
-        *page_shapes(Page(page.view), settings),
+        Rectangle(0, 0, width, height, NIGHT if reviewing else (grey, grey, grey)),
+        *page_shapes(Page(page.view), own if reviewing else look),
     ]
     title = panel.status.title
     if isinstance(page.view, Stimulus):
@@ -52,23 +55,25 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
                     Disc(*gaze, 12 * unit, BLACK),
                     Disc(*gaze, 9 * unit, EYE_COLOURS[eye]),
                 ]
-    recording = page.recording or "Not recording"
-    title_size = size_to_fit(title[:120], 36, _MIRROR.width, bold=True)
+    recording = ENGLISH(page.recording) if page.recording else "Not recording"
+    worded = [
+        own.fit(Text(30, 46, title[:120], 36, WHITE, bold=True), _MIRROR.width),
+        *key_shapes(page.keys, 960, 1034, 1860, own),
+        *(entry_shapes(page.entry, 30, 918, 1440, own) if page.entry else ()),
+    ]
     return [
-        Text(30, 46, title[:120], title_size, WHITE, bold=True),
+        *own.in_font(worded),
         Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
         Text(_LEFT + 32, 46, recording, 25, WHITE if page.recording else MUTED),
         *_sidebar(panel, protocol),
-        *key_shapes(page.keys, 960, 1034, 1860, WHITE),
-        *(entry_shapes(page.entry, 30, 918, 1440) if page.entry else ()),
         *fitted(mirror, (width, height), _MIRROR),
     ]
 
 
 def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
     head, status, room = panel.head or Head(), panel.status, _RIGHT - _LEFT
-    words, placed = advice(head, protocol.screen.distance_mm)
-    colour = GOOD if placed else POOR
+    phrase, placed = advice(head, protocol.screen.distance_mm)
+    words, colour = ENGLISH(phrase), GOOD if placed else POOR
     lost = "lost"
     if panel.head is None:
         words, lost, colour = "Tracker not running", "–", MUTED

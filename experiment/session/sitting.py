@@ -21,9 +21,9 @@ from gazelab.session.gaze import GAZE_FILE
 from gazelab.session.info import SessionInfo, read_info, write_info
 
 _RECORDING = {
-    "human": "Recording gaze",
-    "simulated": "Recording simulated gaze",
-    "mouse": "Recording the mouse",
+    "human": "recording_gaze",
+    "simulated": "recording_simulated",
+    "mouse": "recording_mouse",
 }
 
 

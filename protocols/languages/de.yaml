@@ -16,6 +16,7 @@ participant:
   enter_cap: Eingabetaste
   backspace_cap: Rücktaste
   escape_cap: Esc
+  ctrl_cap: Strg
   wait: Einen Augenblick, bitte
   recording_gaze: Der Blick wird aufgezeichnet
   recording_simulated: Ein simulierter Blick wird aufgezeichnet

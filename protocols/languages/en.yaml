@@ -14,6 +14,7 @@ participant:
   enter_cap: Enter
   backspace_cap: Backspace
   escape_cap: Esc
+  ctrl_cap: Ctrl
   wait: One moment, please
   recording_gaze: Recording gaze
   recording_simulated: Recording simulated gaze

@@ -15,6 +15,7 @@ participant:
   enter_cap: Entrée
   backspace_cap: Retour arrière
   escape_cap: Échap
+  ctrl_cap: Ctrl
   wait: Un instant, s’il vous plaît
   recording_gaze: Enregistrement du regard
   recording_simulated: Enregistrement d’un regard simulé

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationError
 from pydantic_core import InitErrorDetails
 
 from gazelab.errors import listing, suggest
-from gazelab.protocols.languages import supplied_phrases
+from gazelab.protocols.languages import operator_phrases, supplied_phrases
 from gazelab.protocols.schema.values import AsDict, Frozen, respelled
 
 PAGES = ("consent", "debrief", "instructions", "practice", "practice_over", "break")
@@ -108,10 +108,23 @@ class Words:
         own = self.replaced.get(key, self.verbatim.get(key))
         return supplied_phrases(self.base_language)[key] if own is None else own
 
+    def has_letters(self, key: str) -> bool:
+        """Whether a phrase is more than placeholders and signs."""
+        return any(map(str.isalpha, _BRACES.sub("", self.unfilled(key))))
+
     def cap(self, key: str) -> str:
-        """What is written on a key."""
-        named = f"{key}_cap" in supplied_phrases("en")
-        return self(f"{key}_cap") if named else key.title() if key != "ß" else key
+        """What is written on a key, or on two that are pressed together."""
+        if key.startswith("ctrl+"):
+            return f"{self('ctrl_cap')}+{self.cap(key.removeprefix('ctrl+'))}"
+        if f"{key}_cap" in supplied_phrases("en"):
+            return self(f"{key}_cap")
+        return capital if len(capital := key.capitalize()) == len(key) else key
+
+    @property
+    def for_operator(self) -> "Words":
+        """On a screen of their own, the operator reads the manual's language."""
+        own = operator_phrases()
+        return Words("en", frozendict(each for each in self.replaced.items() if each[0] in own))
 
     @property
     def base_language(self) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Dot, Review
 from gazelab.experiment.simulation.tracker import SimulatedTracker
@@ -121,5 +122,5 @@ def test_a_source_without_a_calibrator_goes_straight_to_validation(study):
     assert accepted["accuracy_deg"] == pytest.approx(0.5, abs=0.1)
     review = next(page for page in display.pages if isinstance(page.view, Review))
     assert "p" not in dict(review.keys)
-    words = {getattr(each, "text", "") for each in page_shapes(review, study.protocol.screen)}
+    words = {getattr(each, "text", "") for each in page_shapes(review, Look.of(study.protocol))}
     assert ("V1" in words, words & {"1", "Calibration point"}) == (True, set())

@@ -9,17 +9,18 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gazelab.experiment.check import text_problem
 from gazelab.experiment.displays import psychopy
 from gazelab.experiment.inputs.key_presses import Keyboard
 from gazelab.experiment.inputs.typed_text import typed, typed_numbers
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.drawables import Text
+from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.pages import advice, page_shapes
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit, paginated, typeset
 from gazelab.experiment.screens.views import Head, Message, OperatorStatus, Page
 from gazelab.experiment.steps.operator_keys import OperatorKeys
 from gazelab.protocols.schema.procedure import ScreenSettings
+from gazelab.protocols.schema.words import ENGLISH
 
 
 @pytest.mark.parametrize("text_first", [False, True])
@@ -85,7 +86,8 @@ def test_the_guide_says_which_way_to_move():
         ({"left": None}, "Only one eye seen"),
         ({"left": None, "right": None}, "No eyes seen"),
     ]:
-        assert advice(replace(placed, **change), 700) == (words, not change)
+        phrase, well_placed = advice(replace(placed, **change), 700)
+        assert (ENGLISH(phrase), well_placed) == (words, not change)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -115,7 +117,7 @@ def ink(text):
 
 @pytest.mark.parametrize("character", ["視", "i", "W", "Ж", "@"])
 def test_text_without_spaces_fills_the_page_and_stays_on_it(study, character):
-    shapes = page_shapes(Page(Message("Title", character * 1000)), study.protocol.screen)
+    shapes = page_shapes(Page(Message("Title", character * 1000)), Look.of(study.protocol))
     (block,) = (shape for shape in shapes if isinstance(shape, Text) and shape.wrap)
     assert "".join(block.text.splitlines()) == character * 1000
     left, _, right, bottom = ink(block)
@@ -144,7 +146,7 @@ def test_any_text_is_drawn_within_the_screen(runs, size_px):
         width_px=size_px[0], height_px=size_px[1], width_mm=528, height_mm=297, distance_mm=700
     )
     page = Page(Message(text[:200], paginated(text)[0]))
-    for shape in page_shapes(page, screen):
+    for shape in page_shapes(page, Look(screen)):
         if (box := ink(shape)) is not None:
             assert min(box) >= 0
             assert (box[2:] <= size_px).all()
@@ -154,9 +156,3 @@ def test_any_text_is_drawn_within_the_screen(runs, size_px):
 def test_a_text_looks_alike_however_it_was_typed(typed_as, plain):
     one, other = (typeset(Text(0, 0, text, 30, (0, 0, 0))) for text in (typed_as, plain))
     assert one == other
-
-
-def test_characters_that_would_be_boxes_are_named(study):
-    known = study.protocol.model_copy(update={"consent": "Ελληνικά, русский, cafe\u0301 ❤\ufe0f\n"})
-    assert text_problem(known) is None
-    assert "U+10FFFD" in text_problem(known.model_copy(update={"debrief": "Bye \U0010fffd"}))

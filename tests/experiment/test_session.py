@@ -144,7 +144,7 @@ def test_recording_is_announced_but_not_during_a_trial(study):
     labels = {kind: set() for kind in (Guide, Cross, Stimulus, Blank)}
     for page in display.pages:
         labels.get(type(page.view), set()).add(page.recording)
-    assert labels == {Guide: {"Recording simulated gaze"}, Cross: {""}, Stimulus: {""}, Blank: {""}}
+    assert labels == {Guide: {"recording_simulated"}, Cross: {""}, Stimulus: {""}, Blank: {""}}
     assert isinstance(display.pages[0].view, Message)
     assert display.pages[0].recording == display.pages[-1].recording == ""
 
