@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from gazelab.files import sha256
 from gazelab.protocols.schedule import planned_trials, scheduled_trials
-from gazelab.protocols.templates import template_text
+from gazelab.protocols.templates import template_tables, template_text
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.columns import write_columns
 from gazelab.session.events import event_line
@@ -25,6 +25,9 @@ def make_study(folder, template="paper", size=(160, 120), edit=None):
     """A template's study on 20 plain scenes with one box each. `edit` changes the protocol."""
     (folder / "stimuli").mkdir(parents=True)
     (folder / "protocol.yaml").write_text(template_text(template), encoding="utf-8")
+    for name, text in template_tables(template).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
     width, height = size
     scenes = {}
     for number in range(20):

@@ -9,7 +9,7 @@ from gazelab.errors import GazelabError, ProblemsError
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.procedure import CalibrationSettings
-from gazelab.protocols.templates import TEMPLATES, template_tables, template_text
+from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
 from gazelab.study.groups import next_group
 from tests.studies import make_study, seen_by
@@ -43,11 +43,8 @@ def test_the_papers_design_shows_everyone_each_scene_once_and_fills_80_cells(pap
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
-def test_templates_spell_out_the_defaults(load, template, tmp_path):
-    (tmp_path / "trials").mkdir()
-    for name, text in template_tables(template).items():
-        (tmp_path / name).write_text(text)
-    protocol = load(text=template_text(template))
+def test_templates_spell_out_the_defaults(template, tmp_path):
+    protocol = make_study(tmp_path, template).protocol
     assert protocol.analysis == AnalysisSettings()
     assert protocol.calibration == CalibrationSettings()
 
