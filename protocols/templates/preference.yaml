@@ -53,5 +53,5 @@ effects:
 # What `gazelab simulate` pretends is true. It has no bearing on people's data.
 simulation:
   effects:
-    Busy streets draw the gaze: {looks: 0.3, area: busy}
+    Busy streets draw the gaze: {where: {task: preference}, looks: 0.3, area: busy}
     The quiet one is on the right: {where: {busy_side: left}, rating: 1.5}
