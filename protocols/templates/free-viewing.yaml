@@ -49,3 +49,7 @@ comparisons:
   Viewers vs centre bias:
     a: {task: free_viewing}
     b: {model: centre_bias}
+
+# Claims about any measure. Each difference is the first level minus the second: docs/effects.md.
+effects:
+  More gaze is lost behind glasses: {measure: loss_percent, by: answer_glasses, levels: [yes, no]}

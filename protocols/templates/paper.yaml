@@ -116,3 +116,11 @@ contrasts:
   RGB and event agree more when counting:
     higher: "TD: RGB vs event"
     lower: "BU: RGB vs event"
+
+# Claims about any measure. Each difference is the first level minus the second: docs/effects.md.
+effects:
+  Counting draws the gaze to vehicles:
+    measure: dwell_percent
+    area: vehicles
+    by: task
+    levels: [counting, free_viewing]
