@@ -161,7 +161,9 @@ def test_yaml(code, recorded, tmp_path):
         code = yaml.safe_dump(paper | {key: paper[key] | part for key, part in example.items()})
     shutil.copytree(recorded / "stimuli", tmp_path / "stimuli")
     (tmp_path / "trials").mkdir()
-    for name, table in re.findall(r"`(trials/\S+)`:\n\n```csv\n(.*?)```", "".join(PAGES.values()), re.S):
+    for name, table in re.findall(
+        r"`(trials/\S+)`:\n\n```csv\n(.*?)```", "".join(PAGES.values()), re.S
+    ):
         (tmp_path / name).write_text(table, encoding="utf-8")
     (tmp_path / "protocol.yaml").write_text(code, encoding="utf-8")
     assert Study.open(tmp_path).protocol.models.keys() >= example.get("models", {}).keys()

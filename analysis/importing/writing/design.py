@@ -21,7 +21,7 @@ from gazelab.study import Study
 DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"
 _SUBSET = "imported"
 _MODELS = {"itti_koch": "Itti-Koch", "centre_bias": "centre bias"}
-_ONLY_FOR_RECORDING = ("consent", "debrief", "questions")
+_ONLY_FOR_RECORDING = ("consent", "debrief", "questions", "language", "effects")
 
 
 def grows(protocol: Protocol) -> bool:
