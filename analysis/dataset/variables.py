@@ -1,6 +1,7 @@
 """The variables of trials as columns, beside gazelab's own."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -71,10 +72,16 @@ def with_numbers(texts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _subsets(protocol: Protocol, trials: pd.DataFrame) -> list[str | None]:
-    """The subsets that hold each presentation's image."""
-    holding: dict[tuple[str, str], list[str]] = {}
-    for name, subset in protocol.subsets.items():
-        for scene in subset.scenes:
-            holding.setdefault((scene, subset.modality), []).append(name)
-    images = zip(trials["scene"], trials["modality"], strict=True)
-    return [", ".join(holding.get(image, ())) or None for image in images]
+    """The subsets that hold each presentation's image; of several, those of its group's task."""
+
+    @cache
+    def holding(group: str, task: str, scene: str, modality: str) -> str | None:
+        subsets = protocol.subsets.items()
+        names = [
+            name for name, each in subsets if each.modality == modality and scene in each.scenes
+        ]
+        blocks = protocol.groups[group].tasks if group in protocol.groups else ()
+        given = {name for block in blocks if block.task == task for name in block.subsets}
+        return ", ".join([name for name in names if name in given] or names) or None
+
+    return [holding(*row) for row in trials[["group", "task", "scene", "modality"]].to_numpy()]

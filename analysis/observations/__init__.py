@@ -53,6 +53,7 @@ def observe(
     of_area = [name for name in areas.columns if name not in dataset.trials]
     levels |= {name: "participant" for name in described.columns if is_of_participant(name)}
     levels |= dict.fromkeys([*of_area, *(f"first_of_{level}" for level in _FIRSTS)], "area")
+    levels["first_saccade_s"] = "display"  # Wherever it went, it left at one time.
 
     own = trial_variables(t for session in dataset.read_sessions for t, _ in session.presentations)
     own = own.drop(columns="subset", errors="ignore")

@@ -144,7 +144,7 @@ def test_methods_give_what_was_recorded(full):
     ],
 )
 def test_what_is_not_real_is_labelled(full, gaze, simulated, label):
-    trials = pd.DataFrame({"image_simulated": [simulated]})
+    trials = pd.DataFrame({"scene": ["s01"], "image_simulated": [simulated]})
     assert wording.stamp(with_dataset(full, gaze=gaze, trials=trials)) == label
 
 

@@ -66,13 +66,14 @@ def start_protocol(path: Path, first: Recording) -> None:
 def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None:
     """Add what each group's recordings show. What is there stays, so earlier sessions still fit.
 
-    Trials that would need steps are left to their sessions to describe, like a user's script's.
+    A recording that would need steps is described by its session alone, as with a user's script.
     """
     durations_s: dict[str, list[float]] = defaultdict(list)
     counted = set()
     shown: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group, recordings in runs.items():
-        for trial in (trial for run in recordings for trial in run.trials if is_plain(trial)):
+        plain = (run for run in recordings if all(map(is_plain, run.trials)))
+        for trial in (trial for run in plain for trial in run.trials):
             for each in trial.presentations:
                 scene, modality = each.stimulus.image
                 shown[group, trial.task, modality].add(scene)
