@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from gazelab.errors import listing, suggest
 from gazelab.protocols.schema.comparisons import Comparison, ModelSide
 from gazelab.protocols.schema.conditions import ANSWER, Condition
+from gazelab.protocols.schema.effects import plain_level
 from gazelab.protocols.schema.procedure import Question
 
+_EXACT = "task", "group", "scene", "modality"
+"""Names that the protocol gives, of which any two are meant to differ."""
 Shown = Sequence[Mapping[str, str]]
 """The variables of every image that the protocol shows, its scene and modality among them."""
 
@@ -46,6 +49,15 @@ def _unknown(side: Condition, shown: Shown, questions: Mapping[str, Question]) -
             )
         elif value not in levels[name] and name != "task":  # `_unseen` says more of a task.
             yield f"{value} is not among the values of {name}. {suggest(value, levels[name])}"
+        elif name not in _EXACT and (twins := _twins(value, levels[name])):
+            yield (
+                f"{name} is {value} in some trials and {twins[0]} in others, which this side would "
+                "leave out. Write it in one way in the tables."
+            )
+
+
+def _twins(value: str, values: Sequence[str]) -> list[str]:
+    return [each for each in values if each != value and plain_level(each) == plain_level(value)]
 
 
 def _unseen(side: Condition, shown: Shown) -> Iterator[str]:

@@ -24,7 +24,7 @@ def differences(
     then: Protocol, now: Protocol, tasks: tuple[str, ...], group: str | None
 ) -> tuple[str, ...]:
     """Those in some tasks and, with a group, in the rest of a session that gazelab ran."""
-    changes = []
+    changes: list[str] = []
     for name in filter(then.tasks.__contains__, tasks):
         if name in now.tasks:
             changes += _task_changes(name, then.tasks[name], now.tasks[name])

@@ -19,7 +19,7 @@ from gazelab.protocols.schema.comparisons import Comparison, Contrast, ModelSide
 from gazelab.protocols.schema.groups import Group, TypedGroup
 from gazelab.protocols.schema.procedure import MAX_TRIALS, Question, ScreenSettings, Task
 from gazelab.protocols.schema.protocol import Protocol, Subset, one_group
-from gazelab.protocols.task_checks import ImageProblem, task_problems
+from gazelab.protocols.task_checks import ImageProblem, Problem, task_problems
 from gazelab.protocols.trial_tables import Tables, read_trials
 from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
 from gazelab.protocols.variables import names_in
@@ -143,6 +143,7 @@ class _Design:
         if all(known) and self._has_rows(block, place):
             block = replace(block, protocol=block.protocol.with_tables(self.tables))
             self.trials[block.group] += len(block.rows()) * block.task.repeats
+            problems: list[Problem]
             if self.trials[block.group] > MAX_TRIALS:
                 problems = [
                     ((), f"a participant would have over {MAX_TRIALS:,} trials. Repeat fewer.")

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 DELIMITERS = "\t;,|"
 MAX_TITLE_LINES = 200
+TOTALS = "total", "totals", "sum", "mean", "average"
+"""What begins a row that a spreadsheet adds below the others."""
 
 
 @lru_cache(maxsize=4096)

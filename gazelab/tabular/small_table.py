@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import NamedTuple
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.tabular.archives import sheets
-from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, squash
+from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
 
 MAX_BYTES = 20_000_000
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3})")
 Row = tuple[int, tuple[str, ...]]
 """A row's number as a spreadsheet shows it, and its cells."""
 
@@ -36,7 +38,8 @@ class _Reading(NamedTuple):
 def read_table(path: Path, expected: Collection[str] = ()) -> SmallTable:
     """A CSV, TSV or XLSX table. Its header is the row with the most of the `expected` names.
 
-    Decimal commas become points in the columns that hold only numbers.
+    Decimal commas become points in the columns that hold only numbers. A row of totals is
+    left out.
     """
     names = {*map(squash, expected)}
     readings = [each for text in _texts(path) for each in _readings(*text, names)]
@@ -54,10 +57,10 @@ def read_table(path: Path, expected: Collection[str] = ()) -> SmallTable:
     named = [at for at, name in enumerate(header) if name]
     if problems := list(_unnamed(path, header, rows)):
         raise ProblemsError(problems)
-    columns = [
-        _with_points(path, header[at], [(cells[at:] or ("",))[0] for _, cells in rows], delimiter)
-        for at in named
-    ]
+    typed = [[(cells[at:] or ("",))[0] for _, cells in rows] for at in named]
+    columns = _with_points(path, [header[at] for at in named], typed, delimiter)
+    if columns and _ends_in_totals(columns):
+        rows, columns = rows[:-1], [column[:-1] for column in columns]
     numbered = zip((number for number, _ in rows), zip(*columns, strict=True), strict=True)
     return SmallTable(tuple(header[at] for at in named), tuple(r for r in numbered if any(r[1])))
 
@@ -114,14 +117,39 @@ def _unnamed(path: Path, header: Sequence[str], rows: Sequence[Row]) -> Iterator
                 break
 
 
-def _with_points(path: Path, name: str, cells: list[str], delimiter: str) -> list[str]:
-    numbers = [cell.replace("−", "-") for cell in cells]
-    if not all(_NUMBER.fullmatch(cell) for cell in numbers if cell):
-        return cells
-    commas = [cell for cell in numbers if "," in cell]
-    if commas and delimiter != ";" and all(map(_GROUPED.fullmatch, commas)):
-        raise GazelabError(
-            f"{path}, column {name}: {commas[0]} can be read in two ways. Write numbers with a "
-            "decimal point, and with no thousands separator."
-        )
-    return [cell.replace(",", ".") for cell in numbers]
+def _with_points(
+    path: Path, names: Sequence[str], columns: Sequence[list[str]], delimiter: str
+) -> list[list[str]]:
+    """The columns, with numbers written in one way where a column holds nothing else."""
+    plain = ([_GROUPING_SPACE.sub("", cell).replace("−", "-") for cell in each] for each in columns)
+    numbers = {at: each for at, each in enumerate(plain) if _are_numbers(each)}
+    commas = [cell for each in numbers.values() for cell in each if "," in cell]
+    decimal_commas = commas and (delimiter == ";" or not all(map(_GROUPED.fullmatch, commas)))
+    for at, cells in numbers.items():
+        for cell in filter(_GROUPED.fullmatch, cells):
+            if ("." if decimal_commas else ",") in cell:
+                raise GazelabError(
+                    f"{path}, column {names[at]}: {cell} can be read in two ways. Write numbers "
+                    "with a decimal point, and with no thousands separator."
+                )
+    return [
+        [cell.replace(",", ".") for cell in numbers[at]] if at in numbers else each
+        for at, each in enumerate(columns)
+    ]
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return all(_NUMBER.fullmatch(cell) for cell in cells if cell)
+
+
+def _ends_in_totals(columns: Sequence[list[str]]) -> bool:
+    """The word alone could be a stimulus, so a column must also add up."""
+    if len(columns[0]) < 3 or squash(columns[0][-1]) not in TOTALS:
+        return False
+    for *cells, last in (each for each in columns if each[-1] and _are_numbers(each)):
+        values = [float(cell) for cell in cells if cell]
+        if len({*values}) > 1 and any(
+            math.isclose(float(last), sum(values) / n, rel_tol=1e-3) for n in (1, len(values))
+        ):
+            return True
+    return False

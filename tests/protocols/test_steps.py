@@ -139,6 +139,9 @@ def test_comparisons_select_by_any_variable(tmp_path):
     compared = "comparisons: {c: {a: {status: old}, b: {status: %s}}}"
     protocol = load(tmp_path, text + compared % "new", **tables)
     assert variable_levels(protocol)["status"] == ["old", "new"]
+    slip = tables["A"] + "\ns03,New"
+    assert "New in others" in mistakes(tmp_path, text + compared % "new", A=slip)[0]
+    load(tmp_path, text, **tables)
     assert "Did you mean new?" in mistakes(tmp_path, text + compared % "neww")[0]
     assert (
         "no scene is seen on both" in mistakes(tmp_path, text + compared % "new", B=tables["A"])[0]

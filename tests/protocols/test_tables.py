@@ -28,6 +28,7 @@ def cells(folder, content, needed=("scene",)):
         "sep=;\nscene;text;time_s;;\n010;Öl, bitte;0,5;;\n;;;;\ns2;b;1;;\n",
         "scene\ttext\ttime-s\n 010 \tÖl, bitte\t0,5\ns2\tb\t1\n",
         'My study, version 2\n\nscene, text, time_s\n\n010, "Öl, bitte" , "0,5"\ns2, b, 1\n\n',
+        CLEAN + "Total,,1.5\n",
         ',scene,text,time_s\n0,010,"Öl, bitte",0.5\n1,s2,b,1\n',
     ],
 )
@@ -60,6 +61,7 @@ def test_one_column_keeps_its_decimal_commas_together(tmp_path):
         ("scene,Task\n1,2", "column Task: every trial has a task"),
         ("scene,a\ns1,0,5", "row 2: '5' stands in a column with no name"),
         ('scene,a\ns1,"1,500"', "two ways"),
+        ("scene;a;b\ns1;0,5;1.200", "two ways"),
         ('scene,a\ns1,"open\ns2,b', "Close every quote"),
         ("scene,practice\ns1,maybe", "row 2: practice is 'maybe'"),
         (CLEAN.encode("cp1252"), "not UTF-8"),

@@ -20,11 +20,10 @@ from gazelab.analysis.readers.tables import cells
 from gazelab.errors import GazelabError
 from gazelab.session.columns import parse_block
 from gazelab.tabular.archives import gunzip, sheets
-from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, squash
+from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
 
 MAX_LINE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 21
-_TOTALS = ("total", "totals", "sum", "mean", "average")
 Recognises = Callable[[Sequence[str]], bool]
 _Found = Mapping[str, tuple[int, cells.CellKind]]
 
@@ -116,7 +115,7 @@ class Table:
         last = _split(block[start:].decode(errors="replace").rstrip("\r\n"), self.delimiter)
         if not filled:
             return block
-        if last and squash(last[0]) in _TOTALS:
+        if last and squash(last[0]) in TOTALS:
             notes.append(f"The last line, {last[0]}, is left out.")
         elif len(last) < len(self.header) and not re.search(rb"[\r\n]", block[start:]):
             notes.append("The last line is cut short, and is left out.")
