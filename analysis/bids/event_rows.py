@@ -64,7 +64,10 @@ def events_table(
     rows: list[Row] = []
     for trial in recording.trials:
         shown = list(_presentations(trial, stim_files))
-        common = {"task": trial.task, **{c: trial.variables.get(n) for c, n in variables.items()}}
+        common: Row = {
+            "task": trial.task,
+            **{c: trial.variables.get(n) for c, n in variables.items()},
+        }
         if plain:
             rows.append(_in_one_row(trial, shown[0]) | common)
         else:
@@ -121,7 +124,9 @@ def _presentations(trial: Trial[Media], stim_files: Mapping[ImageId, str]) -> It
     for shown in trial.presentations:
         image, rect = shown.stimulus.placed.image, shown.stimulus.placed.rect
         yield _row(
-            *("presentation", shown.onset_us, duration_s(shown)),
+            "presentation",
+            shown.onset_us,
+            duration_s(shown),
             trial_type=trial.task if image == NO_IMAGE else f"{trial.task}_{image.modality}",
             stim_file=stim_files.get(image),
             task=trial.task,

@@ -85,4 +85,4 @@ def _by_trial(responses: pd.DataFrame) -> pd.DataFrame:
 
 def _typed(responses: pd.DataFrame) -> pd.DataFrame:
     """Ratings are numbers again, once they are apart from the keys."""
-    return responses[_OF_RESPONSE].assign(response=with_numbers(responses[["response"]]))
+    return responses[_OF_RESPONSE].assign(**with_numbers(responses[["response"]]))

@@ -43,14 +43,15 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         for protocol, group in {s.info.group: (s.protocol, s.info.group) for s in run_here}.values()
         for trial in planned_trials(protocol, group)
     ]
-    for name, shown in trials.groupby("task", sort=False):
+    for name in trials["task"].unique():
+        shown = trials[trials["task"] == name]
         task = next((s.protocol.tasks[name] for s in run_here if name in s.protocol.tasks), None)
         own = [trial for trial in planned if trial.task == name and not trial.practice]
         if task and task.steps:
             yield f"In the task “{name}”, each participant did {_each(shown, 'trial')}."
             yield _steps(own)
         else:
-            yield from _as_recorded(results, str(name), shown)
+            yield from _as_recorded(results, name, shown)
         if task:
             yield _order(task)
             if said := dict.fromkeys(" ".join(trial.instructions.split()) for trial in own):

@@ -6,6 +6,8 @@ import pytest
 from gazelab.analysis import analyze
 from gazelab.analysis.observations import observe
 from gazelab.analysis.observations.levels import KEYS
+from gazelab.analysis.report import overview_tables
+from gazelab.session.quality import session_quality
 from tests.analysis.lab_trials import (
     BETWEEN,
     LEFT,
@@ -105,3 +107,41 @@ def test_a_brief_image_needs_no_fixation_and_a_trial_without_one_presents_the_sc
     assert results.trials.query("trial in (5, 6)")["included"].all()
     (fixation,) = results.fixations.query("trial == 6").itertuples()
     assert (fixation.scene, fixation.x_px, fixation.y_px) == ("(screen)", 959.5, 539.5)
+
+
+def test_a_flash_is_excluded_only_if_the_gaze_around_it_is_lost_too(tmp_path):
+    study = make_study(tmp_path, "free-viewing")
+    flashes = [trial(n, [shown(n, "s01", duration_s=0.02)]) for n in (1, 2)]
+    add_trials(study, "P1", flashes, {1: [(0, LOST), (0.02, BETWEEN)], 2: [(-0.5, LOST)]})
+    trials = analyze(study, quick=True).trials
+    assert list(trials["invalid_percent"]) == [100, 100]
+    assert list(trials["included"]) == [True, False]
+
+
+def test_quality_leaves_out_practice_and_counts_a_display_once(tmp_path):
+    study = make_study(tmp_path, "free-viewing")
+    trials = [trial(1, pair(1), practice=True), trial(2, pair(2)), trial(3, [shown(3, "s03")])]
+    add_trials(study, "P1", trials, {1: [(0, LOST)], 2: [(0, LOST)]})
+    quality = session_quality(study.sessions()[0], study.protocol)
+    assert quality.loss_percent == pytest.approx(50)
+    assert "1 with most of the gaze lost" in quality.concerns
+
+
+def test_a_report_counts_trials_and_maps_each_image_from_those_who_looked(tmp_path):
+    def no_comparisons(protocol):
+        del protocol["comparisons"]
+
+    study = make_study(tmp_path, "free-viewing", edit=no_comparisons)
+    add_trials(study, "P1", TRIALS[:3], LOOKS)
+    add_trials(study, "P2", TRIALS[:3], {2: [(0.2, ON_LEFT)], 3: [(0.2, ON_LEFT)]})
+    results = analyze(study)
+    assert results.maps.set_index("scene")["viewers"].to_dict() == {"s01": 2, "s02": 1, "s03": 2}
+    dwell = results.observations.query("area == 'right'").set_index(["participant", "trial"])
+    assert list(dwell["dwell_percent"]) == pytest.approx([20, 0, 0, 0], abs=1.5)
+    page = (results.folder / "report.html").read_text(encoding="utf-8")
+    assert "<b>4</b> of 4 trials" in page
+    assert "This left 4 of 4 trials." in page
+    assert "the only fixation" not in page
+    [key, liking] = overview_tables.responses(results)
+    assert (key["trials"], key["right"], key["rt_s"], key["right_rt_s"]) == (4, 50, 1, 0.8)
+    assert liking["rating"] == 4

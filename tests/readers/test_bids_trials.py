@@ -1,6 +1,7 @@
 """Trials with steps, variables and responses, through BIDS and back."""
 
 import json
+import random
 from dataclasses import replace
 
 import pandas as pd
@@ -11,6 +12,10 @@ from gazelab.analysis.bids import export_bids
 from gazelab.analysis.importing import import_recordings
 from gazelab.errors import GazelabError
 from gazelab.session.events import event_line
+from gazelab.session.info import Device
+from gazelab.stimuli.areas import Area, SharedAreas
+from gazelab.stimuli.scenes import update_scenes
+from gazelab.study import Study
 from tests.analysis.lab_trials import (
     ON_LEFT,
     ON_RIGHT,
@@ -21,6 +26,7 @@ from tests.analysis.lab_trials import (
     shown,
     trial,
 )
+from tests.readers.recordings import SCREEN, samples, saved
 from tests.readers.test_bids import everything_in, validator_issues
 from tests.studies import make_study
 
@@ -98,6 +104,9 @@ def test_an_import_gives_the_same_trials_and_tables(study, dataset, source, tmp_
 
 def test_a_study_without_any_image_is_reported_exported_and_imported(tmp_path):
     study = make_study(tmp_path / "study", "free-viewing")
+    middle = {"left_px": 40, "top_px": 40, "width_px": 20, "height_px": 20}
+    shared = SharedAreas(width_px=100, height_px=100, areas={"word": Area(rectangle=middle)})
+    update_scenes(study.stimuli_folder, study.scenes, shared)
     trials = [trial(n, [shown(n, None)], answer(n, "f", n / 2, True), ink="red") for n in (1, 2)]
     add_trials(study, "P1", trials)
     dataset = export_bids(study.folder, tmp_path / "dataset").folder
@@ -105,6 +114,7 @@ def test_a_study_without_any_image_is_reported_exported_and_imported(tmp_path):
     assert without_rates(back.trials) == trials
     results = analyze(tmp_path / "back")
     assert list(results.observations["rt_s"]) == [0.5, 1]
+    assert list(results.observations.query("area == 'word'")["dwell_s"]) == pytest.approx([2, 2])
     assert "No image was shown" in (results.folder / "manuscript" / "methods.txt").read_text()
 
 
@@ -115,3 +125,63 @@ def test_a_trial_that_has_lost_its_presentation_is_refused(study, tmp_path):
     path.write_text("".join(line for line in lines if "(screen)" not in line))
     with pytest.raises(GazelabError, match="trial 4 has no row of the event_type presentation"):
         import_recordings(tmp_path / "back", dataset)
+
+
+def test_any_words_come_back_as_they_were(tmp_path):
+    chance = random.Random(1)
+    pieces = [*"aß字,;'\"=+-@#\\.1", "NA", "nan", "true", "a b"]
+
+    def words():
+        text = "".join(chance.choices(pieces, k=chance.randint(1, 3)))
+        return "x" * (text[0] in "'\"") + text  # The manual names these exceptions.
+
+    trials = [
+        trial(n, [shown(n, None, name=words())], answer(n, words(), 1), cell=words())
+        for n in range(1, 150)
+    ]
+    add_trials(study := make_study(tmp_path / "study", "free-viewing"), "P1", trials)
+    dataset = export_bids(study.folder, tmp_path / "dataset").folder
+    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    assert [a for a, b in zip(without_rates(back.trials), trials, strict=True) if a != b] == []
+
+
+def test_a_pupil_in_arbitrary_units_keeps_its_unit(tmp_path):
+    study = make_study(tmp_path / "study", "free-viewing")
+    add_trials(study, "P1", TRIALS[3:], device=Device(model="test", pupil_unit="area_au"))
+    path = study.sessions_folder / "P1" / "gaze.tsv"
+    saved(path, pd.read_csv(path, sep="\t").assign(left_pupil_au=1234), sep="\t")
+    dataset = export_bids(study.folder, tmp_path / "dataset").folder
+    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    assert back.info.device.pupil_unit == "area_au"
+    assert set(pd.read_csv(back.folder / "gaze.tsv", sep="\t")["left_pupil_au"]) == {1234}
+
+
+def imported_into(template, folder, stimulus, **options):
+    """Another program's recording of one image."""
+    study = make_study(folder / "study", template)
+    before = study.protocol_file.read_bytes()
+    file = saved(folder / "P1.csv", samples().assign(stimulus=stimulus))
+    imported = import_recordings(study.folder, file, placement="fit", **SCREEN, **options)
+    assert study.protocol_file.read_bytes() == before
+    return imported
+
+
+def test_another_programs_trial_gets_the_variables_of_its_row(tmp_path):
+    imported = imported_into("memory", tmp_path, "s02_rgb", group="A")
+    [found] = imported.sessions[0].trials
+    assert (found.task, found.variables["status"], found.variables["old_key"]) == (
+        "test",
+        "new",
+        "F",
+    )
+    assert "do not give the steps or the responses of test" in " ".join(imported.notes)
+    assert list(analyze(Study.open(tmp_path / "study"), quick=True).trials["included"]) == [True]
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [("memory", "in study and in test. Say which"), ("preference", "trials of several images")],
+)
+def test_a_recording_that_a_table_cannot_place_is_refused(template, message, tmp_path):
+    with pytest.raises(GazelabError, match=message):
+        imported_into(template, tmp_path, "s01_rgb", group="A")
