@@ -41,8 +41,8 @@ def glyphs(text, typeface):
 def test_arabic_letters_take_the_forms_that_unicode_lists():
     """Unicode has a character for each joined form, which needs no shaping."""
     font = shaped("a")[0][0].font
-    forms = ["MEEM ISOLATED", "LAM WITH ALEF FINAL", "SEEN INITIAL"]  # From the left.
-    names = (f"ARABIC {'LIGATURE' if 'WITH' in form else 'LETTER'} {form} FORM" for form in forms)
+    forms = "LETTER MEEM", "LIGATURE LAM WITH ALEF FINAL FORM", "LETTER SEEN INITIAL FORM"
+    names = (f"ARABIC {form}" for form in forms)  # From the left.
     expected = [font.get_nominal_glyph(ord(unicodedata.lookup(name))) for name in names]
     assert glyphs("سلام", ARABIC) == expected
 
