@@ -19,15 +19,15 @@ from gazelab.protocols.steps import (
     TextStep,
     TypedStep,
 )
+from gazelab.study import font_file
 
 _MOST_PLACES = 5
 
 
 def with_font(protocol: Protocol, study_folder: Path) -> Protocol:
     """The protocol as a window needs it, with the whole path of a font's file in the study."""
-    if protocol.font and (path := study_folder / protocol.font.replace("\\", "/")).is_file():
-        return protocol.revised(font=str(path.absolute()))
-    return protocol
+    path = font_file(study_folder, protocol.font)
+    return protocol.revised(font=str(path)) if path else protocol
 
 
 def text_problems(protocol: Protocol, study_folder: Path) -> list[str]:

@@ -93,6 +93,8 @@ class SessionInfo(Value):
     device: Device
     stimulus_hashes: ByName[ByName[str]]
     """SHA-256 by scene, then by modality."""
+    font_sha256: str | None = None
+    """Of the font's file, where the study has its own."""
     seed: int | None = None
     started: str | None = None
     """ISO 8601."""

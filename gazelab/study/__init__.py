@@ -27,6 +27,12 @@ KEPT_FILES = "(your files from withdrawn session {})"
 """A folder under sessions/ that is no session. No id can begin with a bracket."""
 
 
+def font_file(study_folder: Path, font: str | None) -> Path | None:
+    """The file that a protocol's `font` names, or None if it is no file's name."""
+    path = study_folder / (font or "").replace("\\", "/")
+    return path.absolute() if os.path.isfile(path) else None  # noqa: PTH113 It takes any name.
+
+
 @dataclass(frozen=True)
 class Study:
     """A study whose protocol and images have been checked against each other."""
@@ -93,6 +99,10 @@ class Study:
             return read_rgb(self.image_path(scene, modality))
         screen = self.protocol.screen
         return np.full((screen.height_px, screen.width_px, 3), screen.background_grey, np.uint8)
+
+    def font_sha256(self, font: str | None) -> str | None:
+        """The hash of a protocol's font, if that is a file in the study."""
+        return sha256(path) if (path := font_file(self.folder, font)) else None
 
     def stimulus_hashes(self, images: Iterable[ImageId]) -> dict[str, dict[str, str]]:
         """The hashes that a session showing these images records."""

@@ -158,7 +158,10 @@ def test_yaml(code, recorded, tmp_path):
         return
     if "format" not in example:  # A part of a protocol, which goes into the paper's.
         paper = yaml.safe_load(template_text("paper"))
-        code = yaml.safe_dump(paper | {key: paper[key] | part for key, part in example.items()})
+        sections = (key for key in example if isinstance(paper.get(key), dict))
+        code = yaml.safe_dump(
+            paper | example | {key: paper[key] | example[key] for key in sections}
+        )
     shutil.copytree(recorded / "stimuli", tmp_path / "stimuli")
     (tmp_path / "trials").mkdir()
     for name, table in re.findall(

@@ -76,7 +76,9 @@ def test_a_line_looks_as_pillow_draws_it_with_raqm_and_fribidi(file, language, t
 
     def likeness(engine, **options):
         font = ImageFont.truetype(file, 96, layout_engine=engine)
-        ImageDraw.Draw(mask := Image.new("L", (4000, 300))).text((50, 50), text, 255, font, **options)
+        ImageDraw.Draw(mask := Image.new("L", (4000, 300))).text(
+            (50, 50), text, 255, font, **options
+        )
         return np.corrcoef(ours.ravel(), blurred(mask, ours.shape[::-1]).ravel())[0, 1]
 
     assert likeness(ImageFont.Layout.RAQM, language=language) > 0.97
