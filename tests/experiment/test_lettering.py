@@ -63,7 +63,7 @@ def blurred(mask, size=None):
     ("file", "language", "text"),
     [
         ("DejaVuSans.ttf", "ar", "اضغط على F (أو J) خلال 250 ms، ثم Tobii (Spark) 3/10."),
-        ("NotoNaskhArabic-Regular.ttf", "ar", "يُسَجِّل الجهاز النَّظَر ١٢٣ ثانية، لا بأس"),  # noqa: RUF001
+        ("NotoNaskhArabic-Regular.ttf", "ar", "يُسَجِّل الجهاز النَّظَر ١٢٣ ثانية، لا بأس"),
         (DEVANAGARI, "hi", "कृपया चित्रों को देखिए। हिन्दी क्षत्रिय श्री द्वारा 250"),
         (CHINESE, "zh-cn", "请看图片。按 Space 键 250 骨直"),
     ],
