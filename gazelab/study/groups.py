@@ -44,3 +44,17 @@ def group_for(protocol: Protocol, earlier: Iterable[Member], answers: Mapping[st
             f"The group follows the answer to {listing(deciding)}, so that cannot be left out."
         )
     return min(groups, key=lambda group: (alike[group], sizes[group]))
+
+
+def misfit_notes(protocol: Protocol, infos: Iterable[SessionInfo]) -> list[str]:
+    """A sentence on those whose answers were corrected, or who were imported into another group."""
+    misfits = [
+        info.participant
+        for info in infos
+        if info.group in protocol.groups
+        and info.group not in open_groups(protocol.groups, info.answers)
+    ]
+    return [
+        f"The answers of {listing(misfits)} do not fit their group. An effect by group and one by "
+        "that answer will differ."
+    ] * bool(misfits)

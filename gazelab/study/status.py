@@ -13,7 +13,7 @@ from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
 from gazelab.study import Study, clashes, leading_source
 from gazelab.study.edits import edits_since, screen_notes
-from gazelab.study.groups import counts_for, group_sizes, next_group
+from gazelab.study.groups import counts_for, group_sizes, misfit_notes, next_group
 
 
 @dataclass(frozen=True)
@@ -55,5 +55,7 @@ def study_status(study: Study) -> StudyStatus:
         viewers.update(each for each in seen if each[1] != NO_IMAGE)
     rows = tuple((session.info, quality) for session, quality in readable)
     following = None if deciding_questions(protocol.groups) else next_group(protocol, groups)
-    notes = screen_notes(study, counted)
+    notes = screen_notes(study, counted) + misfit_notes(
+        protocol, (s.info for s in counted if s.events)
+    )
     return StudyStatus(rows, source, groups, following, viewers, tuple(problems), tuple(notes))
