@@ -32,6 +32,7 @@ from gazelab.protocols.schedule import all_planned_trials, planned_presentations
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.session_length import longest_session
 from gazelab.protocols.steps import NO_IMAGE, ImageId
+from gazelab.protocols.task_checks import unused_notes
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
 from gazelab.study.edits import edits_since
@@ -79,6 +80,7 @@ def check_files(study: Study) -> Iterator[Finding]:
     problems = "\n".join(text_problems(protocol, study.folder))
     yield _finding("Text", problems, "every letter that a participant reads can be drawn")
     yield from (Finding("Language", "note", note) for note in language_notes(protocol))
+    yield from (Finding("Tasks", "note", note) for note in unused_notes(protocol))
     yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))

@@ -165,6 +165,8 @@ class _Design:
         if not table:
             if lacking := "scene" in block.task.needs - {*block.shared} and not block.block.subsets:
                 complain(place, "this task shows nothing. List its subsets, or give it 'trials'.")
+            elif block.block.subsets and "scene" not in block.task.needs:
+                complain(place, 'no step shows these subsets. Give one scene: "{scene}".')
             return not lacking
         if block.block.subsets:
             complain(place, f"this task takes its trials from {table}. Delete its subsets here.")

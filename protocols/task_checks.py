@@ -11,6 +11,7 @@ from gazelab.protocols.blocks import GroupBlock
 from gazelab.protocols.orders import least_limit, limited_order
 from gazelab.protocols.schedule import block_trials, kinds_of
 from gazelab.protocols.schema.procedure import StepAsTyped
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.schema.steps import KINDS
 from gazelab.protocols.steps import CountStep, FeedbackStep, ShowStep, Step
 from gazelab.protocols.trial_steps import is_left_out, named_steps, planned_step, trial_steps
@@ -41,6 +42,12 @@ def task_problems(block: GroupBlock, image_problem: ImageProblem | None) -> list
             message = f"in {block.table}, {which}: {message}"
         problems.append((place, message))
     return problems or list(_order_problems(block))
+
+
+def unused_notes(protocol: Protocol) -> list[str]:
+    """A sentence for each task that is neither run nor checked."""
+    done = {name for group in protocol.groups.values() for name in group.task_names}
+    return [f"No group does the task {name}." for name in protocol.tasks if name not in done]
 
 
 def _unknown_variables(block: GroupBlock, rows: list[Row]) -> Iterator[Problem]:

@@ -37,6 +37,11 @@ def _rising(times: tuple[float, float]) -> tuple[float, float]:
     return times
 
 
+def _labels(typed: Any) -> Any:
+    """An empty one keeps its place on the scale."""
+    return several(typed) if isinstance(typed, str) else typed
+
+
 def _keys(typed: Any) -> Any:
     """Each key with what it means, which is the key itself unless they are given names."""
     if isinstance(typed, dict):
@@ -204,7 +209,7 @@ class _Rating(_Asking):
     step = steps.RatingStep
     min: int = 1
     max: int = 7
-    labels: _Words = ()
+    labels: Annotated[tuple[Text, ...], BeforeValidator(_labels)] = ()
     keys: Annotated[
         tuple[Annotated[str, AfterValidator(as_key)], ...], BeforeValidator(several)
     ] = ()
