@@ -1,5 +1,6 @@
 from . import metrics as metrics
 from . import models as models
+from .annotations import import_areas as import_areas
 from .bids import export_bids as export_bids
 from .dataset import Dataset as Dataset
 from .dataset import prepare_dataset as prepare_dataset

@@ -225,9 +225,14 @@ def _update_entry(entry: Any, old: _Entry, new: _Entry) -> None:
         if field != "areas":
             entry[key] = new.as_typed().get(field, new.model_dump(mode="json")[field])
             continue
-        listed = entry.setdefault(key, {})
+        if entry.get(key) is None:
+            entry[key] = {}
+        listed = entry[key]
+        # The editor takes the name 010 for a number, so entries are matched by their order.
+        keys = dict(zip(old.areas, listed, strict=True)) if len(listed) == len(old.areas) else {}
+        keys = {name: key for name, key in keys.items() if not isinstance(key, str)}
         for name in old.areas.keys() - new.areas.keys():
-            listed.pop(name, None)
+            listed.pop(keys.get(name, name), None)
         for name, area in new.areas.items():
             if area != old.areas.get(name):
-                listed[name] = in_line(area.as_typed())
+                listed[keys.get(name, name)] = in_line(area.as_typed())

@@ -6,6 +6,7 @@ from typing import Any
 from gazelab.analysis.areas.model_boxes import model_boxes
 from gazelab.errors import ProblemsError
 from gazelab.progress import Progress
+from gazelab.protocols.steps import NO_IMAGE
 from gazelab.stimuli.areas.regions import respelled_areas
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
@@ -25,5 +26,6 @@ def measured_scenes(
     if settings.model is None:
         return scenes
     tag = study.protocol.model_tag(settings.model) or settings.model.lower()
-    found = model_boxes(study, settings.model, scenes, callables, progress)
-    return {name: scene.with_boxes(tag, found[name]) for name, scene in scenes.items()}
+    pictured = [name for name in scenes if name != NO_IMAGE.scene]
+    found = model_boxes(study, settings.model, pictured, callables, progress)
+    return {name: scene.with_boxes(tag, found.get(name)) for name, scene in scenes.items()}

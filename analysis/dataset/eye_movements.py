@@ -12,7 +12,7 @@ from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.files import sha256
 from gazelab.geometry import Floats, Screen
-from gazelab.protocols.schema.methods import FixationMethod
+from gazelab.protocols.schema.analysis import FixationSettings
 from gazelab.session.columns import read_fixations
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session
@@ -39,7 +39,7 @@ def session_hashes(session: Session) -> dict[str, str]:
     return {n: sha256(session.folder / n) for n in names if (session.folder / n).exists()}
 
 
-def measure_session(samples: SessionSamples, method: FixationMethod) -> Arrays:
+def measure_session(samples: SessionSamples, method: FixationSettings) -> Arrays:
     """Arrays with named fields: the `quality` of each presentation, and all their `movements`.
 
     `movement_counts` says how many movements each has. These are in screen pixels, cut to their
@@ -57,11 +57,11 @@ def measure_session(samples: SessionSamples, method: FixationMethod) -> Arrays:
 
 
 def _from_samples(
-    samples: SessionSamples, method: FixationMethod
+    samples: SessionSamples, method: FixationSettings
 ) -> Iterator[tuple[_Quality, Arrays]]:
     for gaze, shown in samples.stretches():
         screen = screen_of(samples.session, shown[0].trial.run)
-        table = eye_movements(gaze, screen, method=method)
+        table = eye_movements(gaze, screen, **dict(method))
         found = {name: table[name].to_numpy(float) for name in _MEASURES}
         found["kind"] = table["kind"].to_numpy("U8")
         steps = _fixation_steps_deg(gaze, screen, table[table["kind"] == "fixation"])

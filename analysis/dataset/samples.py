@@ -75,7 +75,7 @@ class SessionSamples:
 
 def session_samples(study: Study, session: Session) -> PresentationTables:
     """A row for each sample, with the eyes combined as for fixations."""
-    as_pro_lab = study.protocol.analysis.fixations == "tobii-ivt"
+    as_pro_lab = study.protocol.analysis.fixations.method == "tobii-ivt"
     pupil_column = session.info.device.pupil_column
     presented: Counter[int] = Counter()
     for gaze, shown in SessionSamples(session).stretches():

@@ -30,7 +30,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
             f"{request.settings.public_path} is not a file. Put the boxes there, or correct "
             f"models.{request.name}.path in protocol.yaml."
         )
-    boxes = read_boxes(path, request.study.scenes, min_confidence=request.settings.min_confidence)
+    boxes = read_boxes(path, request.study, min_confidence=request.settings.min_confidence)
     protocol = request.study.protocol
     known = protocol.box_labels.get(protocol.model_tag(request.name) or "", ())
     try:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gazelab.analysis.areas.first_saccade import SMALLEST_DEG
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.exclusions import BRIEF_S
 from gazelab.analysis.dataset.trial_tables import counted_tags, trial_count
@@ -235,7 +236,11 @@ def _analysis(results: Results) -> Iterator[str]:
     settings, sampled = results.study.protocol.analysis, results.trials["samples"].notna()
     yield f"Data were analysed with gazelab {results.provenance['versions']['gazelab']}."
     if sampled.any():
-        yield f"Fixations were detected with {_DETECTORS[settings.fixations]}."
+        yield f"Fixations were detected with {_DETECTORS[settings.fixations.method]}."
+        if settings.fixations.start == "landing":
+            yield "Each began when its saccade landed, and included the oscillation after it."
+        if least_deg := settings.fixations.min_saccade_deg:
+            yield f"Fixations on either side of a saccade of less than {least_deg:g}° were joined."
     if not sampled.all():
         ready = counted(trial_count(results.trials[~sampled]), "trial")
         yield f"The fixations of {ready} were taken as imported."
@@ -283,7 +288,9 @@ def _analysis(results: Results) -> Iterator[str]:
     if len(results.areas):
         yield (
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
-            "fixation from the image’s onset, including one that was already under way."
+            "fixation from the image’s onset, including one that was already under way. An area "
+            "that was never fixated had a dwell of zero and no time to a first fixation. The first "
+            f"saccade was the first of at least {SMALLEST_DEG:g}°."
         )
     yield count_scoring(results)
 

@@ -42,7 +42,8 @@ def boxes(
 ) -> None:
     """Mark areas of interest from a table of boxes.
 
-    Its columns are scene, left_px, top_px, width_px, height_px and, if you like, label.
+    Its columns are scene, left_px, top_px, width_px, height_px and, if you like, label. For
+    other shapes, LabelMe and COCO, see: gazelab areas --help
     """
     from gazelab.analysis.models.box_file import read_boxes
     from gazelab.restock import mark_boxes
@@ -51,7 +52,7 @@ def boxes(
 
     opened = Study.open(study, check_images=False)
     tag = tag or opened.protocol.box_tag or "boxes"
-    found = read_boxes(file, opened.scenes, min_confidence=min_confidence)
+    found = read_boxes(file, opened, min_confidence=min_confidence)
     chosen = chosen_boxes(found, labels, opened.protocol.box_labels.get(tag, ()))
     outcome = mark_boxes(study, tag, chosen, source=file.name, replace=replace)
     echo_outcome(outcome, f"Marked {sum(map(len, chosen.values()))} {tag} in")

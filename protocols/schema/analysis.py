@@ -1,13 +1,37 @@
 """The part of a protocol that can change after recording: how the gaze is analysed."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_serializer, model_validator
 
-from gazelab.protocols.schema.methods import BinariseMethod, FixationMethod, SsimWindow
+from gazelab.protocols.schema.methods import (
+    LARGEST_IGNORED_DEG,
+    BinariseMethod,
+    FixationMethod,
+    FixationStart,
+    SsimWindow,
+)
 from gazelab.protocols.schema.pupil import PupilSettings
 from gazelab.protocols.schema.time_course import TimeCourseSettings
 from gazelab.protocols.schema.values import AnyCase, Name, Percent, Positive, Tag, Tags, Value
+
+
+class FixationSettings(Value):
+    """A detector, and the two conventions on which coders differ. A method's name serves alone."""
+
+    method: Annotated[FixationMethod, AnyCase] = "adaptive"
+    start: Annotated[FixationStart, AnyCase] = "settled"
+    min_saccade_deg: Annotated[float, Field(ge=0, le=LARGEST_IGNORED_DEG)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"method": data} if isinstance(data, str) else data
+
+    @model_serializer(mode="wrap")
+    def _as_name(self, serialise: Callable[["FixationSettings"], Any]) -> Any:
+        return serialise(self) if self.start != "settled" or self.min_saccade_deg else self.method
 
 
 class Binarise(Value):
@@ -49,7 +73,7 @@ class Statistics(Value):
 class AnalysisSettings(Value):
     """Every choice between the samples and the tables."""
 
-    fixations: Annotated[FixationMethod, AnyCase] = "adaptive"
+    fixations: FixationSettings = FixationSettings()
     sigma_deg: Annotated[float, Field(ge=0.05, le=10)] = 1.0
     weight: Annotated[Literal["duration", "count"], AnyCase] = "duration"
     equal_participants: bool = True

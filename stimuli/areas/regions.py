@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gazelab.errors import GazelabError, ProblemsError, listing
+from gazelab.files import inside
 from gazelab.geometry import Floats, on_image
 from gazelab.stimuli.areas import Area, is_numbered, plain_name
 from gazelab.stimuli.areas.outlines import Outline, Ring, rectangle
@@ -55,13 +56,13 @@ def image_region(name: str, shape: tuple[int, int]) -> Region:
 
 
 def find_area(typed: str, names: Iterable[str]) -> str | None:
-    """Which of the regions' names is meant by the name of an area, or else by a tag.
+    """Which of the regions' names is meant by a tag, or else by the name of an area.
 
     >>> [find_area(typed, ["sign", "all cars"]) for typed in ("Sign", "cars", "trees")]
     ['sign', 'all cars', None]
     """
     known = {plain_name(name): name for name in names}
-    return known.get(plain_name(typed)) or known.get(plain_name(_whole(typed)))
+    return known.get(plain_name(_whole(typed))) or known.get(plain_name(typed))
 
 
 def _whole(tag: str) -> str:
@@ -76,8 +77,13 @@ def scene_regions(folder: Path, name: str, scene: Scene) -> list[Region]:
     return regions
 
 
-def usable_regions(folder: Path, name: str, scene: Scene) -> tuple[list[Region], list[str]]:
-    """The regions that can be measured, and what is wrong with each of the others."""
+def usable_regions(
+    folder: Path, name: str, scene: Scene, draft: Path | None = None
+) -> tuple[list[Region], list[str]]:
+    """The regions that can be measured, and what is wrong with each of the others.
+
+    `draft` holds the masks that are not in the folder yet.
+    """
     single, problems = [], []
     wholes = {tag: _whole(tag) for area in scene.all_areas.values() for tag in area.tags}
     taken = {plain_name(each) for each in (ELSEWHERE, *wholes.values())}
@@ -92,7 +98,9 @@ def usable_regions(folder: Path, name: str, scene: Scene) -> tuple[list[Region],
                     "the results use this name for a tag's areas together, or for gaze in no "
                     "area. Rename it."
                 )
-            single.append(Region(key, area.tags, _outlines(folder, scene, area), scene.shape))
+            single.append(
+                Region(key, area.tags, _outlines(folder, scene, area, draft), scene.shape)
+            )
         except GazelabError as error:
             problems.append(f"{_place(name, key, area, own)}: {error}")
     combined = [
@@ -103,8 +111,11 @@ def usable_regions(folder: Path, name: str, scene: Scene) -> tuple[list[Region],
     return sorted([*single, *combined], key=lambda region: not region.tags), problems
 
 
-def _outlines(folder: Path, scene: Scene, area: Area) -> list[Outline]:
-    return [part.outline(folder, scene.shape) for part in area.parts]
+def _outlines(folder: Path, scene: Scene, area: Area, draft: Path | None = None) -> list[Outline]:
+    def home(mask: str | None) -> Path:
+        return draft if draft and mask and inside(draft, mask).exists() else folder
+
+    return [part.outline(home(part.mask), scene.shape) for part in area.parts]
 
 
 def bounds(folder: Path, scene: Scene, area: Area) -> Box:

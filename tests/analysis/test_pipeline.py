@@ -9,6 +9,7 @@ from gazelab.analysis.dataset.eye_movements import measure_session
 from gazelab.analysis.dataset.samples import SessionSamples
 from gazelab.errors import GazelabError
 from gazelab.geometry import Screen
+from gazelab.protocols.schema.analysis import FixationSettings
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.events import event_line
 from gazelab.stimuli.areas import Area
@@ -241,7 +242,7 @@ def test_a_cache_that_windows_will_not_move_does_not_fail_the_analysis(tmp_path,
 
 def test_a_long_session_gives_the_same_fixations_in_batches(tmp_path):
     session = add_viewers(two_scenes(tmp_path), 1, sampled=True).sessions()[0]
-    whole = measure_session(SessionSamples(session), "adaptive")
+    whole = measure_session(SessionSamples(session), FixationSettings())
     assert whole["movement_counts"].min() > 1
-    for name, values in measure_session(SessionSamples(session, 100), "adaptive").items():
+    for name, values in measure_session(SessionSamples(session, 100), FixationSettings()).items():
         pd.testing.assert_frame_equal(pd.DataFrame(values), pd.DataFrame(whole[name]))

@@ -68,7 +68,11 @@ OF_SESSIONS = [*READING[:2], "analyze study --quick", "export study --bids bids"
 FILES = {
     "protocol.yaml": [*READING, "stimuli fill study s02 s01"],
     "stimuli/scenes.yaml": [*READING, "stimuli boxes study study/boxes.csv --replace"],
-    "boxes.csv": ["analyze study --quick", "stimuli boxes study study/boxes.csv --replace"],
+    "boxes.csv": [
+        "analyze study --quick",
+        "areas study study/boxes.csv --replace",
+        "stimuli boxes study study/boxes.csv --replace",
+    ],
     "sessions/sim01/protocol.yaml": OF_SESSIONS,
     "sessions/sim01/session.json": [*OF_SESSIONS, "participant withdraw study sim01 --yes"],
     "sessions/sim01/events.jsonl": [*OF_SESSIONS, "fixations study/sessions/sim01"],
@@ -217,6 +221,7 @@ USUAL = {
     "stimuli video": {"sources": "a.avi"},
     "stimuli events": {"sources": "a.aedat4", "no_fill": True},
     "stimuli boxes": {"file": "study/boxes.csv", "replace": True},
+    "areas": {"files": "study/boxes.csv", "replace": True},
     "run": {"participant": "P01", "unattended": True},
     "simulate": {"participants": "1"},
     "participant exclude": {"name": "sim01", "reason": "a pilot"},

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +58,28 @@ class ImageCatalogue:
                 forms = name, f"{name}_{modality}", f"{modality}_{name}", _stem(image.file)
                 for key in (*map(_key, forms), image.sha256):
                     self._known[key].add((name, modality))
+
+    def scene_named(self, name: str) -> str | None:
+        """The study's scene that an id, or the path of one of its images, stands for."""
+        stem, folder = _stem(name), "".join(path_parts(name)[-2:-1])
+        for spelling in map(to_id, (name, f"{folder}_{stem}", stem)):
+            found = {scene for scene, _ in self._known.get(_key(spelling), ())}
+            if found := {scene for scene in found if fold(scene) == fold(spelling)} or found:
+                break
+        else:
+            found = self._numbered.get(_as_number(stem), set())
+        if len(found) > 1:
+            raise GazelabError(
+                f"{name} could be scene {' or '.join(sorted(found))}. Call it by the scene's id."
+            )
+        return next(iter(found), None)
+
+    @cached_property
+    def _numbered(self) -> dict[str, set[str]]:
+        scenes: dict[str, set[str]] = defaultdict(set)
+        for name in self.scenes:
+            scenes[_as_number(name)].add(name)
+        return scenes
 
     def _namesakes(self, stem: str) -> list[Path]:
         found = self.files.get(_as_number(fold(stem)), [])
