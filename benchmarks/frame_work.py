@@ -13,6 +13,7 @@ import numpy as np
 from gazelab.experiment.displays.virtual import VirtualDisplay
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.real_time import real_time_us
+from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.views import Cross, Page, Stimulus
 from gazelab.experiment.session.sitting import record
@@ -28,7 +29,7 @@ class TimedDisplay(VirtualDisplay):
     def __init__(self, settings: ScreenSettings) -> None:
         super().__init__()
         self.work_ms: list[tuple[float, float]] = []
-        self._settings = settings
+        self._settings = Look(settings)
         self._flipped: tuple[float, float] | None = None
 
     def show(self, page: Page) -> int:

@@ -1,4 +1,4 @@
-"""Streaming a sitting to disk. The session only queues; a thread of its own writes."""
+"""Streaming a sitting to disk. The session queues, and a thread of its own writes."""
 
 import os
 import threading
@@ -78,7 +78,7 @@ class Recorder:
 
     def save(self) -> None:
         """Return once all that is queued is on the disk, or raise."""
-        self._write()
+        self.write()
         if self.error:
             raise UnsavedError(
                 f"{self._folder} cannot be written to ({self.error.strerror}). All that was "
@@ -104,13 +104,14 @@ class Recorder:
         while not self._closing.is_set():
             self._wake.wait(WRITE_EVERY_S)
             self._wake.clear()
-            self._write()
+            self.write()
 
     def _keep_syncing(self) -> None:
         while not self._closing.wait(SYNC_EVERY_S):
             self._sync()
 
-    def _write(self) -> None:
+    def write(self) -> None:
+        """Hand all that is queued to the system now. From then on no kill can lose it."""
         with self._writing:
             # Events are taken first and written last, so none is on disk before its samples.
             lines = [self._lines.popleft() for _ in range(len(self._lines))]

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.screens.views import XY, Page, Panel, Stimulus
+from gazelab.experiment.screens.views import XY, Page, Panel, View
 from gazelab.session.trials import Input
+
+LEAD_S = 0.004
+"""How long before a refresh `linger` returns: the time that is left for drawing."""
 
 
 class WrongScreenError(GazelabError):
@@ -22,8 +25,14 @@ class Display(Protocol):
     @property
     def has_operator(self) -> bool: ...
 
-    def prepare(self, stimulus: Stimulus) -> None:
-        """Load the next image, so that its first frame is on time."""
+    def prepare(self, views: Sequence[View]) -> None:
+        """Name the views to come, in order. They are loaded while other frames are shown."""
+
+    def ready(self, views: Sequence[View]) -> bool:
+        """Whether there is nothing to gain by waiting before these are shown."""
+
+    def linger(self) -> None:
+        """Wait until just before the next refresh, so that its frame rests on the latest gaze."""
 
     def show(self, page: Page) -> int:
         """Show a page for one frame, and give the flip's time on the tracker's clock."""
@@ -32,7 +41,7 @@ class Display(Protocol):
         """Hand over what the operator should see, without waiting for it to be drawn."""
 
     def inputs(self) -> Sequence[Input]:
-        """The keys pressed since the last call, at their own times on the tracker's clock.
+        """The keys and clicks since the last call, at their own times on the tracker's clock.
 
         A value is a character or a name such as `enter`. `by` says in whose window it came.
         """

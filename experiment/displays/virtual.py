@@ -1,10 +1,11 @@
 """A display that draws nothing and keeps its own time, so that a session takes milliseconds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from frozendict import frozendict
 
-from gazelab.experiment.screens.views import Page, Panel, Stimulus
+from gazelab.experiment.displays.display import LEAD_S
+from gazelab.experiment.screens.views import Page, Panel, View
 from gazelab.session.trials import Input
 
 
@@ -22,8 +23,15 @@ class VirtualDisplay:
     def now_us(self) -> int:
         return self._now_us
 
-    def prepare(self, stimulus: Stimulus) -> None:
+    def prepare(self, views: Sequence[View]) -> None:
         pass
+
+    def ready(self, views: Sequence[View]) -> bool:
+        return True
+
+    def linger(self) -> None:
+        latest_us = round(((self.refreshes + 1) / self.refresh_hz - LEAD_S) * 1e6)
+        self._now_us = max(self._now_us, latest_us)
 
     def show(self, page: Page) -> int:
         self.refreshes += 1

@@ -10,17 +10,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gazelab.experiment.displays.display import Display
+from gazelab.experiment.inputs.key_guard import KeyGuard
 from gazelab.experiment.inputs.key_presses import Autopilot, key_name
 from gazelab.experiment.loop.watchdog import Watchdog
+from gazelab.experiment.markers.sender import Markers
 from gazelab.experiment.recorder import Recorder
-from gazelab.experiment.screens.views import Head, OperatorStatus, Page, Panel, View
+from gazelab.experiment.screens.views import Blank, Head, OperatorStatus, Page, Panel, View
 from gazelab.experiment.trackers.feed import CONNECTION_LOST, RATE_CHANGED, Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.trials import Input
 
 OPERATOR_HZ = 20
-STOP_KEY = ("escape", "Stop")
 
 
 class Stopped(Exception):
@@ -56,6 +57,7 @@ class FrameLoop:
         tracker: GazeSource,
         autopilot: Autopilot | None = None,
         waits: Waits | None = None,
+        markers: Markers | None = None,
     ) -> None:
         self.protocol, self.display, self.tracker = protocol, display, tracker
         self.autopilot, self.waits = autopilot, waits or Waits()
@@ -63,34 +65,81 @@ class FrameLoop:
         self.feed = Feed(self.screen, tracker.device)
         self.watchdog = Watchdog(tracker, self.feed, self.waits.silence_s)
         self.recorder: Recorder | None = None
+        self.markers = markers or Markers(protocol.markers, tracker.now_us)
+        self.markers.log = self.log
         self.status = OperatorStatus()
         self.inputs: deque[Input] = deque()
         """Those that no frame has given yet."""
+        self.simulated: deque[Input] = deque()
+        """What a simulated participant is going to press, in order."""
+        self.guard = KeyGuard()
+        self.at_next_flip: deque[Callable[[], None]] = deque()
+        """Each is called once, before anything else is done. It must be quick."""
+        self.after_next_flip: deque[Callable[[], None]] = deque()
+        """Each is called once, when all that was pressed before that flip is in `inputs`."""
         self.period_us = 1e6 / display.refresh_hz
         self.flip_us = tracker.now_us()
         self.rate_hz = protocol.tracker.rate_hz
         """The tracker's rate for the trials, as last read."""
         self.rate_in_doubt = False
         self._panel_due_us = 0.0
+        self._operator_words = protocol.phrases.for_operator
 
     def log(self, event: str, *, time_us: int | None = None, **fields: Any) -> None:
         """Record an event, by default at the time of the last flip."""
         if self.recorder:
             self.recorder.event(self.flip_us if time_us is None else time_us, event, **fields)
 
-    def frame(self, page: Page, operator: Page | None = None) -> Input | None:
-        """Show one frame and give the next input. `operator` is their page, where it differs."""
+    def frame(
+        self, page: Page, operator: Page | None = None, *, public: bool = False
+    ) -> Input | None:
+        """Show one frame and give the next key. `operator` is their page, where it differs.
+
+        The participant's keys work only on a `public` page, or in a line that is being typed.
+        Even there, neither their Escape nor a key that only the operator is offered does.
+        """
+        operator = operator or page
+        self.flip(self._labelled(page, page, public), operator, public=public)
+        while self.inputs:
+            if (key := self.inputs.popleft()).by == "operator":
+                return key
+            commands = {"escape", *dict(operator.keys)} - ({*dict(page.keys)} - {"escape"})
+            heard = (public or operator.entry) and key_name(key) not in commands
+            if heard and key.device == "keyboard":
+                return key
+        return None
+
+    def flip(self, page: Page, operator: Page | None = None, *, public: bool = False) -> None:
+        """Show one frame, and add what has been pressed to `inputs`."""
         before_us = self.flip_us
         self.flip_us = now_us = self.display.show(page)
-        self.tracker.sees(page.view, now_us)
-        self.watchdog.note_frame(now_us - before_us)
-        while self.feed.notices:
-            self._note(self.feed.notices.popleft())
-        if now_us >= self._panel_due_us and self.display.has_operator:
-            self._panel_due_us = now_us + 1e6 / OPERATOR_HZ
-            self.display.show_operator(self._panel(operator or page))
-        self.inputs += self.display.inputs()
-        return self.inputs.popleft() if self.inputs else None
+        try:
+            _call_all(self.at_next_flip)
+            self.tracker.sees(page.view, now_us)
+            self.gather()
+        finally:
+            _call_all(self.after_next_flip)
+        self._keep_watch(before_us, page, operator or page, public)
+
+    def flipped_elsewhere(self, view: View) -> None:
+        """Take note of a flip that the user's own script has just made."""
+        before_us, self.flip_us = self.flip_us, self.tracker.now_us()
+        self.tracker.sees(view, self.flip_us)
+        self._keep_watch(before_us, Page(view), Page(view), False)
+
+    def gather(self) -> None:
+        """Add to `inputs` what has been pressed by now."""
+        while self.simulated and self.simulated[0].time_us <= self.tracker.now_us():
+            self.inputs.append(self.guard.attributed(self.simulated.popleft()))
+        self.inputs += map(self.guard.attributed, self.display.inputs())
+
+    def clear_screen(self) -> None:
+        """Take away a step that no other frame has replaced, so that its end is recorded."""
+        try:
+            if self.after_next_flip:
+                self.flip(Page(Blank()))
+        finally:
+            _call_all(self.after_next_flip)
 
     def frame_or_pause(self, view: View) -> None:
         """Show one frame, during which only Escape works."""
@@ -108,6 +157,15 @@ class FrameLoop:
         """Where the eyes are now. The last sample may be from before the chair was left."""
         return self.feed.head() if self.watchdog.is_current else Head()
 
+    def _keep_watch(self, before_us: int, page: Page, operator: Page, public: bool) -> None:
+        self.watchdog.note_frame(self.flip_us - before_us)
+        while self.feed.notices:
+            self._note(self.feed.notices.popleft())
+        self.status.notice = self.markers.poll() or self.status.notice
+        if self.flip_us >= self._panel_due_us and self.display.has_operator:
+            self._panel_due_us = self.flip_us + 1e6 / OPERATOR_HZ
+            self.display.show_operator(self._panel(operator, page, public))
+
     def _note(self, notice: str) -> None:
         self.status.notice = f"Tracker: {notice}"
         self.log("tracker_notice", notice=notice)
@@ -115,12 +173,27 @@ class FrameLoop:
             self.watchdog.fault = "The connection to the tracker was lost."
         self.rate_in_doubt |= notice == RATE_CHANGED
 
-    def _panel(self, page: Page) -> Panel:
+    def _labelled(self, page: Page, participants: Page, public: bool) -> Page:
+        """The page with the operator's keys as they have to be pressed."""
+        if not (page.keys and self.guard.reserved):
+            return page
+        plain = {key for key, _ in participants.keys if public and key != "escape"}
+        keys = ((k if k in plain else self.guard.for_operator(k), does) for k, does in page.keys)
+        return replace(page, keys=tuple(keys))
+
+    def _panel(self, page: Page, participants: Page, public: bool) -> Panel:
         status, watchdog = self.status, self.watchdog
         live = watchdog.armed and not watchdog.fault
+        stop = (("escape", self._operator_words("stop")),)
+        page = Page(page.view, page.keys or stop, page.entry, status.recording)
         return Panel(
-            Page(page.view, page.keys or (STOP_KEY,), page.entry, status.recording),
+            self._labelled(page, participants, public),
             replace(status),  # A copy, as another thread sends it later.
             head=self.head() if live else None,
             gaze_px=self.feed.latest_gaze_px() if live and watchdog.is_current else (None, None),
         )
+
+
+def _call_all(calls: deque[Callable[[], None]]) -> None:
+    while calls:
+        calls.popleft()()

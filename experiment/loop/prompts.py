@@ -63,7 +63,7 @@ def prompt(
             shown = wait if meanwhile == "wait" else Page(meanwhile)
         elif meanwhile:
             shown = operators
-        key = loop.frame(shown, operators)
+        key = loop.frame(shown, operators, public=meanwhile is None)
         since_us = since_us or loop.flip_us
         shown_s = (loop.flip_us - since_us) / 1e6
         if deaf and shown_s < loop.waits.deaf_s:
@@ -97,7 +97,7 @@ def outlast_responses(loop: FrameLoop, view: View, ended_us: int) -> None:
     """Show a page without its keys until no response to the trial before it can be on its way."""
     page, until_us = Page(view, recording=loop.status.recording), ended_us + LATE_S * 1e6
     while loop.flip_us < until_us:
-        if key_name(key := loop.frame(page)) == "escape":
+        if key_name(key := loop.frame(page, public=True)) == "escape":
             confirm_stop(loop)
         elif key:
             until_us = max(until_us, loop.flip_us + STILL_S * 1e6)

@@ -18,24 +18,28 @@ from gazelab.experiment.screens.drawables import (
     Colour,
     Disc,
     Drawable,
-    Picture,
     Rectangle,
     Text,
     fitted,
 )
 from gazelab.experiment.screens.look import Look
 from gazelab.experiment.screens.review import review_shapes
+from gazelab.experiment.screens.step_screens import step_shapes
 from gazelab.experiment.screens.typesetting import ROOM, WRAP, largest_fit
 from gazelab.experiment.screens.views import (
     Cross,
     Dot,
     Guide,
     Head,
+    Images,
     Keys,
     Message,
     Page,
     Review,
+    Scale,
     Stimulus,
+    TypedLine,
+    Wording,
 )
 from gazelab.protocols.schema.procedure import ScreenSettings
 
@@ -43,23 +47,15 @@ DISTANCE_TOLERANCE_MM = 50
 
 
 @lru_cache(maxsize=4)
-def page_shapes(page: Page, look: Look | ScreenSettings) -> list[Drawable]:
+def page_shapes(page: Page, look: Look) -> list[Drawable]:
     """A page, in the pixels of the participant's screen."""
-    look = look if isinstance(look, Look) else Look(look)
     screen, view, ink = look.screen.geometry, page.view, look.ink
     whole = Rectangle(0, 0, screen.width_px, screen.height_px, NIGHT)
     direct: list[Drawable] = []
     laid_out: list[Drawable] = []
     match view:
-        case Stimulus(path=path, rect=rect):
-            direct = [Picture(rect.left_px, rect.top_px, rect.width_px, rect.height_px, path)]
-        case Cross():
-            x, y = screen.width_px / 2, screen.height_px / 2
-            arm, half = round(0.4 * screen.px_per_deg), max(1, round(0.04 * screen.px_per_deg))
-            direct = [
-                Rectangle(x - arm, y - half, 2 * arm, 2 * half, ink),
-                Rectangle(x - half, y - arm, 2 * half, 2 * arm, ink),
-            ]
+        case Cross() | Stimulus() | Images() | Wording() | Scale() | TypedLine():
+            direct = step_shapes(view, look)
         case Dot():
             direct = _dot(view, screen.px_per_deg)
         case Message():

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazelab.experiment.quality.calibration_result import CalibrationResult
-from gazelab.experiment.screens.drawables import Drawable
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.steps import CountStep, ImageId, Lettering
+from gazelab.session.trials import Response
 
 Keys = tuple[tuple[str, str], ...]
 """The keys that work, each with what it does."""
@@ -143,8 +143,8 @@ class Page:
     """A label, and what has been typed after it."""
     recording: str = ""
     """What is being recorded, if anything."""
-    overlay: tuple[Drawable, ...] = ()
-    """The display draws this over the page, as it does the photodiode's patch."""
+    flash: bool = False
+    """Whether the photodiode's patch, if there is one, is white."""
     pointer: bool = False
     """Whether the mouse can be seen."""
     responding: bool = False
@@ -172,7 +172,17 @@ class OperatorStatus:
     """Whether that was right, if it was scored."""
     right: int = 0
     scored: int = 0
-    """With `right`, the running accuracy. Practice is counted apart from what follows it."""
+    """With `right`, the running accuracy. It starts afresh when practice begins or ends."""
+    practice: bool = False
+
+    def note_response(self, response: Response, *, practice: bool) -> None:
+        if practice != self.practice:
+            self.practice, self.right, self.scored = practice, 0, 0
+        self.response, self.correct = "none", response.correct
+        if response.rt_us is not None:
+            self.response = f"{response.value!s:.16}, {response.rt_us / 1e3:.0f} ms"
+        self.right += response.correct is True
+        self.scored += response.correct is not None
 
 
 @dataclass(frozen=True)

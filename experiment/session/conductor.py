@@ -20,7 +20,7 @@ from gazelab.experiment.screens.look import typeface_of
 from gazelab.experiment.screens.typesetting import paginated
 from gazelab.experiment.screens.views import Keys, Message
 from gazelab.experiment.session.sitting_plan import SittingPlan
-from gazelab.experiment.steps import run_steps
+from gazelab.experiment.steps import TRIALS_AHEAD, run_steps
 from gazelab.experiment.steps.running_trial import RunningTrial
 from gazelab.experiment.trackers.blocking_calls import T, TrackerError
 from gazelab.protocols.steps import PlannedTrial, RatingStep, TypedStep
@@ -131,7 +131,8 @@ class Conductor:
         loop.status.title = planned.task + " (practice)" * planned.practice
         loop.status.trial, loop.status.drift_deg = number, None
         self._await_tracker()
-        trial = RunningTrial(loop, number, planned, plan.stimuli, eyes)
+        following = plan.trials[number : number + TRIALS_AHEAD]
+        trial = RunningTrial(loop, number, planned, plan.placed, eyes, following)
         try:
             run_steps(trial)
         finally:

@@ -50,8 +50,11 @@ def record(plan: SittingPlan, loop: FrameLoop) -> Path | None:
         with _recording(plan, loop):
             if not plan.earlier or not plan.earlier.events:
                 loop.log("consent")
-            elif owed := _owed_count(plan, plan.earlier):
-                ask_count(RunningTrial(loop, shown, plan.trials[shown - 1], plan.stimuli), owed)
+            elif _owes_count(plan, plan.earlier):
+                ask_count(RunningTrial(loop, shown, plan.trials[shown - 1], plan.placed))
+            for trial in plan.earlier.trials if plan.earlier else ():
+                for response in (each for each in trial.responses if each.by == "participant"):
+                    loop.status.note_response(response, practice=trial.practice)
             conductor.run_trials(plan, shown)
             conductor.finish()
         conductor.debrief()
@@ -67,14 +70,15 @@ def _shown(session: Session) -> int:
     return max((trial.number for trial in session.trials), default=0)
 
 
-def _owed_count(plan: SittingPlan, session: Session) -> CountStep | None:
-    """The last trial's count, if its images ran to their end and the sitting ended before it."""
+def _owes_count(plan: SittingPlan, session: Session) -> bool:
+    """Whether the last trial's images ran to their end, and the sitting ended before its count."""
     from_last = plan.trials[_shown(session) - 1 :]
     for trial, planned in zip(session.trials[-1:], from_last, strict=False):
-        whole = len(trial.presentations) == len(planned.images) and not trial.interrupted
-        if whole and not trial.responses and isinstance(last := planned.steps[-1], CountStep):
-            return last
-    return None
+        whole = len(trial.presentations) >= len(planned.images) and not trial.interrupted
+        counts = sum(isinstance(step, CountStep) for step in planned.steps)
+        given = sum(response.kind == "count" for response in trial.responses)
+        return whole and given == counts - 1 and isinstance(planned.steps[-1], CountStep)
+    return False
 
 
 def _now() -> str:
@@ -133,6 +137,8 @@ def _recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
         raise
     finally:
         try:
+            with suppress(Exception, KeyboardInterrupt):  # The window may be what has failed.
+                loop.clear_screen()
             loop.tracker.stop()
         finally:
             loop.feed.record = loop.recorder = None
@@ -154,7 +160,7 @@ def save_late(plan: SittingPlan, error: UnsavedError, made_room: Callable[[], bo
 
 def _settle(plan: SittingPlan) -> None:
     session = Session.open(plan.folder)
-    done = _shown(session) == len(plan.trials) and not _owed_count(plan, session)
+    done = _shown(session) == len(plan.trials) and not _owes_count(plan, session)
     rates_hz = {trial.stated_rate_hz for trial in session.trials} or {session.info.device.rate_hz}
     # With no one rate for all trials none is stated, and readers measure it.
     rate_hz = rates_hz.pop() if len(rates_hz) == 1 else None

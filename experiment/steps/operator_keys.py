@@ -1,18 +1,18 @@
-"""The keys that work while a trial runs. None of them disturbs the image."""
+"""The operator's keys while a trial runs. None of them disturbs the image."""
 
 from gazelab.experiment.inputs.key_presses import ROW, key_name
-from gazelab.experiment.loop.frame_loop import STOP_KEY, Paused, Stopped
-from gazelab.experiment.screens.views import Keys, OperatorStatus, Page, Stimulus, View
+from gazelab.experiment.loop.frame_loop import Paused, Stopped
+from gazelab.experiment.loop.prompts import worded
+from gazelab.experiment.screens.views import Keys, OperatorStatus, Page, View, stimuli_in
+from gazelab.protocols.schema.words import ENGLISH, Words
 from gazelab.session.trials import Input
-
-COUNT_KEYS = ("0-9", "Count"), ("enter", "Confirm")
 
 
 class OperatorKeys:
     """What the operator has asked for and typed so far."""
 
-    def __init__(self, status: OperatorStatus) -> None:
-        self.count, self._status = "", status
+    def __init__(self, status: OperatorStatus, words: Words = ENGLISH) -> None:
+        self.count, self._status, self._words = "", status, words
         self.pause = False
         self.entered: Input | None = None
         """The key that confirmed the count."""
@@ -39,14 +39,20 @@ class OperatorKeys:
             self.count, self.entered = (digit if self.entered else self.count + digit)[:4], None
 
     @property
-    def recalibrate_key(self) -> tuple[str, str]:
-        return "c", "Cancel recalibration" if self._status.recalibrate else "Recalibrate next"
+    def count_keys(self) -> Keys:
+        return ("0-9", self._words("count")), ("enter", self._words("confirm"))
+
+    @property
+    def recalibrate_key(self) -> Keys:
+        phrase = "cancel_recalibration" if self._status.recalibrate else "recalibrate_next"
+        return worded(self._words, c=phrase)
 
     def page(self, view: View) -> Page:
-        keys: Keys = self.recalibrate_key, STOP_KEY
+        """For the operator's own screen."""
+        keys = self.recalibrate_key + worded(self._words, escape="stop")
         if self.pause:
-            keys = ("y", "Stop now, in the middle of the image"), ("n", "Do not stop")
-        if not (isinstance(view, Stimulus) and view.count):
+            keys = ("y", "Stop now"), ("escape", "Pause now"), ("n", "Do not stop")
+        if not any(each.count for each in stimuli_in(view)):
             return Page(view, keys)
         label = "Count (confirmed)" if self.entered else "Count"
-        return Page(view, (*COUNT_KEYS, *keys), (label, self.count))
+        return Page(view, self.count_keys + keys, (label, self.count))

@@ -1,13 +1,15 @@
 """What the steps of one trial share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gazelab.experiment.loop.frame_loop import FrameLoop
-from gazelab.experiment.loop.prompts import confirm_stop
-from gazelab.experiment.screens.views import Page, Stimulus, View
+from gazelab.experiment.loop.prompts import confirm_stop, operator_words
+from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.steps.operator_keys import OperatorKeys
-from gazelab.protocols.steps import ImageId, PlannedTrial, Step
+from gazelab.protocols.steps import GazeWait, PlannedImage, PlannedTrial, Step
+from gazelab.session.trial_events import response_event
+from gazelab.session.trials import Response
 
 
 @dataclass
@@ -15,39 +17,43 @@ class RunningTrial:
     loop: FrameLoop
     number: int
     planned: PlannedTrial
-    stimuli: Mapping[ImageId, Stimulus]
+    placed: Callable[[PlannedImage], Stimulus]
     eyes: tuple[str, ...] = ()
     """Those that the calibration in force was accepted for."""
-    index: int = 0
-    """Of the step that is running."""
+    following: Sequence[PlannedTrial] = ()
+    """The next few trials, which are loaded meanwhile."""
     seen: bool = False
-    """Once an image has begun, the trial is not run again, however it ends."""
+    """Once it has presented something, the trial is not run again, however it ends."""
+    presentations: int = 0
+    response: Response | None = None
+    """The participant's latest."""
+    unanswered: Step | None = None
+    """The latest step that takes a response, if it has none, so far or for good."""
+    drift_deg: float | None = None
+    """At the latest cross, until a presentation has taken it."""
+    overdue: GazeWait | None = None
+    """A wait that ran out, and that the operator has yet to be asked about."""
 
     def __post_init__(self) -> None:
-        self.keys = OperatorKeys(self.loop.status)
+        self.keys = OperatorKeys(self.loop.status, operator_words(self.loop))
 
-    def neighbour(self, offset: int) -> Step | None:
-        """The step before the one that is running (-1), or after it (1)."""
-        return dict(enumerate(self.planned.steps)).get(self.index + offset)
+    @property
+    def can_restart(self) -> bool:
+        return not self.seen and self.response is None
 
-    def frames(self, view: View, duration_s: float) -> Iterator[int]:
-        """Count frames from 1, ending so that the next flip is the one nearest to the deadline."""
-        loop, keys = self.loop, self.keys
-        page, operator = Page(view), keys.page(view)
-        frame, last_us = 0, 0.0
-        while not frame or loop.flip_us < last_us:
-            key = loop.frame(page, operator)
-            if not frame:
-                last_us = loop.flip_us + duration_s * 1e6 - 1.5 * loop.period_us
-            frame += 1
-            yield frame
-            loop.watchdog.check()
-            if key:
-                keys.press(key)
-                operator = keys.page(view)
+    def record(self, response: Response) -> None:
+        """It is in the file when this returns, so no kill loses a response that took effect."""
+        loop = self.loop
+        loop.markers.response(response, self.number)
+        loop.log(**response_event(self.number, response))
+        if loop.recorder:
+            loop.recorder.write()
+        if response.by == "participant":
+            self.response = response
+            loop.status.note_response(response, practice=self.planned.practice)
 
     def pause_if_asked(self) -> None:
-        """Follow up an Escape that was pressed during an image."""
+        """Follow up an Escape that was pressed during the trial."""
         if self.keys.pause:
             self.keys.pause = False
             confirm_stop(self.loop)

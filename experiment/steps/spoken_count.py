@@ -1,30 +1,47 @@
 """The participant says a number, and the operator keys it in."""
 
 from gazelab.experiment.inputs.key_presses import key_name
-from gazelab.experiment.loop.prompts import prompt
+from gazelab.experiment.loop.prompts import operator_words, prompt, worded
 from gazelab.experiment.screens.views import Blank, Message, Page
-from gazelab.experiment.steps.operator_keys import COUNT_KEYS
+from gazelab.experiment.steps.running_step import RunningStep
 from gazelab.experiment.steps.running_trial import RunningTrial
 from gazelab.protocols.steps import CountStep
-from gazelab.session.trial_events import response_event
 from gazelab.session.trials import Response
 
 
-def ask_count(trial: RunningTrial, step: CountStep) -> None:
+class RunningCount(RunningStep[CountStep]):
+    """If the count was confirmed during the image, it takes no frame."""
+
+    def run(self) -> None:
+        if not self.trial.keys.entered:  # Else it is recorded first, as a stop would cost it.
+            self.trial.pause_if_asked()
+        self.await_onset()
+        try:
+            ask_count(self.trial)
+            self.cause = "response"
+        finally:
+            self.await_offset()
+
+    def end(self) -> None:
+        """Its frames are a prompt's, and nobody counts them."""
+        self.end_presentations()
+
+
+def ask_count(trial: RunningTrial) -> None:
     """Record the count, going on from what was typed during the image."""
-    keys, view = trial.keys, Message("How many?", f"The count for image {trial.number}.")
-    if not keys.entered:  # Else it is recorded first, as a stop would cost it.
-        trial.pause_if_asked()
+    keys, words = trial.keys, operator_words(trial.loop)
+    view = Message(words("count_title"), words("count_prompt", number=trial.number))
 
     def page() -> Page:
-        offered = *COUNT_KEYS, ("x", "No answer"), keys.recalibrate_key
-        return Page(view, offered, ("Count", keys.count))
+        offered = keys.count_keys + worded(words, x="no_answer") + keys.recalibrate_key
+        return Page(view, offered, (words("count"), keys.count))
 
     # Not deaf at first, as the operator may be in the middle of a number.
     presses = prompt(trial.loop, "count", page, meanwhile=Blank(), deaf=False)
     while not (answer := keys.entered):
-        if (answer := next(presses)) and key_name(answer) == "x":
-            break
-        keys.type(answer)
-    count = int(keys.count) if keys.entered else None
-    trial.loop.log(**response_event(trial.number, Response("count", count, answer.time_us)))
+        if (answer := next(presses)) and answer.by == "operator":
+            if key_name(answer) == "x":
+                break
+            keys.type(answer)
+    trial.record(Response("count", int(keys.count) if keys.entered else None, answer.time_us))
+    keys.count, keys.entered = "", None

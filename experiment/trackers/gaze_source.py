@@ -53,6 +53,9 @@ class GazeSource(ABC):
         """The session's clock, which is that of the samples' `system_time_us`."""
         return real_time_us()
 
+    def poll(self) -> None:  # noqa: B027
+        """Send the samples up to now, for a source that gathers some before it sends them."""
+
     def explain_silence(self) -> Future[None]:
         """Called when samples stay away. It fails, unless unseen eyes can be the cause."""
         failed: Future[None] = Future()

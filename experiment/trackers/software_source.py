@@ -79,6 +79,9 @@ class GeneratedTracker(GazeSource):
         if self._thread:
             self._thread.join()
 
+    def poll(self) -> None:
+        self._send(self.now_us())
+
     def sees(self, view: View, flip_us: int) -> None:
         if self._thread is None and flip_us - self._sent_us >= _VIRTUAL_BATCH_US:
             self._send(flip_us)

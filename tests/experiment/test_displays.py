@@ -10,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gazelab.experiment.displays import psychopy
+from gazelab.experiment.displays.psychopy.events import key_event
 from gazelab.experiment.inputs.key_presses import Keyboard
 from gazelab.experiment.inputs.typed_text import typed, typed_numbers
 from gazelab.experiment.real_time import real_time_us
@@ -48,10 +49,13 @@ def test_a_digit_is_typed_once_on_any_layout(text_first, name, shift, text, numb
 
 
 def test_a_key_that_macos_has_no_symbol_for_is_harmless(monkeypatch):
-    key = SimpleNamespace(MOD_CTRL=2, MOD_SHIFT=1, symbol_string=lambda symbol: str(symbol + 0))
+    key = SimpleNamespace(
+        MOD_CTRL=2, MOD_SHIFT=1, MOD_ALT=4, symbol_string=lambda symbol: str(symbol + 0)
+    )
     monkeypatch.setitem(sys.modules, "pyglet.window", SimpleNamespace(key=key))
-    psychopy.key_event(keyboard := Keyboard("participant"), None, 0)
-    assert keyboard.take() == []
+    key_event(keyboard := Keyboard("participant"), None, 0)
+    keyboard.type("é")
+    assert [(key.value, key.fresh) for key in keyboard.take()] == [("é", True)]
 
 
 @pytest.mark.parametrize("person", ["participant", "operator"])
@@ -71,7 +75,7 @@ def test_windows_is_asked_for_real_pixels_before_psychopy_is_imported(monkeypatc
     monkeypatch.setattr("sys.platform", "win32")
     monkeypatch.setitem(sys.modules, "psychopy", None)
     with pytest.raises(psychopy.NoDisplayError):
-        psychopy.Window(0, (0, 0, 0))
+        psychopy.Window.open(0, (0, 0, 0))
     assert asked == [2]  # PROCESS_PER_MONITOR_DPI_AWARE
 
 
