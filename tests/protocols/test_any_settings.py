@@ -38,6 +38,6 @@ def test_no_setting_gives_a_traceback(tmp_path_factory, steps, group):
         protocol = load(tmp_path_factory.getbasetemp(), text, t="a,b,modality\n1,,\nx,2,event")
     except GazelabError as error:
         problems = getattr(error, "problems", [str(error)])
-        assert all("protocol.yaml" in each for each in problems)  # noqa: PT017
+        assert all("protocol.yaml" in each for each in problems)
     else:
         assert len(scheduled_trials(protocol, "A", 1)) % 2 == 0
