@@ -22,6 +22,7 @@ from gazelab.experiment.markers.outlet import MarkerError, Outlet
 from gazelab.experiment.markers.sender import Markers, outlets_of
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.real_time import real_time_us
+from gazelab.experiment.simulation.planted import planting_problems
 from gazelab.experiment.texts import language_notes, text_problems
 from gazelab.experiment.trackers.blocking_calls import OPEN_TIMEOUT_S, NoTrackerError
 from gazelab.experiment.trackers.feed import Feed
@@ -84,6 +85,7 @@ def check_files(study: Study) -> Iterator[Finding]:
     yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))
+    yield from (Finding("Simulation", "failed", each) for each in planting_problems(study))
     try:
         problems = "\n".join(unlike_earlier(study))
     except GazelabError as error:

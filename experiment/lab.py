@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from gazelab.experiment.displays import psychopy
 from gazelab.experiment.displays.display import Display, WrongScreenError
 from gazelab.experiment.inputs.key_presses import Autopilot
 from gazelab.experiment.loop.frame_loop import FrameLoop, Stopped, Waits
+from gazelab.experiment.markers.sender import Markers, open_markers
 from gazelab.experiment.recorder import UnsavedError
 from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting import enrol, record, save_late, store_answers
@@ -66,11 +67,13 @@ class Lab:
         return tracker
 
     @contextmanager
-    def open_loop(self, protocol: Protocol, tracker: GazeSource) -> Iterator[FrameLoop]:
+    def open_loop(
+        self, protocol: Protocol, tracker: GazeSource, markers: Markers | None = None
+    ) -> Iterator[FrameLoop]:
         with self.open_display(protocol, tracker.now_us) as display:
             tracker.attach(display)
             autopilot = tracker.autopilot if self.unattended else self.operator
-            yield FrameLoop(protocol, display, tracker, autopilot, self.waits)
+            yield FrameLoop(protocol, display, tracker, autopilot, self.waits, markers)
 
 
 def run(
@@ -103,7 +106,7 @@ def run(
             return plan_resume(study, participant, source)
         return plan_new(study, participant, source, group, secrets.randbits(32), answers)
 
-    with locked(planned().folder):
+    with locked(planned().folder), ExitStack() as devices:
         plan = replace(planned(), answers=answers)  # Again, now that nothing else can change it.
         _refuse_problems(plan, group, despite_changes)
         if not ask and (lacking := undecided(plan)):
@@ -113,8 +116,16 @@ def run(
         try:
             tracker = lab.connect(plan.protocol, study, plan.seed)
             tracker.preview(plan.stimuli.values())
+            # Today's devices, even for a session that began with others.
+            markers = devices.enter_context(
+                open_markers(
+                    study.protocol.markers, tracker.now_us, simulated=source == "simulated"
+                )
+            )
             announce(plan)
-            open_loop = partial(lab.open_loop, with_font(plan.protocol, study.folder), tracker)
+            open_loop = partial(
+                lab.open_loop, with_font(plan.protocol, study.folder), tracker, markers
+            )
             if not (ready := _consent_and_ask(plan, open_loop, ask)):
                 return None
             if _awaits_group(ready):

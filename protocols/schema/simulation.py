@@ -13,8 +13,8 @@ SIZES = "pupil_mm", "rt_s", "correct", "rating", "looks"
 class PlantedEffect(Value):
     """How the trials of one condition differ from all others."""
 
-    where: Annotated[ByName[Name], Field(min_length=1)]
-    """Values of variables of the trial, the scene or the participant."""
+    where: ByName[Name] = frozendict()
+    """Values of variables of the trial, the scene or the participant. None selects all trials."""
     pupil_mm: Annotated[float, Field(ge=-1.5, le=1.5)] = 0
     rt_s: Annotated[float, Field(ge=-10, le=10)] = 0
     correct: Annotated[float, Field(ge=-1, le=1)] = 0

@@ -1,0 +1,72 @@
+import threading
+
+import pytest
+
+from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.markers.sender import Markers
+from gazelab.experiment.session.sitting import record
+from gazelab.experiment.session.sitting_plan import plan_new
+from gazelab.experiment.simulate import simulate
+from gazelab.experiment.simulation.tracker import SimulatedTracker
+from gazelab.session.folder import Session
+from gazelab.session.quality import session_quality
+from tests.experiment.marker_devices import FakeLsl, ScriptedOutlet, TriggerBox
+from tests.experiment.rigs import Watched, events, short_study, sit
+from tests.studies import make_study
+
+PATCH = {"photodiode": {"corner": "top-left"}}
+
+
+@pytest.fixture
+def box():
+    box = TriggerBox()
+    yield box
+    box.unplug()
+
+
+def test_a_simulation_logs_each_step_and_response_and_opens_no_device(tmp_path, box, monkeypatch):
+    lsl = FakeLsl(monkeypatch, int)
+    section = {"serial": {"port": box.port}, "lsl": {"name": "eeg"}, "responses": True}
+    study = make_study(tmp_path, "memory", edit=lambda p: p.update(markers=section))
+    simulate(study, 1)
+    (session,) = study.sessions()
+    expected = []
+    for trial in session.trials:
+        expected += [(step.onset_us, {"cross": 1, "show": 4}[step.kind]) for step in trial.steps]
+        expected += [(r.time_us, 251 if r.correct else 252) for r in trial.responses if r.value]
+    assert [(e["time_us"], e["code"]) for e in events(session, "marker")] == expected
+    assert len(expected) > 75
+    assert (box.read(1, timeout_s=0), lsl.streams) == ([], [])
+
+
+def test_the_patch_flashes_at_the_flips_that_are_marked(tmp_path):
+    study = short_study(tmp_path, scenes=1, edit=lambda p: p.update(markers=PATCH))
+    session = sit(study, display=(display := Watched()))
+    flashes_us = [round(n * 1e6 / 60) for n, page in enumerate(display.pages, 1) if page.flash]
+    assert flashes_us == [
+        event["time_us"] for event in events(session, "marker") if event["code"] != 8
+    ]
+    assert len(flashes_us) >= 8
+
+
+def test_a_device_that_hangs_is_reported_everywhere_and_costs_no_gaze(tmp_path, gazelab):
+    study = short_study(tmp_path, scenes=1, edit=lambda p: p.update(markers=PATCH))
+    sound = sit(study, participant="sound")
+    display, free = Watched(has_operator=True), threading.Event()
+    outlet = ScriptedOutlet({1: lambda: free.wait(60)})
+    tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
+    markers = Markers(study.protocol.markers, display.now_us, [outlet])
+    loop = FrameLoop(study.protocol, display, tracker, tracker.autopilot, markers=markers)
+    folder = record(plan_new(study, "hung", "simulated", "A", seed=1), loop)
+    free.set()
+    markers.close()
+    assert (folder / "gaze.tsv").read_bytes() == (sound.folder / "gaze.tsv").read_bytes()
+    assert "The test box does not answer." in {panel.status.notice for panel in display.panels}
+    sent = len(events(session := Session.open(folder), "marker"))
+    assert (
+        session_quality(session, study.protocol).verdict == f"{sent} of {sent} serial markers lost"
+    )
+    assert "markers lost" in " ".join(gazelab("status", study.folder).output.split())
+    gazelab("analyze", study.folder, "--quick")
+    report = (study.folder / "results" / "report.html").read_text("utf-8")
+    assert "Markers for another recording were lost or late" in report
