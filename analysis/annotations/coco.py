@@ -41,7 +41,7 @@ class _Owner(Record):
 
 class _File(Record):
     images: list[_Image]
-    categories: list[_Category] = []
+    categories: tuple[_Category, ...] = ()
     annotations: list[_Owner]
 
 

@@ -19,15 +19,27 @@ def matched_images(
 ) -> Iterator[tuple[str | None, AnnotatedImage]]:
     """Each image of a file or of a folder's JSON files, with its scene if the study has it."""
     seen: dict[str, str] = {}
-    for image in _read_folder(path) if path.is_dir() else _read_file(path):
+    typed = _is_table(path)
+    for image in (
+        table.read(path) if typed else _read_folder(path) if path.is_dir() else _read(path)
+    ):
         scene = catalogue.scene_named(image.name)
-        if scene and len(parts := path_parts(image.name)) > 1:
-            if path_parts(other := seen.setdefault(scene, image.name)) != parts:
+        # A typed table may spell one scene in several ways, but not with several folders.
+        if scene and (not typed or len(path_parts(image.name)) > 1):
+            if scene in seen:
                 raise GazelabError(
-                    f"{path}: both {other} and {image.name} would be scene {scene}. Keep only the "
-                    "annotations of the image that the study shows."
+                    f"{path} has two sets of annotations for scene {scene}: of {seen[scene]} and "
+                    f"of {image.name}. Keep one or, to take both, give them as two files."
                 )
+            seen[scene] = image.name
         yield scene, image
+
+
+def _is_table(path: Path) -> bool:
+    if path.is_dir() or path.suffix.lower() == ".json":
+        return False
+    with path.open("rb") as file:
+        return not file.read(99).lstrip().startswith(b"{")
 
 
 def _read_folder(folder: Path) -> list[AnnotatedImage]:
@@ -45,10 +57,7 @@ def _read_folder(folder: Path) -> list[AnnotatedImage]:
     return images
 
 
-def _read_file(path: Path) -> list[AnnotatedImage]:
-    with path.open("rb") as file:
-        if path.suffix.lower() != ".json" and not file.read(99).lstrip().startswith(b"{"):
-            return list(table.read(path))
+def _read(path: Path) -> list[AnnotatedImage]:
     data = _json(path)
     if (found := next((each for each in _FORMATS if each.recognises(data)), None)) is None:
         raise GazelabError(

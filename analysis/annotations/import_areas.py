@@ -104,8 +104,9 @@ class _Harvest:
                 "A row names no scene. Name it or, if all scenes have it, add --shared."
             )
         if images and not any(scene for scene, _ in images):
+            names = listing((image.name for _, image in images), 5)
             raise GazelabError(
-                f"The study has none of the annotated images: {listing((i.name for _, i in images), 5)}. "
+                f"The study has none of the annotated images: {names}. "
                 f"Its scenes are {listing(scenes, 5)}. Add the images first, with gazelab stimuli."
             )
         for scene, image in images:
@@ -124,10 +125,8 @@ class _Harvest:
         if len(images) != 1:
             raise GazelabError(f"--shared takes the areas of one image, but found {len(images)}.")
         ((scene, image),), frame = images, self.study.shared_areas
-        if (size_px := image.size_px or (scene and self.study.scenes[scene].shape[::-1])) in (
-            None,
-            "",
-        ):
+        size_px = image.size_px or (self.study.scenes[scene].shape[::-1] if scene else None)
+        if size_px is None:
             raise GazelabError(
                 "--shared needs the size of the image that the areas were drawn on. Name one of "
                 "the study's scenes, or add the columns image_width_px and image_height_px."

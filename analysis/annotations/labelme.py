@@ -89,9 +89,7 @@ def _shapes(
         return boxed("ellipse", x - radius, y - radius, x + radius, y + radius)
     if kind == "mask":
         return [_pasted(shape.mask or "", round(left), round(top), size_px, where)]
-    raise GazelabError(
-        f"{where} is of the unknown type {kind!r:.60}. Draw it as a polygon, a rectangle or a circle."
-    )
+    raise GazelabError(f"{where} is of the unknown type {kind!r:.60}. Draw it as a polygon.")
 
 
 def _pasted(text: str, left: int, top: int, size_px: tuple[int, int] | None, where: str) -> Mask:

@@ -89,9 +89,9 @@ def read(path: Path) -> Iterator[AnnotatedImage]:
     )
     table, rows = read_rows(path, _COLUMNS, advice)
     # COCO's `area` is a size, and a table made from it keeps that column.
-    if table.find(*_COLUMNS["name"]) == table.find("area") and (rows["label"] != "").all():
-        if rows["name"].astype(str).str.fullmatch(r"[\d.,]+").all():
-            rows = rows.assign(name="")
+    sizes = (rows["label"] != "") & rows["name"].astype(str).str.fullmatch(r"[\d.,]+")
+    if table.find(*_COLUMNS["name"]) == table.find("area") and sizes.all():
+        rows = rows.assign(name="")
     bare_xy = table.find(*BOX_COLUMNS["left"]) == table.find("x_px", "x") is not None
     for scene, own in rows.groupby("scene", observed=True, sort=False):
         where = f"{table.where}, scene {scene}" if scene else table.where

@@ -1,12 +1,16 @@
 """Visits, first saccades, displays of several images, and areas that every scene shares."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from gazelab.analysis import analyze
 from gazelab.analysis.areas.first_saccade import first_saccade
 from gazelab.analysis.areas.shown_areas import ShownAreas
+from gazelab.analysis.areas.small_areas import small_area_notes
 from gazelab.errors import GazelabError
+from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.areas import SharedAreas
 from gazelab.stimuli.scenes import read_scenes, write_scenes
 from gazelab.study import Study
@@ -121,3 +125,22 @@ def test_shared_areas_stretch_to_each_scene_and_to_the_bare_screen(tmp_path):
     assert areas[["scene", "area"]].values.tolist() == [["s01", "side"], ["(screen)", "side"]]
     assert areas["dwell_s"].tolist() == pytest.approx([0.5, 1.5], abs=0.02)
     assert areas["area_percent"].tolist() == pytest.approx([25, 25])
+
+
+@pytest.mark.parametrize(("accuracy_deg", "warned"), [(0.8, False), (1.5, True), (None, False)])
+def test_an_area_that_is_small_against_the_accuracy_is_named(paired, accuracy_deg, warned):
+    trials = paired.trials.assign(accuracy_deg=accuracy_deg).astype({"accuracy_deg": float})
+    width_deg = 20 / trials["x_px_per_deg"][1]  # The face on the right. The other is twice as wide.
+    trials["accuracy_deg"] *= width_deg / 2
+    notes = small_area_notes(replace(paired.dataset, trials=trials), paired.measured_scenes)
+    assert [f": face in s02 ({width_deg:.1f}°). Looks" in note for note in notes] == [True] * warned
+
+
+def test_the_protocols_conventions_reach_the_fixations_past_the_cache(tmp_path):
+    add_trials(faces(tmp_path), "p1", [trial(1, [shown(1, "s01")])], {1: [(1, (990, 540))]})
+    assert len(analyze(tmp_path, quick=True).fixations) == 2
+    with editing(tmp_path / "protocol.yaml") as protocol:
+        protocol["analysis"]["fixations"] = {"start": "landing", "min_saccade_deg": 1.5}
+    results = analyze(tmp_path, quick=True)
+    assert len(results.fixations) == 1
+    assert results.provenance["settings"]["analysis"]["fixations"]["min_saccade_deg"] == 1.5
