@@ -64,7 +64,8 @@ class Preloader:
             pixels += _TEXT_PIXELS + sum(rect.width_px * rect.height_px for rect in rects)
             if pixels > self._most_pixels and self._loads:
                 break
-            self._loads[view] = held.pop(view, None) or self._worker.submit(self._load, view)
+            load = held.pop(view) if view in held else self._worker.submit(self._load, view)
+            self._loads[view] = load
         for load in held.values():
             load.cancel()
 

@@ -195,5 +195,9 @@ class FrameLoop:
 
 
 def _call_all(calls: deque[Callable[[], None]]) -> None:
-    while calls:
-        calls.popleft()()
+    """Whatever one of them raises, such as Ctrl-C, the others still record what was seen."""
+    if calls:
+        try:
+            calls.popleft()()
+        finally:
+            _call_all(calls)

@@ -57,6 +57,8 @@ def run_steps(trial: RunningTrial) -> None:
 def _run(trial: RunningTrial) -> None:
     loop, steps = trial.loop, _steps(trial)
     loop.guard.reserve(key for step in steps for key in step.keys)
+    if loop.guard.reserved and loop.display.has_operator:
+        loop.guard.reserve(["escape"])  # With one screen, nothing would tell the operator.
     _choose_screen_presentations(trial, steps)
     own = [step.views() for step in steps]
     later = [

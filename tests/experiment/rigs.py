@@ -36,6 +36,24 @@ def short_study(folder, duration_s=0.5, cross_s=0.1, scenes=2, edit=None, **opti
     return make_study(folder, edit=shorten, **options)
 
 
+def template_study(folder, template, trials, edit=None):
+    """A template with only the last rows of its tables."""
+
+    def shorten(protocol):
+        few_points(protocol)
+        for table in (folder / "trials").iterdir():
+            header, *rows = table.read_text(encoding="utf-8").splitlines(keepends=True)
+            table.write_text("".join([header, *rows[-trials:]]), encoding="utf-8")
+        for task in protocol["tasks"].values():
+            task.pop("max_in_a_row", None)
+        for section in ("effects", "simulation", "questions"):
+            del protocol[section]
+        if edit:
+            edit(protocol)
+
+    return make_study(folder, template, edit=shorten)
+
+
 def few_points(protocol):
     points = [[0.1, 0.1], [0.9, 0.9]]
     protocol["calibration"].update(points=points, validation_points=[[0.3, 0.7]])

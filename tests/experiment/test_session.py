@@ -231,8 +231,9 @@ def test_memory_stays_flat_over_200_trials(tmp_path):
     class Measuring(VirtualDisplay):
         used = []  # noqa: RUF012
 
-        def prepare(self, stimulus):
+        def ready(self, views):
             self.used.append(tracemalloc.get_traced_memory()[0])
+            return True
 
     study, display = short_study(tmp_path, edit=repeat), Measuring()
     gc.collect()

@@ -300,22 +300,32 @@ def test_no_key_of_the_participants_is_a_command(study, window, screens):
 
 
 @pytest.mark.parametrize(
-    ("step", "keys", "shown"),
+    ("step", "screens", "keys"),
     [
-        (show(FIRST, keys=("escape", "y")), ["ctrl+q", "ctrl+y"], "ctrl+q"),
-        (show(FIRST, keys=(ANY_KEY,)), ["lctrl", "escape", "ctrl+y"], "escape"),
-        (TypedStep("?"), ["escape", "ctrl+y"], "escape"),
-        (show(FIRST, keys=("f",)), ["escape", "escape"], "escape"),
+        (show(FIRST, keys=("escape", "y")), 1, ["ctrl+q", "ctrl+y"]),
+        (show(FIRST, keys=(ANY_KEY,)), 1, ["lctrl", "escape", "ctrl+y"]),
+        (TypedStep("?"), 1, ["escape", "y", "ctrl+y"]),
+        (show(FIRST, keys=("f",)), 1, ["escape", "escape"]),
+        (show(FIRST, keys=("f",)), 2, ["escape", "y", "escape", "c", "ctrl+q", "y"]),
     ],
 )
-def test_the_operator_can_stop_a_step_that_waits_and_is_shown_how(study, step, keys, shown):
-    display = Watched(has_operator=True)
+def test_the_operator_can_stop_a_step_that_waits_and_is_shown_how(study, step, screens, keys):
+    display = Watched(has_operator=screens == 2)
     acts = [[(200 * n, key) for n, key in enumerate(keys, 1)]]
     session = run_all(study, [(step,)] * 2, display, acts=acts)
     (trial,) = session.trials
     assert (session.events[-1]["cause"], trial.interrupted, trial.responses) == ("escape", True, ())
-    first = next(panel for panel in display.panels if panel.status.step)
-    assert dict(first.page.keys)[shown] == "Stop"
+    assert trial.presentations[0].frames == pytest.approx(12 * len(keys) + 1, abs=1)
+    if screens == 2:
+        first = next(panel for panel in display.panels if panel.status.step)
+        assert first.page.keys == (("ctrl+k", "Recalibrate next"), ("ctrl+q", "Stop"))
+
+
+def test_a_pause_shows_its_keys_as_they_have_to_be_pressed(study):
+    steps, operator = (show(FIRST, 0.5, keys=("y", "space")),), Operator(stop=["n"])
+    run_all(study, [steps] * 2, display := Watched(), operator, acts=[[(100, "escape")]])
+    page = next(page for page in display.pages if getattr(page.view, "title", "") == "Stop now?")
+    assert [key for key, _ in page.keys] == ["ctrl+y", "n", "ctrl+k"]
 
 
 def gate(least_s=None, timeout_s=2):
