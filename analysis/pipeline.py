@@ -66,9 +66,14 @@ def analyze(
 
         # The protocol's claims about those measures.
         if study.protocol.effects:
-            from gazelab.analysis.effects.effect_tables import effect_tables  # It needs SciPy.
+            # These need SciPy, which is slow to import.
+            from gazelab.analysis.effects.effect_tables import effect_tables
+            from gazelab.analysis.effects.pupil_confounds import with_pupil_notes
+            from gazelab.analysis.time_course.course_tables import course_tables
 
             tables |= effect_tables(study.protocol, observations.table)
+            tables["effects"] = with_pupil_notes(tables["effects"], dataset, observations.table)
+            tables |= course_tables(dataset, scenes, observations)
 
         # Heatmaps and models, their metrics, and the statistics on those.
         comparer = Comparer(dataset, models, cache, progress)

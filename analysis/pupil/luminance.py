@@ -1,9 +1,8 @@
-"""How much light the images give, by the sRGB standard. Black is 0 and the screen's white is 1."""
+"""How much light the screen gave in each presentation. Black is 0 and its white is 1."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import cv2
 import numpy as np
 import pandas as pd
 
@@ -14,27 +13,12 @@ from gazelab.progress import Progress
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
 from gazelab.stimuli.images import Pixels
+from gazelab.stimuli.luminance import GREY_LUMINANCE, relative_luminance
 from gazelab.study import Study
 
-_LEVELS = np.arange(256) / 255
-_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
-_OF_PRIMARIES = np.array([0.2126, 0.7152, 0.0722])
 _WHOLE = 0.0, 0.0, 1.0, 1.0
 _Part = tuple[float, float, float, float]
 """The left, top, right and bottom of what the screen shows, as shares of the image."""
-
-
-def relative_luminance(pixels: Pixels) -> float:
-    """The mean over an sRGB image.
-
-    >>> round(relative_luminance(np.full((2, 2, 3), 128, np.uint8)), 4)
-    0.2159
-    """
-    pixels = np.ascontiguousarray(pixels)
-    counts = np.array(
-        [cv2.calcHist([pixels], [n], None, [256], [0, 256]).ravel() for n in range(3)]
-    )
-    return float(_OF_PRIMARIES @ (counts @ _LINEAR / counts.sum(1, float)))
 
 
 def luminance_table(
@@ -68,7 +52,10 @@ def _displays(
     """The background, and each image that was shown at once with its share of the screen."""
     placed: dict[tuple[Rect, Screen], tuple[_Part, float]] = {}
     for session in sessions:
-        background, screen = _LINEAR[session.protocol.screen.background_grey], session.info.screen
+        background, screen = (
+            GREY_LUMINANCE[session.protocol.screen.background_grey],
+            session.info.screen,
+        )
         for _, at_once in groupby(session.presentations, lambda p: (p[0].number, p[1].onset_us)):
             images = []
             for _, shown in at_once:

@@ -76,7 +76,13 @@ def measure_pupil(
     }
     reason = np.select(list(faults.values()), [REASONS.index(name) for name in faults])
     baseline[reason > 0] = np.nan
-    figures = mean - baseline, peak - baseline, baseline, covered - measured, 100 - covered
+    figures = (
+        mean - baseline,
+        peak - baseline,
+        baseline,
+        (covered - measured).round(2),
+        (100 - covered).round(2),
+    )
 
     steps = np.where(reason > 0, 0, np.rint((reach_s - onset_s) / COURSE_STEP_S)).astype(np.intp)
     nth = np.arange(steps.sum()) - (steps.cumsum() - steps).repeat(steps)
@@ -106,9 +112,7 @@ class _Integral:
     def __init__(self, clean: CleanPupil, values: "Floats | Mask") -> None:
         time_s, period_s = clean.time_s, clean.period_s
         middles_s = (time_s[1:] + time_s[:-1]) / 2
-        self._edges_s = np.concatenate(
-            ([time_s[0] - period_s / 2], middles_s, [time_s[-1] + period_s])
-        )
+        self._edges_s = np.concatenate(([time_s[0] - period_s], middles_s, [time_s[-1] + period_s]))
         self._sums = np.append(0, np.cumsum(values * np.diff(self._edges_s)))
 
     def __call__(self, start_s: Floats, end_s: Floats) -> Floats:

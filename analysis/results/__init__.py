@@ -59,6 +59,8 @@ class Results:
     transitions: pd.DataFrame = field(default_factory=pd.DataFrame)
     effects: pd.DataFrame = field(default_factory=pd.DataFrame)
     effect_levels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    time_course: pd.DataFrame = field(default_factory=pd.DataFrame)
+    clusters: pd.DataFrame = field(default_factory=pd.DataFrame)
     observations: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     study: ClassVar[_Shared[Study]] = _Shared()

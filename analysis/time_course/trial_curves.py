@@ -1,0 +1,141 @@
+"""The curves of the trials that an effect is about: looks at its area, or the pupil."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gazelab.analysis.areas.shown_areas import ShownAreas
+from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.dataset.responses import TRIAL
+from gazelab.analysis.effects.selection import require
+from gazelab.analysis.pupil.measures import COURSE_STEP_S
+from gazelab.analysis.time_course.bins import Stretches, binned
+from gazelab.analysis.time_course.curves import Curves
+from gazelab.errors import ArgumentError
+from gazelab.geometry import Floats, Indices, Mask
+from gazelab.protocols.schema.effects import Effect
+from gazelab.protocols.schema.pupil import PUPIL_MEASURES
+from gazelab.session.imported import has_onsets
+from gazelab.stimuli.scenes import Scene
+
+_FEWEST_TRIALS = 0.05
+"""A course ends where a smaller share of its trials is still running."""
+
+
+class TrialCurves:
+    """Makes them for any effect of one study. What is worked out for one serves the next."""
+
+    def __init__(self, dataset: Dataset, scenes: Mapping[str, Scene]) -> None:
+        self._dataset, self._areas = dataset, ShownAreas(dataset, scenes)
+        self._settings = dataset.study.protocol.analysis.time_course
+
+    def of(self, effect: Effect, rows: pd.DataFrame, align: str) -> tuple[Curves, range]:
+        """The curves of these rows of the observations, and the numbers of their bins.
+
+        If there is none, an `ArgumentError` says why.
+        """
+        if rows.empty:
+            raise ArgumentError("The effect selects no trial. Its reason in effects.csv says why.")
+        is_pupil = effect.measure in PUPIL_MEASURES
+        if is_pupil:
+            why = rows["pupil_missing"].mode()
+            rows = _some(
+                rows[rows[effect.measure].notna()], f"a pupil ({', '.join(why) or 'none'})"
+            )
+        else:
+            rows = _some(rows[rows["area"].notna()], "an area")
+            rows = _some(rows[self._timed[self._index(rows)]], "fixations with onsets")
+        zero_s = np.zeros(len(rows))
+        if align == "response":
+            zero_s = self._responses_s[self._index(rows)]
+            rows, zero_s = _some(rows[zero_s >= 0], "a timed response"), zero_s[zero_s >= 0]
+
+        require(rows, filter(None, [effect.sampled]))
+        index = self._index(rows)
+        row, start_s, end_s, value = self._pupil(index) if is_pupil else self._looks(rows, index)
+        first_s, last_s = (
+            -zero_s,
+            self._dataset.trials["trial_duration_s"].to_numpy()[index] - zero_s,
+        )
+        window_s = self._settings.window_s
+        if is_pupil and (window_s or align == "response" or self._pupil_window):
+            last_s = COURSE_STEP_S * self._dataset.pupil_courses.steps[index] - zero_s
+        span_s = np.array(
+            [np.quantile(first_s, _FEWEST_TRIALS), np.quantile(last_s, 1 - _FEWEST_TRIALS)]
+        )
+        span_s = span_s.clip(*window_s) if window_s else span_s
+        if not (bins := range(*np.rint(span_s / self._settings.bin_s).astype(int))):
+            raise ArgumentError("The trials do not fill one bin of the time course's window.")
+        stretches = Stretches(row, start_s - zero_s[row], end_s - zero_s[row], value)
+        items = rows[effect.sampled] if effect.sampled else pd.Series(0, rows.index)
+        curves = Curves(
+            binned(stretches, len(rows), bins, self._settings.bin_s),
+            pd.factorize(rows["participant"])[0],
+            pd.factorize(items, use_na_sentinel=False)[0],
+            rows["level"].cat.codes.to_numpy(np.intp),
+        )
+        return curves, bins
+
+    @property
+    def _pupil_window(self) -> bool:
+        return self._dataset.study.protocol.analysis.pupil.window_s is not None
+
+    def _index(self, table: pd.DataFrame) -> Indices:
+        return self._dataset.trial_index(table)
+
+    def _pupil(self, index: Indices) -> Stretches:
+        courses = self._dataset.pupil_courses
+        row, nth, at = _runs(courses.steps, index)
+        return Stretches(row, nth * COURSE_STEP_S, (nth + 1) * COURSE_STEP_S, courses.change[at])
+
+    def _looks(self, rows: pd.DataFrame, index: Indices) -> Stretches:
+        """Saccades, blinks and lost gaze are no look, at the area or anywhere else."""
+        fixations = self._dataset.during["fixations"]
+        of_trial = self._index(fixations)
+        row, _, at = _runs(np.bincount(of_trial, minlength=len(self._dataset.trials)), index)
+        own, inside = fixations.iloc[of_trial.argsort(kind="stable")[at]], np.empty(len(at))
+        codes, areas = pd.factorize(rows["area"])
+        for code, area in enumerate(areas):
+            of_area = codes[row] == code
+            found = self._areas.rows_inside(own[of_area], area)
+            inside[of_area] = found.to_numpy(float, na_value=np.nan)
+        onset_s = own["onset_s"].to_numpy()
+        return Stretches(row, onset_s, onset_s + own["duration_s"].to_numpy(), inside)
+
+    @cached_property
+    def _timed(self) -> Mask:
+        """For each presentation, whether its times are real."""
+        sessions = self._dataset.read_sessions
+        return np.array(
+            [has_onsets(s, trial.run) for s in sessions for trial, _ in s.presentations]
+        )
+
+    @cached_property
+    def _responses_s(self) -> Floats:
+        """From each presentation's onset to its trial's main response, if a participant gave it."""
+        dataset, responses = self._dataset, self._dataset.responses
+        given = (
+            responses["main_response"] & responses["response_included"] & responses["rt_s"].notna()
+        )
+        time_s = dataset.trials[TRIAL].merge(responses.loc[given, [*TRIAL, "time_s"]], "left")[
+            "time_s"
+        ]
+        shown = (pair for session in dataset.read_sessions for pair in session.presentations)
+        onsets_s = [(each.onset_us - trial.onset_us) / 1e6 for trial, each in shown]
+        return time_s.to_numpy(float) - np.array(onsets_s)
+
+
+def _some(rows: pd.DataFrame, what: str) -> pd.DataFrame:
+    if rows.empty:
+        raise ArgumentError(f"None of the effect's trials has {what}.")
+    return rows
+
+
+def _runs(lengths: Indices, wanted: Indices) -> tuple[Indices, Indices, Indices]:
+    """Of runs laid end to end, each element of the wanted ones: whose, which, and where it is."""
+    counts = lengths[wanted]
+    row = np.arange(len(wanted)).repeat(counts)
+    nth = np.arange(len(row)) - (counts.cumsum() - counts)[row]
+    return row, nth, (lengths.cumsum() - lengths)[wanted][row] + nth
