@@ -6,7 +6,7 @@ from gazelab.analysis.effects.measurements import IN_BOTH
 from gazelab.analysis.effects.mixed_model import MixedModel
 from gazelab.analysis.effects.selection import cells_of, has_value
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.protocols.schema.effects import AREA, FEWEST, Effect
+from gazelab.protocols.schema.effects import FEWEST, Effect
 from gazelab.protocols.steps import NO_IMAGE
 
 _UNLIKE_SHARE = 0.25
@@ -34,8 +34,7 @@ def model_of(found: pd.DataFrame, effect: Effect) -> tuple[MixedModel, list[str]
 
 def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> None:
     """Raise if a level has too little data, or cannot be told from something else."""
-    held = [*effect.where.items(), *((AREA, name) for name in effect.areas)]
-    for variable, value in [*held, *((f.by, v) for f in effect.factors for v in f.levels)]:
+    for variable, value in effect.choices:
         if not has_value(table[variable], value).any():
             known = [str(each) for each in table[variable].dropna().unique()]
             advice = suggest(value, known) if known else "It is empty throughout."
@@ -57,7 +56,7 @@ def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> No
 
 def _check_level(table: pd.DataFrame, own: pd.DataFrame, effect: Effect, label: str) -> None:
     usable = own[own["missing"] == ""]
-    if (own["missing"] == IN_BOTH).all():
+    if usable.empty and (own["missing"] == IN_BOTH).any():
         raise NoEstimateError(
             f"A trial has one {effect.measure}, and each is in both levels, so they cannot "
             "differ. Compare by a variable of the whole trial."
@@ -107,8 +106,8 @@ def _shares(table: pd.DataFrame, effect: Effect) -> dict[str, pd.DataFrame]:
 
 
 def _holding(effect: Effect) -> str:
-    held = {**effect.where, **({AREA: effect.area} if effect.area else {})}
-    return f" with {listing(f'{name} = {value}' for name, value in held.items())}" if held else ""
+    held = listing(f"{name} = {value}" for name, value in effect.held.items())
+    return held and f" with {held}"
 
 
 def item_name(effect: Effect) -> str:

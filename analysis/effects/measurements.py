@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.areas.dwell_time import NEED_A_LOOK
-from gazelab.analysis.effects.selection import cells_of, require, unit_of
+from gazelab.analysis.effects.selection import cells_of, require, unit_of, without_other_area
 from gazelab.errors import ArgumentError, listing
 from gazelab.protocols.schema.effects import AREA, Effect, plain_level
 from gazelab.protocols.schema.pupil import PUPIL_MEASURES
@@ -36,6 +36,8 @@ def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     found["item"] = pd.factorize(rows[effect.sampled])[0] if effect.sampled else 0
     found["cell"], found["value"] = cell[cell >= 0], _numbers(rows[effect.measure])
     found["missing"] = _why_missing(rows, effect.measure).where(found["value"].isna(), "")
+    alone = without_other_area(table, effect, cell)[cell >= 0]
+    found.loc[alone, "missing"] = "without the other area"
     for sample, name in (("participant", "participant"), ("item", effect.sampled)):
         found.loc[found[sample] < 0, "missing"] = f"no {name}"
     if unit:
@@ -65,7 +67,9 @@ def _numbers(column: pd.Series) -> pd.Series:
             )
         column = column.astype(object).map({k: v for k, v in plain.items() if v != ""})
     numbers = pd.Series(column.to_numpy(float, na_value=np.nan), column.index)
-    return numbers.where(np.isfinite(numbers))
+    numbers = numbers.where(np.isfinite(numbers))
+    # The last bits of a constant, such as a difference of two times, are no spread.
+    return numbers.round(10 - int(np.log10(numbers.fillna(0).abs().to_numpy().max(initial=0) or 1)))
 
 
 def _why_missing(rows: pd.DataFrame, measure: str) -> pd.Series:

@@ -1,6 +1,6 @@
 """Which rows of a table of observations an effect is about, and in which of its levels."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ _IDS = "participant", "group", "task", "scene"
 def rows_in_cells(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     """The rows that the effect selects, with a categorical `level` of its cells' labels."""
     cell = cells_of(table, effect)
+    cell[without_other_area(table, effect, cell)] = -1
     levels = pd.Categorical.from_codes(cell[cell >= 0], pd.Index(list(effect.cells)))
     return table[cell >= 0].assign(level=levels)
 
@@ -33,16 +34,25 @@ def effect_rows(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
 
 def cells_of(table: pd.DataFrame, effect: Effect) -> Indices:
     """For each row, the number of its cell, or -1."""
-    held = {**effect.where, **({AREA: effect.area} if effect.area else {})}
-    require(table, [*held, *(factor.by for factor in effect.factors)])
+    require(table, [*effect.held, *(factor.by for factor in effect.factors)])
     chosen, cell = np.ones(len(table), bool), np.zeros(len(table), np.intp)
-    for variable, value in held.items():
+    for variable, value in effect.held.items():
         chosen &= has_value(table[variable], value)
     for bit, factor in enumerate(effect.factors):
         first, second = (has_value(table[factor.by], level) for level in factor.levels)
         chosen &= first ^ second
         cell += second * 2**bit
     return np.where(chosen, cell, -1)
+
+
+def without_other_area(table: pd.DataFrame, effect: Effect, cell: Indices) -> Mask:
+    """Where two areas are compared, the rows of the trials that have only one of them."""
+    bit = next((bit for bit, factor in enumerate(effect.factors) if factor.by == AREA), None)
+    if bit is None or not set(KEYS["trial"]) <= set(table.columns):
+        return np.zeros(len(table), bool)
+    trial = table.groupby(list(KEYS["trial"]), dropna=False).ngroup().to_numpy()
+    first, second = (trial[(cell >= 0) & (cell >> bit & 1 == level)] for level in (0, 1))
+    return (cell >= 0) & ~np.isin(trial, np.intersect1d(first, second))
 
 
 def has_value(column: pd.Series, typed: str) -> Mask:
@@ -74,8 +84,9 @@ def unit_of(table: pd.DataFrame, measure: str) -> list[str]:
 def require(table: pd.DataFrame, columns: Iterable[str]) -> None:
     for name in columns:
         if name not in table.columns:
-            near = ANSWER + name if ANSWER + name in table.columns else name
-            raise ArgumentError(
-                f"{name} is not a column of the observations. "
-                f"{suggest(near, map(str, table.columns))}"
-            )
+            raise ArgumentError(not_a_column(name, list(map(str, table.columns))))
+
+
+def not_a_column(name: str, columns: Collection[str]) -> str:
+    advice = suggest(ANSWER + name if ANSWER + name in columns else name, columns)
+    return f"{name} is not a column of the observations. {advice}"

@@ -32,7 +32,7 @@ def effect_sentence(row: Row) -> str:
         unit = step
     means = f"{first}{unit} for {by} {levels[0]} and {second}{unit} for {levels[1]}"
     test = _p(row["p_value"])
-    if row["p_adjusted"] != row["p_value"]:
+    if _p(row["p_adjusted"]) != test:
         test += f", corrected {_p(row['p_adjusted'])}"
     item = "scene" if row["item"] == "scene" else "item"
     sizes = f"{row['n_participants']} participants"

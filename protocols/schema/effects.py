@@ -84,10 +84,20 @@ class Effect(Factor):
         return (self, self.interaction) if self.interaction else (self,)
 
     @property
+    def held(self) -> dict[str, str]:
+        """The values that all of its observations have."""
+        return {**self.where, **({AREA: self.area} if self.area else {})}
+
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        """Every variable that it selects by, with each value that it names."""
+        return [*self.held.items(), *((f.by, level) for f in self.factors for level in f.levels)]
+
+    @property
     def cells(self) -> dict[str, Mapping[str, str]]:
         """By its label, the values that make each level, or each of an interaction's four."""
-        choices = ([(each.by, level) for level in each.levels] for each in self.factors[::-1])
-        cells = (dict(cell[::-1]) for cell in product(*choices))
+        pairs = ([(each.by, level) for level in each.levels] for each in self.factors[::-1])
+        cells = (dict(cell[::-1]) for cell in product(*pairs))
         return {", ".join(cell.values()): cell for cell in cells}
 
     @property
@@ -98,8 +108,7 @@ class Effect(Factor):
     @property
     def areas(self) -> tuple[str, ...]:
         """The areas that are measured: none, one, or the two that are set against each other."""
-        named = self.area or self.where.get(AREA)
-        return next((f.levels for f in self.factors if f.by == AREA), (named,) if named else ())
+        return tuple(value for variable, value in self.choices if variable == AREA)
 
     @model_validator(mode="after")
     def _each_variable_has_one_job(self) -> Self:
@@ -108,7 +117,7 @@ class Effect(Factor):
         if self.area and AREA in self.where:
             raise ValueError("the area is given twice. Delete the one under where.")
         for factor in self.factors:
-            if factor.by in self.where or (factor.by == AREA and self.area):
+            if factor.by in self.held:
                 raise ValueError(
                     f"{factor.by} is both compared and held at one value. Keep its levels, and "
                     "delete the other mention."

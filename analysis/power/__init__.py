@@ -1,0 +1,1 @@
+"""How likely a study of some size is to find an effect or a contrast of heatmaps."""

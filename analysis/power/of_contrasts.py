@@ -1,0 +1,157 @@
+"""The forecast for a contrast of heatmaps, from a pilot's viewers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gazelab.analysis.cache import Cache
+from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
+from gazelab.analysis.comparisons.paired_maps import pair_up
+from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.maps.grids import scene_grids
+from gazelab.analysis.maps.human_maps import human_maps
+from gazelab.analysis.metrics.formulas import AGREEMENT
+from gazelab.analysis.power.forecast import Forecast
+from gazelab.analysis.statistics.intervals import (
+    BOOTSTRAP_STEP,
+    Bootstrap,
+    Estimate,
+    defined_mean,
+    generator_for,
+)
+from gazelab.analysis.statistics.lattice_metrics import lattice_agreement
+from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.resampling_lattice import (
+    ModelOnLattice,
+    ViewerPool,
+    ViewersOnLattice,
+    lattice_for,
+)
+from gazelab.analysis.threads import in_threads
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats
+from gazelab.progress import Progress
+from gazelab.protocols.schema.comparisons import Contrast
+from gazelab.protocols.schema.effects import FEWEST
+
+_BOOTSTRAPS, _HALVES = 60, 20
+
+
+class PilotScores(NamedTuple):
+    """The last axis is `AGREEMENT`. The first two are the higher and lower, and the scenes."""
+
+    observed: Floats
+    halved: Floats
+    """The mean over random halves of each map's viewers."""
+    bootstrap: Floats
+    kept: float
+    """The share of the viewers that such a half has: with an odd number, it is more."""
+    participants: int
+
+    def estimate(self) -> Estimate:
+        """As the analysis tests it."""
+        higher, lower = self.bootstrap
+        return Estimate.of(self.observed[0] - self.observed[1], higher - lower, self.participants)
+
+
+def pilot_scores(
+    dataset: Dataset, contrast: Contrast, cache: Cache, progress: Progress
+) -> PilotScores:
+    """On the lattice, for the scenes that both comparisons have."""
+    names, protocol = (contrast.higher, contrast.lower), dataset.study.protocol
+    settings, seed = protocol.analysis, protocol.analysis.statistics.seed
+    two = protocol.revised(comparisons={name: protocol.comparisons[name] for name in names})
+    study, included = replace(dataset.study, protocol=two), dataset.trials.query("included")
+    grids = scene_grids(study.scenes, included.query("fixations > 0"))
+    humans = human_maps(replace(dataset, study=study), grids, settings)
+    pairing, lattice = pair_up(study, humans, grids, {}, progress), lattice_for(humans)
+    by_scene = [{p.scene: p for p in pairing.pairs if p.comparison == name} for name in names]
+    scenes = [scene for scene in by_scene[0] if scene in by_scene[1]]
+    pairs = [own[scene] for own in by_scene for scene in scenes]
+    _check_size(scenes, pairs, list(pairing.missing.values()))
+    groups = dict(zip(included["participant"], included["group"], strict=True))
+    bootstrap = Bootstrap(groups, _BOOTSTRAPS, seed)
+
+    def score(pair: MapPair) -> Floats:
+        pool, rng = ViewerPool.of(pair.humans, lattice), generator_for(pair.viewers, seed)
+        sizes = [len(human.participants) for human in pair.humans]
+        halves = [rng.random((_HALVES, n)).argsort() < _half(n) for n in sizes]
+        whole = np.ones(sum(sizes))
+        weights = np.vstack([whole, np.hstack(halves), bootstrap.weights(pair.viewers)])
+        first, *second = (
+            ViewersOnLattice(pool, weights * (pool.condition == side), settings.binarise)
+            for side in range(len(sizes))
+        )
+        maps = SceneMaps(study, pair.scene, pairing, settings, cache)
+        other = second[0] if second else ModelOnLattice(maps.model_on_lattice(pair.ids[1], lattice))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return lattice_agreement(first, other, settings.ssim_window)
+
+    scores = np.array(in_threads(score, pairs, "Resampling viewers", progress), float)
+    scores = scores.reshape(2, len(scenes), -1, len(AGREEMENT))
+    viewers = np.array([len(human.participants) for pair in pairs for human in pair.humans])
+    return PilotScores(
+        scores[:, :, 0],
+        defined_mean(scores[:, :, 1 : 1 + _HALVES], 2),
+        scores[:, :, 1 + _HALVES :] / BOOTSTRAP_STEP,
+        float((1 / viewers).sum() / sum(1 / _half(n) for n in viewers)),
+        len({name for pair in pairs for name in pair.viewers}),
+    )
+
+
+def _half(viewers: int) -> int:
+    return (viewers + 1) // 2
+
+
+def _check_size(scenes: Sequence[str], pairs: Sequence[MapPair], reasons: Sequence[str]) -> None:
+    if len(scenes) < FEWEST:
+        why = f" Some are missing: {reasons[0].rstrip('.')}." if reasons else ""
+        raise GazelabError(
+            f"The pilot has both comparisons for {len(scenes)} scenes, and a forecast needs "
+            f"{FEWEST}.{why}"
+        )
+    if np.median([len(human.participants) for pair in pairs for human in pair.humans]) < 2:
+        raise GazelabError(
+            "Most of the pilot's heatmaps have one viewer, which cannot show what more viewers "
+            "would add. Record at least two participants in each group."
+        )
+
+
+def from_viewers(scores: PilotScores, column: int, difference: float | None = None) -> Forecast:
+    """For one of `AGREEMENT`. A stated difference is the same at every size.
+
+    Maps of more viewers agree better, and two comparisons do not gain alike. So each is carried on
+    from half of the pilot's viewers through all of them, by the Spearman-Brown formula: the
+    inverse of the agreement is a straight line in the inverse of the viewers.
+    """
+    defined = np.isfinite(scores.observed[..., column]).all(0)
+    if (scenes := int(defined.sum())) < FEWEST:
+        raise GazelabError("The pilot's maps are too even for this metric. Choose another.")
+    observed, halved = (each[:, defined, column] for each in (scores.observed, scores.halved))
+    bootstrap = scores.bootstrap[:, defined, :, column]
+    differences, moved = observed[0] - observed[1], bootstrap[0] - bootstrap[1]
+    error = Estimate.of(differences[:, None], moved[..., None], scores.participants).error.item()
+    between = differences.var(ddof=1) / scenes
+    noise = min(np.nanmean(np.nanvar(moved, 1)) / scenes, between)
+    whole, half = (defined_mean(each, 1).clip(1e-3) for each in (observed, halved))
+    slope = ((1 / half - 1 / whole) / (1 / scores.kept - 1)).clip(0)
+    slope = np.minimum(slope, (1 / whole - 1).clip(0))  # No agreement is above 1.
+
+    def growth(more: Floats) -> Floats:
+        gains = 1 / (1 / whole + slope * (1 / more[..., None] - 1)) - whole
+        return np.asarray(1 + (gains[..., 0] - gains[..., 1]) / (differences.mean() or np.inf))
+
+    return Forecast(
+        differences.mean() if difference is None else abs(difference),
+        scores.participants,
+        scenes,
+        max(error**2 - between, 0),
+        between - noise,
+        noise,
+        of_heatmaps=True,
+        growth=growth if difference is None else np.ones_like,
+        measured_spread=True,
+        measured_difference=difference is None,
+    )
