@@ -130,7 +130,7 @@ def from_viewers(scores: PilotScores, column: int, difference: float | None = No
     if (scenes := int(defined.sum())) < FEWEST:
         raise GazelabError("The pilot's maps are too even for this metric. Choose another.")
     observed, halved = (each[:, defined, column] for each in (scores.observed, scores.halved))
-    bootstrap = scores.bootstrap[:, defined, :, column]
+    bootstrap = scores.bootstrap[..., column][:, defined]
     differences, moved = observed[0] - observed[1], bootstrap[0] - bootstrap[1]
     error = Estimate.of(differences[:, None], moved[..., None], scores.participants).error.item()
     between = differences.var(ddof=1) / scenes
