@@ -10,6 +10,8 @@ from .importing import import_recordings as import_recordings
 from .maps.binary import binarise as binarise
 from .maps.heatmaps import heatmap as heatmap
 from .pipeline import analyze as analyze
+from .power import predict_power as predict_power
+from .power.of_effects import Spread as Spread
 from .readers import fixations_of as fixations_of
 from .readers import read_recordings as read_recordings
 from .results import Results as Results

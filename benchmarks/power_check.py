@@ -28,7 +28,7 @@ from tests.effects.simulated import Design
 from tests.studies import Seen, add_session, make_study
 
 ALPHA = 0.05
-PILOTS = 30
+PILOTS = 100
 EFFECTS = {
     "Within participants": (Design(participants=32, scenes=24), 0.45),
     "Between participants": (Design("between", participants=40, scenes=20), 0.6),
@@ -40,7 +40,9 @@ EFFECTS = {
 def true_spread(design: Design) -> Spread:
     """`Design` has no slope for a variable that divides the sample."""
     own = {"between": "participant_slope", "scenes": "scene_slope"}.get(design.a)
-    slopes = {name: design.slope_sd * (name != own) for name in ("participant_slope", "scene_slope")}
+    slopes = {
+        name: design.slope_sd * (name != own) for name in ("participant_slope", "scene_slope")
+    }
     if design.b:
         slopes = dict.fromkeys(slopes, design.slope_sd)
     whole = np.sqrt(1 + 2 * design.intercept_sd**2 + sum(sd**2 for sd in slopes.values()) / 4)
@@ -56,15 +58,16 @@ def effects(studies: int) -> None:
         stated = from_spread(small.table(rng), design.effect, difference, true_spread(design))
         pilots = [
             from_pilot(estimate(small.table(rng, difference), design.effect), difference)
-            for _ in range(10 * PILOTS)
+            for _ in range(PILOTS)
         ]
         powers = np.quantile([each.power(*size) for each in pilots], [0.5, 0.1, 0.9])
         low, high = np.transpose([each.range(*size) for each in pilots])
+        share = np.mean(found)
         print(
-            f"{name}: found in {np.mean(found[:200]):.1%} of the first 200 and {np.mean(found):.1%} "
-            f"of {studies}; from the true spread {stated.power(*size):.1%}; from pilots of 12 by 16 "
-            "{:.1%} ({:.0%} to {:.0%}), ".format(*powers)
-            + f"whose range held it in {np.mean((low <= np.mean(found)) & (np.mean(found) <= high)):.0%}",
+            f"{name}: found in {np.mean(found[:200]):.1%} of the first 200, {share:.1%} of all;",
+            f"from the true spread {stated.power(*size):.1%};",
+            "from pilots of 12 by 16 {:.1%} ({:.0%} to {:.0%}),".format(*powers),
+            f"whose range held it in {np.mean((low <= share) & (share <= high)):.0%}",
             flush=True,
         )
 
@@ -110,7 +113,9 @@ def contrast(studies: int, planted_share: float = 0.18) -> None:
             "in pilot": np.mean([each.difference for each in own]),
             "forecast": np.mean([each.difference * each.growth(np.array(2.0)) for each in own]),
         }
-    print("24 participants, from pilots of 12: the median forecast, with a stated or their own size")
+    print(
+        "24 participants, from pilots of 12: the median forecast, with a stated or their own size"
+    )
     print(pd.DataFrame(rows).T.round(3))
 
 

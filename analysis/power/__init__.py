@@ -49,8 +49,8 @@ def predict_power(
     """Write power.csv, power.png and power.txt among the results, until the next analysis.
 
     `effect` names one effect or contrast, where the default is all. The study's sessions are the
-    pilot, unless `spread` is stated. `difference` takes the place of the pilot's own. `participants`
-    and `scenes` are the sizes in the table, and `metric` is what a contrast is judged on.
+    pilot, unless `spread` is stated. `difference` takes the place of the pilot's own. The table
+    has these `participants` and `scenes`, and `metric` is what a contrast is judged on.
     """
     study = study if isinstance(study, Study) else Study.open(study)
     names = _chosen(study, effect, difference is not None)
@@ -87,7 +87,7 @@ def _chosen(study: Study, name: str | None, only_one: bool) -> list[str]:
         raise ArgumentError(f"{name} is not among the effects or contrasts. {suggest(name, names)}")
     if name is None and only_one and names[1:]:
         raise ArgumentError(
-            f"A difference belongs to one claim. Name it with --effect: {listing(map(repr, names))}."
+            f"A difference is of one claim. Name it with --effect: {listing(map(repr, names))}."
         )
     return names if name is None else [name]
 

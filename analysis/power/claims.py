@@ -18,7 +18,7 @@ from gazelab.analysis.effects.planned import planned_observations, stand_in
 from gazelab.analysis.effects.selection import cells_of
 from gazelab.analysis.effects.sentences import unit_words
 from gazelab.analysis.metrics.formulas import AGREEMENT
-from gazelab.analysis.pipeline import observations_of
+from gazelab.analysis.observations import observe
 from gazelab.analysis.power.forecast import Forecast
 from gazelab.analysis.power.of_contrasts import from_viewers, pilot_scores
 from gazelab.analysis.power.of_effects import Spread, from_pilot, from_spread
@@ -33,7 +33,7 @@ METRICS = [f"binary-{name}" if kind == "binary" else name for kind, name in AGRE
 _CONTRAST_TESTS = len(AGREEMENT) - 1  # IoU is one number on both kinds of map.
 _SMALL_PILOT = 12
 _NOT_PEOPLE = {
-    "simulated": "The pilot is simulated: its spread is the simulator's, and says little of people.",
+    "simulated": "The pilot is simulated, so its spread says little about that of people.",
     "mouse": "The pilot is of mouse positions, not of gaze.",
 }
 
@@ -81,8 +81,11 @@ class Claims:
         protocol = self.study.protocol
         alpha = 1 - protocol.analysis.statistics.confidence
         if effect := protocol.effects.get(name):
-            make = self._stated_effect if self.spread else self._piloted_effect
-            yield replace(make(effect), name=name, alpha=alpha, tests=len(protocol.effects))
+            if self.spread and self.difference:
+                claim = self._stated_effect(effect, self.difference, self.spread)
+            else:
+                claim = self._piloted_effect(effect)
+            yield replace(claim, name=name, alpha=alpha, tests=len(protocol.effects))
         if name in protocol.contrasts:
             tests = _CONTRAST_TESTS * len(protocol.contrasts)
             yield replace(self._contrast(name), name=name, alpha=alpha, tests=tests)
@@ -99,7 +102,8 @@ class Claims:
     def _observations(self) -> pd.DataFrame:
         dataset = self._dataset
         scenes = measured_scenes(dataset.study, dataset.trials["scene"].unique(), {}, self.progress)
-        return observations_of(dataset, area_tables(dataset, scenes)["areas"]).table
+        areas = area_tables(dataset, scenes)["areas"]
+        return observe(dataset, areas, {"presentation": dataset.pupil}).table
 
     def _piloted_effect(self, effect: Effect) -> Claim:
         table = self._observations
@@ -112,17 +116,16 @@ class Claims:
         claim = self._piloted(forecast, self._size(forecast, effect, pilot.unit))
         return replace(claim, item=item_name(effect), groups=_groups(table, effect))
 
-    def _stated_effect(self, effect: Effect) -> Claim:
-        assert self.spread and self.difference
+    def _stated_effect(self, effect: Effect, difference: float, spread: Spread) -> Claim:
         planned = planned_observations(self.study)
         if planned.empty:
             raise GazelabError("The protocol plans no trials, so only a pilot can show the design.")
         if mistakes := list(effect_mistakes(effect, known_columns(self.study, planned))):
             raise GazelabError(" ".join(mistakes))
         design, planned_effect = stand_in(self.study, planned, effect)
-        forecast = from_spread(design, planned_effect, self.difference, self.spread)
+        forecast = from_spread(design, planned_effect, difference, spread)
         notes = []
-        if None in vars(self.spread).values():
+        if None in vars(spread).values():
             notes.append("The spread that you did not divide is divided as is usual.")
         if split := [factor.by for factor in effect.factors if factor.by not in planned]:
             notes.append(f"The levels of {listing(split)} are taken to be equally common.")
@@ -181,7 +184,8 @@ class Claims:
         who = "participant" if gaze == "human" else f"{gaze.upper()} participant"
         basis = f"By a pilot of {counted(forecast.participants, who)}"
         whose = "its own" if forecast.measured_difference else "a"
-        return Claim("", forecast, 0, 0, f"{whose} difference of {size}", basis, gaze, notes=(*notes,))
+        size = f"{whose} difference of {size}"
+        return Claim("", forecast, 0, 0, size, basis, gaze, notes=tuple(notes))
 
 
 def _groups(table: pd.DataFrame, effect: Effect) -> int:

@@ -59,4 +59,6 @@ def _panel(layout: FigureLayout, top_in: float, outlook: Outlook) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_yticks(np.linspace(0, 1, 6))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=7, labelcolor=INK)
+    axes.legend(
+        loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=7, labelcolor=INK
+    )

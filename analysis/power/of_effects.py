@@ -1,6 +1,6 @@
 """The forecast for an effect: from a pilot, or from the protocol's design and a stated spread."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -29,10 +29,16 @@ class Spread:
     """Of the participants' own differences between the levels."""
     scene_slope: float | None = None
 
+    def __post_init__(self) -> None:
+        parts = [each for each in vars(self).values() if each is not None]
+        if not (self.sd > 1e-12 and all(0 <= each < 1e12 for each in parts)):
+            found = ", ".join(f"{each:g}" for each in parts)
+            raise ArgumentError(f"A standard deviation is a positive number, but got {found}.")
+
     def variances(self) -> dict[str, float]:
         """Each part's, and the `residual`. A difference adds a quarter of its own to each level."""
         weights = {name: 0.25 if name.endswith("slope") else 1 for name in USUAL_SHARES}
-        stated = {f.name: getattr(self, f.name) for f in fields(self) if f.name in weights}
+        stated = {name: getattr(self, name) for name in USUAL_SHARES}
         given = {name: sd**2 for name, sd in stated.items() if sd is not None}
         left = self.sd**2 - sum(weights[name] * variance for name, variance in given.items())
         if left <= 0:

@@ -112,7 +112,7 @@ class Outlook:
 
     def _doubt(self, participants: int, items: int) -> str:
         low, high = self.claim.forecast.range(participants, items, self.alpha)
-        if np.isnan(low):
+        if not low <= 0.995:
             return ""
         return f" ({RANGE:.0%} range of that power: {percent(low)} to {percent(high)})"
 

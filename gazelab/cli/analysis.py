@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from gazelab.cli.common import (
+    echo_paragraph,
     echo_table,
     existing_file,
     number,
@@ -70,7 +71,7 @@ def _echo_effects(results: "Results") -> None:
     for _, row in results.effects.iterrows():
         click.echo(f"\n{row['effect']}")
         for text in (effect_sentence(row), *effect_cautions(row)):
-            click.echo(click.wrap_text(text, 100, "  ", "  "))
+            echo_paragraph(text)
 
 
 @click.command()

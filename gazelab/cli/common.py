@@ -77,6 +77,11 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     click.echo("\n".join(map(str.rstrip, drawn.get().splitlines())))
 
 
+def echo_paragraph(text: str) -> None:
+    """Print sentences under a heading."""
+    click.echo(click.wrap_text(_printable(text), 100, "  ", "  "))
+
+
 def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gazelab.experiment.lab import Lab
     from gazelab.protocols.schema.procedure import Question
     from gazelab.protocols.schema.protocol import Protocol
+    from gazelab.study import Study
 
 tracker_option = click.option(
     "--tracker",
@@ -52,6 +53,8 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
         echo_table(("Task", "Modality", "Scenes", "Seen by group"), coverage)
         click.echo()
     outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
+    if opened.protocol.effects:
+        outcomes += map(_echo_finding, _effect_findings(opened))
     if lab or not files_only:
         for part in (
             check.check_screen(opened.protocol),
@@ -65,6 +68,19 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
         (lab or not files_only) and "absent" not in outcomes and TRACKERS[tracker].gaze == "human"
     )
     click.echo("\nReady for a participant." if whole else "\nAll that was checked is in order.")
+
+
+def _effect_findings(study: Study) -> Iterator[Finding]:
+    from gazelab.analysis.effects.checks import effect_findings
+    from gazelab.experiment.check import Finding
+
+    try:
+        mistakes, notes = effect_findings(study)
+    except GazelabError as error:  # A session that cannot be read has been reported above.
+        mistakes, notes = [], [f"not checked. {error}"]
+    fine = "no mistake was found in their measures, areas, variables and levels"
+    yield Finding("Effects", "failed" if mistakes else "ok", "\n".join(mistakes) or fine)
+    yield from (Finding("Effects", "note", note) for note in notes)
 
 
 def _echo_finding(finding: Finding) -> str:
