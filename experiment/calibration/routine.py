@@ -67,7 +67,7 @@ class Calibration:
                 shown = self.attempts[-1]
 
     def _keys(self, review: Review) -> Keys:
-        shown, keys = review.attempt, {}
+        shown, keys = review.attempt, dict[str, str]()
         # Only the last attempt is in the tracker. An earlier one must be validated again first.
         current = shown is self.attempts[-1]
         if current and shown.measurements:

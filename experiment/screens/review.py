@@ -4,6 +4,7 @@ With one screen it is on the study's background, so that the pupils stay as they
 shows on every grey, so words are in the page's ink and each colour has an edge or a ground.
 """
 
+from itertools import accumulate
 from textwrap import shorten
 
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES, Quality, figure
@@ -96,17 +97,17 @@ def _legend(review: Review, look: Look) -> list[Drawable]:
     labels = [words("left_eye"), words("right_eye"), words("validation_point", limit_deg=limit_deg)]
     labels += [words("calibration_point")] * review.calibrated
     size = min(23, 1800 / sum(look.ems(label) + 3 for label in labels))
-    shapes: list[Drawable] = []
-    x = 72.0
-    for index, label in enumerate(map(_capitalised, labels)):
-        signs = (
-            *(_spot(x, 852, 7, EYE_COLOURS[eye]) for eye in BOTH_EYES),
-            [Disc(x, 852, 11, look.ink, stroke=1.5)],
-            _square(x, 852, 10, WHITE),
-        )
-        shapes += [*signs[index], Text(x + 22, 852, label, size, look.ink)]
-        x += (look.ems(label) + 2.6) * size
-    return shapes
+    xs = [*accumulate(((look.ems(label) + 2.6) * size for label in labels), initial=72.0)]
+    return [
+        *_spot(xs[0], 852, 7, EYE_COLOURS["left"]),
+        *_spot(xs[1], 852, 7, EYE_COLOURS["right"]),
+        Disc(xs[2], 852, 11, look.ink, stroke=1.5),
+        *(_square(xs[3], 852, 10, WHITE) if review.calibrated else ()),
+        *(
+            Text(x + 22, 852, _capitalised(label), size, look.ink)
+            for x, label in zip(xs, labels, strict=False)
+        ),
+    ]
 
 
 def _table(review: Review, look: Look) -> list[Drawable]:
