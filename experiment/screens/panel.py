@@ -1,5 +1,7 @@
 """How the operator's screen looks."""
 
+from collections.abc import Iterator
+
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.screens.drawables import (
     BLACK,
@@ -12,6 +14,7 @@ from gazelab.experiment.screens.drawables import (
     RED,
     RULE,
     WHITE,
+    Colour,
     Disc,
     Drawable,
     Rectangle,
@@ -26,7 +29,16 @@ from gazelab.experiment.screens.pages import (
     key_shapes,
     page_shapes,
 )
-from gazelab.experiment.screens.views import Cross, Dot, Head, Page, Panel, Review, Stimulus
+from gazelab.experiment.screens.views import (
+    Guide,
+    Head,
+    Message,
+    OperatorStatus,
+    Page,
+    Panel,
+    Review,
+    stimuli_in,
+)
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.schema.words import ENGLISH
 
@@ -45,9 +57,9 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
         *page_shapes(Page(page.view), own if reviewing else look),
     ]
     title = panel.status.title
-    if isinstance(page.view, Stimulus):
-        title += f": {page.view.image.scene}, {page.view.image.modality}"
-    if isinstance(page.view, Stimulus | Cross | Dot):
+    if images := [", ".join(each.image) for each in stimuli_in(page.view)]:
+        title += f": {'; '.join(images)}"
+    if not isinstance(page.view, Message | Guide | Review):
         unit = max(width / _MIRROR.width, height / _MIRROR.height)
         for eye, gaze in zip(BOTH_EYES, panel.gaze_px, strict=True):
             if gaze and 0 <= gaze[0] <= width and 0 <= gaze[1] <= height:
@@ -65,12 +77,12 @@ def panel_shapes(panel: Panel, protocol: Protocol) -> list[Drawable]:
         *own.in_font(worded),
         Disc(_LEFT + 10, 46, 10, RED if page.recording else RULE),
         Text(_LEFT + 32, 46, recording, 25, WHITE if page.recording else MUTED),
-        *_sidebar(panel, protocol),
+        *own.in_font(_sidebar(panel, protocol, own)),
         *fitted(mirror, (width, height), _MIRROR),
     ]
 
 
-def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
+def _sidebar(panel: Panel, protocol: Protocol, look: Look) -> list[Drawable]:
     head, status, room = panel.head or Head(), panel.status, _RIGHT - _LEFT
     phrase, placed = advice(head, protocol.screen.distance_mm)
     words, colour = ENGLISH(phrase), GOOD if placed else POOR
@@ -87,6 +99,7 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
     rows += [
         ("Distance", distance, WHITE),
         ("Drift", "–" if drift_deg is None else f"{drift_deg:.1f}°", POOR if drifted else WHITE),
+        *_responses(status),
     ]
     progress = f"{status.trial} of {status.trials}" if status.trials else "–"
     shapes: list[Drawable] = [
@@ -95,16 +108,26 @@ def _sidebar(panel: Panel, protocol: Protocol) -> list[Drawable]:
         Text(_RIGHT, 134, progress, 32, WHITE, "right", bold=True),
         Rectangle(_LEFT, 170, room, 10, NIGHT),
         Rectangle(_LEFT, 170, room * status.trial / max(status.trials, 1), 10, GOOD),
-        *eye_shapes(head, Rectangle(_LEFT, 216, room, 214, NIGHT), 13, colour),
-        Text(_LEFT + room / 2, 466, words, 28, colour, "center", bold=True),
+        Text(_LEFT, 204, f"Step {status.step}" * bool(status.step), 22, MUTED),
+        *eye_shapes(head, Rectangle(_LEFT, 228, room, 200, NIGHT), 13, colour),
+        Text(_LEFT + room / 2, 460, words, 28, colour, "center", bold=True),
     ]
     for index, (name, value, ink) in enumerate(rows):
-        y = 542 + 58 * index
+        y = 516 + 46 * index
+        text = Text(_RIGHT, y, value, 26, MUTED if value == "–" else ink, "right")
         shapes += [
-            Rectangle(_LEFT, y - 29, room, 2, RULE),
-            Text(_LEFT, y, name, 26, MUTED),
-            Text(_RIGHT, y, value, 28, MUTED if value == "–" else ink, "right"),
+            Rectangle(_LEFT, y - 24, room, 2, RULE),
+            Text(_LEFT, y, name, 24, MUTED),
+            look.fit(text, room - 24 * look.ems(name) - 16),
         ]
-    if notice := status.notice or ("Drift is past its limit. C recalibrates." if drifted else ""):
-        shapes.append(Text(_LEFT, 770, notice[:90], 24, POOR, wrap=room))
+    if notice := status.notice or ("Drift is past its limit." if drifted else ""):
+        shapes.append(Text(_LEFT, 780, notice[:90], 22, POOR, wrap=room))
     return shapes
+
+
+def _responses(status: OperatorStatus) -> Iterator[tuple[str, str, Colour]]:
+    if status.response:
+        shown = status.response if len(status.response) < 24 else f"…{status.response[-22:]}"
+        yield "Response", shown, {True: GOOD, False: POOR, None: WHITE}[status.correct]
+    if status.scored:
+        yield "Correct", f"{status.right} of {status.scored}", WHITE
