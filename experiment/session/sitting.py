@@ -95,6 +95,7 @@ def _create(plan: SittingPlan, loop: FrameLoop) -> None:
         screen=loop.screen,
         device=loop.tracker.device,
         stimulus_hashes=study.stimulus_hashes(plan.stimuli),
+        font_sha256=study.font_sha256(plan.protocol.font),
         seed=plan.seed,
         started=_now(),
         answers={name: text for name, text in plan.answers.items() if text},
