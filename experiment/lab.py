@@ -2,10 +2,12 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+
+import click
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.calibration.routine import Accepted
@@ -97,35 +99,22 @@ def run(
     end of the recording, `made_room` is called once the windows have closed, and gives whether to
     try again.
     """
-    source = TRACKERS[lab.tracker].gaze
-    check_id(participant)
     check_has_tasks(study)
-
-    def planned() -> SittingPlan:
-        if resume:
-            return plan_resume(study, participant, source)
-        return plan_new(study, participant, source, group, secrets.randbits(32), answers)
-
-    with locked(planned().folder), ExitStack() as devices:
-        plan = replace(planned(), answers=answers)  # Again, now that nothing else can change it.
-        _refuse_problems(plan, group, despite_changes)
+    with prepared(
+        study,
+        participant,
+        lab,
+        group=group,
+        resume=resume,
+        despite_changes=despite_changes,
+        answers=answers,
+    ) as (plan, tracker, open_loop):
         if not ask and (lacking := undecided(plan)):
             raise GazelabError(
                 f"The group follows an answer. Give it with --answer {lacking[0]}=TEXT."
             )
         try:
-            tracker = lab.connect(plan.protocol, study, plan.seed)
-            tracker.preview(plan.stimuli.values())
-            # Today's devices, even for a session that began with others.
-            markers = devices.enter_context(
-                open_markers(
-                    study.protocol.markers, tracker.now_us, simulated=source == "simulated"
-                )
-            )
             announce(plan)
-            open_loop = partial(
-                lab.open_loop, with_font(plan.protocol, study.folder), tracker, markers
-            )
             if not (ready := _consent_and_ask(plan, open_loop, ask)):
                 return None
             if _awaits_group(ready):
@@ -137,10 +126,51 @@ def run(
                 return record(plan := ready, loop)
         except UnsavedError as error:
             return save_late(plan, error, made_room)
+
+
+@contextmanager
+def prepared(
+    study: Study,
+    participant: str,
+    lab: Lab,
+    *,
+    group: str | None,
+    resume: bool,
+    despite_changes: bool,
+    answers: Mapping[str, str],
+) -> Iterator[tuple[SittingPlan, GazeSource, OpenLoop]]:
+    """A sitting with its folder held, its study in order and its devices connected."""
+    source = TRACKERS[lab.tracker].gaze
+    check_id(participant)
+
+    def planned() -> SittingPlan:
+        if resume:
+            return plan_resume(study, participant, source)
+        return plan_new(study, participant, source, group, secrets.randbits(32), answers)
+
+    with locked(planned().folder):
+        plan = replace(planned(), answers=answers)  # Again, now that nothing else can change it.
+        _refuse_problems(plan, group, despite_changes)
+        try:
+            tracker = lab.connect(plan.protocol, study, plan.seed)
+            tracker.preview(plan.stimuli.values())
+            devices = study.protocol.markers  # Today's, even for a session that began with others.
+            with open_markers(devices, tracker.now_us, simulated=source == "simulated") as markers:
+                protocol = with_font(plan.protocol, study.folder)
+                yield plan, tracker, partial(lab.open_loop, protocol, tracker, markers)
         except WrongScreenError as error:
             if resume:
                 raise _not_the_first_screen(plan) from error
             raise
+
+
+def made_room_in_terminal() -> bool:
+    """Ask the operator to free some space for the end of a recording, and whether to try again."""
+    click.echo("The disk refused the end of the recording, which is now only in memory.")
+    try:
+        return click.confirm("Leave this terminal open and free some space. Try again?", True)
+    except click.Abort:
+        return False
 
 
 def _refuse_problems(plan: SittingPlan, group: str | None, despite_changes: bool) -> None:

@@ -1,5 +1,6 @@
 """Which code stands for a step or a response."""
 
+from gazelab.errors import GazelabError
 from gazelab.protocols.steps import Step
 from gazelab.session.trials import Response
 
@@ -19,6 +20,13 @@ RESPONSE_CODES = {None: 250, True: 251, False: 252}
 """By whether the response was right. Those below are left to the protocol's own steps."""
 TEST_CODE = GREATEST_CODE
 """It raises all eight lines of a trigger box."""
+
+
+def check_code(code: int) -> None:
+    if code not in range(GREATEST_CODE + 1):
+        raise GazelabError(
+            f"{code!r} cannot be a marker. Use a whole number from 1 to {GREATEST_CODE}."
+        )
 
 
 def step_code(step: Step) -> int:

@@ -1,9 +1,25 @@
 """Reading the answers to a protocol's questions, as people type them."""
 
 import re
+from collections.abc import Mapping
 
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import GazelabError, listing, suggest
 from gazelab.protocols.schema.procedure import Question
+
+
+def read_answers(
+    questions: Mapping[str, Question], typed: Mapping[str, str], option: str
+) -> dict[str, str]:
+    """Answers that were given beforehand, through the `option` that a mistake is to name."""
+    given = {}
+    for name, text in typed.items():
+        if name not in questions:
+            raise GazelabError(f"{option}: there is no question {name}. {suggest(name, questions)}")
+        try:
+            given[name] = read_answer(questions[name], text)
+        except GazelabError as error:
+            raise GazelabError(f"{option} {name}: {error}") from None
+    return given
 
 
 def read_answer(question: Question, typed: str) -> str:

@@ -47,10 +47,8 @@ def record(plan: SittingPlan, loop: FrameLoop) -> Path | None:
         return None
     loop.tracker.plays(plan.group, read_info(plan.folder).answers)
     with suppress(Stopped):
-        with _recording(plan, loop):
-            if not plan.earlier or not plan.earlier.events:
-                loop.log("consent")
-            elif _owes_count(plan, plan.earlier):
+        with recording(plan, loop):
+            if plan.earlier and _owes_count(plan, plan.earlier):
                 ask_count(RunningTrial(loop, shown, plan.trials[shown - 1], plan.placed))
             for trial in plan.earlier.trials if plan.earlier else ():
                 for response in (each for each in trial.responses if each.by == "participant"):
@@ -109,7 +107,8 @@ def _create(plan: SittingPlan, loop: FrameLoop) -> None:
 
 
 @contextmanager
-def _recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
+def recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
+    """Within it, samples and events are streamed to the session's folder."""
     folder = plan.folder
     events = plan.earlier.events if plan.earlier else []
     torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, EVENTS_FILE)}
@@ -130,6 +129,8 @@ def _recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
         recorder.save()  # The run's number is taken before any sample carries it.
         _update(folder, status="recording")
         loop.feed.record = recorder.samples
+        if not events:
+            loop.log("consent")
         yield
     except BaseException as error:
         # Only the kind of error: its text may hold a path, and so the participant's id.
@@ -162,6 +163,8 @@ def save_late(plan: SittingPlan, error: UnsavedError, made_room: Callable[[], bo
 def _settle(plan: SittingPlan) -> None:
     session = Session.open(plan.folder)
     done = _shown(session) == len(plan.trials) and not _owes_count(plan, session)
+    if not plan.trials:  # Only the user's script knows how many it has.
+        done = bool(session.events) and session.events[-1].get("cause") == "complete"
     rates_hz = {trial.stated_rate_hz for trial in session.trials} or {session.info.device.rate_hz}
     # With no one rate for all trials none is stated, and readers measure it.
     rate_hz = rates_hz.pop() if len(rates_hz) == 1 else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gazelab.cli.common import echo_table, progress_bars, quoted, study_argument
-from gazelab.errors import GazelabError, suggest
+from gazelab.errors import GazelabError
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 
 if TYPE_CHECKING:
@@ -142,11 +142,13 @@ def run(
 ) -> None:
     """Run one participant's session."""
     from gazelab.experiment import lab
+    from gazelab.experiment.session.questions import read_answers
     from gazelab.experiment.session.sitting_plan import SittingPlan
     from gazelab.study import Study
 
     opened = Study.open(study)
-    given = _given_answers(opened.protocol.questions, answers)
+    typed = {name: text for name, _, text in (answer.partition("=") for answer in answers)}
+    given = read_answers(opened.protocol.questions, typed, "--answer")
     again = (
         f'gazelab run {quoted(study)} --participant "{participant}" --tracker {tracker} --resume'
     ) + " --unattended" * unattended
@@ -180,7 +182,7 @@ def run(
                 answers=given,
                 ask=None if unattended else ask,
                 announce=announce,
-                made_room=lambda: not unattended and _made_room(),
+                made_room=lambda: not unattended and lab.made_room_in_terminal(),
             )
     except KeyboardInterrupt:
         folder = opened.sessions_folder / participant
@@ -208,20 +210,6 @@ def _lab(tracker: str, unattended: bool) -> Lab:
     return replace(given, tracker=tracker, unattended=unattended)
 
 
-def _given_answers(questions: Mapping[str, Question], answers: tuple[str, ...]) -> dict[str, str]:
-    from gazelab.experiment.session.questions import read_answer
-
-    given = {}
-    for name, _, text in (answer.partition("=") for answer in answers):
-        if name not in questions:
-            raise GazelabError(f"--answer: there is no question {name}. {suggest(name, questions)}")
-        try:
-            given[name] = read_answer(questions[name], text)
-        except GazelabError as error:
-            raise GazelabError(f"--answer {name}: {error}") from None
-    return given
-
-
 def _ask(question: Question, optional: bool) -> str:
     from gazelab.experiment.session.questions import read_answer
 
@@ -234,14 +222,6 @@ def _ask(question: Question, optional: bool) -> str:
                 return answer
         except GazelabError as error:
             click.echo(error)
-
-
-def _made_room() -> bool:
-    click.echo("The disk refused the end of the recording, which is now only in memory.")
-    try:
-        return click.confirm("Leave this terminal open and free some space. Try again?", True)
-    except click.Abort:
-        return False
 
 
 def _echo_verdict(folder: Path, protocol: Protocol) -> bool:

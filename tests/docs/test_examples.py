@@ -26,7 +26,7 @@ from tests.studies import make_study
 
 SHELL = "console", "sh"
 PHOTOS = "a.png", "b.png", "c.png", "d.png"
-TESTED_ELSEWHERE = "docs/models.md"  # tests/models/test_manual.py also checks its results.
+TESTED_ELSEWHERE = "docs/models.md", "docs/own-script.md"  # With PyTorch, and in a window.
 
 
 def each(*languages):
@@ -142,7 +142,9 @@ def check_script(words, monkeypatch):
 
 @pytest.mark.parametrize(
     "code",
-    distinct((p, "".join(blocks(p, "python"))) for p in EXAMPLES if TESTED_ELSEWHERE not in p),
+    distinct(
+        (p, "".join(blocks(p, "python"))) for p in EXAMPLES if not p.endswith(TESTED_ELSEWHERE)
+    ),
 )
 def test_python(code, provide):
     provide(code)

@@ -1,0 +1,2 @@
+from .own_script import record as record
+from .own_script.script_session import ScriptSession as ScriptSession
