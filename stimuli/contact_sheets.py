@@ -75,7 +75,7 @@ def _row(
     row = Image.new("RGB", (len(panels) * (_WIDTH + _GAP), _HEIGHT + _CAPTION + _GAP), "white")
     draw = ImageDraw.Draw(row)
     facts = f"   {scene.width_px}x{scene.height_px}"
-    for tag in tags:
+    for tag in sorted(tags, key=lambda tag: not scene.tagged(tag)):  # The line may be cut short.
         areas = scene.tagged(tag)
         facts += f"   {tag} not marked" if areas is None else f"   {tag}: {len(areas)}"
     regions, problems = usable_regions(folder, name, scene)

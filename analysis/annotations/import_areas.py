@@ -70,7 +70,7 @@ def import_areas(
             f"The study has other areas of the same name or kind already: {listing(clashes, 5)}. "
             "To give them up for those in the files, add --replace."
         )
-    complete = [tag for tags in harvest.kinds.values() for tag in tags[:1]] or harvest.tags
+    complete = tags_from(tag for own in (*harvest.kinds.values(), harvest.tags) for tag in own)
     marked = {scene: complete for scene in harvest.found if scene}
     now = edit_areas(study, edits, marked=marked, masks=harvest.masks, frame_px=frame_px)
     return ImportedAreas(now, tuple(edits), unchanged, tuple(harvest.notes()))

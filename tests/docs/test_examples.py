@@ -91,6 +91,7 @@ def provide(recorded, tmp_path, monkeypatch, request):
         "pictures": photos,
         "export.tsv": export,
         "samples.csv": plain,
+        "areas.csv": lambda path: path.write_text(blocks("docs/areas.md", "csv")[0]),
         "path/to/DSEC": dsec,
         "dataset": lambda path: export_bids(recorded, path),
     }
