@@ -3,8 +3,10 @@
 import multiprocessing
 import queue
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from gazelab.errors import GazelabError
@@ -28,7 +30,12 @@ class OperatorScreen:
         self._process = context.Process(
             target=_serve, args=(protocol, open_window, self._panels, sender), daemon=True
         )
-        self._process.start()
+        # The new process would first run the main module again, which may be the user's script.
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self._process.start()
+        finally:
+            sys.modules["__main__"] = main
         sender.close()
         self.alive = True
 

@@ -5,10 +5,10 @@ stamps them only to about 16 ms, and pyglet hides the stamps of macOS. There the
 again and again, and an event is placed midway between the last two askings.
 """
 
-import sys
+import ctypes
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -50,7 +50,7 @@ class WindowEvents:
     """Until `close`, it follows the pointer and keeps no event from anybody else."""
 
     def __init__(self, handle: Any, owner: Person, to_px: Callable[[float, float], XY]) -> None:
-        self.stamped = hasattr(handle, _X_DISPATCHERS[0]) and sys.platform == "linux"
+        self._on_x11 = self.stamped = hasattr(handle, _X_DISPATCHERS[1])
         """Whether events bring their own times, so that nobody need ask for them often."""
         self.pointer_px: XY | None = None
         self._handle, self._owner, self._to_px = handle, owner, to_px
@@ -73,17 +73,11 @@ class WindowEvents:
         }
         self.dispatch()
         handle.push_handlers(**handlers)
-        watched = _X_DISPATCHERS if hasattr(handle, _X_DISPATCHERS[1]) else ()
-        for name in watched:
-            setattr(handle, name, partial(self._on_x_event, getattr(handle, name)))
-        if watched:
-            _allow_whole_words()
         try:
-            yield
+            with self._watching_x11() if self._on_x11 else nullcontext():
+                yield
         finally:
             handle.remove_handlers(**handlers)
-            for name in watched:
-                delattr(handle, name)
             self._keyboard.take()
             self._clicks = []
 
@@ -98,6 +92,26 @@ class WindowEvents:
 
     def close(self) -> None:
         self._handle.remove_handlers(**self._motion)
+
+    @contextmanager
+    def _watching_x11(self) -> Iterator[None]:
+        from pyglet.window import xlib
+
+        # pyglet raises if one key types several characters, as an input method's does.
+        xlib.unicodedata = SimpleNamespace(category=lambda text: unicodedata.category(text[0]))
+        # It asks that a held key send no releases, but only on its first connection to the server.
+        handle, library = self._handle, ctypes.CDLL("libX11.so.6")
+        was = library.XkbGetDetectableAutoRepeat(handle._x_display, None)
+        library.XkbSetDetectableAutoRepeat(handle._x_display, True, None)
+        for name in _X_DISPATCHERS:
+            setattr(handle, name, partial(self._on_x_event, getattr(handle, name)))
+        try:
+            yield
+        finally:
+            for name in _X_DISPATCHERS:
+                delattr(handle, name)
+            if handle._x_display:
+                library.XkbSetDetectableAutoRepeat(handle._x_display, was, None)
 
     def _event_time_us(self) -> int:
         return self._stamp_us or (self._asked_us + real_time_us()) // 2
@@ -133,11 +147,4 @@ class WindowEvents:
         return True
 
     def _on_motion(self, x: float, y: float, *_: float) -> None:
-        self.pointer_px = self._to_px(x, y)
-
-
-def _allow_whole_words() -> None:
-    """On X11, pyglet raises if one key types several characters, as an input method's does."""
-    from pyglet.window import xlib
-
-    xlib.unicodedata = SimpleNamespace(category=lambda text: unicodedata.category(text[0]))
+        self.pointer_px = self._to_px(x, y + self._on_x11)  # There alone, it counts from 0.

@@ -127,4 +127,4 @@ class Window:
     def _to_px(self, x: float, y: float) -> XY:
         """The middle of the pixel at a place of pyglet's, which counts points from the bottom."""
         scale = 2 if self._window.useRetina and sys.platform == "darwin" else 1
-        return x * scale + 0.5, self.size_px[1] - y * scale - 0.5
+        return x * scale + 0.5, self.size_px[1] - y * scale + 0.5
