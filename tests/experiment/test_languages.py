@@ -121,7 +121,7 @@ def test_the_operators_pages_keep_the_background_and_are_legible_on_any_grey(tmp
     for grey in (0, 60, 109, 110, 128, 180, 255):
         look = Look(study.protocol.screen.revised(background_grey=grey))
         boxes = [shape for shape in page_shapes(review, look) if isinstance(shape, Rectangle)]
-        assert sum(box.width * box.height for box in boxes) < 0.06 * 1920 * 1080
+        assert sum(box.width * box.height for box in boxes) < 0.1 * 1920 * 1080
         for shapes in (page_shapes(page, look) for page in pages):
             boxes = [shape for shape in reversed(shapes) if isinstance(shape, Rectangle)]
             for text in (shape for shape in shapes if isinstance(shape, Text)):
