@@ -28,8 +28,17 @@ def model_of(found: pd.DataFrame, effect: Effect) -> tuple[MixedModel, list[str]
             samples = [sample]
             break
     means = found.groupby([*samples, "cell"], as_index=False)["value"].mean()
+    if means.groupby("cell")["value"].std().max() < 1e-10 * found["value"].abs().max():
+        raise no_spread(effect)
     members = [pd.factorize(means[sample])[0] for sample in samples]
     return MixedModel(means["cell"].to_numpy(), members, means["value"].to_numpy()), samples
+
+
+def no_spread(effect: Effect) -> NoEstimateError:
+    return NoEstimateError(
+        f"The difference in {effect.measure} is the very same throughout, so there is no spread "
+        "from which to judge it."
+    )
 
 
 def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> None:
@@ -58,8 +67,8 @@ def _check_level(table: pd.DataFrame, own: pd.DataFrame, effect: Effect, label: 
     usable = own[own["missing"] == ""]
     if usable.empty and (own["missing"] == IN_BOTH).any():
         raise NoEstimateError(
-            f"A trial has one {effect.measure}, and each is in both levels, so they cannot "
-            "differ. Compare by a variable of the whole trial."
+            f"A trial has one value of {effect.measure}, and each trial is in both levels, so they "
+            "cannot differ. Compare by a variable of the whole trial."
         )
     if usable.empty:
         causes = listing(own["missing"].unique())
@@ -115,4 +124,4 @@ def item_name(effect: Effect) -> str:
 
 
 def counted(number: float, thing: str) -> str:
-    return f"{number:,.0f} {thing}{'s' * (number != 1)}"
+    return f"{number:,.0f} {thing}{'' if number == 1 else 's'}"

@@ -15,6 +15,7 @@ from gazelab.analysis.effects.design import (
     check_design,
     counted,
     model_of,
+    no_spread,
     unlike_levels,
 )
 from gazelab.analysis.effects.measurements import SHARE, measurements, unit_name
@@ -160,11 +161,8 @@ def _fitted(counts: EffectEstimate, usable: pd.DataFrame) -> EffectEstimate:
     model, samples = model_of(usable, effect)
     fit, weights = model.fit(), np.array(effect.signs, float)
     difference = fit.sum(weights)
-    if difference.error < _NO_SPREAD * usable.groupby("cell")["value"].std().max():
-        raise NoEstimateError(
-            f"{effect.measure} differs by the very same amount throughout, so it has no spread "
-            "from which to judge the difference."
-        )
+    if difference.error < _NO_SPREAD * model.spread:
+        raise no_spread(effect)
 
     def interval(of: Sum, least: float, most: float) -> tuple[float, ...]:
         reach = stdtrit(of.freedom, (1 + counts.confidence) / 2) * of.error

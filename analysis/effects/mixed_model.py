@@ -19,8 +19,9 @@ from scipy import linalg, optimize, sparse
 
 from gazelab.geometry import Floats, Indices
 
-_LEAST, _MOST = 1e-6, 18.0  # The log of a term's mean square over the residual's.
+_LEAST, _MOST = 1e-6, 26.0  # The log of a term's mean square over the residual's.
 _LEAST_SHARED = -9.0
+_LEAST_NOISE = 1e-7  # Of the values' variance. Without any, the likelihood may have no peak.
 _STEP = 1e-3
 _FLAT = 0.01  # A curvature below this is a ridge, along which variances only trade places.
 
@@ -94,7 +95,10 @@ class MixedModel:
         """
         self.samples = [Sample.of(member, cell) for member in members]
         self._cells, self._rows = int(cell.max()) + 1, len(cell)
-        self._centre, self._scale = values.mean(), values.std() or 1.0
+        self._centres = np.bincount(cell, values) / np.bincount(cell)
+        values = values - self._centres[cell]
+        self.spread = float(values.std())
+        """Within the cells. It must be above zero."""
         order = sorted(range(len(members)), key=lambda k: -np.prod(self.samples[k].shape))
         ordered = [self.samples[k] for k in order]
         self._large = ordered[0].shape
@@ -108,7 +112,7 @@ class MixedModel:
         self._effects = np.bincount(self._variance, minlength=len(kinds))
         self._rows_each = np.bincount(self._variance, rows) / self._effects
 
-        fixed = np.column_stack([np.eye(self._cells)[cell], (values - self._centre) / self._scale])
+        fixed = np.column_stack([np.eye(self._cells)[cell], values / self.spread])
         columns = sparse.hstack([*(each.columns() for each in ordered), fixed], format="csr")
         self._products = self._crossed(columns)
         # By their size: how many pairings of a participant and an item, and their sums' products.
@@ -148,6 +152,7 @@ class MixedModel:
         carried = (inverses @ across).reshape(-1, len(others))
         rest = others[:, None] * rest * others - across.reshape(carried.shape).T @ carried
         rest[random, random] += 1
+        rest[-1, -1] += _LEAST_NOISE * self._rows
         root = np.linalg.cholesky(rest)
         unroot = linalg.lapack.dtrtri(root[:-1, :-1], lower=True)[0]
         whitened = np.vstack([-carried[:, :-1] @ unroot.T, unroot.T])
@@ -164,9 +169,9 @@ class MixedModel:
         return Solution(
             deviance + freedom * np.log(residual),
             np.bincount(self._variance, slopes),
-            self._centre + self._scale * effects[cells],
+            self._centres + self.spread * effects[cells],
             with_means[cells],
-            residual * self._scale**2,
+            residual * self.spread**2,
             with_means[: -self._cells],
         )
 

@@ -92,7 +92,7 @@ class Outlook:
             return f"{claim.basis}, {goal} takes {self._items_alone()}, and the study has {items}."
         if needed := self.needed(items):
             size = counted(needed, "participant") + f" with these {shown}" * bool(items)
-            enough = "no more than " * (needed == self.sizes[0])
+            enough = "no more than " if needed == self.sizes[0] else ""
             return f"{claim.basis}, {goal} takes {enough}{size}{self._doubt(needed, items)}."
         cap = self.power([*self.sizes, _ENDLESS], items).max()
         if not items or cap >= self.target:

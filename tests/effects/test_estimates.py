@@ -1,0 +1,217 @@
+"""Effects against independent values, and the reasons that take a number's place."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+from gazelab.analysis import estimate_effect
+from gazelab.analysis.effects.effect_tables import effect_tables
+from gazelab.analysis.effects.estimate import estimate
+from gazelab.analysis.effects.selection import effect_rows
+from gazelab.analysis.effects.sentences import effect_cautions, effect_sentence, effects_methods
+from gazelab.errors import ArgumentError
+from gazelab.protocols.schema.effects import Effect
+from gazelab.protocols.schema.protocol import Protocol
+from tests.effects.simulated import Design
+
+SMALL = Design(participants=8, scenes=12)
+A = {"measure": "y", "by": "a", "levels": ["x", "y"]}
+
+
+def table_of(design=SMALL, seed=0, difference=0.5):
+    return design.table(np.random.default_rng(seed), difference)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["within", "between"])
+def test_without_items_it_is_the_paired_or_welchs_t_test(kind, seed):
+    table = table_of(replace(SMALL, a=kind, participants=16, unbalanced=kind == "between"), seed)
+    means = table.groupby(["a", "participant"])["y"].mean()
+    if kind == "within":
+        expected = stats.ttest_rel(means["x"], means["y"])
+    else:
+        expected = stats.ttest_ind(means["x"], means["y"], equal_var=False)
+    found = estimate_effect(table, **A, item=None)
+    assert (found.p_value, found.df) == pytest.approx((expected.pvalue, expected.df), rel=5e-3)
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval(), abs=2e-3)
+
+
+def test_two_areas_of_a_trial_give_the_quasi_f_test_of_their_differences():
+    table = table_of(replace(SMALL, a="area", slope_sd=2))
+    y = table["y"].to_numpy().reshape(8, 12, 2) @ [1, -1]
+    rest = y - y.mean(0) - y.mean(1)[:, None] + y.mean()
+    squares = np.array(
+        [12 * y.mean(1).var(ddof=1), 8 * y.mean(0).var(ddof=1), (rest**2).sum() / 77]
+    )
+    total = squares @ [1, 1, -1]
+    found = estimate_effect(table, measure="y", by="area", levels=["x", "y"])
+    assert found.difference == pytest.approx(y.mean())
+    assert found.standard_error == pytest.approx(np.sqrt(total / 96), rel=1e-3)
+    assert found.df == pytest.approx(total**2 / (squares**2 / [7, 11, 77]).sum(), rel=1e-2)
+
+
+def test_unbalanced_data_give_the_reml_fit_of_the_whole_covariance_matrix():
+    table = table_of(replace(SMALL, unbalanced=True, scenes=16, slope_sd=1), 3)
+    a, y = (table["a"] == "x").to_numpy() - 0.5, table["y"].to_numpy()
+    same = [np.equal.outer(*[table[name].to_numpy()] * 2) for name in ("participant", "scene")]
+    parts = np.array([np.eye(len(y)), *same, *(each * np.outer(a, a) for each in same)])
+    x = np.column_stack([np.ones(len(y)), a])
+
+    def solved(variances):
+        inverse = np.linalg.inv(np.tensordot(variances, parts, 1))
+        information = x.T @ inverse @ x
+        slopes = np.linalg.solve(information, x.T @ inverse @ y)
+        left = y - x @ slopes
+        logs = np.linalg.slogdet(information)[1] - np.linalg.slogdet(inverse)[1]
+        return logs + left @ inverse @ left, slopes[1], np.linalg.inv(information)[1, 1] ** 0.5
+
+    best = optimize.minimize(lambda v: solved(v)[0], np.ones(5), bounds=[(1e-6, None)] * 5).x
+    found = estimate_effect(table, **A)
+    assert (found.difference, found.standard_error) == pytest.approx(solved(best)[1:], abs=1e-3)
+
+
+def test_an_interaction_is_the_difference_of_two_differences():
+    table = table_of(replace(SMALL, a="between", b=True))
+    means = table.groupby(["b", "a"])["y"].mean().to_numpy()
+    found = estimate_effect(table, **A, interaction={"by": "b", "levels": ["u", "v"]})
+    assert found.difference == pytest.approx(means @ [1, -1, -1, 1], abs=1e-6)
+    assert list(found.levels["level"]) == ["x, u", "y, u", "x, v", "y, v"]
+    assert found.sentence.startswith("The difference in y between a x and y was")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_order_unit_and_the_order_of_levels_change_nothing_else(seed):
+    table = table_of(replace(SMALL, unbalanced=True, scenes=16), seed)
+    other = table.sample(frac=1, random_state=seed).assign(y=lambda t: 5e4 + 1000 * t["y"])
+    first, second = (
+        estimate_effect(table, **A),
+        estimate_effect(other, **A | {"levels": ["Y", "x"]}),
+    )
+    assert (second.low, second.high) == pytest.approx((-1e3 * first.high, -1e3 * first.low), abs=1)
+
+
+def test_scenes_that_differ_in_their_effect_are_no_effect():
+    design, rng = Design(participants=24, scenes=6, slope_sd=1.5), np.random.default_rng(0)
+    tables = [design.table(rng) for _ in range(40)]
+    assert sum(estimate_effect(each, **A).p_value < 0.05 for each in tables) <= 5
+    assert sum(estimate_effect(each, **A, item=None).p_value < 0.05 for each in tables) > 5
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9, 1e-6, 1e-4])
+def test_next_to_no_residual_still_gives_the_participants_error(noise):
+    table = table_of()
+    table["y"] = (table["a"] == "x") * table["participant"] + noise * table["y"]
+    found = estimate_effect(table, **A)
+    assert (found.standard_error, found.df) == pytest.approx((stats.sem(range(8)), 7), rel=0.02)
+
+
+def test_a_trials_measure_counts_once_for_all_its_areas_and_images():
+    table = table_of()
+    rows = [
+        table.assign(presentation=number, area=area, scene=table["scene"] + 100 * number)
+        for number in (1, 2)
+        for area in ("sign", "car")
+    ]
+    once, repeated = estimate_effect(table, **A), estimate_effect(pd.concat(rows), **A)
+    assert repeated.row() == pytest.approx(once.row())
+    assert len(effect_rows(pd.concat(rows), Effect(**A))) == len(table)
+    by_area = estimate_effect(pd.concat(rows), measure="y", by="area", levels=["sign", "car"])
+    assert "each trial is in both levels" in by_area.reason
+
+
+def test_a_participants_measure_counts_once():
+    table = table_of(replace(SMALL, a="between"))
+    ages = np.array([20, 31, 25, 44, 23, 38, 30, 29])
+    found = estimate_effect(table.assign(y=ages[table["participant"]]), **A)
+    expected = stats.ttest_ind(ages[::2], ages[1::2], equal_var=False)
+    assert found.p_value == pytest.approx(expected.pvalue, rel=5e-3)
+
+
+def test_missing_values_are_counted_by_level_and_cause():
+    table = table_of()
+    never = (table["a"] == "y") & (table["participant"] == 0)
+    table = table.assign(first_fixation_s=table["y"].mask(never), rt_s=table["y"].mask(never))
+    for measure, cause in (("first_fixation_s", "never looked"), ("rt_s", "no response")):
+        found = estimate_effect(table, **A | {"measure": measure})
+        assert list(found.levels["missing"]) == ["", f"6 {cause}"]
+        assert effect_cautions(found.row()) == [
+            f"6 of 96 values are missing and left out (y: 6 {cause})."
+        ]
+
+
+def test_two_areas_are_compared_in_the_trials_that_have_both():
+    table = table_of(replace(SMALL, a="area")).query("scene > 1 or area == 'x'")
+    found = estimate_effect(table, measure="y", by="area", levels=["x", "y"])
+    assert (found.n_items, found.levels["missing"][0]) == (10, "16 without the other area")
+
+
+def test_yes_or_no_is_a_share_however_it_is_spelled():
+    table = table_of(replace(SMALL, measure="yes/no"))
+    table["size"] = np.where(table["a"] == "x", 4.0, 16.0)
+    spelled = table.assign(y=np.where(table["y"], "Yes", "no"))
+    found = estimate_effect(spelled, measure="y", by="size", levels=[4, "16"])
+    assert list(found.levels["mean"]) == pytest.approx(list(table.groupby("a")["y"].mean()))
+    assert found.levels["high"].max() <= 1
+    assert "percentage points" in found.sentence
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda t: t.query("participant < 2"), "from 2 participants"),
+        (lambda t: t.query("scene < 2"), "from 2 scenes"),
+        (lambda t: t.assign(scene="(screen)"), "item: word"),
+        (lambda t: t.query("a == 'x'"), "No observation has a = y"),
+        (lambda t: t.head(0), "No observation has a = x"),
+        (lambda t: t.assign(y=np.nan), "has no value in the level x"),
+        (lambda t: t.assign(y=7 + 1e-15 * t["y"]), "never varies"),
+        (lambda t: t.assign(y=t["participant"] + (t["a"] == "x")), "the very same throughout"),
+        (lambda t: t.assign(task=t["a"]), "no task in common"),
+    ],
+)
+def test_a_reason_takes_the_place_of_a_number(change, reason):
+    found = estimate_effect(change(table_of()), **A)
+    assert reason in found.reason
+    assert np.isnan([found.difference, found.low, found.p_value]).all()
+    assert found.sentence.startswith("No estimate")
+
+
+def test_equal_means_of_all_participants_are_a_reason():
+    table = table_of().assign(y=lambda t: t["scene"] // 2 % 2)
+    assert "the very same" in estimate_effect(table, **A, item=None).reason
+
+
+def test_an_interaction_needs_all_four_cells():
+    table = table_of().assign(b=lambda t: t["a"])
+    found = estimate_effect(table, **A, interaction={"by": "b", "levels": ["x", "y"]})
+    assert "all four combinations" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"by": "trail"}, "Did you mean trial"),
+        ({"measure": "word"}, "holds words"),
+        ({"levels": ["x", "X"]}, "both levels are the same"),
+        ({"levels": ["x", "y", "z"]}, "between two levels"),
+        ({"where": {"a": "x"}}, "both compared and held"),
+        ({"confidence": 95}, "a share"),
+    ],
+)
+def test_a_mistake_is_named(wrong, message):
+    with pytest.raises(ArgumentError, match=message):
+        estimate_effect(table_of().assign(word="cat"), **A | wrong)
+
+
+def test_p_values_are_corrected_over_the_effects_that_have_one():
+    table = table_of(difference=1).assign(z=table_of(seed=1, difference=0)["y"])
+    effects = {name: Effect(**A | {"measure": name}) for name in ("y", "z", "absent")}
+    rows = effect_tables(Protocol.model_construct(effects=effects), table)["effects"]
+    least, most = (estimate(table, effects[name]).p_value for name in "yz")
+    assert list(rows["p_adjusted"][:2]) == pytest.approx([2 * least, max(most, 2 * least)])
+    assert "cannot tell from none" in effect_sentence(rows.iloc[1])
+    assert "absent is not a column" in effect_sentence(rows.iloc[2])
+    assert "corrected over the 2 effects" in effects_methods(rows)
