@@ -1,8 +1,11 @@
+import contextlib
 import threading
 
 import pytest
 
+from gazelab.experiment.lab import Lab, run
 from gazelab.experiment.loop.frame_loop import FrameLoop
+from gazelab.experiment.markers.outlet import MarkerError
 from gazelab.experiment.markers.sender import Markers
 from gazelab.experiment.session.sitting import record
 from gazelab.experiment.session.sitting_plan import plan_new
@@ -11,7 +14,7 @@ from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
 from tests.experiment.marker_devices import FakeLsl, ScriptedOutlet, TriggerBox
-from tests.experiment.rigs import Watched, events, short_study, sit
+from tests.experiment.rigs import Operator, Watched, events, short_study, sit
 from tests.studies import make_study
 
 PATCH = {"photodiode": {"corner": "top-left"}}
@@ -37,6 +40,35 @@ def test_a_simulation_logs_each_step_and_response_and_opens_no_device(tmp_path, 
     assert [(e["time_us"], e["code"]) for e in events(session, "marker")] == expected
     assert len(expected) > 75
     assert (box.read(1, timeout_s=0), lsl.streams) == ([], [])
+
+
+def run_with_mouse(study):
+    """The session counts as the mouse's, and so opens its devices, but takes virtual time."""
+    display = Watched()
+
+    class VirtualLab(Lab):
+        def connect(self, protocol, study, seed):
+            return SimulatedTracker(protocol, study, seed, display.now_us)
+
+    lab = VirtualLab("mouse", False, lambda *_: contextlib.nullcontext(display), Operator())
+    options = {"group": None, "resume": False, "despite_changes": False, "answers": {}, "ask": None}
+    return run(study, "p1", lab, announce=id, made_room=bool, **options)
+
+
+def test_run_refuses_an_absent_device_before_consent(tmp_path):
+    section = {"serial": {"port": str(tmp_path / "box")}}
+    study = short_study(tmp_path, scenes=1, edit=lambda p: p.update(markers=section))
+    with pytest.raises(MarkerError, match="Plug the trigger box in"):
+        run_with_mouse(study)
+    assert study.sessions() == []
+
+
+def test_run_sends_each_marker_that_it_logs(tmp_path, monkeypatch):
+    lsl = FakeLsl(monkeypatch, int)
+    study = short_study(tmp_path, scenes=1, edit=lambda p: p.update(markers={"lsl": {"name": "x"}}))
+    session = Session.open(run_with_mouse(study))
+    assert [code for (code,), _ in lsl.samples] == [e["code"] for e in events(session, "marker")]
+    assert (len(lsl.streams), len(lsl.samples)) == (1, 10)
 
 
 def test_the_patch_flashes_at_the_flips_that_are_marked(tmp_path):
@@ -67,6 +99,6 @@ def test_a_device_that_hangs_is_reported_everywhere_and_costs_no_gaze(tmp_path, 
         session_quality(session, study.protocol).verdict == f"{sent} of {sent} serial markers lost"
     )
     assert "markers lost" in " ".join(gazelab("status", study.folder).output.split())
-    gazelab("analyze", study.folder, "--quick")
+    gazelab("analyze", study.folder)
     report = (study.folder / "results" / "report.html").read_text("utf-8")
     assert "Markers for another recording were lost or late" in report
