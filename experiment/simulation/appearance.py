@@ -78,7 +78,7 @@ class Appearance:
         return max(0, light)
 
     def places_in(self, stimulus: Stimulus, area: str) -> list[XY]:
-        """Screen positions inside the areas of this name or tag. None if the scene has none."""
+        """Screen positions inside the areas of this name or tag. Empty if there are none."""
         name, wanted = key = stimulus.image.scene, plain_name(area)
         scene = self._study.scenes[name]
         if key not in self._inside:
@@ -94,7 +94,8 @@ class Appearance:
                             break
         if not self._inside[key]:
             return []
-        x_px, y_px = stimulus.rect.to_screen_px(*np.concatenate(self._inside[key]).T, scene.shape)
+        places = np.concatenate(self._inside[key])
+        x_px, y_px = stimulus.rect.to_screen_px(places[:, 0], places[:, 1], scene.shape)
         return list(zip(x_px.tolist(), y_px.tolist(), strict=True))
 
     def _summary_of(self, stimulus: Stimulus) -> _Summary:

@@ -29,7 +29,8 @@ class _Reflex(NamedTuple):
 
     def at(self, time_s: Floats) -> Floats:
         lag_s = CONSTRICTION_S if self.to_mm < self.from_mm else DILATION_S
-        return self.to_mm + (self.from_mm - self.to_mm) * np.exp((self.start_s - time_s) / lag_s)
+        left: Floats = np.exp((self.start_s - time_s) / lag_s)
+        return self.to_mm + (self.from_mm - self.to_mm) * left
 
 
 class Pupil:

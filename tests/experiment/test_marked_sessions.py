@@ -3,6 +3,8 @@ import threading
 
 import pytest
 
+from gazelab.analysis.pipeline import analyze
+from gazelab.analysis.report.cautions import mishaps
 from gazelab.experiment.lab import Lab, run
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.markers.outlet import MarkerError
@@ -99,6 +101,5 @@ def test_a_device_that_hangs_is_reported_everywhere_and_costs_no_gaze(tmp_path, 
         session_quality(session, study.protocol).verdict == f"{sent} of {sent} serial markers lost"
     )
     assert "markers lost" in " ".join(gazelab("status", study.folder).output.split())
-    gazelab("analyze", study.folder)
-    report = (study.folder / "results" / "report.html").read_text("utf-8")
-    assert "Markers for another recording were lost or late" in report
+    found = mishaps(analyze(study, quick=True))
+    assert found == {"Markers for another recording were lost or late": ["hung"]}
