@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gazelab.errors import GazelabError
-from gazelab.experiment.markers.codes import GREATEST_CODE, NO_MARKER, response_code, step_code
+from gazelab.experiment.markers.codes import NO_MARKER, check_code, response_code, step_code
 from gazelab.experiment.markers.courier import HANG_US, Courier, Marker
 from gazelab.experiment.markers.lsl import LslOutlet
 from gazelab.experiment.markers.outlet import Outlet
@@ -48,10 +47,7 @@ class Markers:
 
     def send(self, code: int, time_us: int, **fields: Any) -> None:
         """Mark what happened at `time_us` with a code from 1 to 255. A code of 0 marks nothing."""
-        if code not in range(GREATEST_CODE + 1):
-            raise GazelabError(
-                f"{code!r} cannot be a marker. Use a whole number from 1 to {GREATEST_CODE}."
-            )
+        check_code(code)
         if code == NO_MARKER or not self.settings.in_use:
             return
         marker = Marker(int(code), time_us, self._now_us())

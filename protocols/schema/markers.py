@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gazelab.geometry import Rect, Screen
-from gazelab.protocols.schema.values import AnyCase, Name, Value
+from gazelab.protocols.schema.values import AnyCase, Name, T, Value
 
 Corner = Literal["top-left", "top-right", "bottom-left", "bottom-right"]
+_Optional = Annotated[T | None, Field(exclude_if=lambda device: device is None)]
+_NEEDED = {"serial": "port: COM3", "lsl": "name: gazelab", "photodiode": "corner: bottom-left"}
 
 
 class SerialSettings(Value):
@@ -40,11 +42,21 @@ class PhotodiodeSettings(Value):
 class MarkerSettings(Value):
     """With none of the three devices, nothing is marked."""
 
-    serial: SerialSettings | None = None
-    lsl: LslSettings | None = None
-    photodiode: PhotodiodeSettings | None = None
+    serial: _Optional[SerialSettings] = None
+    lsl: _Optional[LslSettings] = None
+    photodiode: _Optional[PhotodiodeSettings] = None
     responses: bool = False
     """Whether the participant's responses are marked too."""
+
+    @model_validator(mode="after")
+    def _marks_something(self) -> "MarkerSettings":
+        # A bare key reads as if it switched its device on.
+        for device, needed in _NEEDED.items():
+            if device in self.model_fields_set and getattr(self, device) is None:
+                raise ValueError(f"{device} is empty. Write {device}: {{{needed}}}, or delete it.")
+        if self.responses and not (self.serial or self.lsl):
+            raise ValueError("responses are marked only by serial and lsl. Add one of them.")
+        return self
 
     @property
     def in_use(self) -> bool:

@@ -15,8 +15,7 @@ from gazelab.session.trials import Response
 from tests.experiment.marker_devices import FakeLsl, ScriptedOutlet, TriggerBox, until
 from tests.experiment.rigs import short_study
 
-PATCH = MarkerSettings(photodiode={"corner": "top-left"}, responses=True)
-LSL = MarkerSettings(lsl={"name": "eeg"})
+LSL = MarkerSettings(lsl={"name": "eeg"}, responses=True)
 
 
 class Clock:
@@ -101,7 +100,7 @@ def test_an_unplugged_box_loses_markers_and_is_found_again(box, tmp_path):
 def test_a_device_that_hangs_holds_nobody_up_and_gets_no_stale_marker_afterwards():
     clock, entered, free = Clock(), threading.Event(), threading.Event()
     outlet = ScriptedOutlet({1: lambda: (entered.set(), free.wait(20))})
-    markers = Markers(PATCH, clock, [outlet])
+    markers = Markers(LSL, clock, [outlet])
     events = logged(markers)
     markers.send(1, 0)
     assert entered.wait(20)
@@ -117,7 +116,7 @@ def test_a_device_that_hangs_holds_nobody_up_and_gets_no_stale_marker_afterwards
 
 def test_a_device_that_hangs_as_it_opens_is_refused():
     free = threading.Event()
-    markers = Markers(PATCH, Clock(), [ScriptedOutlet({"open": lambda: free.wait(20)})])
+    markers = Markers(LSL, Clock(), [ScriptedOutlet({"open": lambda: free.wait(20)})])
     with pytest.raises(MarkerError, match="does not answer"):
         markers.ready(0.01)
     free.set()
@@ -127,7 +126,7 @@ def test_a_device_that_hangs_as_it_opens_is_refused():
 def test_one_slow_or_broken_device_is_reported_and_does_not_touch_the_other():
     clock = Clock()
     broken = ScriptedOutlet({1: lambda: 1 / 0, 2: lambda: clock.add(12_000)})
-    markers = Markers(PATCH, clock, [broken, sound := ScriptedOutlet()])
+    markers = Markers(LSL, clock, [broken, sound := ScriptedOutlet()])
     events = logged(markers)
     markers.send(1, 0)
     assert "failed (division by zero)" in until(markers.poll)
@@ -163,7 +162,7 @@ def test_without_pylsl_the_way_to_install_it_is_given(monkeypatch):
 
 
 def test_codes_of_steps_and_responses():
-    markers = Markers(PATCH, Clock())
+    markers = Markers(LSL, Clock())
     events = logged(markers)
     for step in (CrossStep(), BlankStep(marker=77), BlankStep(marker=0)):
         markers.step(step, 0, trial=1)
@@ -177,7 +176,13 @@ def test_codes_of_steps_and_responses():
 @pytest.mark.parametrize("code", [256, -1, 1.5, "1", None])
 def test_a_code_that_is_no_byte_is_refused(code):
     with pytest.raises(GazelabError, match="from 1 to 255"):
-        Markers(PATCH).send(code, 0)
+        Markers(LSL).send(code, 0)
+
+
+@pytest.mark.parametrize("section", [{"photodiode": None}, {"responses": True}])
+def test_a_section_that_would_mark_nothing_is_refused(tmp_path, section):
+    with pytest.raises(GazelabError, match=r"markers: .*(is empty|Add one)"):
+        short_study(tmp_path, edit=lambda p: p.update(markers=section))
 
 
 def test_check_sends_a_test_code_but_not_for_simulated_gaze(box, tmp_path, monkeypatch):
