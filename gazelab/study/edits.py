@@ -15,9 +15,12 @@ _LENGTHS = "width_mm", "height_mm", "distance_mm"
 def edits_since(study: Study, sessions: Iterable[Session]) -> list[str]:
     """A sentence for each edit that would make a new session unlike these."""
     people: dict[str, list[str]] = defaultdict(list)
+    font_sha256 = study.font_sha256(font := study.protocol.font)
     for session in sessions:
-        images = [f"the image {image} has changed" for image in changed_images(study, session)]
-        for change in changed_procedure(study, session) + images:
+        files = [f"the image {image} has changed" for image in changed_images(study, session)]
+        if session.info.font_sha256 not in (None, font_sha256) and session.protocol.font == font:
+            files.append(f"the font's file {font} has changed")
+        for change in changed_procedure(study, session) + files:
             people[change].append(session.info.participant)
     return [f"Since {listing(who)} took part, {change}." for change, who in people.items()]
 

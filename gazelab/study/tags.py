@@ -21,7 +21,7 @@ def unmarked_notes(study: Study) -> list[str]:
             other = f"{suggest(tag, tags)} " if tags and tag not in tags else ""
             notes.append(
                 f"No {tag} are marked in {listing(names, 3)}, so counts cannot be checked there. "
-                f"{other}To mark them, see: gazelab stimuli boxes --help"
+                f"{other}To mark them, see: gazelab areas --help"
             )
     return notes
 

@@ -1,6 +1,6 @@
 # Everything from here down may change after recording. Run `gazelab analyze` again.
 analysis:
-  fixations: adaptive          # or tobii-ivt, as in Tobii Pro Lab, or idt
+  fixations: adaptive          # or tobii-ivt, as in Tobii Pro Lab, or idt; see docs/fixations.md
   sigma_deg: 1.0               # of the Gaussian drawn around each fixation
   weight: duration             # or count
   equal_participants: true     # each viewer adds the same mass to a map

@@ -82,5 +82,5 @@ def files_of(scenes: Iterable[Scene]) -> set[str]:
     files: set[str | None] = set()
     for scene in scenes:
         files.update(file for image in scene.images.values() for file in (image.file, image.events))
-        files.update(area.mask for area in scene.areas.values())
+        files.update(mask for area in scene.all_areas.values() for mask in area.masks)
     return {file for file in files if file}
