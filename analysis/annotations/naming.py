@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import as_tag
 from gazelab.stimuli.areas import Area, numbered_name, plain_name
 from gazelab.stimuli.areas.shapes import AreaShape
@@ -32,9 +31,7 @@ def named_areas(found: Sequence[Found]) -> dict[str, Area]:
     spellings: dict[str, str] = {}
     numbers, taken = Counter[str](), {plain_name(each.name) for each in found}
     for each in dict.fromkeys(found):
-        if len(name := each.name) > 200:
-            raise GazelabError(f"The name {name!r:.60} has over 200 characters. Shorten it.")
-        if not name:
+        if not (name := each.name):
             numbers[kind := each.tags[0]] += 1
             name = numbered_name(kind, numbers[kind], taken)
         groups.setdefault(spellings.setdefault(plain_name(name), name), []).append(each)

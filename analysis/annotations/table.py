@@ -94,7 +94,7 @@ def read(path: Path) -> Iterator[AnnotatedImage]:
         rows = rows.assign(name="")
     bare_xy = table.find(*BOX_COLUMNS["left"]) == table.find("x_px", "x") is not None
     for scene, own in rows.groupby("scene", observed=True, sort=False):
-        where = f"{table.where}, scene {scene}" if scene else table.where
+        where = f"{table.where}, scene {scene!s}" if scene else table.where
         found = partial(_annotations, where, own.to_dict("records"), bare_xy)
         yield AnnotatedImage(str(scene), _size_px(where, own), found)
 
@@ -106,7 +106,7 @@ def _size_px(where: str, rows: pd.DataFrame) -> tuple[float, float] | None:
         boxes = rows.loc[sizes.index, EDGES].to_numpy()
         if sizes.empty or np.allclose(sizes, boxes[:, 2:] - boxes[:, :2], atol=1.01):
             return None
-    if len(sizes.drop_duplicates()) > 1 or not (0 < sizes.min(axis=None) < np.inf):
+    if len(sizes.drop_duplicates()) > 1 or not all(0 < px < np.inf for px in sizes.iloc[0]):
         raise GazelabError(f"{where}: its rows do not give the image one size. Correct them.")
     width, height = sizes.iloc[0]
     return width, height

@@ -55,11 +55,11 @@ class ShownAreas:
 
     def rows_inside(self, table: pd.DataFrame, area: str) -> pd.arrays.BooleanArray:
         """As `contains`, for each row of a table such as `fixations`, with missing for None."""
-        index, x_px, y_px = self.dataset.trial_index(table), table["x_px"], table["y_px"]
+        index, (x_px, y_px) = self.dataset.trial_index(table), table[["x_px", "y_px"]].to_numpy().T
         inside, absent = np.zeros(len(table), bool), np.ones(len(table), bool)
         for at in self.images.iloc[index].groupby(["scene", "name"]).indices.values():
             key, margins_px = self._keys[index[at][0]], self.margins_px[index[at]]
-            hits = self._hits(key, area, x_px.iloc[at], y_px.iloc[at], margins_px)
+            hits = self._hits(key, area, x_px[at], y_px[at], margins_px)
             if hits is not None:
                 inside[at], absent[at] = hits, False
         return pd.arrays.BooleanArray(inside, absent)

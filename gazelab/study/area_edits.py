@@ -11,9 +11,11 @@ from gazelab.errors import GazelabError, ProblemsError, suggest
 from gazelab.files import inside
 from gazelab.stimuli.areas import Area, SharedAreas
 from gazelab.stimuli.areas.regions import respelled_areas, usable_regions
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, update_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, update_scenes
 from gazelab.store.change import changing
 from gazelab.study import Study
+
+_LONGEST_NAME = 200
 
 
 class AreaEdit(NamedTuple):
@@ -61,9 +63,10 @@ def edit_areas(
             raise ProblemsError(dict.fromkeys(problems))
         if changed or shared != before.shared_areas:
             update_scenes(listed.parent, scenes, shared)
+        now = Study(before.folder, before.protocol, *read_scene_list(listed.parent))
         if any(draft.iterdir()):
             change.publish(draft, folder, outdated=lambda _: False)
-    return Study(before.folder, before.protocol, frozendict(scenes), shared)
+    return now
 
 
 def _edited(
@@ -77,6 +80,10 @@ def _edited(
         if scene not in areas:
             raise GazelabError(f"The study has no scene {scene}. {suggest(str(scene), scenes)}")
     for scene, name, old, new in edits:
+        if not name.strip() or len(name) > _LONGEST_NAME:
+            raise GazelabError(
+                f"{name!r:.60} cannot be an area's name. Use 1 to {_LONGEST_NAME} characters."
+            )
         if areas[scene].get(name) not in (old, new):
             raise GazelabError(
                 f"The area {name} of {f'scene {scene}' if scene else 'all scenes'} is not as this "

@@ -213,6 +213,7 @@ RUNS = {"segmentation": {"size": [120, 160], "counts": [5, 5, 19190]}}
         (TABLE + "s02,a,,,,,,1 2; 3 4; 5,\n", "is not a polygon"),
         (TABLE + "s02,Mouth,,9,0,9,9,,\n", "only in letter case"),
         (TABLE + "s01,all face,,9,0,9,9,,\n", "Rename it"),
+        (TABLE + f"s01,{'a' * 201},,9,0,9,9,,\n", "cannot be an area's name"),
         (TABLE + ",a,,9,0,9,9,,\n", "names no scene"),
         ("scene,shape,x,y,w,h\ns01,ellipse,9,9,9,9\n", "centre or its corner"),
         ("scene,x,y,w,h\ns01,0.1,0.1,0.5,0.5\n", "not shares of the image"),
