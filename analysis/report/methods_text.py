@@ -246,7 +246,8 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"The fixations of {ready} were taken as imported."
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     image = "image" if len(of_images(results.trials)) else "screen"
-    onset = f", and any under way at the {image}’s onset," if dropped else ""
+    whose = "the image’s" if image == "image" else "the"
+    onset = f", and any under way at {whose} onset," if dropped else ""
     yield f"Fixations off the {image}{onset} were left out of the maps."
     if (results.trials["images_at_once"] > 1).any():
         yield (

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
@@ -39,7 +40,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     study, names = results.study, scene_names(results)
     size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
     cache = Cache(study.results_folder / CACHE_FOLDER / "report")
-    steps = results.transitions.groupby(["scene", "from_area", "to_area"])["count"]
+    steps = _transitions(results).groupby(["scene", "from_area", "to_area"])["count"]
     often = steps.sum().reset_index().sort_values("count", ascending=False, kind="stable")
     areas = area_means(results.areas, ["scene", "area", *TASK_AND_MODALITY])
     several = has_modalities(results)
@@ -94,6 +95,13 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     scenes = in_threads(gather, names, "Report: scenes", progress, px_each=px_each)
     cache.prune()
     return scenes
+
+
+def _transitions(results: Results) -> pd.DataFrame:
+    """Those of several images at once, under each of their scenes."""
+    trials = results.trials
+    found = results.transitions.drop(columns="scene").merge(trials[[*TRIAL_ID, "display"]])
+    return found.merge(trials[[*DISPLAY_ID, "scene"]].drop_duplicates())
 
 
 def _by_scene(table: pd.DataFrame) -> dict[str, TableRows]:
