@@ -113,11 +113,11 @@ def test_the_manuals_script_records_real_keys_and_the_mouse(folder, screen):
 def test_places_are_those_of_the_pixels_and_a_killed_script_resumes(folder, screen):
     code = """
         left = visual.ImageStim(win, "pictures/a.jpg", name="left", pos=(-0.5, 0.5), size=0.5)
-        right = visual.ImageStim(win, "pictures/b.jpg", name="right", units="pix", pos=(100, -50),
+        right = visual.ImageStim(win, "pictures/b.jpg", name="right", units="pix", pos=(50, -50),
                                  anchor="top-left")
         session = start(resume=RESUME)
         for number in range(session.trials_done, 3):
-            session.trial({"n": np.float64(number), "none": None}, images=[left, right], task="pair")
+            session.trial({"n": np.float64(number), "no": None}, images=[left, right], task="pair")
             left.draw(); win.clearBuffer(); win.flip()
             left.autoDraw = right.autoDraw = True
             win.flip()
@@ -151,7 +151,7 @@ def test_places_are_those_of_the_pixels_and_a_killed_script_resumes(folder, scre
     for each, name in zip(session.trials[2].presentations, ("left", "right"), strict=True):
         rows, columns = np.nonzero(abs(pixels - COLOURS[each.stimulus.image.scene]).max(2) < 9)
         width_px, height_px = np.ptp(columns) + 1, np.ptp(rows) + 1
-        drawn = Rect(columns.min(), rows.min(), width_px, min(height_px, 240))
+        drawn = Rect(columns.min(), rows.min(), width_px, height_px)
         assert (each.name, each.stimulus.rect) == (name, drawn)
     gaze = json.loads(output.split("gaze ")[-1].splitlines()[0])
     assert np.abs(list(filter(None, gaze))).max() < 0.2  # At the centre, in the units of norm.
@@ -209,3 +209,31 @@ def test_the_builder_lines_and_what_is_refused(folder, screen):
         (None, None),
     ]
     assert [each.stimulus.image.scene for _, each in session.presentations] == ["a", "b"]
+
+
+def test_with_an_operators_screen_a_tracker_that_falls_silent_stops_the_next_trial(folder):
+    with editing(folder / "my-study" / "protocol.yaml") as protocol:
+        protocol["screen"]["operator_number"] = 1
+    code = """
+        from gazelab.experiment import SessionStoppedError
+        from gazelab.experiment.trackers.feed import Feed
+        print("begun", flush=True)
+        session = start()
+        session.trial({"word": "red"})
+        win.flip()
+        Feed.add = lambda feed, block: None
+        core.wait(1.2)
+        print("gaze", session.gaze())
+        try:
+            session.trial({"word": "blue"})
+        except SessionStoppedError as error:
+            print(error)
+    """
+    with desk.xvfb((800, 600), (800, 600)) as two_screens:
+        status, output = run(folder, two_screens, code)
+    assert (status, output.count("begun")) == (0, 1), output
+    assert "gaze None" in output
+    assert "resume=True" in output
+    session = session_in(folder)
+    assert [(t.variables["word"], t.interrupted) for t in session.trials] == [("red", False)]
+    assert "tracker" in [event.get("cause") for event in session.events]

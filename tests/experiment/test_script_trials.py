@@ -27,7 +27,7 @@ LEFT, RIGHT = (
 class Script(ScriptTrials):
     def __init__(self):
         self.events = []
-        markers = Markers(MarkerSettings(lsl={}))
+        markers = Markers(MarkerSettings(lsl={"name": "only logged"}))
         markers.log = self.write
         super().__init__(self.write, markers, Screen(1000, 800, 400, 320, 600))
 
