@@ -5,6 +5,7 @@ With GAZELAB_SCREENSHOTS=FOLDER, each screen is also saved there.
 
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from PIL import Image
 
 from gazelab.experiment.screens.step_screens import scale_points
 from gazelab.experiment.screens.views import Scale
-from tests.experiment.desk import Desk, xvfb
-from tests.experiment.rigs import events, template_study
+from tests.experiment.desk import ROOT, Desk, xvfb
+from tests.experiment.rigs import events, short_study, template_study
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("windows")]
 SIZE_PX = 960, 540
@@ -116,3 +117,15 @@ def test_another_layout_types_and_responds_in_its_own_script(tmp_path):
     }
     session = answered(tmp_path, "search", 1, acts, asking, "us,ru")
     assert given(session) == [("key", "ж"), ("click", "right"), ("rating", 1), ("text", "Да 7")]
+
+
+def test_a_window_that_is_borrowed_draws_pixel_for_pixel_and_is_handed_back(tmp_path):
+    def edit(protocol):
+        protocol["screen"].update(width_px=SIZE_PX[0], height_px=SIZE_PX[1])
+        protocol["markers"] = {"photodiode": {"corner": "top-left"}}
+
+    command = sys.executable, "-m", "tests.experiment.borrowed_window"
+    folder = short_study(tmp_path, edit=edit).folder
+    with xvfb(SIZE_PX) as x:
+        environment = os.environ | {"DISPLAY": x}
+        subprocess.run([*command, folder], cwd=ROOT, env=environment, check=True, timeout=120)
