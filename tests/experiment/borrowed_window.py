@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,13 @@ def xdotool(words):
 
 
 def on_screen():
+    time.sleep(0.3)  # The X server may still be at work.
     return np.asarray(ImageGrab.grab())
 
 
 def main(folder):
     own = visual.Window(
-        fullscr=True, units="height", color="red", useFBO=True, viewScale=(2, 2), checkTiming=False
+        fullscr=True, units="height", color="red", viewScale=(2, 2), checkTiming=False
     )
     visual.Rect(own, size=0.1, fillColor="blue", lineColor=None, autoDraw=True)
     for _ in range(2):

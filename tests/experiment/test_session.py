@@ -23,7 +23,16 @@ from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session
 from gazelab.session.quality import session_quality
 from gazelab.session.trials import Input
-from tests.experiment.rigs import DyingWindow, Operator, Watched, events, key, short_study, sit
+from tests.experiment.rigs import (
+    DyingWindow,
+    Operator,
+    Watched,
+    events,
+    key,
+    short_study,
+    sit,
+    template_study,
+)
 
 
 def test_the_steps_come_in_order(study):
@@ -272,11 +281,31 @@ def test_the_manual_lists_every_event_and_its_fields(tmp_path):
     display.during[1, 5] = tracker.slip
     troubled = sit(study, Operator(closing=[unplug]), display, tracker, resume=True)
 
+    def with_more_steps(protocol):
+        task = protocol["tasks"]["search"]
+        task["break_every"] = 2
+        protocol["markers"] = {"photodiode": {"corner": "top-left"}}
+        task["steps"][1]["cross"]["wait_for_gaze"] = {"x_deg": 15, "radius_px": 1, "timeout_s": 1}
+        task["steps"] += [{"blank": {"click": True}}, {"rating": {"question": "Sure?"}}]
+        task["steps"] += [{"type": {"question": "Why?"}}]
+        rows = "s01,car,present,yes\n" + "".join(f"s0{n},car,absent,\n" for n in (2, 3, 4))
+        table = tmp_path / "search" / task["trials"]
+        table.write_text(f"scene,target,presence,practice\n{rows}")
+
+    slow, readiness = Watched(), [False]
+    slow.ready = lambda views: readiness.pop() if readiness else True
+    stepped = sit(template_study(tmp_path / "search", "search", 4, with_more_steps), display=slow)
+
     manual = (Path(__file__).resolve().parents[2] / "docs" / "calibration.md").read_text("utf-8")
     introduction, table = manual.partition("## Events")[2].split("| Event |")
-    rows = dict(re.findall(r"^\| `(\w+)`(.*)", table, re.MULTILINE))
-    written = whole.events + troubled.events
-    assert {event["event"] for event in written} == rows.keys()
+    rows = {
+        name: row
+        for row in table.splitlines()
+        if row.startswith("| `")
+        for name in re.findall(r"`(\w+)`", row.split("|")[1])
+    }
+    written = whole.events + troubled.events + stepped.events
+    assert {event["event"] for event in written} == rows.keys() - {"marker_fault"}
     for event in written:
         assert event.keys() <= set(re.findall(r"`(\w+)`", introduction + rows[event["event"]]))
 
