@@ -182,8 +182,8 @@ class Claims:
         if forecast.participants < _SMALL_PILOT:
             notes.append("So small a pilot gives only a rough spread. Plan by the range's low end.")
         who = "participant" if gaze == "human" else f"{gaze.upper()} participant"
-        basis = f"By a pilot of {counted(forecast.participants, who)}"
-        whose = "its own" if forecast.measured_difference else "a"
+        basis = f"Going by a pilot of {counted(forecast.participants, who)}"
+        whose = "the pilot's" if forecast.measured_difference else "a"
         size = f"{whose} difference of {size}"
         return Claim("", forecast, 0, 0, size, basis, gaze, notes=tuple(notes))
 

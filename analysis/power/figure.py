@@ -14,7 +14,7 @@ from gazelab.analysis.power.forecast import RANGE
 from gazelab.analysis.power.outlook import Outlook
 from gazelab.analysis.report.figure_layout import GREY, INK, ORANGE, FigureLayout, fitted
 
-_PANEL_IN = 3.3
+_PANEL_IN = 3.4
 _TICKS = 3, 6, 12, 24, 48, 96, 192, 384, 768, 1536
 
 
@@ -36,10 +36,10 @@ def power_figure(outlooks: Sequence[Outlook]) -> Figure:
 def _panel(layout: FigureLayout, top_in: float, outlook: Outlook) -> None:
     claim, forecast = outlook.claim, outlook.claim.forecast
     layout.text(0.1, top_in + 0.17, fitted(claim.name, 85, 1), size=9, weight="bold")
-    layout.text(0.1, top_in + 0.3, fitted(outlook.sentence, 125, 3), va="top")
-    axes = layout.panel(0.65, top_in + 0.8, 4.5, 2.0, "")
-    layout.text(0.15, top_in + 1.8, "Power", rotation=90, ha="center")
-    layout.text(2.9, top_in + 3.12, "Participants", ha="center")
+    layout.text(0.1, top_in + 0.3, fitted(outlook.sentence, 125, 4), va="top")
+    axes = layout.panel(0.65, top_in + 0.9, 4.5, 2.0, "")
+    layout.text(0.15, top_in + 1.9, "Power", rotation=90, ha="center")
+    layout.text(2.9, top_in + 3.17, "Participants", ha="center")
     least, most = min(6, *outlook.participants), max(48, *outlook.participants)
     people = np.geomspace(least, most, 40)
     shades = colormaps["Blues"](np.linspace(0.95, 0.45, len(outlook.items)))

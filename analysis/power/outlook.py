@@ -97,9 +97,11 @@ class Outlook:
         cap = self.power([*self.sizes, _ENDLESS], items).max()
         if not items or cap >= self.target:
             return f"{claim.basis}, {goal} takes more than {MOST:,} participants{self._instead()}."
+        hopeful = claim.forecast.range(MOST, items, self.alpha)[1] >= self.target
         return (
-            f"{claim.basis}, more participants cannot give {goal}: with these {shown} it stays at "
-            f"or below {np.ceil(100 * cap):.0f}% however many take part{self._instead()}."
+            f"{claim.basis}, more participants {'may not' if hopeful else 'cannot'} give {goal}: "
+            f"with these {shown} it stays at or below {np.ceil(100 * cap):.0f}% however many take "
+            f"part{self._doubt(MOST, items)}{self._instead()}."
         )
 
     @property
@@ -123,11 +125,10 @@ class Outlook:
         return more + counted(enough.min(initial=MOST), self.claim.item)
 
     def _instead(self) -> str:
-        """The fewest items with which a study of a feasible size would do."""
+        """A multiple of the items with which a study of a feasible size would do."""
         if not (now := self.claim.forecast.items):
             return ""
-        step = self.claim.forecast.item_groups
-        more = np.arange(now + step, MOST + 1, step)
+        more = np.unique(np.minimum(now * np.array([2, 3, 4, 6, 10, 20, MOST]), max(MOST, now)))
         for people in (_FEASIBLE, MOST):
             people = self.sizes[np.searchsorted(self.sizes, people)]
             for items in more[self.power(people, more) >= self.target][:1].tolist():

@@ -63,12 +63,14 @@ def power(study: Path, sd: float | None, metric: str, **options: Any) -> None:
         found = predict_power(
             study, spread=spread, metric=metric.lower(), progress=progress, **options
         )
+    said: set[str] = set()
     for outlook in found.outlooks:
         click.echo(f"\n{outlook.name}\n")
         _echo_outlook(outlook)
         click.echo()
-        for text in (outlook.sentence, *outlook.notes):
+        for text in (outlook.sentence, *(note for note in outlook.notes if note not in said)):
             echo_paragraph(text)
+        said.update(outlook.notes)
     click.echo("".join(f"\n{note}" for note in found.notes), nl=bool(found.notes))
     click.echo(f"\nSee power.png, power.csv and power.txt in {found.folder}")
 
