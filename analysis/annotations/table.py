@@ -67,9 +67,10 @@ def read_rows(path: Path, roles: Collection[str], advice: str) -> tuple[Table, p
         rows[near] = own[near].fillna(own[f"centre_{axis}"] - size / 2)
         rows[far], given = own[far].fillna(rows[near] + size), given | own.notna().any(axis=1)
     if len(short := rows[given & rows[EDGES].isna().any(axis=1)]):
+        scene, name = short[["scene", "name"]].iloc[0]
+        place = ", ".join(filter(None, (table.where, scene and f"scene {scene}", name)))
         raise GazelabError(
-            f"{table.where}, scene {short['scene'].iloc[0]}: a box has fewer than its four "
-            "numbers. Complete or delete it."
+            f"{place}: a box has fewer than its four numbers. Complete or delete it."
         )
     return table, rows[given | (rows["scene"] != "") | (rows["points"] != "")]
 

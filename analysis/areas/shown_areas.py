@@ -26,7 +26,12 @@ class ShownAreas:
         self.dataset, self.scenes, trials = dataset, scenes, dataset.trials
         margin_deg = dataset.study.protocol.analysis.areas.margin_deg
         self.margins_px: Floats = margin_deg * trials["x_px_per_deg"].to_numpy()
-        names = trials["presentation_name"].fillna("").astype(str)
+        names = (
+            trials["presentation_name"]
+            .fillna("")
+            .astype(str)
+            .where(trials["images_at_once"] > 0, "")
+        )
         unnamed = (names == "") & (trials["images_at_once"] > 1)
         names = names.mask(unnamed, "image " + trials["presentation"].astype(str))
         self.images = pd.DataFrame({"scene": trials["scene"], "name": names})

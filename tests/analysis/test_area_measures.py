@@ -118,7 +118,7 @@ def test_shared_areas_stretch_to_each_scene_and_to_the_bare_screen(tmp_path):
     folder = faces(tmp_path, margin_deg=0, leave_out=["vehicles", "people"]).stimuli_folder
     shared = SharedAreas(width_px=100, height_px=100, areas={"side": rectangle(0, 0, 25, 100)})
     write_scenes(folder, read_scenes(folder), shared)
-    trials = [trial(1, [shown(1, "s01", LEFT)]), trial(2, [shown(2, None)])]
+    trials = [trial(1, [shown(1, "s01", LEFT)]), trial(2, [shown(2, None, name="word")])]
     looks = {1: [(0, (295, 540)), (0.5, (305, 300))], 2: [(0, (475, 540)), (1.5, BETWEEN)]}
     add_trials(Study.open(tmp_path), "p1", trials, looks)
     areas = analyze(tmp_path, quick=True).areas
