@@ -106,7 +106,7 @@ def _usual_faces() -> list[Any]:
 @lru_cache(maxsize=16)
 def _named_face(named: str) -> Any | None:
     if Path(named).is_absolute():
-        return next(iter(_faces_in(Path(named))), None)
+        return next(iter(_faces_in(Path(named), whole=True)), None)
     wanted = _folded(named)
     kinds = *_FAMILY_NAMES, hb.OTNameIdPredefined.FULL_NAME
     matches = [
@@ -125,10 +125,10 @@ def _installed() -> dict[tuple[Path, int], Any]:
     return {(path, face.index): face for path in paths for face in _faces_in(path)}
 
 
-def _faces_in(path: Path) -> list[Any]:
-    """None if it is no font, or one of pictures."""
-    with suppress(hb.HarfBuzzError):
-        blob = hb.Blob.from_file_path(path)
+def _faces_in(path: Path, *, whole: bool = False) -> list[Any]:
+    """Empty if it is no font, or one of pictures. A file read `whole` may be replaced later."""
+    with suppress(OSError, hb.HarfBuzzError):
+        blob = hb.Blob(path.read_bytes()) if whole else hb.Blob.from_file_path(path)
         faces = (hb.Face(blob, index) for index in range(min(hb.Face(blob).count, 100)))
         return [face for face in faces if {"glyf", "CFF ", "CFF2"} & set(face.table_tags)]
     return []

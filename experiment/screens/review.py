@@ -57,7 +57,7 @@ def _spot(x: float, y: float, radius: float, colour: Colour) -> list[Drawable]:
 
 def _square(x: float, y: float, half: float, colour: Colour) -> list[Drawable]:
     """Around (x, y), with an edge."""
-    layers = (1.12 * half, BLACK), (half, colour)
+    layers = (1.2 * half, BLACK), (half, colour)
     return [Rectangle(x - each, y - each, 2 * each, 2 * each, fill) for each, fill in layers]
 
 
