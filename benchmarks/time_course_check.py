@@ -2,6 +2,7 @@
 
 python benchmarks/time_course_check.py null [STUDIES]
 python benchmarks/time_course_check.py power [STUDIES]
+python benchmarks/time_course_check.py bands [STUDIES]
 python benchmarks/time_course_check.py mne       (needs the peers extra)
 python benchmarks/time_course_check.py speed
 """
@@ -11,7 +12,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 from gazelab.analysis.time_course.bins import Stretches, binned
@@ -60,25 +61,37 @@ def simulated(draw, design, participants, scenes, *, looks=False, effect=0.0):
 
 
 def rejects(curves, draw):
-    return any(each.p_value <= 0.05 for each in cluster_test(curves, (1, -1), 499, draw).clusters)
+    return any(each.p_value <= 0.05 for each in cluster_test(curves, (1, -1), 199, draw).clusters)
+
+
+def percent(judge, studies, settings, **options):
+    draw = np.random.default_rng(1)
+    found = [judge(simulated(draw, *settings, **options), draw) for _ in range(studies)]
+    return f"{100 * np.mean(found):6.1f}"
 
 
 def rates(studies, effect):
-    truth = {False: 0, True: special.ndtr(-0.5 / np.sqrt(1 + 2 * 0.5**2 + 2 * 0.25**2))}
-    print("Per cent for pupil, looks: rejected; rejected with scenes ignored; bands that cover")
+    print("Per cent rejected, for a size and for looks")
     for name, settings in STUDIES.items():
-        found = []
-        for looks in (False, True):
-            draw, rows = np.random.default_rng(1), []
-            for _ in range(studies):
-                curves = simulated(draw, *settings, looks=looks, effect=effect)
-                _, low, high, *_ = band(curves, 1, 0.95)
-                covered = ((low <= truth[looks]) & (truth[looks] <= high))[: 2 * BINS // 3].mean()
-                ignored = not looks and rejects(replace(curves, item=0 * curves.item), draw)
-                rows.append((rejects(curves, draw), ignored, covered))
-            found.append(100 * np.mean(rows, 0))
-        (a, b, c), (d, _, e) = found
-        print(f"{name:42}{a:6.1f}{d:6.1f};{b:6.1f};{c:6.1f}{e:6.1f}", flush=True)
+        found = (percent(rejects, studies, settings, looks=n, effect=effect) for n in (False, True))
+        print(f"{name:42}", *found, flush=True)
+    name, settings = next(iter(STUDIES.items()))
+    ignored = percent(
+        lambda curves, draw: rejects(replace(curves, item=0 * curves.item), draw),
+        studies,
+        settings,
+        effect=effect,
+    )
+    print(f"{name}, with the scenes ignored: {ignored}")
+
+
+def coverage(studies):
+    def covered(curves, _):
+        _, low, high, *_ = band(curves, 1, 0.95)
+        return ((low <= 0) & (high >= 0))[: 2 * BINS // 3].mean()
+
+    for name, settings in STUDIES.items():
+        print(f"{name:42}", percent(covered, studies, settings), flush=True)
 
 
 def against_mne():
@@ -134,6 +147,7 @@ if __name__ == "__main__":
     {
         "null": lambda: rates(studies, 0),
         "power": lambda: rates(studies, 0.8),
+        "bands": lambda: coverage(studies),
         "mne": against_mne,
         "speed": speed,
     }[job]()

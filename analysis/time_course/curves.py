@@ -9,6 +9,8 @@ from scipy import sparse, special
 
 from gazelab.geometry import Floats, Indices, Mask
 
+_LEAST_KEPT = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Curves:
@@ -35,8 +37,8 @@ class Contrast(NamedTuple):
     """Participants who have the same cells are a group. Within participants, all are in one."""
     group_signs: Floats
     of_items: Floats
-    """Each item's part in the error, by bin. Their squares add up to the variance that the choice
-    of items adds to that between the participants."""
+    """The shapes of the error that the choice of items adds, a row for each. Their squares add up
+    to the variance that it adds to that between the participants."""
     item_freedom: int
     """The degrees of freedom of that variance."""
 
@@ -104,9 +106,14 @@ def _of_items(residuals: Floats, weights: Floats, views: "_Sets") -> Floats:
     common, viewers = shown.means(residuals)
     common[viewers < 2] = 0
     noise = np.nan_to_num(residuals - common[shown.index]) * _unshrunk(viewers)[shown.index]
-    noise_variance = (_Sets(participant, item).sums(noise * weights) ** 2).sum(0)
-    kept = 1 - noise_variance / _or_nan((parts**2).sum(0))
-    return np.asarray(parts * np.sqrt(np.nan_to_num(kept).clip(0)))
+    noise = _Sets(participant, item).sums(noise * weights)
+    variance = ((parts**2).sum(0) - (noise**2).sum(0)).clip(0)
+    # Noise changes faster than items do, and would shorten the clusters that chance gives. So it
+    # is also taken out of each of the shapes that the parts are made of.
+    _, sizes, shapes = np.linalg.svd(parts, full_matrices=False)
+    kept = np.maximum(sizes**2 - ((noise @ shapes.T) ** 2).sum(0), _LEAST_KEPT * sizes**2)
+    shapes *= np.sqrt(kept)[:, None]
+    return np.asarray(shapes * np.sqrt(np.nan_to_num(variance / _or_nan((shapes**2).sum(0)))))
 
 
 class Band(NamedTuple):
