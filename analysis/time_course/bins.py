@@ -34,7 +34,7 @@ def binned(stretches: Stretches, rows: int, bins: range, bin_s: float) -> Floats
     )
     first = np.floor(start + _TIE).astype(np.intp)
     counts = (np.ceil(end - _TIE).astype(np.intp) - first).clip(0)
-    counts[np.isnan(stretches.value)] = 0
+    counts[np.isnan(stretches.value) | (end <= start)] = 0
     each = np.arange(len(first)).repeat(counts)
     at = np.arange(len(each)) + (first - counts.cumsum() + counts)[each]
     overlap = np.minimum(end[each], at + 1) - np.maximum(start[each], at)

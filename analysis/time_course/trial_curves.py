@@ -54,21 +54,13 @@ class TrialCurves:
 
         require(rows, filter(None, [effect.sampled]))
         index = self._index(rows)
+        until_s = self._dataset.trials["trial_duration_s"].to_numpy()[index]
+        if is_pupil:
+            until_s = self._pupil_until_s(index, until_s, zero_s)
         row, start_s, end_s, value = self._pupil(index) if is_pupil else self._looks(rows, index)
-        first_s, last_s = (
-            -zero_s,
-            self._dataset.trials["trial_duration_s"].to_numpy()[index] - zero_s,
-        )
-        window_s = self._settings.window_s
-        if is_pupil and (window_s or align == "response" or self._pupil_window):
-            last_s = COURSE_STEP_S * self._dataset.pupil_courses.steps[index] - zero_s
-        span_s = np.array(
-            [np.quantile(first_s, _FEWEST_TRIALS), np.quantile(last_s, 1 - _FEWEST_TRIALS)]
-        )
-        span_s = span_s.clip(*window_s) if window_s else span_s
-        if not (bins := range(*np.rint(span_s / self._settings.bin_s).astype(int))):
-            raise ArgumentError("The trials do not fill one bin of the time course's window.")
+        end_s = np.minimum(end_s, until_s[row])
         stretches = Stretches(row, start_s - zero_s[row], end_s - zero_s[row], value)
+        bins = self._bins(-zero_s, until_s - zero_s)
         items = rows[effect.sampled] if effect.sampled else pd.Series(0, rows.index)
         curves = Curves(
             binned(stretches, len(rows), bins, self._settings.bin_s),
@@ -78,9 +70,23 @@ class TrialCurves:
         )
         return curves, bins
 
-    @property
-    def _pupil_window(self) -> bool:
-        return self._dataset.study.protocol.analysis.pupil.window_s is not None
+    def _bins(self, first_s: Floats, last_s: Floats) -> range:
+        span_s = np.array(
+            [np.quantile(first_s, _FEWEST_TRIALS), np.quantile(last_s, 1 - _FEWEST_TRIALS)]
+        )
+        span_s = span_s.clip(*self._settings.window_s or (-np.inf, np.inf))
+        if not (bins := range(*np.rint(span_s / self._settings.bin_s).astype(int))):
+            raise ArgumentError("The trials do not fill one bin of the time course's window.")
+        return bins
+
+    def _pupil_until_s(self, index: Indices, duration_s: Floats, zero_s: Floats) -> Floats:
+        """The pupil is followed past the offset only to time zero, or to the end of a window."""
+        pupil = self._dataset.study.protocol.analysis.pupil
+        window_end_s, course_end_s = (
+            (each.window_s or (0, 0))[1] for each in (pupil, self._settings)
+        )
+        wanted_s = np.maximum(duration_s, zero_s + course_end_s).clip(window_end_s)
+        return np.minimum(wanted_s, COURSE_STEP_S * self._dataset.pupil_courses.steps[index])
 
     def _index(self, table: pd.DataFrame) -> Indices:
         return self._dataset.trial_index(table)

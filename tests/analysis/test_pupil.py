@@ -21,7 +21,6 @@ EFFECT = {"measure": "pupil_change", "by": "load", "levels": ["high", "low"]}
 def study_with(folder, effects=None, **pupil):
     def edit(protocol):
         protocol["analysis"]["pupil"] = pupil
-        protocol["analysis"]["keep_onset_fixation"] = True
         protocol["effects"], protocol["comparisons"] = effects or {}, {}
 
     return make_study(folder, "free-viewing", edit=edit)

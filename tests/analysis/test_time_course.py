@@ -14,7 +14,7 @@ from gazelab.analysis.time_course.bins import Stretches, binned
 from gazelab.analysis.time_course.clusters import cluster_test
 from gazelab.analysis.time_course.curves import Curves, band
 from gazelab.analysis.time_course.sentences import time_course_methods
-from tests.analysis.lab_trials import LOST, ON_LEFT, ON_RIGHT, answer, pair, trial
+from tests.analysis.lab_trials import LOST, ON_LEFT, ON_RIGHT, answer, pair, shown, trial
 from tests.analysis.pupils import add_pupils, widening
 from tests.studies import add_session, make_study
 
@@ -126,7 +126,6 @@ def results(tmp_path_factory):
 
     def edit(protocol):
         protocol["comparisons"] = {}
-        protocol["analysis"]["keep_onset_fixation"] = True
         protocol["analysis"]["time_course"] = {"bin_s": 0.1}
         protocol["effects"] = {
             "onset": looks,
@@ -234,3 +233,21 @@ def test_ready_fixations_need_their_onsets(tmp_path, has_onsets):
     if has_onsets:
         assert course(results, "Looks", "yes")["value"].round(3).tolist() == [1] * 10 + [0] * 10
     assert ("3 participants" if has_onsets else "with onsets") in results.clusters["note"].item()
+
+
+def test_a_window_follows_the_pupil_past_the_response(tmp_path):
+    def edit(protocol):
+        effect = {"measure": "pupil_change", "by": "load", "levels": ["high", "low"]}
+        protocol.update(effects={"pupil": effect}, comparisons={})
+        protocol["analysis"]["time_course"] = {"align": "response", "window_s": [-0.5, 1.5]}
+
+    study = make_study(tmp_path, "free-viewing", edit=edit)
+    rts_s = {1: 1, 2: 2.5}
+    trials = [
+        trial(n, [shown(n, "s01", duration_s=1)], answer(n, "f", rt_s), load="high")
+        for n, rt_s in rts_s.items()
+    ]
+    add_pupils(study, "A", trials, lambda n, t: 4 + widening(t - rts_s[n], 0.2))
+    high = course(analyze(study, quick=True), "pupil", "high")
+    assert (len(high), set(high["n_trials"])) == (40, {2})
+    assert high["value"].to_numpy() == pytest.approx(widening(high.index, 0.2), abs=0.005)
