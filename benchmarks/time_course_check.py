@@ -101,7 +101,7 @@ def against_mne():
     import mne
 
     draw, same, masses, p_values = np.random.default_rng(1), [], [], []
-    options = {"n_permutations": 10_000, "tail": 0, "seed": 1, "verbose": "error"}
+    options = {"n_permutations": 10_000, "tail": 0, "rng": 1, "verbose": "error"}
     for number in range(50):
         a, b = gaussian_filter1d(draw.normal(size=(2, 20, BINS)), 2)
         a += draw.uniform(0, 0.5) * BUMP

@@ -56,7 +56,7 @@ def pupil_traces(samples: SessionSamples, settings: AnalysisSettings) -> Present
         for each, (onset_s, _, reach_s, _) in zip(shown, showings, strict=True):
             rows = slice(*np.searchsorted(clean.time_s, (onset_s - before_s, reach_s)))
             trace = whole.iloc[rows].reset_index(drop=True)
-            trace.insert(0, "time_s", (clean.time_s[rows] - onset_s).round(6))
+            trace.insert(0, "time_s", (clean.time_s[rows] - onset_s).round(6).ravel())
             presented[each.trial.number] += 1
             yield (each.trial.number, presented[each.trial.number]), trace
 

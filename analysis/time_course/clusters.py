@@ -62,7 +62,7 @@ def cluster_test(
 
     There are two cells, or four for an interaction, where the first variable changes fastest.
     """
-    people = _Sample.of(curves.where(np.isfinite(curves.values).any(1)), len(signs))
+    people = _Sample.of(curves.where(np.isfinite(curves.values).sum(1) > 0), len(signs))
     own = people.curves
     items = _Sample.of(replace(own, participant=own.item, item=0 * own.item), len(signs))
     several_items = len(np.unique(own.item)) > 1
@@ -113,7 +113,7 @@ class _Sample(NamedTuple):
         groups = _groups(seen)
         members = np.array([(seen == np.isin(np.arange(cells), own)).all(1) for own in groups])
         return cls(
-            curves.where(members.any(0)[curves.participant]), groups, members.sum(1).tolist()
+            curves.where(members.sum(0)[curves.participant] > 0), groups, members.sum(1).tolist()
         )
 
     @property
@@ -153,7 +153,7 @@ def _by_chance(found: Contrast, count: int, draw: np.random.Generator) -> tuple[
 
 
 def _t(difference: Floats, variance: Floats, floor: float) -> Floats:
-    return np.nan_to_num(difference / np.sqrt(np.maximum(variance, floor or 1)))
+    return np.asarray(np.nan_to_num(difference / np.sqrt(np.maximum(variance, floor or 1))))
 
 
 def _clusters(t: Floats, threshold: float) -> tuple[Spans, Floats]:

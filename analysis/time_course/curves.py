@@ -46,7 +46,7 @@ class Contrast(NamedTuple):
         """The contrast and its variance between participants, for each row of assignments."""
         known = ~np.isnan(self.values)
         values = np.where(known, self.values, 0)
-        total = variance = np.zeros((len(group), values.shape[1]))
+        total, variance = np.zeros((2, len(group), values.shape[1]))
         for number, sign in enumerate(self.group_signs):
             members = (group == number).astype(float)
             mean, own = mean_and_variance(members @ known, members @ values, members @ values**2)
@@ -105,8 +105,8 @@ def _of_items(residuals: Floats, weights: Floats, views: "_Sets") -> Floats:
     shown = _Sets(item, cell)
     common, viewers = shown.means(residuals)
     common[viewers < 2] = 0
-    noise = np.nan_to_num(residuals - common[shown.index]) * _unshrunk(viewers)[shown.index]
-    noise = _Sets(participant, item).sums(noise * weights)
+    own = np.nan_to_num(residuals - common[shown.index]) * _unshrunk(viewers)[shown.index]
+    noise = _Sets(participant, item).sums(own * weights)
     variance = ((parts**2).sum(0) - (noise**2).sum(0)).clip(0)
     # Noise changes faster than items do, and would shorten the clusters that chance gives. So it
     # is also taken out of each of the shapes that the parts are made of.

@@ -47,7 +47,7 @@ class TrialCurves:
         else:
             rows = _some(rows[rows["area"].notna()], "an area")
             rows = _some(rows[self._timed[self._index(rows)]], "fixations with onsets")
-        zero_s = np.zeros(len(rows))
+        zero_s: Floats = np.zeros(len(rows))
         if align == "response":
             zero_s = self._responses_s[self._index(rows)]
             rows, zero_s = _some(rows[zero_s >= 0], "a timed response"), zero_s[zero_s >= 0]
@@ -66,7 +66,7 @@ class TrialCurves:
             binned(stretches, len(rows), bins, self._settings.bin_s),
             pd.factorize(rows["participant"])[0],
             pd.factorize(items, use_na_sentinel=False)[0],
-            rows["level"].cat.codes.to_numpy(np.intp),
+            np.asarray(rows["level"].cat.codes, np.intp),
         )
         return curves, bins
 
@@ -86,7 +86,9 @@ class TrialCurves:
             (each.window_s or (0, 0))[1] for each in (pupil, self._settings)
         )
         wanted_s = np.maximum(duration_s, zero_s + course_end_s).clip(window_end_s)
-        return np.minimum(wanted_s, COURSE_STEP_S * self._dataset.pupil_courses.steps[index])
+        return np.asarray(
+            wanted_s.clip(max=COURSE_STEP_S * self._dataset.pupil_courses.steps[index])
+        )
 
     def _index(self, table: pd.DataFrame) -> Indices:
         return self._dataset.trial_index(table)
@@ -130,7 +132,7 @@ class TrialCurves:
         ]
         shown = (pair for session in dataset.read_sessions for pair in session.presentations)
         onsets_s = [(each.onset_us - trial.onset_us) / 1e6 for trial, each in shown]
-        return time_s.to_numpy(float) - np.array(onsets_s)
+        return np.asarray(time_s - onsets_s, float)
 
 
 def _some(rows: pd.DataFrame, what: str) -> pd.DataFrame:
