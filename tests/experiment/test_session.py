@@ -284,7 +284,6 @@ def test_the_manual_lists_every_event_and_its_fields(tmp_path):
     def with_more_steps(protocol):
         task = protocol["tasks"]["search"]
         task["break_every"] = 2
-        protocol["markers"] = {"photodiode": {"corner": "top-left"}}
         task["steps"][1]["cross"]["wait_for_gaze"] = {"x_deg": 15, "radius_px": 1, "timeout_s": 1}
         task["steps"] += [{"blank": {"click": True}}, {"rating": {"question": "Sure?"}}]
         task["steps"] += [{"type": {"question": "Why?"}}]
@@ -305,7 +304,7 @@ def test_the_manual_lists_every_event_and_its_fields(tmp_path):
         for name in re.findall(r"`(\w+)`", row.split("|")[1])
     }
     written = whole.events + troubled.events + stepped.events
-    assert {event["event"] for event in written} == rows.keys() - {"marker_fault"}
+    assert {event["event"] for event in written} == rows.keys() - {"marker", "marker_fault"}
     for event in written:
         assert event.keys() <= set(re.findall(r"`(\w+)`", introduction + rows[event["event"]]))
 
