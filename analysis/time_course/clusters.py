@@ -16,12 +16,17 @@ import numpy as np
 from scipy import special
 
 from gazelab.analysis.fixations.spans import Spans
-from gazelab.analysis.time_course.curves import Contrast, Curves, contrast, mean_and_variance
+from gazelab.analysis.time_course.curves import (
+    FEWEST_PARTICIPANTS,
+    Contrast,
+    Curves,
+    contrast,
+    mean_and_variance,
+)
 from gazelab.geometry import Floats, Indices, Mask
 
 FORMING_P = 0.05
 """A bin joins a cluster if its own two-sided p is below this."""
-FEWEST_PARTICIPANTS = 3
 _FEW_ITEMS = (
     "A test needs 2 scenes or items in each level. For a claim about these stimuli alone, write "
     "'item: none'."

@@ -9,6 +9,7 @@ from scipy import sparse, special
 
 from gazelab.geometry import Floats, Indices, Mask
 
+FEWEST_PARTICIPANTS = 3
 _LEAST_KEPT = 0.01
 
 
@@ -135,6 +136,7 @@ def band(curves: Curves, cell: int, confidence: float) -> Band:
     spread = variance**2 / (participants - 1).clip(1) + level.item_variance**2 / level.item_freedom
     freedom = np.nan_to_num(total**2 / _or_nan(spread), nan=1)
     half = special.stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(total)
+    half[participants < FEWEST_PARTICIPANTS] = np.nan
     return Band(mean, mean - half, mean + half, participants, np.isfinite(own.values).sum(0))
 
 
