@@ -137,6 +137,7 @@ class Conductor:
             run_steps(trial)
         finally:
             self._shown += trial.seen
+            loop.status.step = ""
             self._responded_us = loop.flip_us if _takes_keys(planned) else None
         undecided = number < loop.status.trials and not loop.status.recalibrate
         if undecided and self._drift_needs_calibration():
