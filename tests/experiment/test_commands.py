@@ -267,7 +267,7 @@ def test_check_shows_the_design_and_what_is_absent(study, gazelab, monkeypatch):
     assert len(absent) == 2
     assert all('pip install ".[lab]"' in line or "--extras lab" in line for line in absent)
     assert "Ready" not in output
-    assert "2 of 6 checks failed" in gazelab("check", study.folder, "--lab", fails=True).output
+    assert "2 of 8 checks failed" in gazelab("check", study.folder, "--lab", fails=True).output
 
 
 def test_a_python_without_a_tobii_wheel_is_told_how_to_get_one(study, gazelab, monkeypatch):
