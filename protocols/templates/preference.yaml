@@ -24,8 +24,8 @@ tasks:
       - show:
           duration_s: 4
           images:                  # each is an area by its name; x is from the screen's centre
-            - {name: busy, scene: "{busy_scene}", x_deg: "{busy_x_deg}", width_deg: 14}
-            - {name: quiet, scene: "{quiet_scene}", x_deg: "{quiet_x_deg}", width_deg: 14}
+            - {name: busy, scene: "{busy_scene}", x_deg: "{busy_x_deg}", width_deg: 12}
+            - {name: quiet, scene: "{quiet_scene}", x_deg: "{quiet_x_deg}", width_deg: 12}
       - rating:
           question: Which street do you prefer?
           min: 1
