@@ -70,7 +70,8 @@ def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     inside = areas["started_inside"].astype(bool)
     return (
         areas.assign(
-            looked=100.0 * (areas["visits"] > 0),
+            looked=100.0 * areas["looked"].astype(float),
+            first_saccade=100 * areas["first_saccade_to_area"].astype(float),
             inside=100.0 * inside,
             first_fixation_s=areas["first_fixation_s"].mask(inside),
         )
@@ -83,6 +84,8 @@ def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
             started_inside_percent=("inside", "mean"),
             first_fixation_s=("first_fixation_s", "mean"),
             visits=("visits", "mean"),
+            first_visit_s=("first_visit_s", "mean"),
+            first_saccade_percent=("first_saccade", "mean"),
         )
         .reset_index()
     )

@@ -29,7 +29,8 @@ function showAreas(scene) {
       tableRow(
         [row.area, row.title],
         [[row.trials, 0], [row.dwell_percent, 1], [row.area_percent, 1],
-         [row.looked_percent, 0], [row.started_inside_percent, 0], [row.first_fixation_s, 2], [row.visits, 1]],
+         [row.looked_percent, 0], [row.started_inside_percent, 0], [row.first_fixation_s, 2], [row.visits, 1],
+         [row.first_visit_s, 2], [row.first_saccade_percent, 0]],
       ),
     );
   const transitions = scene.transitions.map((row) =>
