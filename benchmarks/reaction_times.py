@@ -4,6 +4,9 @@ A session runs under Xvfb while another process presses a key at a random, known
 step, through the X server's test extension. Xvfb has no refresh, so each flip is made to block
 until the next tick of 60 Hz, as it does on a monitor. The session runs once with the X server's
 time stamps, and once without them, which is how keys are timed on Windows and macOS.
+
+On a busy computer the sender or the server is held up, and the true moment is itself unknown. So
+the presses that the server confirmed within 1 ms are also given apart, as `prompt`.
 """
 
 import argparse
@@ -31,10 +34,11 @@ from tests.experiment.desk import xvfb
 from tests.experiment.rigs import HURRIED, Operator, few_points, short_study
 
 SIZE_PX = 640, 360
+PROMPT_MS = 1
 
 
 def press_when_told(line: Connection) -> None:
-    """Press F a random time after each message, and at the end send the moments."""
+    """Press F a random time after each message, and at the end say when each went and came."""
     xlib, xtest = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6")
     xlib.XOpenDisplay.restype = ctypes.c_void_p
     server = ctypes.c_void_p(xlib.XOpenDisplay(None))
@@ -43,8 +47,9 @@ def press_when_told(line: Connection) -> None:
         time.sleep(draw.uniform(0.03, 0.13))
         for down in (True, False):
             xtest.XTestFakeKeyEvent(server, key, down, ctypes.c_ulong(0))
-        moments_us.append(real_time_us())
+        sent_us = real_time_us()
         xlib.XSync(server, False)
+        moments_us.append((sent_us, real_time_us()))
     line.send(moments_us)
 
 
@@ -63,8 +68,8 @@ def make_flips_block() -> None:
     XlibWindow.flip = flip
 
 
-def errors_ms(presses: int, *, stamped: bool) -> np.ndarray:
-    """Each recorded reaction time less the true one."""
+def errors_ms(presses: int, *, stamped: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each recorded reaction time less the true one, and how long its key took to send."""
     context = multiprocessing.get_context("spawn")
     line, theirs = context.Pipe()
     finger = context.Process(target=press_when_told, args=(theirs,), daemon=True)
@@ -92,9 +97,11 @@ def errors_ms(presses: int, *, stamped: bool) -> np.ndarray:
             loop = FrameLoop(protocol, display, tracker, Operator(), HURRIED)
             trials = Session.open(record(Plan(study, protocol, "p1", "A", 0, "mouse"), loop)).trials
     line.send(False)
-    true_us = np.subtract(line.recv(), [trial.onset_us for trial in trials])
+    sent_us, confirmed_us = np.transpose(line.recv())
     finger.join()
-    return ([trial.responses[0].rt_us for trial in trials] - true_us) / 1000
+    true_us = sent_us - [trial.onset_us for trial in trials]
+    recorded_us = [trial.responses[0].rt_us for trial in trials]
+    return (recorded_us - true_us) / 1000, (confirmed_us - sent_us) / 1000
 
 
 def main() -> None:
@@ -103,11 +110,14 @@ def main() -> None:
     presses = parser.parse_args().presses
     with xvfb(SIZE_PX) as os.environ["DISPLAY"]:
         make_flips_block()
-        print("timed by   presses  delay_ms     sd_ms  least_ms   most_ms", flush=True)
+        print("timed by   keys    presses  delay_ms     sd_ms  least_ms   most_ms", flush=True)
         for name, stamped in (("X11 stamps", True), ("polling", False)):
-            off_ms = errors_ms(presses, stamped=stamped)
-            figures = off_ms.mean(), off_ms.std(ddof=1), off_ms.min(), off_ms.max()
-            print(f"{name:10} {len(off_ms):7}", *(f"{each:9.2f}" for each in figures), flush=True)
+            all_ms, sending_ms = errors_ms(presses, stamped=stamped)
+            for keys, off_ms in (("all", all_ms), ("prompt", all_ms[sending_ms < PROMPT_MS])):
+                if len(off_ms) > 1:
+                    figures = off_ms.mean(), off_ms.std(ddof=1), off_ms.min(), off_ms.max()
+                    columns = (f"{each:9.2f}" for each in figures)
+                    print(f"{name:10} {keys:7} {len(off_ms):7}", *columns, flush=True)
 
 
 if __name__ == "__main__":

@@ -114,11 +114,13 @@ class FrameLoop:
         before_us = self.flip_us
         self.flip_us = now_us = self.display.show(page)
         try:
-            _call_all(self.at_next_flip)
+            if self.at_next_flip:
+                _call_all(self.at_next_flip)
             self.tracker.sees(page.view, now_us)
             self.gather()
         finally:
-            _call_all(self.after_next_flip)
+            if self.after_next_flip:
+                _call_all(self.after_next_flip)
         self._keep_watch(before_us, page, operator or page, public)
 
     def flipped_elsewhere(self, view: View) -> None:
@@ -131,7 +133,8 @@ class FrameLoop:
         """Add to `inputs` what has been pressed by now."""
         while self.simulated and self.simulated[0].time_us <= self.tracker.now_us():
             self.inputs.append(self.guard.attributed(self.simulated.popleft()))
-        self.inputs += map(self.guard.attributed, self.display.inputs())
+        for given in self.display.inputs():
+            self.inputs.append(self.guard.attributed(given))
 
     def clear_screen(self) -> None:
         """Take away a step that no other frame has replaced, so that its end is recorded."""

@@ -49,7 +49,9 @@ class Watchdog:
 
     def _note_silence(self, frame_us: int) -> None:
         self.silent_us += frame_us
-        if not self.armed or self.fault or (self.call and not self.call.done()):
+        if self.call and self.call.done():
+            self.call = None
+        if not self.armed or self.fault or self.call:
             return
         self._unexplained_us += frame_us
         if self._inquiry is None and self._unexplained_us > self._limit_us:

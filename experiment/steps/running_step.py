@@ -4,6 +4,7 @@ A step lasts until the flip that replaces it, whoever makes that flip. Only then
 recorded, since a key that is pressed during its last frame is still its response.
 """
 
+import math
 from dataclasses import replace
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -184,18 +185,26 @@ class RunningStep(Generic[StepT]):
         rest = ending.gaze and GazeRest(ending.gaze, loop.feed, trial.eyes, loop.rate_hz)
         page, operator = self._page(), trial.keys.page(self.view)
         loop.flip(replace(page, flash=loop.markers.marks(self.step)), operator)
+        longest_s, waits = self._longest_s, self._longest_s is None and self.takes_response
+        last_flip_us = math.inf if waits else self._last_flip_of(longest_s or 0)
         while True:
             loop.watchdog.check()
             if rest:
                 loop.display.linger()
                 loop.tracker.poll()
                 loop.gather()
-            changed = self._take_inputs() or self.frames == 1
+            if changed := bool(loop.inputs):
+                self._take_inputs()
             if trial.keys.pause and trial.can_restart:
                 raise Paused
-            if cause := self._cause(rest):
-                return cause
-            if changed:
+            if self._answered and (ending.on_response or waits):
+                return "response"
+            if rest and self._has_rested(rest):
+                return "gaze"
+            if loop.flip_us >= last_flip_us:
+                trial.overdue = ending.gaze or trial.overdue
+                return "timeout" if rest else "time"
+            if changed or self.frames == 1:
                 page, operator = self._page(), trial.keys.page(self.view)
             try:
                 loop.flip(page, operator)
@@ -207,40 +216,26 @@ class RunningStep(Generic[StepT]):
         open_ = self.takes_response and not self._answered
         return Page(self.view, pointer=open_ and self.takes_clicks, responding=open_)
 
-    def _cause(self, rest: GazeRest | None) -> Cause | None:
-        """Why the frame that is up should be the last, if it should."""
-        ending, longest_s = self.step.ending, self._longest_s
-        if self._answered and (ending.on_response or longest_s is None):
-            return "response"
-        if rest and rest.is_over(self.onset_us) and self._has_lasted(ending.duration_s or 0):
-            return "gaze"
-        if longest_s is None and self.takes_response:
-            return None
-        if not self._has_lasted(longest_s or 0):
-            return None
-        if not rest:
-            return "time"
-        self.trial.overdue = ending.gaze
-        return "timeout"
+    def _has_rested(self, rest: GazeRest) -> bool:
+        least_us = self._last_flip_of(self.step.ending.duration_s or 0)
+        return rest.is_over(self.onset_us) and self.loop.flip_us >= least_us
 
-    def _has_lasted(self, duration_s: float) -> bool:
-        """Whether the next flip is the one nearest to this long after the onset, or later."""
-        return self.loop.flip_us >= self.onset_us + duration_s * 1e6 - 1.5 * self.loop.period_us
+    def _last_flip_of(self, duration_s: float) -> float:
+        """After a flip at or past this time, the next is the one nearest to the deadline."""
+        return self.onset_us + duration_s * 1e6 - 1.5 * self.loop.period_us
 
     def _note_flip(self) -> None:
         if self.loop.flip_us - self._last_flip_us > 1.5 * self.loop.period_us:
             self._late_us.append(self.loop.flip_us)
         self._last_flip_us = self.loop.flip_us
 
-    def _take_inputs(self) -> bool:
+    def _take_inputs(self) -> None:
         inputs = self.loop.inputs
-        taken = bool(inputs)
         while inputs:
             if (given := inputs.popleft()).by == "operator":
                 self.trial.keys.press(given)
             else:
                 self._offer(given)
-        return taken
 
     def _offer(self, given: Input) -> None:
         if not self._answered and given.time_us >= self.onset_us and (answer := self.hear(given)):

@@ -430,6 +430,7 @@ def test_a_marker_and_the_patch_come_with_a_steps_first_flip(tmp_path):
     def edit(protocol):
         few_points(protocol)
         protocol["markers"] = {"photodiode": {"corner": "top-left"}, "responses": True}
+        protocol["markers"]["serial"] = {"port": "never opened"}
 
     steps = replace(CROSS, marker=0), replace(show(FIRST, keys=("f",)), marker=42), FEEDBACK
     study, display = short_study(tmp_path, edit=edit), Watched()
