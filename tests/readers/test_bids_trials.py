@@ -127,6 +127,14 @@ def test_a_trial_that_has_lost_its_presentation_is_refused(study, tmp_path):
         import_recordings(tmp_path / "back", dataset)
 
 
+def test_a_response_that_has_lost_its_onset_is_refused(study, tmp_path):
+    dataset = export_bids(study.folder, tmp_path / "dataset").folder
+    [path] = dataset.rglob("*_events.tsv")
+    path.write_text(path.read_text().replace("7.8\t0\tresponse", "n/a\t0\tresponse"))
+    with pytest.raises(GazelabError, match="a response has no onset"):
+        import_recordings(tmp_path / "back", dataset)
+
+
 def test_any_words_come_back_as_they_were(tmp_path):
     chance = random.Random(1)
     pieces = [*"aß字,;'\"=+-@#\\.1", "NA", "nan", "true", "a b"]

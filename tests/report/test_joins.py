@@ -19,6 +19,8 @@ KEYS = {
     "areas": [*TRIAL, "area"],
     "observations": [*TRIAL, "area"],
     "responses": [*TRIAL, "response_name"],
+    "effects": ["effect"],
+    "effect_levels": ["effect", "level"],
     "transitions": [*TRIAL, "from_area", "to_area"],
     "maps": ["scene", "modality", "task"],
     "comparisons": ["comparison", "scene", "maps"],
@@ -32,6 +34,7 @@ KEYS = {
 }
 # The summary's own scores again, scene by scene or under other settings: these are for stacking.
 STACKED = {("comparisons", "summary"), ("sensitivity", "summary")}
+STACKED |= {("effect_levels", "effects")}  # The intervals and counts of each level by itself.
 
 
 def read(results):

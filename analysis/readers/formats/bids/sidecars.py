@@ -46,7 +46,7 @@ def rows_in(path: Path, needs: str) -> list[dict[Any, Any]]:
     kept = (
         {k: v for k, v in row.items() if v not in ("", "n/a")} for row in rows.to_dict("records")
     )
-    return [row for row in kept if needs in row or "stim_file" in row]
+    return [row for row in kept if row.keys() & {needs, "stim_file", "event_type"}]
 
 
 def says_yes(row: dict[str, str], column: str) -> bool:
