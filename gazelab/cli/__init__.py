@@ -12,7 +12,17 @@ from typing import Any
 import click
 
 from gazelab import __version__
-from gazelab.cli import analysis, areas, lab, participants, power, recordings, stimuli, studies
+from gazelab.cli import (
+    analysis,
+    areas,
+    browser,
+    lab,
+    participants,
+    power,
+    recordings,
+    stimuli,
+    studies,
+)
 from gazelab.cli.common import InOrder
 from gazelab.errors import GazelabError, explained
 
@@ -63,6 +73,6 @@ def main() -> None:
     """
 
 
-for _module in (studies, stimuli, areas, lab, participants, recordings, analysis, power):
+for _module in (studies, browser, stimuli, areas, lab, participants, recordings, analysis, power):
     for _command in _module.COMMANDS:
         main.add_command(_command)

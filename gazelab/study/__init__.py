@@ -33,6 +33,15 @@ def font_file(study_folder: Path, font: str | None) -> Path | None:
     return path.absolute() if os.path.isfile(path) else None  # noqa: PTH113 It takes any name.
 
 
+def check_is_study(folder: Path) -> None:
+    if not (folder / PROTOCOL_FILE).is_file():
+        found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
+        raise GazelabError(
+            f"{folder} is not a study: {found}. Give a study's folder, or make one with "
+            "gazelab init."
+        )
+
+
 @dataclass(frozen=True)
 class Study:
     """A study whose protocol and images have been checked against each other."""
@@ -46,12 +55,7 @@ class Study:
     def open(cls, folder: str | os.PathLike[str], *, check_images: bool = True) -> "Study":
         """Read a study, or raise with every mistake in its protocol and images."""
         recover(folder := Path(folder))
-        if not (folder / PROTOCOL_FILE).is_file():
-            found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
-            raise GazelabError(
-                f"{folder} is not a study: {found}. Give a study's folder, or make one with "
-                "gazelab init."
-            )
+        check_is_study(folder)
         scenes, shared = read_scene_list(folder / "stimuli")
         image_problem = cache(partial(_image_problem, folder / "stimuli", scenes))
         protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)

@@ -1,0 +1,1 @@
+"""`gazelab open`: a study in the browser. It asks and shows; the library does the work."""
