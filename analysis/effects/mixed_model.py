@@ -113,7 +113,8 @@ class MixedModel:
         self._rows_each = np.bincount(self._variance, rows) / self._effects
 
         fixed = np.column_stack([np.eye(self._cells)[cell], values / self.spread])
-        columns = sparse.hstack([*(each.columns() for each in ordered), fixed], format="csr")
+        blocks = [*(each.columns() for each in ordered), sparse.csr_matrix(fixed)]
+        columns = sparse.hstack(blocks, format="csr")
         self._products = self._crossed(columns)
         # By their size: how many pairings of a participant and an item, and their sums' products.
         self._pairings: dict[int, tuple[int, list[Floats]]] = {}
@@ -121,7 +122,8 @@ class MixedModel:
             key = members[0] * self.samples[1].shape[0] + members[1]
             _, pairing, sizes = np.unique(key, return_inverse=True, return_counts=True)
             if sizes.max() > 1:
-                sums = sparse.csr_matrix((np.ones(len(key)), (pairing, range(len(key))))) @ columns
+                at = pairing, np.arange(len(key))
+                sums = sparse.csr_matrix((np.ones(len(key)), at)) @ columns
                 for size, count in zip(*np.unique(sizes, return_counts=True), strict=True):
                     self._pairings[size] = count, self._crossed(sums[sizes == size])
 
@@ -154,7 +156,7 @@ class MixedModel:
         rest[random, random] += 1
         rest[-1, -1] += _LEAST_NOISE * self._rows
         root = np.linalg.cholesky(rest)
-        unroot = linalg.lapack.dtrtri(root[:-1, :-1], lower=True)[0]
+        unroot = linalg.lapack.dtrtri(root[:-1, :-1], lower=True)[0]  # type: ignore[attr-defined]
         whitened = np.vstack([-carried[:, :-1] @ unroot.T, unroot.T])
         effects = whitened @ root[-1, :-1]
         effects[: len(carried)] += carried[:, -1]
@@ -168,7 +170,7 @@ class MixedModel:
         with_means = whitened[:, cells] @ whitened[cells, cells].T
         return Solution(
             deviance + freedom * np.log(residual),
-            np.bincount(self._variance, slopes),
+            np.bincount(self._variance, slopes).astype(float),
             self._centres + self.spread * effects[cells],
             with_means[cells],
             residual * self.spread**2,
@@ -215,7 +217,7 @@ class MixedModel:
     def variance_parts(self, solution: Solution, weights: Floats) -> Floats:
         """The variance of a sum of the means: from each sample, and then from single rows."""
         parts = np.bincount(self._sample, (solution.loadings @ weights) ** 2)
-        return np.r_[parts, weights @ solution.covariance @ weights - parts.sum()]
+        return np.append(parts, weights @ solution.covariance @ weights - parts.sum())
 
     def stated(self, intercepts: Sequence[float], slopes: Sequence[float]) -> Solution:
         """At each sample's stated variances. A slope's is that of its members' own differences."""

@@ -49,7 +49,7 @@ def planned_observations(study: Study) -> pd.DataFrame:
     names = {scene: _area_names(study, scene) for scene in table["scene"].unique()}
     images = zip(table["scene"], table.pop("image_area"), strict=True)
     areas = [[*names[scene], *filter(None, [whole])] for scene, whole in images]
-    return table.assign(area=areas).explode(AREA, ignore_index=True)
+    return table.assign(area=pd.Series(areas)).explode(AREA, ignore_index=True)
 
 
 def stand_in(study: Study, planned: pd.DataFrame, effect: Effect) -> tuple[pd.DataFrame, Effect]:

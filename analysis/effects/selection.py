@@ -19,7 +19,7 @@ def rows_in_cells(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     """The rows that the effect selects, with a categorical `level` of its cells' labels."""
     cell = cells_of(table, effect)
     cell[without_other_area(table, effect, cell)] = -1
-    levels = pd.Categorical.from_codes(cell[cell >= 0], pd.Index(list(effect.cells)))
+    levels = pd.Categorical.from_codes(cell[cell >= 0].tolist(), pd.Index(list(effect.cells)))
     return table[cell >= 0].assign(level=levels)
 
 

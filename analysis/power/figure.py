@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, style
@@ -46,11 +47,11 @@ def _panel(layout: FigureLayout, top_in: float, outlook: Outlook) -> None:
     for items, shade in zip(outlook.items[::-1], shades, strict=True):
         now = items == forecast.items
         label = counted(items, claim.item) + " (now)" * now if items else "These stimuli"
-        line = {"color": ORANGE if now else shade, "linewidth": 1.8 if now else 1.1}
+        line: dict[str, Any] = {"color": ORANGE if now else shade, "linewidth": 1.8 if now else 1.1}
         axes.plot(people, outlook.power(people, items), label=label, clip_on=False, **line)
         if now and forecast.measured_spread:
             low, high = forecast.range(people, items, outlook.alpha)
-            band = {"color": ORANGE, "alpha": 0.15, "linewidth": 0}
+            band: dict[str, Any] = {"color": ORANGE, "alpha": 0.15, "linewidth": 0}
             axes.fill_between(people, low, high, label=f"{RANGE:.0%} range by the pilot", **band)
     axes.axhline(outlook.target, color=GREY, linewidth=0.7, linestyle="--", label="Target")
     ticks = [each for each in _TICKS if least <= each <= most]

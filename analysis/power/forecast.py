@@ -70,8 +70,8 @@ class Forecast:
         """The least and the most power that the pilot leaves likely, along a first axis."""
         if not self.measured_spread:
             return np.full((2, *np.broadcast(participants, items).shape), np.nan)
-        sizes = (np.asarray(each)[..., None] for each in (participants, items))
-        powers = self._drawn().power(*sizes, alpha)  # type: ignore[call-arg]
+        participants, items = (np.asarray(each)[..., None] for each in (participants, items))
+        powers = self._drawn().power(participants, items, alpha)
         return np.asarray(np.quantile(powers, [(1 - RANGE) / 2, (1 + RANGE) / 2], axis=-1))
 
     def _freedom(self, participants: Any, items: Any) -> tuple[Floats, Floats]:

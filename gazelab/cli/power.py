@@ -53,7 +53,7 @@ _PARTS = {
 )
 def power(study: Path, sd: float | None, metric: str, **options: Any) -> None:
     """Say how many participants and scenes it takes, from a pilot or from a stated effect."""
-    from gazelab.analysis.power import Spread, predict_power
+    from gazelab.analysis import Spread, predict_power
 
     parts = [options.pop(f"{part.replace('-', '_')}_sd") for part in _PARTS]
     if sd is None and any(part is not None for part in parts):
