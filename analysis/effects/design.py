@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gazelab.analysis.effects.measurements import IN_BOTH
+from gazelab.analysis.effects.measurements import IN_BOTH, item_name
 from gazelab.analysis.effects.mixed_model import MixedModel
 from gazelab.analysis.effects.selection import cells_of, has_value
 from gazelab.errors import GazelabError, listing, suggest
@@ -85,7 +85,7 @@ def _check_level(table: pd.DataFrame, own: pd.DataFrame, effect: Effect, label: 
                 "in 'item: word', or write 'item: none' if they are all alike."
             )
         raise NoEstimateError(
-            f"The level {label} has values from {counted(items, item_name(effect))}, and an "
+            f"The level {label} has values from {counted(items, item_name(effect, own))}, and an "
             f"effect needs at least {FEWEST} in each to tell it from what is peculiar to them. "
             "For a claim about these stimuli alone, write 'item: none'."
         )
@@ -117,10 +117,6 @@ def _shares(table: pd.DataFrame, effect: Effect) -> dict[str, pd.DataFrame]:
 def _holding(effect: Effect) -> str:
     held = listing(f"{name} = {value}" for name, value in effect.held.items())
     return held and f" with {held}"
-
-
-def item_name(effect: Effect) -> str:
-    return "scene" if effect.item == "scene" else "item"
 
 
 def counted(number: float, thing: str) -> str:

@@ -18,7 +18,7 @@ from gazelab.analysis.effects.design import (
     no_spread,
     unlike_levels,
 )
-from gazelab.analysis.effects.measurements import SHARE, measurements, unit_name
+from gazelab.analysis.effects.measurements import SHARE, item_name, measurements, unit_name
 from gazelab.analysis.effects.mixed_model import Sum
 from gazelab.analysis.effects.selection import has_value
 from gazelab.analysis.effects.sentences import effect_sentence
@@ -40,6 +40,7 @@ class EffectEstimate:
     levels: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEVEL_COLUMNS))
     """A row for each level: its mean with an interval, its numbers, and what is missing."""
     unit: str = ""
+    item_name: str = "scene"
     difference: float = nan
     low: float = nan
     high: float = nan
@@ -82,6 +83,7 @@ class EffectEstimate:
             "n_participants": self.n_participants,
             "item": effect.sampled or "",
             "n_items": self.n_items,
+            "items_are": f"{self.item_name}s" if effect.sampled else "",
             "n_observations": self.n_observations,
             "n_missing": int(levels["n_missing"].sum()),
             "missing": "; ".join(map("{}: {}".format, missing["level"], missing["missing"])),
@@ -146,6 +148,7 @@ def estimate(table: pd.DataFrame, effect: Effect, confidence: float = 0.95) -> E
         effect,
         pd.DataFrame(by_level, columns=LEVEL_COLUMNS),
         unit_name(table, effect.measure),
+        item_name(effect, found),
         confidence=confidence,
         **_counts(usable, effect),
     )
@@ -210,6 +213,11 @@ def _notes(table: pd.DataFrame, usable: pd.DataFrame, effect: Effect) -> list[st
     notes = unlike_levels(table, effect)
     if not effect.sampled:
         notes.append("Only the participants are a sample, so this holds for these stimuli alone.")
+    if usable["regrouped"].any():
+        notes.append(
+            "An image comes in changing company, which the model cannot fully allow for, so the "
+            "interval may be too narrow."
+        )
     if effect.measure == "first_fixation_s" and "started_inside" in table:
         inside = has_value(table["started_inside"], "yes")[usable.index].sum()
         notes += [

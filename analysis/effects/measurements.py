@@ -7,6 +7,7 @@ import pandas as pd
 
 from gazelab.analysis.areas.dwell_time import NEED_A_LOOK
 from gazelab.analysis.effects.selection import cells_of, require, unit_of, without_other_area
+from gazelab.analysis.observations.levels import KEYS
 from gazelab.errors import ArgumentError, listing
 from gazelab.protocols.schema.effects import AREA, Effect, plain_level
 from gazelab.protocols.schema.pupil import PUPIL_MEASURES
@@ -21,8 +22,8 @@ SHARE = "share"
 def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     """`participant`, `item`, `cell`, `value` and `missing`, under the table's own index.
 
-    A measure that several rows repeat, as a trial's areas do its reaction time, keeps one. Its
-    item is then all the items of those rows together.
+    A measure that several rows repeat, as a trial's areas do its reaction time, keeps one.
+    `in_set` says that an item is a trial's items together, and `regrouped` that such sets overlap.
     """
     require(table, ["participant", *filter(None, [effect.sampled])])
     unit, cell = unit_of(table, effect.measure), cells_of(table, effect)
@@ -40,21 +41,43 @@ def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     found.loc[alone, "missing"] = "without the other area"
     for sample, name in (("participant", "participant"), ("item", effect.sampled)):
         found.loc[found[sample] < 0, "missing"] = f"no {name}"
+    trial = list(KEYS["trial"]) if set(KEYS["presentation"]) <= set(rows.columns) else []
+    found = found.assign(in_set=False, regrouped=False)
     if unit:
-        found = _once_each(found.assign(unit=rows.groupby(unit, dropna=False).ngroup()))
+        found = _in_sets(found, rows.groupby(unit, dropna=False).ngroup(), once=True)
+    if trial and trial != unit:
+        found = _in_sets(found, rows.groupby(trial, dropna=False).ngroup(), once=False)
     return found[found["missing"].notna()]
 
 
-def _once_each(found: pd.DataFrame) -> pd.DataFrame:
-    found = found.drop_duplicates(["unit", "cell", "item"])
-    if found.duplicated("unit").any():
-        together = found.groupby("unit")["item"].agg(frozenset)
-        numbers = pd.Series(pd.factorize(together)[0], together.index)
-        found = found.assign(item=found["unit"].map(numbers)).drop_duplicates(["unit", "cell"])
-        found = found.assign(
-            missing=found["missing"].mask(found.duplicated("unit", False), IN_BOTH)
-        )
+def _in_sets(found: pd.DataFrame, unit: pd.Series, *, once: bool) -> pd.DataFrame:
+    """Items that come together are one item: what one image gains in looks, its partner loses.
+
+    With `once`, the measure has one value for them all. If it has one for each, and they come in
+    changing company, they stay apart.
+    """
+    found = found.assign(unit=unit[found.index])
+    if len(own := found.drop_duplicates(["unit", "item"])) > own["unit"].nunique():
+        sets = own.groupby("unit")["item"].agg(frozenset)
+        number = found["unit"].map(pd.Series(pd.factorize(sets)[0], sets.index))
+        # One item in all the sets, such as a mask, is no sample of anything.
+        company = number.groupby(found["item"]).nunique()
+        regrouped = bool(company.between(2, number.nunique() - 1).any())
+        found["regrouped"] |= regrouped
+        if once or not regrouped:
+            found = found.assign(item=number, in_set=True)
+    if once:
+        found = found.drop_duplicates(["unit", "cell"])
+        in_both = found.duplicated("unit", keep=False)
+        found = found.assign(missing=found["missing"].mask(in_both, IN_BOTH))
     return found.drop(columns="unit")
+
+
+def item_name(effect: Effect, found: pd.DataFrame) -> str:
+    """What the effect's items are called, in the singular."""
+    return ("scene" if effect.item == "scene" else "item") + (
+        " set" if found["in_set"].any() else ""
+    )
 
 
 def _numbers(column: pd.Series) -> pd.Series:

@@ -34,9 +34,8 @@ def effect_sentence(row: Row) -> str:
     test = _p(row["p_value"])
     if _p(row["p_adjusted"]) != test:
         test += f", corrected {_p(row['p_adjusted'])}"
-    item = "scene" if row["item"] == "scene" else "item"
     sizes = f"{row['n_participants']} participants"
-    sizes += f", {row['n_items']} {item}s" if row["item"] else ""
+    sizes += f", {row['n_items']} {row['items_are']}" if row["item"] else ""
     verdict = "" if is_found(row) else ", which these data cannot tell from none"
     if not is_found(row) and row["p_value"] < 1 - row["confidence"]:
         verdict = ", which does not stand after correcting for the other effects"

@@ -11,9 +11,9 @@ from gazelab.analysis.areas.measured_scenes import measured_scenes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.dataset import Dataset, prepare_dataset
 from gazelab.analysis.effects.checks import effect_mistakes, known_columns
-from gazelab.analysis.effects.design import counted, item_name
+from gazelab.analysis.effects.design import counted
 from gazelab.analysis.effects.estimate import estimate
-from gazelab.analysis.effects.measurements import SHARE, unit_name
+from gazelab.analysis.effects.measurements import SHARE, item_name, measurements, unit_name
 from gazelab.analysis.effects.planned import planned_observations, stand_in
 from gazelab.analysis.effects.selection import cells_of
 from gazelab.analysis.effects.sentences import unit_words
@@ -114,7 +114,7 @@ class Claims:
             )
         forecast = from_pilot(pilot, self.difference)
         claim = self._piloted(forecast, self._size(forecast, effect, pilot.unit))
-        return replace(claim, item=item_name(effect), groups=_groups(table, effect))
+        return replace(claim, item=pilot.item_name, groups=_groups(table, effect))
 
     def _stated_effect(self, effect: Effect, difference: float, spread: Spread) -> Claim:
         planned = planned_observations(self.study)
@@ -133,7 +133,8 @@ class Claims:
             notes.append(f"No trial is taken to be lost to the condition on {listing(unmet)}.")
         size = self._size(forecast, effect, unit_name(design, effect.measure))
         claim = self._stated(forecast, size, *notes)
-        return replace(claim, item=item_name(effect), groups=_groups(design, planned_effect))
+        item = item_name(effect, measurements(design, planned_effect))
+        return replace(claim, item=item, groups=_groups(design, planned_effect))
 
     def _contrast(self, name: str) -> Claim:
         protocol, column = self.study.protocol, METRICS.index(self.metric)

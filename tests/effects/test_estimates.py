@@ -116,10 +116,22 @@ def test_a_trials_measure_counts_once_for_all_its_areas_and_images():
         for area in ("sign", "car")
     ]
     once, repeated = estimate_effect(table, **A), estimate_effect(pd.concat(rows), **A)
-    assert repeated.row() == pytest.approx(once.row())
+    assert repeated.row() == pytest.approx(once.row() | {"items_are": "scene sets"})
     assert len(effect_rows(pd.concat(rows), Effect(**A))) == len(table)
     by_area = estimate_effect(pd.concat(rows), measure="y", by="area", levels=["sign", "car"])
     assert "each trial is in both levels" in by_area.reason
+
+
+def test_two_images_that_share_a_trials_time_are_one_item():
+    areas = table_of(replace(SMALL, a="area", slope_sd=2))
+    side = areas["area"] == "y"
+    images = areas.assign(presentation=1 + side, scene=areas["scene"] + 100 * side)
+    claim = {"measure": "y", "by": "area", "levels": ["x", "y"]}
+    found = estimate_effect(images, **claim)
+    assert found.standard_error == pytest.approx(estimate_effect(areas, **claim).standard_error)
+    assert ("12 scene sets" in found.sentence, found.notes) == (True, ())
+    images.loc[side, "scene"] = 100 + (images["scene"] + images["participant"]) % 12
+    assert "changing company" in estimate_effect(images, **claim).notes[0]
 
 
 def test_a_participants_measure_counts_once():
