@@ -97,6 +97,9 @@ def errors_ms(presses: int, *, stamped: bool) -> tuple[np.ndarray, np.ndarray]:
             loop = FrameLoop(protocol, display, tracker, Operator(), HURRIED)
             trials = Session.open(record(Plan(study, protocol, "p1", "A", 0, "mouse"), loop)).trials
     line.send(False)
+    shown = [trial.presentations[0] for trial in trials]
+    late, frames = sum(each.late_frames for each in shown), sum(each.frames for each in shown)
+    print(f"{late} of {frames} frames were late.")
     sent_us, confirmed_us = np.transpose(line.recv())
     finger.join()
     true_us = sent_us - [trial.onset_us for trial in trials]

@@ -83,3 +83,4 @@ def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, key
             window.flip()
         for key in window.pressed():
             keys.send(key)
+    window.close()

@@ -30,6 +30,7 @@ UNSYNCED_HZ = 60
 NUMBER_S = 2
 SENDING_SHARE = 0.3
 """Of each refresh, the first part may be spent on sending images to the graphics card."""
+LONGER_LEAD_S = 0.001
 SWITCH_S = 0.0005
 """How long another thread may keep the frames from running. Python's own limit is 5 ms."""
 
@@ -54,6 +55,7 @@ class PsychoPyDisplay:
         self._look = look = Look.of(protocol)
         self._preloader = Preloader(lambda view: page_shapes(Page(view), look))
         self._patch = {lit: patch_shapes(protocol, lit=lit) for lit in (False, True)}
+        self._lead_s, self._lingered = LEAD_S, False
         self._page: Page | None = None
         self._shapes: list[Drawable] = []
         self._flip_us, self._flipped_s, self._refreshed_s = 0, 0.0, 0.0
@@ -77,7 +79,7 @@ class PsychoPyDisplay:
 
     def linger(self) -> None:
         self._send_ahead(self._flipped_s)
-        self.window.listen(self._due_s - LEAD_S)
+        self._listen_until_late()
 
     def show(self, page: Page) -> int:
         window = self.window
@@ -90,7 +92,7 @@ class PsychoPyDisplay:
             self._refreshed_s = max(self._due_s, time.perf_counter())
             window.listen(self._refreshed_s)
         elif page.responding and not window.events.stamped:
-            window.listen(self._due_s - LEAD_S)  # No key is read while the flip blocks.
+            self._listen_until_late()  # No key is read while the flip blocks.
         window.flip(self._stamp)
         return self._flip_us
 
@@ -120,14 +122,24 @@ class PsychoPyDisplay:
     def _due_s(self) -> float:
         return self._refreshed_s + 1 / self.refresh_hz
 
+    def _listen_until_late(self) -> None:
+        self._lingered = True
+        self.window.listen(self._due_s - self._lead_s)
+
     def _send_ahead(self, start_s: float) -> None:
         until_s = start_s + SENDING_SHARE / self.refresh_hz
         self.window.send(self._preloader.unsent(), until_s)
 
     def _stamp(self) -> None:
         self._flip_us, self._flipped_s = self._now_us(), time.perf_counter()
-        if self.synced:
-            self._refreshed_s = self._flipped_s
+        if not self.synced:
+            return
+        if self._lingered:  # Where lingering costs a refresh, it stops sooner for a while.
+            period_s = 1 / self.refresh_hz
+            missed = self._flipped_s > self._due_s + period_s / 2
+            lead_s = self._lead_s + (LONGER_LEAD_S if missed else -LONGER_LEAD_S / 600)
+            self._lead_s = max(LEAD_S, min(lead_s, period_s))
+        self._refreshed_s, self._lingered = self._flipped_s, False
 
     def _frame_s(self, work_s: float) -> float:
         frames_s = []
