@@ -9,6 +9,7 @@ from gazelab.experiment.screens.drawables import (
     WHITE,
     WIDTH,
     Colour,
+    Disc,
     Drawable,
     Picture,
     Rectangle,
@@ -36,8 +37,8 @@ from gazelab.protocols.steps import Lettering
 TEXT_SIZE, CAPTION_SIZE = 54, 36
 """On a page of 1920 x 1080, like all the lengths below."""
 _SCALE_TOP, _SCALE_HEIGHT, _SCALE_WIDTH, _WIDEST_POINT = 540, 110, 1560, 170
-_NUMBERED_POINTS = 21
-"""A longer scale has numbers only at its ends and at the point that is chosen."""
+MOST_BOXES = 21
+"""A scale with more points is drawn as a line."""
 _SMALLEST = 8
 _LINE = Rectangle(280, 540, 1360, 200, WHITE)
 
@@ -148,24 +149,43 @@ def _points(scale: Scale) -> dict[int, Rectangle]:
     }
 
 
-def _scale(scale: Scale, look: Look) -> list[Drawable]:
-    points, ink, shapes = _points(scale), look.ink, list[Drawable]()
-    for number, box in points.items():
-        gap, chosen, middle = min(6, box.width / 10), number == scale.chosen, box.x + box.width / 2
-        paper, pen = (BLACK, WHITE) if chosen else (WHITE, BLACK)
+def _boxes(scale: Scale) -> list[Drawable]:
+    shapes: list[Drawable] = []
+    for number, box in _points(scale).items():
+        paper, pen = (BLACK, WHITE) if number == scale.chosen else (WHITE, BLACK)
+        middle = box.x + box.width / 2, box.y + box.height / 2
         shapes += [
-            Rectangle(box.x + gap - 1, box.y - 1, box.width - 2 * gap + 2, box.height + 2, pen),
-            Rectangle(box.x + gap, box.y, box.width - 2 * gap, box.height, paper),
+            Rectangle(box.x + 4, box.y - 2, box.width - 8, box.height + 4, pen),
+            Rectangle(box.x + 6, box.y, box.width - 12, box.height, paper),
+            Text(*middle, str(number), min(44, box.width / 2.6), pen, "center"),
         ]
-        if len(points) <= _NUMBERED_POINTS:
-            size = min(44, box.width / 2.6)
-            shapes.append(Text(middle, box.y + box.height / 2, str(number), size, pen, "center"))
-        elif chosen or number in (scale.least, scale.most):
-            shapes.append(Text(middle, box.y - 30, str(number), 32, ink, "center", bold=chosen))
+    return shapes
+
+
+def _track(scale: Scale, ink: Colour) -> list[Drawable]:
+    """A line with numbers only at its ends, and at the point that is chosen."""
+    places = {number: box.x + box.width / 2 for number, box in _points(scale).items()}
+    left, y = places[scale.least], _SCALE_TOP + _SCALE_HEIGHT / 2
+    shapes: list[Drawable] = [Rectangle(left, y - 3, places[scale.most] - left, 6, ink)]
+    for number, away in ((scale.least, -22), (scale.most, 22)):
+        x = places[number]
+        shapes += [
+            Rectangle(x - 3, y - 24, 6, 48, ink),
+            Text(x + away, y, str(number), 32, ink, "left" if away > 0 else "right"),
+        ]
+    if scale.chosen is not None:
+        x = places[scale.chosen]
+        shapes += [Disc(x, y, 18, ink), Text(x, y - 56, str(scale.chosen), 32, ink, "center", True)]
+    return shapes
+
+
+def _scale(scale: Scale, look: Look) -> list[Drawable]:
+    points, ink = _points(scale), look.ink
+    shapes = _boxes(scale) if len(points) <= MOST_BOXES else _track(scale, ink)
     first, last = points[scale.least], points[scale.most]
     gaps = len(scale.labels) - 1
     apart = (last.x - first.x) / max(gaps, 1)
-    wrap = min(340, 0.94 * apart)
+    wrap = min(300, 0.94 * apart)
     longest_ems = max((look.ems(w) for each in scale.labels for w in each.split()), default=1)
     size = min(30, max(18, wrap / max(longest_ems, 1)))
     for index, label in enumerate(scale.labels):
@@ -180,7 +200,7 @@ def _typed_line(line: TypedLine, look: Look) -> list[Drawable]:
     text = Text(WIDTH / 2, 0, f"{line.text}_", 44, BLACK, "center", wrap=box.width - 50)
     text, height = _block(text, box.height - 10, look)
     return [
-        Rectangle(box.x - 1, box.y - 1, box.width + 2, box.height + 2, BLACK),
+        Rectangle(box.x - 2, box.y - 2, box.width + 4, box.height + 4, BLACK),
         box,
         replace(text, y=box.y + (box.height - height) / 2),
     ]

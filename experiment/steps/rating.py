@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from gazelab.experiment.screens.step_screens import scale_points
+from gazelab.experiment.screens.step_screens import MOST_BOXES, scale_points
 from gazelab.experiment.screens.views import XY, Scale
 from gazelab.experiment.steps.running_step import Answer, RunningStep
 from gazelab.protocols.steps import RatingStep
@@ -18,7 +18,8 @@ class RunningRating(RunningStep[RatingStep]):
 
     def first_view(self) -> Scale:
         step, by_digit = self.step, self._numbers and not self.step.ending.keys
-        hint = self.loop.protocol.phrases("rating_hint" if by_digit else "click_hint")
+        by_click = "click_hint" if step.most - step.least < MOST_BOXES else "line_hint"
+        hint = self.loop.protocol.phrases("rating_hint" if by_digit else by_click)
         return Scale(step.question, step.least, step.most, step.labels, hint)
 
     @property

@@ -20,7 +20,7 @@ class RunningTypedAnswer(RunningStep[TypedStep]):
 
     def first_view(self) -> TypedLine:
         words = self.loop.protocol.phrases
-        hint = f"{words('typing_hint')}  ·  {words.cap('enter')}: {words('confirm')}"
+        hint = f"{words('typing_hint')}      {words.cap('enter')}: {words('confirm')}"
         return TypedLine(self.step.question, hint=hint)
 
     @property

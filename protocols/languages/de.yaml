@@ -50,6 +50,7 @@ participant:
   too_slow: Zu langsam
   rating_hint: Drücken Sie eine Zahl oder klicken Sie darauf
   click_hint: Klicken Sie auf eine Zahl
+  line_hint: Klicken Sie auf die Linie
   typing_hint: Geben Sie Ihre Antwort ein
   closing_title: Fast geschafft
   closing: Bitte folgen Sie dem Punkt noch einmal mit den Augen.

@@ -46,6 +46,7 @@ participant:
   too_slow: Too slow
   rating_hint: Press a number or click on it
   click_hint: Click on a number
+  line_hint: Click on the line
   typing_hint: Type your answer
   closing_title: Nearly done
   closing: Please follow the dot with your eyes once more.

@@ -49,6 +49,7 @@ participant:
   too_slow: Trop lent
   rating_hint: Appuyez sur un chiffre ou cliquez dessus
   click_hint: Cliquez sur un nombre
+  line_hint: Cliquez sur la ligne
   typing_hint: Saisissez votre réponse
   closing_title: C’est presque fini
   closing: Veuillez suivre le point des yeux une dernière fois.

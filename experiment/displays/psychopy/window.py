@@ -29,7 +29,11 @@ def import_visual() -> Any:
         # a smaller screen and stretch all that is drawn. This must come before the first window.
         ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_DPI_AWARE)
     try:
-        from psychopy import logging, visual
+        from psychopy import logging  # isort: skip
+        import pyglet
+
+        pyglet.options["debug_gl"] = False  # PsychoPy means to, but too late. It slows every call.
+        from psychopy import visual
     except ModuleNotFoundError as error:
         raise NoDisplayError(str(MissingExtraError("A window", "lab"))) from error
     except Exception as error:  # What it raises without a display depends on the system.
