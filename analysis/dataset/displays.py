@@ -10,7 +10,7 @@ DISPLAY_ID = ["participant", "trial", "display"]
 
 def display_index(trials: pd.DataFrame) -> Indices:
     """For each row of `trials`, the number of its display among all of the study's."""
-    return trials.groupby(DISPLAY_ID, sort=False).ngroup().to_numpy(np.intp)
+    return np.asarray(trials.groupby(DISPLAY_ID, sort=False).ngroup(), np.intp)
 
 
 def listed_once(movements: pd.DataFrame, trials: pd.DataFrame, distance_px: Floats) -> Mask:
