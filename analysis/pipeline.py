@@ -25,6 +25,7 @@ from gazelab.session.info import Source
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
+from gazelab.study.freshness import fingerprints
 from gazelab.study.tags import leave_out_notes
 
 
@@ -52,6 +53,7 @@ def analyze(
 
         # From samples to trials and fixations, and who is excluded.
         dataset = prepare_dataset(study, gaze=gaze, cache=cache, progress=progress)
+        made_from = fingerprints(study, dataset.sessions)
 
         # Dwell on the areas of interest.
         scenes = measured_scenes(dataset.study, dataset.trials["scene"].unique(), models, progress)
@@ -84,7 +86,8 @@ def analyze(
         # The files, which replace the last results all at once.
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
         notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
-        results = Results(dataset, folder, notes, provenance_of(dataset), scenes, **stamped)
+        provenance = provenance_of(dataset) | {"fingerprints": made_from}
+        results = Results(dataset, folder, notes, provenance, scenes, **stamped)
         write_tables(results)
         if not quick:
             from gazelab.analysis.report import write_report  # Matplotlib is slow to import.

@@ -35,6 +35,7 @@ _COLUMNS = {
     "event_type": "What the row is: a step, a presentation, a response or a marker.",
     "trial": "The trial's number in its session.",
     "practice": "Whether the trial was practice, which the analysis leaves out.",
+    "excluded": "Whether the researcher left this trial out.",
     "name": "What the study calls the step, the image or the response.",
     "kind": "Of a step, such as cross or show, or of a response, such as key or rating.",
     "response": "The answer, whose time is the row's onset. It is n/a if there was none, and for "
@@ -66,6 +67,7 @@ def events_table(
         shown = list(_presentations(trial, stim_files))
         common: Row = {
             "task": trial.task,
+            "excluded": _yes(trial.excluded is not None),
             **{c: trial.variables.get(n) for c, n in variables.items()},
         }
         if plain:

@@ -8,10 +8,12 @@ import pandas as pd
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.selection import not_excluded
 from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
+from gazelab.protocols.schema.analysis import Exclusions
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.quality import SessionQuality, judge
 
+BY_RESEARCHER = "by the researcher: {}"
 BRIEF_S = 1.0
 """A display that is over sooner needs no fixation: the eyes need not have moved to it."""
 _Rule = tuple[str, str, float | None, str]
@@ -22,7 +24,29 @@ def apply_exclusions(
     trials: pd.DataFrame, sessions: Sequence[Session], protocol: Protocol
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The trials and the participants, with who is included and why not, and the exclusions."""
-    rules = protocol.analysis.exclusions
+    reasons = trial_reasons(trials, protocol.analysis.exclusions)
+    by_hand = {session.info.participant: session.info.excluded_trials for session in sessions}
+    for own, who, number in zip(reasons, trials["participant"], trials["trial"], strict=True):
+        if reason := by_hand[who].get(number):
+            own.insert(0, BY_RESEARCHER.format(reason))
+    trials = _with_reasons(trials, reasons)
+    participants = _participants(trials, sessions, protocol)
+
+    exclusions = pd.concat([participants[~participants["included"]], trials[~trials["included"]]])
+    exclusions = exclusions[[*TRIAL_KEY, "reason"]].reset_index(drop=True)
+    exclusions = exclusions.astype({"trial": "Int64", "presentation": "Int64"})
+
+    theirs = trials["participant"].map(participants.set_index("participant")["reason"])
+    for own, reason in zip(reasons, theirs, strict=True):
+        if reason and not own:  # A trial's own reason stays the same as among the exclusions.
+            own.append(f"participant excluded: {reason}")
+    # A name that the trials have too would stop the two tables from being joined.
+    names = {"included": "participant_included", "reason": "participant_reason"}
+    return _with_reasons(trials, reasons), participants.rename(columns=names), exclusions
+
+
+def trial_reasons(trials: pd.DataFrame, rules: Exclusions) -> list[list[str]]:
+    """The rules that each presentation breaks."""
     reasons = _past_limits(
         trials,
         ("loss_percent", "data loss", rules.max_trial_loss_percent, "%"),
@@ -40,20 +64,7 @@ def apply_exclusions(
             own.append("interrupted")
         if count < rules.min_trial_fixations and not 0 < duration_s < BRIEF_S:
             own.append(f"{count} fixations on the image is under {rules.min_trial_fixations}")
-    trials = _with_reasons(trials, reasons)
-    participants = _participants(trials, sessions, protocol)
-
-    exclusions = pd.concat([participants[~participants["included"]], trials[~trials["included"]]])
-    exclusions = exclusions[[*TRIAL_KEY, "reason"]].reset_index(drop=True)
-    exclusions = exclusions.astype({"trial": "Int64", "presentation": "Int64"})
-
-    theirs = trials["participant"].map(participants.set_index("participant")["reason"])
-    for own, reason in zip(reasons, theirs, strict=True):
-        if reason and not own:  # A trial's own reason stays the same as among the exclusions.
-            own.append(f"participant excluded: {reason}")
-    # A name that the trials have too would stop the two tables from being joined.
-    names = {"included": "participant_included", "reason": "participant_reason"}
-    return _with_reasons(trials, reasons), participants.rename(columns=names), exclusions
+    return reasons
 
 
 def qualities(
@@ -108,7 +119,7 @@ def _participants(
     )
     for own, info, lost in zip(reasons, infos, table["excluded_trials_percent"], strict=True):
         if info.excluded is not None:
-            own.append(f"by the researcher: {info.excluded}")
+            own.append(BY_RESEARCHER.format(info.excluded))
         elif not own and not lost < 100:
             own.append("no usable trial")
     return _with_reasons(table, reasons).join(_answers(sessions, protocol))

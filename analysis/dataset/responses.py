@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gazelab.analysis.dataset.exclusions import BY_RESEARCHER
 from gazelab.analysis.dataset.variables import trial_variables, with_numbers, with_variables
 from gazelab.protocols.schema.analysis import Exclusions
 from gazelab.session.folder import Session
@@ -47,6 +48,8 @@ def response_table(
             reason = f"participant excluded: {theirs[who]}" if theirs[who] else ""
             if trial.interrupted and rules.interrupted_trials:
                 reason = "interrupted"
+            if trial.excluded:
+                reason = BY_RESEARCHER.format(trial.excluded)
             key = who, group, trial.number, trial.task
             rows += [(*key, *own, why or reason) for *own, why in _rows(trial)]
             answered += [trial] * len(trial.responses)

@@ -15,6 +15,7 @@ from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.gaze import FIXATIONS_FILE, Gaze, read_gaze
 from gazelab.session.quality import TrialGaze, trial_gaze
+from gazelab.session.stretches import Stretch
 from gazelab.study import Study
 
 _CONTEXT_S = 2  # Gaze around the trials, so that whole fixations and blinks are seen at their ends.
@@ -29,6 +30,8 @@ class SessionSamples:
 
     session: Session
     samples_at_once: int = _SAMPLES_AT_ONCE
+    stretch: Stretch | None = None
+    """If given, no other samples are read."""
     _held: tuple[dict[int, Gaze], list[TrialGaze]] | None = field(default=None, init=False)
 
     @property
@@ -68,7 +71,7 @@ class SessionSamples:
                     "samples."
                 )
             area, pupil = info.device.display_area, info.device.pupil_column
-            runs = read_gaze(folder, info.screen, area, pupil=pupil)
+            runs = read_gaze(folder, info.screen, area, pupil=pupil, stretch=self.stretch)
             self._held = runs, trial_gaze(self.session, runs)
         return self._held
 

@@ -1,6 +1,5 @@
 """Commands that look after the recorded participants."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +15,14 @@ if TYPE_CHECKING:
     from gazelab.study.status import StudyStatus
 
 _participant_argument = click.argument("name", metavar="ID")
+_trial_option = click.option(
+    "--trial",
+    "trials",
+    type=int,
+    multiple=True,
+    metavar="NUMBER",
+    help="Only this trial, numbered as in trials.csv. Repeat it for several.",
+)
 
 
 def _open(folder: Path) -> "Study":
@@ -40,12 +47,17 @@ def status(study: Path) -> None:
         click.echo(f"No session yet. Start with: gazelab run {quoted(study)} --participant P01")
     for note in found.notes:
         click.echo(f"\n{note}")
+    if found.without_areas and any(scene.all_areas for scene in opened.scenes.values()):
+        click.echo(f"\nNo area is marked in {listing(found.without_areas, 5)}.")
+    if found.results and found.results.changes:
+        click.echo(" ".join(["\nThe results are out of date.", *found.results.changes]))
     if found.problems:
         raise ProblemsError(found.problems)
 
 
 def _echo_sessions(found: "StudyStatus") -> None:
-    states = {"recording": "running or cut off", "stopped": "stopped", "complete": "complete"}
+    from gazelab.study.status import STATES
+
     echo_table(
         (
             "Participant",
@@ -63,7 +75,7 @@ def _echo_sessions(found: "StudyStatus") -> None:
                 info.participant,
                 info.group,
                 info.source,
-                states[info.status],
+                STATES[info.status],
                 f"{quality.finished_trials}/{quality.planned_trials}",
                 number(quality.accuracy_deg),
                 number(quality.drift_deg),
@@ -73,6 +85,14 @@ def _echo_sessions(found: "StudyStatus") -> None:
             for info, quality in found.sessions
         ),
     )
+    singly = [
+        (info.participant, number, reason)
+        for info, _ in found.sessions
+        for number, reason in info.excluded_trials.items()
+    ]
+    if singly:
+        click.echo()
+        echo_table(("Participant", "Excluded trial", "Reason"), singly)
 
 
 def _echo_coverage(found: "StudyStatus") -> None:
@@ -81,15 +101,10 @@ def _echo_coverage(found: "StudyStatus") -> None:
         ("Group", "Participants", ""),
         ((name, n, "next" * (name == found.next_group)) for name, n in found.groups.items()),
     )
-    conditions: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    for (task, image), viewers in found.viewers.items():
-        conditions[task, image.modality][image.scene] = viewers
-    rows = []
-    for condition, scenes in conditions.items():
-        least, most = min(scenes.values()), max(scenes.values())
-        fewest = sorted(scene for scene, viewers in scenes.items() if viewers == least < most)
-        span = f"{least} to {most}" if fewest else least
-        rows.append((*condition, len(scenes), span, listing(fewest, 5)))
+    rows = [
+        (*condition, f"{least} to {most}" if fewest else least, listing(fewest, 5))
+        for *condition, least, most, fewest in found.coverage
+    ]
     if rows:
         click.echo()
         echo_table(("Task", "Modality", "Scenes", "Viewers each", "Fewest"), rows)
@@ -97,30 +112,38 @@ def _echo_coverage(found: "StudyStatus") -> None:
 
 @click.group()
 def participant() -> None:
-    """Exclude, rename or withdraw a participant."""
+    """Exclude a participant or some of their trials, or rename or withdraw them."""
 
 
 @participant.command()
 @study_argument
 @_participant_argument
 @click.option("--reason", required=True, help="Shown in the report.")
-def exclude(study: Path, name: str, reason: str) -> None:
-    """Leave a participant out and reopen their slot. The data stays."""
+@_trial_option
+def exclude(study: Path, name: str, reason: str, trials: tuple[int, ...]) -> None:
+    """Leave a participant out and reopen their slot, or leave out single trials. The data stays."""
     from gazelab.study import participants
 
-    source = participants.exclude(_open(study), name, reason).source
-    click.echo(f"Excluded {name}. To update the results: {analyze_command(study, source)}")
+    source = participants.exclude(_open(study), name, reason, trials=trials).source
+    _echo_changed("Excluded", name, trials, analyze_command(study, source))
+
+
+def _echo_changed(verb: str, name: str, trials: Sequence[int], command: str) -> None:
+    numbers = sorted(set(trials))
+    some = f"trial{'s' * (len(numbers) > 1)} {listing(map(str, numbers))} of " * bool(trials)
+    click.echo(f"{verb} {some}{name}. To update the results: {command}")
 
 
 @participant.command()
 @study_argument
 @_participant_argument
-def include(study: Path, name: str) -> None:
+@_trial_option
+def include(study: Path, name: str, trials: tuple[int, ...]) -> None:
     """Undo an exclusion."""
     from gazelab.study import participants
 
-    source = participants.include(_open(study), name).source
-    click.echo(f"Included {name}. To update the results: {analyze_command(study, source)}")
+    source = participants.include(_open(study), name, trials=trials).source
+    _echo_changed("Included", name, trials, analyze_command(study, source))
 
 
 @participant.command()

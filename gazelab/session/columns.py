@@ -24,14 +24,19 @@ _RANGES = {
 _MOST_MEASURED = 1e12
 
 
-def read_columns(path: Path, wanted: Collection[str] | None = None) -> dict[str, Floats]:
-    """The wanted columns that the table has. Lines that a crash tore are left out."""
+def read_columns(
+    path: Path, wanted: Collection[str] | None = None, within: range | None = None
+) -> dict[str, Floats]:
+    """The wanted columns that the table has. Lines that a crash tore are left out.
+
+    `within` limits it to the lines that follow a line's end among those bytes.
+    """
     with path.open("rb") as file:
         line = file.readline()
         header = line.decode("utf-8-sig", "replace").split() if line.endswith(b"\n") else []
         names = (name for name in header if wanted is None or name in wanted)
         parts: dict[str, list[Floats]] = {name: [np.empty(0)] for name in names}
-        for block in _whole_lines(file) if parts else ():
+        for block in _whole_lines(file, within) if parts else ():
             try:
                 table = parse_block(
                     block,
@@ -72,8 +77,14 @@ def _checked(path: Path, name: str, values: Floats) -> Floats:
     return values
 
 
-def _whole_lines(file: BinaryIO) -> Iterator[bytes]:
-    while block := file.read(_BLOCK_BYTES) + file.readline():
+def _whole_lines(file: BinaryIO, within: range | None) -> Iterator[bytes]:
+    if within is not None:
+        file.seek(within.start)
+        file.readline()
+    stop = 2**62 if within is None else within.stop
+    while (left := stop - file.tell()) >= 0 and (
+        block := file.read(min(left, _BLOCK_BYTES)) + file.readline()
+    ):
         block = block[: block.rfind(b"\n") + 1]
         if b"\0" in block:  # What a power cut leaves. It counts as loss.
             block = b"".join(line for line in block.splitlines(True) if b"\0" not in line)

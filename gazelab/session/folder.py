@@ -4,7 +4,7 @@ import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,16 @@ class Session:
                     f"{self.folder}: its group or task {unknown.pop()!r} is not in the protocol "
                     "beside it. Restore the session from a copy."
                 )
-        return trials
+        why = self.info.excluded_trials
+        return [replace(t, excluded=why[t.number]) if t.number in why else t for t in trials]
+
+    def trial(self, number: int) -> Trial:
+        for trial in self.trials:
+            if trial.number == number:
+                return trial
+        known = [trial.number for trial in self.trials]
+        others = f"Theirs run from {min(known)} to {max(known)}." if known else "They have none."
+        raise GazelabError(f"Participant {self.info.participant} has no trial {number}. {others}")
 
     def end_us(self, trial: Trial, shown: Presentation, last_sample_us: float) -> int:
         """A presentation's offset. One that a crash cut short ends with its run's last sample."""

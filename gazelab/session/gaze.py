@@ -17,6 +17,7 @@ from gazelab.geometry import Floats, Screen
 from gazelab.session.columns import read_columns
 from gazelab.session.events import EVENTS_FILE, read_events
 from gazelab.session.info import DisplayArea
+from gazelab.session.stretches import Stretch, bytes_of
 
 GAZE_FILE = "gaze.tsv"
 FIXATIONS_FILE = "fixations.tsv"
@@ -82,27 +83,41 @@ class Gaze:
 
 
 def read_gaze(
-    folder: Path, screen: Screen, area: DisplayArea | None = None, *, pupil: str | None = None
+    folder: Path,
+    screen: Screen,
+    area: DisplayArea | None = None,
+    *,
+    pupil: str | None = None,
+    stretch: Stretch | None = None,
 ) -> dict[int, Gaze]:
     """A session's samples by run. Eye positions are read only if `area` can place them.
 
-    Pupils are read only if `pupil` names their column, as a device's `pupil_column` does.
+    Pupils are read only if `pupil` names their column, as a device's `pupil_column` does. With a
+    `stretch`, only its samples are read, and the time that this takes does not grow with the file.
     """
     path = folder / GAZE_FILE
     per_eye = _POINT + (_ORIGIN if area else ()) + ((pupil, "pupil_valid") if pupil else ())
-    columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye})
+    columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye}, stretch)
     runs = by_run(columns, "system_time_us")
     areas = sittings_areas(folder) if area and max(runs, default=1) > 1 else {}
     return {run: gaze_of(own, screen, areas.get(run, area)) for run, own in runs.items()}
 
 
-def read_samples(path: Path, wanted: Collection[str] = ()) -> dict[str, Floats]:
+def read_samples(
+    path: Path, wanted: Collection[str] = (), stretch: Stretch | None = None
+) -> dict[str, Floats]:
     """`run`, `system_time_us` and the wanted columns of a gaze file; by default all of them."""
     if not path.exists():
         raise GazelabError(f"{path} is missing. Copy the session again.")
-    columns = read_columns(path, {"run", "system_time_us", *wanted} if wanted else None)
+    within = bytes_of(path, stretch) if stretch else None
+    columns = read_columns(path, {"run", "system_time_us", *wanted} if wanted else None, within)
     if path.stat().st_size and not {"run", "system_time_us"} <= columns.keys():
         raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
+    if stretch and columns:
+        time_s = columns["system_time_us"] / 1e6
+        rows = (columns["run"] == stretch.run) & (stretch.start_s <= time_s)
+        rows &= time_s < stretch.end_s
+        return {name: values[rows] for name, values in columns.items()}
     return columns
 
 

@@ -2,19 +2,20 @@
 
 import json
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from frozendict import frozendict
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError, model_validator
 
 from gazelab import __version__
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
 from gazelab.geometry import Floats, Screen
 from gazelab.protocols.schema.procedure import ScreenSettings
-from gazelab.protocols.schema.values import ByName, Id, Name, Value
+from gazelab.protocols.schema.values import AsDict, ByName, Frozen, Id, Name, Value
 from gazelab.session.upgrade import UPGRADES
 from gazelab.upgrade import upgraded
 
@@ -25,6 +26,7 @@ Source = Literal["human", "simulated", "mouse"]
 PupilUnit = Literal["mm", "diameter_au", "area_au"]
 """A diameter in millimetres, or a diameter or an area in a tracker's own arbitrary units."""
 _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Reason = Annotated[str, Field(min_length=1)]
 Vector = tuple[_Coordinate, _Coordinate, _Coordinate]
 
 
@@ -104,6 +106,8 @@ class SessionInfo(Value):
     """Where a recording made elsewhere came from."""
     excluded: str | None = None
     """Why the researcher left this participant out."""
+    excluded_trials: Annotated[Mapping[PositiveInt, _Reason], Frozen, AsDict] = frozendict()
+    """Why the researcher left single trials out, by their numbers."""
 
     @model_validator(mode="after")
     def _whole_origins(self) -> "SessionInfo":

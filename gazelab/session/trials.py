@@ -108,6 +108,8 @@ class Trial(Generic[StimulusT]):
     """The rate that the tracker last reported in this run."""
     practice: bool = False
     steps: tuple[StepOnset, ...] = ()
+    excluded: str | None = None
+    """Why the researcher left it out. That is kept in `session.json`, and not among the events."""
 
     @property
     def task(self) -> str:

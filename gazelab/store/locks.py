@@ -18,6 +18,22 @@ class LockedError(GazelabError):
     """A folder may not be changed now."""
 
 
+def _lock_file(folder: Path, whole: bool) -> Path:
+    name = "study" if whole else hashlib.sha256(fold(folder.name).encode()).hexdigest()[:16]
+    return (folder if whole else folder.parent) / LOCKS_FOLDER / name
+
+
+def in_use(session: Path) -> bool:
+    """Whether a command holds a session now. One that nobody has held is not even tried."""
+    if not _lock_file(session, False).exists():
+        return False
+    try:
+        with locked(session):
+            return False
+    except LockedError as error:
+        return error.__cause__ is None  # Otherwise the study is read-only, and nothing is known.
+
+
 @contextmanager
 def locked(folder: Path, *, whole: bool = False) -> Iterator[None]:
     """Hold a folder, which need not exist yet. The system frees it if the process dies.
@@ -25,9 +41,7 @@ def locked(folder: Path, *, whole: bool = False) -> Iterator[None]:
     The lock lies beside the folder, because Windows cannot rename one that holds an open file.
     That of a `whole` study lies inside it.
     """
-    home = folder if whole else folder.parent
-    name = "study" if whole else hashlib.sha256(fold(folder.name).encode()).hexdigest()[:16]
-    lock = FileLock(path := home / LOCKS_FOLDER / name)
+    lock = FileLock(path := _lock_file(folder, whole))
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -36,7 +50,8 @@ def locked(folder: Path, *, whole: bool = False) -> Iterator[None]:
         ) from None
     except PermissionError as error:
         raise LockedError(
-            f"{home} is read-only for this account. Get the right to change it, or work on a copy."
+            f"{path.parents[1]} is read-only for this account. Get the right to change it, or work "
+            "on a copy."
         ) from error
     # The file must go, since a withdrawn id could be guessed from its name, but never from under
     # another holder. Windows refuses that itself. Elsewhere it goes while it is still held, and

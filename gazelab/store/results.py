@@ -9,6 +9,7 @@ from gazelab.store.ownership import files_in, written_in
 
 CACHE_FOLDER = ".cache"
 PROVENANCE_FILE = "provenance.json"
+REPORT_FILE = "report.html"
 
 
 def is_sheet(name: str) -> bool:

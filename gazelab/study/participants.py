@@ -1,8 +1,9 @@
-"""Excluding, renaming and withdrawing participants, and correcting their screens."""
+"""Excluding participants or their trials, renaming and withdrawing them, correcting screens."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import EllipsisType
 
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import check_id, fold
@@ -52,22 +53,68 @@ def _holding(folders: list[Path], participant: str) -> list[Path]:
     return [folder for folder in folders if holds(folder)]
 
 
-def exclude(study: Study, participant: str, reason: str) -> SessionInfo:
-    """Leave a participant out of the analysis and reopen their slot. Their data stays."""
+def exclude(
+    study: Study,
+    participant: str,
+    reason: str,
+    *,
+    trials: Collection[int] = (),
+    was: str | EllipsisType | None = ...,
+) -> SessionInfo:
+    """Leave a participant out of the analysis and reopen their slot. Their data stays.
+
+    With `trials`, only those are left out, each with its gaze and its responses. `was` is the
+    reason that the caller last saw, or None: if there is another by now, nothing is changed.
+    """
     if not reason.strip():
         raise GazelabError("An exclusion needs a reason, which the report will show.")
-    return _set_excluded(study, participant, reason.strip())
+    return _set_excluded(study, participant, reason.strip(), trials, was)
 
 
-def include(study: Study, participant: str) -> SessionInfo:
-    """Undo `exclude`."""
-    return _set_excluded(study, participant, None)
+def include(
+    study: Study,
+    participant: str,
+    *,
+    trials: Collection[int] = (),
+    was: str | EllipsisType | None = ...,
+) -> SessionInfo:
+    """Undo `exclude`. A participant who is included again keeps the exclusions of single trials."""
+    return _set_excluded(study, participant, None, trials, was)
 
 
-def _set_excluded(study: Study, participant: str, reason: str | None) -> SessionInfo:
+def _set_excluded(
+    study: Study,
+    participant: str,
+    reason: str | None,
+    trials: Collection[int],
+    was: str | EllipsisType | None,
+) -> SessionInfo:
     with changing(study.folder) as change:
         change.hold(folder := find_session(study, participant))
-        return _rewrite_info(change, folder, read_info(folder), excluded=reason)
+        change.rewrite(folder / INFO_FILE)  # From here on, an edit in an editor is noticed.
+        info = read_info(folder)
+        found = {info.excluded_trials.get(number) for number in trials} or {info.excluded}
+        if was is not ... and found != {was}:
+            raise GazelabError(
+                f"This exclusion of {info.participant} was changed elsewhere meanwhile, so nothing "
+                "is saved. Look at it again."
+            )
+        if not trials:
+            return _rewrite_info(change, folder, info, excluded=reason)
+        unknown = set(trials) - ({*info.excluded_trials} if reason is None else set())
+        _check_trials(Session(folder, info), unknown)
+        reasons = {**info.excluded_trials, **dict.fromkeys(trials, reason)}
+        kept = {number: why for number, why in sorted(reasons.items()) if why}
+        return _rewrite_info(change, folder, info, excluded_trials=kept)
+
+
+def _check_trials(session: Session, numbers: Collection[int]) -> None:
+    for number in sorted(numbers):
+        if session.trial(number).practice:
+            raise GazelabError(
+                f"Trial {number} of {session.info.participant} was practice, which is in no "
+                "result anyway. Nothing is changed."
+            )
 
 
 def _rewrite_info(change: Change, folder: Path, info: SessionInfo, **fields: object) -> SessionInfo:

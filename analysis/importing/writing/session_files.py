@@ -1,7 +1,8 @@
 """Writing one participant's recordings as an ordinary session."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -22,6 +23,7 @@ from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.imported import RUN_LENGTHS, origins
 from gazelab.session.info import SessionInfo
 from gazelab.session.trial_events import events_of
+from gazelab.session.trials import Trial
 from gazelab.study import Study
 
 
@@ -83,6 +85,7 @@ def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
         stimulus_hashes=study.stimulus_hashes(m.image for run in runs for m in run.media),
         answers=kept.answers,
         excluded=kept.excluded,
+        excluded_trials=_excluded_trials(plan),
         # Neither a file's name nor a hash of one: it would outlive a change of id.
         imported={
             "id_from_file": plan.id_from_file,
@@ -101,6 +104,26 @@ def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
         write_columns(folder / (GAZE_FILE if first.has_samples else FIXATIONS_FILE), _joined(runs))
         (folder / EVENTS_FILE).write_bytes("".join(_events(runs)).encode())
     return info
+
+
+def _excluded_trials(plan: SessionPlan) -> dict[int, str]:
+    """An exclusion outlasts a new import, which may give its trial another number."""
+    trials = [trial for run in plan.runs for trial in run.trials]
+    earlier = plan.earlier.trials if plan.earlier and plan.earlier.info.excluded_trials else []
+    before = dict(zip(_identities(earlier), (trial.excluded for trial in earlier), strict=True))
+    return {
+        number: reason
+        for number, (trial, same) in enumerate(zip(trials, _identities(trials), strict=True), 1)
+        if (reason := before.get(same) or trial.excluded)
+    }
+
+
+def _identities(trials: Sequence[Trial[Any]]) -> Iterator[Hashable]:
+    """Each trial's images, and how often the participant has seen those."""
+    seen: Counter[Hashable] = Counter()
+    for trial in trials:
+        seen[images := tuple(shown.stimulus.image for shown in trial.presentations)] += 1
+        yield images, seen[images]
 
 
 def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:

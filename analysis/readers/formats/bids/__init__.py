@@ -12,7 +12,7 @@ import pandas as pd
 
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.coordinates import StatedScreen
-from gazelab.analysis.readers.formats.bids.events_table import read_events
+from gazelab.analysis.readers.formats.bids.events_table import EXCLUDED, read_events
 from gazelab.analysis.readers.formats.bids.sidecars import rows_in, says_yes, sidecar_of, table_in
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
@@ -140,7 +140,7 @@ def _recording(
             source=source,
             group=person.get("group"),
             answers={k: v for k, v in person.items() if k not in PARTICIPANT_COLUMNS},
-            excluded="Excluded in the BIDS dataset" if says_yes(person, "excluded") else None,
+            excluded=EXCLUDED if says_yes(person, "excluded") else None,
         )
         for each in recordings
     ]

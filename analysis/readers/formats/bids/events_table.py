@@ -20,6 +20,8 @@ from gazelab.protocols.schema.values import spelling
 from gazelab.session.trials import Person, Presentation, Response, ResponseKind, StepOnset, Trial
 from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 
+EXCLUDED = "Excluded in the BIDS dataset"
+"""In place of a reason, which is free text and so is not exported."""
 VARIABLE = "variable_"
 """What the column of a trial's variable begins with. Its `LongName` is the variable's name."""
 _STEP = re.compile(r"(\w+):(-?\d+\.\d{6})\b")
@@ -95,6 +97,7 @@ def _trial(
         calibration_concerns=tuple(filter(None, row.get("calibration_concerns", "").split("; "))),
         practice="event_type" in row and says_yes(row, "practice"),
         steps=tuple(steps),
+        excluded=EXCLUDED if says_yes(row, "excluded") else None,
     )
 
 
