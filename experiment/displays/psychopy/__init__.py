@@ -137,7 +137,7 @@ class PsychoPyDisplay:
         if self._lingered:  # Where lingering costs a refresh, it stops sooner for a while.
             period_s = 1 / self.refresh_hz
             missed = self._flipped_s > self._due_s + period_s / 2
-            lead_s = self._lead_s + (LONGER_LEAD_S if missed else -LONGER_LEAD_S / 600)
+            lead_s = self._lead_s + (LONGER_LEAD_S if missed else -LONGER_LEAD_S / 100)
             self._lead_s = max(LEAD_S, min(lead_s, period_s))
         self._refreshed_s, self._lingered = self._flipped_s, False
 
