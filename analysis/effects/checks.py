@@ -31,7 +31,8 @@ def effect_findings(study: Study) -> tuple[list[str], list[str]]:
     """The mistakes, and notes on the effects that this design is going to say little about."""
     planned, mistakes, notes = planned_observations(study), [], []
     known = known_columns(study, planned)
-    for name, effect in study.protocol.effects.items():
+    for name, typed in study.protocol.effects.items():
+        effect = typed.spelled_as(known)
         place = f"{study.protocol_file.name}, effects.{name}: "
         own = list(effect_mistakes(effect, known)) if len(planned) else []
         mistakes += [place + each for each in own]

@@ -138,7 +138,7 @@ def _as_text(typed: Any) -> Any:
 
 def estimate(table: pd.DataFrame, effect: Effect, confidence: float = 0.95) -> EffectEstimate:
     """Raises if the table lacks a column, and gives a reason if it lacks the data."""
-    table = table.reset_index(drop=True)
+    table, effect = table.reset_index(drop=True), effect.spelled_as(table.columns)
     found = measurements(table, effect)
     usable = found[found["missing"] == ""]
     by_level = [

@@ -107,6 +107,7 @@ class Claims:
 
     def _piloted_effect(self, effect: Effect) -> Claim:
         table = self._observations
+        effect = effect.spelled_as(table.columns)
         pilot = estimate(table, effect, self.study.protocol.analysis.statistics.confidence)
         if pilot.reason:
             raise GazelabError(
@@ -120,7 +121,9 @@ class Claims:
         planned = planned_observations(self.study)
         if planned.empty:
             raise GazelabError("The protocol plans no trials, so only a pilot can show the design.")
-        if mistakes := list(effect_mistakes(effect, known_columns(self.study, planned))):
+        known = known_columns(self.study, planned)
+        effect = effect.spelled_as(known)
+        if mistakes := list(effect_mistakes(effect, known)):
             raise GazelabError(" ".join(mistakes))
         design, planned_effect = stand_in(self.study, planned, effect)
         forecast = from_spread(design, planned_effect, difference, spread)

@@ -44,7 +44,7 @@ class PilotScores(NamedTuple):
 
     observed: Floats
     halved: Floats
-    """The mean over random halves of each map's viewers."""
+    """With random halves of each map's viewers, which are the third axis."""
     bootstrap: Floats
     kept: float
     """The share of the viewers that such a half has: with an odd number, it is more."""
@@ -94,7 +94,7 @@ def pilot_scores(
     viewers = np.array([len(human.participants) for pair in pairs for human in pair.humans])
     return PilotScores(
         scores[:, :, 0],
-        defined_mean(scores[:, :, 1 : 1 + _HALVES], 2),
+        scores[:, :, 1 : 1 + _HALVES],
         scores[:, :, 1 + _HALVES :] / BOOTSTRAP_STEP,
         float((1 / viewers).sum() / sum(1 / _half(n) for n in viewers)),
         len({name for pair in pairs for name in pair.viewers}),
@@ -129,13 +129,14 @@ def from_viewers(scores: PilotScores, column: int, difference: float | None = No
     defined = np.isfinite(scores.observed[..., column]).all(0)
     if (scenes := int(defined.sum())) < FEWEST:
         raise GazelabError("The pilot's maps are too even for this metric. Choose another.")
-    observed, halved = (each[:, defined, column] for each in (scores.observed, scores.halved))
-    bootstrap = scores.bootstrap[..., column][:, defined]
+    observed, halved, bootstrap = (each[..., column][:, defined] for each in scores[:3])
     differences, moved = observed[0] - observed[1], bootstrap[0] - bootstrap[1]
     error = Estimate.of(differences[:, None], moved[..., None], scores.participants).error.item()
     between = differences.var(ddof=1) / scenes
-    noise = min(np.nanmean(np.nanvar(moved, 1)) / scenes, between)
-    whole, half = (defined_mean(each, 1).clip(1e-3) for each in (observed, halved))
+    # What halving the viewers adds to the scenes' spread shows how much of it is the viewers'.
+    added = np.nanvar(halved[0] - halved[1], 0, ddof=1).mean() / scenes - between
+    noise = float(np.clip(added / (1 / scores.kept - 1), 0, between))
+    whole, half = (defined_mean(each.reshape(2, -1), 1).clip(1e-3) for each in (observed, halved))
     slope = ((1 / half - 1 / whole) / (1 / scores.kept - 1)).clip(0)
     slope = np.minimum(slope, (1 / whole - 1).clip(0))  # No agreement is above 1.
 

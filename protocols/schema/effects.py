@@ -1,6 +1,6 @@
 """The part of a protocol that claims a difference in some measure."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import product
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, model_validator
 from typing_extensions import Self
 
 from gazelab.protocols.schema.time_course import Alignment
-from gazelab.protocols.schema.values import ByName, Name, Value
+from gazelab.protocols.schema.values import ByName, Name, Value, spelling
 
 AREA = "area"
 """The variable whose levels are two areas of one trial, each by its name or its tag."""
@@ -110,14 +110,28 @@ class Effect(Factor):
         """The areas that are measured: none, one, or the two that are set against each other."""
         return tuple(value for variable, value in self.choices if variable == AREA)
 
+    def spelled_as(self, columns: Collection[str]) -> Self:
+        """With each variable under the name of the column that it means, however it is typed."""
+        known = {spelling(str(name)): name for name in (*columns, AREA)}
+
+        def column(name: str) -> str:
+            return name if name in columns else known.get(spelling(name), name)
+
+        return self.revised(
+            **{key: column(getattr(self, key)) for key in ("measure", "by", "item")},
+            where={column(name): value for name, value in self.where.items()},
+            interaction=self.interaction
+            and self.interaction.revised(by=column(self.interaction.by)),
+        )
+
     @model_validator(mode="after")
     def _each_variable_has_one_job(self) -> Self:
-        if self.interaction and self.interaction.by == self.by:
+        if self.interaction and spelling(self.interaction.by) == spelling(self.by):
             raise ValueError(f"an interaction is of two variables, but both are {self.by}.")
         if self.area and AREA in self.where:
             raise ValueError("the area is given twice. Delete the one under where.")
         for factor in self.factors:
-            if factor.by in self.held:
+            if spelling(factor.by) in map(spelling, self.held):
                 raise ValueError(
                     f"{factor.by} is both compared and held at one value. Keep its levels, and "
                     "delete the other mention."

@@ -93,6 +93,12 @@ def test_order_unit_and_the_order_of_levels_change_nothing_else(seed):
     assert (second.low, second.high) == pytest.approx((-1e3 * first.high, -1e3 * first.low), abs=1)
 
 
+def test_a_variable_may_be_typed_as_its_column_is_headed():
+    table = table_of().rename(columns={"a": "gap_s"}).assign(block_kind="main")
+    typed = {"measure": "Y", "by": "Gap S", "item": "Scene", "where": {"Block kind": "Main"}}
+    assert estimate_effect(table, **A | typed).p_value == estimate_effect(table_of(), **A).p_value
+
+
 def test_scenes_that_differ_in_their_effect_are_no_effect():
     design, rng = Design(participants=24, scenes=6, slope_sd=1.5), np.random.default_rng(0)
     tables = [design.table(rng) for _ in range(40)]
