@@ -23,7 +23,8 @@ def with_pupil_notes(
 ) -> pd.DataFrame:
     """The table of effects, with these cautions added to the `note` of each on the pupil."""
     notes = dict(zip(effects["effect"], effects["note"], strict=True))
-    for name, effect in dataset.study.protocol.effects.items():
+    for name, typed in dataset.study.protocol.effects.items():
+        effect = typed.spelled_as(observations.columns)
         if effect.measure in PUPIL_MEASURES:
             with suppress(ArgumentError):  # The effect has it as its reason.
                 rows = effect_rows(observations, effect).dropna(subset=effect.measure)

@@ -42,7 +42,8 @@ def course_tables(
     settings, statistics = protocol.analysis.time_course, protocol.analysis.statistics
     source, courses = TrialCurves(dataset, scenes), []
     clusters: list[dict[str, Any]] = []
-    for name, effect in protocol.effects.items():
+    for name, typed in protocol.effects.items():
+        effect = typed.spelled_as(table.columns)
         is_pupil = effect.measure in PUPIL_MEASURES
         if not is_pupil and observations.levels.get(effect.measure) != "area":
             continue
