@@ -1,5 +1,6 @@
 """The list of a study's scenes, `stimuli/scenes.yaml`."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -216,23 +217,57 @@ _Entry = TypeVar("_Entry", Scene, SharedAreas)
 
 
 def _update_entry(entry: Any, old: _Entry, new: _Entry) -> None:
-    from gazelab.protocols.yaml.edit import in_line
-
     for field, value in new:
         if value == getattr(old, field):
             continue
         key = typed_key(entry, field)
-        if field != "areas":
+        if field == "areas":
+            _update_areas(entry, key, old.areas, new.areas)
+        else:
             entry[key] = new.as_typed().get(field, new.model_dump(mode="json")[field])
-            continue
-        if entry.get(key) is None:
-            entry[key] = {}
-        listed = entry[key]
-        # The editor takes the name 010 for a number, so entries are matched by their order.
-        keys = dict(zip(old.areas, listed, strict=True)) if len(listed) == len(old.areas) else {}
-        keys = {name: key for name, key in keys.items() if not isinstance(key, str)}
-        for name in old.areas.keys() - new.areas.keys():
-            listed.pop(keys.get(name, name), None)
-        for name, area in new.areas.items():
-            if area != old.areas.get(name):
-                listed[keys.get(name, name)] = in_line(area.as_typed())
+
+
+def _update_areas(entry: Any, key: Any, old: Mapping[str, Area], new: Mapping[str, Area]) -> None:
+    """A renamed area keeps its place and its comments. A removed one leaves its comments behind."""
+    from gazelab.protocols.yaml.edit import in_line, put_comments, take_comments
+
+    if not entry.get(key):
+        entry[key] = {name: in_line(area.as_typed()) for name, area in new.items()}
+        return
+    listed = entry[key]
+    # The editor takes the name 010 for a number, so entries are matched by their order.
+    keys = dict(zip(old, listed if len(listed) == len(old) else old, strict=True))
+    added = [name for name in new if name not in old]
+    heirs = {name: name for name in old if name in new}
+    for name in (each for each in old if each not in new):
+        if heir := next((each for each in added if new[each] == old[name]), None):
+            heirs[name] = added.pop(added.index(heir))
+    lines = {name: _line(listed, keys[name]) for name in old}
+    comments: dict[str, dict[int, str]] = defaultdict(dict)
+    host = next((name for name in old if name in heirs), "")
+    for name in old:
+        host = name if name in heirs else host
+        if heirs.get(name) != name or new[name] != old[name]:
+            comments[host] |= take_comments(listed, keys[name])
+        if name not in heirs:
+            del listed[keys[name]]
+    for name, found in comments.items():
+        if name in heirs and (found or heirs[name] != name or new[name] != old[name]):
+            place, found = list(listed).index(keys[name]), found | take_comments(listed, keys[name])
+            del listed[keys[name]]
+            heir = keys.get(heirs[name], heirs[name])
+            listed.insert(place, heir, in_line(new[heirs[name]].as_typed()))
+            put_comments(listed, heir, lines[name], found)
+    for name in added:
+        listed[name] = in_line(new[name].as_typed())
+    if left := comments.get(""):
+        if added:
+            put_comments(listed, added[0], max(left) + 1, left)
+        else:
+            left |= take_comments(entry, key)
+            entry[key] = in_line({})
+            put_comments(entry, key, _line(entry, key), left)
+
+
+def _line(mapping: Any, key: Any) -> int:
+    return int(((getattr(mapping, "lc", None) and mapping.lc.data) or {}).get(key, [0])[0])

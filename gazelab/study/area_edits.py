@@ -1,6 +1,7 @@
 """Adding, replacing and removing a study's areas of interest, all at once or not at all."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, update_s
 from gazelab.store.change import changing
 from gazelab.study import Study
 
+PROPOSED = "proposed_areas"
+"""In a scene's provenance: by area, the model that proposed its outline."""
 _LONGEST_NAME = 200
 
 
@@ -26,6 +29,8 @@ class AreaEdit(NamedTuple):
     name: str
     old: Area | None
     new: Area | None
+    proposed_by: str | None = None
+    """The model that proposed the new outline, which the scene's provenance then records."""
 
 
 def edit_areas(
@@ -79,7 +84,7 @@ def _edited(
     for scene in (*(edit.scene for edit in edits), *marked):
         if scene not in areas:
             raise GazelabError(f"The study has no scene {scene}. {suggest(str(scene), scenes)}")
-    for scene, name, old, new in edits:
+    for scene, name, old, new, _ in edits:
         if not name.strip() or len(name) > _LONGEST_NAME:
             raise GazelabError(
                 f"{name!r:.60} cannot be an area's name. Use 1 to {_LONGEST_NAME} characters."
@@ -94,10 +99,33 @@ def _edited(
         else:
             areas[scene][name] = new
     shared, edited = shared.revised(areas=areas[None]), {}
+    by_scene: dict[str | None, list[AreaEdit]] = defaultdict(list)
+    for edit in edits:
+        by_scene[edit.scene].append(edit)
     for name, each in scenes.items():
+        each = _with_proposals(each, by_scene[name] + by_scene[None])
         tags = tuple(dict.fromkeys([*each.marked, *marked.get(name, ())]))
         edited[name] = each.revised(areas=areas[name], marked=tags).sharing(shared.on(each.shape))
     return edited, shared
+
+
+def proposed_areas(scene: Scene) -> dict[str, str]:
+    """The areas whose outlines a model proposed, each with that model's name."""
+    found = scene.provenance.get(PROPOSED)
+    return dict(found) if isinstance(found, Mapping) else {}
+
+
+def _with_proposals(scene: Scene, edits: Sequence[AreaEdit]) -> Scene:
+    """An area stays on record as proposed until it is removed or gets an outline from elsewhere."""
+    proposed = proposed_areas(scene)
+    for _, name, old, new, _ in edits:
+        if not (old and new and old.revised(tags=()) == new.revised(tags=())):
+            proposed.pop(name, None)
+    proposed |= {edit.name: edit.proposed_by for edit in edits if edit.new and edit.proposed_by}
+    if proposed == proposed_areas(scene):
+        return scene
+    rest = {key: fact for key, fact in scene.provenance.items() if key != PROPOSED}
+    return scene.revised(provenance=rest | ({PROPOSED: proposed} if proposed else {}))
 
 
 def _problems(
