@@ -11,7 +11,6 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.trackers.registry import trackers_of
 from gazelab.files import fold
-from gazelab.geometry import Rect
 from gazelab.protocols.assignment import deciding_questions, open_groups
 from gazelab.protocols.schedule import planned_trials, scheduled_trials
 from gazelab.protocols.schema.protocol import Protocol
@@ -21,6 +20,7 @@ from gazelab.session.info import Source, read_info, write_info
 from gazelab.study import Study
 from gazelab.study.edits import changed_images
 from gazelab.study.groups import group_for, members
+from gazelab.study.shown_scenes import planned_rect
 
 
 @dataclass(frozen=True)
@@ -56,29 +56,18 @@ class SittingPlan:
 
         def placed(image: ImageId) -> Stimulus:
             shape = study.scenes[image.scene].shape
-            rect = screen.geometry.place(shape, enlarge=screen.enlarge_images)
-            return Stimulus(image, study.image_path(*image), rect)
+            return Stimulus(image, study.image_path(*image), planned_rect(screen, shape))
 
         listed = planned_trials(self.protocol, self.group)
         return {image: placed(image) for trial in listed for image in trial.images}
 
     def placed(self, planned: PlannedImage) -> Stimulus:
-        """An image as one step shows it: as large as its place allows, on whole pixels."""
+        """An image as one step shows it."""
         stimulus = replace(self.stimuli[planned.image], name=planned.name)
         if not planned.place:
             return stimulus
-        screen, (x_px, y_px, *sizes_px) = self.protocol.screen, planned.place
-        height, width = self.study.scenes[planned.image.scene].shape
-        rooms_px = 2 * min(x_px, screen.width_px - x_px), 2 * min(y_px, screen.height_px - y_px)
-        scale = min(
-            min(size_px or room_px, room_px) / own
-            for size_px, room_px, own in zip(sizes_px, rooms_px, (width, height), strict=True)
-        )
-        if not (any(sizes_px) or screen.enlarge_images):
-            scale = min(scale, 1)
-        width_px, height_px = max(1, round(width * scale)), max(1, round(height * scale))
-        rect = Rect(round(x_px - width_px / 2), round(y_px - height_px / 2), width_px, height_px)
-        return replace(stimulus, rect=rect)
+        shape = self.study.scenes[planned.image.scene].shape
+        return replace(stimulus, rect=planned_rect(self.protocol.screen, shape, planned.place))
 
 
 def check_has_tasks(study: Study) -> None:

@@ -1,12 +1,14 @@
-"""The scenes that a study's tables and steps name, which only their author can replace."""
+"""The scenes that a study's protocol shows, and where on the screen."""
 
 from collections import defaultdict
 
 from gazelab.errors import listing
+from gazelab.geometry import Rect
 from gazelab.protocols.blocks import blocks_of
 from gazelab.protocols.schedule import all_planned_trials, block_trials
+from gazelab.protocols.schema.procedure import ScreenSettings
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.steps import ImageId
+from gazelab.protocols.steps import ImageId, Place
 from gazelab.stimuli.demo import DEMO_SOURCE
 from gazelab.study import Study
 
@@ -16,6 +18,24 @@ def images_in_use(protocol: Protocol) -> list[ImageId]:
     listed = [ImageId(s, each.modality) for each in protocol.subsets.values() for s in each.scenes]
     shown = [image for trial in all_planned_trials(protocol) for image in trial.images]
     return list(dict.fromkeys(listed + shown))
+
+
+def planned_rect(
+    screen: ScreenSettings, shape: tuple[int, int], place: Place | None = None
+) -> Rect:
+    """Where an image of (height, width) is shown: as large as its place allows, on whole pixels."""
+    if not place:
+        return screen.geometry.place(shape, enlarge=screen.enlarge_images)
+    (height, width), (x_px, y_px, *sizes_px) = shape, place
+    rooms_px = 2 * min(x_px, screen.width_px - x_px), 2 * min(y_px, screen.height_px - y_px)
+    scale = min(
+        min(size_px or room_px, room_px) / own
+        for size_px, room_px, own in zip(sizes_px, rooms_px, (width, height), strict=True)
+    )
+    if not (any(sizes_px) or screen.enlarge_images):
+        scale = min(scale, 1)
+    width_px, height_px = max(1, round(width * scale)), max(1, round(height * scale))
+    return Rect(round(x_px - width_px / 2), round(y_px - height_px / 2), width_px, height_px)
 
 
 def named_scenes(protocol: Protocol) -> dict[str, list[str]]:
