@@ -1,6 +1,7 @@
 from . import metrics as metrics
 from . import models as models
 from .annotations import import_areas as import_areas
+from .areas.outline_proposals import OutlineProposer as OutlineProposer
 from .bids import export_bids as export_bids
 from .dataset import Dataset as Dataset
 from .dataset import prepare_dataset as prepare_dataset

@@ -1,7 +1,5 @@
 """DETR (Carion et al. 2020) through the transformers library."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +8,9 @@ import torch
 from PIL import Image
 from torchvision.ops import box_convert
 from transformers import DetrForObjectDetection, DetrImageProcessor
-from transformers.utils import logging
 
 from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.models.quiet_loading import quiet_loading
 from gazelab.errors import GazelabError, listing
 from gazelab.stimuli.images import Pixels
 
@@ -32,7 +30,7 @@ class Detector:
 
     def __init__(self, folder: Path) -> None:
         try:
-            with _quiet():
+            with quiet_loading():
                 self._prepare = DetrImageProcessor.from_pretrained(folder, local_files_only=True)
                 self._model, report = DetrForObjectDetection.from_pretrained(
                     folder,
@@ -79,17 +77,3 @@ class Detector:
             edges * np.tile(rgb.shape[1::-1], 2),
             cells.reshape(grids[0]),
         )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without transformers' progress bar and its table of unused batch counters."""
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()

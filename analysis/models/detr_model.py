@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.models.hub_files import hub_folder
 from gazelab.analysis.models.model_maps import (
     NO_PIXELS,
     MapFacts,
@@ -27,7 +28,6 @@ DEFAULT_MODEL = "facebook/detr-resnet-50"
 DEFAULT_REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 """Fixed, so that every lab gets the same maps, and cached ones need neither weights nor hub."""
 FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
-HUB_TIMEOUT_S = 5
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -78,23 +78,8 @@ def _hashes(request: ModelRequest, folder: Path) -> list[str]:
 
 
 def _from_hub(request: ModelRequest, name: str, revision: str) -> Path:
-    """The model's folder in Hugging Face's cache. The hub is asked only if a file is not there."""
-    with needs_models_extra("DETR"):
-        import huggingface_hub as hub
-
-    try:
-        paths = [hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES]
-        if not all(isinstance(path, str) for path in paths):
-            # A download retries for minutes behind a firewall. This asks once, and briefly.
-            url = hub.hf_hub_url(name, FILES[0], revision=revision)
-            hub.get_hf_file_metadata(url, timeout=HUB_TIMEOUT_S)
-            paths = [hub.hf_hub_download(name, file, revision=revision) for file in FILES]
-    except Exception as error:  # The client's errors change with its HTTP library.
-        raise UnavailableError(
-            f"{name} is no folder in the study and could not be downloaded from Hugging Face "
-            f"({type(error).__name__}). Run again when online, or: {_remedy(request, name)}"
-        ) from error
-    return Path(str(paths[0])).parent
+    remedy = "It is no folder in the study either. Run again when online, or: "
+    return hub_folder(name, revision, FILES, remedy + _remedy(request, name))
 
 
 def _remedy(request: ModelRequest, name: str) -> str:

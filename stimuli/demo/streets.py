@@ -1,13 +1,13 @@
 """Street scenes, laid out from a seed: towns, suburbs and country roads in three kinds of light."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import cv2
 import numpy as np
 
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Mask
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.demo import scenery
 from gazelab.stimuli.demo.perspective import GROUND, Camera, Paint, Thing, paint, shade
@@ -56,9 +56,43 @@ def street(
 ) -> tuple[Pixels, Pixels, tuple[Box, ...]]:
     """A street a moment ago and now, and its vehicles now, of which none hides another."""
     rng = Random(number)
+    weather = _WEATHERS[(number - 1) % len(_WEATHERS)]
+    road, camera, traffic = _lay_out(rng, number, paints)
+    vehicles = [vehicle for _, vehicle in traffic]
+    taken = [camera.bounds_px(vehicle) for vehicle in vehicles]
+    beside = [t for t in _roadside(rng, road, weather) if not _hides(t, camera, vehicles, taken)]
+    behind = list(_buildings(rng, road, weather))
+    things = [scenery.sky(rng, weather.cloud), _ground(rng, road), *map(_shadow, vehicles)]
+    # In a town nothing stands behind the houses, whose long fronts have no one distance.
+    for layer in (
+        (behind, beside + vehicles) if road.setting == "town" else (behind + beside + vehicles,)
+    ):
+        things += sorted(layer, key=lambda thing: -thing.distance_m)
+
+    rows = np.clip(np.arange(HEIGHT) / camera.vanishing_px[1], 0, 1)[:, None, None] ** 1.5
+    column = (rows * weather.haze + (1 - rows) * weather.zenith).astype(np.uint8)
+    earlier, now = (np.asarray(cv2.repeat(column, 1, WIDTH), np.uint8) for _ in range(2))
+    for canvas, time_s in ((earlier, -earlier_s), (now, 0)):
+        paint(canvas, things, camera, time_s, tint=weather.tint, haze=weather.haze)
+    boxes = (_box(label, bounds) for (label, _), bounds in zip(traffic, taken, strict=True))
+    return earlier, now, tuple(sorted(boxes, key=lambda box: box.left_px))
+
+
+def vehicle_silhouettes(number: int) -> Iterator[Mask]:
+    """For each vehicle of a street, the pixels that it covers at least half of."""
+    _, camera, traffic = _lay_out(Random(number), number, PAINTS)
+    for _, vehicle in traffic:
+        canvas, white = np.zeros((*SHAPE, 3), np.uint8), (255, 255, 255)
+        plain = replace(vehicle, colours=[white] * len(vehicle.colours))
+        paint(canvas, [plain], camera, 0, tint=(1, 1, 1), haze=white)
+        yield canvas[..., 0] > 127
+
+
+def _lay_out(
+    rng: Random, number: int, paints: Sequence[Paint]
+) -> tuple[_Road, Camera, list[tuple[str, Thing]]]:
     count = VEHICLE_COUNTS[(number - 1) % len(VEHICLE_COUNTS)]
     setting = SETTINGS[(number - 1) % len(SETTINGS)]
-    weather = _WEATHERS[(number - 1) % len(_WEATHERS)]
     crossing_m = rng.uniform(20, 28) if count > 4 or rng.random() < 0.2 else None
     road = _Road(setting, 4 if count > 2 else 2, crossing_m)
     camera = Camera(
@@ -70,25 +104,7 @@ def street(
         sway_px_s=(rng.choice([-1, 1]) * rng.uniform(40, 70), rng.uniform(25, 45)),
         bend_per_m=rng.uniform(-1, 1) * (0.0003 if setting == "town" else 0.0008),
     )
-    traffic = _traffic(rng, road, camera, count, paints)
-    vehicles = [vehicle for _, vehicle in traffic]
-    taken = [camera.bounds_px(vehicle) for vehicle in vehicles]
-    beside = [t for t in _roadside(rng, road, weather) if not _hides(t, camera, vehicles, taken)]
-    behind = list(_buildings(rng, road, weather))
-    things = [scenery.sky(rng, weather.cloud), _ground(rng, road), *map(_shadow, vehicles)]
-    # In a town nothing stands behind the houses, whose long fronts have no one distance.
-    for layer in (
-        (behind, beside + vehicles) if setting == "town" else (behind + beside + vehicles,)
-    ):
-        things += sorted(layer, key=lambda thing: -thing.distance_m)
-
-    rows = np.clip(np.arange(HEIGHT) / camera.vanishing_px[1], 0, 1)[:, None, None] ** 1.5
-    column = (rows * weather.haze + (1 - rows) * weather.zenith).astype(np.uint8)
-    earlier, now = (np.asarray(cv2.repeat(column, 1, WIDTH), np.uint8) for _ in range(2))
-    for canvas, time_s in ((earlier, -earlier_s), (now, 0)):
-        paint(canvas, things, camera, time_s, tint=weather.tint, haze=weather.haze)
-    boxes = (_box(label, bounds) for (label, _), bounds in zip(traffic, taken, strict=True))
-    return earlier, now, tuple(sorted(boxes, key=lambda box: box.left_px))
+    return road, camera, _traffic(rng, road, camera, count, paints)
 
 
 def _box(label: str, bounds_px: Floats) -> Box:
