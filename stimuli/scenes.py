@@ -130,7 +130,7 @@ def _distinct(scenes: Mapping[str, Scene]) -> Mapping[str, Scene]:
 class _SceneList(Value):
     format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
     shared: SharedAreas = NONE_SHARED
-    scenes: Annotated[Mapping[Id, Scene], AfterValidator(_distinct), AsDict]
+    scenes: Annotated[Mapping[Id, Scene], AfterValidator(_distinct), AsDict] = frozendict()
 
 
 def read_scene_list(folder: Path) -> tuple[Mapping[str, Scene], SharedAreas]:
@@ -179,7 +179,7 @@ def update_scenes(
     from gazelab.protocols.yaml.edit import editing  # Slow, and readers never need it.
 
     with editing(path, _WIDTH) as document:
-        listed = document[typed_key(document, "scenes")]
+        listed = document.setdefault(typed_key(document, "scenes"), {})
         # The editor takes the id 010 for a number, so entries are matched by their order.
         keys = dict(zip(before, listed, strict=True))
         if float(document[key := typed_key(document, "format")]) < FORMAT:

@@ -55,3 +55,14 @@ def test_a_shared_area_cannot_have_the_name_of_a_scenes_own():
     scene = scene_with(A=box(0)).sharing({"A": Area.model_validate(box(50))})
     (problem,) = area_problems(Path(), {"s": scene})
     assert "s.areas.A: a shared area has this name too" in problem
+
+
+def test_a_study_without_images_lists_only_its_shared_areas(tmp_path):
+    from gazelab.stimuli.scenes import read_scene_list, update_scenes
+
+    half = "{rectangle: {left_px: 0, top_px: 0, width_px: 50, height_px: 100}}"
+    shared = f"{{width_px: 100, height_px: 100, areas: {{left: {half}}}}}"
+    (tmp_path / "scenes.yaml").write_text(f"format: 2  # mine\nshared: {shared}\n")
+    update_scenes(tmp_path, {})
+    scenes, found = read_scene_list(tmp_path)
+    assert (scenes, list(found.areas)) == ({}, ["left"])
