@@ -13,6 +13,9 @@ from matplotlib.ticker import MaxNLocator
 WIDTH_IN = 7.0
 """The text width of a two-column page."""
 INK, GREY, BAND, BLUE, ORANGE = "#1b2430", "#66707d", "#dfe5ec", "#0072b2", "#d55e00"
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and shapes for grey print.
+COLOURS = BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK
+MARKERS = "osD^vPX<"
 _STAMP_IN = 0.2
 _LEGEND_ROW_IN = 0.16
 
@@ -53,6 +56,8 @@ class FigureLayout:
         return axes
 
     def legend(self, y_in: float, entries: Mapping[str, Artist], columns: int) -> None:
+        if not entries:
+            return
         legend = self.figure.legend(
             list(entries.values()),
             [""] * len(entries),

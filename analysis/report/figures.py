@@ -13,11 +13,15 @@ from matplotlib.figure import Figure
 from gazelab.analysis.maps.overlay import PREVIEW_PX, backdrop, heat_overlay, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.report.comparison_rows import has_statistics, rows_of, scale, tables_of
+from gazelab.analysis.report.effect_answers import effect_answers
+from gazelab.analysis.report.effect_figure import draw_effect
 from gazelab.analysis.report.figure_layout import (
     BAND,
     BLUE,
+    COLOURS,
     GREY,
     INK,
+    MARKERS,
     ORANGE,
     WIDTH_IN,
     FigureLayout,
@@ -29,10 +33,7 @@ from gazelab.analysis.report.wording import METRICS, ScoredOn, has_modalities, l
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 
-__all__ = ["agreement", "available", "convergence", "quality", "scene", "sensitivity"]
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and shapes for grey print.
-_COLOURS = BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK
-_MARKERS = "osD^vPX<"
+__all__ = ["agreement", "available", "convergence", "effect", "quality", "scene", "sensitivity"]
 _QUALITY = {
     "mean_accuracy_deg": "Accuracy (°)",
     "median_rms_s2s_deg": "Precision, RMS-S2S (°)",
@@ -44,6 +45,11 @@ _QUALITY = {
 def available(results: Results) -> dict[str, Callable[[], Figure]]:
     """The figures that these results have data for, by file name, each drawn when called."""
     found: dict[str, Callable[[], Figure]] = {
+        f"effect-{each.number}": partial(draw_effect, each)
+        for each in effect_answers(results)
+        if each.estimated
+    }
+    found |= {
         f"agreement-{kind}": partial(agreement, results, kind)
         for kind, rows in tables_of(results).items()
         if any(row.n_scenes for row in rows)
@@ -57,6 +63,17 @@ def available(results: Results) -> dict[str, Callable[[], Figure]]:
         if table.notna().any(axis=None):
             found[figure.__name__] = partial(figure, results)
     return found
+
+
+def effect(results: Results, name: str | None = None) -> Figure:
+    """An effect, by default the first: its levels, their difference and any time course."""
+    answers = {each.name: each for each in effect_answers(results)}
+    _need(len(answers), "effects. Add some to the protocol")
+    name = next(iter(answers)) if name is None else name
+    if name not in answers:
+        raise ArgumentError(f"There is no effect {name}. {suggest(name, answers)}")
+    _need(answers[name].estimated, f"estimate of it. {answers[name].answer.rstrip('.')}")
+    return draw_effect(answers[name])
 
 
 def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
@@ -233,7 +250,7 @@ def _spans(starts: "pd.Series[float]", ends: "pd.Series[float]") -> tuple[Any, A
 
 
 def _styles() -> Any:
-    pairs = zip(cycle(_COLOURS), cycle(_MARKERS))
+    pairs = zip(cycle(COLOURS), cycle(MARKERS))
     return ({"color": colour, "marker": marker, "ms": 3, "lw": 1} for colour, marker in pairs)
 
 

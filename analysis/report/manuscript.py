@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,8 @@ import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.report import figures, wording
-from gazelab.analysis.report.comparison_rows import ComparisonRow, has_statistics, wide_table
-from gazelab.analysis.report.methods_text import MethodsText
+from gazelab.analysis.report.comparison_rows import has_statistics, wide_table
+from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
@@ -36,15 +35,11 @@ _LATEX = str.maketrans(
 )
 
 
-def write_manuscript(
-    results: Results,
-    tables: Mapping[wording.ScoredOn, list[ComparisonRow]],
-    methods: MethodsText,
-    progress: Progress,
-) -> None:
+def write_manuscript(content: ReportContent, progress: Progress) -> None:
+    results, methods = content.results, content.methods
     folder = results.folder / FOLDER
     folder.mkdir(exist_ok=True)
-    template = Environment(
+    latex = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         block_start_string="<%",
         block_end_string="%>",
@@ -54,9 +49,24 @@ def write_manuscript(
         trim_blocks=True,
         keep_trailing_newline=True,
         undefined=StrictUndefined,
-    ).get_template("table.tex")
-    for kind, rows in tables.items():
-        text = template.render(
+    )
+    stamp = wording.stamp(results)
+    for name, summary in content.summaries.items():
+        text = latex.get_template("text_table.tex").render(name=name, table=summary, stamp=stamp)
+        (folder / f"table-{name}.tex").write_text(text, encoding="utf-8")
+    if content.effects:
+        said = (
+            [
+                f"{each.name}.",
+                each.sentence or f"No estimate. {each.answer}",
+                each.over_time,
+                *each.cautions,
+            ]
+            for each in content.effects
+        )
+        _write_text(folder / "results.txt", [stamp, *(" ".join(filter(None, s)) for s in said)])
+    for kind, rows in content.tables.items():
+        text = latex.get_template("table.tex").render(
             kind=kind, rows=rows, results=results, w=wording, tested=has_statistics(rows)
         )
         (folder / f"table-{kind}.tex").write_text(text, encoding="utf-8")
@@ -65,13 +75,17 @@ def write_manuscript(
         write_csv(folder / f"table-{kind}.csv", table)
     blocks = [f"{heading}. {text}" for heading, text in methods.paragraphs.items()]
     blocks.append("\n- ".join(["Still to add:", *methods.to_add]))
-    (folder / "methods.txt").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    _write_text(folder / "methods.txt", blocks)
     _write_figures(results, folder, progress)
 
 
 def latex_text(value: Any) -> str:
     """LaTeX that prints the value as it is, on one line."""
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(value)).translate(_LATEX)
+
+
+def _write_text(path: Path, blocks: list[str]) -> None:
+    path.write_text("\n\n".join(filter(None, blocks)) + "\n", encoding="utf-8")
 
 
 def _write_figures(results: Results, folder: Path, progress: Progress) -> None:

@@ -11,14 +11,18 @@ from gazelab.analysis.areas.first_saccade import SMALLEST_DEG
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.exclusions import BRIEF_S
 from gazelab.analysis.dataset.trial_tables import counted_tags, trial_count
+from gazelab.analysis.effects.sentences import effects_methods
 from gazelab.analysis.maps.grids import PX_PER_DEG
+from gazelab.analysis.pupil.sentences import pupil_methods
 from gazelab.analysis.report.cautions import mishaps
 from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
 from gazelab.analysis.report.procedure_text import procedure
 from gazelab.analysis.report.wording import counted, joined, level, number, of_images, stamp
 from gazelab.analysis.results import Results
+from gazelab.analysis.time_course.sentences import time_course_methods
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.comparisons import ModelSide
+from gazelab.protocols.schema.pupil import PUPIL_MEASURES
 from gazelab.session.folder import Session
 from gazelab.session.imported import has_onsets, screen_of
 
@@ -63,6 +67,8 @@ def methods_of(results: Results) -> MethodsText:
         "Procedure": procedure(results, sessions),
         "Data quality": _quality(results, sessions),
         "Analysis": _analysis(results),
+        "Pupil": _pupil(results),
+        "Effects": _effects(results),
         "Statistics": _statistics(results),
     }
     paragraphs = {heading: " ".join(filter(None, each)) for heading, each in sentences.items()}
@@ -219,6 +225,8 @@ def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         yield f"The rules were to exclude {joined(rules)}."
     if by_hand := sum(session.info.excluded is not None for session in results.dataset.sessions):
         yield f"The researcher excluded {counted(by_hand, 'participant')}."
+    if singly := sum(len(each.info.excluded_trials) for each in results.dataset.read_sessions):
+        yield f"The researcher excluded {counted(singly, 'single trial')}, with any responses."
     left = trials[trials["included"]]
     yield f"This left {trial_count(left):,} of {counted(trial_count(trials), 'trial')}."
     if partly := trial_count(left) + trial_count(trials[~trials["included"]]) - trial_count(trials):
@@ -239,6 +247,8 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"Fixations were detected with {_DETECTORS[settings.fixations.method]}."
         if settings.fixations.start == "landing":
             yield "Each began when its saccade landed, and included the oscillation after it."
+        elif settings.fixations.method == "adaptive":
+            yield "Each began once the eye had settled after its saccade."
         if least_deg := settings.fixations.min_saccade_deg:
             yield f"Fixations on either side of a saccade of less than {least_deg:g}° were joined."
     if not sampled.all():
@@ -291,7 +301,8 @@ def _analysis(results: Results) -> Iterator[str]:
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
             "fixation from the image’s onset, including one that was already under way. An area "
             "that was never fixated had a dwell of zero and no time to a first fixation. The first "
-            f"saccade was the first of at least {SMALLEST_DEG:g}°."
+            f"saccade was the first of at least {SMALLEST_DEG:g}°. A visit was a run of "
+            "consecutive fixations in an area, and every visit after the first was a revisit."
         )
     yield count_scoring(results)
 
@@ -308,6 +319,23 @@ def count_scoring(results: Results) -> str:
         "in each scene."
         for tag, tasks in tasks_by_tag.items()
     )
+
+
+def _pupil(results: Results) -> Iterator[str]:
+    protocol = results.study.protocol
+    if any(effect.measure in PUPIL_MEASURES for effect in protocol.effects.values()):
+        shown = results.observations.query("first_of_display and included")
+        if cleaning := pupil_methods(protocol.analysis.pupil, shown):
+            yield cleaning
+            yield (
+                "The screen’s luminance was worked out from the images’ sRGB values, and not "
+                "measured. The pupil was corrected neither for it nor for the direction of gaze."
+            )
+
+
+def _effects(results: Results) -> Iterator[str]:
+    yield effects_methods(results.effects)
+    yield time_course_methods(results.study.protocol.analysis.time_course, results.clusters)
 
 
 def _statistics(results: Results) -> Iterator[str]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from gazelab.analysis.report.wording import titled
+from gazelab.analysis.report.text_table import Cell, TextTable, text_table
+from gazelab.analysis.report.wording import number, titled
 from gazelab.analysis.results import Results
 
 TableRows = list[dict[Any, Any]]
 TASK_AND_MODALITY = ["task", "modality"]
-_MOST_AREAS = 12
 
 
 def conditions(results: Results) -> TableRows:
@@ -65,38 +65,56 @@ def responses(results: Results) -> TableRows:
     )
 
 
-def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Means over trials. The first look is a latency only where the eyes began outside."""
-    inside = areas["started_inside"].astype(bool)
-    return (
-        areas.assign(
-            looked=100.0 * areas["looked"].astype(float),
-            first_saccade=100 * areas["first_saccade_to_area"].astype(float),
-            inside=100.0 * inside,
-            first_fixation_s=areas["first_fixation_s"].mask(inside),
-        )
-        .groupby(keys, sort=False)
-        .agg(
-            trials=("looked", "size"),
-            dwell_percent=("dwell_percent", "mean"),
-            area_percent=("area_percent", "mean"),
-            looked_percent=("looked", "mean"),
-            started_inside_percent=("inside", "mean"),
-            first_fixation_s=("first_fixation_s", "mean"),
-            visits=("visits", "mean"),
-            first_visit_s=("first_visit_s", "mean"),
-            first_saccade_percent=("first_saccade", "mean"),
-        )
-        .reset_index()
+def responses_table(results: Results) -> TextTable:
+    found, rows = responses(results), []
+    scored, rated = (any(pd.notna(row[name]) for row in found) for name in ("right", "rating"))
+    for row in found:
+        name, kind = row["response_name"], row["kind"]
+        cells: dict[str, Cell | str] = {
+            "Task": row["task"],
+            "Response": name + f" ({kind})" * (kind != name),
+            "#Trials": str(row["trials"]),
+            "#No answer (%)": number(row["missed"], 1),
+            "#Median RT (ms)": number(1000 * row["rt_s"], 0),
+        }
+        if scored:
+            cells["#Right (%)"] = number(row["right"], 1)
+            cells["#Median RT if right (ms)"] = number(1000 * row["right_rt_s"], 0)
+        if rated:
+            cells["#Mean rating"] = number(row["rating"], 2)
+        rows.append(cells)
+    note = (
+        "A reaction time (RT) runs from the onset of the step that asked. A response counts even "
+        "if its trial’s gaze was lost."
     )
+    return text_table("Responses over all included participants’ trials", rows, [note])
 
 
-def common_areas(results: Results) -> TableRows:
-    """The areas that most scenes have. Those with a tag are given together, under it."""
-    areas = results.areas[(results.areas["tags"] == "") | results.areas["combined"]]
-    names = areas["area"].value_counts().index[:_MOST_AREAS]
-    means = area_means(areas[areas["area"].isin(names)], ["area", *TASK_AND_MODALITY])
-    return titled(results, means.sort_values(["area", *TASK_AND_MODALITY])).to_dict("records")
+def pupil_table(results: Results) -> TextTable:
+    """How much of the pupil was measured in each task and modality, if any was."""
+    shown = results.observations.query("first_of_display and included")
+    if not shown["pupil_change"].count():
+        return text_table("", [])
+    rows: list[dict[str, Cell | str]] = []
+    for title, own in titled(results, shown).groupby("title", sort=False):
+        measured = own.dropna(subset="pupil_change")
+        causes = own.loc[own["pupil_change"].isna(), "pupil_missing"].value_counts().items()
+        rows.append(
+            {
+                "Condition": str(title),
+                "#With a value": f"{len(measured):,} of {len(own):,}",
+                "#Bridged (%)": number(measured["pupil_bridged_percent"].mean(), 1),
+                "#Lost (%)": number(measured["pupil_lost_percent"].mean(), 1),
+                "#Luminance (0 to 1)": number(own["luminance"].mean()),
+                "Without a value": "; ".join(f"{why} ({n})" for why, n in causes) or "none",
+            }
+        )
+    note = (
+        "Bridged time was filled in by a straight line, as over a blink, and lost time was left "
+        "out. Luminance is that of the whole screen, from the images’ values. Light moves the "
+        "pupil far more than thought does."
+    )
+    return text_table("The pupil in the included presentations", rows, [note])
 
 
 def rank_matrices(results: Results) -> dict[str, dict[tuple[str, str], float]]:

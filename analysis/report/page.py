@@ -2,33 +2,27 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Mapping
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.dataset.trial_tables import trial_count
-from gazelab.analysis.report import cautions, comparison_rows, overview_tables, verdicts, wording
+from gazelab.analysis.report import wording
+from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.report.manuscript import FOLDER
-from gazelab.analysis.report.methods_text import MethodsText, count_scoring
 from gazelab.analysis.report.scene_data import scene_data
 from gazelab.analysis.report.small_images import data_url
-from gazelab.analysis.results import Results
 from gazelab.progress import Progress
 
 _WEB = Path(__file__).parent / "web"
 _SCRIPTS = "shared.js", "scenes.js", "scanpaths.js", "areas.js"
-_MOST_EXCLUSIONS = 200
+_STYLES = "report.css", "content.css"
 
 
-def write_page(
-    results: Results,
-    tables: Mapping[wording.ScoredOn, list[comparison_rows.ComparisonRow]],
-    methods: MethodsText,
-    progress: Progress,
-) -> None:
+def write_page(content: ReportContent, progress: Progress) -> None:
     """The figures are those already in the manuscript's folder, so none is drawn twice."""
-    folder, protocol = results.folder / FOLDER, results.study.protocol
+    results = content.results
+    folder = results.folder / FOLDER
     environment = Environment(
         loader=FileSystemLoader(_WEB),
         autoescape=True,
@@ -45,23 +39,11 @@ def write_page(
         "figure_url": lambda name: data_url("png", (folder / f"{name}.png").read_bytes()),
     }
     script = "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
-    published = {n: row.published for n, row in protocol.comparisons.items() if row.published}
-    exclusions = wording.titled(results, results.exclusions.head(_MOST_EXCLUSIONS))
     page = environment.get_template("report.html").generate(
-        results=results,
-        protocol=protocol,
-        tables=tables,
-        methods=methods,
-        cautions=cautions,
-        verdicts=verdicts,
-        overview_tables=overview_tables,
-        comparison_rows=comparison_rows,
-        published=published,
-        count_scoring=count_scoring(results),
-        exclusions=exclusions.fillna({"trial": 0}).to_dict("records"),
+        **content.template_values(),
         files=sorted(path.name for path in folder.iterdir()),
         scenes=scene_data(results, progress),
-        style=(_WEB / "report.css").read_text(encoding="utf-8"),
+        style="\n".join((_WEB / name).read_text(encoding="utf-8") for name in _STYLES),
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

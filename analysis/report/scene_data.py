@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
-from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows, area_means
+from gazelab.analysis.report.area_summaries import area_means, common_transitions
+from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows
 from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.report.wording import has_modalities, titled
 from gazelab.analysis.results import Results
@@ -27,7 +27,6 @@ from gazelab.store.results import CACHE_FOLDER
 
 _PICTURE_PX = 720
 _MOST_LARGE_SCENES = 50  # With more, pictures are as small as the maps' previews.
-_MOST_TRANSITIONS = 8
 
 
 def scene_names(results: Results) -> list[str]:
@@ -40,8 +39,6 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     study, names = results.study, scene_names(results)
     size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
     cache = Cache(study.results_folder / CACHE_FOLDER / "report")
-    steps = _transitions(results).groupby(["scene", "from_area", "to_area"])["count"]
-    often = steps.sum().reset_index().sort_values("count", ascending=False, kind="stable")
     areas = area_means(results.areas, ["scene", "area", *TASK_AND_MODALITY])
     several = has_modalities(results)
     parts = {
@@ -51,7 +48,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
             results.comparisons[["scene", "comparison", "maps", *AGREEMENT_METRICS]]
         ),
         "areas": _by_scene(titled(results, areas)),
-        "transitions": _by_scene(often.groupby("scene").head(_MOST_TRANSITIONS)),
+        "transitions": _by_scene(common_transitions(results)),
     }
 
     def picture(name: str, modality: str) -> str:
@@ -95,13 +92,6 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     scenes = in_threads(gather, names, "Report: scenes", progress, px_each=px_each)
     cache.prune()
     return scenes
-
-
-def _transitions(results: Results) -> pd.DataFrame:
-    """Those of several images at once, under each of their scenes."""
-    trials = results.trials
-    found = results.transitions.drop(columns="scene").merge(trials[[*TRIAL_ID, "display"]])
-    return found.merge(trials[[*DISPLAY_ID, "scene"]].drop_duplicates())
 
 
 def _by_scene(table: pd.DataFrame) -> dict[str, TableRows]:

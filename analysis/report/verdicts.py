@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gazelab.analysis.report.comparison_rows import ComparisonRow
-from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_text
+from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_equals
 from gazelab.analysis.results import Results
 
 
@@ -76,4 +76,4 @@ def reading(row: ComparisonRow, results: Results) -> Iterator[str]:
     if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
         least = min(tested)
         verdict = "The conditions differ" if least < alpha(results) else "No difference shown"
-        yield f"{verdict} (p {'= ' * (least >= 0.001)}{p_text(least)})."
+        yield f"{verdict} ({p_equals(least)})."

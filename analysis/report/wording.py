@@ -91,7 +91,20 @@ def number(value: Any, digits: int = 3) -> str:
 
 
 def p_text(value: float) -> str:
-    return "< 0.001" if value < 0.001 else number(value)
+    """With no zero before the point, as in the effects' sentences."""
+    return "< .001" if value < 0.001 else "> .999" if value > 0.999 else number(value).lstrip("0")
+
+
+def p_equals(value: float) -> str:
+    return f"p {'= ' * (0.001 <= value <= 0.999)}{p_text(value)}"
+
+
+def seconds(value: float) -> str:
+    return f"{value + 0.0:g}".replace("-", "−")
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def level(results: Results) -> str:

@@ -199,8 +199,8 @@ def test_areas_are_drawn_and_tables_sort(tab, full):
     own = full.areas[full.areas["scene"] == "s03"].groupby(["area", "task", "modality"])
     dwell = sorted(own["dwell_percent"].mean())
     for expected in (dwell, dwell[::-1]):
-        tab.press("#scene-areas th:nth-child(4) button", ENTER)
-        shown = tab.each("#scene-areas td:nth-child(4)", "Number(e.textContent)")
+        tab.press("#scene-areas th:nth-child(5) button", ENTER)
+        shown = tab.each("#scene-areas td:nth-child(5)", "parseFloat(e.textContent)")
         assert shown == pytest.approx(expected, abs=0.051)
     tab.press("#people button", ENTER)
     assert tab.each("#people tbody th") == ["away", "blinker", *(f"p{n}" for n in range(12))]

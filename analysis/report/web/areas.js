@@ -7,7 +7,10 @@ function tableRow(words, numbers) {
     {},
     html("th", { scope: "row" }, name),
     others.map((text) => html("td", {}, text)),
-    numbers.map(([value, digits]) => html("td", { class: "n" }, number(value, digits))),
+    numbers.map(([value, digits, sd]) => {
+      const spread = sd == null ? [] : html("small", { class: "below" }, ` SD ${number(sd, digits)}`);
+      return html("td", { class: "n" }, number(value, digits), spread);
+    }),
   );
 }
 
@@ -23,18 +26,14 @@ function showAreas(scene) {
   const layer = drawing(scene, "Areas of interest", outlines);
   byId("outlines").replaceChildren(stack(scene, scene.images[0].modality, layer));
 
+  const columns = JSON.parse(byId("areas").dataset.columns);
   const areas = [...scene.areas]
     .sort((a, b) => `${a.area} ${a.title}`.localeCompare(`${b.area} ${b.title}`, "en", { numeric: true }))
     .map((row) =>
-      tableRow(
-        [row.area, row.title],
-        [[row.trials, 0], [row.dwell_percent, 1], [row.area_percent, 1],
-         [row.looked_percent, 0], [row.started_inside_percent, 0], [row.first_fixation_s, 2], [row.visits, 1],
-         [row.first_visit_s, 2], [row.first_saccade_percent, 0]],
-      ),
+      tableRow([row.area, row.title], columns.map(([name, , digits]) => [row[name], digits, row[`${name}_sd`]])),
     );
   const transitions = scene.transitions.map((row) =>
-    tableRow([row.from_area, row.to_area], [[row.count, 0]]),
+    tableRow([row.title, row.from_area, row.to_area], [[row.count, 0]]),
   );
   for (const [id, rows] of [["scene-areas", areas], ["transitions", transitions]]) {
     const table = byId(id);

@@ -86,7 +86,11 @@ for (const button of all("button.sort")) {
     for (const other of all("[aria-sort]", table)) other.removeAttribute("aria-sort");
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
     const text = (row) => row.cells[heading.cellIndex].textContent;
-    const value = (row) => Number(text(row).replace("–", "-1")); // What is unknown sorts lowest.
+    // What is unknown, such as the time of a look that never came, goes last either way.
+    const value = (row) => {
+      const found = parseFloat(text(row).replace("−", "-"));
+      return Number.isNaN(found) ? sign * Number.MAX_VALUE : found;
+    };
     const order = heading.classList.contains("n")
       ? (a, b) => value(a) - value(b)
       : (a, b) => text(a).localeCompare(text(b), "en", { numeric: true });
