@@ -53,7 +53,7 @@ class EffectAnswer:
     @property
     def question(self) -> str:
         effect, where = self.effect, self.row["where"]
-        levels = "between “{}” and “{}”".format(*effect.levels)
+        levels = "between {} “{}” and “{}”".format(effect.by, *effect.levels)
         asked = f"Does {self.subject} differ {levels}"
         if other := effect.interaction:
             asked = f"Does the difference in {self.subject} {levels} depend on {other.by}"
@@ -63,7 +63,7 @@ class EffectAnswer:
     def verdict(self) -> str:
         if not self.estimated:
             return "No estimate"
-        return "Yes" if self.found else "Not shown"
+        return "Difference found" if self.found else "No difference shown"
 
     @property
     def answer(self) -> str:
@@ -132,8 +132,8 @@ class EffectAnswer:
                 f"({self._side(each['difference'])}, corrected {p_equals(each['p_adjusted'])})"
                 for each in standing.to_dict("records")
             )
-            which = "a cluster" if len(standing) == 1 else "clusters"
-            yield f"The curves differ, with {which} {zero} at {spans}."
+            which = "is a cluster" if len(standing) == 1 else "are clusters"
+            yield f"The curves differ. Counted {zero}, there {which} at {spans}."
             yield "A cluster’s edges do not show when the difference begins or ends."
         elif len(clusters):
             least = p_equals(clusters["p_adjusted"].min())

@@ -120,7 +120,7 @@ def _course(
     if answer.course["time_s"].min() < 0 < answer.course["time_s"].max():
         axes.axvline(0, color=GREY, lw=0.6, ls=":")
     for cluster in answer.clusters[answer.clusters["stands"]].to_dict("records"):
-        (key["Cluster (its edges are rough)"],) = axes.plot(
+        (key["Cluster"],) = axes.plot(
             [cluster["start_s"], cluster["end_s"]],
             [0.025, 0.025],
             transform=axes.get_xaxis_transform(),

@@ -1,5 +1,7 @@
 """The columns of observations.csv in words."""
 
+import re
+
 _NAMES = {
     "looked": "the share of trials with a look at {}",
     "dwell_s": "the dwell time on {}",
@@ -32,4 +34,6 @@ def measure_name(measure: str, area: str = "") -> str:
     """
     if measure not in _NAMES:
         return f"the variable {measure}" + f" of {area}" * bool(area)
-    return _NAMES[measure].format(area or "an area")
+    if area:
+        return _NAMES[measure].format(area)
+    return re.sub(r"(?<=time|ions) on \{\}", "", _NAMES[measure]).format("the area")
