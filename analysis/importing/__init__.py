@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,11 @@ from gazelab.analysis.importing.matching.image_names import ImageCatalogue
 from gazelab.analysis.importing.matching.placement import PLACEMENTS, typed_rect
 from gazelab.analysis.importing.planner import ImportPlanner
 from gazelab.analysis.importing.writing.design import usual_screen
+from gazelab.analysis.importing.writing.session_files import SessionPlan
 from gazelab.analysis.importing.writing.study_files import write_import
-from gazelab.analysis.readers import read_recordings
+from gazelab.analysis.readers import Recording, recordings_in
+from gazelab.analysis.readers.hints import PLACEHOLDER
+from gazelab.analysis.readers.questions import asking_once
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent, tracked
 from gazelab.session.folder import PROTOCOL_FILE, Session
@@ -30,6 +34,8 @@ class Imported:
     unchanged: tuple[str, ...]
     """The participants whose recordings the study had already."""
     notes: tuple[str, ...]
+    recordings: tuple[Recording, ...] = field(default=(), repr=False)
+    """Of a dry run: the recordings as they would be written, with their images placed."""
 
 
 def import_recordings(
@@ -42,45 +48,66 @@ def import_recordings(
     group: str | Mapping[str, str] | None = None,
     media: Mapping[str, str] | None = None,
     replace: bool = False,
+    dry_run: bool = False,
     progress: Progress = silent,
     **hints: Any,
 ) -> Imported:
     """Make sessions from gaze files, and the study too if the folder holds none.
 
     The options are those of `gazelab import`, and `hints` those of `read_recordings`. `group` is
-    everyone's group, or a mapping by participant. After an error the folder is as it was.
+    everyone's group, or a mapping by participant. After an error the folder is as it was, and a
+    `dry_run` writes nothing.
     """
     folder = Path(study)
     typed = {name: hints.get(name) for name in ("participant", "image")}
     _check_names({"task": task, "group": group, "media": media, **typed})
     if placement is not None and (placement := placement.strip().lower()) not in PLACEMENTS:
         typed_rect(placement)
-    if hints.get("image") and hints.get("trials"):
+    if hints.get("image") and hints.get("trials") and not PLACEHOLDER.search(hints["image"]):
         raise GazelabError("--image and --trials both say what was shown. Leave one out.")
-    with changing(folder) as change:
+    if hints.get("image") and hints.get("no_images"):
+        raise GazelabError(
+            "--image names an image, and --no-images says that there is none. Leave one out."
+        )
+    with nullcontext() if dry_run else changing(folder) as change:
         existing = (
             Study.open(folder, check_images=False) if (folder / PROTOCOL_FILE).exists() else None
         )
         if existing:
             hints.setdefault("study_screen", usual_screen(existing))
         paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-        recordings = [
-            recording
-            for path in tracked(paths, "Reading files", len(paths), progress)
-            for recording in read_recordings(path, **hints)
-        ]
-        catalogue = ImageCatalogue(existing, Path(images) if images else None, media or {})
-        planner = ImportPlanner(
-            *(existing, catalogue, placement, task, group, replace),
-            participant_typed=bool(hints.get("participant")),
-            images_typed=bool(hints.get("image") or hints.get("trials")),
-        )
-        plans = planner.plan(recordings)
-        if plans:
+        read: list[Recording] = []
+        read_with: dict[str, Any] = {}
+
+        def planned(
+            placement: str | None, task: str | None, group: Any, **hints: Any
+        ) -> tuple[ImportPlanner, list[SessionPlan]]:
+            if not read or read_with != hints | {"accept_doubtful": True}:
+                read.clear()
+                steps = tracked(paths, "Reading files", len(paths), progress)
+                read[:] = [each for path in steps for each in recordings_in(Path(path), **hints)]
+                read_with.update(hints, accept_doubtful=True)
+            catalogue = ImageCatalogue(existing, Path(images) if images else None, media or {})
+            planner = ImportPlanner(
+                *(existing, catalogue, placement, task, group, replace),
+                participant_typed=bool(hints.get("participant")),
+                images_typed=bool(hints.get("image") or hints.get("trials")),
+                no_images=bool(hints.get("no_images")),
+            )
+            return planner, planner.plan(read)
+
+        options = {"placement": placement, "task": task, "group": group}
+        planner, plans = asking_once(planned, hints | options)
+        if plans and change:
             write_import(change, folder, plans, existing.protocol if existing else None, progress)
+    notes = [*(note for each in read for note in each.notes), *planner.notes]
+    unchanged = tuple(dict.fromkeys(planner.unchanged))
+    if not change:
+        new = {each.where for each in read}
+        runs = tuple(run for plan in plans for run in plan.runs if run.where in new)
+        return Imported((), unchanged, tuple(dict.fromkeys(notes)), runs)
     sessions = tuple(Session.open(folder / "sessions" / plan.participant) for plan in plans)
-    notes = (*(note for each in recordings for note in each.notes), *planner.notes, *change.notes)
-    return Imported(sessions, tuple(dict.fromkeys(planner.unchanged)), tuple(dict.fromkeys(notes)))
+    return Imported(sessions, unchanged, tuple(dict.fromkeys([*notes, *change.notes])))
 
 
 def _check_names(options: Mapping[str, Any]) -> None:

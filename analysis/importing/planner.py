@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 
+from gazelab.analysis.importing import missing
 from gazelab.analysis.importing.matching.groups_and_tasks import by_design
 from gazelab.analysis.importing.matching.image_folders import (
     FolderClaim,
@@ -29,6 +30,7 @@ from gazelab.analysis.importing.writing.session_files import (
     check_one_session,
     earlier_runs,
 )
+from gazelab.analysis.readers.questions import OptionsNeededError, Question, ask
 from gazelab.analysis.readers.recording import Media, Recording, duration_s
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import fold, to_id
@@ -53,7 +55,9 @@ class ImportPlanner:
         *,
         participant_typed: bool,
         images_typed: bool,
+        no_images: bool = False,
     ) -> None:
+        self.no_images = no_images
         self.participant_typed, self.images_typed = participant_typed, images_typed
         self.study, self.catalogue, self.placement = study, catalogue, placement
         self.task, self.group, self.replace = task, group, replace
@@ -90,14 +94,18 @@ class ImportPlanner:
             now = {fold(run.participant): ids.get(run.where, run.participant) for run in stated}
             self.group = {now.get(fold(to_id(n)), n): group for n, group in self.group.items()}
         plans: list[SessionPlan] = []
-        problems = []
+        problems: list[str] = []
+        questions: dict[tuple[str, ...], Question] = {}
         for runs in _by_participant(known).values():
             try:
                 plans += filter(None, [self._plan_one(runs)])
+            except OptionsNeededError as error:
+                questions = {each.words: each for each in error.questions} | questions
             except GazelabError as error:
                 problems.append(str(error))
         if problems:
-            raise ProblemsError(dict.fromkeys(problems))
+            raise ProblemsError(dict.fromkeys([*problems, *(q.text for q in questions.values())]))
+        ask(questions.values())
         self._note_differences(plans)
         return plans
 
@@ -170,21 +178,10 @@ class ImportPlanner:
                 idle.append(recording.where)
         names = listing(dict.fromkeys(unknown))
         if recordings and not kept:
-            if not unknown:
-                raise GazelabError(
-                    f"{listing(idle, 3)} does not say which image was shown when. Give --image "
-                    "NAME for a single image, --trials FILE for a table of onsets, or, if the file "
-                    "has messages, --onset-message 'TEXT {image}'."
-                )
-            raise GazelabError(
-                f"There is no image for any of the stimuli: {names}. "
-                + (
-                    "Give --images, a folder with image files of those names."
-                    if self.extends
-                    else "Say which of the study's scenes each is with --media NAME=SCENE:MODALITY "
-                    "or --images, or import into a new folder."
-                )
-            )
+            raise self._without_images(recordings, names)
+        bare = kept and not unknown and all(m.is_screen for run in kept for m in run.media)
+        if bare and self.catalogue.folder and not self.no_images:
+            raise OptionsNeededError(missing.about_images_of(kept[0], self.catalogue.has_file))
         if unused := self.catalogue.unused_media.values():
             self.notes.append(f"--media is not used for {listing(unused)}, which no file shows.")
         if unknown:
@@ -194,6 +191,30 @@ class ImportPlanner:
                 f"These recordings show no known image, and are left out: {listing(idle)}."
             )
         return kept
+
+    def _without_images(self, recordings: Sequence[Recording], names: str) -> GazelabError:
+        folder = self.catalogue.folder
+        if not names:
+            question = missing.about_trials(recordings[0], with_images=bool(folder))
+            also = (
+                []
+                if question.stand_in or self.placement or not folder
+                else [missing.about_placement()]
+            )
+            return OptionsNeededError(question, *also)
+        start = f"There is no image for any of the stimuli: {names}."
+        if not self.extends:
+            return GazelabError(
+                f"{start} Say which of the study's scenes each is with --media NAME=SCENE:MODALITY "
+                "or --images, or import into a new folder."
+            )
+        text = (
+            f"{start} Give --images, a folder with image files of those names, or --no-images to "
+            "keep the trials without them."
+        )
+        known = self.placement or any(media.rect for run in recordings for media in run.media)
+        also = [] if known or folder else [missing.about_placement()]
+        return OptionsNeededError(Question(text, ("--images", "FOLDER")), *also)
 
     def _plan_one(self, runs: list[Recording]) -> SessionPlan | None:
         """None if the study has all of these recordings."""
@@ -213,11 +234,12 @@ class ImportPlanner:
         if not (runs := new):
             return None
         if (unnamed := [run.where for run in runs if run.unnamed]) and len([*before, *runs]) > 1:
-            raise GazelabError(
+            text = (
                 f"{listing(dict.fromkeys(unnamed), 3)} names no participant, and several "
                 f"recordings would be {who}'s. Give --participant ID, one person's files at a "
                 "time, or name the column that tells people apart: --column participant=HEADER"
             )
+            raise OptionsNeededError(Question(text, ("--participant", "ID"), {"participant": who}))
         runs = [self._placed(run) for run in runs]
         if task := self.task:
             runs = [run.with_tasks(lambda _: task) for run in runs]
@@ -262,7 +284,8 @@ class ImportPlanner:
         names = list(getattr(self.study.protocol, f"{kind}s")) if self.study else []
         names = names or [default]
         if not stated and len(names) > 1:
-            raise GazelabError(f"The {kind} of {who} could be {listing(names)}. Give --{kind}.")
+            text = f"The {kind} of {who} could be {listing(names)}. Give --{kind}."
+            raise OptionsNeededError(Question(text, (f"--{kind}", kind.upper()), {kind: names[0]}))
         return first_spelling(stated or names[0], self._spellings.setdefault(kind, names))
 
     def _tasked(self, who: str, run: Recording) -> Recording:

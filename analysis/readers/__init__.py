@@ -3,16 +3,20 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gazelab.analysis.readers.assembly.trial_variables import with_images_named, without_images
+from gazelab.analysis.readers.doubts import doubts
 from gazelab.analysis.readers.formats import READERS, Reader
-from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.hints import PLACEHOLDER, Hints
+from gazelab.analysis.readers.questions import asking_once
 from gazelab.analysis.readers.recording import Media, Recording
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.files import to_id
 from gazelab.protocols.schema.methods import FixationMethod
 
@@ -25,20 +29,43 @@ def read_recordings(
     """Every recording in a gaze file, a session folder or a BIDS dataset.
 
     `hints` are the fields of `Hints`, such as `screen_px=(1920, 1080)`, `screen_mm=(528, 297)` and
-    `distance_mm=650`. One that is needed and missing is asked for in a `GazelabError`.
+    `distance_mm=650`. All that are needed and missing are asked for in one `GazelabError`.
     """
-    path, given = Path(path), Hints(**hints)
+    return asking_once(partial(recordings_in, Path(path), readers=readers), hints)
+
+
+def recordings_in(
+    path: Path, *, readers: Sequence[Reader] = READERS, **hints: Any
+) -> list[Recording]:
+    """As `read_recordings`, but it stops at the first question."""
+    given = Hints(**hints)
+    template = given.image if PLACEHOLDER.search(given.image or "") else None
+    given = replace(given, image=None) if template else given
     if not path.exists():
         raise GazelabError(f"{path} does not exist.")
     reader = next((each for each in readers if each.recognises(path)), None)
     recordings = reader.read(path, given) if reader else []
     if not recordings:
         raise GazelabError(f"{path} has no gaze samples.")
+    recordings = _believed(recordings, given)
+    if template:
+        recordings = [with_images_named(each, template) for each in recordings]
+    if given.no_images:
+        recordings = [replace(r, trials=tuple(map(without_images, r.trials))) for r in recordings]
     if given.participant:
         if len(names := dict.fromkeys(each.participant for each in recordings)) > 1:
             raise GazelabError(f"{path} holds {listing(names)}, so leave out --participant.")
         return [replace(each, participant=given.participant, unnamed=False) for each in recordings]
     return recordings
+
+
+def _believed(recordings: list[Recording], hints: Hints) -> list[Recording]:
+    found = [doubts(each) for each in recordings]
+    if any(found) and not hints.accept_doubtful:
+        way_through = "If the recording really is like that, give --accept-doubtful."
+        raise ProblemsError([*[doubt for each in found for doubt in each][:10], way_through])
+    pairs = zip(recordings, found, strict=True)
+    return [replace(each, notes=(*each.notes, *own)) for each, own in pairs]
 
 
 def fixations_of(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers.hints import US_PER_UNIT
+from gazelab.analysis.readers.questions import Question
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 
@@ -22,25 +23,21 @@ def typical_step(time: NDArray[Any]) -> float:
     return float(np.median(steps)) if len(steps) else 0
 
 
-def unit_of(time: Floats, stated: str | None, where: str) -> str:
-    """The unit of samples' stamps. Trackers' rates span less than 1000 times, so one unit fits."""
-    step = typical_step(time)
-    rates_hz = {unit: 1e6 / (step * us) for unit, us in US_PER_UNIT.items()} if step else {}
-    if stated:
-        if rates_hz and not MIN_RATE_HZ <= rates_hz[stated] <= MAX_RATE_HZ:
-            raise GazelabError(
-                f"{where}: the samples are {step:g} {stated} apart, which no eye tracker delivers. "
-                "Check the unit in the time column's name, or give --time-unit. If the rows are "
-                "fixations, add their duration_ms."
-            )
-        return stated
-    fitting = [unit for unit, hz in rates_hz.items() if _SLOWEST_TRACKER_HZ <= hz <= MAX_RATE_HZ]
-    if not fitting or step == 1:  # Steps of one may just count the samples.
-        raise GazelabError(
-            f"{where} does not state the unit of its times. Give --time-unit "
-            f"({', '.join(US_PER_UNIT)})."
-        )
-    return fitting[0]
+def unit_of(step: float) -> str | None:
+    """The unit of the samples' interval. Trackers' rates span less than 1000 times, so one fits."""
+    if step in (0, 1):  # Steps of one may just count the samples.
+        return None
+    rates_hz = {unit: 1e6 / (step * us) for unit, us in US_PER_UNIT.items()}
+    return next((u for u, hz in rates_hz.items() if _SLOWEST_TRACKER_HZ <= hz <= MAX_RATE_HZ), None)
+
+
+def unit_question(where: str, of: str = "times") -> Question:
+    return Question(
+        f"{where} does not state the unit of its {of}. Give --time-unit "
+        f"({', '.join(US_PER_UNIT)}).",
+        ("--time-unit", "UNIT"),
+        {"time_unit": "ms"},
+    )
 
 
 def to_us(time: Floats, unit: str, where: str) -> Microseconds:

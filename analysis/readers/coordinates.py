@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.hints import COORDINATES, Hints
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
 from gazelab.protocols.schema.procedure import ScreenSettings
@@ -26,6 +27,16 @@ class StatedScreen:
         px, mm = (screen.width_px, screen.height_px), (screen.width_mm, screen.height_mm)
         return cls(px, mm, screen.distance_mm)
 
+    @classmethod
+    def from_numbers(cls, px: list[float], mm: list[float], away_mm: list[float]) -> "StatedScreen":
+        """Of the numbers in a header's lines. Programs write 0 for what was never entered."""
+        has_px, has_mm = (len(each) == 2 and min(each) > 0 for each in (px, mm))
+        return cls(
+            (round(px[0]), round(px[1])) if has_px else None,
+            (mm[0], mm[1]) if has_mm else None,
+            away_mm[0] if len(away_mm) == 1 and away_mm[0] > 0 else None,
+        )
+
 
 def settle_screen(stated: StatedScreen, hints: Hints, where: str) -> tuple[Screen, list[str]]:
     """The screen by the file, else by the options, else by the study; and notes on the choice."""
@@ -33,13 +44,13 @@ def settle_screen(stated: StatedScreen, hints: Hints, where: str) -> tuple[Scree
     if tuple(stated.screen_px or hints.screen_px or ()) not in ((), usual.screen_px):
         usual = StatedScreen()  # It describes another screen.
     values: dict[str, Any] = {}
-    notes, missing = [], []
+    notes, missing = [], {}
     for name, example in _EXAMPLES.items():
         option = "--" + name.replace("_", "-")
         in_file, given, in_study = (getattr(each, name) for each in (stated, hints, usual))
         values[name] = next((v for v in (in_file, given, in_study) if v is not None), None)
         if values[name] is None:
-            missing.append(f"{option} (such as {example})")
+            missing[option] = example
         elif in_file is not None and given is not None and _text(in_file) != _text(given):
             notes.append(
                 f"{option} {_text(given)} is not used where the file states its own value: "
@@ -48,9 +59,7 @@ def settle_screen(stated: StatedScreen, hints: Hints, where: str) -> tuple[Scree
         elif in_file is None and given is None:
             notes.append(f"{option} is taken from the study's protocol: {_text(in_study)}.")
     if missing:
-        raise GazelabError(
-            f"{where} does not state the whole screen geometry. Give {' and '.join(missing)}."
-        )
+        raise OptionsNeededError(_screen_question(values, missing, where))
     numbers = *values["screen_px"], *values["screen_mm"], values["distance_mm"]
     try:
         return ScreenSettings(**vars(Screen(*numbers))).geometry, notes
@@ -62,6 +71,29 @@ def settle_screen(stated: StatedScreen, hints: Hints, where: str) -> tuple[Scree
             f"{where}: the screen's {first['loc'][0]} cannot be {first['input']}. "
             f"{first['msg'].replace('Input', 'It')}; lengths are in millimetres."
         ) from error
+
+
+def _screen_question(known: dict[str, Any], missing: dict[str, str], where: str) -> Question:
+    # The stand-in has the shape of what is known, and a size that no image has.
+    shape = known["screen_px"] or known["screen_mm"] or (16, 9)
+    ratio = shape[1] / shape[0] if shape[0] > 0 else 1
+    whole = {"screen_px": (2001, round(2001 * ratio)), "screen_mm": (500, 500 * ratio)}
+    options = " and ".join(f"{option} (such as {example})" for option, example in missing.items())
+    blanks = {option: "WIDTHxHEIGHT" if "screen" in option else "DISTANCE" for option in missing}
+    return Question(
+        f"{where} does not state the whole screen geometry. Give {options}.",
+        tuple(word for pair in blanks.items() for word in pair),
+        {name: whole.get(name, 650) for name, value in known.items() if value is None},
+    )
+
+
+def coordinates_question(where: str) -> Question:
+    return Question(
+        f"{where} does not state the unit and origin of its positions. Give --coordinates: "
+        f"{', '.join(COORDINATES)}. Pixels from the screen's top-left corner are px.",
+        ("--coordinates", "COORDINATES"),
+        {"coordinates": "px"},
+    )
 
 
 def _text(value: float | tuple[float, ...]) -> str:

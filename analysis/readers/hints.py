@@ -1,12 +1,16 @@
 """What the user tells a reader, because the file does not."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from gazelab.errors import GazelabError, suggest
 from gazelab.geometry import Screen
+from gazelab.session.info import PupilUnit
 
+PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 US_PER_UNIT = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 COORDINATES = (
     *("px", "share", "mm", "px-from-centre", "px-from-bottom", "share-from-bottom", "image-px"),
@@ -25,12 +29,17 @@ class Hints:
     coordinates: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     """A plain table's headers by role, such as {"x": "GazeH"}."""
+    variables: Sequence[str] = ()
+    """The headers of a table's columns that describe its trials."""
+    pupil_unit: PupilUnit | None = None
     participant: str | None = None
     image: str | None = None
-    """The one image that was on the screen throughout."""
+    """The one image that was on the screen throughout, or with `{variable}` that of each trial."""
+    no_images: bool = False
     trials: Path | None = None
     onset_message: str = "onset_{image}"
     offset_message: str = "offset_{image}"
+    accept_doubtful: bool = False
     study_screen: Screen | None = None
     """The last resort: the screen in the protocol of the study that is imported into."""
 
@@ -38,13 +47,19 @@ class Hints:
         for option, value, allowed in (
             ("--time-unit", self.time_unit, US_PER_UNIT),
             ("--coordinates", self.coordinates, COORDINATES),
+            ("--pupil-unit", self.pupil_unit, get_args(PupilUnit)),
         ):
             if value is not None and value not in allowed:
                 raise GazelabError(f"{option} cannot be {value}. {suggest(value, allowed)}")
 
+    @property
+    def messages_chosen(self) -> bool:
+        return self.onset_message != Hints.onset_message
+
     def refuse_columns(self, path: Path) -> None:
         """For the readers of what is no table."""
-        if any(self.columns.values()):
+        if any(self.columns.values()) or self.variables:
             raise GazelabError(
-                f"{path} is not a table with columns to choose, so leave out --column."
+                f"{path} is not a table with columns to choose, so leave out --column and "
+                "--variable."
             )

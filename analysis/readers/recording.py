@@ -102,6 +102,8 @@ class Recording:
     trials: tuple[Trial[Media], ...] = field(repr=False)
     markers: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     """The `time_us` and the code of each marker that was sent to another recording."""
+    messages: tuple[tuple[int, str], ...] = field(default=(), repr=False)
+    """The `time_us` and the text of each message in the file. A session does not keep them."""
     shared_areas: SharedAreas = field(default=NONE_SHARED, repr=False)
     """Those of the study or the dataset that it came from."""
     unnamed: bool = False
@@ -114,6 +116,8 @@ class Recording:
     group: str | None = None
     answers: Mapping[str, str] = field(default_factory=dict, repr=False)
     excluded: str | None = None
+    read_from: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The columns and the units that were used, for the user to see."""
     notes: tuple[str, ...] = ()
     """What the reader left out or worked out, for the user to see."""
 

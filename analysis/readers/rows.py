@@ -1,8 +1,8 @@
 """The rows that a reader finds, under the names that all formats share.
 
 These are `time`; `EYE_x` and `EYE_y` in the coordinates that the reader states; `duration_us` if
-the rows are fixations; any other column of `gaze.tsv`; and the `LABELS`. An EYE is `left`, `right`
-or `combined`.
+the rows are fixations; any other column of `gaze.tsv`; the `LABELS`; `trial_onset`, where fixations
+state it; and each variable of the trials after `VARIABLE`. An EYE is `left`, `right` or `combined`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,17 @@ from gazelab.session.info import DisplayArea
 
 TRIAL_LABELS = ("stimulus", "trial", "task", "modality")
 RECT_LABELS = ("left_px", "top_px", "width_px", "height_px")
+VARIABLE = "variable:"
 LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LABELS)
 
 
 def trial_codes(rows: pd.DataFrame) -> clocks.RowCodes:
     """A number for each row that is the same wherever all that names a trial is the same."""
     return _label_codes(rows, TRIAL_LABELS)
+
+
+def recording_codes(rows: pd.DataFrame) -> clocks.RowCodes:
+    return _label_codes(rows, ("participant", "recording"))
 
 
 def _label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
@@ -56,7 +61,7 @@ def by_recording(rows: pd.DataFrame, where: str) -> Iterator[pd.DataFrame]:
         raise GazelabError(f"{where} has no rows with gaze and a time. Export it again.")
     if "participant" in rows and (unnamed := rows["participant"] == "").any() and not unnamed.all():
         raise GazelabError(f"{where}: {unnamed.sum()} rows name no participant. Fill them in.")
-    codes = _label_codes(rows, ("participant", "recording"))
+    codes = recording_codes(rows)
     order = np.argsort(codes, kind="stable")
     for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
         # Rows that lie together, as in any export, need no copy.

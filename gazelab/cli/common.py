@@ -3,6 +3,7 @@
 import inspect
 import math
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -86,9 +87,14 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def quoted(path: Path) -> str:
-    """A path as one word of a command to paste into this system's shell."""
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+def quoted(word: Path | str) -> str:
+    """A path or a text as one word of a command to paste into this system's shell."""
+    if os.name != "nt":
+        return shlex.quote(str(word))
+    escaped = subprocess.list2cmdline([word])
+    # That leaves a word without spaces bare, though cmd and PowerShell act on & | < > and others.
+    bare = not escaped.startswith('"') and re.search(r"[^\w.:/\\=+-]", escaped)
+    return subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1) if bare else escaped
 
 
 def analyze_command(study: Path, source: str) -> str:

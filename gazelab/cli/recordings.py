@@ -20,6 +20,32 @@ from gazelab.errors import listing
 from gazelab.protocols.schema.methods import LARGEST_IGNORED_DEG, FixationMethod, FixationStart
 
 _gaze_path = click.Path(exists=True, path_type=Path)
+_BLANK = (
+    r"(\w+=)?(NAME|ID|UNIT|FOLDER|TASK|GROUP|PHASE|WIDTHxHEIGHT|DISTANCE|COORDINATES|PLACEMENT)"
+)
+
+
+class _Asking(click.Command):
+    """Follows the questions about a file with the command as it was typed, and their options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = list(args)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from gazelab.analysis.readers.questions import OptionsNeededError
+
+        try:
+            return super().invoke(ctx)
+        except OptionsNeededError as error:
+            typed = ctx.meta["typed"]
+            end = typed.index("--") if "--" in typed else len(typed)
+            words = map(quoted, [*typed[:end], *error.words, *typed[end:]])
+            blanks = [word for word in error.words if re.fullmatch(_BLANK, word)]
+            fill = f", with your own {listing(dict.fromkeys(blanks))}" if blanks else ""
+            raise click.ClickException(
+                f"{error}\n\nRun it again like this{fill}:\n  gazelab {self.name} {' '.join(words)}"
+            ) from error
 
 
 def _size(
@@ -78,6 +104,11 @@ _reading_options = together(
         help="A table's column for time, x, y, valid, duration, participant, stimulus, ... "
         "ROLE= ignores one.",
     ),
+    click.option(
+        "--accept-doubtful",
+        is_flag=True,
+        help="Go on although the gaze is mostly off the screen or on one value, or has an odd rate.",
+    ),
 )
 
 
@@ -86,7 +117,7 @@ def _echo_notes(notes: Iterable[str]) -> None:
         click.echo(f"Note: {note}", err=True)
 
 
-@click.command("import")
+@click.command("import", cls=_Asking)
 @study_argument
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_gaze_path)
 @click.option("--images", type=existing_folder, help="The folder of the images that were shown.")
@@ -112,10 +143,28 @@ def _echo_notes(notes: Iterable[str]) -> None:
     callback=_pairs,
     help="The scene that a stimulus is.",
 )
-@click.option("--image", metavar="NAME", help="The one image that was shown throughout.")
+@click.option(
+    "--image",
+    metavar="NAME",
+    help="The one image that was shown throughout, or {VARIABLE} for that of each trial.",
+)
+@click.option("--no-images", is_flag=True, help="Keep the trials without images, as for the pupil.")
+@click.option(
+    "--variable",
+    "variables",
+    metavar="HEADER",
+    multiple=True,
+    help="A column that describes trials.",
+)
+@click.option(
+    "--pupil-unit", metavar="mm|diameter_au|area_au", help="Of a pupil column that states none."
+)
 @click.option("--trials", type=existing_file, help="A table of stimulus, onset_ms and offset_ms.")
 @click.option(
-    "--onset-message", default="onset_{image}", show_default=True, help="In Titta and ioHub files."
+    "--onset-message",
+    default="onset_{image}",
+    show_default=True,
+    help="The message that starts a trial.",
 )
 @click.option(
     "--offset-message", default="offset_{image}", show_default=True, help="A * stands for any text."
@@ -123,19 +172,27 @@ def _echo_notes(notes: Iterable[str]) -> None:
 @click.option(
     "--replace", is_flag=True, help="Drop what was imported for these participants before."
 )
+@click.option(
+    "--dry-run", is_flag=True, help="Print what would be read and how, and write nothing."
+)
 def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     """Bring in gaze recorded elsewhere.
 
-    Reads exports of Tobii Pro Lab and Tobii Studio, Tobii SDK dumps, Titta's and ioHub's HDF5,
-    BIDS datasets, and plain tables of samples or fixations. If STUDY does not exist, it is made
-    from the files and --images. Most options are needed only for what a file does not say.
+    Reads the files of Tobii, EyeLink, Gazepoint, SMI and Pupil Labs, of PsychoPy, Titta, PyGaze,
+    OpenSesame and E-Prime, BIDS datasets, and plain tables of samples or fixations. If STUDY does
+    not exist, it is made from the files and --images. Give no other options at first: whatever a
+    file does not say is asked for.
     """
     from gazelab.analysis.importing import import_recordings
+    from gazelab.analysis.importing.preview import described
     from gazelab.session.imported import screen_of
 
     with progress_bars() as progress:
         imported = import_recordings(study, files, progress=progress, **options)
     _echo_notes(imported.notes)
+    for recording in imported.recordings:
+        echo_table(("File", recording.where), described(recording))
+        click.echo()
     rows = []
     for session in imported.sessions:
         info, screen = session.info, session.info.screen
@@ -152,12 +209,15 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
             f"Imported before, and left as they are: {', '.join(imported.unchanged)}. "
             "To import them with other options, add --replace."
         )
+    if options["dry_run"]:
+        click.echo("Nothing was written. To import, leave out --dry-run.")
+        return
     sources = sorted({session.info.source for session in imported.sessions})
     gaze = f" --gaze {sources[0]}" if sources and "human" not in sources else ""
     click.echo(f"Next: gazelab analyze {quoted(study)}{gaze}")
 
 
-@click.command()
+@click.command(cls=_Asking)
 @click.argument("file", type=_gaze_path)
 @click.option(
     "--method",

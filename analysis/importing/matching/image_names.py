@@ -115,6 +115,10 @@ class ImageCatalogue:
             )
         return replace(media, scene=scene, modality=modality or media.modality)
 
+    def has_file(self, name: str) -> bool:
+        """Whether the folder has an image of this name. A number is too often something else."""
+        return not name.isdigit() and bool(self.files.get(fold(name)))
+
     def is_assigned(self, media: Media) -> bool:
         """Whether the file or --media says which picture this is, so that its name need not."""
         return bool(media.file) or self._named(media) is not media

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazelab.analysis.importing.missing import PLACEMENT_CHOICES, PLACEMENT_WORDS
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.analysis.readers.tables.cells import number
 from gazelab.errors import GazelabError
@@ -52,11 +54,11 @@ def placed(name: str, shape: tuple[int, int], screen: Screen, placement: str | N
                     f"{screen.height_px} pixels. Count LEFT and TOP from its top-left corner."
                 )
             return rect
-    raise GazelabError(
-        f"{name} has {width}x{height} pixels, and the screen {screen.width_px}x"
-        f"{screen.height_px}. The file does not say where it lay. Give --placement fit (as large "
-        "as fits), centre (pixel for pixel), fill (stretched) or LEFT,TOP,WIDTH,HEIGHT."
+    text = (
+        f"{name} has {width}x{height} pixels, and the file does not say where on the screen it "
+        f"lay. Give {PLACEMENT_CHOICES}."
     )
+    raise OptionsNeededError(Question(text, PLACEMENT_WORDS, {"placement": "fit"}))
 
 
 def _axes(run: Recording) -> Iterator[tuple[list[str], int]]:

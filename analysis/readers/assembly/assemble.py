@@ -1,6 +1,7 @@
 """One recording's rows, and what its file says besides, put together as a `Recording`."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
@@ -8,15 +9,22 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import clocks
-from gazelab.analysis.readers.assembly import trial_table, trial_times
-from gazelab.analysis.readers.assembly.gaze_columns import RecordedGaze, fixations_in, samples_in
-from gazelab.analysis.readers.coordinates import StatedScreen, settle_screen
-from gazelab.analysis.readers.hints import COORDINATES, US_PER_UNIT, Hints
+from gazelab.analysis.readers import bursts, clocks
+from gazelab.analysis.readers.assembly import trial_messages, trial_table, trial_times
+from gazelab.analysis.readers.assembly.gaze_columns import (
+    RecordedGaze,
+    fixations_in,
+    point_of,
+    samples_in,
+)
+from gazelab.analysis.readers.assembly.trial_variables import within
+from gazelab.analysis.readers.coordinates import StatedScreen, coordinates_question, settle_screen
+from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers.questions import OptionsNeededError
 from gazelab.analysis.readers.recording import Media, Recording, trial_span_us
-from gazelab.analysis.readers.rows import by_clock, first, place, trial_codes
+from gazelab.analysis.readers.rows import by_clock, eyes_of, first, place, trial_codes
 from gazelab.errors import GazelabError
-from gazelab.geometry import Screen
+from gazelab.geometry import Floats, Screen
 from gazelab.session.info import Device, Source
 from gazelab.session.trials import Trial
 
@@ -40,6 +48,12 @@ class Facts:
     """Where the reader knows them better than its rows tell."""
     has_onsets: bool = True
     accuracy_deg: float | None = None
+    accuracy_px: float | None = None
+    phases: bool = False
+    """Each message begins a phase of its trial, which lasts until the next."""
+    read_from: Mapping[str, str] = field(default_factory=dict)
+    flags_loss: bool = False
+    """The format marks all lost samples itself, so no value is taken for a code."""
     notes: Sequence[str] = ()
 
 
@@ -49,10 +63,7 @@ def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
     screen, notes = settle_screen(facts.geometry, hints, where)
     coordinates = hints.coordinates or facts.coordinates
     if coordinates is None:
-        raise GazelabError(
-            f"{where} does not state the unit and origin of its positions. Give --coordinates: "
-            f"{', '.join(COORDINATES)}. Pixels from the screen's top-left corner are px."
-        )
+        raise OptionsNeededError(coordinates_question(where))
     facts = replace(facts, coordinates=coordinates, notes=(*facts.notes, *notes))
     parts = _fixation_clocks(rows, facts, where) if "duration_us" in rows else by_clock(rows)
     if len(parts) > 1 and clocks.wraps(rows["time"].to_numpy()):
@@ -60,6 +71,9 @@ def assemble(rows: pd.DataFrame, facts: Facts, hints: Hints) -> list[Recording]:
             f"{where}: the time starts again each second, so it holds only the fractions. Choose "
             "a column with the whole time, with --column time=NAME."
         )
+    if len(parts) > 1 and facts.messages:
+        note = f"{where}: the clock starts again, so the messages cannot be placed in time."
+        facts = replace(facts, messages=(), notes=(*facts.notes, note))
     if hints.trials and not facts.has_onsets:
         raise GazelabError(f"{where} has no onsets, so --trials cannot tell the times.")
     if hints.trials and len(parts) > 1:
@@ -88,25 +102,31 @@ def _fixation_clocks(rows: pd.DataFrame, facts: Facts, where: str) -> list[pd.Da
 def _recording(
     rows: pd.DataFrame, facts: Facts, screen: Screen, hints: Hints, where: str
 ) -> Recording:
-    time, ready = rows["time"].to_numpy(float), "duration_us" in rows
+    ready, notes = "duration_us" in rows, list(facts.notes)
     if ready:
-        unit = facts.time_unit or hints.time_unit or "us"
+        time, unit = rows["time"].to_numpy(float), facts.time_unit or hints.time_unit or "us"
     else:
-        unit = clocks.unit_of(time, hints.time_unit or facts.time_unit, where)
-    gaze = (fixations_in if ready else samples_in)(
-        rows, clocks.to_us(time, unit, where), str(facts.coordinates), screen, where
-    )
+        time, unit = _sample_times(rows, hints.time_unit or facts.time_unit, where, notes)
+    placing = rows, clocks.to_us(time, unit, where), str(facts.coordinates), screen, where
+    gaze = fixations_in(*placing) if ready else samples_in(*placing, flags_loss=facts.flags_loss)
     stated, name = first(rows, "participant"), first(rows, "recording")
     participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
-    notes = [*facts.notes, *gaze.notes]
+    notes += gaze.notes
+    messages = [(round(at * US_PER_UNIT[unit]), text) for at, text in facts.messages]
     if hints.trials:
         names = {"participant": hints.participant or participant, "recording": name}
         # Ready fixations come here in microseconds, whatever their file's unit was.
         gaze_unit = hints.time_unit if ready else unit
-        listed = trial_table.read(Path(hints.trials), names, gaze_unit, notes)
-        trials = _within(listed, gaze, Path(hints.trials), where, notes)
+        listed = trial_table.read(Path(hints.trials), names, gaze_unit, notes, hints.variables)
+        own = _own_trials(rows, gaze, replace(facts, time_unit=unit), messages, [])
+        trials: Sequence[Trial[Media]] = within(
+            _recorded(listed, gaze, Path(hints.trials), where, notes), own
+        )
     else:
-        trials = _trials(rows, gaze, replace(facts, time_unit=unit), hints, notes)
+        trials = _trials(rows, gaze, replace(facts, time_unit=unit), messages, hints, notes)
+    if (accuracy_deg := _accuracy_deg(facts, screen)) is not None:
+        trials = [replace(each, accuracy_deg=accuracy_deg) for each in trials]
+    units = {"Units": f"{facts.coordinates}" + ("" if ready else f" and {unit}")}
     source = first(rows, "source").casefold()
     return Recording(
         where=where,
@@ -116,7 +136,9 @@ def _recording(
         screen=screen,
         device=facts.device,
         columns=gaze.columns,
-        trials=tuple(replace(each, accuracy_deg=facts.accuracy_deg) for each in trials),
+        trials=tuple(trials),
+        messages=tuple(messages),
+        read_from={**facts.read_from, **units},
         unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",
         has_onsets=facts.has_onsets,
@@ -126,7 +148,31 @@ def _recording(
     )
 
 
-def _within(
+def _accuracy_deg(facts: Facts, screen: Screen) -> float | None:
+    if facts.accuracy_px is None:
+        return facts.accuracy_deg
+    off_mm = facts.accuracy_px * screen.width_mm / screen.width_px
+    return round(math.degrees(math.atan2(off_mm, screen.distance_mm)), 3)
+
+
+def _sample_times(
+    rows: pd.DataFrame, stated: str | None, where: str, notes: list[str]
+) -> tuple[Floats, str]:
+    """The samples' times, evened if they came in bursts, and their unit."""
+    time = rows["time"].to_numpy(float)
+    step = 0 if "device_time_us" in rows else bursts.burst_step(time)
+    if step and (unit := stated or clocks.unit_of(step)):
+        points = (np.column_stack(point_of(rows, eye)) for eye in eyes_of(rows))
+        point = max(points, key=lambda each: np.count_nonzero(np.isfinite(each)))
+        if (even := bursts.evened(time, step, US_PER_UNIT[unit], point)) is not None:
+            notes.append("Stamps that repeat or come in bursts are spread at the samples' rate.")
+            return even, unit
+    if not (unit := stated or clocks.unit_of(clocks.typical_step(time))):
+        raise OptionsNeededError(clocks.unit_question(where))
+    return time, unit
+
+
+def _recorded(
     listed: Sequence[Trial[Media]], gaze: RecordedGaze, table: Path, where: str, notes: list[str]
 ) -> Sequence[Trial[Media]]:
     """Those of a table's trials during which some of the gaze was recorded."""
@@ -143,22 +189,54 @@ def _within(
 
 
 def _trials(
-    rows: pd.DataFrame, gaze: RecordedGaze, facts: Facts, hints: Hints, notes: list[str]
+    rows: pd.DataFrame,
+    gaze: RecordedGaze,
+    facts: Facts,
+    messages: trial_messages.Messages,
+    hints: Hints,
+    notes: list[str],
 ) -> Sequence[Trial[Media]]:
-    """By --image, else as the reader knows them, else by a column, else by messages."""
-    unit, end_us = str(facts.time_unit), int(gaze.end_us[-1])
+    """By --image, else by the messages that were chosen, else as the file has them."""
+    start_us, end_us = int(gaze.start_us[0]), int(gaze.end_us[-1])
     if hints.image:
-        return [trial_times.trial_of({"stimulus": hints.image}, int(gaze.start_us[0]), end_us)]
+        return [trial_times.trial_of({"stimulus": hints.image}, start_us, end_us)]
+    own = _own_trials(rows, gaze, facts, messages, notes)
+    named = not all(shown.stimulus.is_screen for trial in own for shown in trial.presentations)
+    if messages and (hints.messages_chosen or not named):
+        marked = trial_messages.from_messages(messages, hints, end_us)
+        if not trial_messages.has_offsets(messages, hints):
+            marked = trial_messages.cut_short(marked, own)
+        if marked or hints.messages_chosen:
+            return within(marked, own) if own else trial_messages.with_logged(marked, messages)
+    if hints.messages_chosen and not messages:
+        notes.append("--onset-message is not used where a file has no messages.")
+    if hints.no_images and not own:
+        return [trial_times.trial_of({}, start_us, end_us)]
+    return own
+
+
+def _own_trials(
+    rows: pd.DataFrame,
+    gaze: RecordedGaze,
+    facts: Facts,
+    messages: trial_messages.Messages,
+    notes: list[str],
+) -> Sequence[Trial[Media]]:
+    """As the reader knows them, else by their stimuli, the usual messages, or their numbers."""
     if facts.trials:
         return facts.trials
-    if "stimulus" in rows:
-        if "duration_us" in rows and facts.has_onsets:
-            notes.append(
-                "Each trial is taken to begin with its first fixation, which then belongs to the "
-                "cross and is left out of the maps. Give the images' onsets with --trials, or set "
-                "analysis.keep_onset_fixation if the file holds no such fixations."
-            )
-        marks_us = np.sort(clocks.to_us(np.array(facts.marks), unit, place(rows, facts.path)))
-        return trial_times.from_column(rows, gaze.start_us, gaze.end_us, marks_us)
-    messages = [(round(at * US_PER_UNIT[unit]), text) for at, text in facts.messages]
-    return trial_times.from_messages(messages, hints, end_us) if messages else ()
+    if "stimulus" not in rows:
+        marked = trial_messages.by_convention(messages, int(gaze.end_us[-1]))
+        if marked or "trial" not in rows:
+            return marked
+    if "duration_us" in rows and facts.has_onsets and "trial_onset" not in rows:
+        notes.append(
+            "Each trial is taken to begin with its first fixation, which then belongs to the "
+            "cross and is left out of the maps. Give the images' onsets with --trials, or set "
+            "analysis.keep_onset_fixation if the file holds no such fixations."
+        )
+    marks_us = clocks.to_us(np.array(facts.marks), str(facts.time_unit), place(rows, facts.path))
+    trials = trial_times.from_column(rows, gaze.start_us, gaze.end_us, np.sort(marks_us))
+    if facts.phases:
+        trials = trial_messages.with_phases(trials, messages)
+    return trial_messages.with_logged(trials, messages)

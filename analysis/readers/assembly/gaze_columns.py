@@ -27,30 +27,38 @@ class RecordedGaze:
 
 
 def samples_in(
-    rows: pd.DataFrame, time_us: Microseconds, coordinates: str, screen: Screen, where: str
+    rows: pd.DataFrame,
+    time_us: Microseconds,
+    coordinates: str,
+    screen: Screen,
+    where: str,
+    *,
+    flags_loss: bool = False,
 ) -> RecordedGaze:
-    points = {eye: _point(rows, eye) for eye in eyes_of(rows)}
+    points = {eye: point_of(rows, eye) for eye in eyes_of(rows)}
     shares = {eye: to_shares(*xy, coordinates, screen) for eye, xy in points.items()}
     by_mouse = first(rows, "source").casefold() == "mouse"
-    notes = [] if by_mouse else _blank_resting(points, shares, time_us)
+    notes = [] if by_mouse or flags_loss else _blank_resting(points, shares, time_us)
     columns = _sample_columns(rows, time_us, shares, where)
     start_us = columns["system_time_us"]
     end_us = start_us + max(1, round(clocks.typical_step(start_us)))
-    return RecordedGaze(columns, start_us, end_us, notes + _doubts(list(shares.values()), where))
+    return RecordedGaze(
+        columns, start_us, end_us, notes + _if_all_lost(list(shares.values()), where)
+    )
 
 
 def fixations_in(
     rows: pd.DataFrame, time_us: Microseconds, coordinates: str, screen: Screen, where: str
 ) -> RecordedGaze:
-    shares = [to_shares(*_point(rows, eye), coordinates, screen) for eye in eyes_of(rows)]
+    shares = [to_shares(*point_of(rows, eye), coordinates, screen) for eye in eyes_of(rows)]
     (x, y), duration_us = shares[0], rows["duration_us"].to_numpy(np.int64)
     columns: dict[str, NDArray[Any]] = {"onset_us": time_us, "duration_us": duration_us}
     columns |= {"x_px": (x * screen.width_px).round(6), "y_px": (y * screen.height_px).round(6)}
     columns = {name: values[np.isfinite(x)] for name, values in columns.items()}
-    return RecordedGaze(columns, time_us, time_us + duration_us, _doubts(shares, where))
+    return RecordedGaze(columns, time_us, time_us + duration_us, _if_all_lost(shares, where))
 
 
-def _point(rows: pd.DataFrame, eye: str) -> tuple[Floats, Floats]:
+def point_of(rows: pd.DataFrame, eye: str) -> tuple[Floats, Floats]:
     """Lost is NaN, whatever the tracker left in a sample that it flagged."""
     x, y = rows[f"{eye}_x"].to_numpy(), rows[f"{eye}_y"].to_numpy()
     lost = ~(np.isfinite(x) & np.isfinite(y))
@@ -92,8 +100,9 @@ def _sample_columns(
     steps_us = np.diff(columns["system_time_us"])
     if np.count_nonzero(steps_us == 0) > max(3, len(steps_us) / 3):
         raise GazelabError(
-            f"{where}: many rows have the same time. Export the times with more digits, give each "
-            "eye its own columns, and tell recordings apart with a participant or trial column."
+            f"{where}: many rows have the same time. Check the times' unit, export them with more "
+            "digits, give each eye its own columns, and tell recordings apart with a participant "
+            "or trial column."
         )
     if (steps_us < 0).any():
         order = np.argsort(columns["system_time_us"], kind="stable")
@@ -101,15 +110,6 @@ def _sample_columns(
     return columns
 
 
-def _doubts(points: list[tuple[Floats, Floats]], where: str) -> list[str]:
-    seen = sum(np.count_nonzero(np.isfinite(x)) for x, _ in points)
-    on_screen = sum(np.count_nonzero((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)) for x, y in points)
-    in_corner = sum(np.count_nonzero((np.abs(x) < 0.002) & (np.abs(y) < 0.002)) for x, y in points)
-    if not seen:
-        return [f"{where}: every sample is lost."]
-    if on_screen < seen / 2 or in_corner > seen / 2:
-        return [
-            f"{where}: most of the gaze is off the screen or in its corner. Check --coordinates "
-            "and --screen-px."
-        ]
-    return []
+def _if_all_lost(points: list[tuple[Floats, Floats]], where: str) -> list[str]:
+    seen = any(np.isfinite(x).any() for x, _ in points)
+    return [] if seen else [f"{where}: every sample is lost."]

@@ -9,24 +9,30 @@ import pandas as pd
 
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.assembly.trial_times import trial_of
+from gazelab.analysis.readers.assembly.trial_variables import with_variables
 from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.hints import US_PER_UNIT
 from gazelab.analysis.readers.recording import Media
-from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS
+from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS, VARIABLE
+from gazelab.analysis.readers.tables import dates
 from gazelab.analysis.readers.tables.cells import Wanted, kind_of
 from gazelab.analysis.readers.tables.headers import Column, candidates, match_roles
-from gazelab.analysis.readers.tables.table import Table, open_tables
+from gazelab.analysis.readers.tables.table import Table, open_tables, variable_columns
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold
 from gazelab.session.trials import Trial
 
-_ADVICE = "A table of trials needs the columns stimulus, onset_ms and offset_ms or duration_ms."
+_ADVICE = "A table of trials needs onset_ms, offset_ms or duration_ms, and stimulus or trial."
 _OF_IMAGE = re.compile(r"(?i)^(stim(ulus)?|image|img|picture)[\W_]*(?=onset|start|offset|end|dur)")
 _SHORTEST_US = 100_000  # No fixation follows the first in less.
 
 
 def read(
-    path: Path, names: Mapping[str, str], gaze_unit: str | None, notes: list[str]
+    path: Path,
+    names: Mapping[str, str],
+    gaze_unit: str | None,
+    notes: list[str],
+    variables: Sequence[str],
 ) -> list[Trial[Media]]:
     """The trials of the `participant` and `recording` in `names`, in order."""
     table = open_tables(path, _is_header, _ADVICE)[0]
@@ -35,19 +41,33 @@ def read(
     labels = [name for name in (*names, *TRIAL_LABELS, *RECT_LABELS) if name in roles]
     cut: list[str] = []
     wanted: Wanted = {name: (roles[name].at, "number") for name in times}
-    rows = table.read(wanted | {name: (roles[name].at, kind_of(name)) for name in labels}, cut)
+    wanted |= {name: (roles[name].at, kind_of(name)) for name in labels}
+    wanted |= variable_columns(table, variables, needed=False)
+    dated = dates.as_text(table, wanted)
+    rows = table.read(wanted, cut)
     notes += (f"{table.where}: {note}" for note in cut)
-    rows = _own(rows[rows["stimulus"] != ""], names, table.where)
+    rows = _own(
+        rows[rows["stimulus" if "stimulus" in roles else "trial"] != ""], names, table.where
+    )
+    rows = dates.converted(rows, dated, table)
     if rows[times].isna().any(axis=None):
         raise GazelabError(f"{table.where} has a trial without its times. Fill them in.")
-    usual = roles["time"].unit or gaze_unit
-    units = {name: str(roles[name].unit or usual) for name in times}
+    usual = None if dated else roles["time"].unit or gaze_unit
+    units = {name: "us" if name in dated else str(roles[name].unit or usual) for name in times}
     if not set(units.values()) <= US_PER_UNIT.keys():
         raise GazelabError(f"{table.where} does not state the unit of its times. {_ADVICE}")
     rows = rows.sort_values("time", kind="stable")
     onset_us, last_us = (clocks.to_us(rows[n].to_numpy(), units[n], table.where) for n in times)
     offset_us = _offsets(onset_us, last_us if "end" in roles else onset_us + last_us, table.where)
-    return list(map(trial_of, rows.to_dict("records"), onset_us.tolist(), offset_us.tolist()))
+    logged = [name for name in rows.columns if name.startswith(VARIABLE)]
+    return [
+        with_variables(
+            trial_of(row, onset, offset), {n.removeprefix(VARIABLE): row[n] for n in logged}
+        )
+        for row, onset, offset in zip(
+            rows.to_dict("records"), onset_us.tolist(), offset_us.tolist(), strict=True
+        )
+    ]
 
 
 def _roles(table: Table, needed: Sequence[str]) -> dict[str, Column]:
@@ -68,7 +88,7 @@ def _as_plain(header: Sequence[str]) -> list[str]:
 
 def _is_header(header: Sequence[str]) -> bool:
     roles = match_roles(_as_plain(header), {}).keys()
-    return {"stimulus", "time"} <= roles and bool({"end", "duration"} & roles)
+    return all(roles & each for each in ({"time"}, {"end", "duration"}, {"stimulus", "trial"}))
 
 
 def _own(rows: pd.DataFrame, names: Mapping[str, str], where: str) -> pd.DataFrame:

@@ -28,9 +28,16 @@ READERS: tuple[Reader, ...] = (
     _module("titta").READER,
     _module("unreadable"),
     TableReader(
+        *_module("unreadable").FORMATS,
+        *_module("gazepoint").FORMATS,
+        *_module("smi").FORMATS,
+        *_module("pupil_labs").FORMATS,
+        *_module("eprime").FORMATS,
+        *_module("tobii_legacy_sdk").FORMATS,
         *_module("tobii_sdk").FORMATS,
         *_module("tobii_studio").FORMATS,
         *_module("tobii_pro_lab").FORMATS,
+        *_module("pygaze").FORMATS,
         *_module("plain_table").FORMATS,
     ),
 )

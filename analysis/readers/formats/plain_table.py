@@ -6,6 +6,7 @@ import pandas as pd
 
 from gazelab.analysis.readers.coordinates import StatedScreen, settle_screen
 from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.tables import headers, points, validity
 from gazelab.analysis.readers.tables.headers import (
     AXES,
@@ -42,7 +43,9 @@ class _PlainTable(TableFormat):
         wanted |= validity.columns_of(roles) | {role: (roles[role].at, "number") for role in times}
         name = f"{self.name} of {'fixations' if ready else 'samples'}"
         units = {role: roles[role].unit for role in times}
-        return Layout(name, table, wanted, roles, units, _coordinates(table, roles), notes)
+        pupils, pupil_unit = points.pupils_of(table, {} if ready else roles, hints, notes)
+        coordinates = _coordinates(table, roles)
+        return Layout(name, table, wanted | pupils, roles, units, coordinates, notes, pupil_unit)
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
         screen, _ = settle_screen(StatedScreen(), hints, layout.table.where)
@@ -69,10 +72,12 @@ def _roles(table: Table, hints: Hints) -> dict[str, Column]:
     if not {"time", "end"} & (roles.keys() | hints.columns.keys()) and (
         onsets := headers.possible_onsets(table.header)
     ):
-        raise GazelabError(
+        text = (
             f"{table.where}: {listing(onsets)} may say when each fixation began. Give "
             f'--column "time={onsets[0]}" if so, or if the fixations have no onsets --column time='
         )
+        choice = {"columns": {"time": onsets[0]}}
+        raise OptionsNeededError(Question(text, ("--column", "time=NAME"), choice))
     if "duration" in roles or "end" in roles:  # Here "blink" means one before or after.
         return {r: column for r, column in roles.items() if column.named or "lost" not in r}
     return roles

@@ -1,6 +1,7 @@
 """The HDF5 files of PsychoPy's ioHub."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import pandas as pd
 
 from gazelab.analysis.readers import hdf5
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
+from gazelab.analysis.readers.coordinates import coordinates_question
 from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.questions import OptionsNeededError
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.rows import by_recording
 from gazelab.errors import GazelabError
@@ -30,11 +33,12 @@ def _recordings(path: Path, file: Any, hints: Hints) -> list[Recording]:
     if not len(samples):
         raise GazelabError(f"{path} has no eye samples. Was the tracker set to save its events?")
     if hints.coordinates is None:
-        raise GazelabError(
+        text = (
             f"{path} is an ioHub file, whose gaze is in the units of the PsychoPy window, which it "
             "does not state. Give --coordinates psychopy-height (Builder's default), psychopy-pix, "
             "psychopy-norm, psychopy-cm or psychopy-deg."
         )
+        raise OptionsNeededError(replace(coordinates_question(str(path)), text=text))
     samples = samples[samples["filter_id"] == 0]  # A filter adds copies of the samples.
     rows = pd.DataFrame({"time": samples["time"], "recording": samples["session_id"].astype(str)})
     status, fields = samples["status"], samples.dtype.names

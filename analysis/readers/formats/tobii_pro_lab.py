@@ -29,7 +29,7 @@ from gazelab.analysis.readers.tables.headers import AXES
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat
 from gazelab.errors import GazelabError
-from gazelab.session.info import Device, DisplayArea
+from gazelab.session.info import DisplayArea
 from gazelab.session.trials import Trial
 from gazelab.tabular.layout import squash
 
@@ -119,7 +119,7 @@ class _Export(TableFormat):
             validity.decode(rows, validity.lost_on_tobii_scale)
         rows["sampled"] = flags.notna().any(axis=1)
         rows["placed"] = rows[[f"{eye}_x" for eye in eyes_of(rows)]].notna().any(axis=1)
-        if "participant" not in rows and (name := _title(layout.table).get("participant")):
+        if "participant" not in rows and (name := layout.table.stated().get("participant")):
             rows["participant"] = name
         return super().decode(rows, layout, hints)
 
@@ -141,12 +141,6 @@ PRO_LAB = _Export(
     has_messages=False,
 )
 FORMATS = (PRO_LAB,)
-
-
-def _title(table: Table) -> dict[str, str]:
-    """Studio 2 writes lines of `Name: value` above the header."""
-    pairs = (line.partition(":") for line in table.title)
-    return {squash(key): value.strip(f' "{table.delimiter}') for key, _, value in pairs}
 
 
 def _points(table: Table) -> Wanted:
@@ -184,7 +178,7 @@ def _described(
     rows: pd.DataFrame, facts: Facts, layout: Layout, hints: Hints
 ) -> tuple[pd.DataFrame, Facts]:
     """One clock's gaze, with its screen and its trials."""
-    frame, title = _frame(layout.x_header), _title(layout.table)
+    frame, title = _frame(layout.x_header), layout.table.stated()
     size = f"{first(rows, 'screen_width')} {first(rows, 'screen_height')}".strip()
     size = size or first(rows, "resolution") or title.get("recordingresolution", "")
     numbers = [round(float(n)) for n in re.findall(r"\d+(?:\.\d+)?", size.replace(",", "."))]
@@ -207,7 +201,7 @@ def _described(
     if frame.startswith("fixation"):
         facts = replace(facts, trials=_trials(rows, unit, str(facts.path)))
         rows = _fixations(rows, unit, str(facts.path))
-    device = Device(model="Tobii", display_area=area)
+    device = facts.device.model_copy(update={"model": "Tobii", "display_area": area})
     facts = replace(facts, time_unit=unit, geometry=geometry, device=device, marks=marks)
     return rows, replace(facts, accuracy_deg=accuracy_deg)
 

@@ -1,5 +1,6 @@
 """A table's cells as numbers, flags and labels."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ Wanted = dict[str, tuple[int | None, CellKind]]
 MESSAGE_TAG = r"\W*(msg|message)\W*"
 _NUMERIC = r"^[\s\"'(\[]*([-+−.,]*\d|np\.)"
 _LOST = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--")
+_LOST += ("-1.#ind", "-1.#ind0", "-1.#inf", "1.#qnan", "-1.#qnan")  # As Windows programs print NaN.
 _ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 
@@ -110,6 +112,11 @@ def number(text: object) -> float | None:
     except ValueError:
         return None
     return value if np.isfinite(value) else None
+
+
+def numbers_in(text: str) -> list[float]:
+    """The numbers in a line such as `1920x1080` or `LX=3.5, LY=4`."""
+    return [float(n) for n in re.findall(r"-?\d{1,9}(?:\.\d+)?(?:e-\d+)?", text)]
 
 
 def has_grouped_digits(values: Floats) -> bool:

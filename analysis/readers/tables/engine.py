@@ -1,16 +1,18 @@
 """The reader of all table formats."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.rows import by_recording, eyes_of
-from gazelab.analysis.readers.tables import messages, points
+from gazelab.analysis.readers.tables import dates, messages, points
 from gazelab.analysis.readers.tables.ready_fixations import fixation_rows
-from gazelab.analysis.readers.tables.table import open_tables
+from gazelab.analysis.readers.tables.table import open_tables, variable_columns
 from gazelab.analysis.readers.tables.table_format import Layout, TableFormat
+from gazelab.session.info import Device
 
 _ADVICE = (
     "A plain table needs the columns time_ms, x_px and y_px, or for fixations duration_ms, x_px "
@@ -44,20 +46,30 @@ def _recordings(
 ) -> Iterator[Recording]:
     where, notes = layout.table.where, layout.notes
     ready = "duration" in layout.wanted or "end" in layout.wanted
+    wanted = layout.wanted | variable_columns(
+        layout.table, hints.variables, needed=not hints.trials
+    )
+    dated = dates.as_text(layout.table, wanted)
     if table_format.has_messages:
-        rows = messages.gaze_rows(layout.table, layout.wanted, notes, ready=ready)
+        rows = messages.gaze_rows(layout.table, wanted, dated, notes, ready=ready)
     else:
-        rows = layout.table.read(layout.wanted, notes)
+        rows = dates.converted(layout.table.read(wanted, notes), dated, layout.table)
+    units = {**layout.time_units, **dict.fromkeys(dated, "us")}
+    if "time" in dated and not ready and hints.time_unit:
+        notes.append("--time-unit is not used for dates and times of day.")
+        hints = replace(hints, time_unit=None)
     if not eyes_of(rows):
         points.check_complete(layout.table, {})
     rows = table_format.decode(rows, layout, hints)
-    has_onsets, unit = "time" in rows or "end" in rows, layout.time_units.get("time")
+    has_onsets, unit = "time" in rows or "end" in rows, units.get("time")
     if ready:
-        rows, unit = fixation_rows(rows, layout.time_units, hints, where, notes), "us"
+        rows, unit = fixation_rows(rows, units, hints, where, notes), "us"
     elif timeless := (rows["time"].isna() & rows[f"{eyes_of(rows)[0]}_x"].notna()).sum():
         notes.append(f"{where}: {timeless} samples have no time, and are left out.")
     unit = unit if unit in US_PER_UNIT else None
     facts = Facts(path, layout.format, unit, layout.coordinates, has_onsets=has_onsets, notes=notes)
+    device = Device(model="unknown", pupil_unit=layout.pupil_unit)
+    facts = replace(facts, device=device, messages=layout.messages, read_from=layout.read_from)
     for own in by_recording(rows, where):
         for part, known in table_format.describe(own, facts, layout, hints):
             yield from assemble(part, known, hints)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gazelab.errors import GazelabError, ProblemsError, listing, suggest
+from gazelab.analysis.readers.questions import Question, ask
+from gazelab.errors import GazelabError, listing, suggest
 from gazelab.tabular.layout import squash
 
 PREFIXES = {"left": "left_", "right": "right_", "combined": ""}
@@ -54,7 +55,7 @@ _PATTERNS = {
     **_of_each_eye("lost", "(?:gaze)?", "(?:is)?(?:blink|trackloss|lost|missing|invalid)"),
     "on_surface": f"(?:gaze)?{_FIX}(?:is|detected)?(?:onsurf(?:ace)?|(?:on)?referenceimage)",
     "confidence": "(?:gaze)?confidence",
-    **_of_each_eye("pupil", "", "pupil(?:size|diameter)?"),
+    **_of_each_eye("pupil", "", "pupil(?:size|diameter|area)?"),
     "order": "(?:current)?fix(?:ation)?(?:number|nr|index)",
     "participant": f"(?:participant|subject|subj|observer|viewer){_NAME}|pid|recordingsessionlabel",
     "recording": f"(?:recording|session|run){_NAME}",
@@ -122,11 +123,12 @@ def settle_roles(
             remedy = "Delete or rename all but one."
         elif role == "time":
             names += _unknown(header, "time")
-        questions.append(
-            f"{where}: the columns {listing(names)} could each be the {role}. {remedy}"
-        )
-    if questions:
-        raise ProblemsError(questions)
+        text = f"{where}: the columns {listing(names)} could each be the {role}. {remedy}"
+        if len(set(names)) == 1:
+            raise GazelabError(text)
+        choice = {"columns": {role: names[0]}}
+        questions.append(Question(text, ("--column", f"{role}=NAME"), choice))
+    ask(questions)
     return {role: columns[0] for role, columns in found.items()}
 
 

@@ -1,11 +1,13 @@
 """Rows that are no samples, or no fixations, although their table is one of those."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.readers import clocks
+from gazelab.analysis.readers import bursts, clocks
+from gazelab.analysis.readers.tables import dates
 from gazelab.analysis.readers.tables.cells import MESSAGE_TAG, Wanted
 from gazelab.analysis.readers.tables.headers import remark_columns
 from gazelab.analysis.readers.tables.table import Table
@@ -15,14 +17,16 @@ _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unc
 _NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")
 
 
-def gaze_rows(table: Table, wanted: Wanted, notes: list[str], *, ready: bool) -> pd.DataFrame:
+def gaze_rows(
+    table: Table, wanted: Wanted, dated: Mapping[str, int], notes: list[str], *, ready: bool
+) -> pd.DataFrame:
     """A table's samples or its ready fixations, without its other rows."""
     taken = {at for at, _ in wanted.values()}
     remarks: Wanted = {
         f"remark_{at}": (at, "remark") for at in remark_columns(table.header) if at not in taken
     }
     positions = [name for name in wanted if re.fullmatch(r"[a-z]+_(x|y|\{\})", name)]
-    rows = table.read(wanted | remarks, notes, positions)
+    rows = dates.converted(table.read(wanted | remarks, notes, positions), dated, table)
     return (_only_fixations if ready else _without_messages)(rows, table.where, notes)
 
 
@@ -37,7 +41,8 @@ def _without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.Da
     time = rows["time"].to_numpy()
     found: Mask = np.zeros(len(rows), bool)
     if blank.any() and (step := _step(time[~blank])):
-        found = _between_samples(time, blank, step)
+        if not bursts.burst_step(np.sort(time[~blank][:5000])):  # Their stamps tell no order.
+            found = _between_samples(time, blank, step)
         for name in remarks:
             found |= _has_message(rows[name], time, blank, step)
     for name in remarks:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gazelab.analysis.readers.coordinates import to_shares
 from gazelab.analysis.readers.hints import Hints
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.rows import complete
 from gazelab.analysis.readers.tables import headers
 from gazelab.analysis.readers.tables.cells import Wanted
@@ -14,6 +15,7 @@ from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, matc
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError, listing
 from gazelab.geometry import Floats, Mask, Screen
+from gazelab.session.info import PupilUnit
 
 _FROM_A_CORNER = ("px", "share", "mm", "image-px", "px-from-bottom", "share-from-bottom")
 _APART_DEG = 2
@@ -28,10 +30,31 @@ def columns_of(roles: Mapping[str, Column]) -> Wanted:
     wanted: Wanted = {}
     for eye in eyes_in(roles):
         wanted |= {f"{eye}_{axis}": (roles[PREFIXES[eye] + axis].at, "number") for axis in "xy"}
-        pupil = roles.get(f"{PREFIXES[eye]}pupil")
-        if pupil and (pupil.unit == "mm" or (pupil.named and not pupil.unit)):
-            wanted[f"{eye}_pupil_mm"] = pupil.at, "number"
     return wanted
+
+
+def pupils_of(
+    table: Table, roles: Mapping[str, Column], hints: Hints, notes: list[str]
+) -> tuple[Wanted, PupilUnit]:
+    """The pupil's columns, if their unit is known, and that unit."""
+    found = {eye: roles[f"{p}pupil"] for eye, p in PREFIXES.items() if f"{p}pupil" in roles}
+    if len(found) == 3:
+        del found["combined"]
+    names = [table.header[column.at] for column in found.values()]
+    unit = hints.pupil_unit
+    if not unit and all("area" in name.casefold() for name in names):
+        unit = "area_au"
+    elif not unit and all(c.unit == "mm" or (c.named and not c.unit) for c in found.values()):
+        unit = "mm"
+    if not found or not unit:
+        if found:
+            notes.append(
+                f"The pupil in {listing(names)} has no known unit, and is left out. Give "
+                "--pupil-unit mm, diameter_au or area_au to keep it."
+            )
+        return {}, "mm"
+    column = "pupil_mm" if unit == "mm" else "pupil_au"
+    return {f"{eye}_{column}": (each.at, "number") for eye, each in found.items()}, unit
 
 
 def check_complete(table: Table, roles: Mapping[str, Column]) -> None:
@@ -59,11 +82,13 @@ def passed_over(table: Table, roles: Mapping[str, Column], hints: Hints) -> list
 
 def _question(table: Table, eyes: list[str], others: list[str]) -> GazelabError:
     sides = ("x",) if len(eyes) == 1 else ("left_x", "right_x")
-    options = " ".join(f'--column "{role}={name}"' for role, name in zip(sides, eyes, strict=True))
-    return GazelabError(
+    chosen = dict(zip(sides, eyes, strict=True))
+    options = " ".join(f'--column "{role}={name}"' for role, name in chosen.items())
+    text = (
         f"{table.where}: the gaze could be in {' and '.join(eyes)}, or in {listing(others)}. "
         f'Choose with {options}, or with --column "x={others[0]}". The y columns follow.'
     )
+    return OptionsNeededError(Question(text, ("--column", "x=NAME"), {"columns": chosen}))
 
 
 def blank_codes(

@@ -8,10 +8,12 @@ import pandas as pd
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.assembly.assemble import IF_SAMPLES
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
+from gazelab.analysis.readers.questions import ask
 from gazelab.analysis.readers.rows import eyes_of, trial_codes
 from gazelab.errors import GazelabError
 
 _FIXATION_RANGE_US = 20e3, 10e6
+_MIXED = {"time": "s", "duration": "ms"}
 
 
 def fixation_rows(
@@ -20,14 +22,10 @@ def fixation_rows(
     """The rows with `time` and `duration_us` in microseconds, and one point."""
     times = [name for name in ("time", "duration", "end") if name in rows][:2]
     rows = _whole(rows, times, where, notes)
-    in_us = {}
-    for name in times:
-        if (unit := units[name] or hints.time_unit) not in US_PER_UNIT:
-            raise GazelabError(
-                f"{where} does not state the unit of its {name} column. Give --time-unit "
-                f"({', '.join(US_PER_UNIT)})."
-            )
-        in_us[name] = clocks.to_us(rows[name].to_numpy(), str(unit), where)
+    settled = _units(rows, {name: units[name] for name in times}, hints.time_unit, where, notes)
+    in_us = {name: clocks.to_us(rows[name].to_numpy(), settled[name], where) for name in times}
+    if "trial_onset" in rows:
+        rows = rows.assign(trial_onset=rows["trial_onset"] * US_PER_UNIT[settled[times[0]]])
     if hints.time_unit and hints.time_unit not in {units[n] or hints.time_unit for n in times}:
         notes.append(f"--time-unit {hints.time_unit} is not used where the headers state the unit.")
     duration_us = in_us["duration"] if "duration" in in_us else in_us["end"] - in_us["time"]
@@ -50,6 +48,33 @@ def fixation_rows(
         "left out as under way at the image's onset."
     )
     return _end_to_end(rows)
+
+
+def _units(
+    rows: pd.DataFrame,
+    stated: Mapping[str, str | None],
+    given: str | None,
+    where: str,
+    notes: list[str],
+) -> dict[str, str]:
+    """Each column's unit. Onsets in seconds beside durations in milliseconds are common."""
+    units = {name: unit or given for name, unit in stated.items()}
+    if {"time", "duration"} == units.keys() and units["duration"] in US_PER_UNIT:
+        # Fixations follow each other closely, which fixes the ratio of the two units.
+        steps = np.diff(rows["time"].to_numpy())
+        lasted = rows["duration"].median()
+        ratio = np.median(steps[steps > 0]) / lasted if (steps > 0).sum() > 1 and lasted > 0 else 1
+        allowed = given in (None, "s", "ms") and stated["time"] in (None, "s")
+        allowed &= stated["duration"] in (None, "ms") and units != _MIXED
+        if allowed and 0.8 < ratio * 1000 < 10:
+            notes.append("The onsets are taken as seconds, and the durations as milliseconds.")
+            return _MIXED
+    ask(
+        clocks.unit_question(where, f"{name} column")
+        for name, unit in units.items()
+        if unit not in US_PER_UNIT
+    )
+    return {name: str(unit) for name, unit in units.items()}
 
 
 def _whole(rows: pd.DataFrame, times: list[str], where: str, notes: list[str]) -> pd.DataFrame:

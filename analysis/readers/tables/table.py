@@ -16,8 +16,9 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
+from gazelab.analysis.readers.rows import VARIABLE
 from gazelab.analysis.readers.tables import cells
-from gazelab.errors import GazelabError
+from gazelab.errors import GazelabError, suggest
 from gazelab.session.columns import parse_block
 from gazelab.tabular.archives import gunzip, sheets
 from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
@@ -40,6 +41,35 @@ class Table:
     """The lines above the header."""
     start: int = 0
     """The byte at which the rows begin."""
+    first_rows: tuple[list[str], ...] = field(default=(), repr=False)
+
+    def first_cells(self, at: int) -> list[str]:
+        """The filled cells with which a column begins."""
+        return [row[at] for row in self.first_rows if any(row[at : at + 1])]
+
+    def stated(self) -> dict[str, str]:
+        """The title's lines of `Name: value`, by the letters and digits of their names."""
+        pairs = (line.partition(":") for line in self.title)
+        return {squash(key): value.strip(f' "{self.delimiter}') for key, _, value in pairs}
+
+    def cell_pattern(self, at: int) -> str:
+        """A pattern for the start of a line, up to the text of its cell in this column."""
+        between = re.escape(self.delimiter)
+        return rf'(?:[^{between}\n]*{between}){{{at}}}[ "]*'
+
+    def apart(self, lines: str) -> tuple["Table", list[list[str]]]:
+        """The table without the lines that begin with this pattern, and the cells of those."""
+        with _open(self.source) as file:
+            head, text = file.read(self.start), file.read()
+        taken: list[list[str]] = []
+
+        def take(found: re.Match[bytes]) -> bytes:
+            taken.append(_split(found[0].decode(errors="replace").rstrip("\r"), self.delimiter))
+            return b""  # The empty line keeps the numbers of the others.
+
+        text = text if b"\n" in text else text.replace(b"\r", b"\n")
+        pattern = re.compile(rf"^(?:{lines}).+".encode(), re.MULTILINE | re.IGNORECASE)
+        return replace(self, source=head + pattern.sub(take, text)), taken
 
     def find(self, *names: str) -> int | None:
         """The first of these columns that the table has, in any spelling."""
@@ -222,6 +252,14 @@ class Table:
             return 1 + sum(max(b.count(b"\n"), b.count(b"\r")) for b in map(file.read, sizes))
 
 
+def variable_columns(table: Table, names: Sequence[str], *, needed: bool) -> cells.Wanted:
+    """The columns of these names and any called condition, as variables of the trials."""
+    places = {name: table.find(name) for name in ("condition", *names)}
+    for name in (name for name in names if needed and places[name] is None):
+        raise GazelabError(f"{table.where} has no column {name}. {suggest(name, table.header)}")
+    return {VARIABLE + table.header[at]: (at, "tag") for at in places.values() if at is not None}
+
+
 def open_tables(path: Path, recognises: Recognises, advice: str) -> list[Table]:
     """The tables that a text file, a gzip file or a workbook's sheets hold."""
     with path.open("rb") as file:
@@ -258,7 +296,7 @@ def _located(where: str, source: Path | bytes, recognises: Recognises) -> Table 
                 start, title = sum(map(len, raw[: number + 1])), tuple(lines[:number])
                 table = Table(where, source, tuple(header), delimiter, title, start)
                 rows = [_split(row, delimiter) for row in lines[number + 1 :][:20] if row]
-                return _with_unnamed_column(table, rows)
+                return _with_unnamed_column(replace(table, first_rows=tuple(rows)), rows)
     return None
 
 

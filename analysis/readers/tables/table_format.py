@@ -17,10 +17,19 @@ from gazelab.analysis.readers.tables.headers import AXES, PREFIXES, Column, sett
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from gazelab.geometry import Mask
+from gazelab.session.gaze import PUPIL_SIZES
+from gazelab.session.info import PupilUnit
 from gazelab.tabular.layout import squash
 
 TIMES = "time", "end", "duration", "order"
 """The columns that place a row in time. With an end or a duration, the rows are fixations."""
+_CHIEF_COLUMNS = {
+    "Time from": "time|end|duration",
+    "Gaze from": r"(left|right|combined)_(x|y|\{\})",
+    "Loss from": r"((left|right|combined)_)?(point_valid|valid|lost)|on_surface|confidence",
+    "Pupil from": r"\w+_pupil_(mm|au)",
+    "Trials from": "stimulus|trial",
+}
 
 
 class Spellings:
@@ -45,6 +54,22 @@ class Layout:
     time_units: Mapping[str, str | None]
     coordinates: str | None
     notes: list[str] = field(default_factory=list)
+    pupil_unit: PupilUnit = "mm"
+    messages: Sequence[tuple[float, str]] = ()
+    """Those on lines of their own, with their times in the unit of the rows'."""
+
+    @property
+    def read_from(self) -> dict[str, str]:
+        """The headers of the chief columns, by what they hold."""
+        found = {
+            title: [
+                self.table.header[at]
+                for name, (at, _) in self.wanted.items()
+                if at is not None and re.fullmatch(names, name)
+            ]
+            for title, names in _CHIEF_COLUMNS.items()
+        }
+        return {title: ", ".join(headers) for title, headers in found.items() if headers}
 
     @property
     def x_header(self) -> str:
@@ -69,6 +94,10 @@ class TableFormat:
     """Any other of the `LABELS` that is not found is matched by name, as in a plain table."""
     time_unit: str | None = None
     """None leaves it to the sampling rate."""
+    duration_unit: str | None = None
+    """Where it is not the `time_unit`."""
+    pupil_unit: PupilUnit = "diameter_au"
+    """That of `EYE_pupil_au`, which is read only where there is no `EYE_pupil_mm`."""
     coordinates: str | None = None
     lost_flags: Callable[[NDArray[np.float32]], Mask] | None = None
     """Which codes in an `EYE_point_valid` mean lost, if that is not simply 0."""
@@ -113,10 +142,33 @@ class TableFormat:
         # A column that the user brings in has no unit but that in its name.
         others = {role: column.unit for role, column in roles.items() if column.at not in own}
         units = {name: self.time_unit and others.get(name, self.time_unit) for name in TIMES}
+        if self.duration_unit and "duration" not in others:
+            units["duration"] = self.duration_unit
         coordinates = self.coordinates
         if x := next((role for role in AXES if role in others), None):
             coordinates = others[x] if others[x] in ("px", "share") else None
-        return Layout(self.name, table, wanted, roles, units, coordinates)
+        notes: list[str] = []
+        pupil_unit = self._keep_one_pupil(wanted, table, roles, hints, notes)
+        return Layout(self.name, table, wanted, roles, units, coordinates, notes, pupil_unit)
+
+    def _keep_one_pupil(
+        self,
+        wanted: Wanted,
+        table: Table,
+        roles: Mapping[str, Column],
+        hints: Hints,
+        notes: list[str],
+    ) -> PupilUnit:
+        """A recording's pupils have one unit: the chosen columns', else millimetres if it can."""
+        chosen, unit = points.pupils_of(table, roles, hints, notes)
+        if not chosen:
+            present = [name for name, (at, _) in wanted.items() if at is not None]
+            in_mm = any(name.endswith("_pupil_mm") for name in present)
+            unit = self.pupil_unit if not in_mm and any("_pupil_au" in n for n in present) else "mm"
+        for name in [n for n in wanted if n.endswith("_pupil_au" if unit == "mm" else "_pupil_mm")]:
+            del wanted[name]
+        wanted |= chosen
+        return unit
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
         """The rows, with whatever their codes say is lost marked as such."""
@@ -135,6 +187,12 @@ class TableFormat:
     ) -> Iterator[tuple[pd.DataFrame, Facts]]:
         """One recording's rows, whole or in parts, with what they tell of its screen and trials."""
         yield rows, facts
+
+
+def messages_in(rows: pd.DataFrame, name: str) -> list[tuple[float, str]]:
+    """A column's text wherever it changes, as messages."""
+    changes = rows[(rows[name] != rows[name].shift()) & (rows[name] != "")]
+    return list(zip(changes["time"].tolist(), changes[name].tolist(), strict=True))
 
 
 def _spellings(declared: str | Spellings) -> Spellings:
@@ -164,7 +222,8 @@ def _choose(wanted: Wanted, table: Table, hints: Hints) -> dict[str, Column]:
         if "" in (hints.columns.get("valid"), hints.columns.get(f"{prefix}valid")):
             wanted.pop(f"{eye}_point_valid", None)
         if f"{prefix}pupil" in hints.columns:
-            wanted[f"{eye}_pupil_mm"] = getattr(roles.get(f"{prefix}pupil"), "at", None), "number"
+            for column in PUPIL_SIZES:
+                wanted.pop(f"{eye}_{column}", None)
     flags = {side: wanted.get(f"{side}_point_valid", (None, "flag")) for side in ("left", "right")}
     for eye in points.eyes_in(roles):  # A point's flag follows it.
         key = squash(table.header[roles[PREFIXES[eye] + "x"].at])

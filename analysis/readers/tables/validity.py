@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.tables import cells
 from gazelab.analysis.readers.tables.headers import PREFIXES, Column
 from gazelab.analysis.readers.tables.table import Table
@@ -27,6 +28,12 @@ def columns_of(roles: Mapping[str, Column]) -> cells.Wanted:
 def lost_on_tobii_scale(codes: NDArray[np.float32]) -> Mask:
     """Older Tobii trackers count from 0, certain, to 4, not found. From 2 the eye is a guess."""
     return (codes < 0) | (codes >= 2)
+
+
+def lost_on_either_scale(codes: NDArray[np.float32]) -> Mask:
+    """For formats in which later versions write 1 for valid. On Tobii's scale, 1 is rare."""
+    as_flags = not (codes > 1).any() and np.count_nonzero(codes == 1) > np.count_nonzero(codes == 0)
+    return codes <= 0 if as_flags else lost_on_tobii_scale(codes)
 
 
 def decode(rows: pd.DataFrame, means_lost: Callable[[NDArray[np.float32]], Mask]) -> None:
@@ -124,9 +131,11 @@ def _unsure(rows: pd.DataFrame, eyes: list[str], roles: Mapping[str, Column], ta
         return low
     kept = low & rows[[f"{eye}_x" for eye in eyes]].notna().any(axis=1).to_numpy()
     if kept.any() and confidence.max() <= 1:
-        raise GazelabError(
+        text = (
             f"{table.where}: {kept.sum()} positions have a {name} under {LEAST_CONFIDENCE}. Give "
             f'--column "confidence={name}" to count them as lost, or keep them with '
             "--column confidence="
         )
+        choice = {"columns": {"confidence": name}}
+        raise OptionsNeededError(Question(text, ("--column", f"confidence={name}"), choice))
     return np.zeros(len(rows), bool)

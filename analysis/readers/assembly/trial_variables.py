@@ -1,0 +1,96 @@
+"""What other programs log about a trial, as its variables, its response and its image."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from frozendict import frozendict
+
+from gazelab.analysis.readers.hints import PLACEHOLDER
+from gazelab.analysis.readers.recording import SCREEN, Media, Recording, trial_span_us, with_stimuli
+from gazelab.analysis.readers.tables.cells import is_lost, number
+from gazelab.errors import GazelabError, suggest
+from gazelab.session.trials import Response, Trial
+
+_BOOKKEEPING = re.compile(
+    r"(?i)(time|count|subject|experiment|opensesame|canvas|sound|font|form|total|live)_\w+"
+    r"|\w+_(backend|path)|logfile|datetime|title|description|session(date|time)|name"
+)
+"""OpenSesame's and E-Prime's own. Paths, dates and names would identify people in an export."""
+_RESPONSES = ("response", "response_time", "correct"), ("resp", "rt", "acc")
+
+
+def with_variables(trial: Trial[Media], logged: Mapping[str, str]) -> Trial[Media]:
+    """The trial with these as well. OpenSesame's and E-Prime's answer becomes its response."""
+    kept = {name: text for name, text in logged.items() if not _BOOKKEEPING.fullmatch(name)}
+    spelled = {name.casefold(): name for name in kept}
+    for names in _RESPONSES:
+        if names[0] in spelled and not trial.responses:
+            answer, rt_ms, correct = (kept.pop(spelled.get(name, ""), "") for name in names)
+            trial = replace(trial, responses=(_response(trial, answer, rt_ms, correct),))
+    kept = {name: text for name, text in kept.items() if text}
+    return replace(trial, variables=frozendict({**trial.variables, **kept}))
+
+
+def _response(trial: Trial[Media], answer: str, rt: str, correct: str) -> Response:
+    """The logs say how long it took, but not from when. It is placed at the trial's end."""
+    answered, rt_ms = answer not in ("", "None"), number(rt)
+    return Response(
+        *("key", answer if answered else None, trial_span_us(trial)[1], "participant"),
+        rt_us=round(rt_ms * 1000) if answered and rt_ms and 0 < rt_ms < 1e9 else None,
+        correct=bool(score) if (score := number(correct)) in (0, 1) else None,
+    )
+
+
+def within(trials: Sequence[Trial[Media]], known: Sequence[Trial[Media]]) -> list[Trial[Media]]:
+    """Trials that the user timed, with what the file says of its own trial around each."""
+    starts_us, answered = [each.onset_us for each in known], set()
+
+    def completed(trial: Trial[Media]) -> Trial[Media]:
+        at = bisect_right(starts_us, trial.onset_us) - 1
+        if at < 0 or trial.onset_us >= trial_span_us(own := known[at])[1]:
+            return trial
+        if trial.presentations[0].stimulus.is_screen and len(own.presentations) == 1:
+            trial = with_stimuli(trial, lambda _: own.presentations[0].stimulus)
+        responses = trial.responses or (() if at in answered else own.responses)
+        answered.add(at)
+        return replace(
+            trial,
+            variables=frozendict({**own.variables, **trial.variables}),
+            responses=responses,
+            accuracy_deg=own.accuracy_deg,
+            eyes=own.eyes,
+        )
+
+    return list(map(completed, trials))
+
+
+def with_images_named(recording: Recording, template: str) -> Recording:
+    """Each trial's image by its variables, as in `{picture}`. One that lacks them keeps its own."""
+    names = PLACEHOLDER.findall(template)
+    known = dict.fromkeys(name for trial in recording.trials for name in trial.variables)
+    for name in (name for name in names if name not in known and recording.trials):
+        raise GazelabError(
+            f"--image: the trials of {recording.where} have no variable {name}. "
+            + (suggest(name, known) if known else "They have none.")
+        )
+
+    def named(trial: Trial[Media]) -> Trial[Media]:
+        if any(is_lost(trial.variables.get(name)) for name in names):
+            return trial
+        media = Media(PLACEHOLDER.sub(lambda found: trial.variables[found[1]], template))
+        return replace(trial, presentations=(replace(trial.presentations[0], stimulus=media),))
+
+    return replace(recording, trials=tuple(map(named, recording.trials)))
+
+
+def without_images(trial: Trial[Media]) -> Trial[Media]:
+    """The trial on the bare screen, with the names of what it showed as its `stimulus`."""
+    names = [each.stimulus.name for each in trial.presentations if not each.stimulus.is_screen]
+    if not names:
+        return trial
+    onset_us, offset_us = trial_span_us(trial)
+    whole = replace(trial.presentations[0], onset_us=onset_us, offset_us=offset_us, name="")
+    bare = with_stimuli(replace(trial, presentations=(whole,)), lambda _: SCREEN)
+    return replace(bare, variables=frozendict({"stimulus": " ".join(names), **trial.variables}))
