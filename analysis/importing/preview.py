@@ -19,13 +19,11 @@ def described(recording: Recording) -> Iterator[tuple[str, str]]:
     yield "Format", recording.format
     yield "Participant", recording.participant
     yield from recording.read_from.items()
-    yield (
-        "Screen",
-        (
-            f"{screen.width_px}x{screen.height_px} px, {screen.width_mm:.0f}x{screen.height_mm:.0f} "
-            f"mm, at {screen.distance_mm:.0f} mm"
-        ),
+    px, mm = (
+        f"{screen.width_px}x{screen.height_px}",
+        f"{screen.width_mm:.0f}x{screen.height_mm:.0f}",
     )
+    yield "Screen", f"{px} px, {mm} mm, at {screen.distance_mm:.0f} mm"
     yield _gaze(recording)
     if any(f"{eye}_{recording.device.pupil_column}" in recording.columns for eye in EYES):
         yield "Pupil", recording.device.pupil_unit

@@ -65,8 +65,8 @@ def _resting(recording: Recording, x: Floats, y: Floats) -> str:
 def _place(recording: Recording, x: Floats, y: Floats) -> str:
     screen = recording.screen
     for name, (at_x, at_y), near_px in (
-        ("corner", (0, 0), 4),
-        ("corner", (0, 1), 4),
+        ("corner", (0, 0), 2),
+        ("corner", (0, 1), 2),
         ("centre", (0.5, 0.5), 1),
     ):
         away_px = np.maximum(abs(x - at_x) * screen.width_px, abs(y - at_y) * screen.height_px)

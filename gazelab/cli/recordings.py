@@ -107,7 +107,7 @@ _reading_options = together(
     click.option(
         "--accept-doubtful",
         is_flag=True,
-        help="Go on although the gaze is mostly off the screen or on one value, or has an odd rate.",
+        help="Go on with gaze that is mostly off the screen or on one value, or has an odd rate.",
     ),
 )
 

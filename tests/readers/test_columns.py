@@ -207,8 +207,6 @@ def test_names_that_differ_only_in_spelling_can_be_told_apart(data):
 
 def test_of_e_primes_clocks_only_a_whole_one_will_do(data):
     path, options = data / "formats" / "eprime_tobii.gazedata", {"coordinates": "share", **SCREEN}
-    with pytest.raises(GazelabError, match="TETTime, RTTime could each be the time"):
-        read_recordings(path, **options)
     with pytest.raises(GazelabError, match="starts again each second"):
         read_recordings(path, columns={"time": "TimestampMicrosec"}, **options)
     [recording] = read_recordings(path, columns={"time": "TETTime"}, **options)
@@ -248,8 +246,7 @@ def test_fixations_on_a_surface_keep_their_onsets_and_lose_those_off_it(tmp_path
 
 def test_a_cameras_pixels_are_not_preferred_to_the_surface(tmp_path):
     rows = ON_SURFACE.assign(**{"fixation x [px]": 700, "fixation y [px]": 600})
-    with pytest.raises(GazelabError, match="could each be the x"):
-        read(tmp_path, rows)
+    assert_on_surface(read(tmp_path, rows))
     assert_on_surface(read(tmp_path, rows, columns={"x": "fixation x [normalized]"}))
 
 

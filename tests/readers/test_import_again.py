@@ -219,10 +219,11 @@ def test_staring_at_the_centre_twice_is_two_viewings(bring, study):
 
 
 def test_another_image_for_the_same_gaze_needs_replace(bring, study):
-    bring(samples(), image="1.png", participant="P1")
+    gaze = samples([(200, 150), (600, 450)])
+    bring(gaze, image="1.png", participant="P1")
     with pytest.raises(GazelabError, match="--replace"):
-        bring(samples(), image="2.png", participant="P1")
-    bring(samples(), image="2.png", participant="P1", replace=True)
+        bring(gaze, image="2.png", participant="P1")
+    bring(gaze, image="2.png", participant="P1", replace=True)
     assert shown(study) == {"P1": ["2"]}
 
 

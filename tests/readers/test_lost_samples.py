@@ -206,7 +206,8 @@ def still_gaze():
 )
 def test_gaze_that_really_rests_is_kept(tmp_path, name, px):
     rows = pd.DataFrame({"time_ms": 10 * np.arange(len(px)), "x_px": px[:, 0], "y_px": px[:, 1]})
-    assert lost_rows(read(tmp_path, rows, coordinates="px-from-centre")) == []
+    options = {"coordinates": "px-from-centre", "accept_doubtful": name == "one point"}
+    assert lost_rows(read(tmp_path, rows, **options)) == []
 
 
 @pytest.mark.parametrize("grain_px", [0.01, 1, 4])

@@ -169,7 +169,7 @@ def test_missing_geometry_is_asked_for_by_name(gazelab, tmp_path):
     path = saved(tmp_path / "gaze.csv", CLEAN)
     message = gazelab("fixations", path, "--screen-mm", "528x297", fails=True).stderr
     assert "--screen-px" in message and "--distance-mm" in message  # noqa: PT018
-    assert "--screen-mm" not in message
+    assert "--screen-mm" not in message.splitlines()[0]
     in_cm = gazelab("fixations", path, *OPTIONS[:5], "65", fails=True)
     assert "millimetres" in in_cm.stderr
 

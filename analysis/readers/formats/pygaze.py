@@ -15,6 +15,7 @@ from gazelab.analysis.readers.tables.table_format import Layout, Spellings, Tabl
 from gazelab.analysis.readers.tables.validity import lost_on_tobii_scale
 
 _SIDES = {"left": "Left", "right": "Right"}
+_DEFAULT_SIZE_CM, _DEFAULT_DISTANCE_CM = [33.8, 27.1], [57.0]
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,9 @@ class _Log(TableFormat):
         )
         size_mm, distance_mm = ([round(10 * n, 3) for n in cm] for cm in (size_cm, distance_cm))
         notes = facts.notes
-        if size_cm == _UNSET_CM:
-            size_mm, notes = (
-                [],
-                (*notes, "The log's display size is PyGaze's default, and is not used."),
-            )
+        if size_cm == _DEFAULT_SIZE_CM:  # OpenSesame never changes it.
+            size_mm, distance_mm = [], [] if distance_cm == _DEFAULT_DISTANCE_CM else distance_mm
+            notes = (*notes, "The log's screen size is PyGaze's default, and is not used.")
         screen = StatedScreen.from_numbers(px, size_mm, distance_mm)
         device = facts.device.model_copy(update={"model": self.model})
         facts = replace(facts, geometry=screen, device=device, notes=notes)
@@ -68,7 +67,6 @@ class _Log(TableFormat):
         yield rows, facts
 
 
-_UNSET_CM = [33.8, 27.1]
 _TOBII = _Log(
     "PyGaze log",
     signs=("timestamp", "event", "gazepointxleft", "validityleft", "pupilvalidityleft"),
