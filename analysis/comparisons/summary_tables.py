@@ -18,6 +18,7 @@ from gazelab.protocols.schema.conditions import Condition
 from gazelab.study import Study
 
 _METRICS = list(AGREEMENT_METRICS)
+_FEWEST_COMBINED = 3
 
 
 def comparisons_table(
@@ -70,6 +71,11 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
     combined = scaled.mean(axis=1).where(table[_METRICS].notna().all(axis=1))
     table.insert(columns.index("source"), "combined", combined)
     return table
+
+
+def shows_combined(rows: pd.DataFrame) -> bool:
+    """For the summary's rows of one kind of map. Of two, the better gets 1 however poor it is."""
+    return "combined" in rows and bool(rows["combined"].count() >= _FEWEST_COMBINED)
 
 
 def predictions_table(predicted: Mapping[MapPair, Floats]) -> pd.DataFrame:

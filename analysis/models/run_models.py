@@ -43,5 +43,8 @@ def run_model(
         step = f"Model {name} ({modality})"
         maps = {scene: answer(scene) for scene in tracked(scenes, step, len(scenes), progress)}
     except UnavailableError as error:
-        return ModelRun(model.label(request), frozendict(), str(error))
+        remedy = str(error)
+        if request.settings.kind != "callable":
+            remedy += " (Then run gazelab analyze again.)"
+        return ModelRun(model.label(request), frozendict(), remedy)
     return ModelRun(model.label(request), frozendict(maps))

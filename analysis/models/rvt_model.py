@@ -17,6 +17,7 @@ from gazelab.analysis.models.model_maps import (
     UnavailableError,
 )
 from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
+from gazelab.errors import MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.stimuli.areas.boxes import boxes_within
 from gazelab.stimuli.clips import EventClip
@@ -41,7 +42,8 @@ def prepare(request: ModelRequest) -> MapOfScene:
         lack = f"{path.name} is not a file" if path else "RVT has no checkpoint"
         raise UnavailableError(
             f"{lack}. Download one from https://github.com/uzh-rpg/RVT and set "
-            f"models.{request.name}.path to it in protocol.yaml."
+            f"models.{request.name}.path to it in protocol.yaml. "
+            f"{MissingExtraError('RVT also', 'models')}"
         )
     min_confidence = request.min_confidence(MIN_CONFIDENCE)
     method = "rvt", sha256(path), min_confidence

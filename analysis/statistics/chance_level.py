@@ -14,7 +14,7 @@ from gazelab.analysis.statistics.resampling import Resampler
 from gazelab.analysis.statistics.resampling_lattice import LatticeMaps, ViewerPool, ViewersOnLattice
 from gazelab.geometry import Floats
 
-_OTHER_SCENES = 19
+OTHER_SCENES = 19
 
 
 def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> Floats:
@@ -23,7 +23,7 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> Floats:
     A scene stands on the first side of some pairs and on the second side of as many.
     """
     settings = resampler.settings
-    recent = lru_cache(_OTHER_SCENES + 2)  # Each scene meets only those that follow it.
+    recent = lru_cache(OTHER_SCENES + 2)  # Each scene meets only those that follow it.
     baselines = recent(resampler.baselines)
 
     @recent
@@ -35,9 +35,9 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> Floats:
     def compute() -> Arrays:
         # In random order, since neighbours in the list are often frames of one video.
         order = np.random.default_rng(settings.statistics.seed).permutation(len(pairs))
-        scores = np.full((2, len(pairs), _OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
+        scores = np.full((2, len(pairs), OTHER_SCENES, len(AGREEMENT + PREDICTION)), np.nan)
         for place, index in enumerate(order):
-            for step in range(1, min(_OTHER_SCENES + 1, len(pairs))):
+            for step in range(1, min(OTHER_SCENES + 1, len(pairs))):
                 partner = order[(place + step) % len(pairs)]
                 one, other = pairs[index], pairs[partner]
                 a, b = sides(one)[0], sides(other)[1]

@@ -43,6 +43,8 @@ def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
 
 def echo_results(results: "Results") -> None:
     """Print the table, and where the rest is."""
+    from gazelab.analysis.comparisons.summary_tables import shows_combined
+
     people = results.participants["participant_included"]
     trials = results.trials.groupby(["participant", "trial"])["included"].any()
     label = "" if results.gaze == "human" else f"{results.gaze.upper()} gaze: "
@@ -53,9 +55,10 @@ def echo_results(results: "Results") -> None:
     _echo_effects(results)
     for kind, rows in results.summary.groupby("maps", sort=False):
         click.echo()
-        figures = rows[["comparison", "n_scenes", *_TITLES, "combined"]].itertuples(index=False)
+        titles = _TITLES | ({"combined": "Combined"} if shows_combined(rows) else {})
+        figures = rows[["comparison", "n_scenes", *titles]].itertuples(index=False)
         echo_table(
-            (f"{str(kind).capitalize()} maps", "Scenes", *_TITLES.values(), "Combined"),
+            (f"{str(kind).capitalize()} maps", "Scenes", *titles.values()),
             ((name, n, *(number(v, ".3f") for v in values)) for name, n, *values in figures),
         )
     noted = results.summary[results.summary["note"] != ""].drop_duplicates("comparison")

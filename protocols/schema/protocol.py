@@ -19,6 +19,7 @@ from gazelab.protocols.schema.procedure import (
     Task,
     TrackerSettings,
 )
+from gazelab.protocols.schema.reporting import ReportingSettings
 from gazelab.protocols.schema.simulation import SimulationSettings
 from gazelab.protocols.schema.values import (
     DEFAULT_MODALITY,
@@ -82,6 +83,7 @@ class Protocol(Value):
     comparisons: ByName[Comparison] = frozendict()
     contrasts: ByName[Contrast] = frozendict()
     effects: ByName[Effect] = frozendict()
+    reporting: ReportingSettings = ReportingSettings()
     simulation: SimulationSettings = SimulationSettings()
     _tables: Tables = frozendict()
 

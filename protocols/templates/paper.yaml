@@ -111,6 +111,20 @@ comparisons:
     b: {model: rvt, modality: event}
     published: {ssim: 0.9398, cc: 0.4997, iou: 0.3487, sim: 0.0224, kls: 0.9916}
 
+# Only for the report and its methods text. You can fill these in after recording.
+reporting:
+  head_rest:               # yes, no, or a description
+  lighting:                # such as: dim ceiling light, no daylight
+  published_in: >-
+    Table 1 of Ambrosishvili, Mazna, Hareb and Martinet,
+    “Comparison of attention metrics for RGB and event data”
+  abbreviations:
+    TD: top-down attention, in the counting task
+    BU: bottom-up attention, in free viewing
+    RGB: an ordinary colour image
+    DETR: Detection Transformer, which finds objects in images
+    RVT: Recurrent Vision Transformer, which finds objects in events
+
 # Claims to test: one comparison agrees more than another.
 contrasts:
   RGB and event agree more when counting:
