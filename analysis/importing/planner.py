@@ -308,7 +308,7 @@ class ImportPlanner:
         height, width = shape = self._shape(media, screen)
         if media.is_screen:
             return Rect(0, 0, width, height)
-        if (rect := media.rect) is None:
+        if (rect := media.anchor.rect(width, height) if media.anchor else media.rect) is None:
             return placed(media.name, shape, screen, self.placement)
         if abs(rect.width_px / rect.height_px * height / width - 1) > 0.02:
             self.notes.append(

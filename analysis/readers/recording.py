@@ -18,6 +18,20 @@ from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 
 
 @dataclass(frozen=True)
+class Anchor:
+    """Where an image was shown pixel for pixel, in a file that does not give its size."""
+
+    x_px: float
+    y_px: float
+    share: float
+    """Of the image's size: 0 if that point is its top-left corner, and 0.5 if its centre."""
+
+    def rect(self, width_px: float, height_px: float) -> Rect:
+        left, top = self.x_px - self.share * width_px, self.y_px - self.share * height_px
+        return Rect(left, top, width_px, height_px)
+
+
+@dataclass(frozen=True)
 class Media:
     """What a file says of a stimulus. The rest is None, until an import has worked it out."""
 
@@ -27,6 +41,7 @@ class Media:
     modality: str | None = None
     file: Path | None = None
     """The image, where the recording came with it."""
+    anchor: Anchor | None = None
 
     @property
     def is_screen(self) -> bool:

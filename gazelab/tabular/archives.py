@@ -34,14 +34,25 @@ def _limit_bytes(path: Path) -> int:
 
 def gunzip(path: Path) -> bytes:
     content = io.BytesIO()
-    try:
-        with gzip.open(path) as file:
-            while block := file.read(1 << 24):
-                check_expansion(path, content.tell() + len(block))
-                content.write(block)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise GazelabError(f"{path} is cut short or damaged ({error}). Copy it again.") from error
+    content.writelines(unpacked(path, 1 << 24))
     return content.getvalue()
+
+
+def unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
+    """A file's content block by block, whether it is plain or gzip."""
+    with path.open("rb") as file:
+        if not file.peek(2).startswith(b"\x1f\x8b"):
+            yield from iter(lambda: file.read(block_bytes), b"")
+            return
+        try:
+            with gzip.open(file) as content:
+                while block := content.read(block_bytes):
+                    check_expansion(path, content.tell())
+                    yield block
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise GazelabError(
+                f"{path} is cut short or damaged ({error}). Copy it again."
+            ) from error
 
 
 def sheets(path: Path) -> Iterator[tuple[str, bytes]]:

@@ -128,7 +128,8 @@ def _identities(trials: Sequence[Trial[Any]]) -> Iterator[Hashable]:
 
 def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:
     lengths = [len(run.time_us) for run in runs]
-    columns: dict[str, NDArray[Any]] = {"run": np.repeat(np.arange(1, len(runs) + 1), lengths)}
+    numbers = np.arange(1, len(runs) + 1, dtype=np.min_scalar_type(len(runs)))
+    columns: dict[str, NDArray[Any]] = {"run": np.repeat(numbers, lengths)}
     for name in dict.fromkeys(name for run in runs for name in run.columns):
         if name.endswith("_us") and not all(name in run.columns for run in runs):
             continue
@@ -137,7 +138,7 @@ def _joined(runs: Sequence[Recording]) -> dict[str, NDArray[Any]]:
             run.columns[name] if name in run.columns else np.full(length, absent)
             for run, length in zip(runs, lengths, strict=True)
         )
-        columns[name] = np.concatenate(list(parts))
+        columns[name] = np.concatenate(list(parts)) if len(runs) > 1 else next(parts)
     return columns
 
 
