@@ -158,7 +158,8 @@ class Claims:
             )
         claim = self._piloted(forecast, f"{forecast.difference:.3g} {of}")
         grows = "Maps of more viewers agree better, so the difference is carried on to each size."
-        notes = (*claim.notes, *[grows] * (self.difference is None))
+        one = "This is for one metric. Those on binary maps may take more: see --metric."
+        notes = (*claim.notes, *[grows] * (self.difference is None), one)
         return replace(claim, groups=len(protocol.groups), notes=notes)
 
     def _size(self, forecast: Forecast, effect: Effect, unit: str) -> str:
