@@ -14,7 +14,7 @@ from gazelab.analysis.pupil.cleaning import mean_of_eyes
 from gazelab.errors import GazelabError
 from gazelab.session.folder import Session
 from gazelab.session.gaze import FIXATIONS_FILE, Gaze, read_gaze
-from gazelab.session.quality import TrialGaze, trial_gaze
+from gazelab.session.quality import NO_GAZE, TrialGaze, trial_gaze
 from gazelab.session.stretches import Stretch
 from gazelab.study import Study
 
@@ -59,6 +59,10 @@ class SessionSamples:
         """The gaze in a presentation's run and of its eyes, from a little before to after."""
         run = self._read()[0].get(shown.trial.run, shown.gaze)
         return run.between(start_s - _CONTEXT_S, end_s + _CONTEXT_S).only(shown.trial.eyes)
+
+    def of_run(self, run: int) -> Gaze:
+        """Of every eye that was recorded."""
+        return self._read()[0].get(run, NO_GAZE)
 
     def _read(self) -> tuple[dict[int, Gaze], list[TrialGaze]]:
         # Before Python 3.12, a cached_property would let only one thread read at a time.

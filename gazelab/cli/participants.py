@@ -33,12 +33,21 @@ def _open(folder: Path) -> "Study":
 
 @click.command()
 @study_argument
-def status(study: Path) -> None:
+@click.option(
+    "--worst",
+    type=click.IntRange(1),
+    metavar="N",
+    help="List instead the N trials with the most loss, drift and inaccuracy.",
+)
+def status(study: Path, worst: int | None) -> None:
     """Show who was recorded, how well, and what is missing."""
     from gazelab.errors import ProblemsError
     from gazelab.study.status import study_status
 
     opened = _open(study)
+    if worst:
+        _echo_worst(opened, worst)
+        return
     found = study_status(opened)
     if found.sessions:
         _echo_sessions(found)
@@ -53,6 +62,22 @@ def status(study: Path) -> None:
         click.echo(" ".join(["\nThe results are out of date.", *found.results.changes]))
     if found.problems:
         raise ProblemsError(found.problems)
+
+
+def _echo_worst(study: "Study", count: int) -> None:
+    from gazelab.study.trial_list import worst_first
+
+    echo_table(
+        ("Participant", "Trial", "Scenes", "Accuracy °", "Drift °", "Loss %", ""),
+        (
+            (
+                *(row.participant, row.trial, listing(row.scenes, 3)),
+                *(number(row.accuracy_deg), number(row.drift_deg), number(row.loss_percent, ".1f")),
+                f"excluded: {row.excluded}" if row.excluded else "interrupted" * row.interrupted,
+            )
+            for row in worst_first(study.sessions(), study.protocol.calibration)[:count]
+        ),
+    )
 
 
 def _echo_sessions(found: "StudyStatus") -> None:

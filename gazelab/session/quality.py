@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ Topic = Literal[
 ]
 MOST_LATE_PERCENT = 5
 MOST_LATE_IN_TRIAL_PERCENT = 20
-_NO_GAZE = Gaze(np.empty(0), {}, {})
+NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
 _RATE_TOLERANCE = 0.1
 _FLASH_S = 0.25
@@ -65,7 +65,7 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
     }
     assigned = []
     for trial, shown in session.presentations:
-        run = runs.get(trial.run, _NO_GAZE)
+        run = runs.get(trial.run, NO_GAZE)
         onset_s = shown.onset_us / 1e6
         last_us = 1e6 * run.time_s[-1] if len(run.time_s) else shown.onset_us
         end_s = session.end_us(trial, shown, last_us) / 1e6
@@ -112,12 +112,23 @@ class SessionQuality:
         return "; ".join(self.concerns) or "good"
 
 
-def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
-    """Read a session's samples, and `judge` it."""
+class SampledFigures(NamedTuple):
+    """For each of a session's presentations, or empty if it has no samples."""
+
+    losses_percent: Sequence[float]
+    rates_hz: Sequence[float]
+
+
+def sampled_figures(session: Session) -> SampledFigures:
     sampled = []
     if session.main_trials and not (session.folder / FIXATIONS_FILE).exists():
         sampled = trial_gaze(session, read_gaze(session.folder, session.info.screen))
-    return judge(session, protocol, [t.loss_percent for t in sampled], [t.rate_hz for t in sampled])
+    return SampledFigures([t.loss_percent for t in sampled], [t.rate_hz for t in sampled])
+
+
+def session_quality(session: Session, protocol: Protocol) -> SessionQuality:
+    """Read a session's samples, and `judge` it."""
+    return judge(session, protocol, *sampled_figures(session))
 
 
 def judge(

@@ -13,6 +13,7 @@ from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.folder import Session
 from gazelab.session.info import SessionInfo, Source
 from gazelab.session.quality import SessionQuality, session_quality
+from gazelab.store.locks import in_use
 from gazelab.study import Study, clashes, leading_source
 from gazelab.study.edits import edits_since, screen_notes
 from gazelab.study.freshness import ResultsState, results_state
@@ -61,6 +62,11 @@ class StudyStatus:
             least, most = min(scenes.values()), max(scenes.values())
             fewest = sorted(scene for scene, viewers in scenes.items() if viewers == least < most)
             yield Coverage(*condition, len(scenes), least, most, tuple(fewest))
+
+
+def sessions_in_use(study: Study) -> list[str]:
+    """The folders that a command holds now, as `gazelab run` does while it records."""
+    return [folder.name for folder in study.session_folders() if in_use(folder)]
 
 
 def study_status(
