@@ -70,9 +70,12 @@ class Forecast:
         """The least and the most power that the pilot leaves likely, along a first axis."""
         if not self.measured_spread:
             return np.full((2, *np.broadcast(participants, items).shape), np.nan)
+        best = self.power(participants, items, alpha)
         participants, items = (np.asarray(each)[..., None] for each in (participants, items))
         powers = self._drawn().power(participants, items, alpha)
-        return np.asarray(np.quantile(powers, [(1 - RANGE) / 2, (1 + RANGE) / 2], axis=-1))
+        low, high = np.quantile(powers, [(1 - RANGE) / 2, (1 + RANGE) / 2], axis=-1)
+        # Where the pilot shows no spread of scenes, almost every draw has more than it does.
+        return np.array([np.minimum(low, best), np.maximum(high, best)])
 
     def _freedom(self, participants: Any, items: Any) -> tuple[Floats, Floats]:
         left = participants - self.participant_groups, items - self.item_groups
