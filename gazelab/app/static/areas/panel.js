@@ -1,0 +1,107 @@
+// The open scene's list of areas, and the fields of the selected one.
+
+import { byId, element, fill } from "../shared/elements.js";
+import { SHARED } from "./draft.js";
+import { deleteArea, deletePart, rename, reshape, retag, toggleShared } from "./edits.js";
+import { boxOf, fitted, kindOf } from "./shapes.js";
+import { draft, isSelected, onUpdate, pxPerDeg, select, selected, shownAreas, state, update } from "./state.js";
+import { nextProposal, takeNextProposal } from "./tools.js";
+
+const KINDS = { rectangle: "Rectangle", ellipse: "Ellipse", polygon_px: "Polygon", mask: "Mask" };
+const SIDES = ["left_px", "top_px", "width_px", "height_px"];
+const [list, stage] = [byId("area-list"), byId("stage")];
+
+function newRow(index) {
+  const onclick = () => {
+    const shown = shownAreas()[index];
+    update({ tool: "select", sketch: [] });
+    select(shown.owner, shown.area.name);
+    stage.focus();
+  };
+  return element("button", { type: "button", class: "entry", onclick }, element("i"), element("b"), element("small"));
+}
+
+/** Rows are kept, as a click must outlive the redrawing that leaving a field causes. */
+function drawList() {
+  const areas = shownAreas();
+  while (list.children.length > areas.length) list.lastChild.remove();
+  areas.forEach((shown, index) => {
+    const [{ area, owner }, row] = [shown, list.children[index] ?? list.appendChild(newRow(index))];
+    const kind = area.shapes.length > 1 ? `${area.shapes.length} shapes` : KINDS[kindOf(area.shapes[0])];
+    row.children[1].textContent = area.name;
+    row.children[2].textContent = [kind, owner === SHARED && "shared", area.proposed_by && "proposed", area.tags.join(", ")].filter(Boolean).join(" · ");
+    row.classList.toggle("shared", owner === SHARED);
+    if (isSelected(shown) && row.getAttribute("aria-current") !== "true") row.scrollIntoView({ block: "nearest" });
+    row.setAttribute("aria-current", isSelected(shown));
+  });
+  byId("no-areas").hidden = areas.length > 0;
+}
+
+/** A field's `defaultValue` is what the area has. Typing is kept until it is entered. */
+function setField(id, value) {
+  const field = byId(id);
+  const isTyping = field === document.activeElement && field.value !== field.defaultValue;
+  field.defaultValue = value;
+  if (!isTyping && field.value !== field.defaultValue) field.value = value;
+}
+
+function drawDetails() {
+  byId("details").hidden = !state.selection;
+  if (!state.selection) return;
+  const { owner, area, shape } = selected();
+  const [left, top, right, bottom] = boxOf(shape);
+  const box = [left, top, right - left, bottom - top];
+  setField("name", area.name);
+  setField("tags", area.tags.join(", "));
+  byId("box").hidden = Boolean(shape.mask);
+  if (!shape.mask) SIDES.forEach((id, index) => setField(id, Number(box[index].toFixed(1))));
+  byId("shape-facts").textContent = [
+    area.shapes.length > 1 && `Shape ${state.selection.shape + 1} of ${area.shapes.length}.`,
+    shape.mask ? `Its outline is painted in ${shape.mask}.` : pxPerDeg() && `${box.slice(2).map((px) => `${(px / pxPerDeg()).toFixed(1)}°`).join(" × ")} on the screen.`,
+    area.proposed_by && `Proposed by ${area.proposed_by}.`,
+  ].filter(Boolean).join(" ");
+  byId("shared").checked = owner === SHARED;
+  byId("another").hidden = !nextProposal();
+  const isPoint = shape.polygon_px && state.selection.handle !== null;
+  byId("delete-part").hidden = !isPoint && area.shapes.length === 1;
+  byId("delete-part").textContent = isPoint ? "Delete point" : "Delete shape";
+}
+
+function resize() {
+  const [left, top, width, height] = SIDES.map((id) => byId(id).valueAsNumber);
+  if (width > 0 && height > 0 && Number.isFinite(left + top)) reshape(fitted(selected().shape, [left, top, left + width, top + height]));
+  else update();
+}
+
+/** Offer the study's own spellings, so that one thing gets one name in every scene. */
+function suggest(id, wordsOf) {
+  const words = new Set([...draft.frames.keys()].flatMap((owner) => draft.areas(owner).flatMap(wordsOf)));
+  fill(byId(id), [...words].slice(0, 300).map((value) => element("option", { value })));
+}
+
+for (const [id, enter] of [["name", rename], ["tags", retag], ...SIDES.map((side) => [side, resize])]) {
+  const field = byId(id);
+  field.addEventListener("blur", () => {
+    if (state.selection && field.value !== field.defaultValue) enter(field.value);
+  });
+  field.addEventListener("keydown", (event) => {
+    if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+    if (event.key === "Escape") field.value = field.defaultValue;
+    event.stopPropagation();
+    stage.focus();
+  });
+}
+byId("name").addEventListener("focus", () => suggest("known-names", (area) => (/\d$/.test(area.name) ? [] : area.name)));
+byId("tags").addEventListener("focus", () => suggest("known-tags", (area) => area.tags));
+byId("shared").addEventListener("change", toggleShared);
+for (const [id, action] of [["another", takeNextProposal], ["delete-part", deletePart], ["delete-area", deleteArea]]) {
+  byId(id).addEventListener("click", () => {
+    action();
+    stage.focus();
+  });
+}
+
+onUpdate(() => {
+  drawDetails();
+  drawList();
+});
