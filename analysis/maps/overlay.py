@@ -11,7 +11,8 @@ from gazelab.stimuli.images import Pixels
 
 PREVIEW_PX = 480
 _OVERLAY_PX = 960
-_OPACITIES = np.asarray(0.8 * np.minimum(np.arange(256) / 100, 1) ** 0.7, np.float32)
+HEAT_OPACITY = 0.8
+_FADE_IN = np.asarray(np.minimum(np.arange(256) / 100, 1) ** 0.7, np.float32)
 
 
 def at_most(shape: tuple[int, ...], longest_px: int) -> tuple[int, int]:
@@ -35,6 +36,15 @@ def backdrop(rgb: Pixels) -> Pixels:
 
 def heat_overlay(levels: NDArray[np.uint8], under: Pixels) -> Pixels:
     """A map from 0 to 255 over a `backdrop` of its size. Where it is low, the image shows."""
-    opacity = cv2.LUT(levels, _OPACITIES)
-    colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
-    return np.asarray(cv2.blendLinear(colours, under, opacity, 1 - opacity))
+    opacity = cv2.LUT(levels, HEAT_OPACITY * _FADE_IN)
+    return np.asarray(cv2.blendLinear(_coloured(levels), under, opacity, 1 - opacity))
+
+
+def heat_palette() -> NDArray[np.uint8]:
+    """Red, green, blue and alpha for each level. Laid on at `HEAT_OPACITY`, it is that overlay."""
+    colours = _coloured(np.arange(256, dtype=np.uint8)[None])[0]
+    return np.column_stack([colours, (255 * _FADE_IN).round()]).astype(np.uint8)
+
+
+def _coloured(levels: NDArray[np.uint8]) -> NDArray[Any]:
+    return cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
