@@ -26,6 +26,7 @@ READERS: tuple[Reader, ...] = (
     _module("bids"),
     _module("psychopy_iohub").READER,
     _module("titta").READER,
+    _module("eyelink"),
     _module("unreadable"),
     TableReader(
         *_module("unreadable").FORMATS,
@@ -34,6 +35,7 @@ READERS: tuple[Reader, ...] = (
         *_module("pupil_labs").FORMATS,
         *_module("eprime").FORMATS,
         *_module("tobii_legacy_sdk").FORMATS,
+        *_module("data_viewer").FORMATS,
         *_module("tobii_sdk").FORMATS,
         *_module("tobii_studio").FORMATS,
         *_module("tobii_pro_lab").FORMATS,

@@ -1,0 +1,73 @@
+"""What a trial showed when, by the messages that experiments send for Data Viewer."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from gazelab.analysis.readers.formats.eyelink.log import NUMBER, Message
+from gazelab.analysis.readers.recording import SCREEN, Anchor, Media
+from gazelab.geometry import Rect, Screen
+from gazelab.session.trials import Presentation
+
+ONSET = re.compile(r"(?i)(SYNCTIME|DISPLAY[_ ]ON|(IMAGE|STIM|STIMULUS)_ONSET)(\s|$)")
+_OFFSET = re.compile(r"(?i)(DISPLAY[_ ]OFF|BLANK_SCREEN|(IMAGE|STIM|STIMULUS)_OFFSET)(\s|$)")
+_CLEAR = re.compile(r"!V CLEAR\b")
+_IMAGE = re.compile(rf"(?i)!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(\S.*?)((?:\s+{NUMBER}){{0,4}})")
+_TOGETHER_US = 50_000
+"""Messages about one display are sent one after the other."""
+_NEAR_US = 100_000
+_Display = tuple[int, list[Media]]
+
+
+def presentations(
+    messages: Sequence[Message], start_us: int, end_us: int, screen: Screen
+) -> list[Presentation[Media]]:
+    """Those of one trial, whose gaze runs from `start_us` to `end_us`."""
+    onsets_us, offsets_us, clears_us = (
+        sorted(m.time_us for m in messages if pattern.match(m.text) and m.time_us < end_us)
+        for pattern in (ONSET, _OFFSET, _CLEAR)
+    )
+    displays = _displays(messages, screen)
+    last_us = offsets_us[-1] if offsets_us else end_us - _NEAR_US
+    # An image that is named only as the trial ends was there from the onset.
+    timely = [each for each in displays if each[0] < last_us]
+    displays = timely or [(start_us, displays[0][1] if len(displays) == 1 else [SCREEN])]
+    timed = []
+    for (sent_us, images), (next_us, _) in pairwise([*displays, (end_us + _NEAR_US, [])]):
+        marked = (at for at in onsets_us if sent_us - _NEAR_US <= at < next_us - _NEAR_US)
+        timed.append((max(next(marked, sent_us), start_us), images))
+    shown = []
+    for (onset_us, images), (next_us, _) in pairwise([*timed, (end_us, [])]):
+        ends_us = [at for at in offsets_us if at > onset_us]
+        ends_us += [at for at in clears_us if at > onset_us + _TOGETHER_US and images != [SCREEN]]
+        if (offset_us := min(next_us, end_us, *ends_us)) > onset_us:
+            shown += [Presentation(media, onset_us, offset_us) for media in images]
+    return shown
+
+
+def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
+    """The images that appeared together, with when the first of them was named."""
+    displays: list[_Display] = []
+    for time_us, text, _ in sorted(messages, key=lambda message: message.time_us):
+        if found := _IMAGE.fullmatch(text):
+            media = _media(found[1].upper(), found[2], found[3], screen)
+            since_us, others = displays[-1] if displays else (time_us, [])
+            places = [(each.rect, each.anchor) for each in others]
+            beside = places and (media.rect, media.anchor) not in places
+            if beside and time_us - since_us <= _TOGETHER_US:
+                others.append(media)
+            elif media not in others or time_us - since_us > _TOGETHER_US:
+                displays.append((time_us, [media]))
+    return displays
+
+
+def _media(how: str, path: str, numbers: str, screen: Screen) -> Media:
+    name = re.sub(r"^(\.{0,2}/)+", "", path.strip('"').replace("\\", "/")) or path
+    values = [float(each.replace(",", ".")) for each in numbers.split()]
+    if how == "FILL":
+        return Media(name, Rect(0, 0, screen.width_px, screen.height_px))
+    share = 0.5 if how == "CENTER" else 0
+    x, y = values[:2] if len(values) > 1 else (share * screen.width_px, share * screen.height_px)
+    anchor = Anchor(x, y, share)
+    sized = len(values) == 4 and min(values[2:]) >= 1
+    return Media(name, anchor.rect(*values[2:])) if sized else Media(name, anchor=anchor)
