@@ -160,6 +160,21 @@ def importing(folder: Path) -> Calls:
     return ours, lambda: int(command("-c", script, export))
 
 
+def importing_asc(folder: Path) -> Calls:
+    """The peer only reads the file. Both give the number of samples."""
+    path, study = inputs.eyelink_asc(folder), folder / "from_asc"
+
+    def ours() -> Any:
+        shutil.rmtree(study, ignore_errors=True)
+        screen = "--screen-mm", "528x297", "--distance-mm", "700"
+        command("-m", "gazelab", "import", study, path, *screen)
+        with next(study.glob("*/*/gaze.tsv")).open("rb") as file:
+            return sum(part.count(b"\n") for part in iter(partial(file.read, 1 << 20), b"")) - 1
+
+    script = "import pymovements as pm, sys; print(len(pm.gaze.from_asc(sys.argv[1]).samples))"
+    return ours, lambda: int(command("-c", script, path))
+
+
 def event_frames(_: Path) -> Calls:
     rng, count = np.random.default_rng(0), 1_000_000
     events = np.zeros(count, [("x", np.int16), ("y", np.int16), ("t", np.int64), ("p", bool)])
@@ -228,6 +243,7 @@ CASES = {
     "adaptive": Case("Default detector", "I2MC", 200, default_detector, _DETECTOR),
     "ivt": Case("`tobii-ivt`", "tobii-ivt-filter", 1000, tobii_ivt, _DETECTOR),
     "import": Case("`import`, 500 MB from Pro Lab", "`pandas.read_csv`", 2, importing, 0),
+    "asc": Case("`import`, 500 MB of EyeLink ASC", "pymovements", 5, importing_asc, 0),
     "events": Case(
         "Event frame, a million events", "tonic", 15, event_frames, 0, _pixels_with_events
     ),

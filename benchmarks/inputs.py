@@ -79,3 +79,40 @@ def pro_lab_export(folder: Path) -> tuple[Path, Path]:
             rows[["Presented Stimulus name", "Presented Media name"]] = f"{image}", f"{image}.jpg"
             rows.to_csv(file, sep="\t", index=False, header=not block)
     return export, images
+
+
+def eyelink_asc(folder: Path, size_bytes: float = _EXPORT_BYTES) -> Path:
+    """One eye at 1000 Hz, which has the most samples to a byte, in trials of 30 s."""
+    if (path := folder / "long.asc").exists():
+        return path
+    rng = np.random.default_rng(0)
+    points = rng.uniform((100, 100), (1820, 980), (100, 2))
+    px = np.repeat(points, 300, axis=0) + rng.normal(0, 1, (30_000, 2))
+    cells = [f"\t{x:7.1f}\t{y:7.1f}\t{rng.integers(900, 1100):7.1f}\t...\n" for x, y in px]
+    cells[3100:3200] = ["\t   .\t   .\t    0.0\t...\n"] * 100
+    layout = "GAZE\tLEFT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2\n"
+    with path.open("w", encoding="ascii", newline="") as file:
+        file.write("** CONVERTED FROM long.edf\n**\n\nMSG\t100 DISPLAY_COORDS 0 0 1919 1079\n")
+        for start in range(1_000_000, 10**9, 32_000):
+            if file.tell() > size_bytes:
+                break
+            file.write(
+                f"MSG\t{start} TRIALID {start}\nMSG\t{start} RECCFG CR 1000 2 1 L\n"
+                f"MSG\t{start} GAZE_COORDS 0.00 0.00 1919.00 1079.00\n"
+                f"START\t{start} \tLEFT\tSAMPLES\tEVENTS\nPRESCALER\t1\nPUPIL\tAREA\n"
+                f"EVENTS\t{layout}SAMPLES\t{layout}MSG\t{start} SYNCTIME\n"
+            )
+            for n, (x, y) in enumerate(points):
+                at, point = start + 300 * n, f"{x:7.1f}\t{y:7.1f}"
+                file.write(f"SFIX L   {at}\n")
+                file.writelines(map("{}{}".format, range(at, at + 300), cells[300 * n :][:300]))
+                file.write(
+                    f"EFIX L   {at}\t{at + 297}\t298\t{point}\t   1000\nSSACC L  {at + 298}\n"
+                    f"ESACC L  {at + 298}\t{at + 299}\t2\t{point}\t{point}\t   1.00\t    100\n"
+                )
+            end = start + 30_000
+            file.write(
+                f"END\t{end} \tSAMPLES\tEVENTS\tRES\t  45.00\t  45.00\n"
+                f"MSG\t{end} !V TRIAL_VAR block {start // 10**6}\nMSG\t{end} TRIAL_RESULT 0\n"
+            )
+    return path

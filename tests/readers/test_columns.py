@@ -194,15 +194,16 @@ def test_a_wrong_or_missing_name_is_the_cause_that_is_given(tmp_path, columns, m
         read(tmp_path, samples().assign(H=1), columns=columns)
 
 
-def test_names_that_differ_only_in_spelling_can_be_told_apart(data):
-    path = data / "formats" / "data_viewer_fixations.csv"
+def test_names_that_differ_only_in_spelling_can_be_told_apart(data, tmp_path):
+    report, path = data / "formats" / "data_viewer_fixations.csv", tmp_path / "plain.csv"
+    path.write_text(report.read_text().replace("CURRENT_FIX_", "FIX_"))
     options = {"coordinates": "px", "time_unit": "ms", **SCREEN}
     with pytest.raises(GazelabError, match="TRIAL_INDEX, Trial_Index_ could each be the trial"):
         read_recordings(path, **options)
     [recording] = read_recordings(path, columns={"trial": "TRIAL_INDEX"}, **options)
     rows = pd.read_csv(path)
     assert recording.participant == rows["RECORDING_SESSION_LABEL"][0]
-    np.testing.assert_allclose(recording.columns["x_px"], rows["CURRENT_FIX_X"])
+    np.testing.assert_allclose(recording.columns["x_px"], rows["FIX_X"])
 
 
 def test_of_e_primes_clocks_only_a_whole_one_will_do(data):

@@ -26,6 +26,11 @@ _SIGN = re.compile(
     rb"(?:^|[\r\n\xbf])\s{0,9}(?:\*\* (?:CONVERTED FROM|TYPE: EDF)|START\s+[\d.,]+\s+(?:LEFT|RIGHT)"
     rb"|MSG\s+[\d.,]+\s+(?:!CAL|!CMD|RECCFG|GAZE_COORDS))"
 )
+_SETTINGS = re.compile(
+    r"!(CAL|CMD|MODE)|VALIDATE |DRIFTCORRECT |RECCFG|ELCL|(GAZE|DISPLAY)_COORDS|THRESHOLDS "
+    r"|CAMERA_LENS|PUPIL_DATA_TYPE|RETRACE_INTERVAL|!V (IAREA|DRAW_LIST)"
+)
+"""Messages that mark no moment of a trial, and would crowd out those that do in a listing."""
 _HEAD_BYTES = 1 << 14
 _EXCERPT = 20_000
 _Columns = dict[str, NDArray[Any]]
@@ -59,14 +64,20 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     for own, part in runs:
         facts = Facts(
             *(path, "EyeLink", "us", "share", frame.screen, setup.device_of(log, own[0])),
-            messages=[message[:2] for message in log.messages],
+            messages=[each[:2] for each in log.messages if not _SETTINGS.match(each.text)],
             trials=whole,
             flags_loss=True,
             notes=notes,
         )
-        for each in _assembled(part, facts, hints):
-            found = trials.completed(each.trials, whole, own, calibrations)
-            recordings.append(replace(each, trials=found, unnamed=len(runs) == 1))
+        recordings += (
+            replace(
+                each,
+                trials=trials.completed(each.trials, whole, own, calibrations),
+                unnamed=len(runs) == 1,
+                read_from={"Units": "px and ms"},
+            )
+            for each in _assembled(part, facts, hints)
+        )
     return recordings
 
 

@@ -42,7 +42,7 @@ def _logged(messages: Sequence[Message]) -> Iterator[tuple[int, str, str]]:
     labels: list[str] = []
     for _, text, line in messages:
         if found := VARIABLE.fullmatch(text):
-            yield line, found[1], re.sub(r'^"(.*)"$', r"\1", found[2])
+            yield line, found[1], re.sub(r'^"(.*)"$|^(?:NA|UNDEFINED)$', r"\1", found[2])
         elif (found := _LISTED.fullmatch(text)) and found[1] == "LABELS":
             labels = found[2].split()
         elif found and len(values := found[2].split()) == len(labels):
