@@ -151,10 +151,18 @@ def disk_problem(folder: Path, protocol: Protocol) -> str | None:
 
 def area_problem(tracker: GazeSource, protocol: Protocol) -> str | None:
     """Whether the tracker is set up for another screen than the protocol's."""
+    screen = protocol.screen
+    if tracker.screen_px and tracker.screen_px != (screen.width_px, screen.height_px):
+        width_px, height_px = tracker.screen_px
+        return (
+            f"The tracker is set up for a screen of {width_px} x {height_px} pixels, and the "
+            f"protocol says {screen.width_px} x {screen.height_px}. Choose the participant's "
+            f"screen in {tracker.setup_program}, and set its scaling to 100%. Or correct "
+            "screen.width_px and screen.height_px."
+        )
     if (area := tracker.device.display_area) is None:
         return None
     width_mm, height_mm = area.size_mm
-    screen = protocol.screen
     off = max(abs(width_mm / screen.width_mm - 1), abs(height_mm / screen.height_mm - 1))
     if off <= AREA_TOLERANCE:
         return None

@@ -11,8 +11,13 @@ from gazelab.experiment.loop.prompts import ask, ask_text, operator_words, worde
 from gazelab.experiment.loop.tracker_waits import await_call, await_samples, keep_rate
 from gazelab.experiment.quality.accuracy_and_precision import BOTH_EYES
 from gazelab.experiment.quality.calibration_result import CalibrationResult, mean_quality
-from gazelab.experiment.screens.views import Guide, Keys, Review
-from gazelab.experiment.trackers.calibrator import COLLECT_TRIES, Calibrator
+from gazelab.experiment.screens.views import Blank, Dot, Guide, Keys, Review, View
+from gazelab.experiment.trackers.calibrator import (
+    COLLECT_TRIES,
+    Calibrator,
+    Computed,
+    SelfCalibrator,
+)
 from gazelab.protocols.schema.procedure import Point
 
 
@@ -31,7 +36,9 @@ class Calibration:
     """
 
     def __init__(self, loop: FrameLoop) -> None:
-        self.loop, self.calibrator = loop, loop.tracker.calibrator
+        self.loop, calibrator = loop, loop.tracker.calibrator
+        self.calibrator = None if isinstance(calibrator, SelfCalibrator) else calibrator
+        """One that takes the points from us, one at a time."""
         self.settings = loop.protocol.calibration
         self.attempts: list[CalibrationResult] = []
         self._can_redo_points = False
@@ -44,7 +51,7 @@ class Calibration:
         while True:
             loop.status.title = "Calibration result"
             count = len(self.attempts)
-            review = Review(shown, count, eyes, self.settings, self.calibrator is not None)
+            review = Review(shown, count, eyes, self.settings, loop.tracker.calibrator is not None)
             match ask(loop, "review", review, self._keys(review), watch=True, deaf=fresh):
                 case "enter":
                     return self._accept(review, None)
@@ -105,6 +112,9 @@ class Calibration:
             watch=True,
         )
         await_samples(loop)
+        if isinstance(loop.tracker.calibrator, SelfCalibrator):
+            self._let_calibrate(loop.tracker.calibrator)
+            return
         if self.calibrator is None:
             self._validate_and_keep(CalibrationResult(len(self.attempts) + 1), collected=())
             return
@@ -117,7 +127,28 @@ class Calibration:
         loop.status.title, loop.status.notice = "Calibrating", ""
         for point in points:
             self._unseen[point] = not self._collect(calibrator, point)
-        computed = await_call(loop, calibrator.compute())
+        self._judge(await_call(loop, calibrator.compute()), points)
+
+    def _let_calibrate(self, calibrator: SelfCalibrator) -> None:
+        """Our window follows the tracker's dots, as either of the two may lie on top."""
+        loop, points = self.loop, self.settings.points
+        loop.status.title, loop.status.notice = "Calibrating", ""
+        began_us: dict[Point, int] = {}
+
+        def view() -> View:
+            if (point := calibrator.point) is None:
+                return Blank()
+            shown_s = (loop.flip_us - began_us.setdefault(point, loop.flip_us)) / 1e6
+            x_px, y_px = point[0] * loop.screen.width_px, point[1] * loop.screen.height_px
+            return Dot(x_px, y_px, size=max(1 - shown_s / loop.waits.shrink_s, 0))
+
+        try:
+            computed = await_call(loop, calibrator.calibrate(points), view, tries=len(points) + 1)
+        finally:
+            calibrator.cancel()
+        self._judge(computed, points)
+
+    def _judge(self, computed: Computed | None, points: Sequence[Point]) -> None:
         # Where it could not compute, the tracker does not say which points had data.
         used = computed.points if computed else [p for p in self._unseen if not self._unseen[p]]
         missed = (
@@ -130,7 +161,9 @@ class Calibration:
         )
         if computed:
             attempt = replace(attempt, unchanged=computed.unchanged, data=computed.data)
-        self._validate_and_keep(attempt, collected=points)
+        results = [each._asdict() for each in computed.results] if computed else []
+        own = {"tracker_results": results} if results else {}
+        self._validate_and_keep(attempt, collected=points, **own)
 
     def _collect(self, calibrator: Calibrator, point: Point) -> bool:
         """Give whether the tracker saw eyes at this point."""

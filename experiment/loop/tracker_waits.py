@@ -1,5 +1,6 @@
 """Keeping the screen alive while the tracker answers, starts or changes its rate."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from gazelab.experiment.inputs.key_presses import key_name
@@ -11,12 +12,14 @@ from gazelab.experiment.trackers.blocking_calls import T, TrackerError
 _BLANK = Blank()
 
 
-def await_call(loop: FrameLoop, call: Future[T], view: View = _BLANK, *, tries: int = 1) -> T:
+def await_call(
+    loop: FrameLoop, call: Future[T], view: View | Callable[[], View] = _BLANK, *, tries: int = 1
+) -> T:
     """Keep a view up until a call to the tracker returns. Each try has the whole time limit."""
     start_us, limit_s = loop.tracker.now_us(), tries * loop.waits.call_s
     loop.watchdog.call = call
     while not call.done():
-        loop.frame_or_pause(view)
+        loop.frame_or_pause(view() if callable(view) else view)
         if loop.flip_us - start_us > limit_s * 1e6:
             raise TrackerError(f"The tracker has not answered for {limit_s:g} s.")
     return call.result()

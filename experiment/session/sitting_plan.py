@@ -142,7 +142,9 @@ def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
     screen = then.screen.revised(
         number=now.screen.number, operator_number=now.screen.operator_number
     )
-    protocol = then.revised(screen=screen, tracker=then.tracker.revised(serial=now.tracker.serial))
+    protocol = then.revised(
+        screen=screen, tracker=now.tracker.revised(rate_hz=then.tracker.rate_hz)
+    )
     return SittingPlan(
         study, protocol, info.participant, info.group, info.seed, source, earlier=session
     )

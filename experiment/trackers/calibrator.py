@@ -1,13 +1,23 @@
 """What a tracker that can be calibrated offers besides its gaze."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from gazelab.protocols.schema.procedure import Point
 
 COLLECT_TRIES = 2
 """How often `collect` may ask the device, which can block for 10 s each time."""
+
+
+class PointResult(NamedTuple):
+    """Where the tracker itself puts an eye's gaze at a calibration point, if it saw that eye."""
+
+    eye: str
+    target_norm: Point
+    gaze_norm: Point | None
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,7 @@ class Computed:
     points: tuple[Point, ...]
     """Those at which it had usable data."""
     unchanged: bool = False
+    results: tuple[PointResult, ...] = ()
 
 
 class Calibrator(Protocol):
@@ -35,3 +46,18 @@ class Calibrator(Protocol):
 
     def restore(self, data: bytes) -> Future[None]:
         """Apply a calibration computed earlier."""
+
+
+class SelfCalibrator(ABC):
+    """A tracker that goes through all the points at its own pace, in a window of its own."""
+
+    point: Point | None = None
+    """The one that it is showing."""
+
+    @abstractmethod
+    def calibrate(self, points: Sequence[Point]) -> Future[Computed | None]:
+        """Calibrate, and close the window. None if that gave no calibration."""
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """End a calibration that is under way, without waiting for that."""

@@ -29,6 +29,8 @@ class Feed:
         self.received = 0
         self.notices: deque[str] = deque()
         self.eye_places: tuple[XY | None, XY | None] = None, None
+        self.eye_distance_mm: float | None = None
+        """From a tracker that cannot say where the screen is."""
         self._recent: deque[Floats] = deque(maxlen=round(_KEPT_S * (device.rate_hz or 60)))
         self._size_px = screen.width_px, screen.height_px
         self._area = device.display_area
@@ -71,7 +73,7 @@ class Feed:
     def head(self) -> Head:
         origins = [origin for origin in self._latest("origin_x_mm", 3, "origin_valid") if origin]
         if not origins or self._area is None:
-            return Head(*self.eye_places)
+            return Head(*self.eye_places, self.eye_distance_mm)
         distances_mm = self._area.from_corner_mm(np.array(origins))[:, 2].tolist()
         distance_mm = sum(distances_mm) / len(origins)
         # A tracker that was never set up has no plane to measure from.

@@ -11,7 +11,7 @@ from gazelab.experiment.inputs.key_presses import Autopilot
 from gazelab.experiment.real_time import real_time_us
 from gazelab.experiment.screens.views import Stimulus, View
 from gazelab.experiment.trackers.blocking_calls import TrackerError, done
-from gazelab.experiment.trackers.calibrator import Calibrator
+from gazelab.experiment.trackers.calibrator import Calibrator, SelfCalibrator
 from gazelab.experiment.trackers.feed import Feed
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import PlannedTrial, Step
@@ -27,8 +27,10 @@ class GazeSource(ABC):
     """
 
     device: Device
-    calibrator: Calibrator | None = None
+    calibrator: Calibrator | SelfCalibrator | None = None
     """Without one, the session goes straight to validation."""
+    screen_px: tuple[int, int] | None = None
+    """Of the screen that it tracks, for one that knows it by its pixels."""
     versions: Mapping[str, str] = frozendict()
     """Of its maker's libraries, by package."""
     setup_program = "the tracker's own software"

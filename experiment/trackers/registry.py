@@ -22,6 +22,7 @@ class TrackerEntry(NamedTuple):
 
 TRACKERS = {
     "tobii": TrackerEntry("human", "trackers.tobii:TobiiTracker"),
+    "gazepoint": TrackerEntry("human", "trackers.gazepoint:GazepointTracker"),
     "simulated": TrackerEntry("simulated", "simulation.tracker:SimulatedTracker"),
     "mouse": TrackerEntry("mouse", "trackers.mouse:MouseTracker"),
 }

@@ -1,4 +1,4 @@
-"""A Tobii tracker, through the tobii-research SDK.
+"""A Tobii tracker, through the tobii-research SDK: version 2, or 1.11 for older models.
 
 The SDK's calls have no timeout and its errors share no base class. So every call runs on a thread
 of its own, whatever it raises becomes a `TrackerError`, and the drawing thread never calls it.
@@ -63,6 +63,20 @@ def _sdk() -> Any:
     atexit.unregister(exit_if_hung)
     atexit.register(exit_if_hung)  # After the SDK's own handler, so that it runs before it.
     return tobii_research
+
+
+def _other_sdk(version: str) -> str:
+    """Which models need another SDK than the one that is installed."""
+    if version.startswith("1."):
+        return (
+            "This is SDK 1, for the X2, X3, TX300, T60 and 4C. For a Nano, Spark, Fusion or "
+            'Spectrum, install SDK 2: python -m pip install "tobii-research>=2.1"'
+        )
+    return (
+        "This is SDK 2, with which a Spectrum needs the network runtime from Eye Tracker Manager "
+        "2.7 or later. The X2, X3, TX300, T60 and 4C need SDK 1: python -m pip install "
+        '"tobii-research==1.11.0"'
+    )
 
 
 def on_gaze(feed: Feed, gaze: dict[str, Any]) -> None:
@@ -193,10 +207,8 @@ class TobiiTracker(GazeSource):
         if not found:
             raise NoTrackerError(
                 f"No Tobii tracker was found in {SEARCHES} searches. Check its cable, and that "
-                "Tobii Pro Eye Tracker Manager sees it. If it does, there are two more causes. "
-                "Tobii's SDK 2 no longer serves the X2, X3, TX300, T60 and 4C, which need SDK 1. "
-                "And a Spectrum needs the network runtime, which Eye Tracker Manager installs "
-                "from version 2.7."
+                "Tobii Pro Eye Tracker Manager sees it. If it does, the SDK may not serve it. "
+                + _other_sdk(self.versions["tobii_research"])
             )
         problem = f"No tracker has the serial {self._serial}" if self._serial else "Several answer"
         raise TrackerError(f"{problem}. Set tracker.serial to one of: {listing(found)}.")
@@ -234,8 +246,8 @@ class TobiiTracker(GazeSource):
         self._subscribe(sdk.EYETRACKER_GAZE_DATA, partial(on_gaze, feed))
         with suppress(Exception):  # The session can do without the rest.
             self._subscribe(sdk.EYETRACKER_USER_POSITION_GUIDE, partial(on_position, feed))
-        with suppress(Exception):
-            for notice in _NOTICES:
+        for notice in _NOTICES:
+            with suppress(Exception):  # Each alone, as SDK 1 knows no buffer overflow.
                 stream = getattr(sdk, f"EYETRACKER_NOTIFICATION_{notice.upper().replace(' ', '_')}")
                 self._subscribe(stream, partial(self._on_notice, feed, notice))
 

@@ -176,12 +176,12 @@ def steady_rate_hz(time_s: Floats) -> float | None:
     return 1 / float(steps_s[steps_s < 1.5 * usual_s].mean()) if steady else None
 
 
-def sittings_areas(folder: Path) -> dict[int, DisplayArea]:
-    """A session can be resumed on a tracker that is mounted differently."""
+def sittings_areas(folder: Path) -> dict[int, DisplayArea | None]:
+    """A session can be resumed on a tracker that is mounted differently, or does not know how."""
     events = read_events(folder) if (folder / EVENTS_FILE).exists() else []
     return {
-        event["run"]: DisplayArea.model_validate(area)
+        event["run"]: DisplayArea.model_validate(area) if (area := device["display_area"]) else None
         for event in events
         if event["event"] == "sitting_started"
-        and (area := event.get("device", {}).get("display_area"))
+        and "display_area" in (device := event.get("device", {}))
     }

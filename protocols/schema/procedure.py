@@ -100,6 +100,9 @@ class TrackerSettings(Value):
 
     serial: Name | None = None
     rate_hz: Annotated[float, Field(ge=10, le=2000)] = 60
+    host: Name = "127.0.0.1"
+    port: Annotated[int, Field(ge=1, le=65535)] = 4242
+    """With `host`, where Gazepoint Control listens."""
 
 
 class CalibrationSettings(Value):

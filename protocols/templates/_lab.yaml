@@ -12,7 +12,7 @@ screen:
 
 tracker:
   serial:                  # needed only when several Tobii trackers are in reach
-  rate_hz: 60              # the Tobii Pro Nano's only rate
+  rate_hz: 60              # the Tobii Pro Nano's only rate; for other models, see docs/trackers.md
 
 calibration:
   points: 5                # 5, 9, or a list of [x, y] from [0, 0] top-left to [1, 1] bottom-right

@@ -1,4 +1,7 @@
-"""A device behind the Tobii SDK's real Python layer, in place of its native library."""
+"""A device behind the Tobii SDK's real Python layer, in place of its native library.
+
+It serves whichever SDK is first on the path: 2.1, or 1.11, which imports that library alike.
+"""
 
 import csv
 import math
@@ -6,15 +9,24 @@ import sys
 import threading
 import time
 import types
+from importlib import metadata
 
 import numpy as np
 
 NATIVE = "tobiiresearch.interop.python3.tobii_research_interop"
-GAZE, NOTIFICATIONS, POSITION = 1, 5, 7
+GAZE, NOTIFICATIONS = 1, 5
 OK, CONNECTION_FAILED, TIMED_OUT, FAILED = 0, 204, 205, 214
 ALREADY_CALIBRATING, NOT_CALIBRATING, NO_DISPLAY_AREA = 210, 211, 14
 CLOCK_OFFSET_US = 7_000_000_000
 """The SDK's clock is not Python's."""
+
+
+def sdk_version():
+    return metadata.version("tobii-research")
+
+
+def is_sdk_1():
+    return sdk_version().startswith("1.")
 
 
 def now_us():
@@ -92,6 +104,7 @@ class FakeDevice:
         self.calibration, self.points, self.computed = b"of the person before", [], 0
         self.sent, self.calls, self.callbacks = [], [], {}
         self._sending = threading.RLock()
+        self._position = 8 if is_sdk_1() else 7
 
     def call(self, name, arguments, done):
         self.calls.append((name, arguments, threading.current_thread()))
@@ -143,7 +156,7 @@ class FakeDevice:
         stamps = {"system_time_stamp": time_us, "device_time_stamp": count}
         callback(self.alter(sample | stamps))
         self.sent.append(time_us)
-        if guide := self.callbacks.get(POSITION):
+        if guide := self.callbacks.get(self._position):
             sway = 0.01 * math.sin(time_us / 1e6)
             guide(
                 {
@@ -158,7 +171,7 @@ class FakeDevice:
         pass
 
     def _get_sdk_version(self):
-        return OK, "2.1.0.fake"
+        return OK, f"{sdk_version()}.fake"
 
     def _get_system_time_stamp(self):
         return OK, now_us()

@@ -53,7 +53,7 @@ def test_an_added_tracker_records_a_session(tmp_path):
 
 
 def test_an_added_tracker_is_offered():
-    assert "[tobii|simulated|mouse|steady]" in python(WITH_STEADY, "check", "--help")
+    assert "[tobii|gazepoint|simulated|mouse|steady]" in python(WITH_STEADY, "check", "--help")
 
 
 def test_an_added_tracker_is_checked(study, monkeypatch):

@@ -1,4 +1,7 @@
-"""The adapter through the SDK's real Python layer, with a test for each of its traps."""
+"""The adapter through the SDK's real Python layer, with a test for each of its traps.
+
+.ci/run runs these with SDK 2.1, and again with 1.11.
+"""
 
 import math
 import threading
@@ -212,7 +215,8 @@ def test_no_tracker_is_an_error_and_never_a_simulation(device, study, gazelab):
     device.serials = []
     result = gazelab("run", study.folder, "--participant", "p1", fails=True)
     assert "No Tobii tracker was found" in result.output
-    assert all(cause in result.output for cause in ("TX300", "SDK 1", "network runtime"))
+    other_sdk = "tobii-research>=2.1" if fake_tobii.is_sdk_1() else "tobii-research==1.11.0"
+    assert all(cause in result.output for cause in ("TX300", "Spectrum", other_sdk))
     assert study.sessions() == []
 
 
@@ -300,7 +304,7 @@ def test_an_unplugged_tracker_pauses_until_it_is_back_and_calibrated(study, devi
     session = run(study, device, Operator(tracker=["space", plug_in]), during)
     assert [trial.interrupted for trial in session.trials] == [False, True, False, False]
     notices = [event["notice"] for event in events(session, "tracker_notice")]
-    assert notices == ["stream buffer overflow", "connection lost"]
+    assert notices == ["stream buffer overflow"] * (not fake_tobii.is_sdk_1()) + ["connection lost"]
     assert device.calibration == b"computed 2"
     assert read_columns(session.folder / "gaze.tsv")["system_time_us"].tolist() == device.sent
 
