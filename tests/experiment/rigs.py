@@ -151,6 +151,13 @@ def sit(
     return folder and Session.open(folder)
 
 
+def until(condition):
+    deadline_s = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.005)
+
+
 def events(session, name):
     return [event for event in session.events if event["event"] == name]
 

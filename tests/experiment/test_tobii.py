@@ -5,7 +5,6 @@
 
 import math
 import threading
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -32,6 +31,7 @@ from tests.experiment.rigs import (
     short_study,
     sit,
     target_of,
+    until,
 )
 
 pytestmark = pytest.mark.lab
@@ -61,13 +61,6 @@ def run(study, device, operator=None, during=None, **waits):
 
 def sit_with(study, operator, display, tracker, **waits):
     return sit(study, operator, display, tracker, source="human", waits=replace(HURRIED, **waits))
-
-
-def until(condition):
-    deadline_s = time.monotonic() + 10
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.005)
 
 
 def next_sample(feed):
