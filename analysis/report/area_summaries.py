@@ -12,7 +12,8 @@ from gazelab.analysis.report.wording import number, titled
 from gazelab.analysis.results import Results
 
 _MOST_AREAS = 12
-_MOST_TRANSITIONS = 5
+_TRANSITIONS_OF_SCENE = 8
+_FEWEST_TRANSITIONS = 3
 
 
 class AreaColumn(NamedTuple):
@@ -84,4 +85,5 @@ def common_transitions(results: Results) -> pd.DataFrame:
     condition = ["scene", *TASK_AND_MODALITY]
     counts = found.groupby([*condition, "from_area", "to_area"])["count"].sum().reset_index()
     often = counts.sort_values([*condition, "count"], ascending=[True, True, True, False])
-    return titled(results, often.groupby(condition).head(_MOST_TRANSITIONS))
+    each = _TRANSITIONS_OF_SCENE // len(shown.groupby(TASK_AND_MODALITY))
+    return titled(results, often.groupby(condition).head(max(each, _FEWEST_TRANSITIONS)))

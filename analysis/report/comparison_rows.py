@@ -6,6 +6,7 @@ from math import isfinite, nan
 
 import pandas as pd
 
+from gazelab.analysis.comparisons.summary_tables import shows_combined
 from gazelab.analysis.report.wording import TABLE_TITLES, ScoredOn, metrics_of
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, suggest
@@ -78,7 +79,7 @@ def rows_of(results: Results, kind: ScoredOn) -> list[ComparisonRow]:
                 means["source"],
                 int(means["n_scenes"]),
                 scores,
-                means.get("combined", nan),
+                means["combined"] if shows_combined(summary) else nan,
                 own[metrics[0]].get("ceiling_viewers", ""),
                 means["note"],
             )
@@ -93,6 +94,10 @@ def tables_of(results: Results) -> dict[ScoredOn, list[ComparisonRow]]:
 
 def has_statistics(rows: list[ComparisonRow]) -> bool:
     return any(len(score.marks) > 1 for row in rows for score in row.scores.values())
+
+
+def has_combined(rows: list[ComparisonRow]) -> bool:
+    return any(isfinite(row.combined) for row in rows)
 
 
 def scale(rows: list[ComparisonRow], metric: str) -> tuple[float, float]:

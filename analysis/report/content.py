@@ -4,8 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gazelab.analysis.report import cautions, comparison_rows, overview_tables, verdicts, wording
+from gazelab.analysis.report import (
+    cautions,
+    comparison_rows,
+    overview_tables,
+    robustness,
+    verdicts,
+    wording,
+)
 from gazelab.analysis.report.area_summaries import AREA_COLUMNS, areas_table
+from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias, behind
+from gazelab.analysis.report.checklist import GUIDELINE
 from gazelab.analysis.report.comparison_rows import ComparisonRow
 from gazelab.analysis.report.effect_answers import EffectAnswer, effect_answers
 from gazelab.analysis.report.effect_tables import clusters_table, effects_table, levels_table
@@ -22,6 +31,9 @@ class ReportContent:
     effects: list[EffectAnswer]
     tables: Mapping[wording.ScoredOn, list[ComparisonRow]]
     """Of the comparisons."""
+    claims: list[verdicts.Verdict]
+    against_centre: Mapping[str, verdicts.Verdict]
+    """By the name of a model's comparison."""
     summaries: Mapping[str, TextTable]
     """The other tables that a manuscript gets, by name. None is empty."""
     methods: MethodsText
@@ -29,13 +41,14 @@ class ReportContent:
     def template_values(self) -> dict[str, Any]:
         """For the page's sections. `sections` has the title of each that there is data for."""
         results, protocol = self.results, self.results.study.protocol
-        ranks = overview_tables.rank_matrices(results)
+        ranks = robustness.rank_matrices(results)
+        stable = robustness.stabilities(results)
         sections = {
             "answer": "Answer",
             "effects": "Effects" * bool(self.effects),
             "comparisons": "Comparisons" * bool(self.tables),
             "behaviour": "Behaviour",
-            "robustness": "Robustness" * bool(ranks or len(results.convergence)),
+            "robustness": "Robustness" * bool(ranks or stable),
             "scenes": "Scenes",
             "scanpaths": "Scanpaths",
             "areas": "Areas" * (not results.areas.empty),
@@ -48,7 +61,10 @@ class ReportContent:
             "sections": {name: title for name, title in sections.items() if title},
             "protocol": protocol,
             "ranks": ranks,
-            "claims": list(verdicts.judged_contrasts(results)),
+            "stabilities": stable,
+            "guideline": GUIDELINE,
+            "behind": behind,
+            "robustness": robustness,
             "published": {n: c.published for n, c in protocol.comparisons.items() if c.published},
             "count_scoring": count_scoring(results),
             "exclusions": exclusions.fillna({"trial": 0}).to_dict("records"),
@@ -74,6 +90,8 @@ def content_of(results: Results) -> ReportContent:
         results,
         effects,
         comparison_rows.tables_of(results),
+        list(verdicts.judged_contrasts(results)),
+        against_centre_bias(results),
         {name: table for name, table in summaries.items() if table.rows},
         methods_of(results),
     )

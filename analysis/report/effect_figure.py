@@ -116,7 +116,7 @@ def _course(
         axes.fill_between(time_s, low, high, color=colour, alpha=0.18, lw=0)
         (key[name],) = axes.plot(time_s, value, _LINES[cell], color=colour, lw=1.1)
     axes.margins(x=0, y=0.1)
-    axes.locator_params(axis="x", nbins=8)
+    axes.locator_params(nbins=6)
     if answer.course["time_s"].min() < 0 < answer.course["time_s"].max():
         axes.axvline(0, color=GREY, lw=0.6, ls=":")
     for cluster in answer.clusters[answer.clusters["stands"]].to_dict("records"):

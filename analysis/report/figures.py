@@ -34,9 +34,10 @@ from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 
 __all__ = ["agreement", "available", "convergence", "effect", "quality", "scene", "sensitivity"]
+_MOST_NAMED = 40
 _QUALITY = {
     "mean_accuracy_deg": "Accuracy (°)",
-    "median_rms_s2s_deg": "Precision, RMS-S2S (°)",
+    "median_rms_s2s_deg": "Precision (°)",
     "mean_loss_percent": "Data loss (%)",
     "median_drift_deg": "Drift (°)",
 }
@@ -221,25 +222,41 @@ def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
 
 
 def quality(results: Results) -> Figure:
-    """The participants' data quality, each measure from best to worst."""
+    """Each participant's data quality, in one order for all the measures."""
     people = results.participants
     measured = [column for column in _QUALITY if people[column].count()]
     _need(len(measured), "measures of quality. They need gaze samples")
-    layout = FigureLayout(1.85, stamp(results))
-    pitch_in = WIDTH_IN / len(measured)
+    people = people.sort_values(measured, ascending=False, ignore_index=True)
+    named = len(people) <= _MOST_NAMED
+    top_in, left_in, height_in = 0.28, 0.95, 0.105 * min(max(len(people), 4), _MOST_NAMED)
+    bottom_in = top_in + height_in + (0.22 if named else 0.65)
+    layout = FigureLayout(bottom_in + 0.2, stamp(results))
+    pitch_in, row_in = (WIDTH_IN - left_in) / len(measured), height_in / len(people)
+    kept = people["participant_included"]
     for place, column in enumerate(measured):
-        axes = layout.panel(0.4 + pitch_in * place, 0.28, pitch_in - 0.5, 1.1, _QUALITY[column])
-        ranked = people.dropna(subset=column).sort_values(column, ignore_index=True)
-        kept, left_out = (
-            ranked.loc[ranked["participant_included"] == state, column] for state in (True, False)
-        )
+        x_in, values = left_in + pitch_in * place, people[column].astype(float)
+        axes = layout.panel(x_in, top_in, pitch_in - 0.2, height_in, _QUALITY[column])
+        axes.set(yticks=[], ylim=(len(people) - 0.5, -0.5), xlim=(0, 1.1 * values.max() or 1))
+        axes.hlines(people.index, 0, values, color=BAND, lw=min(1, 50 * row_in))
         marks = {
-            "Included": axes.plot(kept, "o", color=BLUE, ms=2.6)[0],
-            "Excluded": axes.plot(left_out, "x", color=ORANGE, ms=4)[0],
+            "Included": axes.plot(values[kept], people.index[kept], "o", color=BLUE, ms=2.8)[0],
+            "Excluded": axes.plot(values[~kept], people.index[~kept], "x", color=ORANGE, ms=4)[0],
         }
-        axes.set(xticks=[], ylim=(0, 1.1 * ranked[column].max() or 1))
-    layout.text(WIDTH_IN / 2, 1.5, "Participants, from best to worst", ha="center")
-    layout.legend(1.62, marks, 2)
+        if not named:
+            worst = (
+                fitted(name, 20, 1) for name in people["participant"][values.nlargest(3).index]
+            )
+            words = "\n".join(["Highest:", *worst])
+            layout.text(x_in, top_in + height_in + 0.2, words, va="top", size=6)
+    if named:
+        for row, name in enumerate(people["participant"]):
+            y_in = top_in + row_in * (row + 0.5)
+            layout.text(left_in - 0.05, y_in, fitted(name, 15, 1), ha="right", size=6)
+    else:
+        layout.text(
+            left_in - 0.05, top_in + height_in / 2, "A row for\neach participant", ha="right"
+        )
+    layout.legend(bottom_in, marks, 2)
     return layout.figure
 
 

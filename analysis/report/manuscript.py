@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.report import figures, wording
-from gazelab.analysis.report.comparison_rows import has_statistics, wide_table
+from gazelab.analysis.report.centre_bias_verdicts import behind
+from gazelab.analysis.report.checklist import GUIDELINE
+from gazelab.analysis.report.comparison_rows import has_combined, has_statistics, wide_table
 from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
@@ -54,26 +57,28 @@ def write_manuscript(content: ReportContent, progress: Progress) -> None:
     for name, summary in content.summaries.items():
         text = latex.get_template("text_table.tex").render(name=name, table=summary, stamp=stamp)
         (folder / f"table-{name}.tex").write_text(text, encoding="utf-8")
-    if content.effects:
-        said = (
-            [
-                f"{each.name}.",
-                each.sentence or f"No estimate. {each.answer}",
-                each.over_time,
-                *each.cautions,
-            ]
-            for each in content.effects
-        )
-        _write_text(folder / "results.txt", [stamp, *(" ".join(filter(None, s)) for s in said)])
+    if said := [" ".join(filter(None, each)) for each in _findings(content)]:
+        _write_text(folder / "results.txt", [stamp, *said])
     for kind, rows in content.tables.items():
         text = latex.get_template("table.tex").render(
-            kind=kind, rows=rows, results=results, w=wording, tested=has_statistics(rows)
+            kind=kind,
+            rows=rows,
+            results=results,
+            w=wording,
+            tested=has_statistics(rows),
+            combined=has_combined(rows),
+            behind={name: behind(each, kind) for name, each in content.against_centre.items()},
         )
         (folder / f"table-{kind}.tex").write_text(text, encoding="utf-8")
         simulated = results.summary.groupby("comparison", sort=False)["image_simulated"].any()
         table = wide_table(rows).assign(image_simulated=simulated.to_numpy(), gaze=results.gaze)
         write_csv(folder / f"table-{kind}.csv", table)
     blocks = [f"{heading}. {text}" for heading, text in methods.paragraphs.items()]
+    items = (
+        " ".join(filter(None, [f"{topic}:", known, f"[MISSING: {gap}]" * bool(gap)]))
+        for topic, known, gap in methods.checklist
+    )
+    blocks.append("\n- ".join([f"Checklist, after {GUIDELINE}:", *items]))
     blocks.append("\n- ".join(["Still to add:", *methods.to_add]))
     _write_text(folder / "methods.txt", blocks)
     _write_figures(results, folder, progress)
@@ -82,6 +87,17 @@ def write_manuscript(content: ReportContent, progress: Progress) -> None:
 def latex_text(value: Any) -> str:
     """LaTeX that prints the value as it is, on one line."""
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(value)).translate(_LATEX)
+
+
+def _findings(content: ReportContent) -> Iterator[list[str]]:
+    """The sentences of each paragraph of a results section."""
+    for each in content.effects:
+        figures = each.sentence or f"No estimate. {each.answer}"
+        yield [f"{each.name}.", figures, each.over_time, *each.cautions]
+    for claim in content.claims:
+        yield [f"{claim.name}.", f"{claim.verdict}.", claim.text, claim.warning]
+    for model in content.against_centre.values():
+        yield [model.name, f"{model.verdict}.", model.text]
 
 
 def _write_text(path: Path, blocks: list[str]) -> None:

@@ -1,9 +1,8 @@
 """A methods section, written from what the sessions recorded and the analysis really did."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -15,24 +14,33 @@ from gazelab.analysis.effects.sentences import effects_methods
 from gazelab.analysis.maps.grids import PX_PER_DEG
 from gazelab.analysis.pupil.sentences import pupil_methods
 from gazelab.analysis.report.cautions import mishaps
-from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
+from gazelab.analysis.report.checklist import ChecklistItem, checklist
+from gazelab.analysis.report.comparison_rows import rows_of
+from gazelab.analysis.report.design_text import design
 from gazelab.analysis.report.procedure_text import procedure
-from gazelab.analysis.report.wording import counted, joined, level, number, of_images, stamp
+from gazelab.analysis.report.recording_facts import RecordingFacts
+from gazelab.analysis.report.statistics_text import approximations, map_statistics
+from gazelab.analysis.report.wording import (
+    DETECTORS,
+    METRICS,
+    abbreviations,
+    counted,
+    joined,
+    mean_and_sd,
+    number,
+    of_images,
+    span,
+    stamp,
+)
 from gazelab.analysis.results import Results
 from gazelab.analysis.time_course.sentences import time_course_methods
 from gazelab.geometry import Screen
 from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.protocols.schema.pupil import PUPIL_MEASURES
-from gazelab.session.folder import Session
-from gazelab.session.imported import has_onsets, screen_of
+from gazelab.session.imported import has_onsets
 
 FEWEST_ANSWERS = 5
 """A summary of fewer answers than this would give away individual ones."""
-_DETECTORS = {
-    "adaptive": "gazelab’s adaptive detector",
-    "tobii-ivt": "gazelab’s implementation of Tobii’s I-VT filter",
-    "idt": "a dispersion threshold (I-DT)",
-}
 _BINARY = {
     "mass": "the smallest region that holds {:g}% of the map’s mass",
     "peak": "the pixels at {:g}% of the map’s peak or more",
@@ -52,29 +60,31 @@ _RULES = (  # A setting, the trials' column that it needs, and its words.
 class MethodsText:
     paragraphs: dict[str, str]
     """By heading."""
+    checklist: list[ChecklistItem]
     to_add: list[str]
-    """What the reporting guideline asks for, and no session recorded."""
+    """What else a paper needs, and no session recorded."""
 
 
 def methods_of(results: Results) -> MethodsText:
-    # With nobody included, the apparatus and the procedure are still worth describing.
-    trials = results.trials
-    names = set(trials.loc[trials["included"], "participant"]) or set(trials["participant"])
-    sessions = [each for each in results.dataset.sessions if each.info.participant in names]
+    facts = RecordingFacts(results)
     sentences = {
         "Participants": _participants(results),
-        "Apparatus": _apparatus(results, sessions),
-        "Procedure": procedure(results, sessions),
-        "Data quality": _quality(results, sessions),
+        "Design": design(results),
+        "Apparatus": _apparatus(results, facts),
+        "Procedure": procedure(results, facts.sessions),
+        "Data quality": _quality(results, facts),
         "Analysis": _analysis(results),
         "Pupil": _pupil(results),
         "Effects": _effects(results),
-        "Statistics": _statistics(results),
+        "Statistics": map_statistics(results),
+        "Approximations": approximations(results),
+        "Abbreviations": iter([abbreviations(results, METRICS if len(results.summary) else ())]),
     }
     paragraphs = {heading: " ".join(filter(None, each)) for heading, each in sentences.items()}
     return MethodsText(
         {heading: text for heading, text in paragraphs.items() if text},
-        list(_to_add(results, sessions)),
+        checklist(facts),
+        list(_to_add(results, facts)),
     )
 
 
@@ -90,20 +100,11 @@ def _answers(results: Results) -> dict[str, str]:
         if question.kind == "text" or len(given) < FEWEST_ANSWERS:
             continue
         if question.kind == "number":
-            summaries[question.text] = f"{_mean(given, 1, '')}, n = {len(given)}"
+            summaries[question.text] = f"{mean_and_sd(given, 1, '')}, n = {len(given)}"
         else:
             counts = given.value_counts().items()
             summaries[question.text] = ", ".join(f"{answer} {count}" for answer, count in counts)
     return summaries
-
-
-def _mean(values: "pd.Series[Any]", digits: int, unit: str) -> str:
-    spread = f" (SD {number(values.std(), digits)}{unit})" if values.count() > 1 else ""
-    return f"{number(values.mean(), digits)}{unit}{spread}"
-
-
-def _span(values: "pd.Series[Any]", digits: int) -> str:
-    return joined((number(values.min(), digits), number(values.max(), digits)), "to")
 
 
 def _participants(results: Results) -> Iterator[str]:
@@ -116,43 +117,25 @@ def _participants(results: Results) -> Iterator[str]:
     yield from (f"{question}: {summary}." for question, summary in _answers(results).items())
 
 
-def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
-    infos = [session.info for session in sessions]
-    if imported := sum(info.imported is not None for info in infos):
-        yield f"The gaze of {counted(imported, 'participant')} was recorded elsewhere and imported."
-    own = [session for session in sessions if session.info.imported is None]
-    if versions := joined(session.info.versions.get("gazelab", "") for session in own):
-        scripted = not any(session.protocol.tasks for session in own)
+def _apparatus(results: Results, facts: RecordingFacts) -> Iterator[str]:
+    if facts.imported:
+        whose = counted(facts.imported, "participant")
+        yield f"The gaze of {whose} was recorded elsewhere and imported."
+    if facts.versions:
+        scripted = not any(session.protocol.tasks for session in facts.own)
         how = "by the researchers’ own script, and recorded " * scripted
-        yield f"Sessions were run {how}with gazelab {versions}."
-    trials = results.trials[results.trials["participant"].isin([i.participant for i in infos])]
-    # Ready fixations show no rate, so theirs is the one that the import stated.
-    stated_hz = trials["participant"].map({i.participant: i.device.rate_hz for i in infos})
-    rates_hz = trials["rate_hz"].fillna(stated_hz.astype(float)).dropna().round().astype(int)
-    rates = rates_hz[~trials.duplicated(["participant", "trial"])].value_counts()
-    devices = joined(
-        device.model + (f" (firmware {device.firmware})" if device.firmware else "")
-        for device in (info.device for info in infos)
-    )
-    at = joined(
-        f"at {rate} Hz" + f" in {counted(n, 'trial')}" * (len(rates) > 1)
-        for rate, n in rates.items()
-    )
-    if devices != "unknown":
-        yield f"The tracker was: {devices}{' ' * bool(at)}{at}."
-    elif at:
-        yield f"Gaze was sampled {at}."
-    screens = pd.DataFrame([vars(screen_of(s, t.run)) for s in sessions for t in s.trials])
-    sizes = (
-        f"{same['width_px'].iloc[0]} × {same['height_px'].iloc[0]} pixels "
-        f"({_span(same['width_mm'], 0)} × {_span(same['height_mm'], 0)} mm) at a "
-        f"{'' if imported else 'nominal '}distance of {_span(same['distance_mm'], 0)} mm"
-        for _, same in screens.groupby(["width_px", "height_px"], sort=False)
-    )
-    yield f"The screen had {joined(sizes, 'or')}."
+        yield f"Sessions were run {how}with gazelab {facts.versions}."
+    if facts.tracker:
+        yield f"The tracker was: {facts.tracker} {facts.rates}".strip() + "."
+    elif facts.rates:
+        yield f"Gaze was sampled {facts.rates}."
+    yield f"The screen had {joined(map(' at a '.join, facts.screens), 'or')}."
+    yield facts.head
+    if lighting := results.study.protocol.reporting.lighting:
+        yield f"Lighting: {lighting.rstrip('.')}."
     corrected = Counter(
         (_lengths(info.recorded_screen), _lengths(info.screen))
-        for info in infos
+        for info in (session.info for session in facts.sessions)
         if info.recorded_screen
     )
     for (then, now), count in corrected.items():
@@ -160,13 +143,13 @@ def _apparatus(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
             f"For {counted(count, 'participant')}, the screen’s measurements were corrected after "
             f"recording, from {then} to {now}."
         )
-    if (trials := of_images(trials)).empty:
+    if (trials := of_images(facts.trials)).empty:
         return
     scenes = [results.study.scenes[name] for name in trials["scene"]]
     width_deg = [scene.width_px for scene in scenes] / trials["x_px_per_deg"]
     height_deg = [scene.height_px for scene in scenes] / trials["y_px_per_deg"]
     yield (
-        f"Images were about {_span(width_deg, 0)}° wide and {_span(height_deg, 0)}° high, at the "
+        f"Images were about {span(width_deg, 0)}° wide and {span(height_deg, 0)}° high, at the "
         "scale of the screen’s centre."
     )
 
@@ -175,32 +158,17 @@ def _lengths(screen: Screen) -> str:
     return f"{screen.width_mm:g} × {screen.height_mm:g} mm at {screen.distance_mm:g} mm"
 
 
-def _quality(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
-    calibrated = [s for s in sessions if any(t.accuracy_deg is not None for t in s.trials)]
-    if layouts := [s.protocol.calibration for s in calibrated if s.info.imported is None]:
-        yield (
-            f"The tracker was calibrated on {joined((str(len(c.points)) for c in layouts), 'or')} "
-            f"points and validated on "
-            f"{joined((str(len(c.validation_points)) for c in layouts), 'or')}."
-        )
-    if eyes := Counter(t.eyes for session in sessions for t in session.main_trials if t.eyes):
-        shares = (
-            f"{'both eyes' if which[1:] else f'the {which[0]} eye'} in {counted(n, 'trial')}"
-            for which, n in eyes.items()
-        )
-        yield f"Gaze came from {joined(shares)}."
+def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
+    yield f"The tracker was {facts.calibration}." * bool(facts.calibration)
+    yield f"Gaze came from {facts.eyes}." * bool(facts.eyes)
     people, trials = results.participants, results.trials
     kept = people[people["participant_included"]]
-    figures = (
-        ("accuracy at validation", "mean_accuracy_deg", 2, "°"),
-        ("precision during trials (RMS sample-to-sample)", "median_rms_s2s_deg", 2, "°"),
-        ("data loss against the expected samples", "mean_loss_percent", 1, "%"),
-    )
-    if measured := [
-        f"{name} was {_mean(kept[column], digits, unit)}"
-        for name, column, digits, unit in figures
-        if kept[column].count()
-    ]:
+    figures = {
+        "accuracy at validation": facts.accuracy,
+        "precision during trials (root mean square from sample to sample)": facts.precision,
+        "data loss against the expected samples": facts.loss,
+    }
+    if measured := [f"{name} was {figure}" for name, figure in figures.items() if figure]:
         yield f"Averaged over the included participants, {joined(measured)}."
     shown = trials[trials["participant"].isin(kept["participant"])].drop_duplicates(DISPLAY_ID)
     if frames := shown["frames"].sum():
@@ -244,7 +212,7 @@ def _analysis(results: Results) -> Iterator[str]:
     settings, sampled = results.study.protocol.analysis, results.trials["samples"].notna()
     yield f"Data were analysed with gazelab {results.provenance['versions']['gazelab']}."
     if sampled.any():
-        yield f"Fixations were detected with {_DETECTORS[settings.fixations.method]}."
+        yield f"Fixations were detected with {DETECTORS[settings.fixations.method]}."
         if settings.fixations.start == "landing":
             yield "Each began when its saccade landed, and included the oscillation after it."
         elif settings.fixations.method == "adaptive":
@@ -286,16 +254,21 @@ def _analysis(results: Results) -> Iterator[str]:
             f"({'11 × 11 Gaussian window' if gaussian else 'one window over the map'}), Pearson’s "
             "CC, IoU, SIM and KLS (1 minus the Jensen–Shannon divergence in bits). Maps were "
             "scored against fixations with NSS, AUC-Judd, shuffled AUC, KL divergence and "
-            "information gain over the centre bias."
+            "information gain over a map of the other scenes’ fixations."
         )
     if sources := joined(row.source for row in rows if row.source):
         yield f"Model maps came from: {sources}."
     protocol = results.study.protocol
     compared = (protocol.comparisons[row.name] for row in rows)
     sides = (side for each in compared for side in (each.a, each.b))
-    models = (protocol.models[side.model] for side in sides if isinstance(side, ModelSide))
-    if any(model.kind == "itti-koch" for model in models):
+    kinds = {protocol.models[side.model].kind for side in sides if isinstance(side, ModelSide)}
+    if "itti-koch" in kinds:
         yield "Itti-Koch was run on each image at the maps’ scale."
+    if "centre-bias" in kinds:
+        yield (
+            "The centre bias was a Gaussian on the image’s centre, with sigmas of a quarter of its "
+            "width and height."
+        )
     if len(results.areas):
         yield (
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
@@ -338,33 +311,7 @@ def _effects(results: Results) -> Iterator[str]:
     yield time_course_methods(results.study.protocol.analysis.time_course, results.clusters)
 
 
-def _statistics(results: Results) -> Iterator[str]:
-    rows = [row for row in rows_of(results, "binary") if row.n_scenes]
-    if not has_statistics(rows):
-        return
-    settings = results.study.protocol.analysis.statistics
-    yield "Values are means over scenes."
-    if results.statistics["low"].count():
-        yield (
-            f"Their {level(results)} t intervals join the spread between scenes with a bootstrap "
-            "of participants within groups. The chance level is the same comparison between "
-            "different scenes."
-        )
-    if any(not row.source for row in rows):
-        yield (
-            "For two groups of viewers, the ceiling is the metric with viewers dealt to the "
-            f"conditions at random at the same sizes ({settings.resamples} resamples, seed "
-            f"{settings.seed}). This also gives a permutation test, corrected over metrics by the "
-            "maximum statistic and over comparisons by Bonferroni’s method."
-        )
-    if any(row.source and row.ceiling_viewers for row in rows):
-        yield "For a model, the ceiling is one half of the viewers against the other half."
-    if results.contrasts["p_value"].count():
-        yield "Contrasts are one-sided tests, paired by scene, with Holm’s correction."
-
-
-def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
-    sampled = results.trials["samples"].notna()
+def _to_add(results: Results, facts: RecordingFacts) -> Iterator[str]:
     if results.gaze != "human":
         yield "Recordings of people’s gaze. This text describes none."
     yield from (f"A word on this: {note}" for note in results.notes)
@@ -373,18 +320,11 @@ def _to_add(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
     yield "Ethical approval, consent, recruitment, payment and the participants’ eyesight."
     if not _answers(results):
         yield "The participants’ age and other characteristics."
-    yield "The tracker’s maker, model and technique, and the screen’s model."
-    if any(s.info.device.rate_hz is None for s in sessions) and not sampled.all():
-        yield "The sampling rate."
-    if any(session.info.imported is not None for session in sessions):
-        yield "The recording software, the eyes recorded, the instructions and the trials’ order."
-        yield "That the screen’s size and distance above are true: an import may have assumed them."
-    if results.trials["accuracy_deg"].isna().any():
-        yield "The calibration, and the accuracy that it reached."
-    if not sampled.all():
+    yield "The tracker’s technique, and the screen’s model."
+    if facts.imported:
+        yield "The instructions and the trials’ order."
+    if results.trials["samples"].isna().any():
         yield "How long the images were shown."
-        yield "How the imported fixations were detected, the precision and the data loss."
-    yield "Whether the head was restrained, and the room’s lighting."
-    if any(not s.info.imported and not s.protocol.tasks for s in sessions):
+    if any(not session.protocol.tasks for session in facts.own):
         yield "What your script showed, its instructions and the trials’ order."
     yield "Where the stimuli came from, and their licence."

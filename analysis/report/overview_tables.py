@@ -115,12 +115,3 @@ def pupil_table(results: Results) -> TextTable:
         "pupil far more than thought does."
     )
     return text_table("The pupil in the included presentations", rows, [note])
-
-
-def rank_matrices(results: Results) -> dict[str, dict[tuple[str, str], float]]:
-    """For each kind of map, Spearman's correlation between two metrics over all pairs of maps."""
-    ranks = results.rank_agreement.dropna(subset="spearman")
-    return {
-        str(kind): {(a, b): rho for a, b, rho in rows[["metric_a", "metric_b", "spearman"]].values}
-        for kind, rows in ranks[ranks["over"] == "scenes"].groupby("maps")
-    }

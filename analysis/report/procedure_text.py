@@ -8,7 +8,7 @@ import pandas as pd
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report.cautions import order_caution
-from gazelab.analysis.report.wording import counted, joined, number, of_images
+from gazelab.analysis.report.wording import between, counted, joined, number, of_images
 from gazelab.analysis.results import Results
 from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.procedure import Task
@@ -60,7 +60,7 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
                 yield f"The instruction{varied} was: “{first}”" * bool(first)
     practised = [sum(trial.practice for trial in session.trials) for session in sessions]
     if any(practised):
-        amount = _between(pd.Series(practised), "practice trial")
+        amount = between(pd.Series(practised), "practice trial")
         yield f"Each participant also did {amount}, which the analysis leaves out."
     yield order_caution(results)
 
@@ -74,11 +74,7 @@ def _stimuli(images: pd.DataFrame) -> str:
 
 
 def _each(shown: pd.DataFrame, noun: str) -> str:
-    return _between(shown.groupby("participant")["trial"].nunique(), noun)
-
-
-def _between(counts: "pd.Series[int]", noun: str) -> str:
-    return f"{counts.min()} to " * int(counts.min() < counts.max()) + counted(counts.max(), noun)
+    return between(shown.groupby("participant")["trial"].nunique(), noun)
 
 
 def _as_recorded(results: Results, name: str, shown: pd.DataFrame) -> Iterator[str]:
@@ -96,7 +92,7 @@ def _as_recorded(results: Results, name: str, shown: pd.DataFrame) -> Iterator[s
             at_once = (
                 f", up to {most} at once" if (most := images["images_at_once"].max()) > 1 else ""
             )
-            yield f"A trial with images had {_between(each, 'image')}{at_once}."
+            yield f"A trial with images had {between(each, 'image')}{at_once}."
         yield f"Each display was on the screen{lasting}." * bool(lasting)
     kinds = results.responses.loc[results.responses["task"] == name, "response_kind"]
     if (kinds != "count").any():
@@ -130,7 +126,7 @@ def _steps(trials: Sequence[PlannedTrial]) -> str:
 
 def _what(same: Sequence[Step]) -> str:
     if counts := [len(step.images) for step in same if isinstance(step, ShowStep)]:
-        return f"{_between(pd.Series(counts), 'image')} at once" if max(counts) > 1 else "an image"
+        return f"{between(pd.Series(counts), 'image')} at once" if max(counts) > 1 else "an image"
     if scales := [f"{step.least} to {step.most}" for step in same if isinstance(step, RatingStep)]:
         return f"a rating from {joined(scales, 'or')}"
     return _STEPS[same[0].kind]

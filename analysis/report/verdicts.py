@@ -1,62 +1,101 @@
-"""What the numbers allow one to say, in sentences."""
+"""What the comparisons of maps allow one to say, in sentences."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 from gazelab.analysis.report.comparison_rows import ComparisonRow
-from gazelab.analysis.report.wording import METRICS, alpha, counted, joined, p_equals
+from gazelab.analysis.report.wording import (
+    METRICS,
+    alpha,
+    counted,
+    joined,
+    level,
+    number,
+    p_equals,
+    score_name,
+    sides_of,
+)
 from gazelab.analysis.results import Results
+from gazelab.protocols.schema.comparisons import ModelSide
+
+Test = dict[Any, Any]
+_QUOTED = "continuous", "cc"  # Fixed beforehand, so that no verdict quotes its best measure.
 
 
 @dataclass(frozen=True)
-class JudgedContrast:
-    """One of the protocol's contrasts, judged."""
+class Verdict:
+    """A claim or a question, judged on several measures."""
 
     name: str
     verdict: str
     text: str
-    tests: list[dict[Any, Any]]
+    tests: list[Test]
+    warning: str = ""
+    holds: bool = False
+    """With no reservation."""
 
 
-def judged_contrasts(results: Results) -> Iterator[JudgedContrast]:
+def judged_contrasts(results: Results) -> Iterator[Verdict]:
     every = results.contrasts.to_dict("records")
     for name, contrast in results.study.protocol.contrasts.items():
-        tests = [  # IoU is one number on both kinds of map, and was one test.
+        tests = [
             test
             for test in every
-            if test["contrast"] == name
-            and (test["maps"], test["metric"]) != ("continuous", "iou")
-            and math.isfinite(test["p_adjusted"])
+            if test["contrast"] == name and is_distinct(test) and math.isfinite(test["p_adjusted"])
         ]
         if not tests:
             need = "results for both comparisons on two or more shared scenes, and resamples"
-            yield JudgedContrast(name, "Not tested", f"The test needs {need} above 0.", [])
+            yield Verdict(name, "Not tested", f"The test needs {need} above 0.", [])
             continue
         passed = [test for test in tests if test["p_adjusted"] < alpha(results)]
+        higher, lower = (
+            "“{}” and “{}”".format(*sides_of(results, each))
+            for each in (contrast.higher, contrast.lower)
+        )
         text = (
-            f"“{contrast.higher}” is {'' if passed else 'not '}significantly higher than "
-            f"“{contrast.lower}” on {len(passed) or 'any'} of {counted(len(tests), 'measure')} "
-            f"(one-sided, Holm-corrected, at {alpha(results):g})."
+            f"The maps of {higher} {'agreed' if passed else 'were not shown to agree'} more than "
+            f"those of {lower} on {len(passed) or 'any'} of {counted(len(tests), 'measure')} "
+            f"(one-sided, Holm-corrected, at {alpha(results):g}). {quoted(results, tests)}"
         )
+        shares = (test["ceiling_difference"] / test["difference"] for test in passed)
+        percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
         verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
-        yield JudgedContrast(
-            name, verdict if passed else "Not supported", text + _share(passed), tests
-        )
+        if percents and median(percents) >= 50:
+            verdict = "Higher, but mostly through its ceiling"
+        if percents and not percents[-1]:
+            text += (
+                " The first ceiling is no higher, so agreement among viewers does not explain this."
+            )
+        verdict = verdict if passed else "Not supported"
+        yield Verdict(name, verdict, text, tests, _ceiling(percents), verdict == "Supported")
 
 
-def _share(passed: list[dict[Any, Any]]) -> str:
-    shares = (test["ceiling_difference"] / test["difference"] for test in passed)
-    percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
-    if not percents:
+def is_distinct(test: Test) -> bool:
+    """IoU is one number on both kinds of map, and so one test."""
+    return (test["maps"], test["metric"]) != ("continuous", "iou")
+
+
+def quoted(results: Results, tests: list[Test], difference: str = "the difference") -> str:
+    """One difference with its interval, to stand for them all."""
+    test = next((t for t in tests if (t["maps"], t["metric"]) == _QUOTED), tests[0])
+    return (
+        f"In the {METRICS[test['metric']].name} ({score_name(test['maps'], test['metric'])}), "
+        f"{difference} was "
+        f"{number(test['difference'])} ({level(results)} CI {number(test['low'])} to "
+        f"{number(test['high'])}, corrected {p_equals(test['p_adjusted'])})."
+    )
+
+
+def _ceiling(percents: list[int]) -> str:
+    if not any(percents):
         return ""
-    if not percents[-1]:
-        return " Its ceiling is no higher, so agreement among viewers does not explain this."
     span = joined((f"{percents[0]}%", f"{percents[-1]}%"), "to")
     return (
-        f" But its ceiling is higher too: {span} of the difference is only that its viewers agree "
-        "more among themselves."
+        f"But the first pair’s ceiling is higher too: {span} of the difference is only that its "
+        "viewers agree more among themselves."
     )
 
 
@@ -69,11 +108,22 @@ def beats_chance(row: ComparisonRow) -> dict[str, bool]:
     }
 
 
-def reading(row: ComparisonRow, results: Results) -> Iterator[str]:
-    """A row of the table in a few words."""
-    if clear := beats_chance(row):
+def reading(row: ComparisonRow, results: Results, behind: Mapping[str, bool]) -> Iterator[str]:
+    """A row of the table in a few words. `behind` says where the centre bias scores better."""
+    protocol = results.study.protocol
+    sides = protocol.comparisons[row.name].a, protocol.comparisons[row.name].b
+    if any(
+        isinstance(s, ModelSide) and protocol.models[s.model].kind == "centre-bias" for s in sides
+    ):
+        yield "It ignores the image, so it is at chance."
+    elif clear := beats_chance(row):
         yield f"Beats chance on {sum(clear.values())} of {len(clear)} metrics."
+    if lost := sum(behind.values()):
+        yield f"The centre bias scores better on {lost} of {len(behind)}."
+    if row.source and "ig" in row.scores and row.scores["ig"].high < 0:
+        yield "Its IG is below 0: the other scenes’ fixations predict better."
     if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
-        least = min(tested)
-        verdict = "The conditions differ" if least < alpha(results) else "No difference shown"
-        yield f"{verdict} ({p_equals(least)})."
+        if min(tested) < alpha(results):
+            yield f"The conditions differ (corrected {p_equals(min(tested))})."
+        else:
+            yield "These data cannot tell the conditions apart."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, PREDICTION
 from gazelab.analysis.results import Results
+from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.protocols.schema.conditions import Condition
 from gazelab.protocols.steps import NO_IMAGE
 
@@ -18,30 +19,66 @@ NOTHING = "–"
 
 class MetricWording(NamedTuple):
     title: str
+    name: str
     meaning: str
     lower_is_better: bool = False
 
 
 METRICS = {
     "ssim": MetricWording(
-        "SSIM", "Likeness of local structure. A shared empty background keeps it high."
+        "SSIM",
+        "structural similarity",
+        "Likeness of local structure. A shared empty background keeps it high.",
     ),
-    "cc": MetricWording("CC", "Pearson’s correlation between the pixels of two maps."),
-    "iou": MetricWording("IoU", "Intersection over union, always of the binary maps."),
-    "sim": MetricWording("SIM", "The mass that two maps share when each sums to 1."),
-    "kls": MetricWording("KLS", "1 minus the Jensen–Shannon divergence, in bits."),
-    "nss": MetricWording("NSS", "The map at the fixations, in standard deviations above its mean."),
-    "auc_judd": MetricWording("AUC-Judd", "How well the map tells fixated pixels from all others."),
+    "cc": MetricWording(
+        "CC", "correlation coefficient", "Pearson’s correlation between the pixels of two maps."
+    ),
+    "iou": MetricWording(
+        "IoU",
+        "intersection over union",
+        "The overlap’s share of both regions, always of the binary maps.",
+    ),
+    "sim": MetricWording("SIM", "similarity", "The mass that two maps share when each sums to 1."),
+    "kls": MetricWording(
+        "KLS", "Kullback–Leibler similarity", "1 minus the Jensen–Shannon divergence, in bits."
+    ),
+    "nss": MetricWording(
+        "NSS",
+        "normalised scanpath saliency",
+        "The map at the fixations, in standard deviations above its mean.",
+    ),
+    "auc_judd": MetricWording(
+        "AUC-Judd",
+        "area under the curve, after Judd",
+        "How well the map tells fixated pixels from all others.",
+    ),
     "sauc": MetricWording(
-        "sAUC", "Shuffled AUC: against other scenes’ fixations, so no centre bias."
+        "sAUC",
+        "shuffled area under the curve",
+        "Against other scenes’ fixations, so favouring the centre earns nothing.",
     ),
-    "kl": MetricWording("KL", "Divergence from the viewers’ map. Lower is better.", True),
-    "ig": MetricWording("IG", "Information gain over the centre bias, in bits for each fixation."),
+    "kl": MetricWording(
+        "KL",
+        "Kullback–Leibler divergence",
+        "Divergence from the viewers’ map. Lower is better.",
+        True,
+    ),
+    "ig": MetricWording(
+        "IG",
+        "information gain",
+        "Bits gained for each fixation over a map of the other scenes’ fixations.",
+    ),
 }
 TABLE_TITLES: dict[ScoredOn, str] = {
     "binary": "Agreement between binary maps",
     "continuous": "Agreement between continuous maps",
     "fixations": "Prediction of fixations",
+}
+
+DETECTORS = {
+    "adaptive": "gazelab’s adaptive detector",
+    "tobii-ivt": "gazelab’s implementation of Tobii’s I-VT filter",
+    "idt": "a dispersion threshold (I-DT)",
 }
 
 
@@ -84,6 +121,30 @@ def titled(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(title=labels)
 
 
+def sides_of(results: Results, comparison: str) -> list[str]:
+    """The two things that a comparison sets against each other, in words."""
+    row, summary = results.study.protocol.comparisons[comparison], results.summary
+    source = summary.loc[summary["comparison"] == comparison, "source"].iloc[0]
+    modality = ", {}" if has_modalities(results) else ""
+    return [
+        source if isinstance(side, ModelSide) else side.label + modality.format(side.modality)
+        for side in (row.a, row.b)
+    ]
+
+
+def score_name(kind: str, metric: str) -> str:
+    return METRICS[metric].title + f" on {kind} maps" * (kind != "fixations")
+
+
+def abbreviations(results: Results, metrics: Iterable[str] = ()) -> str:
+    """The study's own short forms, and those of some metrics, as a sentence."""
+    terms = {**results.study.protocol.reporting.abbreviations}
+    terms |= {METRICS[metric].title: METRICS[metric].name for metric in metrics}
+    return "; ".join(f"{short}: {long.rstrip('.')}" for short, long in terms.items()) + "." * bool(
+        terms
+    )
+
+
 def number(value: Any, digits: int = 3) -> str:
     if pd.isna(value) or math.isinf(value):
         return NOTHING
@@ -115,6 +176,19 @@ def level(results: Results) -> str:
 def alpha(results: Results) -> float:
     """The level at which a test counts, to match the intervals."""
     return round(1 - results.study.protocol.analysis.statistics.confidence, 9)
+
+
+def mean_and_sd(values: "pd.Series[Any]", digits: int, unit: str) -> str:
+    spread = f" (SD {number(values.std(), digits)}{unit})" if values.count() > 1 else ""
+    return f"{number(values.mean(), digits)}{unit}{spread}"
+
+
+def span(values: "pd.Series[Any]", digits: int) -> str:
+    return joined((number(values.min(), digits), number(values.max(), digits)), "to")
+
+
+def between(counts: "pd.Series[int]", noun: str) -> str:
+    return f"{counts.min()} to " * int(counts.min() < counts.max()) + counted(counts.max(), noun)
 
 
 def counted(count: int, noun: str) -> str:

@@ -113,6 +113,20 @@ def everything(folder):
             "Reversed": {"higher": MARKUP, "lower": LATEX},
             "Untestable": {"higher": "Missing", "lower": LATEX},
         }
+        by_task = {"area": "vehicles", "by": "task", "levels": [LATEX, "counting"]}
+        dwell = {"measure": "dwell_s", **by_task, "item": "none"}
+        protocol["effects"] = {
+            MARKUP: dwell,
+            LATEX: {"measure": "mean_fixation_s", "by": "group", "levels": [MARKUP, FORMULA]},
+            "Too few scenes": {"measure": "first_fixation_s", **by_task},
+            "Interaction": dwell | {"interaction": {"by": "modality", "levels": ["rgb", "event"]}},
+        }
+        protocol["reporting"] = {
+            "lighting": MARKUP,
+            "head_rest": "no",
+            "published_in": "An earlier paper",
+            "abbreviations": {"XY": LATEX},
+        }
     study = Study.open(folder)
     shapes = {name: scene.shape for name, scene in study.scenes.items()}
     info = {"source": "simulated", "device": Device(model="Nano", rate_hz=100, serial=SERIAL)}

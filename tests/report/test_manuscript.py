@@ -25,7 +25,7 @@ KINDS = "binary", "continuous", "fixations"
 
 
 def test_every_figure_is_a_pdf_with_real_fonts_and_a_png_at_print_size(full):
-    names = [f"agreement-{kind}" for kind in KINDS]
+    names = ["effect-1", "effect-2", "effect-4", *(f"agreement-{kind}" for kind in KINDS)]
     names += ["scene", "convergence", "sensitivity", "quality"]
     assert list(figures.available(full)) == names
     for name in names:

@@ -35,20 +35,20 @@ def test_the_table_shows_every_value_with_its_interval_chance_and_ceiling(full):
     text = Page(full).text.replace("−", "-").replace("-0.000", "0.000")
     assert len(full.statistics) == 3 * 15
     for row in full.statistics.itertuples():
-        numbers = "{:.3f}[†*]* {:.3f} to {:.3f} chance {:.3f} ceiling {:.3f}"
+        numbers = "{:.3f}[†‡*]* {:.3f} to {:.3f} chance {:.3f} ceiling {:.3f}"
         wanted = numbers.format(row.value, row.low, row.high, row.chance, row.ceiling)
         assert re.search(wanted.replace("-0.000", "0.000"), text), row
 
 
 def test_a_row_without_its_model_stays_and_boxes_show_their_source(full):
     text = Page(full).text
-    assert "Missing Maps in maps No result. maps is not a folder. Put the maps there" in text
-    assert f"{FORMULA} $YOLO_$ <b> · 3 scenes" in text
+    assert "against Maps in maps No result. maps is not a folder. Put the maps there" in text
+    assert f"{FORMULA} $YOLO_$ <b> against {LATEX}, rgb 3 scenes" in text
 
 
 def test_claims_are_judged_in_their_direction(full):
     judged = {claim.name: claim.verdict for claim in verdicts.judged_contrasts(full)}
-    assert judged[MARKUP] in ("Supported", "Partly supported")
+    assert judged[MARKUP] not in ("Not supported", "Not tested")
     assert (judged["Reversed"], judged["Untestable"]) == ("Not supported", "Not tested")
 
 
@@ -61,7 +61,7 @@ def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
     claim = next(verdicts.judged_contrasts(replace(full, contrasts=contrasts)))
     assert claim.verdict == "Partly supported"
     assert "on 3 of 9 measures" in claim.text  # IoU counts once.
-    assert ": 25% of the difference" in claim.text
+    assert ": 25% of the difference" in claim.warning
 
 
 def test_only_a_whole_interval_beats_chance_and_for_kl_lower_is_better():
@@ -129,7 +129,7 @@ def test_methods_give_what_was_recorded(full):
         "The researcher excluded 1 participant. This left 77 of 78 trials.",
         "(99 resamples, seed 0)",
         "Model maps came from: $YOLO_$ <b>.",
-        "- The calibration, and the accuracy that it reached.",
+        "- Calibration: [MISSING: The calibration.]",
     ):
         assert fact in text
     assert "calibrated on" not in text
@@ -189,7 +189,14 @@ def test_osie_claims_nothing_that_its_file_does_not_say(osie):
     assert "recorded elsewhere and imported" in page.text
     assert "this table leaves out" not in page.text
     text = (osie.folder / "manuscript" / "methods.txt").read_text(encoding="utf-8")
-    for invented in ("cross", "calibrated", "detected with", "median of", "% data loss", "unknown"):
+    for invented in (
+        "cross",
+        "calibrated on",
+        "detected with",
+        "median of",
+        "% data loss",
+        "unknown",
+    ):
         assert invented not in text
 
 

@@ -14,15 +14,32 @@ function tableRow(words, numbers) {
   );
 }
 
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** A name at the first free place around its outline. With none free, only the tooltip has it. */
+function label(name, rings, size, [width, height], taken) {
+  ruler.font = `600 ${size}px ${getComputedStyle(document.body).fontFamily}`;
+  const text = name.length > 28 ? `${name.slice(0, 27)}…` : name;
+  const [wide, tall] = [ruler.measureText(text).width + size / 2, 1.4 * size];
+  const extent = (axis, pick) => rings[0].reduce((most, at) => pick(most, at[axis]), rings[0][0][axis]);
+  const [left, top, bottom] = [extent(0, Math.min), extent(1, Math.min), extent(1, Math.max)];
+  const within = (value, most) => Math.max(Math.min(value, most), 0);
+  const x = within(left, width - wide);
+  const y = [top, top - tall, bottom, bottom - tall, top - 2 * tall, bottom + tall]
+    .map((each) => within(each, height - tall))
+    .find((each) => !taken.some((t) => x < t.x + t.wide && t.x < x + wide && Math.abs(each - t.y) < tall - 0.01));
+  if (y === undefined) return [];
+  taken.push({ x, y, wide });
+  return svg("text", { x: x + size / 4, y: y + 1.05 * size, "font-size": size }, text);
+}
+
 function showAreas(scene) {
-  const size = Math.max(...scene.size) / 48;
-  const outlines = scene.outlines.flatMap(({ name, rings }) => {
-    const [x, y] = rings[0][0];
-    return [
-      svg("path", { class: "outline", d: rings.map((ring) => `M${ring.join("L")}Z`).join("") }),
-      svg("text", { x: Math.max(x, 0) + size / 4, y: Math.max(y, 0) + size, "font-size": size }, name),
-    ];
-  });
+  const [size, taken] = [Math.max(...scene.size) / 48, []];
+  const path = (rings) => rings.map((ring) => `M${ring.join("L")}Z`).join("");
+  const outlines = [
+    ...scene.outlines.map(({ name, rings }) => svg("path", { class: "outline", d: path(rings) }, svg("title", {}, name))),
+    ...scene.outlines.flatMap(({ name, rings }) => label(name, rings, size, scene.size, taken)),
+  ];
   const layer = drawing(scene, "Areas of interest", outlines);
   byId("outlines").replaceChildren(stack(scene, scene.images[0].modality, layer));
 

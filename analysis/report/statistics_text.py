@@ -1,0 +1,61 @@
+"""The methods text on the statistics of maps, and on what in them is approximate."""
+
+from collections.abc import Iterator
+
+from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias
+from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
+from gazelab.analysis.report.wording import level
+from gazelab.analysis.results import Results
+from gazelab.analysis.statistics.chance_level import OTHER_SCENES
+from gazelab.analysis.statistics.intervals import MOST_BOOTSTRAPS
+from gazelab.analysis.statistics.resampling import FEW_RESAMPLES
+
+
+def map_statistics(results: Results) -> Iterator[str]:
+    rows = [row for row in rows_of(results, "binary") if row.n_scenes]
+    if not has_statistics(rows):
+        return
+    settings = results.study.protocol.analysis.statistics
+    yield "Values are means over scenes."
+    if results.statistics["low"].count():
+        yield (
+            f"Their {level(results)} t intervals join the spread between scenes with a bootstrap "
+            "of participants within groups. The chance level is the same comparison between "
+            "different scenes."
+        )
+    if any(not row.source for row in rows):
+        yield (
+            "For two groups of viewers, the ceiling is the metric with viewers dealt to the "
+            f"conditions at random at the same sizes ({settings.resamples} resamples, seed "
+            f"{settings.seed}). This also gives a permutation test, corrected over metrics by the "
+            "maximum statistic and over comparisons by Bonferroni’s method."
+        )
+    if any(row.source and row.ceiling_viewers for row in rows):
+        yield "For a model, the ceiling is one half of the viewers against the other half."
+    if results.contrasts["p_value"].count():
+        yield "Contrasts are one-sided tests, paired by scene, with Holm’s correction."
+    if against_centre_bias(results):
+        yield (
+            "A model was set against the centre bias by two-sided t tests, paired by scene, with "
+            "Holm’s correction over the measures. These treat the viewers as fixed."
+        )
+
+
+def approximations(results: Results) -> Iterator[str]:
+    rows = [row for row in rows_of(results, "binary") if row.n_scenes]
+    if len(results.maps) or len(results.areas):
+        yield "Widths in degrees were turned into pixels at the scale of the screen’s centre."
+    if rows:
+        yield "Smooth maps were scored in cells of up to 4 × 4 of their pixels."
+    if not has_statistics(rows):
+        return
+    asked = results.study.protocol.analysis.statistics.resamples
+    few = min(asked, FEW_RESAMPLES)
+    yield (
+        "Chance levels, ceilings and all resamples were scored on a coarser grid, with nodes about "
+        f"half a sigma apart. Chance set each scene against up to {OTHER_SCENES} others. The "
+        f"bootstrap had {min(asked, MOST_BOOTSTRAPS)} resamples, or "
+        f"{min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations. The ceilings of models and "
+        f"of scores on fixations had {few}, and the curves of convergence "
+        f"{min(asked, FEW_RESAMPLES // 2)}."
+    )
