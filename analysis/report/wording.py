@@ -157,7 +157,7 @@ def p_text(value: float) -> str:
 
 
 def p_equals(value: float) -> str:
-    return f"p {'= ' * (0.001 <= value <= 0.999)}{p_text(value)}"
+    return f"p {'= ' if 0.001 <= value <= 0.999 else ''}{p_text(value)}"
 
 
 def seconds(value: float) -> str:

@@ -21,6 +21,8 @@ KEYS = {
     "responses": [*TRIAL, "response_name"],
     "effects": ["effect"],
     "effect_levels": ["effect", "level"],
+    "time_course": ["effect", "level", "time_s"],
+    "clusters": ["effect", "start_s"],
     "transitions": [*TRIAL, "from_area", "to_area"],
     "maps": ["scene", "modality", "task"],
     "comparisons": ["comparison", "scene", "maps"],
@@ -35,6 +37,7 @@ KEYS = {
 # The summary's own scores again, scene by scene or under other settings: these are for stacking.
 STACKED = {("comparisons", "summary"), ("sensitivity", "summary")}
 STACKED |= {("effect_levels", "effects")}  # The intervals and counts of each level by itself.
+STACKED |= {("time_course", "effects"), ("time_course", "effect_levels"), ("clusters", "effects")}
 
 
 def read(results):

@@ -178,6 +178,7 @@ def test_an_unusual_study_gets_a_sensible_report(odd):
         "all excluded": ("Every trial is excluded", "Beats chance on"),
     }[name]
     assert says in text
+    assert "No estimate No session has an answer to the question glasses." in text
     assert omits not in text
     assert not re.search(r"\b(nan|NaN|None|inf)\b|<NA>|[Ss]imulated|confounded", text)
     assert "no samples or calibration" in text

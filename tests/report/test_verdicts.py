@@ -109,7 +109,8 @@ def test_short_forms_and_published_values_are_explained(full):
 def test_the_methods_state_the_design_and_the_approximations(full):
     methods = methods_of(full).paragraphs
     assert (
-        f"Group {FORMULA} saw, in “{LATEX}”, 3 scenes as event; in “counting”" in methods["Design"]
+        f"Group {FORMULA} saw, in “{LATEX}”, 3 scenes (s01 to s03) as event; in"
+        in methods["Design"]
     )
     assert "group varied between participants" in methods["Design"]
     assert "each heatmap had 6 to 7 viewers" in methods["Design"]
