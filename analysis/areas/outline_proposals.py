@@ -31,7 +31,6 @@ _TRACED_PX = 1024
 """The model sees no finer than this."""
 _TOLERANCE = 0.01
 """How far a polygon may stray from its mask, as a share of the object's size."""
-_NEARLY_AS_SURE = 0.8
 
 
 def why_no_proposals() -> str | None:
@@ -49,7 +48,7 @@ class OutlineProposer:
         self._seen = lru_cache(_IMAGES_KEPT)(self._see)
 
     def propose(self, image: str | os.PathLike[str], x_px: float, y_px: float) -> list[Area]:
-        """Up to three polygons at a position from the image's top-left corner, the likeliest first.
+        """Up to three polygons at a position from the image's top-left corner, the largest first.
 
         A click on a car's window can mean the car, its cabin or the window. The first call for an
         image takes seconds, and later ones use what the model has seen of it.
@@ -61,10 +60,10 @@ class OutlineProposer:
                     f"({x_px:g}, {y_px:g}) is not on the {width}x{height} image. Give a position "
                     "in its pixels."
                 )
-            masks, scores = self._segmenter.masks_at(embedding, x_px / width, y_px / height)
-        traced = (
-            traced_outline(masks[n], (height, width), x_px, y_px) for n in _ranked(masks, scores)
-        )
+            masks = self._segmenter.masks_at(embedding, x_px / width, y_px / height)
+        # The model is surest of parts, such as a window, but areas are mostly whole objects.
+        by_size = sorted(masks, key=lambda mask: -(mask > 0).sum())
+        traced = (traced_outline(mask, (height, width), x_px, y_px) for mask in by_size)
         return [Area(polygon_px=corners) for corners in dict.fromkeys(traced) if corners]
 
     @cached_property
@@ -77,12 +76,6 @@ class OutlineProposer:
     def _see(self, image: Path, _digest: str) -> tuple[Any, tuple[int, ...]]:
         rgb = read_rgb(image)
         return self._segmenter.embed(rgb), rgb.shape[:2]
-
-
-def _ranked(masks: Map, scores: Map) -> list[int]:
-    """The largest of those that the model is sure of comes first, as areas are whole objects."""
-    sizes, sure = (masks > 0).sum((1, 2)), scores >= _NEARLY_AS_SURE * scores.max()
-    return sorted(range(len(masks)), key=lambda n: (not sure[n], -sizes[n]))
 
 
 def traced_outline(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
 from transformers import Sam2Model, Sam2Processor
@@ -28,12 +29,9 @@ class Segmenter:
         with torch.inference_mode():
             return self._model.get_image_embeddings(inputs["pixel_values"])
 
-    def masks_at(self, embedding: Any, across: float, down: float) -> tuple[Map, Map]:
-        """Three coarse masks, positive inside, and the IoU that the model expects of each.
-
-        The position is in shares of the image's width and height.
-        """
+    def masks_at(self, embedding: Any, across: float, down: float) -> Map:
+        """Three coarse masks, positive inside, at these shares of the width and the height."""
         point = torch.tensor([[[[across, down]]]]) * self._prepare.target_size
         with torch.inference_mode():
             output = self._model(image_embeddings=embedding, input_points=point)
-        return output.pred_masks[0, 0].numpy(), output.iou_scores[0, 0].numpy()
+        return np.asarray(output.pred_masks[0, 0].numpy())
