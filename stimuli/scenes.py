@@ -1,5 +1,6 @@
 """The list of a study's scenes, `stimuli/scenes.yaml`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
@@ -178,7 +179,11 @@ def update_scenes(
         return write_scenes(folder, scenes, shared)  # Many times faster than an edit.
     from gazelab.protocols.yaml.edit import editing  # Slow, and readers never need it.
 
-    with editing(path, _WIDTH) as document:
+    # An older list is upgraded as a whole.
+    is_current = re.search(rb"(?m)^format: %d\b" % FORMAT, path.read_bytes())
+    same = (name in scenes and dict(scenes[name]) == dict(old) for name, old in before.items())
+    untouched = list(same) if is_current else []
+    with editing(path, _WIDTH, ("scenes", untouched)) as document:
         listed = document.setdefault(typed_key(document, "scenes"), {})
         # The editor takes the id 010 for a number, so entries are matched by their order.
         keys = dict(zip(before, listed, strict=True))
@@ -188,9 +193,10 @@ def update_scenes(
         for name in before.keys() - scenes.keys():
             del listed[keys[name]]
         for name, scene in scenes.items():
-            entry = listed.setdefault(keys.get(name, name), scene.as_typed())
             if name in before:
-                _update_entry(entry, before[name], scene)
+                _update_entry(listed[keys[name]], before[name], scene)
+            else:
+                listed.setdefault(name, scene.as_typed())
         if (key := typed_key(document, "shared")) in document:
             _update_entry(document[key], shared_before, shared)
         elif shared.areas:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,18 +17,25 @@ from yaml.reader import Reader
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
 from gazelab.protocols.yaml.document import LOADER
+from gazelab.protocols.yaml.set_aside import set_aside
 
 
 @contextmanager
-def editing(path: Path, width: int = 100) -> Iterator[Any]:
-    """Yield a file that `load_protocol` accepts as nested mappings, and save it afterwards."""
+def editing(
+    path: Path, width: int = 100, untouched: tuple[str, Sequence[bool]] = ("", ())
+) -> Iterator[Any]:
+    """Yield a file that `load_protocol` accepts as nested mappings, and save it afterwards.
+
+    `untouched` is a key and, for each entry under it, whether a stand-in will do for that one.
+    """
+    plain, put_back = set_aside(_plain(path), *untouched)
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = width
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", YAMLWarning)
-            document = yaml.load(_plain(path))
+            document = yaml.load(plain)
     # Unlike `Document`, ruamel types what looks like a number or a date, and may fail to.
     except (YAMLError, ValueError, IndexError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -40,7 +47,7 @@ def editing(path: Path, width: int = 100) -> Iterator[Any]:
     yield document
     text = io.StringIO()
     yaml.dump(document, text)
-    write_whole(path, text.getvalue())
+    write_whole(path, put_back(text.getvalue()))
 
 
 def _plain(path: Path) -> str:

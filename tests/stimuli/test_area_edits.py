@@ -60,6 +60,22 @@ def test_no_edit_loses_a_comment(tmp_path_factory, fates, adding):
         assert re.search("door new: .*# beside the door", path.read_text())
 
 
+@pytest.mark.parametrize("indent", ["  ", "    "])
+def test_the_scenes_that_do_not_change_stay_as_they_were_typed(tmp_path, indent):
+    typed = "{source:   é.png,   width_px: 9, height_px: 9, images: {}}  # R&D 😀\n\n# more\n"
+    path = tmp_path / "scenes.yaml"
+    entries = "".join(f"{indent}{name}: {typed}" for name in ("a", "010", "c", "d", "e"))
+    path.write_text(f"format: 2\nscenes:\n{entries}", encoding="utf-8")
+    scenes = dict(read_scenes(tmp_path))
+    scenes["c"] = scenes["c"].revised(areas={"sign": TRIANGLE})
+    update_scenes(tmp_path, scenes)
+    assert read_scenes(tmp_path) == scenes
+    text = path.read_text(encoding="utf-8")
+    assert f"scenes:\n  a: {typed}  010: {typed}  c:" in text
+    assert f"\n  d: {typed}  e:" in text
+    assert text.count("# R&D") == text.count("# more") == 5
+
+
 @pytest.mark.parametrize("owner", ["s01", None])
 def test_a_proposed_outline_is_on_record_until_it_is_gone(tmp_path, owner):
     folder = make_study(tmp_path / "study").folder
