@@ -41,7 +41,8 @@ def unit_question(where: str, of: str = "times") -> Question:
 
 
 def to_us(time: Floats, unit: str, where: str) -> Microseconds:
-    time_us = np.round(time * US_PER_UNIT[unit])
+    with np.errstate(over="ignore"):
+        time_us = np.round(time * US_PER_UNIT[unit])
     if not np.all(np.abs(time_us) < 2**53):
         raise GazelabError(f"{where} has a time of {np.abs(time).max():g} {unit}. Correct it.")
     return time_us.astype(np.int64)

@@ -225,9 +225,9 @@ def test_e_primes_validity_codes_count_from_zero(data):
     for eye in ("Left", "Right"):
         columns |= {f"{eye}_{axis}".lower(): f"{axis}GazePos{eye}Eye" for axis in "XY"}
     rows = pd.read_csv(path, sep="\t")
-    [recording] = read_recordings(path, columns=columns, coordinates="share", **SCREEN)
+    [recording] = read_recordings(path, columns=columns, screen_mm=(518, 324))
     for eye in ("Left", "Right"):
-        px = rows[[f"XGazePos{eye}Eye", f"YGazePos{eye}Eye"]] * (1920, 1080)
+        px = rows[[f"XGazePos{eye}Eye", f"YGazePos{eye}Eye"]] * (1920, 1200)
         px[rows[f"Validity{eye}Eye"] >= 2] = np.nan
         np.testing.assert_allclose(recording.gaze().eyes_px[eye.lower()], px)
 

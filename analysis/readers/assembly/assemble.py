@@ -112,7 +112,8 @@ def _recording(
     stated, name = first(rows, "participant"), first(rows, "recording")
     participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
     notes += gaze.notes
-    messages = [(round(at * US_PER_UNIT[unit]), text) for at, text in facts.messages]
+    sent_us = clocks.to_us(np.array([at for at, _ in facts.messages]), unit, where).tolist()
+    messages = [(at, text) for at, (_, text) in zip(sent_us, facts.messages, strict=True)]
     if hints.trials:
         names = {"participant": hints.participant or participant, "recording": name}
         # Ready fixations come here in microseconds, whatever their file's unit was.

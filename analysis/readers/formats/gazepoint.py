@@ -70,7 +70,7 @@ class _Gazepoint(TableFormat):
         for name in rows.filter(regex="_pupil_mm$").columns:
             if squash(header[layout.wanted[name][0] or 0]).endswith("pupild"):
                 rows[name] *= 1000  # From metres.
-        if "ticks" in rows:
+        if "ticks" in rows and "time" in rows:
             per_s = int(re.sub(r"\D", "", header[layout.wanted["ticks"][0] or 0])) or 1
             rows = _on_one_clock(rows, rows["ticks"] / per_s)
         return super().decode(rows, layout, hints)

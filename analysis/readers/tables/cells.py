@@ -55,7 +55,8 @@ def convert(name: str, cells: pa.Array, kind: CellKind, header: str) -> dict[str
         return {name: pa.DictionaryArray.from_arrays(codes, kept)}
     if kind == "flag":
         texts, codes = _texts(cells)
-        return {name: np.array([flag(text, header) for text in texts], np.float32)[codes]}
+        flags = np.clip([flag(text, header) for text in texts], -1e30, 1e30)
+        return {name: flags.astype(np.float32)[codes]}
     if kind in ("xy", "xyz"):
         number = r"\s*(?:np\.float\d+\()?(?P<{}>[^\s,;()\[\]]+)\)?\s*"
         pattern = r'^[\s"]*[(\[]' + r"[,;\s]".join(map(number.format, kind)) + r'[)\]][\s"]*$'
@@ -79,7 +80,9 @@ def are_messages(time: pa.Array, positions: Sequence[pa.Array], header: Sequence
     lost = pa.array([text for name in header for text in _lost_under(name)])
     worded = tagged = placed = pa.array(np.zeros(len(time), bool))
     for at, column in enumerate((time, *positions)):
-        text = compute.utf8_lower(compute.utf8_trim(column.fill_null(""), " \t\"'"))
+        text = compute.utf8_lower(
+            compute.utf8_trim(column.cast(pa.string()).fill_null(""), " \t\"'")
+        )
         numeric = compute.match_substring_regex(text, _NUMERIC)
         word = compute.match_substring_regex(text, r"^[\pL#!]")
         worded = compute.or_(worded, compute.and_not(word, compute.is_in(text, lost)))

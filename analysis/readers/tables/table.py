@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -69,7 +70,10 @@ class Table:
 
         text = text if b"\n" in text else text.replace(b"\r", b"\n")
         pattern = re.compile(rf"^(?:{lines}).+".encode(), re.MULTILINE | re.IGNORECASE)
-        return replace(self, source=head + pattern.sub(take, text)), taken
+        text = pattern.sub(take, text)
+        filled = islice(re.finditer(rb"[^\r\n]+", text), len(self.first_rows))
+        first = (_split(line[0].decode(errors="replace"), self.delimiter) for line in filled)
+        return replace(self, source=head + text, first_rows=tuple(first)), taken
 
     def find(self, *names: str) -> int | None:
         """The first of these columns that the table has, in any spelling."""
