@@ -24,7 +24,7 @@ def _shares(recording: Recording) -> tuple[Floats, Floats]:
     if not recording.has_samples:
         return columns["x_px"] / screen.width_px, columns["y_px"] / screen.height_px
     some = slice(None, None, len(recording.time_us) // _JUDGED_SAMPLES + 1)
-    points = [np.empty((2, 0))]
+    points: list[Floats] = [np.empty((2, 0))]
     for eye in (eye for eye in EYES if f"{eye}_x_norm" in columns):
         xy = np.array([columns[f"{eye}_{axis}_norm"][some] for axis in "xy"], float)
         flags = columns.get(f"{eye}_point_valid")

@@ -27,14 +27,14 @@ LABELS = ("participant", "recording", "group", "source", *TRIAL_LABELS, *RECT_LA
 
 def trial_codes(rows: pd.DataFrame) -> clocks.RowCodes:
     """A number for each row that is the same wherever all that names a trial is the same."""
-    return _label_codes(rows, TRIAL_LABELS)
+    return label_codes(rows, TRIAL_LABELS)
 
 
 def recording_codes(rows: pd.DataFrame) -> clocks.RowCodes:
-    return _label_codes(rows, ("participant", "recording"))
+    return label_codes(rows, ("participant", "recording"))
 
 
-def _label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
+def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
     codes = np.zeros(len(rows), np.int64)
     for name in names:
         if name in rows:

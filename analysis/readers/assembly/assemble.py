@@ -22,8 +22,8 @@ from gazelab.analysis.readers.coordinates import StatedScreen, coordinates_quest
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.questions import OptionsNeededError
 from gazelab.analysis.readers.recording import Media, Recording, trial_span_us
-from gazelab.analysis.readers.rows import by_clock, eyes_of, first, place, trial_codes
-from gazelab.errors import GazelabError
+from gazelab.analysis.readers.rows import VARIABLE, by_clock, eyes_of, first, place, trial_codes
+from gazelab.errors import GazelabError, listing
 from gazelab.geometry import Floats, Screen
 from gazelab.session.info import Device, Source
 from gazelab.session.trials import Trial
@@ -103,6 +103,7 @@ def _recording(
     rows: pd.DataFrame, facts: Facts, screen: Screen, hints: Hints, where: str
 ) -> Recording:
     ready, notes = "duration_us" in rows, list(facts.notes)
+    time: Floats
     if ready:
         time, unit = rows["time"].to_numpy(float), facts.time_unit or hints.time_unit or "us"
     else:
@@ -238,6 +239,8 @@ def _own_trials(
         )
     marks_us = clocks.to_us(np.array(facts.marks), str(facts.time_unit), place(rows, facts.path))
     trials = trial_times.from_column(rows, gaze.start_us, gaze.end_us, np.sort(marks_us))
+    if changing := [name.removeprefix(VARIABLE) for name in trial_times.changing_variables(rows)]:
+        notes.append(f"Columns that change within a trial are no variables: {listing(changing)}.")
     if facts.phases:
         trials = trial_messages.with_phases(trials, messages)
     return trial_messages.with_logged(trials, messages)

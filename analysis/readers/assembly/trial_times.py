@@ -12,7 +12,13 @@ from frozendict import frozendict
 from gazelab.analysis.readers.assembly.trial_variables import with_variables
 from gazelab.analysis.readers.clocks import Microseconds
 from gazelab.analysis.readers.recording import SCREEN, Media
-from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS, VARIABLE, trial_codes
+from gazelab.analysis.readers.rows import (
+    RECT_LABELS,
+    TRIAL_LABELS,
+    VARIABLE,
+    label_codes,
+    trial_codes,
+)
 from gazelab.analysis.readers.tables.cells import is_lost, number
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
@@ -32,6 +38,7 @@ def from_column(
         dict(zip(names, cells, strict=True))
         for cells in zip(*(rows[name].array.take(edges[:-1]) for name in names), strict=True)
     ]
+    stated_us = rows["trial_onset"].to_numpy(float) if "trial_onset" in rows else None
     variables, trials = _variables(rows, edges), []
     for n, ((first, stop), label) in enumerate(zip(pairwise(edges), labels, strict=True)):
         onset_us, offset_us = int(start_us[first]), int(end_us[stop - 1])
@@ -41,22 +48,38 @@ def from_column(
         after = marks_us[(start_us[stop - 1] <= marks_us) & (marks_us <= later_us)]
         onset_us = int(before[-1]) if len(before) else onset_us
         offset_us = int(after[0] if len(after) else min(offset_us, later_us))
-        if "trial_onset" in rows and earlier_us <= rows["trial_onset"].iat[first] < onset_us:
-            onset_us = int(rows["trial_onset"].iat[first])
+        if stated_us is not None and earlier_us <= stated_us[first] < onset_us:
+            onset_us = round(stated_us[first])
         if label.get("stimulus", label.get("trial")) and offset_us > onset_us:
             logged = {name: values[n] for name, values in variables.items()}
             trials.append(with_variables(trial_of(label, onset_us, offset_us), logged))
     return trials
 
 
-def _variables(rows: pd.DataFrame, edges: Sequence[int]) -> dict[str, list[str]]:
-    """Each trial's value of the variables. A column that changes within a trial is none."""
-    trial, found = np.repeat(np.arange(len(edges) - 1), np.diff(edges)), {}
-    for name in (name for name in rows.columns if name.startswith(VARIABLE)):
+def changing_variables(rows: pd.DataFrame) -> list[str]:
+    """The columns of variables that have several values within a trial, and so describe none."""
+    if not (names := [name for name in rows.columns if name.startswith(VARIABLE)]):
+        return []
+    trial, changing = np.append(0, np.cumsum(np.diff(trial_codes(rows)) != 0)), []
+    for name in names:
         filled = (rows[name] != "").to_numpy()
-        values = rows[name][filled].groupby(trial[filled])
-        if not (values.nunique() > 1).any():
-            firsts = values.first().to_dict()
+        values = label_codes(rows, [name])[filled]
+        if ((np.diff(values) != 0) & (np.diff(trial[filled]) == 0)).any():
+            changing.append(name)
+    return changing
+
+
+def _variables(rows: pd.DataFrame, edges: Sequence[int]) -> dict[str, list[str]]:
+    """Each trial's value of the variables."""
+    found: dict[str, list[str]] = {}
+    if names := [name for name in rows.columns if name.startswith(VARIABLE)]:
+        trial, changing = (
+            np.repeat(np.arange(len(edges) - 1), np.diff(edges)),
+            changing_variables(rows),
+        )
+        for name in (name for name in names if name not in changing):
+            filled = (rows[name] != "").to_numpy()
+            firsts = rows[name][filled].groupby(trial[filled]).first().to_dict()
             found[name.removeprefix(VARIABLE)] = [firsts.get(n, "") for n in range(len(edges) - 1)]
     return found
 

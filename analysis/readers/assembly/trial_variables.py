@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 from frozendict import frozendict
 
@@ -14,8 +15,8 @@ from gazelab.errors import GazelabError, suggest
 from gazelab.session.trials import Response, Trial
 
 _BOOKKEEPING = re.compile(
-    r"(?i)(time|count|subject|experiment|opensesame|canvas|sound|font|form|total|live)_\w+"
-    r"|\w+_(backend|path)|logfile|datetime|title|description|session(date|time)|name"
+    r"(?i)experiment_(file|path)|opensesame_\w+|\w+_backend|logfile|datetime|title|description"
+    r"|subject_nr|session(date|time)|name"
 )
 """OpenSesame's and E-Prime's own. Paths, dates and names would identify people in an export."""
 _RESPONSES = ("response", "response_time", "correct"), ("resp", "rt", "acc")
@@ -23,13 +24,16 @@ _RESPONSES = ("response", "response_time", "correct"), ("resp", "rt", "acc")
 
 def with_variables(trial: Trial[Media], logged: Mapping[str, str]) -> Trial[Media]:
     """The trial with these as well. OpenSesame's and E-Prime's answer becomes its response."""
-    kept = {name: text for name, text in logged.items() if not _BOOKKEEPING.fullmatch(name)}
+    # OpenSesame logs how often and when each of its items ran.
+    items = [n[6:] for n in logged if n.startswith("count_") and f"time_{n[6:]}" in logged]
+    own = {f"{kind}_{item}" for item in items for kind in ("count", "time")}
+    kept = {n: text for n, text in logged.items() if n not in own and not _BOOKKEEPING.fullmatch(n)}
     spelled = {name.casefold(): name for name in kept}
     for names in _RESPONSES:
         if names[0] in spelled and not trial.responses:
             answer, rt_ms, correct = (kept.pop(spelled.get(name, ""), "") for name in names)
             trial = replace(trial, responses=(_response(trial, answer, rt_ms, correct),))
-    kept = {name: text for name, text in kept.items() if text}
+    kept = {name: normalize("NFC", text) for name, text in kept.items() if text}
     return replace(trial, variables=frozendict({**trial.variables, **kept}))
 
 

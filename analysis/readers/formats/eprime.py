@@ -9,9 +9,10 @@ import pandas as pd
 
 from gazelab.analysis.readers.assembly.assemble import Facts
 from gazelab.analysis.readers.assembly.trial_messages import IMAGE_FILE
+from gazelab.analysis.readers.assembly.trial_times import changing_variables
 from gazelab.analysis.readers.formats.tobii_legacy_sdk import GAZE_SIGN, LEGACY, LegacyTable
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.rows import VARIABLE, complete, trial_codes
+from gazelab.analysis.readers.rows import VARIABLE, complete
 from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, messages_in
@@ -33,11 +34,12 @@ class _GazeData(LegacyTable):
         self, rows: pd.DataFrame, facts: Facts, layout: Layout, hints: Hints
     ) -> Iterator[tuple[pd.DataFrame, Facts]]:
         """What is on the screen changes within a trial, in CurrentObject or in Stimulus."""
-        spelled = {squash(name.removeprefix(VARIABLE)): name for name in rows if VARIABLE in name}
+        spelled = {
+            squash(name.removeprefix(VARIABLE)): name for name in rows.columns if VARIABLE in name
+        }
         shown = spelled.get("stimulus")
-        phase = next(
-            (n for n in (spelled.get("currentobject"), shown) if n and _changes(rows, n)), None
-        )
+        changing = changing_variables(rows)
+        phase = next((n for n in (spelled.get("currentobject"), shown) if n in changing), None)
         # With phases, the image that a trial names was on the screen for only some of them.
         if shown and phase in (None, shown) and "stimulus" not in rows and _has_images(rows[shown]):
             rows = rows.rename(columns={shown: "stimulus"})
@@ -49,27 +51,23 @@ class _GazeData(LegacyTable):
 
 FORMATS = (
     _GazeData(
-        **vars(LEGACY)
-        | {
-            "name": "E-Prime",
-            "signs": ("rttime", GAZE_SIGN),
-            "never_guessed": ("stimulus",),
-            "columns": {
-                **LEGACY.columns,
-                "time": Spellings("TETTime", "RTTimeMicro", "RTTime"),
-                "participant": "Subject",
-                "recording": "Session",
-                "trial": Spellings("TrialId", "Trial", "RunningSample"),
-                "cursor_x": "CursorX",
-                "cursor_y": "CursorY",
-            },
-        }
+        "E-Prime",
+        signs=("rttime", GAZE_SIGN),
+        columns={
+            **LEGACY.columns,
+            "time": Spellings("TETTime", "RTTimeMicro", "RTTime"),
+            "participant": "Subject",
+            "recording": "Session",
+            "trial": Spellings("TrialId", "Trial", "RunningSample"),
+            "cursor_x": "CursorX",
+            "cursor_y": "CursorY",
+        },
+        never_guessed=("stimulus",),
+        coordinates=LEGACY.coordinates,
+        lost_flags=LEGACY.lost_flags,
+        lost_points=LEGACY.lost_points,
     ),
 )
-
-
-def _changes(rows: pd.DataFrame, name: str) -> bool:
-    return bool((rows[name].groupby(trial_codes(rows)).nunique() > 1).any())
 
 
 def _has_images(names: "pd.Series[str]") -> bool:

@@ -13,6 +13,7 @@ from gazelab.analysis.readers.tables.cells import number, numbers_in
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat
 from gazelab.analysis.readers.tables.validity import lost_on_tobii_scale
+from gazelab.tabular.layout import squash
 
 _SIDES = {"left": "Left", "right": "Right"}
 _DEFAULT_SIZE_CM, _DEFAULT_DISTANCE_CM = [33.8, 27.1], [57.0]
@@ -25,17 +26,21 @@ class _Log(TableFormat):
     model: str = "Tobii"
     only_in_samples: str = "ValidityLeft"
     """A column that no other line fills."""
-    message_time_at: int = 0
+    message_at: tuple[int, int] | None = None
+    """Where a message has its time and its text, if not under TimeStamp and Event."""
 
     def layout(self, table: Table, hints: Hints) -> Layout:
         filled = table.cell_pattern(table.find(self.only_in_samples) or 0)
         table, lines = table.apart(rf'(?!{filled}[^\s"{table.delimiter}])')
-        at, messages, reports = self.message_time_at, [], []
+        places = self.message_at or (table.find("TimeStamp"), table.find("Event"))
+        messages, reports = [], []
         for cells in lines:
-            time = number(cells[at]) if at < len(cells) else None
-            text = " ".join(filter(None, cells[at + 1 :] if time is not None or at else cells))
-            messages += [(time, text)] if time is not None and text else []
-            reports += [] if text.startswith("var ") else [text]
+            stamp, text = (
+                dict(enumerate(cells)).get(-1 if at is None else at, "") for at in places
+            )
+            if (time := number(stamp)) is not None and text:
+                messages.append((time, text))
+            reports += [cell for cell in cells if ":" in cell and not cell.startswith("var ")]
         table = replace(table, title=(*table.title, *reports))
         return replace(super().layout(table, hints), messages=messages)
 
@@ -59,7 +64,7 @@ class _Log(TableFormat):
         device = facts.device.model_copy(update={"model": self.model})
         facts = replace(facts, geometry=screen, device=device, notes=notes)
         # After a second calibration, one figure would not hold for every trial.
-        once = sum(line.startswith("accuracy (in pixels)") for line in layout.table.title) == 1
+        once = sum(squash(line).startswith("accuracyinpixels") for line in layout.table.title) == 1
         if once and len(error_px) == 4:
             facts = replace(
                 facts, accuracy_px=(math.hypot(*error_px[:2]) + math.hypot(*error_px[2:])) / 2
@@ -103,6 +108,6 @@ FORMATS = (
         lost_points={eye: [(0, 0)] for eye in _SIDES},
         model="EyeTribe",
         only_in_samples="Rrawy",
-        message_time_at=2,
+        message_at=(2, 3),
     ),
 )

@@ -18,6 +18,7 @@ from gazelab.analysis.readers.tables.table_format import Layout, Spellings, Tabl
 from gazelab.tabular.layout import squash
 
 _LOST = {eye: [(0, 0)] for eye in ("left", "right", "combined")}
+_MESSAGE = re.compile(r"(?i)#\s*Message:\s*(.+)")
 _LABELS = {"participant": "Participant", "stimulus": "Stimulus", "trial": "Trial"}
 
 
@@ -28,9 +29,10 @@ class _Converted(TableFormat):
         table, lines = table.apart(table.cell_pattern(table.find("Type") or 0) + r"MSG\b")
         at = table.find("Time") or 0
         messages = [
-            (time, re.sub(r"^.*?#\s*Message:\s*", "", " ".join(filter(None, cells[2:]))))
+            (time, found[1])
             for cells in lines
             if (time := number(cells[at] if at < len(cells) else "")) is not None
+            for found in filter(None, map(_MESSAGE.fullmatch, cells))
         ]
         return replace(super().layout(table, hints), messages=messages)
 

@@ -21,8 +21,10 @@ Wanted = dict[str, tuple[int | None, CellKind]]
 """Columns by the reader's names: each one's position, if the table has it, and its kind."""
 MESSAGE_TAG = r"\W*(msg|message)\W*"
 _NUMERIC = r"^[\s\"'(\[]*([-+−.,]*\d|np\.)"
-_LOST = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--")
-_LOST += ("-1.#ind", "-1.#ind0", "-1.#inf", "1.#qnan", "-1.#qnan")  # As Windows programs print NaN.
+_LOST = (
+    *("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--"),
+    *("-1.#ind", "-1.#ind0", "-1.#inf", "1.#qnan", "-1.#qnan"),  # As Windows programs print NaN.
+)
 _ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 

@@ -31,7 +31,7 @@ _REMEDY = "Write it as in 2026-03-01 14:05:09.250, or as a number."
 def as_text(table: Table, wanted: Wanted) -> dict[str, int]:
     """The columns of times that hold no numbers. `wanted` is changed to read them as text."""
     places = {name: wanted[name][0] for name in ("time", "end") if name in wanted}
-    dated = {
+    dated: dict[str, int] = {
         name: at
         for name, at in places.items()
         if at is not None and any(re.fullmatch(_STAMP, text[:99]) for text in table.first_cells(at))
@@ -102,19 +102,19 @@ def _day(text: str, day_first: bool) -> float:
     if elapsed := re.fullmatch(r"(\d{1,5}) days?", text):  # As pandas writes a duration.
         return int(elapsed[1])
     numbers = re.findall(r"\d+", text[:40])
-    named = [n for n, month in enumerate(_MONTHS, 1) if month in text.casefold()]
+    named = [str(n) for n, month in enumerate(_MONTHS, 1) if month in text.casefold()]
     if len(numbers) + len(named) != 3 or len(named) > 1:
         return np.nan
     if len(numbers[0]) == 4:
-        year, month, day = numbers[0], *named, *numbers[1:]
+        year, month, day = [numbers[0], *named, *numbers[1:]]
     elif named:
-        month, day, year = named[0], *numbers
+        month, day, year = [*named, *numbers]
     elif day_first or "." in text:
         day, month, year = numbers
     else:
         month, day, year = numbers
     try:
-        found = date(int(year) + 2000 * (len(str(year)) == 2), int(month), int(day))
+        found = date(int(year) + 2000 * (len(year) == 2), int(month), int(day))
     except (ValueError, OverflowError):
         return np.nan
     return (found - date(1970, 1, 1)).days
