@@ -10,13 +10,17 @@ from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report import wording
 from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.report.manuscript import FOLDER
-from gazelab.analysis.report.scene_data import scene_data
+from gazelab.analysis.report.scene_data import scene_data, shared_data
 from gazelab.analysis.report.small_images import data_url
 from gazelab.progress import Progress
 
 _WEB = Path(__file__).parent / "web"
-_SCRIPTS = "shared.js", "scenes.js", "scanpaths.js", "areas.js"
-_STYLES = "report.css", "content.css"
+# An address is followed in this order: the scene first, and last the picture that is enlarged.
+_SCRIPTS = (
+    *("shared.js", "address.js", "scene_picker.js", "pictures.js", "map_colours.js", "scenes.js"),
+    *("ranking.js", "scanpath_drawing.js", "scanpaths.js", "areas.js", "tables.js", "enlarged.js"),
+)
+_STYLES = "report.css", "pictures.css", "content.css"
 
 
 def write_page(content: ReportContent, progress: Progress) -> None:
@@ -42,6 +46,7 @@ def write_page(content: ReportContent, progress: Progress) -> None:
     page = environment.get_template("report.html").generate(
         **content.template_values(),
         files=sorted(path.name for path in folder.iterdir()),
+        shared=shared_data(results),
         scenes=scene_data(results, progress),
         style="\n".join((_WEB / name).read_text(encoding="utf-8") for name in _STYLES),
         script=script,

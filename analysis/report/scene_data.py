@@ -7,21 +7,21 @@ import json
 from math import prod
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.maps.map_ids import MapId
-from gazelab.analysis.maps.overlay import PREVIEW_PX, shrunk
+from gazelab.analysis.maps.overlay import HEAT_OPACITY, PREVIEW_PX, heat_palette, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.report.area_summaries import area_means, common_transitions
 from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows
 from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
-from gazelab.analysis.report.wording import has_modalities, titled
+from gazelab.analysis.report.trial_paths import trial_paths
+from gazelab.analysis.report.wording import METRICS, has_modalities, titled
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
+from gazelab.protocols.steps import NO_IMAGE
 from gazelab.stimuli.areas.regions import scene_regions
 from gazelab.store.results import CACHE_FOLDER
 
@@ -35,6 +35,25 @@ def scene_names(results: Results) -> list[str]:
     return [name for name in results.study.scenes if name in shown]
 
 
+def shared_data(results: Results) -> dict[str, Any]:
+    """What belongs to no one scene. `scores` has each comparison's scenes, lowest CC first."""
+    scored = results.comparisons.dropna(subset=list(AGREEMENT_METRICS), how="all")
+    scores: dict[str, dict[str, Any]] = {
+        name: {"continuous": [], "binary": []} for name in scored["comparison"].unique()
+    }
+    rows = scored.sort_values("cc")[["comparison", "maps", "scene", *AGREEMENT_METRICS]]
+    for name, maps, *row in json.loads(rows.to_json(orient="values", double_precision=6)):
+        scores[name][maps].append(row)
+    return {
+        "gaze": results.gaze,
+        "background_grey": results.study.protocol.screen.background_grey,
+        "heat": heat_palette().tolist(),
+        "opacity_percent": round(100 * HEAT_OPACITY),
+        "metrics": {name: METRICS[name].title for name in AGREEMENT_METRICS},
+        "scores": scores,
+    }
+
+
 def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     study, names = results.study, scene_names(results)
     size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
@@ -42,7 +61,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
     areas = area_means(results.areas, ["scene", "area", *TASK_AND_MODALITY])
     several = has_modalities(results)
     parts = {
-        "trials": _by_scene(_trials(results)),
+        "trials": _by_scene(trial_paths(results)),
         "maps": _by_scene(titled(results, results.maps)),
         "scores": _by_scene(
             results.comparisons[["scene", "comparison", "maps", *AGREEMENT_METRICS]]
@@ -74,6 +93,7 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
         regions = scene_regions(study.stimuli_folder, name, measured) if measured else []
         return own | {
             "name": name,
+            "blank": name == NO_IMAGE.scene,
             "size": [scene.width_px, scene.height_px],
             "images": [
                 {
@@ -100,14 +120,3 @@ def _by_scene(table: pd.DataFrame) -> dict[str, TableRows]:
     for row in json.loads(table.to_json(orient="records", double_precision=6)):
         found.setdefault(row.pop("scene"), []).append(row)
     return found
-
-
-def _trials(results: Results) -> pd.DataFrame:
-    """With `path`: x_px, y_px, onset_ms, duration_ms, and whether it counts, for each fixation."""
-    fixations = results.dataset.during["fixations"]
-    columns = fixations[["x_px", "y_px", "onset_s", "duration_s", "used"]].to_numpy(float)
-    numbers = np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
-    paths = [numbers[rows].tolist() for rows in results.dataset.rows_by_trial(fixations)]
-    facts = [*TRIAL_ID, "scene", *TASK_AND_MODALITY, "trial_duration_s", "loss_percent", "reason"]
-    trials = titled(results, results.trials[facts])
-    return trials.assign(path=pd.Series(paths, trials.index, object))
