@@ -1,68 +1,15 @@
-"""The report in Chromium. Each test ends by checking the console and the network."""
+"""The report in Chromium."""
 
 import base64
 
 import numpy as np
 import pytest
 
-from tests.report import chromium
+from gazelab.analysis.maps.overlay import heat_overlay
 from tests.report.designs import LATEX, MARKUP
+from tests.report.tabs import DOWN, END, ENTER, HOME, RIGHT, TAB
 
 pytestmark = pytest.mark.browser
-TAB, ENTER, END, HOME, RIGHT, DOWN = "\ue004", "\ue007", "\ue010", "\ue011", "\ue014", "\ue015"
-
-
-class Tab:
-    def __init__(self, browser):
-        self.browser, self.opened = browser, []
-
-    def open(self, results, size=(1366, 768)):
-        chromium.resize(self.browser, *size)
-        self.opened.append((results.folder / "report.html").as_uri())
-        self.browser.get(self.opened[-1])
-        self.painted()
-
-    def __getitem__(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def run(self, script, *arguments):
-        return self.browser.execute_script(script, *arguments)
-
-    def each(self, selector, expression="e.textContent"):
-        found = f"[...document.querySelectorAll(arguments[0])].map(e => {expression})"
-        return self.run(f"return Promise.all({found})", selector)
-
-    def press(self, selector, keys):
-        self[selector].send_keys(keys)
-
-    def until(self, condition):
-        from selenium.webdriver.support.wait import WebDriverWait
-
-        WebDriverWait(self.browser, 30, 0.02).until(lambda _: condition())
-
-    def painted(self):
-        self.until(lambda: self["#scenes"].get_attribute("aria-busy") == "false")
-
-    def pixels(self, selector):
-        height, width, values = self.run(
-            "const { width, height } = arguments[0], context = arguments[0].getContext('2d');"
-            "return [height, width, [...context.getImageData(0, 0, width, height).data]]",
-            self[selector],
-        )
-        return np.reshape(values, (height, width, 4))
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium.start(tmp_path_factory.mktemp("profile")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def tab(browser):
-    yield (tab := Tab(browser))
-    assert browser.get_log("browser") == []
-    assert chromium.requests(browser) == tab.opened
 
 
 def test_it_opens_on_the_answer_and_the_keyboard_switches_tables(tab, full):
@@ -79,7 +26,7 @@ def test_it_opens_on_the_answer_and_the_keyboard_switches_tables(tab, full):
 
 def test_every_link_leads_somewhere_and_the_label_stays_in_view(tab, full):
     tab.open(full)
-    assert all(tab.each("a", "Boolean(document.getElementById(e.hash.slice(1)))"))
+    assert all(tab.each("a", "Boolean(document.getElementById(e.hash.slice(1).split('?')[0]))"))
     for target in tab.each("nav a", "e.hash"):
         tab.press(f'nav a[href="{target}"]', ENTER)
         assert tab.each(".banner", "e.getBoundingClientRect().top") == [0]
@@ -92,9 +39,9 @@ def test_tab_reaches_every_control_and_each_has_a_name(tab, full):
 
     tab.open(full)
     controls = "a, button, select, summary, input:not([type=radio]), :checked[type=radio]"
-    wanted = [each for each in tab.each(controls, "e.offsetParent && e") if each]
+    wanted = [each for each in tab.each(controls, "e.offsetParent && e.tabIndex >= 0 && e") if each]
     tab.run("window.reached = []; addEventListener('focusin', (e) => reached.push(e.target))")
-    ActionChains(tab.browser, 0).send_keys(TAB * (len(wanted) + 25)).perform()
+    ActionChains(tab.browser, 0).send_keys(TAB * (len(wanted) + 10)).perform()
     assert len(wanted) > 40
     assert set(wanted) <= set(tab.run("return reached"))
     assert all(control.accessible_name for control in wanted)
@@ -118,21 +65,27 @@ def test_the_maps_and_their_differences_are_painted_where_they_lie(tab, full):
     tab.open(full)
     first, second = (full.map("s01", "rgb", task=task) for task in (LATEX, "counting"))
     heat = tab.pixels('#maps canvas[aria-label="counting, rgb"]')
-    assert (heat[second > 0.97][:, :2] > 225).all()
+    under = np.full((*second.shape, 3), 90, np.uint8)
+    alpha = heat[..., 3:] / 255 * float(tab["#opacity"].get_attribute("value")) / 100
+    saved = heat_overlay((255 * second).round().astype(np.uint8), under)
+    assert np.abs(alpha * heat[..., :3] + (1 - alpha) * under - saved)[second > 0.1].mean() < 3
     assert np.median(heat[second < 0.001][:, 3]) == 0
     red, _, blue, opacity = np.moveaxis(tab.pixels("#differences canvas"), -1, 0)
     more = first / first.sum() - second / second.sum()
     assert (red > blue)[more > 0.1 * more.max()].all()
     assert (blue > red)[more < 0.1 * more.min()].all()
-    assert opacity.max() == 255
+    # The first map is far broader than the second, yet both show, at the strength of the key.
+    assert min(opacity[more > 0].max(), opacity[more < 0].max()) > 200
+    keyed = 255 * np.minimum(np.log1p(np.abs(more) * more.size) / np.log(21), 1)
+    assert np.abs(opacity - keyed).mean() < 3
 
-    tab.press("[name=layer]:checked", RIGHT)
+    tab.press("[name=maps]:checked", RIGHT)
     tab.painted()
     a, b = (full.map("s01", each, task="counting", binary=True) for each in ("rgb", "event"))
     overlap = tab.pixels("#differences figure:nth-child(2) canvas")
     assert np.array_equal((overlap == 255).all(-1), a & b)
     assert np.array_equal(overlap[..., 3] > 0, a | b)
-    assert tab[".swatch.both"].is_displayed()
+    assert "in both" in tab["#differences-key"].text
     assert set(tab.each("#differences .stamp")) == {"simulated gaze"}
 
 
@@ -155,12 +108,12 @@ def test_a_trial_is_drawn_and_replayed(tab, full):
     fixations = full.fixations
     own = fixations[(fixations["participant"] == participant) & (fixations["trial"] == int(trial))]
     assert tab["#condition"].get_attribute("value") == f"{own['task'].iloc[0]}, event"
-    drawn = tab.each("#replay circle", "[e.cx.baseVal.value, e.cy.baseVal.value]")
+    drawn = tab.each("#replay .stack circle", "[e.cx.baseVal.value, e.cy.baseVal.value]")
     np.testing.assert_allclose(drawn, own[["x_px", "y_px"]] + 0.5, atol=0.5)
-    assert tab.each("#replay .fixation", "!e.matches('.unused')") == list(own["used"])
+    assert tab.each("#replay .stack .fixation", "!e.matches('.unused')") == list(own["used"])
 
     def visible():
-        return sum(tab.each("#replay .fixation", "getComputedStyle(e).display !== 'none'"))
+        return sum(tab.each("#replay .stack .fixation", "getComputedStyle(e).display !== 'none'"))
 
     tab.press("#time", HOME)
     assert visible() == 1
@@ -210,9 +163,8 @@ def test_print_has_every_table_and_the_label(tab, full):
     tab.open(full)
     pdf = base64.b64decode(tab.browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
     assert 4 < pdf.count(b"/Type /Page\n") < 20
-    tab.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    tab.emulate(media="print")
     shown = tab.each(".banner, .scores, details dd, nav", "e.checkVisibility()")
-    tab.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
     assert shown == [True, False] + [True] * 13
 
 
@@ -228,16 +180,16 @@ def use_on_a_phone(tab, results):
     """Every control once, with nothing wider than the screen."""
     tab.open(results, (360, 740))
     tab.run(
-        "for (const e of document.querySelectorAll('button, input, summary')) e.click();"
+        "for (const e of document.querySelectorAll('main :is(button:not(.enlarge), input, summary)')) e.click();"
         "for (const e of document.querySelectorAll('select')) {"
-        "  e.selectedIndex = e.length - 1; e.dispatchEvent(new Event('change')); }"
+        "  e.selectedIndex = e.length - 1; e.dispatchEvent(new Event('change', {bubbles: true})); }"
     )
     tab.painted()
     assert tab.each("html", "e.scrollWidth - e.clientWidth") == [0]
     assert all(tab.each("img", "e.decode().then(() => e.naturalWidth)"))
     text = tab["main"].text
     assert not [word for word in ("undefined", "null", "NaN", "Infinity") if word in text]
-    assert tab.each("#replay circle")
+    assert tab.each("#replay .stack circle")
 
 
 def test_a_full_study_on_a_phone(tab, full):

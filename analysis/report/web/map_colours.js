@@ -64,14 +64,14 @@ function mapKey(binary) {
   return keyOf([ramp(study.heat, [[0, "0"], [0.5, "50"], [1, "100"]]), "% of the map’s own peak"]);
 }
 
-function differenceKey(binary) {
-  if (binary) return keyOf([swatch(FIRST), "only in the first map"], [swatch(SECOND), "only in the second"], [swatch(BOTH), "in both"]);
+function differenceKey(binary, first = "the first map", second = "the second") {
+  if (binary) return keyOf([swatch(FIRST), `only in ${first}`], [swatch(SECOND), `only in ${second}`], [swatch(BOTH), "in both"]);
   const ticks = [FULL_DIFFERENCE, 5, 1, 0, -1, -5, -FULL_DIFFERENCE].map((value) => [
     (1 - strength(value)) / 2,
     Math.abs(value) === FULL_DIFFERENCE ? `${FULL_DIFFERENCE}+` : String(Math.abs(value)),
   ]);
   return keyOf(
-    ["more in the first map", ramp([...DIFFERENCE].reverse(), ticks), "more in the second"],
+    [`more in ${first}`, ramp([...DIFFERENCE].reverse(), ticks), `more in ${second}`],
     "In multiples of an even spread over the image, with both maps at the same total. The scale is logarithmic, and the same for every difference map.",
   );
 }

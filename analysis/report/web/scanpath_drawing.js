@@ -25,12 +25,17 @@ function drawPath(path, size, colour, numbered, keep = () => true) {
 /** In an image, positions count from the first pixel's centre. */
 const pathInImage = (trial) => trial.path.map(([x, y, ...rest]) => [x + 0.5, y + 0.5, ...rest]);
 
-/** Several images at once: the whole screen, with each where it stood. */
-function drawScreen({ size, images, path }) {
-  const fixations = drawPath(path, size, VIEWER_COLOURS[0], true);
+/** Several images at once: as much of the screen as holds them and the fixations. */
+function drawScreen({ size: screenPx, images, path }) {
+  const points = [...path, ...images.flatMap(({ rect: [x, y, width, height] }) => [[x, y], [x + width, y + height]])];
+  const marginPx = Math.max(...screenPx) / 30;
+  const corner = screenPx.map((_, axis) => Math.max(Math.min(...points.map((at) => at[axis])) - marginPx, 0));
+  const size = screenPx.map((px, axis) => Math.min(Math.max(...points.map((at) => at[axis])) + marginPx, px) - corner[axis]);
+  const moved = ([x, y, ...rest]) => [x - corner[0], y - corner[1], ...rest];
+  const fixations = drawPath(path.map(moved), size, VIEWER_COLOURS[0], true);
   const scenes = images.map((image) => sceneNamed(image.scene));
   const placed = images.map(({ modality, rect }, place) => {
-    const [left, top, width, height] = rect.map((px, side) => `${(100 * px) / size[side % 2]}%`);
+    const [left, top, width, height] = moved(rect).map((px, side) => `${(100 * px) / size[side % 2]}%`);
     const image = stimulus(scenes[place], modality);
     Object.assign(image.style, { left, top, width, height });
     return image;

@@ -97,7 +97,7 @@ function showPaths() {
   const said = facts.filter(([, fact]) => !fact.href).map(([name, fact]) => `${name}: ${fact}`);
   const whose = trial ? `scanpath of ${trialLabel(trial)}` : "scanpaths of all included viewers";
   const figure = picture("scanpath", shown, {
-    heading: `${trial?.screen ? "The whole screen" : sceneTitle(scene, trials[0].modality)}: ${whose}`,
+    heading: `${trial?.screen ? `Scenes ${trial.screen.images.map((image) => image.scene).join(", ")}` : sceneTitle(scene, trials[0].modality)}: ${whose}`,
     caption: html("div", { class: "when-enlarged" }, [`Condition: ${conditionMenu.value}`, ...said].join(" · "), " · ", html("span", { class: "until" })),
     key: keys(false),
   });

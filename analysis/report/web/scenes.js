@@ -46,7 +46,7 @@ async function showMaps(scene) {
     return tile(`difference-${scores.comparison}`, paintDifference, pair, {
       heading: `${sceneTitle(scene, pair[0].modality)}: where the ${binary ? "binary maps" : "heatmaps"} of “${scores.comparison}” differ`,
       caption: caption(scores.comparison, ...sides, values.join(" · ")),
-      key: differenceKey(binary),
+      key: differenceKey(binary, ...pair.map((map) => `“${map.title}”`)),
     });
   });
 
