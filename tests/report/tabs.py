@@ -82,5 +82,3 @@ def tab(browser):
     tab.emulate()
     assert browser.get_log("browser") == []
     assert set(chromium.requests(browser)) == tab.opened
-
-

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from gazelab.analysis.maps.overlay import heat_overlay
+from tests.report import tabs
 from tests.report.designs import LATEX, MARKUP
 from tests.report.tabs import DOWN, END, ENTER, HOME, RIGHT, TAB
 
 pytestmark = pytest.mark.browser
+browser, tab = tabs.browser, tabs.tab
 
 
 def test_it_opens_on_the_answer_and_the_keyboard_switches_tables(tab, full):
@@ -180,7 +182,8 @@ def use_on_a_phone(tab, results):
     """Every control once, with nothing wider than the screen."""
     tab.open(results, (360, 740))
     tab.run(
-        "for (const e of document.querySelectorAll('main :is(button:not(.enlarge), input, summary)')) e.click();"
+        "const controls = 'main :is(button:not(.enlarge), input, summary)';"
+        "for (const e of document.querySelectorAll(controls)) e.click();"
         "for (const e of document.querySelectorAll('select')) {"
         "  e.selectedIndex = e.length - 1; e.dispatchEvent(new Event('change', {bubbles: true})); }"
     )

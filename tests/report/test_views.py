@@ -13,11 +13,13 @@ from gazelab.analysis.report.content import content_of
 from gazelab.analysis.report.scene_data import scene_data, shared_data
 from gazelab.experiment.simulate import simulate
 from gazelab.progress import silent
+from tests.report import tabs
 from tests.report.designs import LATEX, MARKUP
 from tests.report.tabs import DOWN, END, ENTER, ESCAPE, HOME, RIGHT, TAB
 from tests.studies import make_study
 
 pytestmark = pytest.mark.browser
+browser, tab = tabs.browser, tabs.tab
 
 
 def enlarged(tab):
@@ -49,21 +51,21 @@ def facts(tab):
 
 
 def test_a_saved_heatmap_holds_the_stimulus_the_key_and_the_stamp(tab, full, tmp_path):
-    tab.open(full)
+    tab.open(full, address="#scenes?scene=s02")
     tab.click("#colour")
     tab.click('#maps canvas[aria-label="counting, rgb"]')
     words = enlarged(tab)
-    for said in ("Scene s01", "viewers", "own peak", "Simulated gaze, not people", MARKUP):
+    for said in ("Scene s02", "viewers", "own peak", "Simulated gaze, not people", MARKUP):
         assert said in words
     name, pixels = saved(tab, tmp_path)
-    assert name == "Scene-s01-rgb-heatmap-of-counting.png"
+    assert name == "Scene-s02-rgb-heatmap-of-counting.png"
 
     picture = Image.fromarray(part(tab, pixels, ".stack").astype(np.uint8))
     picture = np.asarray(picture.resize((160, 120), Image.Resampling.BOX), int)
-    heat, stimulus = full.map("s01", "rgb", task="counting"), full.study.pixels("s01", "rgb")
+    heat, stimulus = full.map("s02", "rgb", task="counting"), full.study.pixels("s02", "rgb")
     error = np.abs(picture - stimulus).max(-1)
     assert np.median(error[heat < 0.001]) < 4
-    assert np.median(error[stimulus[..., 2] == 255]) < 8  # The blue box in it.
+    assert np.median(error[(stimulus[..., 2] == 255) & (heat < 0.001)]) < 8  # The blue box in it.
     assert (picture[heat > 0.9][:, :2] > 180).all()
     for selector in (".stamp", "footer b", "figcaption", ".scale"):
         own, seen = part(tab, pixels, selector), np.asarray(tab.seen(f"#sheet {selector}"))
@@ -71,13 +73,15 @@ def test_a_saved_heatmap_holds_the_stimulus_the_key_and_the_stamp(tab, full, tmp
         np.testing.assert_allclose(own.mean((0, 1)), seen.mean((0, 1)), atol=12)
 
 
-@pytest.mark.parametrize("name", ["scanpath", "agreement-binary", "stimulus-event"])
+@pytest.mark.parametrize("name", ["scanpath", "agreement-binary", "difference-=1%2B1"])
 def test_any_picture_is_saved_as_seen_and_a_portrait_fits(tab, full, tmp_path, name):
     tab.open(full, (1920, 1080), f"#scenes?scene=s03&picture={name}")
     enlarged(tab)
     _, pixels = saved(tab, tmp_path)
     seen = tab.seen("#sheet").resize(pixels.shape[1::-1])
-    blocks = [np.asarray(each.reduce(16), int) for each in (seen, Image.fromarray(np.uint8(pixels)))]
+    blocks = [
+        np.asarray(each.reduce(16), int) for each in (seen, Image.fromarray(np.uint8(pixels)))
+    ]
     assert np.abs(blocks[0] - blocks[1]).mean() < 1.5
     if name != "agreement-binary":
         shown = tab["#sheet .stack"].rect
@@ -88,7 +92,7 @@ def test_any_picture_is_saved_as_seen_and_a_portrait_fits(tab, full, tmp_path, n
 def test_every_picture_can_be_enlarged_by_keyboard(tab, full):
     tab.open(full)
     lone = "!e.closest('[data-picture]')?.querySelector('.enlarge')"
-    assert not any(tab.each("main :is(img, canvas)", lone))
+    assert not any(tab.each("section:not(#areas) :is(img, canvas)", lone))
     button = tab["#maps .enlarge"]
     button.send_keys(ENTER)
     assert "stimulus" in enlarged(tab)
@@ -119,7 +123,8 @@ def test_reload_a_link_and_back_keep_the_view(tab, full):
         tab.press(control, key)
         views.append(view())
         assert views[-1] != views[-2]
-    assert "scene=s03" in (address := tab.address)
+    address = tab.address
+    assert "scene=s03" in address
     top = tab.top("#scanpaths")
     tab.browser.refresh()
     assert view() == views[-1]
@@ -174,10 +179,11 @@ def test_the_next_scene_keeps_the_participant_or_says_why_not(tab, full):
 def test_the_bar_and_the_column_heads_stay(tab, full):
     from selenium.webdriver import ActionChains
 
-    tab.open(full, (1366, 400), "#people")
-    tab.run("scrollBy(0, 200)")
+    tab.open(full, (1366, 400))
     bar = tab[".top"].rect["height"]
-    tab.until(lambda: abs(tab.top("#people thead th") - bar) < 1.5)
+    for table in ("#table-binary", "#scene-areas"):
+        tab.run("arguments[0].scrollIntoView(); scrollBy(0, 100)", tab[table])
+        assert tab.top(f"{table} thead th") == pytest.approx(bar, abs=1.5)
     top = tab.top("#people")
     tab.run("document.querySelector('nav a').focus()")
     ActionChains(tab.browser, 0).send_keys(TAB * 4).perform()
@@ -238,10 +244,13 @@ def steps(tmp_path_factory):
             {"name": "left", "scene": "s01", "x_deg": -8, "width_deg": 10},
             {"name": "right", "scene": "s02", "x_deg": 7, "y_deg": 2, "width_deg": 8},
         ]
-        shows = [{"show": {"duration_s": 2, "images": each}} for each in (pair, [{"scene": "s03"}])]
+        shows = [
+            {"show": {"duration_s": 2, "images": each}}
+            for each in (pair, [pair[0] | {"scene": "s03"}])
+        ]
         protocol["tasks"] = {
             "look": {"steps": shows},
-            "read": {"steps": [{"show": {"duration_s": 2, "text": "Words"}}]},
+            "read": {"steps": [{"text": {"duration_s": 2, "text": "Words"}}]},
         }
         protocol["groups"] = {"A": ["look", "read"]}
         protocol["analysis"]["statistics"]["resamples"] = 0

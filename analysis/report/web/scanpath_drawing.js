@@ -61,7 +61,7 @@ function drawTrial(scene, trial) {
 function drawViewers(scene, trials) {
   const onImage = ([x, y]) => x >= 0 && y >= 0 && x <= scene.size[0] && y <= scene.size[1];
   const each = trials.map((trial, place) =>
-    drawPath(pathInImage(trial), scene.size, viewerColour(place, trials.length), false, trial.screen && onImage),
+    drawPath(pathInImage(trial), scene.size, viewerColour(place, trials.length), false, (at) => !trial.screen || onImage(at)),
   );
   const groups = each.map((own) => svg("g", { class: "viewer" }, own.map(({ node }) => node)));
   const paths = drawing(scene, "Scanpaths", groups);
