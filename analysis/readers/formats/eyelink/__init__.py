@@ -60,7 +60,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     _to_shares(columns, frame, screen)
     whole = trials.trials_of(log, blocks, screen, hints, notes)
     runs = list(_runs(log, blocks, columns, notes))
-    recordings = []
+    recordings: list[Recording] = []
     for own, part in runs:
         facts = Facts(
             *(path, "EyeLink", "us", "share", frame.screen, setup.device_of(log, own[0])),
@@ -91,7 +91,7 @@ def _fixations(log: Log, better_eye: str, notes: list[str]) -> _Columns:
     notes.append(
         f"{log.path} has no samples, so the tracker's fixations of the {eyes} eye are read."
     )
-    return {name: np.array(rows[name]) for name in rows}
+    return {name: np.array(rows[name]) for name in rows.columns}
 
 
 def _to_shares(columns: _Columns, frame: setup.Frame, screen: Screen) -> None:

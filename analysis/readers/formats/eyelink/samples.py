@@ -17,6 +17,7 @@ from gazelab.geometry import Indices
 
 _PER_EYE = "x", "y", "pupil_au"
 _MISSING = -32768
+_LOST = np.float32(np.nan).tobytes()
 _LATEST_MS = 1e12
 
 
@@ -25,7 +26,10 @@ class Samples:
     """All the blocks' samples, which are kept in single precision: files have millions."""
 
     log: Log
-    _parts: list[dict[str, NDArray[Any]]] = field(default_factory=list)
+    _times: bytearray = field(default_factory=bytearray)
+    _values: dict[str, bytearray] = field(default_factory=dict)
+    """They grow in place, where joining parts at the end would need twice the memory."""
+    _last_us: int = 0
 
     def add(self, block: Block, lines: pa.Array, numbers: Indices) -> None:
         """Take in the next of a block's samples. `numbers` are those of their lines."""
@@ -34,9 +38,11 @@ class Samples:
         cells = self._cells(block, lines, numbers, 1 + len(names))
         starts = np.arange(len(lines)) * block.cells
         time_ms = self._numbers(cells.take(starts), numbers, pa.float64())
-        part = {"time": self._in_order(time_ms, numbers)}
-        for at, name in enumerate(names, 1):
-            part[name] = self._numbers(cells.take(starts + at), numbers, pa.float32())
+        time_us = self._in_order(time_ms, numbers)
+        part = {
+            name: self._numbers(cells.take(starts + at), numbers, pa.float32())
+            for at, name in enumerate(names, 1)
+        }
         for eye in block.eyes:
             x, y, pupil = (part[f"{eye}_{name}"] for name in _PER_EYE)
             lost = ~(np.maximum(np.abs(x), np.abs(y)) < -_MISSING)
@@ -45,7 +51,11 @@ class Samples:
             y /= block.prescaler
             pupil[~((pupil > 0) & np.isfinite(pupil))] = np.nan
         block.samples += len(lines)
-        self._parts.append(part)
+        for name in (name for name in names if name not in self._values):
+            self._values[name] = bytearray(_LOST) * (len(self._times) // time_us.itemsize)
+        for name, stored in self._values.items():
+            stored.extend(part[name].data if name in part else _LOST * len(lines))
+        self._times.extend(time_us.data)
 
     def _cells(self, block: Block, lines: pa.Array, numbers: Indices, needed: int) -> pa.Array:
         """Row after row. A line with a cell too few would put its y under x."""
@@ -78,8 +88,8 @@ class Samples:
     def _in_order(self, time_ms: NDArray[Any], numbers: Indices) -> NDArray[np.int64]:
         if not (possible := time_ms < _LATEST_MS).all():
             raise self.log.problem(numbers[possible.argmin()], "this is not a sample's time")
-        time_us = np.rint(time_ms * 1000).astype(np.int64)
-        before_us = self._parts[-1]["time"][-1] if self._parts else 0
+        time_us: NDArray[np.int64] = np.rint(time_ms * 1000).astype(np.int64)
+        before_us, self._last_us = self._last_us, time_us[-1]
         if (back := np.diff(time_us, prepend=before_us) < 0).any():
             raise self.log.problem(
                 numbers[back.argmax()],
@@ -89,20 +99,14 @@ class Samples:
         return time_us
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        """`time` in microseconds, and each eye's x, y and pupil. It can be called only once.
+        """`time` in microseconds, and each eye's x, y and pupil.
 
         Each block's start and end become those of its samples.
         """
-        lengths = [len(part["time"]) for part in self._parts]
-        columns = {
-            name: np.concatenate(
-                [
-                    part.pop(name) if name in part else np.full(length, np.nan, np.float32)
-                    for part, length in zip(self._parts, lengths, strict=True)
-                ]
-            )
-            for name in sorted({name for part in self._parts for name in part})
-        }
+        if not self._times:
+            return {}
+        columns: dict[str, NDArray[Any]] = {"time": np.frombuffer(self._times, np.int64)}
+        columns |= {name: np.frombuffer(each, np.float32) for name, each in self._values.items()}
         first = 0
         for block in (each for each in self.log.blocks if each.samples):
             time_us = columns["time"][first : (first := first + block.samples)]

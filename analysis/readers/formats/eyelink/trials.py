@@ -77,7 +77,7 @@ def trials_of(
         trials.append(trial)
     if unseen := len(spans) - len(trials):
         notes.append(f"{log.path}: trials in which no gaze was recorded are left out: {unseen}.")
-    timed = hints.messages_chosen or hints.trials
+    timed = bool(hints.messages_chosen or hints.trials)
     timed = timed or not all(each.stimulus.is_screen for t in trials for each in t.presentations)
     if not timed and not any(displays.ONSET.match(message.text) for message in log.messages):
         notes.append(
