@@ -59,6 +59,13 @@ def test_a_trial_begins_at_the_reports_zero_or_with_a_fixation_under_way(tmp_pat
     assert len(import_recordings(tmp_path / "study", path, **SCREEN).sessions[0].trials) == 2
 
 
+def test_a_column_of_images_names_each_trials(tmp_path):
+    table = fixation_report().assign(image=["a.png"] * 3 + ["b.png"] * 2, word=list("aabcc"))
+    (recording,) = read_recordings(saved(tmp_path / "report.csv", table), **SCREEN)
+    assert [media.name for media in recording.media] == ["a.png", "b.png"]
+    assert "are no variables: word." in " ".join(recording.notes)
+
+
 def test_the_trackers_clock_and_an_interest_period_are_used(tmp_path):
     starts_ms = np.array([5000] * 3 + [9000] * 2)
     table = fixation_report().assign(TRIAL_START_TIME=starts_ms, IP_START_TIME=starts_ms + 100)

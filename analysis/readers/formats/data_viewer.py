@@ -18,6 +18,7 @@ from gazelab.analysis.readers.rows import LABELS, VARIABLE, eyes_of
 from gazelab.analysis.readers.tables.cells import Wanted
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import Layout, Spellings, TableFormat, labels_of
+from gazelab.errors import listing
 from gazelab.session.gaze import EYES
 
 _OWN = re.compile(
@@ -33,18 +34,20 @@ _BETWEEN_TRIALS_MS = 1000
 class _Report(TableFormat):
     def find_columns(self, table: Table, hints: Hints) -> Wanted:
         """By their exact names: Experiment Builder's Trial_Index_ is not TRIAL_INDEX."""
-        places = {name.upper(): at for at, name in enumerate(table.header)}
-        wanted = labels_of(table, dict.fromkeys(LABELS, "") | dict(hints.columns))
+        keys = [re.sub(r"[\s.]", "_", name.upper()) for name in table.header]
+        places, wanted = {key: at for at, key in reversed(list(enumerate(keys)))}, Wanted()
         for name, declared in self.columns.items():
             spellings = Spellings(declared) if isinstance(declared, str) else declared
             at = next((places[each] for each in spellings.names if each in places), None)
             if at is not None and not (name in LABELS and name in hints.columns):
                 wanted[name] = at, spellings.kind or "number"
+        settled = dict.fromkeys({"recording", "source", "trial", *wanted} & {*LABELS}, "")
+        wanted |= labels_of(table, settled | dict(hints.columns))
         taken = {at for at, _ in wanted.values()}
         return wanted | {
             VARIABLE + name: (at, "remark")
             for at, name in enumerate(table.header)
-            if at not in taken and not (_OWN.fullmatch(name) or IDENTIFYING.fullmatch(name))
+            if at not in taken and not (_OWN.fullmatch(keys[at]) or IDENTIFYING.fullmatch(name))
         }
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
@@ -53,23 +56,32 @@ class _Report(TableFormat):
                 rows[name] = rows[name].mask(undefined, "")
         if "trial" not in rows:
             rows["trial"] = pd.Categorical(self._trial_starts(rows).cumsum()).rename_categories(str)
+            layout.notes.append(
+                "The report has no TRIAL_INDEX, so a trial ends where its times or its numbering "
+                "break off. If it has neither, export it again with TRIAL_INDEX."
+            )
+        same_trial = ~_changes(rows["trial"])
+        if "participant" in rows:
+            same_trial &= ~_changes(rows["participant"])
+        if mixed := [n for n in _variables(rows) if (_changes(rows[n]) & same_trial).any()]:
+            names = listing(name.removeprefix(VARIABLE) for name in mixed)
+            layout.notes.append(
+                f"These columns change within a trial, so are no variables: {names}."
+            )
         return super().decode(rows, layout, hints)
 
     def _trial_starts(self, rows: pd.DataFrame) -> "pd.Series[bool]":
-        """Where the time says so, or a variable changes that mostly does so with the time."""
-        starts = self._breaks(rows)
+        """At each break, and wherever most of the variables change that usually do so at one."""
+        starts, votes = self._breaks(rows), []
         for name in _variables(rows):
-            known = rows[name].mask(rows[name] == "").ffill()
-            changes = known.shift().notna() & (known != known.shift())
-            if (changes & starts).sum() >= changes.sum() / 2 or (
-                "time" not in rows and changes.mean() < 0.5
-            ):
-                starts |= changes
-        return starts
+            changes = _changes(rows[name])
+            if 0 < changes.sum() <= 2 * (changes & starts).sum():
+                votes.append(changes)
+        return starts | (np.sum(votes, axis=0) > len(votes) / 2)
 
     def _breaks(self, rows: pd.DataFrame) -> "pd.Series[bool]":
-        """Fixations count their time from their trial's start."""
-        return rows["time"].diff() < 0 if "time" in rows else pd.Series(False, rows.index)
+        """Each trial counts its fixations and their times anew."""
+        return (rows.filter(["time", "end", "order"]).diff() < 0).any(axis=1)
 
 
 class _FixationReport(_Report):
@@ -128,6 +140,12 @@ class _SampleReport(_Report):
 
 def _variables(rows: pd.DataFrame) -> list[str]:
     return [name for name in rows.columns if name.startswith(VARIABLE)]
+
+
+def _changes(labels: "pd.Series[str]") -> "pd.Series[bool]":
+    """Where one label follows another at once."""
+    before = labels.shift()
+    return before.notna() & (before != "") & (labels != "") & (labels != before)
 
 
 def _messages(rows: pd.DataFrame) -> Iterator[tuple[float, str]]:

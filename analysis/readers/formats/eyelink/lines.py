@@ -1,6 +1,7 @@
 """An ASC file's lines, sorted into samples and the rest, many thousands at a time."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def parse(path: Path, notes: list[str], chunk_bytes: int = CHUNK_BYTES) -> tuple
         first_line += len(lines)
         if len(rest := rest.rstrip(b"\0")) > CHUNK_BYTES:
             raise log.problem(first_line, f"it is longer than {CHUNK_BYTES:,} bytes")
-    if log.recording and rest.strip() and not rest.startswith(b"END"):
+    if log.recording and _is_torn(rest, log.recording):
         notes.append(f"{path}: the last line is cut short, and is left out.")
     else:
         _sort(_whole_lines(rest + b"\n")[0], first_line, log, samples)
@@ -41,6 +42,14 @@ def parse(path: Path, notes: list[str], chunk_bytes: int = CHUNK_BYTES) -> tuple
             f"left out: {len(log.strays)}. The first is line {min(log.strays)}."
         )
     return log, samples
+
+
+def _is_torn(last_line: bytes, block: Block) -> bool:
+    """Of a line without its end, only a sample that has reached its flags is surely whole."""
+    cells = last_line.split()
+    if not cells or cells[0] == b"END":
+        return False
+    return not (len(cells) == block.cells and re.fullmatch(rb"[.A-Z]{3,}", cells[-1]))
 
 
 def _whole_lines(text: bytes) -> tuple[pa.Array, bytes]:

@@ -69,7 +69,7 @@ class Log:
             block.fixations += [] if block.samples else [(line, raw)]
             return
         # Messages are in the experiment's own encoding. Escapes keep unlike texts unlike.
-        text = raw[:_LONGEST_MESSAGE].decode(errors="backslashreplace")
+        text = raw[:_LONGEST_MESSAGE].decode(errors="backslashreplace").replace("\xa0", " ")
         if found := _MESSAGE.fullmatch(text):
             offset_ms, text = without_offset(found[2])
             self.messages.append(
