@@ -4,6 +4,7 @@ import logging
 import mimetypes
 import socket
 import threading
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -14,6 +15,7 @@ from jinja2 import StrictUndefined
 from waitress import wasyncore
 
 from gazelab.app import shell
+from gazelab.app.analysis_job import AnalysisJob
 from gazelab.app.guards import LOOPBACK, Guard
 from gazelab.app.pages import areas, review, study
 from gazelab.app.served import ServedStudy
@@ -32,6 +34,7 @@ def create_app(folder: Path) -> Flask:
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.extensions["study"] = ServedStudy(folder)
+    app.extensions["analysis"] = AnalysisJob(folder)
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     return app
@@ -76,6 +79,8 @@ class Server:
             self._thread.join(0.5)
 
     def __enter__(self) -> "Server":
+        with suppress(GazelabError, OSError):  # The pages show it.
+            self.app.extensions["study"].open()
         self._thread.start()
         return self
 
@@ -83,5 +88,6 @@ class Server:
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
         self._server.task_dispatcher.shutdown()  # A change that is under way is finished.
+        self.app.extensions["analysis"].stop()
         self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
         self._thread.join()

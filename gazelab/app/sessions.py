@@ -1,0 +1,56 @@
+"""The study's sessions, each read again only when its files have changed."""
+
+import threading
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from gazelab.errors import GazelabError
+from gazelab.session.events import EVENTS_FILE
+from gazelab.session.folder import Session
+from gazelab.session.gaze import GAZE_FILE
+from gazelab.session.info import SessionInfo, read_info
+from gazelab.session.quality import SampledFigures, sampled_figures
+from gazelab.study import Study
+
+_reading = threading.Lock()
+
+
+def open_session(folder: Path) -> Session:
+    return _session(folder, read_info(folder).model_dump_json(), _stamp(folder / EVENTS_FILE))
+
+
+@lru_cache(8)
+def _session(folder: Path, info: str, stamp: object) -> Session:
+    return Session(folder, SessionInfo.model_validate_json(info))
+
+
+def readable_sessions(study: Study) -> list[Session]:
+    """The Study page tells of those that are not."""
+    sessions = []
+    for folder in study.session_folders():
+        with suppress(GazelabError):
+            sessions.append(Session.open(folder))
+    return sessions
+
+
+def figures_of(session: Session) -> SampledFigures:
+    """It takes all of a session's samples, so only one is worked out at a time."""
+    stamps = tuple(_stamp(session.folder / name) for name in (GAZE_FILE, EVENTS_FILE))
+    if (known := _figures.get(session.folder)) and known[0] == stamps:
+        return known[1]
+    with _reading:
+        if _figures.get(session.folder, (None,))[0] != stamps:
+            # Its events may be older than the stamps, if it is being recorded.
+            _figures[session.folder] = stamps, sampled_figures(open_session(session.folder))
+        return _figures[session.folder][1]
+
+
+_figures: dict[Path, tuple[object, SampledFigures]] = {}
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    if not path.exists():
+        return ()
+    found = path.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns
