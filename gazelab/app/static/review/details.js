@@ -1,7 +1,7 @@
 // The words and figures of a trial: its heading, quality, responses, variables and calibration.
 
 import { byId, element, fill, svgElement } from "../shared/elements.js";
-import { capitalised, figure } from "../shared/wording.js";
+import { capitalised, counted, figure } from "../shared/wording.js";
 import { clamped } from "./canvas.js";
 
 export function showDetails(trial) {
@@ -53,15 +53,15 @@ function quality({ figures, drift_deg, limits, hasSamples }) {
     drift_deg !== null && ["Drift", figure(drift_deg, 2, "°"), drift_deg > limits.max_drift_deg],
     sampled && ["RMS-S2S", figure(figures.rms_s2s_deg, 2, "°"), figures.rms_s2s_deg > limits.max_rms_s2s_deg],
     sampled && ["Rate", figure(figures.rate_hz, 0, " Hz")],
-    figures && ["Fixations", figures.fixations],
+    figures && ["Counted", counted(figures.fixations, "fixation")],
   ]);
 }
 
 function responses({ timeline }) {
   const row = ([, { name, kind, value, rt_us, correct }]) => {
-    const after = rt_us !== null && `after ${figure(rt_us / 1e6, 2, " s")}`;
+    const after = rt_us !== null && `after ${figure(rt_us / 1e6, 2, "\u00a0s")}`;
     const verdict = correct !== null && (correct ? "correct" : "wrong");
-    return [capitalised(name || kind), [element("b", {}, value ?? "none"), [after, verdict].filter(Boolean).map((text) => `, ${text}`)]];
+    return [capitalised(name && name !== "show" ? name : kind), [element("b", {}, value ?? "none"), [after, verdict].filter(Boolean).map((text) => `, ${text}`)]];
   };
   return block("Responses", timeline.responses.map(row));
 }

@@ -33,7 +33,7 @@ export class TrialList {
   async #fetch(of) {
     if (of.order !== "worst") return this.#show(of, (await get("trials", { participant: of.key })).trials);
     const { trials, total } = await get("trials/worst");
-    this.#show(of, trials, `${trials.length < total ? `The worst ${trials.length} of ` : ""}${counted(total, "trial")}, by loss, drift and accuracy`);
+    this.#show(of, trials, `${trials.length < total ? `The worst ${trials.length} of ` : ""}${counted(total, "trial")}`);
   }
 
   /** It takes all of a person's samples, so it waits until their first trial is shown. */

@@ -88,10 +88,10 @@ function describe(trial, time) {
   const at = samplesUntil(trial, time) - 1;
   const { x_px, y_px } = trial.samples;
   const place = trial.hasSamples ? [x_px[at], y_px[at]] : [movement?.x_px, movement?.y_px];
-  const what = movement && `${movement.kind} of ${figure(movement.duration_s * 1000, 0, " ms")}`;
+  const what = movement && `${capitalised(movement.kind)} of ${figure(movement.duration_s * 1000, 0, " ms")}`;
   const size = movement?.amplitude_deg != null && figure(movement.amplitude_deg, 1, "°");
   const where = Number.isFinite(place[0]) ? `x ${figure(place[0], 0)}, y ${figure(place[1], 0)}` : trial.hasSamples && "no gaze";
-  return capitalised([what, size, where].filter(Boolean).join(" · "));
+  return [what, size, where].filter(Boolean).join(" · ");
 }
 
 function showKey({ recordedEyes, samples, hasSamples, timeline }) {

@@ -106,7 +106,7 @@ function drawFixations({ context, x, y, scale }, trial, since, time) {
   context.stroke();
   Object.assign(context, { font: font(11, 600), textAlign: "left" });
   seen.forEach(({ x_px, y_px, onset_s, duration_s }, at) => {
-    const radius = Math.min(30, 4 + 24 * Math.sqrt(Math.min(duration_s, time - onset_s) * scale));
+    const radius = Math.min(30, 4 + 24 * Math.sqrt((Math.min(onset_s + duration_s, time) - Math.max(onset_s, since)) * scale));
     ring(context, x(x_px), y(y_px), radius, FIXATION, 1.4);
     if (seen.length > 60) return;
     const place = [String(at + 1), x(x_px) + radius * 0.75 + 2, y(y_px) - radius * 0.75 - 3];
