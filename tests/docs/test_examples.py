@@ -20,6 +20,7 @@ from gazelab.protocols.templates import template_text
 from gazelab.stimuli.scenes import read_scenes
 from gazelab.study import Study
 from tests.docs.pages import EXAMPLES, FENCE, PAGES, ROOT, blocks
+from tests.readers.eyelink_files import asc, trial
 from tests.readers.recordings import pictures, pro_lab, samples, saved
 from tests.stimuli.fake_dsec import Rig, write_sequence
 from tests.studies import make_study
@@ -78,6 +79,11 @@ def provide(recorded, tmp_path, monkeypatch, request):
         pictures(Path("my-photos"), "street.png", size=(1024, 768))
         saved(path, samples([(200, 300), (800, 350), (500, 600)]).assign(stimulus="street.png"))
 
+    def eyelink(path):
+        said = [(300, "phase cue"), (1800, "phase end")]
+        shown = ["!V IMGLOAD CENTER a.png 960 540"] if Path("pictures").exists() else []
+        asc(path.parent, trial(5000, said, before=shown), name=path.name)
+
     def dsec(path):
         rig = Rig(request.getfixturevalue("data") / "dsec" / "cam_to_cam.yaml")
         events = [9, 9], [9, 9], [0, 7_000_000], [0, 1]
@@ -90,6 +96,7 @@ def provide(recorded, tmp_path, monkeypatch, request):
         "my-frames": photos,
         "pictures": photos,
         "export.tsv": export,
+        "p01.asc": eyelink,
         "samples.csv": plain,
         "areas.csv": lambda path: path.write_text(blocks("docs/areas.md", "csv")[0]),
         "path/to/DSEC": dsec,
