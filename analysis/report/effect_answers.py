@@ -69,7 +69,8 @@ class EffectAnswer:
     def answer(self) -> str:
         """In words alone."""
         if not self.estimated:
-            return capitalised(self.row["reason"])
+            named = rf"^{re.escape(self.row['measure'])}(?= has | never )"
+            return re.sub(named, lambda _: capitalised(self.subject), self.row["reason"])
         if not self.found:
             return "These data show no difference, but do not rule one out."
         effect, way = self.effect, 1 if self.row["difference"] > 0 else -1
@@ -138,7 +139,15 @@ class EffectAnswer:
         elif len(clusters):
             least = p_equals(clusters["p_adjusted"].min())
             yield f"No stretch of time differs by more than chance would give (corrected {least})."
+        elif self.clusters["design"].isna().all():
+            yield "The curves were not tested."
         yield from self.clusters["note"].dropna().unique()
+        trials = self.course.groupby("time_s")["n_trials"].sum()
+        if len(trials) and trials.min() < trials.max() / 2:
+            yield (
+                f"At their thinnest the curves rest on only {trials.min():,} of {trials.max():,} "
+                "trials, which need not be typical."
+            )
 
     def _side(self, difference: float) -> str:
         other = self.effect.interaction

@@ -242,6 +242,8 @@ def quality(results: Results) -> Figure:
             "Included": axes.plot(values[kept], people.index[kept], "o", color=BLUE, ms=2.8)[0],
             "Excluded": axes.plot(values[~kept], people.index[~kept], "x", color=ORANGE, ms=4)[0],
         }
+        for line in marks.values():
+            line.set_clip_on(False)
         if not named:
             worst = (
                 fitted(name, 20, 1) for name in people["participant"][values.nlargest(3).index]

@@ -2,7 +2,9 @@ import pytest
 
 from gazelab.analysis import analyze
 from gazelab.protocols.yaml.edit import editing
-from tests.report import designs
+from tests.report import designs, tabs
+
+browser, tab = tabs.browser, tabs.tab
 
 _ODD = {
     "free viewing": {},

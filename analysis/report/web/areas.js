@@ -19,8 +19,8 @@ const ruler = document.createElement("canvas").getContext("2d");
 /** A name at the first free place around its outline. With none free, only the tooltip has it. */
 function label(name, rings, size, [width, height], taken) {
   ruler.font = `600 ${size}px ${getComputedStyle(document.body).fontFamily}`;
-  const text = name.length > 28 ? `${name.slice(0, 27)}…` : name;
-  const [wide, tall] = [ruler.measureText(text).width + size / 2, 1.4 * size];
+  const natural = ruler.measureText(name).width + size / 2;
+  const [wide, tall] = [Math.min(natural, width), 1.4 * size];
   const extent = (axis, pick) => rings[0].reduce((most, at) => pick(most, at[axis]), rings[0][0][axis]);
   const [left, top, bottom] = [extent(0, Math.min), extent(1, Math.min), extent(1, Math.max)];
   const within = (value, most) => Math.max(Math.min(value, most), 0);
@@ -30,7 +30,7 @@ function label(name, rings, size, [width, height], taken) {
     .find((each) => !taken.some((t) => x < t.x + t.wide && t.x < x + wide && Math.abs(each - t.y) < tall - 0.01));
   if (y === undefined) return [];
   taken.push({ x, y, wide });
-  return svg("text", { x: x + size / 4, y: y + 1.05 * size, "font-size": size }, text);
+  return svg("text", { x: x + size / 4, y: y + 1.05 * size, "font-size": (size * wide) / natural }, name);
 }
 
 function showAreas(scene) {
@@ -41,7 +41,13 @@ function showAreas(scene) {
     ...scene.outlines.flatMap(({ name, rings }) => label(name, rings, size, scene.size, taken)),
   ];
   const layer = drawing(scene, "Areas of interest", outlines);
-  byId("outlines").replaceChildren(stack(scene, scene.images[0].modality, layer));
+  const [{ modality }] = scene.images;
+  byId("outlines").replaceChildren(
+    picture("areas", stack(scene, modality, layer), {
+      heading: `${sceneTitle(scene, modality)}: areas of interest`,
+      key: keyOf("Each outline is an area as it was drawn, without its margin."),
+    }),
+  );
 
   const columns = JSON.parse(byId("areas").dataset.columns);
   const areas = [...scene.areas]
