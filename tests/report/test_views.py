@@ -1,5 +1,6 @@
 """Finding a view in the report, and taking it away: addresses, enlarged pictures and saved ones."""
 
+import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -53,7 +54,7 @@ def facts(tab):
 def test_a_saved_heatmap_holds_the_stimulus_the_key_and_the_stamp(tab, full, tmp_path):
     tab.open(full, address="#scenes?scene=s02")
     tab.click("#colour")
-    tab.click('#maps canvas[aria-label="counting, rgb"]')
+    tab.click('#maps .stack:has([aria-label="counting, rgb"])')
     words = enlarged(tab)
     for said in ("Scene s02", "viewers", "own peak", "Simulated gaze, not people", MARKUP):
         assert said in words
@@ -216,7 +217,7 @@ def test_700_scenes(tab, full, tmp_path, monkeypatch):
     shared["scores"] = {"Many": {"continuous": rows, "binary": rows}}
     monkeypatch.setattr(page, "scene_data", lambda *_: scenes)
     monkeypatch.setattr(page, "shared_data", lambda _: shared)
-    (tmp_path / "manuscript").symlink_to(full.folder / "manuscript")
+    shutil.copytree(full.folder / "manuscript", tmp_path / "manuscript")
     page.write_page(replace(content_of(full), results=replace(full, folder=tmp_path)), silent)
 
     tab.open(SimpleNamespace(folder=tmp_path))

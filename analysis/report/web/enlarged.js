@@ -92,7 +92,7 @@ async function photograph(sheet) {
 
 async function savePicture() {
   const sheet = byId("sheet");
-  const words = sheet.querySelector(".heading")?.textContent ?? enlarged.name;
+  const words = sheet.querySelector(".heading").textContent;
   const download = `${words.replace(/[^\p{L}\p{N}]+/gu, " ").slice(0, 80).trim().replaceAll(" ", "-")}.png`;
   const href = URL.createObjectURL(await photograph(sheet));
   html("a", { href, download }).click();
@@ -103,7 +103,9 @@ for (const figure of all("figure.plot")) {
   enlargeable(figure, figure.querySelector(".frame"), figure.querySelector("img").alt);
 }
 for (const button of all("[data-turn]")) button.addEventListener("click", () => turn(Number(button.dataset.turn)));
-byId("save").addEventListener("click", savePicture);
+byId("save").addEventListener("click", () =>
+  savePicture().then(() => (byId("unsaved").hidden = true), () => (byId("unsaved").hidden = false)),
+);
 enlarged.dialog.addEventListener("click", ({ target }) => target.matches("#close, .room") && enlarged.dialog.close());
 enlarged.dialog.addEventListener("keydown", ({ key, altKey, metaKey }) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];

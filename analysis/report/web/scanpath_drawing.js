@@ -77,5 +77,5 @@ function fixationMark(colour, kind = "") {
 const fixationKey = (many) =>
   keyOf(
     [fixationMark(many ? "#fff" : VIEWER_COLOURS[0]), `A fixation${many ? "" : ", numbered in order"}. Its area grows with its duration.`],
-    [fixationMark(many ? "#fff" : VIEWER_COLOURS[0], "unused"), "Not counted: under way at onset, off the image, or in an excluded trial."],
+    [fixationMark(many ? "#fff" : VIEWER_COLOURS[0], "unused"), "Not counted: under way at onset, off the image, or excluded."],
   );
