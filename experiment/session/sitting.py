@@ -49,7 +49,8 @@ def record(plan: SittingPlan, loop: FrameLoop) -> Path | None:
     with suppress(Stopped):
         with recording(plan, loop):
             if plan.earlier and _owes_count(plan, plan.earlier):
-                ask_count(RunningTrial(loop, shown, plan.trials[shown - 1], plan.placed))
+                last = plan.trials[shown - 1]
+                ask_count(RunningTrial(loop, shown, last, plan.placed), last.steps[-1].name)
             for trial in plan.earlier.trials if plan.earlier else ():
                 for response in (each for each in trial.responses if each.by == "participant"):
                     loop.status.note_response(response, practice=trial.practice)

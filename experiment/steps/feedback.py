@@ -1,10 +1,11 @@
-"""Whether the trial's last response was right."""
+"""Whether the trial's last scored response was right."""
 
 from functools import cached_property
 
-from gazelab.experiment.screens.views import Blank, View, Wording
+from gazelab.experiment.screens.views import Blank, Page, View, Wording
 from gazelab.experiment.steps.running_step import RunningStep
-from gazelab.protocols.steps import NO_RESPONSE, FeedbackStep, Lettering
+from gazelab.protocols.steps import FeedbackStep, Lettering
+from gazelab.session.trials import Response
 
 
 class RunningFeedback(RunningStep[FeedbackStep]):
@@ -12,23 +13,19 @@ class RunningFeedback(RunningStep[FeedbackStep]):
         return tuple(self._by_outcome.values())
 
     def run(self) -> None:
-        self._choose()
+        trial = self.trial
+        if trial.undecided:  # A key may yet come, until a flip has taken its step away.
+            self.loop.flip(Page(Blank()), trial.keys.page(Blank()))
+        self.view = self._on(trial.judged)
         super().run()
 
-    def begin(self) -> None:
-        self._choose()  # A key may have come in the last frame before this one.
-        super().begin()
-
-    def _choose(self) -> None:
+    def _on(self, response: Response | None) -> View:
         """After a response that is not scored there is nothing to say."""
-        response = self.trial.response
-        if asked := self.trial.unanswered:
-            right = NO_RESPONSE in asked.ending.correct
-            self.view = self._by_outcome["correct" if right else "too_slow"]
-        elif response and response.correct is not None:
-            self.view = self._by_outcome["correct" if response.correct else "wrong"]
-        else:
-            self.view = Blank()
+        if response and response.correct:
+            return self._by_outcome["correct"]
+        if response and response.rt_us is None:
+            return self._by_outcome["too_slow"]
+        return self._by_outcome["wrong"] if response and response.correct is False else Blank()
 
     @cached_property
     def _by_outcome(self) -> dict[str, View]:

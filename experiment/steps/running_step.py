@@ -84,6 +84,10 @@ class RunningStep(Generic[StepT]):
         key = self.pressed(given)
         return Answer("key", key) if key else None
 
+    def unconfirmed(self) -> Answer | None:
+        """What is kept of an answer whose time ran out. It counts as missed all the same."""
+        return None
+
     def pressed(self, given: Input) -> str | None:
         """Which of the step's keys this is. One that is held down from before is none."""
         names = names_of(given) if is_fresh(given) else ()
@@ -140,8 +144,7 @@ class RunningStep(Generic[StepT]):
             )
         if self._placed:
             trial.drift_deg = None
-        if self.takes_response:
-            trial.unanswered = step
+        trial.undecided = self.takes_response
         loop.status.step = f"{place}/{len(planned.steps)} {step.name or step.kind}"
         to_come = loop.tracker.meets(planned, step, self.view, self.onset_us)
         if loop.autopilot:
@@ -161,7 +164,7 @@ class RunningStep(Generic[StepT]):
         self.end_presentations()
         loop.log("step_ended", trial=number, step=self.index + 1, cause=self.cause, **counts)
         if self.takes_response and not self._answered and not interrupted:
-            self.trial.record(self._response(None, None))
+            self.trial.record(self._response(self.unconfirmed(), None))
 
     def end_presentations(self) -> None:
         loop, number, interrupted = self.loop, self.trial.number, self.cause == "interrupted"
@@ -239,21 +242,21 @@ class RunningStep(Generic[StepT]):
 
     def _offer(self, given: Input) -> None:
         if not self._answered and given.time_us >= self.onset_us and (answer := self.hear(given)):
-            self._answered, self.trial.unanswered = True, None
+            self._answered = True
             self.trial.record(self._response(answer, given))
 
     def _response(self, answer: Answer | None, given: Input | None) -> Response:
         kind, value = answer or (self.asks_for or ("key" if self.keys else "click"), None)
         time_us = given.time_us if given else self.loop.flip_us
-        ending = self.step.ending
-        right = NO_RESPONSE in ending.correct if value is None else self.is_right(value)
+        ending, confirmed = self.step.ending, value if given else None
+        right = NO_RESPONSE in ending.correct if confirmed is None else self.is_right(confirmed)
         return Response(
             kind,
             ending.meaning(value) if kind == "key" and isinstance(value, str) else value,
             time_us,
             "participant",
             self.step.name,
-            rt_us=None if value is None else time_us - self.onset_us,
+            rt_us=None if confirmed is None else time_us - self.onset_us,
             correct=right if ending.correct else None,
             place_px=given.place_px if given else None,
         )

@@ -7,7 +7,7 @@ from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.loop.prompts import confirm_stop, operator_words
 from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.steps.operator_keys import OperatorKeys
-from gazelab.protocols.steps import GazeWait, PlannedImage, PlannedTrial, Step
+from gazelab.protocols.steps import GazeWait, PlannedImage, PlannedTrial
 from gazelab.session.trial_events import response_event
 from gazelab.session.trials import Response
 
@@ -25,10 +25,10 @@ class RunningTrial:
     seen: bool = False
     """Once it has presented something, the trial is not run again, however it ends."""
     presentations: int = 0
-    response: Response | None = None
-    """The participant's latest."""
-    unanswered: Step | None = None
-    """The latest step that takes a response, if it has none, so far or for good."""
+    judged: Response | None = None
+    """The participant's latest response that is scored, or else their latest."""
+    undecided: bool = False
+    """Whether the step on the screen can still take a response."""
     drift_deg: float | None = None
     """At the latest cross, until a presentation has taken it."""
     overdue: GazeWait | None = None
@@ -39,17 +39,20 @@ class RunningTrial:
 
     @property
     def can_restart(self) -> bool:
-        return not self.seen and self.response is None
+        return not self.seen and self.judged is None
 
     def record(self, response: Response) -> None:
         """It is in the file when this returns, so no kill loses a response that took effect."""
         loop = self.loop
-        loop.markers.response(response, self.number)
+        if response.rt_us is not None:  # Any other was missed, or keyed in by the operator.
+            loop.markers.response(response, self.number)
         loop.log(**response_event(self.number, response))
         if loop.recorder:
             loop.recorder.write()
         if response.by == "participant":
-            self.response = response
+            self.undecided = False
+            if response.correct is not None or not self.judged or self.judged.correct is None:
+                self.judged = response
             loop.status.note_response(response, practice=self.planned.practice)
 
     def pause_if_asked(self) -> None:

@@ -17,7 +17,7 @@ class RunningCount(RunningStep[CountStep]):
             self.trial.pause_if_asked()
         self.await_onset()
         try:
-            ask_count(self.trial)
+            ask_count(self.trial, self.step.name)
             self.cause = "response"
         finally:
             self.await_offset()
@@ -27,7 +27,7 @@ class RunningCount(RunningStep[CountStep]):
         self.end_presentations()
 
 
-def ask_count(trial: RunningTrial) -> None:
+def ask_count(trial: RunningTrial, name: str) -> None:
     """Record the count, going on from what was typed during the image."""
     keys, words = trial.keys, operator_words(trial.loop)
     view = Message(words("count_title"), words("count_prompt", number=trial.number))
@@ -43,5 +43,6 @@ def ask_count(trial: RunningTrial) -> None:
             if key_name(answer) == "x":
                 break
             keys.type(answer)
-    trial.record(Response("count", int(keys.count) if keys.entered else None, answer.time_us))
+    count = int(keys.count) if keys.entered else None
+    trial.record(Response("count", count, answer.time_us, name=name))
     keys.count, keys.entered = "", None

@@ -31,9 +31,11 @@ class RunningTypedAnswer(RunningStep[TypedStep]):
         if given.value != "enter":
             self.view = replace(self.view, text=typed(self.view.text, given.value)[:LONGEST_ANSWER])
             return None
-        text = unicodedata.normalize("NFC", self.view.text.strip())
-        meant = text or given.time_us - self.onset_us > STRAY_S * 1e6
-        return Answer("text", text or None) if meant else None
+        answer = self.unconfirmed()
+        return answer if answer.value or given.time_us - self.onset_us > STRAY_S * 1e6 else None
+
+    def unconfirmed(self) -> Answer:
+        return Answer("text", unicodedata.normalize("NFC", self.view.text.strip()) or None)
 
     def is_right(self, value: int | str) -> bool:
         return _plain(str(value)) in map(_plain, self.step.ending.correct)

@@ -184,7 +184,7 @@ def test_steps_last_their_frames_and_follow_one_another_in_1000_trials(study):
         ([(50, "k"), (123.4, "J"), (124, "f")], ("key", "j", 123_400, False), 9, ["Wrong"]),
         ([(-3, "f")], ("key", None, None, False), 30, ["Too slow"]),
         ([(501, "f")], ("key", None, None, False), 30, ["Too slow"]),
-        ([(495, "f")], ("key", "f", 495_000, True), 30, ["Too slow", "Correct"]),
+        ([(495, "f")], ("key", "f", 495_000, True), 30, ["Correct"]),
     ],
 )
 def test_a_key_has_its_own_time_and_counts_only_while_its_step_is_up(
@@ -194,6 +194,24 @@ def test_a_key_has_its_own_time_and_counts_only_while_its_step_is_up(
     trial = run(study, steps, display := Watched(), acts=[acts])
     assert (answers(trial), trial.presentations[0].frames) == ([answer], frames)
     assert words_shown(display) == feedback
+
+
+@pytest.mark.parametrize("rating", [[], [(50, "3")]])
+@pytest.mark.parametrize(
+    ("acts", "feedback"), [([(100, "f")], "Correct"), ([(100, "j")], "Wrong"), ([], "Too slow")]
+)
+def test_feedback_is_on_the_scored_response_though_a_rating_follows_it(
+    study, acts, rating, feedback
+):
+    sure = RatingStep("How sure?", 1, 5, ending=Ending(0.2))
+    steps = show(FIRST, 0.3, keys=("f", "j"), correct=("f",)), sure, FEEDBACK
+    run(study, steps, display := Watched(), acts=[acts, rating])
+    assert words_shown(display) == [feedback]
+
+
+def test_each_count_has_the_name_of_its_step(study):
+    steps = show(FIRST, 0.1), CountStep(None, name="cars"), CountStep(None, name="people")
+    assert [each.name for each in run(study, steps).responses] == ["cars", "people"]
 
 
 def test_a_step_can_outlast_its_response_and_give_it_a_meaning(study):
@@ -264,7 +282,8 @@ def test_a_rating_takes_a_key_or_a_click(study, least, most, keys, acts, value):
             True,
         ),
         ([*"cynx7", "lshift", "enter"], "cynx7", False),
-        ([*"unconfirmed"], None, False),
+        ([*"быть", "space", "猫"], "быть 猫", False),
+        ([], None, False),
     ],
 )
 def test_a_typed_answer_is_confirmed_with_enter(study, keys, value, right):
@@ -273,6 +292,7 @@ def test_a_typed_answer_is_confirmed_with_enter(study, keys, value, right):
     assert [(each.kind, each.value, each.correct) for each in trial.responses] == [
         ("text", value, right)
     ]
+    assert (trial.responses[0].rt_us is not None) == ("enter" in keys)
 
 
 def test_without_an_image_the_steps_that_ask_present_the_screen_or_else_the_texts(study):
