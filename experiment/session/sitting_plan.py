@@ -18,7 +18,7 @@ from gazelab.protocols.steps import ImageId, PlannedImage, PlannedTrial
 from gazelab.session.folder import Session
 from gazelab.session.info import Source, read_info, write_info
 from gazelab.study import Study
-from gazelab.study.edits import changed_images
+from gazelab.study.edits import changed_images, has_other_font
 from gazelab.study.groups import group_for, members
 from gazelab.study.shown_scenes import planned_rect
 
@@ -137,6 +137,11 @@ def plan_resume(study: Study, participant: str, source: Source) -> SittingPlan:
         raise GazelabError(
             f"These images have changed since {info.participant} began: {listing(changed)}. Put "
             "the originals back, then resume."
+        )
+    if has_other_font(study, session):
+        raise GazelabError(
+            f"The font's file {session.protocol.font} has changed since {info.participant} began. "
+            "Put the original back, then resume."
         )
     then, now = session.protocol, study.protocol
     screen = then.screen.revised(

@@ -15,10 +15,10 @@ _LENGTHS = "width_mm", "height_mm", "distance_mm"
 def edits_since(study: Study, sessions: Iterable[Session]) -> list[str]:
     """A sentence for each edit that would make a new session unlike these."""
     people: dict[str, list[str]] = defaultdict(list)
-    font_sha256 = study.font_sha256(font := study.protocol.font)
+    font = study.protocol.font
     for session in sessions:
         files = [f"the image {image} has changed" for image in changed_images(study, session)]
-        if session.info.font_sha256 not in (None, font_sha256) and session.protocol.font == font:
+        if session.protocol.font == font and has_other_font(study, session):
             files.append(f"the font's file {font} has changed")
         for change in changed_procedure(study, session) + files:
             people[change].append(session.info.participant)
@@ -36,6 +36,12 @@ def changed_images(study: Study, session: Session, *, unseen_too: bool = False) 
         or modality not in (images := study.scenes[scene].images)
         or images[modality].sha256 != then.get(scene, {}).get(modality)
     ]
+
+
+def has_other_font(study: Study, session: Session) -> bool:
+    """Whether the file of the font that a session was shown in is no longer as it was."""
+    then = session.info.font_sha256
+    return then is not None and then != study.font_sha256(session.protocol.font)
 
 
 def changed_procedure(study: Study, session: Session) -> list[str]:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazelab.errors import ProblemsError
+from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.check import unlike_earlier
 from gazelab.experiment.screens.drawables import Rectangle, Text
 from gazelab.experiment.screens.look import Look
@@ -231,3 +231,14 @@ def test_a_change_of_words_or_font_is_noticed(tmp_path, change, message):
         font.write_bytes(font.read_bytes() + b"\0")
     (edit, _) = unlike_earlier(Study.open(study.folder))
     assert message in edit
+
+
+def test_a_session_is_not_resumed_in_another_font(tmp_path):
+    study, font = whole_study(tmp_path, font="own.ttf"), tmp_path / "own.ttf"
+    font.write_bytes(original := Path(installed("DejaVuSans.ttf")).read_bytes())
+    sit(study, Operator(instructions=["escape"]), waits=HURRIED)
+    font.write_bytes(original + b"\0")
+    with pytest.raises(GazelabError, match=r"font's file own\.ttf has changed"):
+        sit(study, resume=True, waits=HURRIED)
+    font.write_bytes(original)
+    assert sit(study, resume=True, waits=HURRIED).info.status == "complete"
