@@ -30,6 +30,9 @@ class _Trial:
     began_us: int = 0
     onset_us: int = 0
     """Of its latest image or mark, from which a response is timed."""
+    flips: int = 0
+    has_onset: bool = False
+    """Without an image or a mark, nothing says which of several flips a response is to."""
 
 
 class ScriptTrials:
@@ -63,6 +66,8 @@ class ScriptTrials:
         if not trial:
             return
         marks, trial.marks = trial.marks, []
+        trial.flips += 1
+        trial.has_onset |= bool(marks or (new and trial.has_images))
         codes = [mark for mark in marks if mark[1]] or [("", STEP_CODES["show"])] * bool(new)
         for name, code in codes:
             self._markers.send(code, flip_us, trial=trial.number, kind=STEP_KIND, name=name)
@@ -79,7 +84,8 @@ class ScriptTrials:
         if response.value is None:
             response = replace(response, rt_us=None)
         elif response.rt_us is None:
-            response = replace(response, rt_us=response.time_us - trial.onset_us)
+            if trial.has_onset or trial.flips == 1:
+                response = replace(response, rt_us=response.time_us - trial.onset_us)
         else:
             time_us = min(trial.onset_us + response.rt_us, response.time_us)
             response = replace(response, time_us=time_us)

@@ -93,6 +93,16 @@ def test_a_response_is_timed_from_the_latest_image_or_mark():
     assert {(4, 2000), (42, 3000)} <= set(codes)
 
 
+@pytest.mark.parametrize(("flips", "rt_us"), [([1000], 1500), ([1000, 2000], None)])
+def test_without_an_image_or_a_mark_only_a_single_flip_is_an_onset(flips, rt_us):
+    script = Script()
+    script.trial(has_images=False)
+    for flip_us in flips:
+        script.flipped(flip_us, [])
+    response = script.respond(Response("key", "f", 2500, "participant"))
+    assert (response.time_us, response.rt_us) == (2500, rt_us)
+
+
 def test_a_trial_that_shows_no_image_presents_the_screen_and_keeps_its_response():
     script = Script()
     script.trial(has_images=False)
