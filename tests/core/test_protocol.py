@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -9,6 +10,7 @@ from gazelab.errors import GazelabError, ProblemsError
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.procedure import CalibrationSettings
+from gazelab.protocols.schema.values import Value
 from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
 from gazelab.study.groups import next_group
@@ -47,6 +49,18 @@ def test_templates_spell_out_the_defaults(template, tmp_path):
     protocol = make_study(tmp_path, template).protocol
     assert protocol.analysis == AnalysisSettings()
     assert protocol.calibration == CalibrationSettings()
+
+
+def test_a_template_names_every_setting_of_the_analysis(tmp_path):
+    def unnamed(settings, typed):
+        for name, value in settings:
+            if name not in typed:
+                yield name
+            elif isinstance(value, Value):
+                yield from unnamed(value, typed[name])
+
+    typed = yaml.safe_load(make_study(tmp_path).protocol_file.read_text(encoding="utf-8"))
+    assert list(unnamed(AnalysisSettings(), typed["analysis"])) == []
 
 
 def test_values_are_frozen(paper):
@@ -112,7 +126,7 @@ def test_all_mistakes_come_at_once_with_their_lines(tmp_path):
         ("distance_mm: 700", "distance_mm: 70", "greater than or equal to 200"),
         ("points: 5 ", "points: 7 ", "Use 4, 5, 9 or a list"),
         ("points: 5 ", "points: [[0.5, 540]] ", "less than or equal to 1"),
-        ("fixations: adaptive", "fixations: ivt", "'tobii-ivt'"),
+        ("method: adaptive", "method: ivt", "'tobii-ivt'"),
         ("s01, s02", "../s01, s02", "cannot be an id"),
         ("s01, s02", "s01, s01", "scene s01 is repeated by R1"),
         ("[R2, E2]}", "[R2, e2]}", "Did you mean E2"),
@@ -151,7 +165,7 @@ def test_ordinary_ways_of_typing_and_saving_give_the_same_protocol(load, paper):
         ("screen:", "Screen:"),
         ("width_px: 1920", "Width-PX: '1920'"),
         ("groups:", "GROUPS:"),
-        ("fixations: adaptive", "fixations: Adaptive"),
+        ("method: adaptive", "method: Adaptive"),
         ("shuffle: true", "shuffle: Yes"),
         ("R1: {modality: rgb,", "R1: &first {modality: rgb,"),
         ("R2: {modality: rgb,", "R2: {<<: *first,"),
