@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from gazelab.analysis.areas.area_tables import area_tables
 from gazelab.analysis.areas.measured_scenes import measured_scenes
 from gazelab.analysis.areas.small_areas import small_area_notes
@@ -14,9 +12,7 @@ from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
 from gazelab.analysis.dataset import prepare_dataset
-from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.observations import observe
-from gazelab.analysis.observations.levels import Level
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
 from gazelab.errors import GazelabError, suggest
@@ -60,10 +56,7 @@ def analyze(
         tables = area_tables(dataset, scenes)
 
         # One table of all the measures, with all that is known of each trial.
-        of_image = dataset.pupil[[*TRIAL_ID, "image_luminance"]]
-        of_display = dataset.pupil.drop(columns="image_luminance")
-        pupil: dict[Level, pd.DataFrame] = {"display": of_display, "presentation": of_image}
-        observations = observe(dataset, tables["areas"], pupil)
+        observations = observe(dataset, tables["areas"])
         tables["observations"] = observations.table
 
         # The protocol's claims about those measures.

@@ -52,11 +52,7 @@ def trial_reasons(trials: pd.DataFrame, rules: Exclusions) -> list[list[str]]:
         ("loss_percent", "data loss", rules.max_trial_loss_percent, "%"),
         ("drift_deg", "drift", rules.max_trial_drift_deg, "°"),
     )
-    # To look at none of several images is a result, so there a fixation anywhere will do.
-    seen = trials["on_image_fixations"] + trials["off_image_fixations"] * (
-        trials["images_at_once"] > 1
-    )
-    counts = seen.groupby([trials[name] for name in DISPLAY_ID]).transform("sum")
+    counts = trials.groupby(DISPLAY_ID)["judged_fixations"].transform("sum")
     for own, interrupted, count, duration_s in zip(
         reasons, trials["interrupted"], counts, trials["trial_duration_s"], strict=True
     ):

@@ -1,7 +1,7 @@
 """The table of responses."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ def response_table(
     """
     theirs = dict(zip(participants["participant"], participants["participant_reason"], strict=True))
     rows, answered = [], []
+    usual = _usual_kinds(trial for session in sessions for trial in session.main_trials)
     for session in sessions:
         who, group = session.info.participant, session.info.group
         for trial in session.main_trials:
@@ -51,7 +52,9 @@ def response_table(
             if trial.excluded:
                 reason = BY_RESEARCHER.format(trial.excluded)
             key = who, group, trial.number, trial.task
-            rows += [(*key, *own, why or reason) for *own, why in _rows(trial)]
+            rows += [
+                (*key, *own, why or reason) for *own, why in _rows(trial, usual.get(trial.task, []))
+            ]
             answered += [trial] * len(trial.responses)
     table = pd.DataFrame(rows, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
     table["response"] = with_numbers(table[["response"]])["response"]
@@ -60,13 +63,39 @@ def response_table(
     return with_variables(table, with_numbers(trial_variables(answered)), ["gaze"])
 
 
-def _rows(trial: Trial) -> Iterator[tuple[Any, ...]]:
-    """A response is named after its step, or else its kind. A later count corrects an earlier."""
-    named: Counter[str] = Counter()
-    counts = [each for each in trial.responses if each.kind == "count"]
+def _is_unnamed(response: Response) -> bool:
+    return not response.name and response.kind != "count"
+
+
+def _usual_kinds(trials: Iterable[Trial]) -> dict[str, list[str]]:
+    """By task, the commonest kind of its trials' first answer without a name, second, and so on."""
+    kinds: dict[str, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for trial in trials:
+        for place, response in enumerate(filter(_is_unnamed, trial.responses)):
+            kinds[trial.task][place][response.kind] += response.value is not None
+    return {
+        task: [each.most_common()[0][0] for each in own.values()] for task, own in kinds.items()
+    }
+
+
+def _names(trial: Trial, usual: Sequence[str]) -> Iterator[str]:
+    """A response is named after its step, or else its kind.
+
+    A script cannot tell the kind of one that was missed, and a task's only question can have
+    answers of several kinds. Those go by the usual kind, so that they stay among the others.
+    """
+    places = iter(usual)
     for response in trial.responses:
-        name = response.name or response.kind
-        corrected = response.kind == "count" and response is not counts[-1]
+        kind = next(places) if _is_unnamed(response) else response.kind
+        yield response.name or (kind if response.value is None or not usual[1:] else response.kind)
+
+
+def _rows(trial: Trial, usual: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    """A later count corrects an earlier one of its name."""
+    named: Counter[str] = Counter()
+    counts = {each.name: each for each in trial.responses if each.kind == "count"}
+    for response, name in zip(trial.responses, _names(trial, usual), strict=True):
+        corrected = response.kind == "count" and response is not counts[response.name]
         named[name] += not corrected
         yield (
             f"{name}_{named[name]}" if named[name] > 1 else name,

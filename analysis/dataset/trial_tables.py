@@ -37,7 +37,8 @@ def trial_table(
     scored = trials.pop("scored") & alone
     trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
     movements = _in_scenes(study, sessions, measured, trials)
-    return trials.assign(**_tallies(movements[movements["listed"]], trials)), movements
+    tallies = _tallies(movements[movements["listed"]], trials, trials.pop("in_the_way"))
+    return trials.assign(**tallies), movements
 
 
 def trial_count(rows: pd.DataFrame) -> int:
@@ -97,6 +98,9 @@ def _rows(
                 "response": trial.answer("count"),
                 "true_count": None if areas is None else len(areas),
                 "scored": bool(tag),
+                "in_the_way": onsets_us.count(shown.onset_us) == 1
+                and 0 <= screen.width_px / 2 - rect.left_px <= rect.width_px
+                and 0 <= screen.height_px / 2 - rect.top_px <= rect.height_px,
                 "image_simulated": scene.images[image.modality].simulated,
                 "x_px_per_deg": across * scene.width_px / rect.width_px,
                 "y_px_per_deg": down * scene.height_px / rect.height_px,
@@ -126,8 +130,14 @@ def _in_scenes(
     return movements
 
 
-def _tallies(movements: pd.DataFrame, trials: pd.DataFrame) -> dict[str, Any]:
-    """All but `on_image_fixations` follow the maps' rule for the fixation at the onset."""
+def _tallies(
+    movements: pd.DataFrame, trials: pd.DataFrame, in_the_way: "pd.Series[bool]"
+) -> dict[str, Any]:
+    """All but the first two follow the maps' rule for the fixation at the onset.
+
+    Only a lone image on the screen's centre is `in_the_way`. Not to look at any other is a result,
+    so there a fixation anywhere shows that the eyes were tracked.
+    """
 
     def total(rows: "pd.Series[bool]", column: str | None = None) -> Any:
         weights = movements[column][rows] if column else None
@@ -139,9 +149,11 @@ def _tallies(movements: pd.DataFrame, trials: pd.DataFrame) -> dict[str, Any]:
     displays = display_index(trials)
     counted, seen = movements["counted"], movements["on_image"]
     on, off = counted & seen, counted & ~seen
+    every = movements["kind"] == "fixation"
     with np.errstate(invalid="ignore"):
         return {
-            "on_image_fixations": total((movements["kind"] == "fixation") & seen),
+            "on_image_fixations": total(every & seen),
+            "judged_fixations": np.where(in_the_way, total(every & seen), total(every)),
             "fixations": total(on),
             "mean_fixation_s": total(on, "duration_s") / total(on),
             "off_image_fixations": total(off),

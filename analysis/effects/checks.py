@@ -1,5 +1,6 @@
 """The mistakes in a protocol's effects that can be found before anybody has taken part."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -14,6 +15,7 @@ from gazelab.analysis.effects.planned import (
     stand_in,
 )
 from gazelab.analysis.effects.selection import has_value, not_a_column
+from gazelab.analysis.observations import named_apart
 from gazelab.errors import GazelabError, suggest
 from gazelab.protocols.schedule import all_planned_trials
 from gazelab.protocols.schema.conditions import ANSWER
@@ -52,8 +54,10 @@ def known_columns(study: Study, planned: pd.DataFrame) -> Known:
         values.setdefault(RENAMED * own + name, []).append(value)
     steps = (step for trial in all_planned_trials(study.protocol) for step in trial.steps)
     asked = {name for step in steps for name in _response_names(step)}
-    asked |= {each.name or each.kind for trial in recorded for each in trial.responses}
-    asked |= {f"{name}_{number}" for name in asked for number in (2, 3)}
+    for trial in recorded:
+        names = Counter(each.name or each.kind for each in trial.responses)
+        asked |= {*names, *(f"{name}_{n + 1}" for name in names for n in range(1, names[name]))}
+    asked = named_apart(asked)
     responses = (f"{name}_{part}" for name in asked for part in ("response", "rt_s", "correct"))
     questions = study.protocol.questions.items()
     answers = {ANSWER + name: list(question.options) or None for name, question in questions}

@@ -1,10 +1,10 @@
 """One table for a mixed model: each presentation and area, with all that is known of it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import get_args
 
 import pandas as pd
-from frozendict import frozendict
 
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.responses import RESPONSE_COLUMNS, TRIAL
@@ -12,7 +12,9 @@ from gazelab.analysis.dataset.trial_tables import TRIAL_ID, TRIAL_KEY
 from gazelab.analysis.dataset.variables import trial_variables, with_numbers, with_variables
 from gazelab.analysis.observations.levels import GAZE_MEASURES, KEYS, LEVELS, Level
 from gazelab.protocols.schema.conditions import is_of_participant
+from gazelab.protocols.schema.pupil import PUPIL_COLUMNS
 from gazelab.protocols.schema.steps import KINDS
+from gazelab.session.trials import ResponseKind
 
 _OF_RESPONSE = ["response", "rt_s", "correct"]
 _FIRSTS: tuple[Level, ...] = "presentation", "display", "trial"
@@ -30,22 +32,18 @@ class Observations:
         return rows.drop_duplicates(list(KEYS[self.levels[column]]))
 
 
-def observe(
-    dataset: Dataset, areas: pd.DataFrame, measures: Mapping[Level, pd.DataFrame] = frozendict()
-) -> Observations:
+def observe(dataset: Dataset, areas: pd.DataFrame) -> Observations:
     """A row for each included presentation and area, or one without an area if it has none.
 
     A presentation whose gaze is excluded keeps a row without measures of gaze, if its trial's
-    response stands. `measures` are more such columns, in tables with the keys of `TRIAL_ID`.
+    response stands.
     """
     responses = _by_trial(dataset.responses[dataset.responses["response_included"]])
     table = dataset.trials.drop(columns=["response", "gaze"])
-    levels = dict(LEVELS)
-    for level, more in measures.items():
-        added = [name for name in more.columns if name not in dataset.trials]
-        table = table.join(more.set_index(TRIAL_ID)[added], on=TRIAL_ID)
-        levels |= dict.fromkeys(added, level)
-    for name in (*GAZE_MEASURES, *(levels.keys() - LEVELS.keys())):
+    table = table.join(dataset.pupil[list(PUPIL_COLUMNS)])
+    levels: dict[str, Level] = LEVELS | dict.fromkeys(PUPIL_COLUMNS, "display")
+    levels["image_luminance"] = "presentation"
+    for name in (*GAZE_MEASURES, *PUPIL_COLUMNS):
         table[name] = table[name].where(table["included"])
     table = table.join(responses, on=TRIAL)
     answers = dataset.variables.columns.intersection(dataset.participants.columns)
@@ -72,13 +70,18 @@ def observe(
     return Observations(table, {name: levels.get(name, "trial") for name in table.columns})
 
 
+def named_apart(names: Collection[str]) -> set[str]:
+    """The responses that get columns of their own: not an only one that is named by its kind."""
+    return {*names} if len(names) > 1 else {*names} - {*KINDS, *get_args(ResponseKind)}
+
+
 def _by_trial(responses: pd.DataFrame) -> pd.DataFrame:
     """Each trial's main response and, if there are several or it has a name, each by its name."""
     indexed = responses.set_index(TRIAL)
     parts = [_typed(indexed[indexed["main_response"]])]
-    several = responses["response_name"].nunique() > 1
+    apart = named_apart(responses["response_name"].unique())
     for name, own in indexed.groupby("response_name", sort=False):
-        if several or name not in (*KINDS, *own["response_kind"]):
+        if name in apart:
             parts.append(_typed(own).add_prefix(f"{name}_"))
     return pd.concat([part.reindex(indexed.index.unique()) for part in parts], axis=1)
 

@@ -18,7 +18,7 @@ _FIXED: dict[Level, tuple[str, ...]] = {
     "presentation": (
         *("presentation", "presentation_name", "subset", "x_px_per_deg", "y_px_per_deg"),
         *("on_image_fixations", "fixations", "mean_fixation_s", "off_image_fixations"),
-        *("true_count", "count_error"),
+        *("judged_fixations", "true_count", "count_error"),
     ),
     "display": (
         *("display", "images_at_once", "trial_duration_s", "frames", "late_frames", "interrupted"),
@@ -34,6 +34,7 @@ LEVELS: dict[str, Level] = {name: level for level, names in _FIXED.items() for n
 
 GAZE_MEASURES = (
     "on_image_fixations",
+    "judged_fixations",
     "fixations",
     "mean_fixation_s",
     "off_image_fixations",

@@ -103,7 +103,7 @@ class Claims:
         dataset = self._dataset
         scenes = measured_scenes(dataset.study, dataset.trials["scene"].unique(), {}, self.progress)
         areas = area_tables(dataset, scenes)["areas"]
-        return observe(dataset, areas, {"presentation": dataset.pupil}).table
+        return observe(dataset, areas).table
 
     def _piloted_effect(self, effect: Effect) -> Claim:
         table = self._observations

@@ -7,6 +7,7 @@ from gazelab.analysis import analyze
 from gazelab.analysis.observations import observe
 from gazelab.analysis.observations.levels import KEYS
 from gazelab.analysis.report import overview_tables
+from gazelab.geometry import Rect
 from gazelab.session.quality import session_quality
 from tests.analysis.lab_trials import (
     BETWEEN,
@@ -79,14 +80,13 @@ def test_variables_and_named_responses_are_columns_of_their_own_type(results):
 
 
 def test_each_column_has_one_value_in_each_unit_of_its_level(results):
-    added = results.trials[["participant", "trial", "presentation"]].assign(more=1.0)
-    observations = observe(results.dataset, results.areas, {"display": added})
+    observations = observe(results.dataset, results.areas)
     table = observations.table
     for column, level in observations.levels.items():
         values = table.groupby(list(KEYS[level]), dropna=False)[column].nunique(dropna=False)
         assert (values == 1).all(), column
     assert observations.one_row_each("rt_s")["rt_s"].sum() == pytest.approx(4.3)
-    assert observations.one_row_each("more")["more"].sum() == 4
+    assert len(observations.one_row_each("pupil_change")) == 5
 
 
 def test_images_shown_at_once_share_their_gaze_and_count_it_once(results):
@@ -107,6 +107,42 @@ def test_a_brief_image_needs_no_fixation_and_a_trial_without_one_presents_the_sc
     assert results.trials.query("trial in (5, 6)")["included"].all()
     (fixation,) = results.fixations.query("trial == 6").itertuples()
     assert (fixation.scene, fixation.x_px, fixation.y_px) == ("(screen)", 959.5, 539.5)
+
+
+def test_eyes_that_keep_to_the_centre_beside_the_images_are_a_result(tmp_path):
+    study = make_study(tmp_path, "free-viewing")
+    aside = [shown(2, "s01", LEFT)], [shown(3, "s01", LEFT)]
+    central = [shown(4, "s01", Rect(860, 465, 200, 150))]
+    trials = [trial(n, each) for n, each in enumerate([pair(1), *aside, central], 1)]
+    add_trials(study, "P1", trials, {3: [(0.2, ON_RIGHT)], 4: [(-0.5, ON_RIGHT)]})
+    found = analyze(study, quick=True).trials
+    assert list(found["on_image_fixations"]) == [0] * 5
+    assert list(found["included"]) == [True, True, True, True, False]
+
+
+def test_a_missed_rating_without_a_name_is_that_rating(tmp_path):
+    study = make_study(tmp_path, "free-viewing")
+    given = [
+        answer(1, None, 1, False),
+        *(answer(n, n, 1, True, kind="rating") for n in (2, 3)),
+        answer(4, "unsure", 1, False),
+    ]
+    add_trials(study, "P1", [trial(n, [shown(n, "s01")], r) for n, r in enumerate(given, 1)])
+    assert list(analyze(study, quick=True).observations.query("first_of_trial")["correct"]) == [
+        0,
+        1,
+        1,
+        0,
+    ]
+
+
+def test_a_count_corrects_only_one_of_its_own_name(tmp_path):
+    study = make_study(tmp_path, "free-viewing")
+    given = [("cars", 2), ("cars", 3), ("people", 7)]
+    counts = [answer(1, n, 2 + n / 10, kind="count", name=name) for name, n in given]
+    add_trials(study, "P1", [trial(1, [shown(1, "s01")], *counts)])
+    first = analyze(study, quick=True).observations.iloc[0]
+    assert (first["cars_response"], first["people_response"]) == (3, 7)
 
 
 def test_a_flash_is_excluded_only_if_the_gaze_around_it_is_lost_too(tmp_path):

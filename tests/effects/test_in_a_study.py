@@ -136,3 +136,11 @@ def test_a_stated_effect_needs_no_sessions(tmp_path):
     powers = table.pivot(index="participants", columns="scenes", values="power").to_numpy()
     assert (np.diff(powers, axis=0) > 0).all()
     assert (np.diff(powers, axis=1) > 0).all()
+
+
+def test_check_knows_that_a_studys_only_response_has_no_columns_of_its_own(tmp_path):
+    def by_its_name(protocol):
+        protocol["effects"]["Quiet streets are preferred"]["measure"] = "rating_response"
+
+    (mistake,), _ = effect_findings(make_study(tmp_path, "preference", edit=by_its_name))
+    assert "rating_response is not a column" in mistake
