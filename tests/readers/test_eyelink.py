@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from gazelab.analysis import fixations_of, read_recordings
+from gazelab.analysis import fixations_of, import_recordings, prepare_dataset, read_recordings
 from gazelab.analysis.readers.formats.eyelink.lines import parse
 from gazelab.errors import GazelabError
 from tests.readers.eyelink_files import PREAMBLE, SIZE, asc, block, naive, said, trial
@@ -101,6 +101,8 @@ def test_the_eyes_and_the_rate_may_change_between_blocks(tmp_path):
     assert (slow.rate_hz, fast.rate_hz, len(fast.trials)) == (500, 1000, 1)
     assert slow.gaze().valid.all()
     np.testing.assert_allclose(fixations_of([slow])[["x_px", "y_px"]], POINTS * 3, atol=2)
+    import_recordings(tmp_path / "study", path, **SIZE)
+    assert prepare_dataset(tmp_path / "study").trials["loss_percent"].tolist() == [0] * 4
 
 
 def test_pupils_of_two_kinds_are_not_mixed(tmp_path):

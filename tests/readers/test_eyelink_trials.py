@@ -68,6 +68,15 @@ def test_onsets_and_offsets_come_from_the_usual_messages(tmp_path, messages, aro
     assert (recording.media[0].name == "a.png") == ("a.png" in f"{messages}{around}")
 
 
+@pytest.mark.parametrize("before", [True, False])
+def test_images_that_are_named_between_recordings_go_with_their_own(tmp_path, before):
+    parts = []
+    for start_ms, name in ((5000, "a.png"), (8000, "b.png")):
+        load = said(start_ms + (-50 if before else 2050), f"!V IMGLOAD FILL {name}")
+        parts += [load, block(start_ms)] if before else [block(start_ms), load]
+    assert shown(read(asc(tmp_path, *parts))) == [("a.png", 5000, 7000), ("b.png", 8000, 10000)]
+
+
 def test_images_lie_where_their_messages_say(tmp_path):
     loads = [
         (100, r"FILL ..\images\a.png"),

@@ -77,7 +77,8 @@ class _Report(TableFormat):
             changes = _changes(rows[name])
             if 0 < changes.sum() <= 2 * (changes & starts).sum():
                 votes.append(changes)
-        return starts | (np.sum(votes, axis=0) > len(votes) / 2)
+        starts |= np.sum(votes, axis=0) > len(votes) / 2
+        return starts
 
     def _breaks(self, rows: pd.DataFrame) -> "pd.Series[bool]":
         """Each trial counts its fixations and their times anew."""

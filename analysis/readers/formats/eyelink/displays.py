@@ -12,7 +12,7 @@ from gazelab.session.trials import Presentation
 ONSET = re.compile(r"(?i)(SYNCTIME|DISPLAY[_ ]ON|(IMAGE|STIM|STIMULUS)_ONSET)(\s|$)")
 _OFFSET = re.compile(r"(?i)(DISPLAY[_ ]OFF|BLANK_SCREEN|(IMAGE|STIM|STIMULUS)_OFFSET)(\s|$)")
 _CLEAR = re.compile(r"!V CLEAR\b")
-_IMAGE = re.compile(rf"(?i)!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(\S.*?)((?:\s+{NUMBER}){{0,4}})")
+IMAGE = re.compile(rf"(?i)!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(\S.*?)((?:\s+{NUMBER}){{0,4}})")
 _TOGETHER_US = 50_000
 """Messages about one display are sent one after the other."""
 _NEAR_US = 100_000
@@ -49,7 +49,7 @@ def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
     """The images that appeared together, with when the first of them was named."""
     displays: list[_Display] = []
     for time_us, text, _ in sorted(messages, key=lambda message: message.time_us):
-        if found := _IMAGE.fullmatch(text):
+        if found := IMAGE.fullmatch(text):
             media = _media(found[1].upper(), found[2], found[3], screen)
             since_us, others = displays[-1] if displays else (time_us, [])
             places = [(each.rect, each.anchor) for each in others]

@@ -50,9 +50,7 @@ def trials_of(
     lines = [span.start.line for span in spans]
     logged = variables_by_trial(log.messages, lines, [s.result and s.result.line for s in spans])
     presses, trials = sorted(log.presses), []
-    for span, variables, stop in zip(spans, logged, [*lines[1:], math.inf], strict=True):
-        first, last = (bisect_left(log.messages, n, key=_LINE) for n in (span.start.line, stop))
-        messages = log.messages[first:last]
+    for span, variables, messages in zip(spans, logged, _by_trial(log, lines), strict=True):
         if not (own := _overlapping(blocks, span.start.time_us, span.end_us)):
             continue
         start_us, end_us = (
@@ -77,7 +75,7 @@ def trials_of(
         trials.append(trial)
     if unseen := len(spans) - len(trials):
         notes.append(f"{log.path}: trials in which no gaze was recorded are left out: {unseen}.")
-    timed = bool(hints.messages_chosen or hints.trials)
+    timed = bool(hints.messages_chosen or hints.trials) or by == hints.onset_message
     timed = timed or not all(each.stimulus.is_screen for t in trials for each in t.presentations)
     if not timed and not any(displays.ONSET.match(message.text) for message in log.messages):
         notes.append(
@@ -86,6 +84,17 @@ def trials_of(
             "needs, give --onset-message. --dry-run lists the file's messages."
         )
     return _with_sound_responses(trials, notes)
+
+
+def _by_trial(log: Log, starts: Sequence[int]) -> list[list[Message]]:
+    """Each trial's messages. Some experiments name each image before its trial begins."""
+    loads = [each.line for each in log.messages if displays.IMAGE.fullmatch(each.text)]
+    early = set(loads) if loads and loads[0] < starts[0] and loads[-1] < starts[-1] else set()
+    trials: list[list[Message]] = [[] for _ in starts]
+    for each in log.messages:
+        if (n := bisect_right(starts, each.line) - 1 + (each.line in early)) >= 0:
+            trials[n].append(each)
+    return trials
 
 
 def _with_sound_responses(trials: list[Trial[Media]], notes: list[str]) -> list[Trial[Media]]:
