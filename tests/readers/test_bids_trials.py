@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -29,6 +30,9 @@ from tests.analysis.lab_trials import (
 from tests.readers.recordings import SCREEN, samples, saved
 from tests.readers.test_bids import everything_in, validator_issues
 from tests.studies import make_study
+
+# The made-up gaze has no noise, so it rests on one value.
+import_back = partial(import_recordings, accept_doubtful=True)
 
 TYPED = answer(4, 'I am "Jo", of Elm Road', 2, True, kind="text", name="recall")
 TRIALS = [
@@ -85,21 +89,21 @@ def test_typed_answers_stay_out_unless_asked_for(study, dataset, tmp_path):
     assert b"Elm Road" in everything_in(dataset)
     assert b"Elm Road" not in everything_in(exported.folder)
     assert "typed responses are left out" in " ".join(exported.notes)
-    [back] = import_recordings(tmp_path / "back", exported.folder).sessions
+    [back] = import_back(tmp_path / "back", exported.folder).sessions
     assert back.trials[-1].responses[-1] == replace(TYPED, value=None)
 
 
 @pytest.mark.parametrize("source", ["dataset", "session"])
 def test_an_import_gives_the_same_trials_and_tables(study, dataset, source, tmp_path):
     files = dataset if source == "dataset" else study.sessions_folder / "P1"
-    [back] = import_recordings(tmp_path / "back", files).sessions
+    [back] = import_back(tmp_path / "back", files).sessions
     assert without_rates(back.trials) == TRIALS
     assert [event["code"] for event in back.events if event["event"] == "marker"] == [17]
     before, after = (analyze(each, quick=True) for each in (study, tmp_path / "back"))
     pd.testing.assert_frame_equal(after.responses, before.responses)
     own = ["subset", "scene_source", "true_count"]  # These come from the protocol.
     pd.testing.assert_frame_equal(*(r.observations.drop(columns=own) for r in (before, after)))
-    assert import_recordings(tmp_path / "back", files).unchanged == ("P1",)
+    assert import_back(tmp_path / "back", files).unchanged == ("P1",)
 
 
 def test_a_study_without_any_image_is_reported_exported_and_imported(tmp_path):
@@ -110,7 +114,7 @@ def test_a_study_without_any_image_is_reported_exported_and_imported(tmp_path):
     trials = [trial(n, [shown(n, None)], answer(n, "f", n / 2, True), ink="red") for n in (1, 2)]
     add_trials(study, "P1", trials)
     dataset = export_bids(study.folder, tmp_path / "dataset").folder
-    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    [back] = import_back(tmp_path / "back", dataset).sessions
     assert without_rates(back.trials) == trials
     results = analyze(tmp_path / "back")
     assert list(results.observations["rt_s"]) == [0.5, 1]
@@ -124,7 +128,7 @@ def test_a_trial_that_has_lost_its_presentation_is_refused(study, tmp_path):
     lines = path.read_text().splitlines(keepends=True)
     path.write_text("".join(line for line in lines if "(screen)" not in line))
     with pytest.raises(GazelabError, match="trial 4 has no row of the event_type presentation"):
-        import_recordings(tmp_path / "back", dataset)
+        import_back(tmp_path / "back", dataset)
 
 
 def test_a_response_that_has_lost_its_onset_is_refused(study, tmp_path):
@@ -132,7 +136,7 @@ def test_a_response_that_has_lost_its_onset_is_refused(study, tmp_path):
     [path] = dataset.rglob("*_events.tsv")
     path.write_text(path.read_text().replace("7.8\t0\tresponse", "n/a\t0\tresponse"))
     with pytest.raises(GazelabError, match="a response has no onset"):
-        import_recordings(tmp_path / "back", dataset)
+        import_back(tmp_path / "back", dataset)
 
 
 def test_any_words_come_back_as_they_were(tmp_path):
@@ -149,7 +153,7 @@ def test_any_words_come_back_as_they_were(tmp_path):
     ]
     add_trials(study := make_study(tmp_path / "study", "free-viewing"), "P1", trials)
     dataset = export_bids(study.folder, tmp_path / "dataset").folder
-    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    [back] = import_back(tmp_path / "back", dataset).sessions
     assert [a for a, b in zip(without_rates(back.trials), trials, strict=True) if a != b] == []
 
 
@@ -159,7 +163,7 @@ def test_a_pupil_in_arbitrary_units_keeps_its_unit(tmp_path):
     path = study.sessions_folder / "P1" / "gaze.tsv"
     saved(path, pd.read_csv(path, sep="\t").assign(left_pupil_au=1234), sep="\t")
     dataset = export_bids(study.folder, tmp_path / "dataset").folder
-    [back] = import_recordings(tmp_path / "back", dataset).sessions
+    [back] = import_back(tmp_path / "back", dataset).sessions
     assert back.info.device.pupil_unit == "area_au"
     assert set(pd.read_csv(back.folder / "gaze.tsv", sep="\t")["left_pupil_au"]) == {1234}
 
