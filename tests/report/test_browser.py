@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 
 from gazelab.analysis.maps.overlay import heat_overlay
-from tests.report import tabs
 from tests.report.designs import LATEX, MARKUP
 from tests.report.tabs import DOWN, END, ENTER, HOME, RIGHT, TAB
 
 pytestmark = pytest.mark.browser
-browser, tab = tabs.browser, tabs.tab
 
 
 def test_it_opens_on_the_answer_and_the_keyboard_switches_tables(tab, full):

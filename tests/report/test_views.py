@@ -14,13 +14,12 @@ from gazelab.analysis.report.content import content_of
 from gazelab.analysis.report.scene_data import scene_data, shared_data
 from gazelab.experiment.simulate import simulate
 from gazelab.progress import silent
-from tests.report import tabs
+from tests.app import firefox
 from tests.report.designs import LATEX, MARKUP
-from tests.report.tabs import DOWN, END, ENTER, ESCAPE, HOME, RIGHT, TAB
+from tests.report.tabs import DOWN, END, ENTER, ESCAPE, HOME, RIGHT, TAB, Tab
 from tests.studies import make_study
 
 pytestmark = pytest.mark.browser
-browser, tab = tabs.browser, tabs.tab
 
 
 def enlarged(tab):
@@ -30,15 +29,25 @@ def enlarged(tab):
 
 def saved(tab, folder):
     """The name and the pixels of the file, at the size of the sheet on the screen."""
-    where = {"behavior": "allow", "downloadPath": str(folder)}
-    tab.browser.execute_cdp_cmd("Browser.setDownloadBehavior", where)
+    if tab.browser.name != "firefox":
+        where = {"behavior": "allow", "downloadPath": str(folder)}
+        tab.browser.execute_cdp_cmd("Browser.setDownloadBehavior", where)
     tab["#save"].click()
-    tab.until(lambda: list(folder.glob("*.png")))
+    tab.until(lambda: any(each.read_bytes()[-8:-4] == b"IEND" for each in folder.glob("*.png")))
     [path] = folder.glob("*.png")
     size = tab.each("#sheet", "[e.offsetWidth, e.offsetHeight]")[0]
     with Image.open(path) as image:
         assert image.width >= 2 * size[0]
         return path.name, np.asarray(image.convert("RGB").resize(size, Image.Resampling.BOX), int)
+
+
+def assert_saved_as_seen(tab, folder):
+    _, pixels = saved(tab, folder)
+    seen = tab.seen("#sheet").resize(pixels.shape[1::-1])
+    blocks = [
+        np.asarray(each.reduce(16), int) for each in (seen, Image.fromarray(np.uint8(pixels)))
+    ]
+    assert np.abs(blocks[0] - blocks[1]).mean() < 1.5
 
 
 def part(tab, pixels, selector):
@@ -74,26 +83,35 @@ def test_a_saved_heatmap_holds_the_stimulus_the_key_and_the_stamp(tab, full, tmp
         np.testing.assert_allclose(own.mean((0, 1)), seen.mean((0, 1)), atol=12)
 
 
-@pytest.mark.parametrize("name", ["scanpath", "agreement-binary", "difference-=1%2B1"])
+@pytest.mark.parametrize("name", ["scanpath", "agreement-binary", "difference-=1%2B1", "areas"])
 def test_any_picture_is_saved_as_seen_and_a_portrait_fits(tab, full, tmp_path, name):
     tab.open(full, (1920, 1080), f"#scenes?scene=s03&picture={name}")
     enlarged(tab)
-    _, pixels = saved(tab, tmp_path)
-    seen = tab.seen("#sheet").resize(pixels.shape[1::-1])
-    blocks = [
-        np.asarray(each.reduce(16), int) for each in (seen, Image.fromarray(np.uint8(pixels)))
-    ]
-    assert np.abs(blocks[0] - blocks[1]).mean() < 1.5
+    assert_saved_as_seen(tab, tmp_path)
     if name != "agreement-binary":
         shown = tab["#sheet .stack"].rect
         assert shown["width"] / shown["height"] == pytest.approx(90 / 140, abs=0.01)
         assert 750 < shown["height"] < tab["#sheet"].rect["height"] < 1080
 
 
+def test_firefox_follows_an_address_and_saves_as_seen(full, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (downloads := tmp_path / "Downloads").mkdir()
+    with firefox.start() as browser:
+        tab = Tab(browser)
+        browser.get((full.folder / "report.html").as_uri() + "#scenes?scene=s02")
+        tab.painted()
+        tab.click("#differences .stack")
+        assert "Scene s02" in enlarged(tab)
+        assert_saved_as_seen(tab, downloads)
+        browser.back()
+        tab.until(lambda: not tab["#enlarged"].is_displayed())
+
+
 def test_every_picture_can_be_enlarged_by_keyboard(tab, full):
     tab.open(full)
     lone = "!e.closest('[data-picture]')?.querySelector('.enlarge')"
-    assert not any(tab.each("section:not(#areas) :is(img, canvas)", lone))
+    assert not any(tab.each("main :is(img, canvas)", lone))
     button = tab["#maps .enlarge"]
     button.send_keys(ENTER)
     assert "stimulus" in enlarged(tab)
