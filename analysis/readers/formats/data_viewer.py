@@ -77,8 +77,7 @@ class _Report(TableFormat):
             changes = _changes(rows[name])
             if 0 < changes.sum() <= 2 * (changes & starts).sum():
                 votes.append(changes)
-        starts |= np.sum(votes, axis=0) > len(votes) / 2
-        return starts
+        return starts | pd.Series(np.sum(votes, axis=0) > len(votes) / 2, rows.index, bool)
 
     def _breaks(self, rows: pd.DataFrame) -> "pd.Series[bool]":
         """Each trial counts its fixations and their times anew."""
