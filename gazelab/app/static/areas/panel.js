@@ -58,7 +58,7 @@ function drawDetails() {
   byId("shape-facts").textContent = [
     area.shapes.length > 1 && `Shape ${state.selection.shape + 1} of ${area.shapes.length}.`,
     shape.mask ? `Its outline is painted in ${shape.mask}.` : pxPerDeg() && `${box.slice(2).map((px) => `${(px / pxPerDeg()).toFixed(1)}°`).join(" × ")} on the screen.`,
-    area.proposed_by && `Proposed by ${area.proposed_by}.`,
+    area.proposed_by && "A model proposed it.",
   ].filter(Boolean).join(" ");
   byId("shared").checked = owner === SHARED;
   byId("another").hidden = !nextProposal();

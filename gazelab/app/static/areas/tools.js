@@ -50,8 +50,8 @@ async function propose([x_px, y_px]) {
     const { shapes, proposed_by } = await post("areas/proposal", { scene, modality, x_px, y_px });
     if (!shapes.length) return showNotice("The model sees no object there.");
     if (byId("details").contains(document.activeElement)) byId("stage").focus(); // Enters what is typed there.
-    addArea(shapes[0], { owner: scene, proposed_by });
     state.proposals = shapes;
+    addArea(shapes[0], { owner: scene, proposed_by });
   } finally {
     update({ proposing: false });
   }
