@@ -134,14 +134,28 @@ class _SceneList(Value):
     scenes: Annotated[Mapping[Id, Scene], AfterValidator(_distinct), AsDict] = frozendict()
 
 
+_last_read: dict[bytes, _SceneList] = {}
+
+
+def _read(path: Path) -> _SceneList:
+    """One change reads the same list several times, and a long one takes a while."""
+    if listed := _last_read.get(content := path.read_bytes()):
+        return listed
+    document = Document(path, upgrades=UPGRADES)
+    listed = document.validate(_SceneList, RETIRED_KEYS)
+    if listed is None or document.problems:
+        raise ProblemsError(document.problems)
+    if path.read_bytes() == content:  # It was not saved meanwhile.
+        _last_read.clear()
+        _last_read[content] = listed
+    return listed
+
+
 def read_scene_list(folder: Path) -> tuple[Mapping[str, Scene], SharedAreas]:
     """The scenes listed in a `stimuli/` folder, by id, and the areas that they share."""
     if not (folder / SCENES_FILE).exists():
         return frozendict(), NONE_SHARED
-    document = Document(folder / SCENES_FILE, upgrades=UPGRADES)
-    listed = document.validate(_SceneList, RETIRED_KEYS)
-    if listed is None or document.problems:
-        raise ProblemsError(document.problems)
+    listed = _read(folder / SCENES_FILE)
     scenes, shared = listed.scenes, listed.shared
     if shared.areas:
         fitted = cache(shared.on)

@@ -39,7 +39,8 @@ def set_aside(text: str, key: str, untouched: Sequence[bool]) -> tuple[str, Call
 
 def _starts(text: str, key: str) -> list[int]:
     """Where the line of each entry begins, if they are written one below the other."""
-    for name, listed in compose(text, LOADER).value:
+    root = compose(text, LOADER)
+    for name, listed in root.value if root else ():
         if (
             spelling(name.value) == key
             and isinstance(listed, MappingNode)
