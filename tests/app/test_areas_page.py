@@ -39,6 +39,8 @@ def test_saving_works_while_a_session_records_and_refuses_what_cannot_be(study, 
 
     with locked(add_session(study, "p1", "A", lambda _: [(9, 9, 0.3)], status="recording")):
         assert save("sign", BOX).status == 200
+        for heavy in (client.get("api/areas/gaze"), client.post("api/areas/proposal")):
+            assert "p1 is in use" in heavy.json["error"]
     assert "is not as this edit found it" in save("sign", BOX | {"top_px": 1}).json["error"]
     assert "encloses no part" in save("far", BOX | {"top_px": 900}).json["error"]
     assert "width_px" in save("flat", BOX | {"width_px": 0}).json["error"]

@@ -9,6 +9,7 @@ from werkzeug.exceptions import NotFound
 
 from gazelab.app.served import asked, current_study
 from gazelab.app.shell import render_page
+from gazelab.errors import GazelabError, listing
 from gazelab.protocols.schema.values import Name, Tags
 from gazelab.stimuli.areas import Area
 from gazelab.stimuli.areas.regions import usable_regions
@@ -16,6 +17,7 @@ from gazelab.stimuli.areas.shapes import AreaShape
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
 from gazelab.study.area_edits import AreaEdit, edit_areas, proposed_areas
+from gazelab.study.status import sessions_in_use
 
 if TYPE_CHECKING:
     from gazelab.analysis.areas.outline_proposals import OutlineProposer
@@ -68,13 +70,13 @@ def page() -> str:
 
 @blueprint.get("/api/areas")
 def listed() -> dict[str, Any]:
-    return _listing(current_study())
+    return _for_page(current_study())
 
 
 @blueprint.post("/api/areas")
 def save() -> dict[str, Any]:
     edits = [edit.for_library() for edit in asked(_Edits).edits]
-    return _listing(edit_areas(current_study().folder, edits))
+    return _for_page(edit_areas(current_study().folder, edits))
 
 
 @blueprint.get("/api/areas/outlines")
@@ -114,7 +116,7 @@ def gaze() -> dict[str, Any]:
     """Where the fixations of the included trials lie on each image, from its top-left corner."""
     from gazelab.analysis.dataset import prepare_dataset
 
-    dataset = prepare_dataset(current_study())
+    dataset = prepare_dataset(_idle_study("Finding all fixations"))
     fixations = dataset.fixations
     kept = fixations[dataset.trials["included"].to_numpy()[dataset.trial_index(fixations)]]
     images = [
@@ -128,12 +130,22 @@ def gaze() -> dict[str, Any]:
 def proposal() -> dict[str, Any]:
     from gazelab.analysis.areas.outline_proposals import MODEL
 
-    study, click = current_study(), asked(_Click)
+    study, click = _idle_study("Proposing an outline"), asked(_Click)
     if click.modality not in click.among(study).images:
         raise NotFound(f"Scene {click.scene} has no {click.modality} image.")
     image = study.image_path(click.scene, click.modality)
     found = _proposer().propose(image, click.x_px, click.y_px)
     return {"shapes": [area.as_typed() for area in found], "proposed_by": MODEL}
+
+
+def _idle_study(work: str) -> Study:
+    """For work that keeps the computer busy."""
+    if in_use := sessions_in_use(study := current_study()):
+        raise GazelabError(
+            f"The session of {listing(in_use)} is in use. {work} could make a recording miss "
+            "frames, so try again when that has ended."
+        )
+    return study
 
 
 @cache
@@ -143,7 +155,7 @@ def _proposer() -> "OutlineProposer":
     return OutlineProposer()
 
 
-def _listing(study: Study) -> dict[str, Any]:
+def _for_page(study: Study) -> dict[str, Any]:
     """In lists, as a script's objects would put names that are numbers in another order."""
     shared, scenes = study.shared_areas, study.scenes
     proposed = {name: proposed_areas(scene) for name, scene in scenes.items()}
