@@ -102,7 +102,7 @@ def test_an_area_stays_one_through_bids(tmp_path):
     study = study_with(tmp_path / "study")
     add_pupils(study, "A", plain(2), lambda n, t: 2000 + widening(t, 100), "area_au")
     export_bids(study.folder, tmp_path / "bids")
-    import_recordings(tmp_path / "again", tmp_path / "bids", placement="fill")
+    import_recordings(tmp_path / "again", tmp_path / "bids", placement="fill", accept_doubtful=True)
     pupil = prepare_dataset(tmp_path / "again").pupil
     assert pupil["pupil_unit"].tolist() == ["area_au"] * 2
     assert pupil["pupil_change"].tolist() == pytest.approx([80, 80], abs=0.5)

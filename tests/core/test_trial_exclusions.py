@@ -110,11 +110,11 @@ def test_an_exclusion_travels_through_bids_without_its_words(study, tmp_path, ga
     [events] = bids.glob("sub-P1/beh/*_events.tsv")
     assert list(pd.read_csv(events, sep="\t")["excluded"][:4]) == ["no", "no", "yes", "no"]
 
-    gazelab("import", tmp_path / "copy", bids)
+    gazelab("import", tmp_path / "copy", bids, "--accept-doubtful")  # The gaze has no noise.
     copy = Study.open(tmp_path / "copy")
     assert (excluded(copy), excluded(copy, "P2")) == ({3: "Excluded in the BIDS dataset"}, {})
     participants.exclude(copy, "P2", REASON, trials=[7])
-    gazelab("import", copy.folder, bids, "--replace")
+    gazelab("import", copy.folder, bids, "--replace", "--accept-doubtful")
     assert excluded(copy, "P2") == {7: REASON}
 
 
