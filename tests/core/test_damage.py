@@ -153,6 +153,8 @@ def fresh(originals, tmp_path, monkeypatch):
     """Start again from whole files, in a folder from which even `..` leads only to the test's."""
     for library in ("tobii_research", "psychopy"):  # No search for trackers, and no window.
         monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.setattr("gazelab.app.server.Server.wait", lambda server: None)  # Or it never ends.
+    monkeypatch.setattr("webbrowser.open", lambda address: True)
 
     def start():
         monkeypatch.chdir(tmp_path)
