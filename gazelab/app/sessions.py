@@ -14,6 +14,7 @@ from gazelab.session.quality import SampledFigures, sampled_figures
 from gazelab.study import Study
 
 _reading = threading.Lock()
+_figures: dict[Path, tuple[object, SampledFigures]] = {}
 
 
 def open_session(folder: Path) -> Session:
@@ -34,6 +35,16 @@ def readable_sessions(study: Study) -> list[Session]:
     return sessions
 
 
+def sound_sessions(study: Study) -> list[Session]:
+    """Those whose events and samples can be read too."""
+    sessions = []
+    for session in readable_sessions(study):
+        with suppress(GazelabError, OSError):
+            figures_of(session)
+            sessions.append(session)
+    return sessions
+
+
 def figures_of(session: Session) -> SampledFigures:
     """It takes all of a session's samples, so only one is worked out at a time."""
     stamps = tuple(_stamp(session.folder / name) for name in (GAZE_FILE, EVENTS_FILE))
@@ -44,9 +55,6 @@ def figures_of(session: Session) -> SampledFigures:
             # Its events may be older than the stamps, if it is being recorded.
             _figures[session.folder] = stamps, sampled_figures(open_session(session.folder))
         return _figures[session.folder][1]
-
-
-_figures: dict[Path, tuple[object, SampledFigures]] = {}
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

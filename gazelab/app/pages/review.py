@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from gazelab.analysis.replay import replay_trial
 from gazelab.app.served import asked, current_study
-from gazelab.app.sessions import figures_of, open_session, readable_sessions
+from gazelab.app.sessions import figures_of, open_session, readable_sessions, sound_sessions
 from gazelab.app.shell import render_page
 from gazelab.geometry import Floats
 from gazelab.session.calibrations import calibration_of
@@ -61,7 +61,7 @@ def trials() -> dict[str, Any]:
 @blueprint.get("/api/trials/worst")
 def worst() -> dict[str, Any]:
     study = current_study()
-    ranked = worst_first(readable_sessions(study), study.protocol.calibration, figures_of)
+    ranked = worst_first(sound_sessions(study), study.protocol.calibration, figures_of)
     return {"trials": ranked[:_WORST], "total": len(ranked)}
 
 
