@@ -1,6 +1,6 @@
 """How long a trial of an hour-long 1200 Hz session takes to open on the Review page.
 
-    python benchmarks/open_trial.py [--minutes 60] [--trial-s 5] [--browser]
+    python -m benchmarks.open_trial [--minutes 60] [--trial-s 5] [--browser]
 
 It writes a session with every column of a recording, and starts `gazelab open` on it. Each time
 covers the page, the trial and its image. The first is the server's first request of all. With
@@ -120,8 +120,7 @@ def by_requests(address: str, trial: int) -> float:
 
 @contextmanager
 def by_browser(profile: Path) -> Iterator[Callable[[str, int], float]]:
-    sys.path.insert(0, str(Path(__file__).parents[1]))
-    from tests.report import chromium
+    from tests.report import chromium  # Only this needs Selenium.
 
     def open_trial(address: str, trial: int) -> float:
         browser.get(f"{address}review?participant=P01&trial={trial}")

@@ -30,6 +30,7 @@ _CONTEXT_S = 3
 """The detector and the pupil's cleaning judge each sample against the seconds around it."""
 _SAMPLES_AT_ONCE = 40_000
 _FASTEST_HZ = 2000
+_TIE_S = 5e-7
 _MOVEMENT = ["kind", "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg"]
 
 
@@ -75,8 +76,12 @@ def replay_trial(study: Study, session: Session, number: int, part: int = 1) -> 
         columns = {name: values[rows] for name, values in columns.items()}
     else:
         movements = _ready_fixations(session, trial)
+    first_s, last_s = start_s, end_s
+    if not samples.exist:  # Their times may be made up, and the next trial's follow at once.
+        first_s = timeline.steps[0].start_s + _TIE_S
+        last_s = max(step.end_s for step in timeline.steps) - _TIE_S
     onset_s = movements["onset_s"] - zero_s
-    during = (onset_s < end_s) & (onset_s + movements["duration_s"] > start_s)
+    during = (onset_s < last_s) & (onset_s + movements["duration_s"] > first_s)
     movements = movements.assign(onset_s=onset_s).loc[during, _MOVEMENT].reset_index(drop=True)
     figures = trial_figures(study, samples) if parts == 1 else None
     return Replay(trial, timeline, parts, (start_s, end_s), columns, movements, figures)

@@ -1,9 +1,13 @@
 """The study's sessions, each read again only when its files have changed."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from http import HTTPStatus
 from pathlib import Path
+
+from flask import Response, abort
 
 from gazelab.errors import GazelabError
 from gazelab.session.events import EVENTS_FILE
@@ -46,15 +50,26 @@ def sound_sessions(study: Study) -> list[Session]:
 
 
 def figures_of(session: Session) -> SampledFigures:
-    """It takes all of a session's samples, so only one is worked out at a time."""
+    """The first time it takes all of a session's samples, so ask within `reading_all`."""
     stamps = tuple(_stamp(session.folder / name) for name in (GAZE_FILE, EVENTS_FILE))
-    if (known := _figures.get(session.folder)) and known[0] == stamps:
-        return known[1]
-    with _reading:
-        if _figures.get(session.folder, (None,))[0] != stamps:
-            # Its events may be older than the stamps, if it is being recorded.
-            _figures[session.folder] = stamps, sampled_figures(open_session(session.folder))
-        return _figures[session.folder][1]
+    if _figures.get(session.folder, (None,))[0] != stamps:
+        # Its events may be older than the stamps, if it is being recorded.
+        _figures[session.folder] = stamps, sampled_figures(open_session(session.folder))
+    return _figures[session.folder][1]
+
+
+@contextmanager
+def reading_all() -> Iterator[None]:
+    """Let one request at a time read whole sessions, and tell the others to ask again.
+
+    If they waited here they would hold every thread, and no trial could be opened meanwhile.
+    """
+    if not _reading.acquire(blocking=False):
+        abort(Response(status=HTTPStatus.ACCEPTED))
+    try:
+        yield
+    finally:
+        _reading.release()
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

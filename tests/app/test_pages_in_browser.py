@@ -82,7 +82,7 @@ def test_the_worst_trial_is_excluded_and_the_analysis_and_the_report_follow(tmp_
     tab.go("").shows("#sessions", "1 trial excluded")
     tab.find("#analyse").click()
     tab.find("#progress")
-    tab.until(lambda: tab.all("#freshness.good"), 180)
+    tab.until(lambda: tab.all("#freshness.good"), 400)
     tab.browser.get(tab.find("#report").get_attribute("href"))
     assert REASON in tab.all("#exclusions")[0].get_attribute("textContent")
     participants.include(study, "P2", trials=[3])

@@ -1,7 +1,9 @@
 """A trial's replay, against the files and against the analysis of the whole study."""
 
 import json
+import shutil
 from base64 import b64decode
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,12 +11,15 @@ import pytest
 
 from gazelab.analysis import prepare_dataset
 from gazelab.analysis.replay import replay_trial
+from gazelab.app.sessions import reading_all
 from gazelab.experiment.simulate import simulate
 from gazelab.session.info import read_info
 from gazelab.store.locks import locked
 from gazelab.study import Study
 from tests.app import designs
 from tests.studies import add_session, make_study
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def unpacked(trial, name):
@@ -122,6 +127,29 @@ def test_the_worst_trial_comes_first_on_the_page_and_in_the_command(tmp_path, se
     assert first["loss_percent"] == pytest.approx(100 * 0.8 / 1.2, abs=1)
     printed = gazelab("status", study.folder, "--worst", 2).output.splitlines()
     assert (len(printed), printed[1].split()[:3]) == (3, ["P2", "3", "s03"])
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
+def test_what_the_first_release_stored_can_be_reviewed(stored, tmp_path, serve):
+    client = serve(shutil.copytree(stored, tmp_path / "study"))
+    for session in client.get("api/status").json["sessions"]:
+        who = {"participant": session["participant"]}
+        last = client.get("api/trials", **who).json["trials"][-1]
+        trial = client.get("api/trial", **who, trial=last["trial"]).json
+        assert trial["timeline"]["images"][0]["unchanged"]
+        assert trial["movements"]
+        if not trial["samples"]:
+            assert len(trial["movements"]) >= trial["figures"]["fixations"]
+            assert min(each["onset_s"] + each["duration_s"] for each in trial["movements"]) > 1e-6
+
+
+def test_a_trial_does_not_wait_while_whole_sessions_are_read(pairs, serve):
+    client = serve(pairs.folder)
+    with reading_all():
+        assert client.get("api/trials", participant="sim01", with_loss=True).status == 202
+        assert client.get("api/status").status == 202
+        assert client.get("api/trial", participant="sim01", trial=1).status == 200
+    assert client.get("api/status").status == 200
 
 
 def test_a_second_tab_a_recording_and_bad_requests_change_nothing(tmp_path, serve):

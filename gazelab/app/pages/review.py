@@ -2,6 +2,7 @@
 
 import math
 from base64 import b64encode
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -10,7 +11,13 @@ from pydantic import BaseModel, Field
 
 from gazelab.analysis.replay import replay_trial
 from gazelab.app.served import asked, current_study
-from gazelab.app.sessions import figures_of, open_session, readable_sessions, sound_sessions
+from gazelab.app.sessions import (
+    figures_of,
+    open_session,
+    readable_sessions,
+    reading_all,
+    sound_sessions,
+)
 from gazelab.app.shell import render_page
 from gazelab.geometry import Floats
 from gazelab.session.calibrations import calibration_of
@@ -54,14 +61,16 @@ def trials() -> dict[str, Any]:
     """The loss takes all of a session's samples, so the page asks without it first."""
     study, wanted = current_study(), asked(_Trials)
     session = open_session(participants.find_session(study, wanted.participant))
-    losses = figures_of(session).losses_percent if wanted.with_loss else ()
+    with reading_all() if wanted.with_loss else nullcontext():
+        losses = figures_of(session).losses_percent if wanted.with_loss else ()
     return {"trials": list_trials(session, study.protocol.calibration, losses)}
 
 
 @blueprint.get("/api/trials/worst")
 def worst() -> dict[str, Any]:
     study = current_study()
-    ranked = worst_first(sound_sessions(study), study.protocol.calibration, figures_of)
+    with reading_all():
+        ranked = worst_first(sound_sessions(study), study.protocol.calibration, figures_of)
     return {"trials": ranked[:_WORST], "total": len(ranked)}
 
 

@@ -9,7 +9,7 @@ from werkzeug.exceptions import NotFound
 
 from gazelab.app.analysis_job import AnalysisJob
 from gazelab.app.served import asked, current_study
-from gazelab.app.sessions import figures_of
+from gazelab.app.sessions import figures_of, reading_all
 from gazelab.app.shell import render_page
 from gazelab.errors import GazelabError, listing
 from gazelab.session.info import Source
@@ -39,7 +39,8 @@ def page() -> str:
 @blueprint.get("/api/status")
 def status() -> dict[str, Any]:
     study = current_study()
-    found = study_status(study, lambda each, protocol: judge(each, protocol, *figures_of(each)))
+    with reading_all():
+        found = study_status(study, lambda s, protocol: judge(s, protocol, *figures_of(s)))
     in_use = sessions_in_use(study)
     return {
         "sessions": [

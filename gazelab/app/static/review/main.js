@@ -84,7 +84,7 @@ function describe(trial) {
 /** Whatever comes of it, the trial is then shown as the disk has it. */
 async function exclude(wholePerson) {
   const [before, { participant, trial, part, excluded, participant_excluded }] = [view, shown];
-  if (byId("view").ariaBusy === "true") return;
+  if (byId("view").getAttribute("aria-busy") === "true") return;
   try {
     await toggleExclusion(participant, wholePerson ? null : trial, wholePerson ? participant_excluded : excluded);
   } finally {

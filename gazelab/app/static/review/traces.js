@@ -148,9 +148,11 @@ function drawLane(plot, { title, unit, lines, level, range: [bottom, summit] }, 
     context.fillStyle = colour("line");
     for (const [value] of marks) context.fillRect(LEFT, Math.round(y(value)), width, 1);
     context.fillStyle = colour("good");
+    context.globalAlpha = trial.hasSamples ? 0.28 : 1;
     for (const each of level ? trial.fixations : []) {
-      context.fillRect(x(each.onset_s), y(each[level]) - 1, x(each.onset_s + each.duration_s) - x(each.onset_s), 2);
+      context.fillRect(x(each.onset_s), y(each[level]) - 2.5, x(each.onset_s + each.duration_s) - x(each.onset_s), 5);
     }
+    context.globalAlpha = 1;
     for (const line of lines) drawLine(plot, line, y);
   });
   for (const [value, text] of marks) write(context, text, LEFT - 6, clamped(y(value), top + 3, top + height - 3), "right");

@@ -1,5 +1,8 @@
 // Asking the server. Every address is relative to the page, and so carries its secret.
 
+const BUSY = 202;
+const AGAIN_MS = 500;
+
 export class RequestError extends Error {
   /** `status` is 409 where the library refused, and 0 where the server did not answer. */
   constructor(message, status) {
@@ -31,6 +34,10 @@ async function ask(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new RequestError("gazelab does not answer. Start it again with: gazelab open STUDY", 0);
   });
+  if (response.status === BUSY) {
+    await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
+    return ask(url, options);
+  }
   const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
   const content = await (isJson ? response.json() : response.text());
   if (!response.ok) throw new RequestError(content.error ?? content, response.status);
