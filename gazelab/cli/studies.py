@@ -35,6 +35,7 @@ def demo(study: Path | None, seed: int) -> None:
     click.echo(
         "\nTry next:\n"
         f"  gazelab status {quoted(study)}\n      who was recorded, and how well\n"
+        f"  gazelab open {quoted(study)}\n      the raw gaze and the areas, in the browser\n"
         f"  gazelab analyze {quoted(study)} --gaze simulated\n"
         "      again, after changing a setting in its protocol.yaml\n"
         "  gazelab init my-study\n      a study of your own"

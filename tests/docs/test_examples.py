@@ -128,8 +128,8 @@ def test_commands(code, provide, gazelab, monkeypatch):
             check_script(words, monkeypatch)
             continue
         assert program == "gazelab", line
-        if words[0] in ("run", "calibrate") or "--lab" in words:
-            # These need a window or a tracker, so they are only parsed.
+        if words[0] in ("run", "calibrate", "open") or "--lab" in words:
+            # These need a window, a tracker or a browser, so they are only parsed.
             main.commands[words[0]].make_context(words[0], words[1:], click.Context(main))
         else:
             assert gazelab(*words).output
