@@ -82,7 +82,7 @@ def _by_trial(responses: pd.DataFrame) -> pd.DataFrame:
     apart = named_apart(responses["response_name"].unique())
     for name, own in indexed.groupby("response_name", sort=False):
         if name in apart:
-            parts.append(_typed(own).add_prefix(f"{name}_"))
+            parts.append(_typed(own).add_prefix(f"{name!s}_"))
     return pd.concat([part.reindex(indexed.index.unique()) for part in parts], axis=1)
 
 
