@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gazelab
 
-EXTRAS = {"psychopy", "tobii_research", "torch", "torchvision", "transformers"}
+EXTRAS = {"psychopy", "pyglet", "tobii_research", "torch", "torchvision", "transformers"}
 
 for line in sys.stdin.read().splitlines():
     relative = Path(line.removeprefix("gazelab/"))
