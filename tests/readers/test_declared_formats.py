@@ -121,7 +121,7 @@ def test_begazes_events_give_one_eyes_fixations_on_one_clock(tmp_path):
     assert spans_s(recording) == [("a.png", 0, 0.64), ("b.png", 2, 2.3)]
 
 
-def opensesame_log(path, size_cm="52.8x29.7"):
+def opensesame_log(path, size_cm="52.8x29.7", rts_ms=(612.5, 480.25)):
     """Two trials, with the calibration's report among the samples."""
     sides = [f"GazePointX{s}\tGazePointY{s}\tValidity{s}" for s in ("Left", "Right")]
     pupils = [f"PupilSize{s}\tPupilValidity{s}" for s in ("Left", "Right")]
@@ -137,7 +137,11 @@ def opensesame_log(path, size_cm="52.8x29.7"):
         lines.append(f"{ms}\t\t{eye}\t{eye}\t{X[n]}\t{Y[n]}\t3.5\t1\t3.4\t1")
         if n % 100 == 99:
             logged = {"picture": MEDIA[n], "load": "high" if n < 100 else 'a "low', "response": "z"}
-            logged |= {"response_time": 612.5, "correct": n // 100, "logfile": "/home/ann/1.csv"}
+            logged |= {
+                "response_time": rts_ms[n // 100],
+                "correct": n // 100,
+                "logfile": "/home/ann/1.csv",
+            }
             lines += [f"{ms + 1}\tvar {name} {value}" for name, value in logged.items()]
             lines.append(f"{ms + 2}\tstop_trial")
     path.write_text("\n".join(lines))
@@ -152,7 +156,7 @@ def test_an_opensesame_log_gives_everything_but_its_paths(tmp_path):
         {"picture": "b.png", "load": 'a "low'},
     ]
     answers = [(r.value, r.rt_us, r.correct) for t in recording.trials for r in t.responses]
-    assert answers == [("z", 612_500, False), ("z", 612_500, True)]
+    assert answers == [("z", 612_500, False), ("z", 480_250, True)]
     assert recording.trials[0].accuracy_deg == pytest.approx(1, abs=0.01)  # 40 px are 11 mm.
 
 
@@ -169,6 +173,11 @@ def test_a_variable_can_name_each_trials_image(tmp_path):
     ).sessions
     assert [seen(trial)[0] for trial in session.trials] == ["a", "b"]
     assert [trial.answer("key") for trial in session.trials] == ["z", "z"]
+
+
+def test_an_answer_that_is_logged_again_on_every_trial_is_none(tmp_path):
+    [recording] = read_recordings(opensesame_log(tmp_path / "1.tsv", rts_ms=(612.5, 612.5)))
+    assert [trial.responses for trial in recording.trials] == [(), ()]
 
 
 def test_pygazes_default_screen_size_is_not_believed(tmp_path):

@@ -17,7 +17,7 @@ from gazelab.analysis.readers.assembly.gaze_columns import (
     point_of,
     samples_in,
 )
-from gazelab.analysis.readers.assembly.trial_variables import within
+from gazelab.analysis.readers.assembly.trial_variables import with_sound_responses, within
 from gazelab.analysis.readers.coordinates import StatedScreen, coordinates_question, settle_screen
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.questions import OptionsNeededError
@@ -209,7 +209,9 @@ def _trials(
         if not trial_messages.has_offsets(messages, hints):
             marked = trial_messages.cut_short(marked, own)
         if marked or hints.messages_chosen:
-            return within(marked, own) if own else trial_messages.with_logged(marked, messages)
+            if own:
+                return within(marked, own)
+            return with_sound_responses(trial_messages.with_logged(marked, messages), notes)
     if hints.messages_chosen and not messages:
         notes.append("--onset-message is not used where a file has no messages.")
     if hints.no_images and not own:
@@ -230,7 +232,7 @@ def _own_trials(
     if "stimulus" not in rows:
         marked = trial_messages.by_convention(messages, int(gaze.end_us[-1]))
         if marked or "trial" not in rows:
-            return marked
+            return with_sound_responses(marked, notes)
     if "duration_us" in rows and facts.has_onsets and "trial_onset" not in rows:
         notes.append(
             "Each trial is taken to begin with its first fixation, which then belongs to the "
@@ -243,4 +245,4 @@ def _own_trials(
         notes.append(f"Columns that change within a trial are no variables: {listing(changing)}.")
     if facts.phases:
         trials = trial_messages.with_phases(trials, messages)
-    return trial_messages.with_logged(trials, messages)
+    return with_sound_responses(trial_messages.with_logged(trials, messages), notes)

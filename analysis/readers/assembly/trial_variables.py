@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import median
 from unicodedata import normalize
 
 from frozendict import frozendict
@@ -19,6 +20,7 @@ _BOOKKEEPING = re.compile(
     r"|subject_nr|session(date|time)|name"
 )
 """OpenSesame's and E-Prime's own. Paths, dates and names would identify people in an export."""
+_QUICKEST_US = 30_000
 _RESPONSES = ("response", "response_time", "correct"), ("resp", "rt", "acc")
 
 
@@ -45,6 +47,29 @@ def _response(trial: Trial[Media], answer: str, rt: str, correct: str) -> Respon
         rt_us=round(rt_ms * 1000) if answered and rt_ms and 0 < rt_ms < 1e9 else None,
         correct=bool(score) if (score := number(correct)) in (0, 1) else None,
     )
+
+
+def with_sound_responses(trials: list[Trial[Media]], notes: list[str]) -> list[Trial[Media]]:
+    """Logged times have no unit, and OpenSesame logs an answer again until there is a new one."""
+    logged = {n: t.responses[0] for n, t in enumerate(trials) if t.responses}
+    times_us = {n: response.rt_us for n, response in logged.items() if response.rt_us}
+    factor = 1000 if times_us and median(times_us.values()) < _QUICKEST_US else 1
+    if factor > 1:
+        notes.append("The logged response times are taken as seconds.")
+    stale = [
+        n
+        for n, rt_us in times_us.items()
+        if rt_us % 1000 and rt_us in (times_us.get(n - 1), times_us.get(n + 1)) and factor == 1
+    ]
+    if stale:
+        notes.append(
+            "Responses that another trial has too, with the same time to the microsecond, were "
+            f"left over from an earlier screen, and are left out: {len(stale)}."
+        )
+    for n, rt_us in times_us.items():
+        own = () if n in stale else (replace(logged[n], rt_us=rt_us * factor),)
+        trials[n] = replace(trials[n], responses=own)
+    return trials
 
 
 def within(trials: Sequence[Trial[Media]], known: Sequence[Trial[Media]]) -> list[Trial[Media]]:

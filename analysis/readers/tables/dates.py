@@ -106,9 +106,9 @@ def _day(text: str, day_first: bool) -> float:
     if len(numbers) + len(named) != 3 or len(named) > 1:
         return np.nan
     if len(numbers[0]) == 4:
-        year, month, day = [numbers[0], *named, *numbers[1:]]
+        year, month, day = numbers[:1] + named + numbers[1:]
     elif named:
-        month, day, year = [*named, *numbers]
+        month, day, year = named + numbers
     elif day_first or "." in text:
         day, month, year = numbers
     else:

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from operator import attrgetter
-from statistics import median
 
 from gazelab.analysis.readers.assembly.trial_messages import from_messages
-from gazelab.analysis.readers.assembly.trial_variables import with_variables
+from gazelab.analysis.readers.assembly.trial_variables import with_sound_responses, with_variables
 from gazelab.analysis.readers.formats.eyelink import displays
 from gazelab.analysis.readers.formats.eyelink.log import Block, Log, Message
 from gazelab.analysis.readers.formats.eyelink.setup import Calibrations
@@ -27,7 +26,6 @@ _CONVENTIONS = {
 _RESPONSE = re.compile(r"(RESPONSE|ENDBUTTON|(?i:key_pressed))(?:_\d+)?(?:\s+(\S+))?")
 _PRESSED = "press"
 """Marks a response whose time counts from the onset, until that is settled."""
-_QUICKEST_US = 30_000
 _LINE, _TIME, _START, _END = map(attrgetter, ("line", "time_us", "start_us", "end_us"))
 
 
@@ -83,7 +81,7 @@ def trials_of(
             f"{f'{by} message' if by else 'recording'}. To begin later, as a pupil's baseline "
             "needs, give --onset-message. --dry-run lists the file's messages."
         )
-    return _with_sound_responses(trials, notes)
+    return with_sound_responses(trials, notes)
 
 
 def _by_trial(log: Log, starts: Sequence[int]) -> list[list[Message]]:
@@ -94,29 +92,6 @@ def _by_trial(log: Log, starts: Sequence[int]) -> list[list[Message]]:
     for each in log.messages:
         if (n := bisect_right(starts, each.line) - 1 + (each.line in early)) >= 0:
             trials[n].append(each)
-    return trials
-
-
-def _with_sound_responses(trials: list[Trial[Media]], notes: list[str]) -> list[Trial[Media]]:
-    """Logged times have no unit, and OpenSesame logs an answer again until there is a new one."""
-    logged = {n: t.responses[0] for n, t in enumerate(trials) if t.responses}
-    times_us = {n: response.rt_us for n, response in logged.items() if response.rt_us}
-    factor = 1000 if times_us and median(times_us.values()) < _QUICKEST_US else 1
-    if factor > 1:
-        notes.append("The logged response times are taken as seconds.")
-    stale = [
-        n
-        for n, rt_us in times_us.items()
-        if rt_us % 1000 and rt_us in (times_us.get(n - 1), times_us.get(n + 1)) and factor == 1
-    ]
-    if stale:
-        notes.append(
-            "Responses that another trial has too, with the same time to the microsecond, were "
-            f"left over from an earlier screen, and are left out: {len(stale)}."
-        )
-    for n, rt_us in times_us.items():
-        own = () if n in stale else (replace(logged[n], rt_us=rt_us * factor),)
-        trials[n] = replace(trials[n], responses=own)
     return trials
 
 
