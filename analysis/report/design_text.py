@@ -1,5 +1,6 @@
 """The methods text's design: who saw what, and how many viewers a map had."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
@@ -38,7 +39,7 @@ def _who_saw_what(results: Results, images: pd.DataFrame) -> Iterator[str]:
         each = between(groups["scene"].nunique(), "scene")
         yield f"Each of {len(groups)} groups saw {each}."
         return
-    order = list(results.study.scenes)
+    order, groups_by_words = list(results.study.scenes), defaultdict(list)
     for group, own in groups:
         parts = []
         for task, shown in own.groupby("task", sort=False):
@@ -47,8 +48,14 @@ def _who_saw_what(results: Results, images: pd.DataFrame) -> Iterator[str]:
                 for modality, same in shown.groupby("modality")
             )
             parts.append(f"in “{task}”, {joined(versions)}")
-        who = f"Group {group}" if len(groups) > 1 else "The participants"
-        yield f"{who} saw, {'; '.join(parts)}."
+        groups_by_words["; ".join(parts)].append(str(group))
+    for words, names in groups_by_words.items():
+        who = f"Groups {joined(names)} each" if len(names) > 1 else f"Group {names[0]}"
+        yield f"{who if len(groups) > 1 else 'The participants'} saw, {words}."
+    planned = results.study.protocol.groups
+    given = pd.DataFrame(dict(planned[name].variables) for name in planned if name in groups.groups)
+    if varied := [str(name) for name in given if given[name].nunique(dropna=False) > 1]:
+        yield f"The groups differed in {joined(varied)}."
 
 
 def _scenes(names: set[str], order: list[str]) -> str:

@@ -26,7 +26,7 @@ def effects_table(results: Results, answers: Sequence[EffectAnswer]) -> TextTabl
         what += ", {} minus {}".format(*each.effect.levels) * bool(other)
         unit = unit_words(row["unit"])[0].strip()
         names = "first_mean", "second_mean", "difference", "low", "high"
-        figures = each.figures(*map(row.get, names)) if each.estimated else [NOTHING] * 5
+        figures = each.figures(*(row[name] for name in names)) if each.estimated else [NOTHING] * 5
         rows.append(
             {
                 "Effect": Cell(each.name, capitalised(what) + f" ({unit})" * bool(unit)),

@@ -10,6 +10,7 @@ import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.report import figures, wording
+from gazelab.analysis.report.cautions import order_caution
 from gazelab.analysis.report.centre_bias_verdicts import behind
 from gazelab.analysis.report.checklist import GUIDELINE
 from gazelab.analysis.report.comparison_rows import has_combined, has_statistics, wide_table
@@ -58,7 +59,7 @@ def write_manuscript(content: ReportContent, progress: Progress) -> None:
         text = latex.get_template("text_table.tex").render(name=name, table=summary, stamp=stamp)
         (folder / f"table-{name}.tex").write_text(text, encoding="utf-8")
     if said := [" ".join(filter(None, each)) for each in _findings(content)]:
-        _write_text(folder / "results.txt", [stamp, *said])
+        _write_text(folder / "results.txt", [stamp, *said, order_caution(results)])
     for kind, rows in content.tables.items():
         text = latex.get_template("table.tex").render(
             kind=kind,

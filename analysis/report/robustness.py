@@ -85,9 +85,10 @@ def stabilities(results: Results) -> list[Stability]:
 def enough_viewers(found: list[Stability]) -> Answer:
     short = [each for each in found if each.cc < STABLE_CC]
     worst = min(found, key=lambda each: each.cc)
+    which = f"least stable heatmaps, those of “{worst.title}”," if len(found) > 1 else "heatmaps"
     text = (
-        f"The {'least stable ' * (len(found) > 1)}heatmaps, those of “{worst.title}”, had "
-        f"{worst.viewers} viewers. As many others would give maps that correlate with them at "
+        f"The {which} had {worst.viewers} viewers. As many others would give maps that correlate "
+        "with them at "
         f"about {number(worst.cc, 2)}."
     )
     if short and math.isfinite(worst.needed):

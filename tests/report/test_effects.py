@@ -146,6 +146,7 @@ def test_the_pupil_comes_with_its_bridged_share_and_its_cautions(memory):
     assert (
         f"{shown['pupil_bridged_percent'].mean():.1f}% of the time was bridged" in methods["Pupil"]
     )
+    assert "The groups differed in" in methods["Design"]
     assert "nor for the direction of gaze" in methods["Pupil"]
     assert "up to 2 times. The variable status varied within" in methods["Design"]
 
