@@ -9,10 +9,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-import waitress
 from flask import Flask
 from jinja2 import StrictUndefined
 from waitress import wasyncore
+from waitress.server import create_server
 
 from gazelab.app import shell
 from gazelab.app.analysis_job import AnalysisJob
@@ -55,7 +55,7 @@ class Server:
         self._guard = Guard(self.app)
         self._sockets: dict[int, Any] = {}
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A page asks for much at once.
-        self._server: Any = waitress.create_server(
+        self._server: Any = create_server(
             self._guard,
             self._sockets,
             sockets=[listening],

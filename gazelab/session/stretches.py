@@ -35,8 +35,8 @@ def bytes_of(path: Path, stretch: Stretch) -> range | None:
         def key(at: int) -> _Key:
             return keys.setdefault(at, _key_after(file, at, *columns))
 
-        first = bisect_left(blocks, (stretch.run, stretch.start_s * 1e6 - _DISORDER_US), key=key)
-        last = bisect_left(blocks, (stretch.run, stretch.end_s * 1e6 + _DISORDER_US), key=key)
+        edges_us = stretch.start_s * 1e6 - _DISORDER_US, stretch.end_s * 1e6 + _DISORDER_US
+        first, last = (bisect_left(blocks, (float(stretch.run), us), key=key) for us in edges_us)
         for at in blocks[:: len(blocks) // _SURVEYED + 1]:
             key(at)
     for (run, time_us), later in pairwise(keys[at] for at in sorted(keys)):
