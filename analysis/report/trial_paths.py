@@ -1,6 +1,6 @@
 """Each presentation's fixations for the page, and what else its trial showed."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import astuple
 from typing import Any
 
@@ -54,7 +54,7 @@ def _path(fixations: pd.DataFrame, x: str, y: str) -> Any:
     return np.nan_to_num(columns * (1, 1, 1000, 1000, 1)).round().astype(int)
 
 
-def _screens(results: Results) -> Iterator[tuple[int, dict[str, Any]]]:
+def _screens(results: Results) -> Iterator[tuple[Hashable, dict[str, Any]]]:
     """Each display of several images, by its `display_index`."""
     dataset, trials = results.dataset, results.trials
     several = np.flatnonzero(trials["images_at_once"] > 1)

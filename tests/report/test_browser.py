@@ -147,7 +147,7 @@ def test_areas_are_drawn_and_tables_sort(tab, full):
     tab.open(full)
     tab.press("#areas select", END)
     assert tab.each("#outlines text") == [MARKUP, "wedge", "painted"]
-    boxes = tab.each("#outlines path", "['x', 'y', 'width', 'height'].map(k => e.getBBox()[k])")
+    boxes = tab.each("#outlines .outline", "['x', 'y', 'width', 'height'].map(k => e.getBBox()[k])")
     np.testing.assert_allclose(boxes, [(50, 70, 30, 60), (0, 0, 40, 40), (10, 20, 30, 40)], atol=1)
     own = full.areas[full.areas["scene"] == "s03"].groupby(["area", "task", "modality"])
     dwell = sorted(own["dwell_percent"].mean())

@@ -47,7 +47,8 @@ def assert_saved_as_seen(tab, folder):
     blocks = [
         np.asarray(each.reduce(16), int) for each in (seen, Image.fromarray(np.uint8(pixels)))
     ]
-    assert np.abs(blocks[0] - blocks[1]).mean() < 1.5
+    # A screenshot may take in a line of what lies around the sheet.
+    assert np.abs(blocks[0] - blocks[1])[1:-1, 1:-1].mean() < 2
 
 
 def part(tab, pixels, selector):

@@ -101,7 +101,7 @@ let settling;
 function markSection() {
   const links = all("nav a");
   const reached = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
-  const current = links.findLast(reached) ?? links[0];
+  const current = (scrollY > 0 && links.findLast(reached)) || links[0];
   for (const link of links) link.ariaCurrent = link === current ? "true" : null;
   return byId(current.hash.slice(1));
 }
