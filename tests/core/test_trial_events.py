@@ -76,7 +76,5 @@ def test_a_session_of_format_1_loses_only_its_fingerprints():
     stored = json.loads((folder / "session.json").read_text())
     for run in stored["imported"]["runs"]:
         del run["fingerprint"]
-    assert read_info(folder).model_dump(mode="json") == stored | {
-        "format": 2,
-        "recorded_screen": None,
-    }
+    found = read_info(folder).model_dump(mode="json", exclude_unset=True)
+    assert found == stored | {"format": 2}
