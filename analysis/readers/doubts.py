@@ -13,6 +13,8 @@ _FEWEST_RESTING = 20
 
 def doubts(recording: Recording) -> list[str]:
     """What is most unlikely to be true of a recording, each with its likely cause."""
+    if recording.format == "gazelab" or recording.source != "human":
+        return []  # Nothing was guessed in reading it, and a mouse does rest on one value.
     x, y = _shares(recording)
     found = [_rate(recording), len(x) and (_resting(recording, x, y) or _place(recording, x, y))]
     return [f"{recording.where}: {each}" for each in found if each]

@@ -18,8 +18,10 @@ from gazelab.geometry import Floats, Indices, Mask
 from gazelab.protocols.schema.effects import Effect
 from gazelab.protocols.schema.pupil import PUPIL_MEASURES
 from gazelab.session.imported import has_onsets
+from gazelab.session.trials import Trial
 from gazelab.stimuli.scenes import Scene
 
+_SAME_MOMENT_S = 0.05
 _FEWEST_TRIALS = 0.05
 """A course ends where a smaller share of its trials is still running."""
 
@@ -127,12 +129,26 @@ class TrialCurves:
         given = (
             responses["main_response"] & responses["response_included"] & responses["rt_s"].notna()
         )
-        time_s = dataset.trials[TRIAL].merge(responses.loc[given, [*TRIAL, "time_s"]], "left")[
-            "time_s"
-        ]
+        timed = dataset.trials[TRIAL].merge(
+            responses.loc[given, [*TRIAL, "time_s", "rt_s"]], "left"
+        )
         shown = (pair for session in dataset.read_sessions for pair in session.presentations)
-        onsets_s = [(each.onset_us - trial.onset_us) / 1e6 for trial, each in shown]
-        return np.asarray(time_s - onsets_s, float)
+        return np.array(
+            [
+                time_s - (each.onset_us - trial.onset_us) / 1e6
+                if _is_onset(trial, time_s - rt_s)
+                else np.nan
+                for (trial, each), time_s, rt_s in zip(
+                    shown, timed["time_s"], timed["rt_s"], strict=True
+                )
+            ]
+        )
+
+
+def _is_onset(trial: Trial, time_s: float) -> bool:
+    """Some logs give a reaction time but not its moment. Then it leads back to no onset."""
+    onsets_us = (each.onset_us for part in (trial.presentations, trial.steps) for each in part)
+    return any(abs((us - trial.onset_us) / 1e6 - time_s) < _SAME_MOMENT_S for us in onsets_us)
 
 
 def _some(rows: pd.DataFrame, what: str) -> pd.DataFrame:

@@ -247,7 +247,9 @@ def test_a_window_follows_the_pupil_past_the_response(tmp_path):
         trial(n, [shown(n, "s01", duration_s=1)], answer(n, "f", rt_s), load="high")
         for n, rt_s in rts_s.items()
     ]
-    add_pupils(study, "A", trials, lambda n, t: 4 + widening(t - rts_s[n], 0.2))
+    # As another program logs one: 1 s is its reaction time, but it stands at the trial's end.
+    trials += [trial(3, [shown(3, "s01")], answer(3, "f", 1, after_s=1), load="high")]
+    add_pupils(study, "A", trials, lambda n, t: 4 + widening(t - rts_s.get(n, 1), 0.2))
     high = course(analyze(study, quick=True), "pupil", "high")
     assert (len(high), set(high["n_trials"])) == (40, {2})
     assert high["value"].to_numpy() == pytest.approx(widening(high.index, 0.2), abs=0.005)
