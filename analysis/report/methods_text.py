@@ -185,7 +185,8 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
     ]
     if least := limits.min_trial_fixations:
         few = f"fewer than {least} fixations" if least > 1 else "no fixation"
-        where = "image" if (trials["images_at_once"] == 1).all() else "display"
+        on_image = trials["judged_fixations"] == trials["on_image_fixations"]
+        where = "image" if (on_image & (trials["images_at_once"] == 1)).all() else "display"
         brief = (trials["trial_duration_s"] < BRIEF_S) & ~trials["interrupted"]
         unless = f" (unless it lasted under {BRIEF_S:g} s)" * bool(brief.any())
         rules.insert(0, f"trials with {few} on the {where}{unless}")
