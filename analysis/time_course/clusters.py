@@ -31,6 +31,10 @@ _FEW_ITEMS = (
     "A test needs 2 scenes or items in each level. For a claim about these stimuli alone, write "
     "'item: none'."
 )
+_SQUARE = (
+    " Each variable of an interaction must also vary wholly within or wholly between participants,"
+    " which it does not in a Latin square."
+)
 _VALUES_AT_ONCE = 1_000_000
 _LEAST_VARIANCE = 1e-8
 """Of the mean square. Where everybody has the same difference, t stays finite."""
@@ -73,8 +77,8 @@ def cluster_test(
     several_items = len(np.unique(own.item)) > 1
     test = ClusterTest((), people.design, sum(people.sizes), len(np.unique(own.item)))
     if min(people.sizes) < FEWEST_PARTICIPANTS:
-        needed = f"{FEWEST_PARTICIPANTS} participants with data"
-        return replace(test, reason=f"A test needs {needed} in each level.")
+        needed, crossed = f"{FEWEST_PARTICIPANTS} participants with data", len(signs) > 2
+        return replace(test, reason=f"A test needs {needed} in each level.{_SQUARE * crossed}")
     if several_items and min(items.sizes) < 2:
         return replace(test, reason=_FEW_ITEMS)
     samples = (people, items) if several_items else (people,)
