@@ -109,7 +109,7 @@ def _check_size(scenes: Sequence[str], pairs: Sequence[MapPair], reasons: Sequen
     if len(scenes) < FEWEST:
         why = f" Some are missing: {reasons[0].rstrip('.')}." if reasons else ""
         raise GazelabError(
-            f"The pilot has both comparisons for {len(scenes)} scenes, and a forecast needs "
+            f"The pilot has both comparisons for {len(scenes)} of its scenes, and a forecast needs "
             f"{FEWEST}.{why}"
         )
     if np.median([len(human.participants) for pair in pairs for human in pair.humans]) < 2:

@@ -240,6 +240,7 @@ USUAL = {
     "fixations": {"file": "gaze.csv", **SCREEN},
     "export": {"bids": "bids"},
     "analyze": {"quick": True},
+    "power": {"effect": "Counting draws the gaze to vehicles", "difference": "5", "sd": "10"},
     "compare": {"a": "photos/a.png", "b": "photos/b.png"},
 }
 """The values with which a command gets to work. Any other parameter starts from its default."""
@@ -287,7 +288,7 @@ def command_line(name, changes):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_a_usual_line_that_gets_to_work(fresh, name):
     fresh()
-    needs_more = name in ("demo", "init", "stimuli dsec", "run", "calibrate")
+    needs_more = name in ("demo", "init", "stimuli dsec", "run", "calibrate", "power")
     assert run(command_line(name, {})) != needs_more
 
 
