@@ -81,7 +81,8 @@ def test_the_papers_session_on_photographs_with_human_gaze(tmp_path, x, data, ga
     trials = pd.read_csv(study.results_folder / "trials.csv")
     assert len(trials) == 20
     # That viewer often looked past the images' edge, so a short trial may have no fixation on one.
-    assert sum(heatmap.any() for _, heatmap in heatmaps(study)) == trials.included.sum() >= 8
+    looked_at = trials["included"] & (trials["fixations"] > 0)
+    assert sum(heatmap.any() for _, heatmap in heatmaps(study)) == looked_at.sum() >= 8
 
 
 @pytest.mark.parametrize(
