@@ -98,11 +98,11 @@ def test_a_plain_table_of_pupil_sizes_imports_without_images(gazelab, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "hints", "cause"),
     [
-        (CLEAN - (0, 1100, 540), {}, "count from the screen's centre"),
+        (CLEAN - [0, 1100, 540], {}, "count from the screen's centre"),
         (CLEAN, {"coordinates": "share"}, "are pixels"),
-        (CLEAN / (1, 1920, 1080), {}, "are shares"),
-        (CLEAN / (1, 1920, 1080), {"coordinates": "px-from-centre"}, "are shares"),
-        (CLEAN * (1, 3, 3), {}, "more pixels"),
+        (CLEAN / [1, 1920, 1080], {}, "are shares"),
+        (CLEAN / [1, 1920, 1080], {"coordinates": "px-from-centre"}, "are shares"),
+        (CLEAN * [1, 3, 3], {}, "more pixels"),
         (CLEAN.assign(x_px=960, y_px=540), {}, r"rests on exactly \(960, 540\)"),
         (CLEAN, {"time_unit": "s"}, "10 s apart"),
         (CLEAN, {"time_unit": "us"}, "1e-05 s apart"),
