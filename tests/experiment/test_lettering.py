@@ -92,7 +92,9 @@ def test_a_line_looks_as_pillow_draws_it_with_raqm_and_fribidi(file, language, t
 def test_characters_stand_in_the_order_of_another_implementation(line, right_to_left):
     line = MARKS[right_to_left] + line + "ب"
     ours = "".join(line[index] for index, _ in from_the_left(line, right_to_left))
-    assert ours == bidi.get_display(line, base_dir="LR"[right_to_left])  # The one in Rust.
+    theirs = bidi.get_display(line, base_dir="LR"[right_to_left])  # The one in Rust.
+    unmirrored = str.maketrans(")]", "([")  # Only some of its versions also mirror brackets.
+    assert ours.translate(unmirrored) == theirs.translate(unmirrored)
 
 
 def test_arrows_are_not_mirrored_in_a_study_that_reads_from_the_right():

@@ -48,7 +48,7 @@ def test_gazepoints_gaze_is_not_its_eye_positions(data, columns):
     path = data / "formats" / "gazepoint_api_log.tsv"
     [recording] = read_recordings(path, columns=columns, coordinates="share", **SCREEN)
     stem = "LPOG" if "LPOGY" in columns.values() else "BPOG"
-    expected = pd.read_csv(path, sep="\t")[[f"{stem}X", f"{stem}Y"]] * (1920, 1080)
+    expected = pd.read_csv(path, sep="\t")[[f"{stem}X", f"{stem}Y"]] * [1920, 1080]
     np.testing.assert_allclose(gaze_px(recording), expected, atol=0.05)
 
 
@@ -69,7 +69,7 @@ def begaze(*eyes):
         rows = rows.assign(**point(f"Point of Regard {eye} {{}} [px]", 353))
         rows[[f"Eye Position {eye} {axis} [mm]" for axis in "XYZ"]] = 30, 5, 20
     separator = {"RecordingTime [ms]": [4990], "Participant": "P1", "Category Group": "Information"}
-    return pd.concat([pd.DataFrame(separator), rows]).fillna("-")
+    return pd.concat([pd.DataFrame(separator), rows]).astype(object).where(pd.notna, "-")
 
 
 @pytest.mark.parametrize("eyes", [["Right"], ["Left", "Right"]], ids=str)
@@ -82,8 +82,8 @@ def test_the_binocular_point_beats_an_uncalibrated_eye(tmp_path, eyes):
 def test_each_eye_is_kept_where_the_point_for_both_is_their_mean(tmp_path):
     rows = samples().assign(**point("left_{}_px", -30), **point("right_{}_px", 30))
     eyes = read(tmp_path, rows).gaze().eyes_px
-    np.testing.assert_allclose(eyes["left"], samples()[XY] - (30, 0))
-    np.testing.assert_allclose(eyes["right"], samples()[XY] + (30, 0))
+    np.testing.assert_allclose(eyes["left"], samples()[XY] - [30, 0])
+    np.testing.assert_allclose(eyes["right"], samples()[XY] + [30, 0])
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_a_named_point_wins_over_any_others(tmp_path_factory, headers, role, dat
     chosen = data.draw(st.sampled_from(headers))
     columns = {role: chosen.format(role[-1].upper())}
     recording = read(tmp_path_factory.getbasetemp(), rows, columns=columns)
-    np.testing.assert_allclose(gaze_px(recording), samples()[XY] + (10 * headers.index(chosen), 0))
+    np.testing.assert_allclose(gaze_px(recording), samples()[XY] + [10 * headers.index(chosen), 0])
 
 
 def test_a_named_point_keeps_its_own_flag(tmp_path):
@@ -232,7 +232,7 @@ ON_SURFACE = pd.DataFrame(
 
 
 def assert_on_surface(recording):
-    found = fixations_of([recording]) - (START_NS / 1e9, 0, 0, 0)
+    found = fixations_of([recording]) - [START_NS / 1e9, 0, 0, 0]
     np.testing.assert_allclose(found, [[0.4, 0.25, 480, 540], [1.5, 0.35, 960, 810]], atol=1e-5)
     assert recording.has_onsets
 

@@ -11,7 +11,7 @@ from gazelab.analysis.readers.tables import table
 from gazelab.errors import GazelabError
 from tests.readers.recordings import POINTS, SCREEN, assert_found, samples, saved
 
-CENTRE = 960, 540
+CENTRE = [960, 540]
 XY = ["x_px", "y_px"]
 
 
@@ -125,7 +125,7 @@ def test_an_eye_at_zero_from_the_centre_is_lost(data):
     assert lost_rows(recording, "left") == pd.read_csv(path).query("left_x_px == 0").index.tolist()
     assert lost_rows(recording, "right") == []
     clean = fixations_of(read_recordings(folder / "clean.csv", **SCREEN))
-    np.testing.assert_allclose(fixations_of([recording])[XY], clean[XY] + (4, 0), atol=4)
+    np.testing.assert_allclose(fixations_of([recording])[XY], clean[XY] + [4, 0], atol=4)
 
 
 @pytest.mark.parametrize("whole_px", [False, True])
@@ -175,7 +175,7 @@ def test_an_eye_that_was_never_tracked_is_not_averaged_in(tmp_path):
 )
 def test_codes_are_lost_in_tobiis_tables_too(tmp_path, header, scale, code):
     rows = samples()
-    rows[XY] /= scale
+    rows[XY] /= np.array(scale)
     rows.loc[60:79, XY] = code
     gaze = read(tmp_path, rows.set_axis(header, axis=1)).gaze()
     assert np.flatnonzero(~gaze.valid).tolist() == list(range(60, 80))
@@ -214,7 +214,7 @@ def test_gaze_that_really_rests_is_kept(tmp_path, name, px):
 def test_real_gaze_loses_nothing_however_it_is_rounded(data, tmp_path, grain_px):
     for path in sorted((data / "lund2013" / "gaze").glob("*.csv")):
         rows = pd.read_csv(path, usecols=["time_ms", *XY])
-        rows[XY] = ((rows[XY] - (512, 384)) / grain_px).round() * grain_px
+        rows[XY] = ((rows[XY] - [512, 384]) / grain_px).round() * grain_px
         recording = read(tmp_path, rows, coordinates="px-from-centre")
         assert lost_rows(recording) == rows.index[rows["x_px"].isna()].tolist(), path.name
 
@@ -227,7 +227,7 @@ def test_e_primes_validity_codes_count_from_zero(data):
     rows = pd.read_csv(path, sep="\t")
     [recording] = read_recordings(path, columns=columns, screen_mm=(518, 324))
     for eye in ("Left", "Right"):
-        px = rows[[f"XGazePos{eye}Eye", f"YGazePos{eye}Eye"]] * (1920, 1200)
+        px = rows[[f"XGazePos{eye}Eye", f"YGazePos{eye}Eye"]] * [1920, 1200]
         px[rows[f"Validity{eye}Eye"] >= 2] = np.nan
         np.testing.assert_allclose(recording.gaze().eyes_px[eye.lower()], px)
 

@@ -38,7 +38,7 @@ def test_our_fixations_lie_where_gazepoints_own_do(data):
     ours, near = fixations_of(read_recordings(path, **SCREEN)), []
     for each in ours.itertuples():
         meanwhile = rows[rows["TIME"].between(each.onset_s, each.onset_s + each.duration_s, "left")]
-        away_px = np.hypot(*(meanwhile[["FPOGX", "FPOGY"]].mean() * SIZE - (each.x_px, each.y_px)))
+        away_px = np.hypot(*(meanwhile[["FPOGX", "FPOGY"]].mean() * SIZE - [each.x_px, each.y_px]))
         near.append(np.degrees(away_px * 528 / 1920 / 650) < 1)
     assert ours["duration_s"].sum() > 3
     assert np.average(near, weights=ours["duration_s"]) >= 0.9
@@ -62,7 +62,7 @@ def test_e_primes_gazedata(data):
     for side in ("Left", "Right"):
         shares = rows[[f"XGazePos{side}Eye", f"YGazePos{side}Eye"]]
         assert_eye(
-            recording, side.lower(), shares.where(rows[f"Validity{side}Eye"] < 2) * (1920, 1200)
+            recording, side.lower(), shares.where(rows[f"Validity{side}Eye"] < 2) * [1920, 1200]
         )
     trials = rows.groupby("TrialId").first()
     assert [dict(t.variables) for t in recording.trials] == trials[["Target"]].to_dict("records")
