@@ -22,6 +22,7 @@ from gazelab.experiment.own_script.script_trials import ScriptTrials
 from gazelab.experiment.own_script.study_images import StudyImages
 from gazelab.experiment.screens.views import XY, Blank, Images, Page, Stimulus
 from gazelab.experiment.session.conductor import Conductor
+from gazelab.experiment.session.sitting import trials_begun
 from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.session.trials import Response, ResponseKind
 
@@ -46,8 +47,7 @@ class ScriptSession:
         self.seed: int = plan.seed
         """For shuffling. It is the same when the session is resumed."""
         self.group_variables = dict(plan.protocol.groups[plan.group].variables)
-        earlier = plan.earlier.trials if plan.earlier else []
-        self.trials_done = max((trial.number for trial in earlier), default=0)
+        self.trials_done = trials_begun(plan.earlier) if plan.earlier else 0
         """How many trials earlier sittings began. A resumed script leaves those out."""
         self._loop, self._window, self._images = loop, window, images
         self._resources: ExitStack | None = resources

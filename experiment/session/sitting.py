@@ -42,7 +42,7 @@ def record(plan: SittingPlan, loop: FrameLoop) -> Path | None:
     No gaze is asked of the tracker before consent. The caller holds the folder's lock.
     Whatever is raised, all that was recorded is on disk.
     """
-    conductor, shown = Conductor(loop), _shown(plan.earlier) if plan.earlier else 0
+    conductor, shown = Conductor(loop), trials_begun(plan.earlier) if plan.earlier else 0
     if not plan.earlier and not enrol(plan, loop):
         return None
     loop.tracker.plays(plan.group, read_info(plan.folder).answers)
@@ -65,13 +65,13 @@ def _versions(loop: FrameLoop) -> dict[str, str]:
     return {**own, **loop.display.versions, **loop.tracker.versions}
 
 
-def _shown(session: Session) -> int:
+def trials_begun(session: Session) -> int:
     return max((trial.number for trial in session.trials), default=0)
 
 
 def _owes_count(plan: SittingPlan, session: Session) -> bool:
     """Whether the last trial's images ran to their end, and the sitting ended before its count."""
-    from_last = plan.trials[_shown(session) - 1 :]
+    from_last = plan.trials[trials_begun(session) - 1 :]
     for trial, planned in zip(session.trials[-1:], from_last, strict=False):
         whole = len(trial.presentations) >= len(planned.images) and not trial.interrupted
         counts = sum(isinstance(step, CountStep) for step in planned.steps)
@@ -163,7 +163,7 @@ def save_late(plan: SittingPlan, error: UnsavedError, made_room: Callable[[], bo
 
 def _settle(plan: SittingPlan) -> None:
     session = Session.open(plan.folder)
-    done = _shown(session) == len(plan.trials) and not _owes_count(plan, session)
+    done = trials_begun(session) == len(plan.trials) and not _owes_count(plan, session)
     if not plan.trials:  # Only the user's script knows how many it has.
         done = bool(session.events) and session.events[-1].get("cause") == "complete"
     rates_hz = {trial.stated_rate_hz for trial in session.trials} or {session.info.device.rate_hz}
