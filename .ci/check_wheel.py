@@ -17,7 +17,8 @@ for line in sys.stdin.read().splitlines():
         sys.exit(f"{line} is missing from the wheel.")
     if relative.suffix == ".py":
         try:
-            importlib.import_module(".".join(("gazelab", *relative.with_suffix("").parts)))
+            name = ".".join(("gazelab", *relative.with_suffix("").parts))
+            importlib.import_module(name.removesuffix(".__init__"))
         except ModuleNotFoundError as error:
             if error.name not in EXTRAS:
                 raise
