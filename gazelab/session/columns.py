@@ -19,8 +19,14 @@ _RANGES = {
     "system_time_us": (-(2**62), 2**62),
     "onset_us": (-(2**62), 2**62),
     "duration_us": (0, 2**62),
+    "trial": (0, 10**9),
+    "presentation": (1, 10**9),
+    "time_us": (-(2**62), 2**62),
+    "frame": (0, 10**9),
+    "clip_us": (0, 2**62),
 }
 """The columns that place a row in time, and so can never be unknown."""
+_WHOLE = "run", "trial", "presentation", "frame"
 _MOST_MEASURED = 1e12
 
 
@@ -68,7 +74,7 @@ def _checked(path: Path, name: str, values: Floats) -> Floats:
         return np.where(beyond, np.nan, values) if beyond.any() else values
     least, most = _RANGES[name]
     sound = (least <= values) & (values <= most)
-    if name == "run":
+    if name in _WHOLE:
         sound &= values == np.rint(values)
     if not sound.all():
         raise GazelabError(
