@@ -6,6 +6,7 @@ from .bids import export_bids as export_bids
 from .dataset import Dataset as Dataset
 from .dataset import prepare_dataset as prepare_dataset
 from .effects.estimate import estimate_effect as estimate_effect
+from .fixations import classify_samples as classify_samples
 from .fixations import detect_fixations as detect_fixations
 from .importing import import_recordings as import_recordings
 from .maps.binary import binarise as binarise

@@ -1,5 +1,5 @@
-"""Fixations, saccades and blinks from gaze samples."""
+"""Fixations, pursuits, saccades and blinks from gaze samples."""
 
-from gazelab.analysis.fixations.detect import detect_fixations, eye_movements
+from gazelab.analysis.fixations.detect import classify_samples, detect_fixations, eye_movements
 
-__all__ = ["detect_fixations", "eye_movements"]
+__all__ = ["classify_samples", "detect_fixations", "eye_movements"]

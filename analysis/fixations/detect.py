@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.fixations import blinks_and_saccades, both_eyes, conventions
+from gazelab.analysis.fixations import both_eyes, conventions
 from gazelab.analysis.fixations.adaptive import adaptive
 from gazelab.analysis.fixations.idt import idt
 from gazelab.analysis.fixations.ivt import tobii_ivt
+from gazelab.analysis.fixations.movements import Movements
+from gazelab.analysis.fixations.pursuit import pursuits
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Fixations, Trace, as_points
@@ -23,7 +25,8 @@ from gazelab.session.gaze import Gaze
 
 FixationDetector = Callable[[Trace], Fixations]
 METHODS: Mapping[str, FixationDetector] = {"adaptive": adaptive, "tobii-ivt": tobii_ivt, "idt": idt}
-_KINDS = np.array(["fixation", "saccade", "blink"], object)
+_KINDS = np.array(["fixation", "pursuit", "saccade", "blink", "lost", "other"], object)
+_FIXATION, _PURSUIT, _SACCADE, _BLINK, _LOST, _OTHER = range(len(_KINDS))
 
 
 def detect_fixations(
@@ -49,19 +52,47 @@ def detect_fixations(
     [[0.0, 29.0, -3.0], [31.0, 59.0, 4.0]]
     """
     detect = detector(method, start, min_saccade_deg)
-    time, x, y = _numbers(time_s, "time_s"), _numbers(x_deg, "x_deg"), _numbers(y_deg, "y_deg")
-    if not len(time) == len(x) == len(y):
-        raise GazelabError(
-            f"time_s, x_deg and y_deg have {len(time)}, {len(x)} and {len(y)} values. "
-            "Give one of each for every sample, with NaN where the gaze was lost."
-        )
-    clock = SampleClock.of(time)
-    trace = Trace(clock, clock.spread(as_points(x, y)))
+    trace = _trace(time_s, x_deg, y_deg)
     fixations = detect(trace)
     deg = fixations.centres(trace.deg)
     columns = _span_columns(trace, fixations.spans)
     columns |= {"x_deg": deg.real, "y_deg": deg.imag, "lost_samples": _lost(trace, fixations.spans)}
     return pd.DataFrame(columns, copy=False)
+
+
+def classify_samples(
+    time_s: ArrayLike,
+    x_deg: ArrayLike,
+    y_deg: ArrayLike,
+    *,
+    method: str = "adaptive",
+    start: str = "settled",
+    min_saccade_deg: float = 0,
+) -> NDArray[Any]:
+    """A label for each sample: "fixation", "pursuit", "saccade", "blink", "lost" or "other".
+
+    A sample without a position is "blink" or "lost", even where a fixation or pursuit bridges it.
+    "other" is tracked gaze in no event, such as the lid's movement beside a blink. The keywords
+    are those of `detect_fixations`.
+
+    >>> time_s = np.arange(120) / 60
+    >>> labels = classify_samples(time_s, np.where(time_s < 1, -3, 5 * time_s), np.zeros(120))
+    >>> labels[[30, 60, 90]].tolist()
+    ['fixation', 'saccade', 'pursuit']
+    """
+    detect = detector(method, start, min_saccade_deg)
+    trace = _trace(time_s, x_deg, y_deg)
+    found = Movements.of(trace, detect(trace), pursuits(trace))
+    length, looks = len(trace.deg), found.looks.spans
+    kinds = np.full(length, _OTHER, np.int8)
+    kinds[found.saccades.mask(length)] = _SACCADE
+    kinds[looks.mask(length)] = np.where(found.pursued, _PURSUIT, _FIXATION).repeat(looks.lengths)
+    kinds[np.isnan(trace.deg.real)] = _LOST
+    kinds[found.blinks.mask(length) & (kinds >= _LOST)] = _BLINK
+    labels: NDArray[Any] = _KINDS[
+        kinds if trace.clock.arrived is None else kinds[trace.clock.arrived]
+    ]
+    return labels
 
 
 def eye_movements(
@@ -71,12 +102,16 @@ def eye_movements(
     method: str = "adaptive",
     start: str = "settled",
     min_saccade_deg: float = 0,
+    pursuit: bool = False,
 ) -> pd.DataFrame:
     """Fixations, saccades and blinks in order of onset, from both eyes together.
 
     Besides the columns of `detect_fixations`, with positions as screen pixels `x_px` and `y_px`,
     each row has its `kind`. A saccade has the next fixation's position and an `amplitude_deg`.
     A short blink that a fixation bridges has its own row as well, so the two overlap.
+
+    With `pursuit`, smooth pursuits have rows too, at their mean position, and every row gains
+    `start_x_px`, `start_y_px`, `end_x_px`, `end_y_px` and, for a pursuit, `speed_deg_s`.
     """
     detect = detector(method, start, min_saccade_deg)
     clock = SampleClock.of(gaze.time_s)
@@ -87,25 +122,45 @@ def eye_movements(
         screen = replace(screen, distance_mm=float(np.median(sight.distance_mm[::10])))
     trace = Trace(clock, as_points(*screen.to_deg(px.real, px.imag)), sight)
 
-    fixations = detect(trace)
-    blinks = blinks_and_saccades.blinks(trace)
-    saccades, leaves = blinks_and_saccades.saccades(trace, fixations.spans, blinks)
-    centres = fixations.centres(px)
-    centres_mm = as_points(*screen.to_mm(centres.real, centres.imag))
-    amplitude_deg = sight.angle_deg(centres_mm[leaves], centres_mm[leaves + 1], saccades.start)
+    found = Movements.of(trace, detect(trace), pursuits(trace) if pursuit else None)
+    looks, leaves, blinks = found.looks.spans, found.leaves, len(found.blinks.start)
+    spans = Spans(*map(np.concatenate, zip(looks, found.saccades, found.blinks, strict=True)))
+    kinds = np.r_[
+        np.where(found.pursued, _PURSUIT, _FIXATION),
+        np.full(len(leaves), _SACCADE),
+        np.full(blinks, _BLINK),
+    ]
+    starts, means, ends = found.places(trace, px)
+    nowhere = np.full(blinks, complex(np.nan, np.nan))
+    places = np.concatenate((means, starts[leaves + 1], nowhere))
+    starts, ends = (
+        np.concatenate((starts, ends[leaves], nowhere)),
+        np.concatenate((ends, starts[leaves + 1], nowhere)),
+    )
+    moves = (kinds == _PURSUIT) | (kinds == _SACCADE)
+    from_mm, to_mm = (
+        as_points(*screen.to_mm(p.real[moves], p.imag[moves])) for p in (starts, ends)
+    )
+    amplitude_deg = np.full(len(kinds), np.nan)
+    amplitude_deg[moves] = sight.angle_deg(from_mm, to_mm, spans.start[moves])
 
-    parts = (fixations.spans, saccades, blinks)
-    spans = Spans(*map(np.concatenate, zip(*parts, strict=True)))
-    no_amplitude, no_place = np.full(len(centres), np.nan), np.full(len(blinks.start), np.nan)
-    places = np.concatenate((centres, centres[leaves + 1], as_points(no_place, no_place)))
     columns = {
-        "kind": _KINDS.repeat([len(part.start) for part in parts]),
+        "kind": _KINDS[kinds],
         **_span_columns(trace, spans),
         "x_px": places.real,
         "y_px": places.imag,
-        "amplitude_deg": np.concatenate((no_amplitude, amplitude_deg, no_place)),
+        "amplitude_deg": amplitude_deg,
         "lost_samples": _lost(trace, spans),
     }
+    if pursuit:
+        speed_deg_s = np.where(kinds == _PURSUIT, amplitude_deg / columns["duration_s"], np.nan)
+        columns |= {
+            "start_x_px": starts.real,
+            "start_y_px": starts.imag,
+            "end_x_px": ends.real,
+            "end_y_px": ends.imag,
+            "speed_deg_s": speed_deg_s,
+        }
     order = spans.start.argsort(kind="stable")
     return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
 
@@ -131,6 +186,17 @@ def detector(method: str, start: str = "settled", min_saccade_deg: Any = 0) -> F
         return conventions.from_landing(trace, found) if moment == "landing" else found
 
     return detect
+
+
+def _trace(time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> Trace:
+    time, x, y = _numbers(time_s, "time_s"), _numbers(x_deg, "x_deg"), _numbers(y_deg, "y_deg")
+    if not len(time) == len(x) == len(y):
+        raise GazelabError(
+            f"time_s, x_deg and y_deg have {len(time)}, {len(x)} and {len(y)} values. "
+            "Give one of each for every sample, with NaN where the gaze was lost."
+        )
+    clock = SampleClock.of(time)
+    return Trace(clock, clock.spread(as_points(x, y)))
 
 
 def _numbers(values: Any, name: str) -> Floats:
