@@ -1,42 +1,60 @@
 """Areas of interest: shapes, and the tags that say what kind of thing it is."""
 
 from collections.abc import Container, Mapping, Sequence
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
+import numpy as np
 from frozendict import frozendict
-from pydantic import Field
 from typing_extensions import Self
 
+from gazelab.errors import GazelabError
 from gazelab.files import fold
 from gazelab.protocols.schema.values import ByName, Positive, Tags, Value
-from gazelab.stimuli.areas.shapes import AreaShape
+from gazelab.stimuli.areas.keyframes import Keyframes, Spans, in_spans, shapes_at
+from gazelab.stimuli.areas.shapes import AreaShape, Shapes
 
 
-class Area(AreaShape):
+class Area(Shapes):
     """An area of interest. The areas of one tag can be counted, and are also measured together."""
 
-    KINDS: ClassVar[tuple[str, ...]] = *AreaShape.KINDS, "shapes"
-    shapes: Annotated[tuple[AreaShape, ...], Field(min_length=1)] | None = None
-    """Several shapes that count as one area. They may overlap, or lie apart."""
+    KINDS: ClassVar[tuple[str, ...]] = *Shapes.KINDS, "keyframes"
+    keyframes: Keyframes | None = None
+    """In a clip, it moves evenly from each to the next, and rests before and after them."""
+    visible_s: Spans | None = None
+    """In a clip, it exists only from the first time of each pair until just before the second."""
     tags: Tags = ()
 
     @classmethod
     def of(cls, parts: Sequence[AreaShape], tags: Sequence[str] = ()) -> Self:
-        given = dict(parts[0]) if len(parts) == 1 else {"shapes": parts}
-        return cls.model_validate({**given, "tags": tags})
+        return cls.made_of(parts, tags=tags)
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether it depends on the time in a clip, if only by coming and going."""
+        return bool(self.keyframes or self.visible_s)
 
     @property
     def parts(self) -> tuple[AreaShape, ...]:
-        return self.shapes or (self,)
+        if self.keyframes:
+            raise GazelabError("This area moves, so it has a shape only at a time in its clip.")
+        return super().parts
 
     @property
     def masks(self) -> list[str]:
         """The files that it needs."""
-        return [part.mask for part in self.parts if part.mask]
+        return [] if self.keyframes else [part.mask for part in self.parts if part.mask]
+
+    def at(self, clip_s: float) -> "Area | None":
+        """The still area that it is in the frame that begins then. It may lie off the image."""
+        if not in_spans(np.array([clip_s]), self.visible_s)[0]:
+            return None
+        if self.keyframes:
+            return Area.of(shapes_at(self.keyframes, clip_s), self.tags)
+        return self.revised(visible_s=None)
 
     def scaled(self, across: float, down: float) -> Self:
-        if self.shapes:
-            return self.revised(shapes=tuple(part.scaled(across, down) for part in self.shapes))
+        if self.keyframes:
+            return self.revised(keyframes=tuple(k.scaled(across, down) for k in self.keyframes))
         return super().scaled(across, down)
 
 

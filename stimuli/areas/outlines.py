@@ -9,16 +9,19 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.errors import GazelabError
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices, Mask
 
 Ring = Sequence[Sequence[float]]
+Px: TypeAlias = "float | Floats"
+"""One number for all positions, or one for each."""
 _MID_GREY = 128
+_SHORTEST_SIDE_PX = 1e-12
 _ELLIPSE_CORNERS = 72
 _NEWTON_STEPS = 30
 _PAIRS_AT_ONCE = 50_000
@@ -40,80 +43,89 @@ class Outline:
 
     def distance(self, x: Floats, y: Floats, reach_px: float = np.inf) -> Floats:
         """As `exact`, but infinite for a lost position and for those plainly out of reach."""
-        left, top, right, bottom = self.edges_px + np.array([-1, -1, 1, 1]) * (reach_px + _SLACK_PX)
-        found, near = np.full(len(x), np.inf), (x > left) & (x < right) & (y > top) & (y < bottom)
+        found, near = np.full(len(x), np.inf), within_reach(x, y, self.edges_px, reach_px)
         if near.any():
             found[near] = self.exact(x[near], y[near])
         return found
 
 
-def _near(ring: Ring) -> Ring:
+def within_reach(x: Floats, y: Floats, edges_px: Floats, reach_px: float) -> Mask:
+    """Which positions may be so near to a shape with these edges, or each to its own row."""
+    left, top, right, bottom = (edges_px + np.array([-1, -1, 1, 1]) * (reach_px + _SLACK_PX)).T
+    return np.asarray((x > left) & (x < right) & (y > top) & (y < bottom))
+
+
+def check_near(ring: Ring) -> Ring:
     """Farther out, the 32-bit numbers of OpenCV no longer tell pixels apart."""
     if (far_px := max(map(abs, chain(*ring)))) > 1e6:
         raise GazelabError(f"it has a corner {far_px:g} pixels away. Correct that number.")
     return ring
 
 
-def rectangle(left: float, top: float, wide: float, high: float, shape: tuple[int, int]) -> Outline:
-    right, bottom = left + wide, top + high
-    ring = _near([(left, top), (right, top), (right, bottom), (left, bottom)])
-    if right <= 0 or bottom <= 0 or left >= shape[1] or top >= shape[0]:
+def check_on_image(outline: Outline, shape: tuple[int, int], *, is_box: bool) -> None:
+    ring, (left, top, right, bottom) = outline.rings[0], outline.edges_px
+    beside = right <= 0 or bottom <= 0 or left >= shape[1] or top >= shape[0]
+    if beside or not (is_box or _covers_any(ring, shape)):
         raise _uncovered(ring, shape)
 
-    def distance(x: Floats, y: Floats) -> Floats:
-        across = np.abs(x - (left + wide / 2 - 0.5)) - wide / 2
-        down = np.abs(y - (top + high / 2 - 0.5)) - high / 2
-        return np.asarray(np.hypot(np.maximum(across, 0), np.maximum(down, 0)))
 
-    return Outline(distance, [ring])
+def rectangle(left: float, top: float, wide: float, high: float) -> Outline:
+    right, bottom = left + wide, top + high
+    ring = check_near([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return Outline(lambda x, y: to_rectangle(x, y, left, top, wide, high), [ring])
 
 
-def ellipse(left: float, top: float, wide: float, high: float, shape: tuple[int, int]) -> Outline:
+def ellipse(left: float, top: float, wide: float, high: float) -> Outline:
     """The one that fills this rectangle."""
-    _near([(left, top), (left + wide, top + high)])
+    check_near([(left, top), (left + wide, top + high)])
     a, b = wide / 2, high / 2
     turn = np.linspace(-np.pi / 2, 1.5 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
     ring = np.c_[left + a + a * np.cos(turn), top + b + b * np.sin(turn)].round(3).tolist()
-    if not _covers_any(ring, shape):
-        raise _uncovered(ring, shape)
-
-    def distance(x: Floats, y: Floats) -> Floats:
-        x, y = np.abs(x + 0.5 - left - a), np.abs(y + 0.5 - top - b)
-        found, outside = np.zeros(len(x)), np.hypot(x / a, y / b) > 1
-        x, y = x[outside], y[outside]
-        # The nearest point is (a²x / (t + a²), b²y / (t + b²)), for the t that puts it on the
-        # ellipse. From this side, Newton's method never overshoots.
-        t = np.maximum(np.maximum(a * (x - a), b * (y - b)), 0)
-        for _ in range(_NEWTON_STEPS):
-            u, v = (a * x / (t + a * a)) ** 2, (b * y / (t + b * b)) ** 2
-            t += (u + v - 1) / (2 * u / (t + a * a) + 2 * v / (t + b * b))
-        found[outside] = t * np.hypot(x / (t + a * a), y / (t + b * b))
-        return found
-
-    return Outline(distance, [ring])
+    return Outline(lambda x, y: to_ellipse(x, y, left, top, wide, high), [ring])
 
 
-def polygon(ring: Ring, shape: tuple[int, int]) -> Outline:
-    if not _covers_any(_near(ring), shape):
-        raise _uncovered(ring, shape)
-    corners = np.array(ring) @ (1, 1j)
-    sides = np.roll(corners, -1) - corners
-    corners, sides = corners[sides != 0, None], sides[sides != 0, None]
-    tops, bottoms = corners.imag, np.roll(corners.imag, -1)
+def polygon(ring: Ring) -> Outline:
+    corners = (np.array(check_near(ring)) @ (1, 1j))[:, None]
+    return Outline(lambda x, y: to_polygon(x, y, corners, np.zeros(len(x), np.intp)), [ring])
 
-    def some(points: NDArray[Any]) -> Floats:
+
+def to_rectangle(x: Floats, y: Floats, left: Px, top: Px, wide: Px, high: Px) -> Floats:
+    across = np.abs(x - (left + wide / 2 - 0.5)) - wide / 2
+    down = np.abs(y - (top + high / 2 - 0.5)) - high / 2
+    return np.asarray(np.hypot(np.maximum(across, 0), np.maximum(down, 0)))
+
+
+def to_ellipse(x: Floats, y: Floats, left: Px, top: Px, wide: Px, high: Px) -> Floats:
+    a, b = np.broadcast_to(wide / 2, len(x)), np.broadcast_to(high / 2, len(x))
+    x, y = np.abs(x + 0.5 - left - a), np.abs(y + 0.5 - top - b)
+    found, outside = np.zeros(len(x)), np.hypot(x / a, y / b) > 1
+    x, y, a, b = x[outside], y[outside], a[outside], b[outside]
+    # The nearest point is (a²x / (t + a²), b²y / (t + b²)), for the t that puts it on the
+    # ellipse. From this side, Newton's method never overshoots.
+    t = np.maximum(np.maximum(a * (x - a), b * (y - b)), 0)
+    for _ in range(_NEWTON_STEPS):
+        u, v = (a * x / (t + a * a)) ** 2, (b * y / (t + b * b)) ** 2
+        t += (u + v - 1) / (2 * u / (t + a * a) + 2 * v / (t + b * b))
+    found[outside] = t * np.hypot(x / (t + a * a), y / (t + b * b))
+    return found
+
+
+def to_polygon(x: Floats, y: Floats, polygons: NDArray[Any], which: Indices) -> Floats:
+    """`polygons` has a column of corners for each, as x + iy. `which` picks each position's."""
+
+    def some(at: Indices) -> Floats:
+        points = x[at] + 0.5 + 1j * (y[at] + 0.5)
+        corners = polygons[:, which[at]] if polygons.shape[1] > 1 else polygons
+        ends = np.roll(corners, -1, 0)
+        sides = np.where(ends == corners, _SHORTEST_SIDE_PX, ends - corners)
         along = (points - corners) / sides  # Each side runs from 0 to 1.
         apart = np.abs(along - along.real.clip(0, 1)) * np.abs(sides)
-        level = (tops > points.imag) != (bottoms > points.imag)
+        level = (corners.imag > points.imag) != (ends.imag > points.imag)
         inside = (level & ((along.imag > 0) == (sides.imag > 0))).sum(0) % 2
         return np.where(inside, 0, apart.min(0).round(9))
 
-    def distance(x: Floats, y: Floats) -> Floats:
-        points = x + 0.5 + 1j * (y + 0.5)
-        batches = np.array_split(points, 1 + len(points) * len(sides) // _PAIRS_AT_ONCE)
-        return np.concatenate([some(batch) for batch in batches])
-
-    return Outline(distance, [ring])
+    batches = np.array_split(np.arange(len(x)), 1 + len(x) * len(polygons) // _PAIRS_AT_ONCE)
+    return np.concatenate([some(batch) for batch in batches])
 
 
 def _covers_any(ring: Ring, shape: tuple[int, int]) -> bool:

@@ -1,16 +1,20 @@
 """A scene's areas as the analysis, the contact sheets and the report all measure and draw them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.files import inside
-from gazelab.geometry import Floats, on_image
+from gazelab.geometry import Floats, Mask, on_image
 from gazelab.stimuli.areas import Area, is_numbered, plain_name
+from gazelab.stimuli.areas.keyframes import check_within_clip
+from gazelab.stimuli.areas.moving_outlines import MovingOutline, Resting, keyframed_outlines
 from gazelab.stimuli.areas.outlines import Outline, Ring, rectangle
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
@@ -30,29 +34,67 @@ class Region:
     whole_image: bool = False
     combined: bool = False
     """Whether it stands for all the areas of its tag, and so is not drawn."""
+    moving: Sequence[MovingOutline] = ()
+    """The shapes that depend on the time in a clip. `outlines` are the others."""
+
+    @property
+    def is_moving(self) -> bool:
+        return bool(self.moving)
 
     @property
     def pieces(self) -> list[Sequence[Ring]]:
         """The rings of each of its shapes. Shapes may overlap, so each is filled on its own."""
-        return [] if self.combined else [outline.rings for outline in self.outlines]
+        return [] if self.combined else [outline.rings for outline in self._still()]
 
     @property
     def rings(self) -> list[Ring]:
         return [ring for piece in self.pieces for ring in piece]
 
-    def distance(self, x: Floats, y: Floats, reach_px: float = np.inf) -> Floats:
+    def at(self, clip_s: float) -> "Region | None":
+        """The still region that it is in the frame that begins then, if it is visible."""
+        now = [*self.outlines, *filter(None, (each.at(clip_s) for each in self.moving))]
+        return replace(self, outlines=now, moving=()) if now else None
+
+    def edges_px(self, clip_s: ArrayLike) -> Floats:
+        """A row of left, top, right and bottom for each time. NaN if it is not visible."""
+        times_s = np.asarray(clip_s, float)
+        still = (np.broadcast_to(each.edges_px, (len(times_s), 4)) for each in self.outlines)
+        edges = chain(still, (each.edges_px(times_s) for each in self.moving))
+        outward = np.array([-1, -1, 1, 1])
+        return np.asarray(outward * reduce(np.fmax, (outward * each for each in edges)))
+
+    def visible(self, clip_s: ArrayLike) -> Mask:
+        """In which of the frames that begin at these times some of it is on the image."""
+        return np.asarray(~np.isnan(self.edges_px(clip_s)[:, 0]))
+
+    def distance(
+        self, x: Floats, y: Floats, reach_px: float = np.inf, clip_s: "ArrayLike | None" = None
+    ) -> Floats:
         """To its nearest shape, as `Outline.distance` gives it.
 
-        Gaze off the image is infinitely far from all but the whole image.
+        Gaze off the image is infinitely far from all but the whole image, and so is any gaze from
+        what is not visible. `clip_s` is the start of the frame on show, for each position or all.
         """
         if not self.whole_image:
             x = np.where(on_image(x, y, self.shape), x, np.nan)
-        return reduce(np.minimum, (outline.distance(x, y, reach_px) for outline in self.outlines))
+        if clip_s is None:
+            return reduce(np.minimum, (each.distance(x, y, reach_px) for each in self._still()))
+        times_s = np.broadcast_to(np.asarray(clip_s, float), len(x))
+        still = (each.distance(x, y, reach_px) for each in self.outlines)
+        moving = (each.distance(x, y, reach_px, times_s) for each in self.moving)
+        return reduce(np.minimum, chain(still, moving))
+
+    def _still(self) -> Sequence[Outline]:
+        if self.moving:
+            raise GazelabError(
+                f"The area {self.name} moves, so it has a place only at a time in its clip."
+            )
+        return self.outlines
 
 
 def image_region(name: str, shape: tuple[int, int]) -> Region:
     """All of an image of this height and width, as one of several on the screen."""
-    return Region(name, (), [rectangle(0, 0, shape[1], shape[0], shape)], shape, whole_image=True)
+    return Region(name, (), [rectangle(0, 0, shape[1], shape[0])], shape, whole_image=True)
 
 
 def find_area(typed: str, names: Iterable[str]) -> str | None:
@@ -98,31 +140,58 @@ def usable_regions(
                     "the results use this name for a tag's areas together, or for gaze in no "
                     "area. Rename it."
                 )
-            single.append(
-                Region(key, area.tags, _outlines(folder, scene, area, draft), scene.shape)
-            )
+            if own and area.is_moving:
+                _check_times(area, [scene])
+            single.append(_region(folder, scene, key, area, draft))
         except GazelabError as error:
             problems.append(f"{_place(name, key, area, own)}: {error}")
     combined = [
-        Region(whole, (tag,), parts, scene.shape, combined=True)
+        Region(
+            whole,
+            (tag,),
+            [part for each in same for part in each.outlines],
+            scene.shape,
+            combined=True,
+            moving=[part for each in same for part in each.moving],
+        )
         for tag, whole in wholes.items()
-        if (parts := [part for each in single if tag in each.tags for part in each.outlines])
+        if (same := [each for each in single if tag in each.tags])
     ]
     return sorted([*single, *combined], key=lambda region: not region.tags), problems
 
 
-def _outlines(folder: Path, scene: Scene, area: Area, draft: Path | None = None) -> list[Outline]:
+def _region(folder: Path, scene: Scene, name: str, area: Area, draft: Path | None = None) -> Region:
     def home(mask: str | None) -> Path:
         return draft if draft and mask and inside(draft, mask).exists() else folder
 
-    return [part.outline(home(part.mask), scene.shape) for part in area.parts]
+    if area.keyframes:
+        moving = keyframed_outlines(area.keyframes, area.visible_s, scene.shape)
+        return Region(name, area.tags, (), scene.shape, moving=moving)
+    outlines = [part.outline(home(part.mask), scene.shape) for part in area.parts]
+    if area.visible_s:
+        moving = [Resting(each, area.visible_s) for each in outlines]
+        return Region(name, area.tags, (), scene.shape, moving=moving)
+    return Region(name, area.tags, outlines, scene.shape)
+
+
+def _check_times(area: Area, scenes: Iterable[Scene]) -> None:
+    clips = [image.clip for scene in scenes for image in scene.images.values() if image.clip]
+    if not clips:
+        raise GazelabError(
+            f"it has {'keyframes' if area.keyframes else 'visible_s'}, but there is no clip, only "
+            "still images. Give it one shape and no times."
+        )
+    longest = max(clips, key=lambda clip: clip.duration_s)
+    check_within_clip(area.keyframes, area.visible_s, longest.duration_s, longest.frames)
 
 
 def bounds(folder: Path, scene: Scene, area: Area) -> Box:
-    """The smallest box around an area of any shape."""
+    """The smallest box around a still area of any shape. See `Region.edges_px` for any other."""
+    if area.is_moving:
+        raise GazelabError("This area moves, so it has a box only at a time in its clip.")
     if area.rectangle:
         return area.rectangle
-    corners = np.reshape([each.edges_px for each in _outlines(folder, scene, area)], (-1, 2))
+    corners = _region(folder, scene, "", area).edges_px([0]).reshape(2, 2)
     (left, top), (width, height) = corners.min(0), np.maximum(np.ptp(corners, axis=0), 1)
     return Box(left_px=left, top_px=top, width_px=width, height_px=height)
 
@@ -135,6 +204,13 @@ def area_problems(
     problems = list(respelled_areas(scenes))
     for name, scene in scenes.items():
         problems += usable_regions(folder, name, scene)[1]
+    # A shared area's times need only fit the longest clip.
+    for key, area in {k: a for scene in scenes.values() for k, a in scene.shared.items()}.items():
+        try:
+            if area.is_moving:
+                _check_times(area, scenes.values())
+        except GazelabError as error:
+            problems.append(f"{_place('', key, area, own=False)}: {error}")
     return list(dict.fromkeys(problems))
 
 

@@ -1,7 +1,9 @@
 """The shapes that an area can have, as `scenes.yaml` gives them."""
 
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, model_validator
 from typing_extensions import Self
@@ -63,18 +65,63 @@ class AreaShape(Value):
             and tuple((_scaled(x, across), _scaled(y, down)) for x, y in corners),
         )
 
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in self.KINDS if getattr(self, kind) is not None)
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """What changes when it moves: those of its box, or x and y of one corner after another."""
+        box = self.rectangle or self.ellipse
+        return box.numbers if box else tuple(chain(*self.polygon_px or ()))
+
+    def with_numbers(self, numbers: Sequence[float]) -> "AreaShape":
+        """A shape of this kind with other `numbers`."""
+        if self.polygon_px:
+            return AreaShape(polygon_px=tuple(zip(numbers[::2], numbers[1::2], strict=True)))
+        left, top, width, height = numbers
+        box = Box(left_px=left, top_px=top, width_px=width, height_px=height)
+        return AreaShape(rectangle=box) if self.rectangle else AreaShape(ellipse=box)
+
+    def anywhere(self) -> outlines.Outline:
+        """The outline of any shape but a mask, on the image or off it."""
+        if self.polygon_px:
+            return outlines.polygon(self.polygon_px)
+        return (outlines.rectangle if self.rectangle else outlines.ellipse)(*self.numbers)
+
     def outline(self, folder: Path, shape: tuple[int, int]) -> outlines.Outline:
         """On an image of this height and width. Raises if nobody could look at it there."""
-        if self.rectangle:
-            outline = outlines.rectangle(*self.rectangle.numbers, shape)
-        elif self.ellipse:
-            outline = outlines.ellipse(*self.ellipse.numbers, shape)
-        elif self.polygon_px:
-            outline = outlines.polygon(self.polygon_px, shape)
-        else:
-            return outlines.mask(inside(folder, self.mask or ""), shape)
-        if outline.edges_px.max() <= 1:
-            raise GazelabError(
-                "it lies within the image's first pixel. Give pixels, not shares of the image."
-            )
+        if self.mask is not None:
+            return outlines.mask(inside(folder, self.mask), shape)
+        outline = self.anywhere()
+        outlines.check_on_image(outline, shape, is_box=bool(self.rectangle))
+        check_in_pixels(outline.edges_px.max())
         return outline
+
+
+def check_in_pixels(farthest_px: float) -> None:
+    if farthest_px <= 1:
+        raise GazelabError(
+            "it lies within the image's first pixel. Give pixels, not shares of the image."
+        )
+
+
+class Shapes(AreaShape):
+    """One shape, or several that count as one. They may overlap, or lie apart."""
+
+    KINDS: ClassVar[tuple[str, ...]] = *AreaShape.KINDS, "shapes"
+    shapes: Annotated[tuple[AreaShape, ...], Field(min_length=1)] | None = None
+
+    @classmethod
+    def made_of(cls, parts: Sequence[AreaShape], **others: Any) -> Self:
+        one = {kind: getattr(parts[0], kind) for kind in AreaShape.KINDS} if parts else {}
+        return cls.model_validate({**(one if len(parts) == 1 else {"shapes": parts}), **others})
+
+    @property
+    def parts(self) -> tuple[AreaShape, ...]:
+        return self.shapes or (self,)
+
+    def scaled(self, across: float, down: float) -> Self:
+        if self.shapes:
+            return self.revised(shapes=tuple(part.scaled(across, down) for part in self.shapes))
+        return super().scaled(across, down)

@@ -20,7 +20,7 @@ def test_the_distance_to_an_ellipse_is_that_to_its_nearest_point(seed):
     turn = np.linspace(0, 2 * np.pi, 40_000)[:, None]
     apart = np.hypot(100 + a * np.cos(turn) - x, 90 + b * np.sin(turn) - y).min(0)
     expected = apart * (np.hypot((x - 100) / a, (y - 90) / b) > 1)
-    found = outlines.ellipse(100 - a, 90 - b, 2 * a, 2 * b, SHAPE).distance(x - 0.5, y - 0.5)
+    found = outlines.ellipse(100 - a, 90 - b, 2 * a, 2 * b).distance(x - 0.5, y - 0.5)
     assert found == pytest.approx(expected, abs=0.01)
 
 
@@ -31,7 +31,7 @@ def test_the_distance_to_any_polygon_is_opencvs(seed):
     ring, points = random.integers(0, 20, (3 + seed, 2)), random.integers(0, 20, (300, 2))
     contour = ring.astype(np.float32)
     expected = [max(-cv2.pointPolygonTest(contour, at, True), 0) for at in points.tolist()]
-    found = outlines.polygon([*ring.tolist(), ring[0].tolist()], SHAPE).distance(*(points.T - 0.5))
+    found = outlines.polygon([*ring.tolist(), ring[0].tolist()]).distance(*(points.T - 0.5))
     assert found == pytest.approx(expected, abs=1e-5)
     assert np.array_equal(found == 0, np.equal(expected, 0))
 
