@@ -25,6 +25,13 @@ SCENES_FILE = "scenes.yaml"
 _WIDTH = 120
 
 
+class Clip(Value):
+    """What makes a scene's file a video. Its time is 0 at the first frame."""
+
+    frames: Annotated[int, Field(gt=0, lt=2**31)]
+    duration_s: Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
 class SceneImage(Value):
     """A scene in one modality. Files are named relative to `stimuli/`."""
 
@@ -33,6 +40,7 @@ class SceneImage(Value):
     simulated: bool = False
     events: str | None = None
     """The events behind an event frame, for models that read events."""
+    clip: Clip | None = None
 
 
 class Scene(Value):
@@ -65,6 +73,17 @@ class Scene(Value):
     @property
     def shape(self) -> tuple[int, int]:
         return self.height_px, self.width_px
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether it is a clip in any modality."""
+        return any(image.clip for image in self.images.values())
+
+    @property
+    def duration_s(self) -> float | None:
+        """That of its longest clip."""
+        clips = (image.clip for image in self.images.values())
+        return max((clip.duration_s for clip in clips if clip), default=None)
 
     @property
     def tags(self) -> tuple[str, ...]:

@@ -134,7 +134,7 @@ def video(**options: Any) -> None:
     # FFmpeg and OpenCV would print their own complaints about a damaged file ahead of ours.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    from gazelab.stimuli.video import SUFFIXES, video_scenes
+    from gazelab.stimuli.video.stills import SUFFIXES, video_scenes
 
     _echo_passed_over(options["sources"], SUFFIXES, "MP4 (H.264)")
     _restock(video_scenes, **options)

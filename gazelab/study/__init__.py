@@ -17,11 +17,12 @@ from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 from gazelab.stimuli.areas.regions import area_problems
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scene_list
+from gazelab.stimuli.scenes import SCENES_FILE, Clip, Scene, SceneImage, read_scene_list
 from gazelab.store.change import recover
 
 if TYPE_CHECKING:
     from gazelab.stimuli.images import Pixels
+    from gazelab.stimuli.video.timing import Timing
 
 KEPT_FILES = "(your files from withdrawn session {})"
 """A folder under sessions/ that is no session. No id can begin with a bracket."""
@@ -93,12 +94,27 @@ class Study:
         scene = scene.sharing(self.shared_areas.on(scene.shape))
         return replace(self, scenes={**self.scenes, NO_IMAGE.scene: scene})
 
+    def timing(self, scene: str, modality: str) -> "Timing | None":
+        """When a clip's frames are shown. A still image has none."""
+        if (scene, modality) == NO_IMAGE or not self.scenes[scene].images[modality].clip:
+            return None
+        from gazelab.stimuli.video.timing import read_timing  # Slow to import.
+
+        return read_timing(self.image_path(scene, modality))
+
     def pixels(self, scene: str, modality: str) -> "Pixels":
-        """An image in RGB. That of `NO_IMAGE` is the screen's background."""
+        """An image in RGB. That of `NO_IMAGE` is the screen's background.
+
+        A clip gives its middle frame, which is for thumbnails: it does not stand for the clip.
+        """
         import numpy as np  # Slow to import.
 
         from gazelab.stimuli.images import read_rgb
 
+        if timing := self.timing(scene, modality):
+            from gazelab.stimuli.video.decoding import frame_of
+
+            return frame_of(self.image_path(scene, modality), timing.frames // 2)
         if (scene, modality) != NO_IMAGE:
             return read_rgb(self.image_path(scene, modality))
         screen = self.protocol.screen
@@ -179,12 +195,27 @@ def _image_problem(
             f"the image {path} has changed since it was added. Put the original back or, if you "
             "edited it on purpose, run: gazelab stimuli refresh STUDY"
         )
-    from gazelab.stimuli.images import has_shape, image_shape  # Slow to import.
+    return _entry_problem(path, scene, scenes[scene], images[modality].clip)
 
-    if not has_shape(path, (listed := scenes[scene]).shape):
-        height, width = image_shape(path)
+
+def _entry_problem(path: Path, scene: str, listed: Scene, clip: Clip | None) -> str | None:
+    """Where a file is not what the scene list says of it."""
+    from gazelab.stimuli.images import has_shape, image_shape  # Slow to import.
+    from gazelab.stimuli.video.timing import read_timing
+
+    if clip:
+        shape = (timing := read_timing(path)).shape
+        if clip.frames != timing.frames or abs(clip.duration_s - timing.duration_s) > 0.001:
+            return (
+                f"the clip {path} is not as long as stimuli/{SCENES_FILE} says. Correct its entry "
+                f"to clip: {{frames: {timing.frames}, duration_s: {round(timing.duration_s, 6)}}}"
+            )
+    else:
+        shape = listed.shape if has_shape(path, listed.shape) else image_shape(path)
+    if shape != listed.shape:
         return (
-            f"the image {path} has {width}x{height} pixels, but stimuli/{SCENES_FILE} gives scene "
-            f"{scene} {listed.width_px}x{listed.height_px}. Correct its width_px and height_px."
+            f"the image {path} has {shape[1]}x{shape[0]} pixels, but stimuli/{SCENES_FILE} gives "
+            f"scene {scene} {listed.width_px}x{listed.height_px}. Correct its width_px and "
+            "height_px."
         )
     return None
