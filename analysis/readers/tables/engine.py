@@ -50,8 +50,9 @@ def _recordings(
         layout.table, hints.variables, needed=not hints.trials
     )
     dated = dates.as_text(layout.table, wanted)
+    said = messages.NO_MESSAGES
     if table_format.has_messages:
-        rows = messages.gaze_rows(layout.table, wanted, dated, notes, ready=ready)
+        rows, said = messages.gaze_rows(layout.table, wanted, dated, notes, ready=ready)
     else:
         rows = dates.converted(layout.table.read(wanted, notes), dated, layout.table)
     units = {**layout.time_units, **dict.fromkeys(dated, "us")}
@@ -71,5 +72,7 @@ def _recordings(
     device = Device(model="unknown", pupil_unit=layout.pupil_unit)
     facts = replace(facts, device=device, messages=layout.messages, read_from=layout.read_from)
     for own in by_recording(rows, where):
-        for part, known in table_format.describe(own, facts, layout, hints):
+        sent = said.loc[said["row"].isin(own.index), ["time", "text"]] if len(said) else said
+        told = replace(facts, messages=(*facts.messages, *sent.itertuples(False, None)))
+        for part, known in table_format.describe(own, told, layout, hints):
             yield from assemble(part, known, hints)

@@ -10,24 +10,60 @@ from gazelab.analysis.readers import bursts, clocks
 from gazelab.analysis.readers.tables import dates
 from gazelab.analysis.readers.tables.cells import MESSAGE_TAG, Wanted
 from gazelab.analysis.readers.tables.headers import remark_columns
-from gazelab.analysis.readers.tables.table import Table
+from gazelab.analysis.readers.tables.table import SAID, Table
 from gazelab.geometry import Floats, Mask
 
 _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unclassified|noise|-")
 _NO_FIXATION = re.compile(r"(?i)e?sacc?(ade)?s?|e?blinks?|(smooth.?)?pursuit|pso|msg|message")
+_NO_MESSAGE = re.compile(
+    rf"(?i)0?|samples?|smp|gaze|e?fix(ation)?s?|visual.?intake|{_LOSS.pattern[4:]}|"
+    rf"{_NO_FIXATION.pattern[4:]}|{MESSAGE_TAG}"
+)
+NO_MESSAGES = pd.DataFrame(columns=["time", "text", "row"])
+"""Each message's `row` is the label of the sample beside it, which tells whose message it is."""
 
 
 def gaze_rows(
     table: Table, wanted: Wanted, dated: Mapping[str, int], notes: list[str], *, ready: bool
-) -> pd.DataFrame:
-    """A table's samples or its ready fixations, without its other rows."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table's samples or its ready fixations, and the messages that are among its samples."""
     taken = {at for at, _ in wanted.values()}
     remarks: Wanted = {
         f"remark_{at}": (at, "remark") for at in remark_columns(table.header) if at not in taken
     }
     positions = [name for name in wanted if re.fullmatch(r"[a-z]+_(x|y|\{\})", name)]
     rows = dates.converted(table.read(wanted | remarks, notes, positions), dated, table)
-    return (_only_fixations if ready else _without_messages)(rows, table.where, notes)
+    said = NO_MESSAGES if ready else _messages(rows)
+    if SAID in rows:
+        worded = rows.pop(SAID) != ""
+        notes.append(
+            f"{table.where}: rows with words in place of gaze are left out: {worded.sum()}."
+        )
+        rows = rows[~worded].copy()
+    rows = (_only_fixations if ready else _without_messages)(rows, table.where, notes)
+    return rows, _beside_samples(said, rows)
+
+
+def _messages(rows: pd.DataFrame) -> pd.DataFrame:
+    """The words in place of gaze, and those of a column of remarks wherever they change."""
+    found = []
+    for name in (name for name in rows.columns if name == SAID or name.startswith("remark_")):
+        texts, codes = rows[name].cat.categories, rows[name].cat.codes.to_numpy()
+        meant = np.array([not _NO_MESSAGE.fullmatch(text[:99]) for text in texts], bool)
+        new = meant[codes] & ((np.diff(codes, prepend=-1) != 0) | (name == SAID))
+        own = rows.loc[new & rows["time"].notna().to_numpy(), ["time", name]]
+        found += [pd.DataFrame({"time": own["time"], "text": own[name].astype(str)})] * any(new)
+    return pd.concat(found).sort_index(kind="stable") if found else NO_MESSAGES
+
+
+def _beside_samples(said: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """A message belongs with the row before it or the one after, whichever is nearer in time."""
+    if said.empty or (times := rows["time"].dropna()).empty:
+        return NO_MESSAGES
+    after = np.searchsorted(times.index, said.index)
+    around = np.clip([after, after - 1], 0, len(times) - 1)
+    nearer = np.abs(times.to_numpy()[around] - said["time"].to_numpy()).argmin(axis=0)
+    return said.assign(row=times.index[np.choose(nearer, around)])
 
 
 def _without_messages(rows: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:

@@ -10,21 +10,21 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from gazelab.analysis.readers.rows import VARIABLE
-from gazelab.analysis.readers.tables import cells
+from gazelab.analysis.readers.tables import cells, worded_rows
 from gazelab.errors import GazelabError, suggest
 from gazelab.session.columns import parse_block
 from gazelab.tabular.archives import gunzip, sheets
 from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
 
 MAX_LINE_BYTES = 1 << 20
+SAID = "said"
 _BLOCK_BYTES = 1 << 21
 Recognises = Callable[[Sequence[str]], bool]
 _Found = Mapping[str, tuple[int, cells.CellKind]]
@@ -93,7 +93,8 @@ class Table:
     ) -> pd.DataFrame:
         """Columns by the caller's names, each from (position, kind). It adds to `notes`.
 
-        Rows with words in place of all `positions` are messages, and are left out.
+        Rows with words in place of all `positions` are messages. If there are any, they keep only
+        their time, and a further column, `SAID`, has their words.
         """
         found = {name: (at, kind) for name, (at, kind) in wanted.items() if at is not None}
         types: dict[int, pa.DataType] = {}
@@ -104,18 +105,20 @@ class Table:
                     "Check --column."
                 )
         gaze = [found[name][0] for name in positions if name in found]
-        messages: list[int] = []
         parts: list[dict[str, Any]] = []
         workers = min(4, os.cpu_count() or 1)
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[dict[str, Any]]] = deque()
             for offset, block in self._blocks(notes):
-                waiting.append(pool.submit(self._parse, offset, block, found, gaze, messages))
+                waiting.append(pool.submit(self._parse, offset, block, found, gaze))
                 if len(waiting) > workers:  # Reading on ahead would hold the whole file.
                     parts.append(waiting.popleft().result())
             parts += [each.result() for each in waiting]
         if not parts:
             raise GazelabError(f"{self.where} has a header but no rows. Export it again.")
+        if any(SAID in part for part in parts):
+            for part in (part for part in parts if SAID not in part):
+                part[SAID] = pa.nulls(len(part[next(iter(found))]), cells.arrow_type("label"))
         columns = {name: cells.join([p.pop(name) for p in parts]) for name in list(parts[0])}
         for name, (at, kind) in found.items():
             if kind in ("number", "float32") and cells.has_grouped_digits(columns[name]):
@@ -123,10 +126,6 @@ class Table:
                     f"{self.where}, column {self.header[at]}: numbers from 1000 up seem to have a "
                     "thousands separator, as in 1,234 or 1.234. Save them without one."
                 )
-        if messages:
-            notes.append(
-                f"{self.where}: rows with words in place of gaze are left out: {sum(messages)}."
-            )
         return pd.DataFrame(columns, copy=False)
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[int, bytes]]:
@@ -170,13 +169,13 @@ class Table:
         )
 
     def _parse(
-        self, offset: int, block: bytes, wanted: _Found, gaze: Sequence[int], messages: list[int]
+        self, offset: int, block: bytes, wanted: _Found, gaze: Sequence[int]
     ) -> dict[str, Any]:
         try:
-            table = self._arrow(block, wanted)
+            table = self._arrow(even := block, wanted)
         except pa.ArrowInvalid:
             try:
-                table = self._arrow(self._evened(offset, block, gaze), wanted)
+                table = self._arrow(even := self._evened(offset, block, gaze), wanted)
             except (pa.ArrowInvalid, csv.Error) as error:
                 remedy = "Save it as UTF-8." if "UTF8" in str(error) else "Export it again."
                 raise GazelabError(f"{self.where} cannot be read ({error}). {remedy}") from error
@@ -189,11 +188,13 @@ class Table:
                 places = [wanted["time"][0] if "time" in wanted else gaze[0], *gaze]
                 time, *positions = (table[str(at)].combine_chunks() for at in places)
                 found = cells.are_messages(time, positions, [self.header[at] for at in places])
-                columns = self._converted(table.filter(compute.invert(found)), wanted)
+                every = {str(at): (at, "remark") for at in range(len(self.header))}
+                whole = self._arrow(even, cast(_Found, every))
+                table, said = worded_rows.emptied(table, whole, found, wanted)
+                columns = self._converted(table, wanted) | {SAID: said}
                 xs = (values for name, values in columns.items() if name.endswith("_x"))
                 if offset == self.start and all(pd.isna(values).all() for values in xs):
                     raise  # The words are not among the gaze, but all that there is.
-                messages.append(found.true_count)
                 return columns
         except cells.NotANumberError as error:
             lines, at = block.decode(errors="replace").splitlines(), error.at
@@ -247,6 +248,8 @@ class Table:
                     f"{len(row)} cells, and the header {width}. Put quotes around cells that hold "
                     f"the separator {self.delimiter!r}, or save the table with tabs."
                 )
+            if any(row[width:]):
+                row[width - 1] = self.delimiter.join(row[width - 1 :])
             writer.writerow((row + [""] * width)[:width])
         return even.getvalue().encode(errors="surrogateescape")
 
