@@ -13,7 +13,7 @@ import pandas as pd
 from gazelab.analysis.readers.assembly.trial_variables import with_images_named, without_images
 from gazelab.analysis.readers.doubts import doubts
 from gazelab.analysis.readers.formats import READERS, Reader
-from gazelab.analysis.readers.hints import PLACEHOLDER, Hints
+from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.questions import asking_once
 from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.errors import GazelabError, ProblemsError, listing
@@ -39,8 +39,6 @@ def recordings_in(
 ) -> list[Recording]:
     """As `read_recordings`, but it stops at the first question."""
     given = Hints(**hints)
-    template = given.image if PLACEHOLDER.search(given.image or "") else None
-    given = replace(given, image=None) if template else given
     if not path.exists():
         raise GazelabError(f"{path} does not exist.")
     reader = next((each for each in readers if each.recognises(path)), None)
@@ -48,8 +46,8 @@ def recordings_in(
     if not recordings:
         raise GazelabError(f"{path} has no gaze samples.")
     recordings = _believed(recordings, given)
-    if template:
-        recordings = [with_images_named(each, template) for each in recordings]
+    if given.image and not given.one_image:
+        recordings = [with_images_named(each, given.image) for each in recordings]
     if given.no_images:
         recordings = [replace(r, trials=tuple(map(without_images, r.trials))) for r in recordings]
     if given.participant:

@@ -53,6 +53,11 @@ class Hints:
                 raise GazelabError(f"{option} cannot be {value}. {suggest(value, allowed)}")
 
     @property
+    def one_image(self) -> str | None:
+        """`image`, unless it names a variable."""
+        return None if PLACEHOLDER.search(self.image or "") else self.image
+
+    @property
     def messages_chosen(self) -> bool:
         return self.onset_message != Hints.onset_message
 

@@ -174,3 +174,38 @@ def test_a_validation_holds_until_the_next_calibration(tmp_path):
     )
     found = [(each.accuracy_deg, each.presentations[0].drift_deg) for each in read(path).trials]
     assert found == [(0.27, 0.38), (0.27, None), (None, None)]
+
+
+@pytest.fixture
+def built(tmp_path):
+    """A recording in Experiment Builder's folders: a cross, a picture and then a blank screen."""
+    (results := tmp_path / "results" / "p1").mkdir(parents=True)
+    (lists := tmp_path / "runtime" / "dataviewer").mkdir(parents=True)
+    (lists / "VC_1.vcl").write_text(
+        "0 CLEAR 255 255 255\n0 IMGLOAD CENTER ../../runtime/images/11.png 512 384\n"
+        "-500 CLEAR 0 0 0\n-500 IMGLOAD TOP_LEFT  ..\\..\\runtime\\images\\22.png 10 20 800 600\n"
+        "-1700 CLEAR 0 0 0\n-1700 DRAWBOX 0 0 0 1 1 9 9\n",
+        encoding="utf-8-sig",
+    )
+    first = [(90, "-10 !V DRAW_LIST ../../runtime/dataviewer/VC_1.vcl"), (605, "PICTURE")]
+    second = [(90, f"!V DRAW_LIST {lists / 'VC_1.vcl'}")]
+    after = ["!V TRIAL_VAR picture owl.png"]
+    return asc(results, trial(1000, first, after=after), trial(4000, second, after=after))
+
+
+def test_experiment_builders_lists_give_the_images(built):
+    recording = read(built)
+    assert shown(recording) == [
+        ("runtime/images/11.png", 1100, 1600),
+        ("runtime/images/22.png", 1600, 2800),
+        ("(screen)", 4000, 6000),
+    ]
+    assert recording.showings[1].stimulus.rect == Rect(10, 20, 800, 600)
+    assert any("1 of Experiment Builder's 2 lists" in note for note in recording.notes)
+
+
+def test_a_variable_or_a_message_takes_the_place_of_the_lists(built):
+    assert shown(read(built, image="{picture}"))[0] == ("owl.png", 1000, 3000)
+    built.write_text(built.read_text("latin-1") + said(2790, "GONE"), "latin-1")
+    timed = read(built, onset_message="PICTURE", offset_message="GONE")
+    assert shown(timed) == [("runtime/images/22.png", 1605, 2790)]

@@ -200,8 +200,8 @@ def _trials(
 ) -> Sequence[Trial[Media]]:
     """By --image, else by the messages that were chosen, else as the file has them."""
     start_us, end_us = int(gaze.start_us[0]), int(gaze.end_us[-1])
-    if hints.image:
-        return [trial_times.trial_of({"stimulus": hints.image}, start_us, end_us)]
+    if hints.one_image:
+        return [trial_times.trial_of({"stimulus": hints.one_image}, start_us, end_us)]
     own = _own_trials(rows, gaze, facts, messages, notes)
     named = not all(shown.stimulus.is_screen for trial in own for shown in trial.presentations)
     if messages and (hints.messages_chosen or not named):

@@ -10,7 +10,14 @@ from unicodedata import normalize
 from frozendict import frozendict
 
 from gazelab.analysis.readers.hints import PLACEHOLDER
-from gazelab.analysis.readers.recording import SCREEN, Media, Recording, trial_span_us, with_stimuli
+from gazelab.analysis.readers.recording import (
+    SCREEN,
+    Media,
+    Recording,
+    span_us,
+    trial_span_us,
+    with_stimuli,
+)
 from gazelab.analysis.readers.tables.cells import is_lost, number
 from gazelab.errors import GazelabError, suggest
 from gazelab.session.trials import Response, Trial
@@ -80,8 +87,8 @@ def within(trials: Sequence[Trial[Media]], known: Sequence[Trial[Media]]) -> lis
         at = bisect_right(starts_us, trial.onset_us) - 1
         if at < 0 or trial.onset_us >= trial_span_us(own := known[at])[1]:
             return trial
-        if trial.presentations[0].stimulus.is_screen and len(own.presentations) == 1:
-            trial = with_stimuli(trial, lambda _: own.presentations[0].stimulus)
+        if trial.presentations[0].stimulus.is_screen and (media := _shown_during(trial, own)):
+            trial = with_stimuli(trial, lambda _: media)
         responses = trial.responses or (() if at in answered else own.responses)
         answered.add(at)
         return replace(
@@ -93,6 +100,18 @@ def within(trials: Sequence[Trial[Media]], known: Sequence[Trial[Media]]) -> lis
         )
 
     return list(map(completed, trials))
+
+
+def _shown_during(trial: Trial[Media], own: Trial[Media]) -> Media | None:
+    """The file's only stimulus, or else the only one that was up for most of the trial."""
+    start_us, end_us = trial_span_us(trial)
+    shown = [
+        each.stimulus
+        for each in own.presentations
+        if len(own.presentations) == 1
+        or min(span_us(each)[1], end_us) - max(each.onset_us, start_us) > 0.9 * (end_us - start_us)
+    ]
+    return shown[0] if len(shown) == 1 else None
 
 
 def with_images_named(recording: Recording, template: str) -> Recording:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.coordinates import settle_screen
 from gazelab.analysis.readers.formats.eyelink import lines, setup, trials
+from gazelab.analysis.readers.formats.eyelink.draw_lists import messages_of_lists
 from gazelab.analysis.readers.formats.eyelink.fixations import fixations_of
 from gazelab.analysis.readers.formats.eyelink.log import Block, Log
 from gazelab.analysis.readers.hints import Hints
@@ -50,6 +51,9 @@ def read(path: Path, hints: Hints) -> list[Recording]:
         if given
     ]
     log, samples = lines.parse(path, notes)
+    if not (hints.image or hints.no_images):
+        log.messages += messages_of_lists(log, notes)
+        log.messages.sort(key=lambda message: message.line)
     frame, calibrations = setup.frame_of(log, notes), setup.Calibrations(log)
     if columns := samples.columns():
         blocks = [block for block in log.blocks if block.samples]

@@ -68,7 +68,7 @@ def trials_of(
         trial = with_variables(Trial(tuple(shown)), marks | variables)
         pressed = presses[slice(*(bisect_left(presses, t, key=_TIME) for t in (start_us, end_us)))]
         trial = replace(trial, responses=trial.responses or tuple(_responses(messages, pressed)))
-        if hints.image:
+        if hints.one_image:
             trial = with_stimuli(trial, lambda _: Media(str(hints.image)))
         trials.append(trial)
     if unseen := len(spans) - len(trials):
