@@ -84,6 +84,11 @@ def _about_messages(start: str, patterns: Sequence[MessagePattern]) -> Question:
     )
 
 
+def about_group(text: str, who: str, first: str) -> Question:
+    """For a participant who could be in several groups."""
+    return Question(text, ("--group", f"{who}=GROUP"), {"group": {who: first}})
+
+
 def about_placement() -> Question:
     """For images that have yet to be found, and whose place the file does not state."""
     return Question(

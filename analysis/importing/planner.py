@@ -100,7 +100,7 @@ class ImportPlanner:
             try:
                 plans += filter(None, [self._plan_one(runs)])
             except OptionsNeededError as error:
-                questions = {each.words: each for each in error.questions} | questions
+                questions |= {q.words: q for q in error.questions if q.words not in questions}
             except GazelabError as error:
                 problems.append(str(error))
         if problems:
@@ -276,7 +276,8 @@ class ImportPlanner:
         if self.study and not self.extends:
             stated = {name for name in stated if name_among(name, list(self.study.protocol.groups))}
         if fold(who) not in given and len(stated) > 1:
-            raise GazelabError(f"{who} is in the groups {listing(sorted(stated))}. Give --group.")
+            text = f"{who} is in the groups {listing(sorted(stated))}. Give --group."
+            raise OptionsNeededError(missing.about_group(text, who, min(stated)))
         return given.get(fold(who), next(iter(stated), None))
 
     def _only(self, kind: str, who: str, stated: str | None, default: str) -> str:

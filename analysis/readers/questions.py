@@ -50,7 +50,8 @@ def asking_once(attempt: Callable[..., _Result], options: Mapping[str, Any]) -> 
             asked += error.questions
             before = dict(options)
             for name, value in (pair for q in error.questions for pair in q.stand_in.items()):
-                options[name] = {**options.get(name, {}), **value} if name == "columns" else value
+                several = isinstance(value, Mapping)
+                options[name] = {**(options.get(name) or {}), **value} if several else value
             if options == before:
                 break
             options["accept_doubtful"] = True  # A stand-in's screen makes any gaze doubtful.

@@ -20,9 +20,7 @@ from gazelab.errors import listing
 from gazelab.protocols.schema.methods import LARGEST_IGNORED_DEG, FixationMethod, FixationStart
 
 _gaze_path = click.Path(exists=True, path_type=Path)
-_BLANK = (
-    r"(\w+=)?(NAME|ID|UNIT|FOLDER|TASK|GROUP|PHASE|WIDTHxHEIGHT|DISTANCE|COORDINATES|PLACEMENT)"
-)
+_BLANK = r"(.+=)?(NAME|ID|UNIT|FOLDER|TASK|GROUP|PHASE|WIDTHxHEIGHT|DISTANCE|COORDINATES|PLACEMENT)"
 
 
 class _Asking(click.Command):

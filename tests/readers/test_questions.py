@@ -115,3 +115,34 @@ def test_a_doubtful_reading_stops_with_its_likely_cause(tmp_path, rows, hints, c
     [recording] = read_recordings(path, accept_doubtful=True, **SCREEN, **hints)
     assert len(recording.time_us) == 200
     assert any(str(path) in note for note in recording.notes)
+
+
+@pytest.mark.parametrize(
+    ("change", "answer"),
+    [
+        (lambda rows: rows.rename(columns={"time_ms": "tick"}), "time=tick"),
+        (lambda rows: rows.assign(validity=7), "valid="),
+    ],
+)
+def test_a_column_is_asked_for_with_all_else(gazelab, tmp_path, change, answer):
+    path = saved(tmp_path / "P1.csv", change(CLEAN))
+    typed = "import", tmp_path / "study", path, "--column", "x=x_px"
+    words = suggested(gazelab(*typed, fails=True))[len(typed) :]
+    assert {word for word in words if word.startswith("--")} == {
+        *("--column", "--no-images", *OPTIONS[::2])
+    }
+    assert words[words.index("--column") + 1] in (answer, "time=NAME")
+    gazelab(*typed, "--column", answer, "--no-images", *OPTIONS)
+
+
+def test_everyones_group_is_asked_for_at_once(gazelab, tmp_path):
+    parts = (
+        samples(seed=n).assign(participant=who, recording=group, group=group, image=f"{group}.png")
+        for n, (who, group) in enumerate([("P1", "a"), ("P1", "b"), ("P2", "a"), ("P2", "b")])
+    )
+    images = pictures(tmp_path / "images", "a.png", "b.png", size=(800, 600))
+    path = saved(tmp_path / "all.csv", pd.concat(parts))
+    typed = "import", tmp_path / "study", path, "--images", images, *OPTIONS
+    words = suggested(gazelab(*typed, fails=True))[len(typed) :]
+    assert words[1::2] == ["PLACEMENT", "P1=GROUP", "P2=GROUP"]
+    gazelab(*typed, "--placement", "fit", "--group", "P1=a", "--group", "P2=b")

@@ -8,6 +8,8 @@ from itertools import groupby
 from frozendict import frozendict
 
 from gazelab.analysis.importing.matching.image_names import name_among
+from gazelab.analysis.importing.missing import about_group
+from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.recording import Media, Recording, is_plain
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.protocols.schedule import planned_trials
@@ -54,10 +56,11 @@ def by_design(
         if all(_follows(protocol.groups[name].task_names, run) for run in tasked)
     ]
     if len(candidates := list(fitting) if len(fitting) == 1 else in_order or list(fitting)) > 1:
-        raise GazelabError(
+        text = (
             f"{who} could be in group {' or '.join(candidates)}. Say which with --group "
             f"{who}={candidates[0]}, or add a group column."
         )
+        raise OptionsNeededError(about_group(text, who, candidates[0]))
     return candidates[0], fitting[candidates[0]]
 
 
@@ -77,10 +80,11 @@ def _with_tasks(protocol: Protocol, group: str, run: Recording) -> Recording:
             own["task"] = stated
         options = [each for each in options if _agrees(each, own)]
         if len(tasks := dict.fromkeys(each.task for each in options)) > 1:
-            raise GazelabError(
+            text = (
                 f"{run.where}: group {group} sees {_names(trial)} in {' and in '.join(tasks)}. "
                 "Say which with --task, one task's files at a time, or add a task column."
             )
+            raise OptionsNeededError(Question(text, ("--task", "TASK"), {"task": min(tasks)}))
         if len({(frozendict(each.variables), each.practice) for each in options}) > 1:
             raise GazelabError(
                 f"{run.where}: group {group} sees {_names(trial)} in several unlike trials of "

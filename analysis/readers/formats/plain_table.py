@@ -8,6 +8,7 @@ from gazelab.analysis.readers.coordinates import StatedScreen, settle_screen
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.questions import OptionsNeededError, Question
 from gazelab.analysis.readers.tables import headers, points, validity
+from gazelab.analysis.readers.tables.cells import number
 from gazelab.analysis.readers.tables.headers import (
     AXES,
     PREFIXES,
@@ -17,7 +18,7 @@ from gazelab.analysis.readers.tables.headers import (
 )
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.analysis.readers.tables.table_format import TIMES, Layout, TableFormat, labels_of
-from gazelab.errors import GazelabError, listing
+from gazelab.errors import listing
 from gazelab.tabular.layout import squash
 
 
@@ -65,10 +66,12 @@ def _roles(table: Table, hints: Hints) -> dict[str, Column]:
     roles = settle_roles(table.header, hints.columns, table.where)
     points.check_complete(table, roles)
     if not {"time", "duration"} & roles.keys():
-        raise GazelabError(
+        text = (
             f"{table.where} has no column that gazelab knows as the time. Give --column time=NAME, "
             f"with one of {listing(table.header)}."
         )
+        choice = {"columns": {"time": rising[0]}} if (rising := _rising(table, roles)) else {}
+        raise OptionsNeededError(Question(text, ("--column", "time=NAME"), choice))
     if not {"time", "end"} & (roles.keys() | hints.columns.keys()) and (
         onsets := headers.possible_onsets(table.header)
     ):
@@ -81,6 +84,14 @@ def _roles(table: Table, hints: Hints) -> dict[str, Column]:
     if "duration" in roles or "end" in roles:  # Here "blink" means one before or after.
         return {r: column for r, column in roles.items() if column.named or "lost" not in r}
     return roles
+
+
+def _rising(table: Table, roles: Mapping[str, Column]) -> list[str]:
+    """The columns without a role whose first numbers rise, as times do."""
+    taken = {column.at for column in roles.values()}
+    firsts = {n: table.first_cells(at) for at, n in enumerate(table.header) if at not in taken}
+    numbers = {name: pd.Series(map(number, cells), dtype=float) for name, cells in firsts.items()}
+    return [n for n, each in numbers.items() if each.is_monotonic_increasing and each.nunique() > 1]
 
 
 def _coordinates(table: Table, roles: Mapping[str, Column]) -> str | None:

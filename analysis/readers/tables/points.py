@@ -61,8 +61,9 @@ def check_complete(table: Table, roles: Mapping[str, Column]) -> None:
     halves = [r for r in AXES if r in roles and roles[r].named]
     missing = [r for half in halves for r in (half[:-1] + "x", half[:-1] + "y") if r not in roles]
     if missing or not eyes_in(roles):
-        options = " ".join(f"--column {role}=NAME" for role in missing or "xy")
-        raise GazelabError(f"{table.where}: the gaze needs both an x and a y. Give {options}.")
+        words = [word for role in missing or "xy" for word in ("--column", f"{role}=NAME")]
+        text = f"{table.where}: the gaze needs both an x and a y. Give {' '.join(words)}."
+        raise OptionsNeededError(Question(text, tuple(words)))
     for prefix in (PREFIXES[eye] for eye in eyes_in(roles)):
         if (at := roles[f"{prefix}x"].at) == roles[f"{prefix}y"].at:
             raise GazelabError(f"--column: {table.header[at]} cannot be both the x and the y.")

@@ -106,11 +106,13 @@ def _invalid(
     if found <= {-1, 0, 1} and (in_words or at_other.any() or not zero_seen):
         return {role: each <= 0 for role, each in codes.items()}
     ignoring = " ".join(f"--column {role}=" for role in codes)
-    raise GazelabError(
+    text = (
         f"{where}: a validity column holds {listing(f'{code:g}' for code in sorted(found))}, and "
         "it is unclear which means valid. Use 1 for valid and 0 for lost. If lost positions are "
         f"empty, or none is lost, give {ignoring}"
     )
+    without = {"columns": dict.fromkeys(codes, "")}
+    raise OptionsNeededError(Question(text, tuple(ignoring.split()), without))
 
 
 def _of_eye(masks: Mapping[str, Mask], eye: str, kind: str) -> "Mask | None":
