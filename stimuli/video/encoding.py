@@ -26,12 +26,15 @@ def write_clip(
     times_s: Sequence[float] | NDArray[np.float64],
     duration_s: float,
     quality: Quality = "good",
+    *,
+    max_bits_per_s: int | None = None,
 ) -> None:
     """Write RGB frames of one size, which start at `times_s`. They are taken one at a time.
 
     Browsers play `small`, which is for previews, and `good`. There an odd width or height gains
     a pixel, which `read_frames` takes off again. `lossless` gives back every pixel exactly, as
-    event frames need, but few players show it.
+    event frames need, but few players show it. `max_bits_per_s` gives up quality to keep the size
+    within that rate over the clip's length and one second more.
     """
     import av
 
@@ -65,6 +68,8 @@ def write_clip(
             "crf": str(_CRF[quality]),
             "preset": "ultrafast" if exact else "veryfast",
         }
+        if max_bits_per_s:
+            encoder.options |= dict.fromkeys(("maxrate", "bufsize"), str(max(1000, max_bits_per_s)))
         reformatter = av.video.reformatter.VideoReformatter()
 
         def write(frame: "av.VideoFrame | None") -> None:
