@@ -14,14 +14,15 @@ from jinja2 import StrictUndefined
 from waitress import wasyncore
 from waitress.server import create_server
 
-from gazelab.app import shell
+from gazelab.app import clips, shell
 from gazelab.app.analysis_job import AnalysisJob
+from gazelab.app.frame_readers import FrameReaders
 from gazelab.app.guards import LOOPBACK, Guard
 from gazelab.app.pages import areas, review, study
 from gazelab.app.served import ServedStudy
 from gazelab.errors import GazelabError
 
-BLUEPRINTS = shell.blueprint, study.blueprint, areas.blueprint, review.blueprint
+BLUEPRINTS = shell.blueprint, clips.blueprint, study.blueprint, areas.blueprint, review.blueprint
 _MOST_BODY_BYTES = 1 << 24
 
 
@@ -35,6 +36,7 @@ def create_app(folder: Path) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.extensions["study"] = ServedStudy(folder)
     app.extensions["analysis"] = AnalysisJob(folder)
+    app.extensions["frames"] = FrameReaders()
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     return app
@@ -89,5 +91,6 @@ class Server:
     ) -> None:
         self._server.task_dispatcher.shutdown()  # A change that is under way is finished.
         self.app.extensions["analysis"].stop()
+        self.app.extensions["frames"].close()
         self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
         self._thread.join()

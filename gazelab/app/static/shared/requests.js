@@ -38,8 +38,9 @@ async function ask(url, options) {
     await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
     return ask(url, options);
   }
-  const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
-  const content = await (isJson ? response.json() : response.text());
+  const type = response.headers.get("Content-Type") ?? "";
+  if (type.startsWith("image/")) return response.blob();
+  const content = await (type.startsWith("application/json") ? response.json() : response.text());
   if (!response.ok) throw new RequestError(content.error ?? content, response.status);
   return content;
 }
