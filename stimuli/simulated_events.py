@@ -1,9 +1,12 @@
 """Events that an ideal event camera would give between two pictures."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazelab.geometry import Floats, Indices
 from gazelab.stimuli.clips import EventClip, stretch_grid
 from gazelab.stimuli.images import Pixels
 
@@ -30,11 +33,8 @@ def events_between(
     """Events while log brightness goes evenly from one sensor view to the other."""
     height, width = before.shape
     rng = np.random.default_rng(int(after.sum()))  # The same pictures give the same events.
-    change: NDArray[np.float32] = (_LOG.take(after) - _LOG.take(before)).ravel() / CONTRAST
-    # A pixel is anywhere between two thresholds at first, so faint edges fire here and there.
-    changed = np.flatnonzero(np.abs(change) > 0.25)
+    change, changed, head_start = _changes(before, after, rng)
     steps = np.abs(change[changed])
-    head_start = rng.uniform(0, 0.75, len(changed))
     counts = (steps + head_start).astype(np.intp)
     which = np.repeat(np.arange(len(changed)), counts)
     nth = np.arange(len(which)) - (np.cumsum(counts) - counts)[which] + 1
@@ -49,6 +49,62 @@ def events_between(
     grid = stretch_grid((height, width), scene_shape)
     p = on[order].astype(np.uint8)
     return EventClip(x, y, t_us[order].astype(np.int64), p, (height, width), window_us, grid)
+
+
+def _changes(
+    before: Pixels, after: Pixels, rng: np.random.Generator
+) -> tuple[NDArray[np.float32], Indices, Floats]:
+    """Each pixel's change in thresholds, those that may fire, and how near to it they began."""
+    change: NDArray[np.float32] = (_LOG.take(after) - _LOG.take(before)).ravel() / CONTRAST
+    # A pixel is anywhere between two thresholds at first, so faint edges fire here and there.
+    changed = np.flatnonzero(np.abs(change) > 0.25)
+    return change, changed, rng.uniform(0, 0.75, len(changed))
+
+
+def _polarity_between(before: Pixels, after: Pixels, rng: np.random.Generator) -> Pixels:
+    """The frame that `events_between` would give, without the work of timing every event."""
+    change, changed, head_start = _changes(before, after, rng)
+    polarity = np.zeros(change.size, np.uint8)
+    noisy = rng.integers(change.size, size=round(NOISE_SHARE * change.size))
+    polarity[noisy] = rng.integers(1, 3, len(noisy))
+    fired = changed[np.abs(change[changed]) + head_start >= 1]
+    polarity[fired] = 1 + (change[fired] > 0)
+    return polarity.reshape(after.shape)
+
+
+def briefest_s(times_s: Floats) -> float:
+    """For how long the briefest of a video's frames is shown."""
+    return float(np.diff(times_s).min(initial=1e9))
+
+
+def whole_window_s(times_s: Floats, window_s: float) -> float:
+    """A window as a whole number of frames, since events are simulated between two of them."""
+    frame_s = briefest_s(times_s)
+    return frame_s * max(1, round(round(window_s / frame_s, 6)))
+
+
+def window_starts(times_s: Floats, window_s: float) -> Indices:
+    """For each frame of a video, the one at which its window begins. -1 is before the first.
+
+    >>> window_starts(np.arange(4) / 40, 0.05)
+    array([-1, -1,  0,  1])
+    """
+    back_s = whole_window_s(times_s, window_s) - briefest_s(times_s) / 2
+    return np.searchsorted(times_s, times_s - back_s, "right") - 1
+
+
+def video_polarities(
+    frames: Iterable[Pixels], times_s: Floats, window_s: float, skip: int = 0
+) -> Iterator[Pixels]:
+    """What `last_polarity` gives for the window that ends at each RGB frame but the first few."""
+    held: dict[int, Pixels] = {}
+    starts = window_starts(times_s, window_s).clip(0).tolist()
+    for number, (start, rgb) in enumerate(zip(starts, frames, strict=True)):
+        held = {n: view for n, view in held.items() if n >= start} | {number: sensor_view(rgb)}
+        if number >= skip:
+            # Noise must differ from frame to frame even while the picture stands still.
+            rng = np.random.default_rng([number, int(held[number].sum())])
+            yield _polarity_between(held[start], held[number], rng)
 
 
 def frame_events(before: Pixels, after: Pixels, window_us: int) -> EventClip:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError, listing
 from gazelab.files import check_id, fold, inside, sha256, to_id
+from gazelab.stimuli.adding.new_clips import clip_entry
 from gazelab.stimuli.images import check_new_image, image_shape
-from gazelab.stimuli.scenes import Scene, SceneImage
+from gazelab.stimuli.scenes import Clip, Scene, SceneImage
+from gazelab.stimuli.video.checks import check_new_clip, is_video
 
 
 class Copier:
@@ -51,7 +53,7 @@ def file_stem(scene: str, modality: str) -> str:
 
 
 def with_image(scene: Scene | None, name: str, modality: str, path: Path, copy: Copier) -> Scene:
-    """The scene, or a new one, with a copy of one more image."""
+    """The scene, or a new one, with a copy of one more image or clip."""
     digest = sha256(path)
     if scene and (old := scene.images.get(modality)):
         if old.sha256 != digest:
@@ -62,14 +64,22 @@ def with_image(scene: Scene | None, name: str, modality: str, path: Path, copy: 
         there = copy.path(old.file)
         if there.is_file() and sha256(there) == digest:
             return scene
-    check_new_image(path)
-    height, width = shape = image_shape(path)
+    shape, clip = examined(path)
+    height, width = shape
     scene = scene or Scene(source=path.name, width_px=width, height_px=height, images={})
     check_shape(path, shape, name, scene)
-    image = SceneImage(file=copy(path, file_stem(name, modality)), sha256=digest)
+    image = SceneImage(file=copy(path, file_stem(name, modality)), sha256=digest, clip=clip)
     if lost := scene.images.get(modality):
         image = lost.revised(file=image.file)
     return scene.revised(images={**scene.images, modality: image})
+
+
+def examined(path: Path) -> tuple[tuple[int, int], Clip | None]:
+    """The shape of an image or a video that is fit to be added, and the length of a video."""
+    if is_video(path):
+        return (timing := check_new_clip(path)).shape, clip_entry(timing)
+    check_new_image(path)
+    return image_shape(path), None
 
 
 def check_shape(path: Path, shape: tuple[int, int], name: str, scene: Scene) -> None:

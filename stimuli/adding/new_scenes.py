@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -55,11 +54,19 @@ def write_event_image(
     picture fills the scene.
     """
     first = bisect_left(clip.t_us, clip.end_us - style.window_us)
-    frame: Any = last_polarity(clip.x[first:], clip.y[first:], clip.p[first:], clip.sensor_shape)
-    if sensor_px is None:
-        frame = cv2.resize(frame, scene_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    else:
-        frame = cv2.remap(frame, sensor_px[..., 0], sensor_px[..., 1], cv2.INTER_NEAREST)
+    frame = last_polarity(clip.x[first:], clip.y[first:], clip.p[first:], clip.sensor_shape)
+    frame = in_scene(frame, scene_shape, sensor_px)
     save_frame(path := folder / f"{name}_{EVENT}.png", frame, style.palette)
     clip.save(events := path.with_suffix(".npz"))
     return SceneImage(file=path.name, sha256=sha256(path), simulated=simulated, events=events.name)
+
+
+def in_scene(
+    polarity: Pixels, scene_shape: tuple[int, int], sensor_px: NDArray[np.float32] | None
+) -> Pixels:
+    """A sensor's frame in the pixels of a scene."""
+    if sensor_px is None:
+        frame = cv2.resize(polarity, scene_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    else:
+        frame = cv2.remap(polarity, sensor_px[..., 0], sensor_px[..., 1], cv2.INTER_NEAREST)
+    return np.asarray(frame, np.uint8)

@@ -1,5 +1,6 @@
 """A decoded frame as the pixels that are shown."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import Pixels
+from gazelab.stimuli.luminance import GREY_LUMINANCE
+from gazelab.stimuli.video.container import SAVE_AS
 from gazelab.stimuli.video.geometry import Geometry
 
 if TYPE_CHECKING:
@@ -16,7 +19,13 @@ if TYPE_CHECKING:
 PixelFormat = Literal["rgb24", "rgba", "gray"]
 BT709, _UNTAGGED, _BT601 = 1, 2, 6
 """Codes of ITU-T H.273, which FFmpeg uses."""
+EXACT_CHROMA = 0x2 | 0x2000 | 0x4000
+"""FFmpeg's flags for bilinear scaling that works out the colour of every pixel."""
 _HDR = {16: "PQ, as in HDR10", 18: "HLG, as phones record it"}
+_TO_SRGB = {  # From the linear light of wider primaries: BT.2020's, and those of Display P3.
+    9: ((1.6605, -0.5876, -0.0728), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1187)),
+    12: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0196, -0.0786, 1.0983)),
+}
 
 
 class Converter:
@@ -38,6 +47,8 @@ class Converter:
         if frame.colorspace == _UNTAGGED:  # Players take HD for BT.709, and the rest for BT.601.
             frame.colorspace = BT709 if frame.width >= 1280 or frame.height > 576 else _BT601
         picture = self._in_rgb(frame)[: geometry.cropped_px[1], : geometry.cropped_px[0]]
+        if matrix := _TO_SRGB.get(frame.color_primaries):
+            picture = np.dstack([_in_srgb(picture[..., :3], matrix), picture[..., 3:]])
         if self._pixels == "gray":
             picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if self._unturned_px != geometry.cropped_px:
@@ -53,9 +64,18 @@ class Converter:
         return np.ascontiguousarray(picture)
 
     def _in_rgb(self, frame: "VideoFrame") -> Any:
+        import av
+
         see_through = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)
         wanted = "rgba" if see_through or self._pixels == "rgba" else "rgb24"
-        picture: Any = self._reformatter.reformat(frame, format=wanted, threads=1).to_ndarray()
+        try:
+            picture: Any = self._reformatter.reformat(
+                frame, format=wanted, interpolation=EXACT_CHROMA, threads=1
+            ).to_ndarray()
+        except av.FFmpegError as error:
+            raise GazelabError(
+                f"{self._path} codes its colours in a way that cannot be shown. {SAVE_AS}"
+            ) from error
         if not see_through:
             return picture
         if picture[..., 3].min() < 255:  # As in a still image, it becomes mid-grey.
@@ -75,3 +95,18 @@ class Converter:
                 f"{self._path} changes its size from {first[0]}x{first[1]} to {frame.width}x"
                 f"{frame.height} pixels as it plays. Save it again at one size."
             )
+
+
+def _in_srgb(picture: Pixels, matrix: Any) -> Pixels:
+    """A colour that sRGB lacks is cut to its edge, as in a still image."""
+    light = cv2.LUT(
+        np.ascontiguousarray(picture), np.rint(65535 * GREY_LUMINANCE).astype(np.uint16)
+    )
+    return _levels().take(cv2.transform(light, np.array(matrix)).astype(np.uint16, copy=False))
+
+
+@cache
+def _levels() -> Pixels:
+    """The sRGB level of each 16-bit amount of light."""
+    levels = np.interp(np.arange(65536) / 65535, GREY_LUMINANCE, np.arange(256))
+    return np.rint(levels).astype(np.uint8)

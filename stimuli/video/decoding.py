@@ -151,7 +151,9 @@ def _deinterlaced(frames: Iterator[tuple[int, "VideoFrame"]]) -> Numbered:
     source = graph.add_buffer(
         width=first.width, height=first.height, format=first.format, time_base=first.time_base
     )
-    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink"))
+    graph.link_nodes(
+        source, graph.add("bwdif", "mode=send_frame:deint=interlaced"), graph.add("buffersink")
+    )
     graph.configure()
     graph.vpush(first)
     for frame in chain((frame for _, frame in frames), [None]):
