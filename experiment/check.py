@@ -116,7 +116,7 @@ def image_problems(study: Study, images: Iterable[ImageId]) -> list[str]:
 
     def problem(image: ImageId) -> str | None:
         try:
-            read_rgb(study.image_path(*image))
+            study.timing(*image) or read_rgb(study.image_path(*image))
         except GazelabError as error:
             return str(error)
         return None

@@ -4,9 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from pyarrow import csv
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 from gazelab.session.events import EVENTS_FILE, event_line
+from gazelab.session.frames import FRAME_COLUMNS, FRAMES_FILE
 from gazelab.session.gaze import COLUMNS, GAZE_FILE
 
 WRITE_EVERY_S = 0.04
@@ -35,28 +36,43 @@ class UnsavedError(GazelabError):
 class _Appender:
     """A file that only grows. What the disk refuses stays in memory for the next try."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self.unwritten = path, bytearray()
-        self.open()
+    def __init__(self, path: Path, header: str = "") -> None:
+        self._path, self._header, self.unwritten = path, header.encode(), bytearray()
+        self.file: BinaryIO | None = None
 
-    def open(self) -> None:
+    def open(self) -> BinaryIO:
         self.file = self._path.open("ab", buffering=0)
+        if not self.file.tell():
+            self.unwritten[:0] = self._header
+        self._header = b""
+        return self.file
 
     def write(self) -> None:
+        """A file that was not opened is made when it first has something to hold."""
         while self.unwritten:
-            del self.unwritten[: self.file.write(bytes(self.unwritten))]
+            file = self.file or self.open()
+            del self.unwritten[: file.write(bytes(self.unwritten))]
+
+    def close(self) -> None:
+        file, self.file = self.file, None
+        if file:
+            file.close()
 
 
 class Recorder:
-    """Appends one sitting's samples and events to a session's files."""
+    """Appends one sitting's samples, clip frames and events to a session's files."""
 
     def __init__(self, folder: Path, run: int) -> None:
         self.error: OSError | None = None
         """Why the last write failed, until one succeeds."""
         self._folder, self._run = folder, run
-        self._gaze, self._events = _Appender(folder / GAZE_FILE), _Appender(folder / EVENTS_FILE)
-        if not self._gaze.file.tell():
-            self._gaze.unwritten += HEADER.encode()
+        self._gaze = _Appender(folder / GAZE_FILE, HEADER)
+        self._frames = _Appender(folder / FRAMES_FILE, "\t".join(FRAME_COLUMNS) + "\n")
+        self._events = _Appender(folder / EVENTS_FILE)
+        self._files = self._gaze, self._frames, self._events
+        self._gaze.open()
+        self._events.open()
+        self._flips: deque[tuple[int, ...]] = deque()
         self._blocks: deque[Floats] = deque()
         self._lines: deque[str] = deque()
         self._writing = threading.Lock()
@@ -72,6 +88,9 @@ class Recorder:
     def samples(self, block: Floats) -> None:
         self._blocks.append(block)
 
+    def frame(self, trial: int, presentation: int, time_us: int, frame: int, clip_us: int) -> None:
+        self._flips.append((self._run, trial, presentation, time_us, frame, clip_us))
+
     def event(self, time_us: int, event: str, **fields: Any) -> None:
         self._lines.append(event_line(self._run, time_us, event, **fields))
         self._wake.set()
@@ -83,7 +102,7 @@ class Recorder:
             raise UnsavedError(
                 f"{self._folder} cannot be written to ({self.error.strerror}). All that was "
                 "written before is kept. Free some space, then go on with --resume.",
-                self._close_again,
+                self.close,
             )
         self._sync()
 
@@ -92,13 +111,10 @@ class Recorder:
         self._wake.set()
         for thread in self._threads:
             thread.join()
-        with self._gaze.file, self._events.file:
+        with ExitStack() as stack:
+            for appender in self._files:
+                stack.callback(appender.close)
             self.save()
-
-    def _close_again(self) -> None:
-        self._gaze.open()
-        self._events.open()
-        self.close()
 
     def _keep_writing(self) -> None:
         while not self._closing.is_set():
@@ -115,11 +131,14 @@ class Recorder:
         with self._writing:
             # Events are taken first and written last, so none is on disk before its samples.
             lines = [self._lines.popleft() for _ in range(len(self._lines))]
+            flips = [self._flips.popleft() for _ in range(len(self._flips))]
             if blocks := [self._blocks.popleft() for _ in range(len(self._blocks))]:
                 self._gaze.unwritten += _rows(self._run, np.concatenate(blocks))
+            for flip in flips:
+                self._frames.unwritten += "\t".join(map(str, flip)).encode() + b"\n"
             self._events.unwritten += "".join(lines).encode(errors="replace")
             error = None
-            for appender in (self._gaze, self._events):
+            for appender in self._files:
                 try:
                     appender.write()
                 except OSError as failure:
@@ -127,9 +146,9 @@ class Recorder:
             self.error = error
 
     def _sync(self) -> None:
-        for appender in (self._gaze, self._events):
+        for file in filter(None, (appender.file for appender in self._files)):
             with suppress(OSError):  # Some network drives cannot sync, yet can be written to.
-                os.fsync(appender.file.fileno())
+                os.fsync(file.fileno())
 
 
 def _rows(run: int, samples: Floats) -> bytes:

@@ -19,7 +19,7 @@ from gazelab.protocols.schema.comparisons import Comparison, Contrast, ModelSide
 from gazelab.protocols.schema.groups import Group, TypedGroup
 from gazelab.protocols.schema.procedure import MAX_TRIALS, Question, ScreenSettings, Task
 from gazelab.protocols.schema.protocol import Protocol, Subset, one_group
-from gazelab.protocols.task_checks import ImageProblem, Problem, task_problems
+from gazelab.protocols.task_checks import ImageProblem, IsStill, Problem, task_problems
 from gazelab.protocols.trial_tables import Tables, read_trials
 from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
 from gazelab.protocols.variables import names_in
@@ -33,16 +33,21 @@ _VAST_SCREEN = ScreenSettings.model_construct(
 
 
 def load_protocol(
-    path: Path, image_problem: ImageProblem | None = None, *, tables: Path | Tables | None = None
+    path: Path,
+    image_problem: ImageProblem | None = None,
+    *,
+    tables: Path | Tables | None = None,
+    is_still: IsStill | None = None,
 ) -> Protocol:
     """Read a protocol and its tables of trials, or raise with all of their mistakes at once.
 
     `tables` are those already read, or the folder to read them from if it is not the file's own.
+    Without `is_still`, any image may be a clip, which needs no duration.
     """
     document = Document(path, upgrades=UPGRADES)
     protocol = document.validate(Protocol, RETIRED_KEYS)
     design = _Design(document, protocol, path.parent if tables is None else tables)
-    design.check(image_problem)
+    design.check(image_problem, is_still)
     if protocol is None or document.problems:
         raise ProblemsError(dict.fromkeys(document.problems))
     return protocol.with_tables(design.tables)
@@ -70,7 +75,7 @@ class _Design:
         self.whole = True
         """Whether every trial could be planned."""
 
-    def check(self, image_problem: ImageProblem | None) -> None:
+    def check(self, image_problem: ImageProblem | None, is_still: IsStill | None) -> None:
         for name, subset in self.subsets.items():
             for scene in subset.scenes:
                 if image_problem and (problem := image_problem(scene, subset.modality)):
@@ -80,7 +85,7 @@ class _Design:
         for name in self.groups:
             self._check_group(name)
             for block in blocks_of(readable, name):
-                shown += self._check_block(block, image_problem)
+                shown += self._check_block(block, image_problem, is_still)
         for place, problem in (
             answer_problems(self.groups, self.questions) if self._all_read() else ()
         ):
@@ -133,7 +138,7 @@ class _Design:
         return name in names
 
     def _check_block(
-        self, block: GroupBlock, image_problem: ImageProblem | None
+        self, block: GroupBlock, image_problem: ImageProblem | None, is_still: IsStill | None
     ) -> list[dict[str, str]]:
         """Note its mistakes, and give the variables of what it shows."""
         name, subsets = block.block.task, block.block.subsets
@@ -149,7 +154,7 @@ class _Design:
                     ((), f"a participant would have over {MAX_TRIALS:,} trials. Repeat fewer.")
                 ]
             else:
-                problems = task_problems(block, image_problem)
+                problems = task_problems(block, image_problem, is_still)
             for keys, problem in problems:
                 self.document.complain(("tasks", name, *keys), problem)
             if not problems:

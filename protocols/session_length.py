@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gazelab.protocols.clip_lengths import ClipLengths, with_clip_lengths
 from gazelab.protocols.schedule import scheduled_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import CountStep, PlannedTrial, RatingStep, Step, TypedStep
@@ -30,7 +31,8 @@ def _length_s(trials: Sequence[PlannedTrial]) -> float:
     return SETUP_S + PAGE_S * pages + sum(usual_s(step) for t in trials for step in t.steps)
 
 
-def longest_session(protocol: Protocol) -> tuple[float, int]:
+def longest_session(protocol: Protocol, clips_s: ClipLengths | None = None) -> tuple[float, int]:
     """The seconds and the trials of the group that takes longest."""
     schedules = (scheduled_trials(protocol, group, seed=0) for group in protocol.groups)
-    return max((_length_s(trials), len(trials)) for trials in schedules)
+    timed = ([with_clip_lengths(trial, clips_s or {}) for trial in trials] for trials in schedules)
+    return max((_length_s(trials), len(trials)) for trials in timed)

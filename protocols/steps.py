@@ -121,13 +121,15 @@ class PlannedImage:
 
 @dataclass(frozen=True)
 class ShowStep(Step):
-    """One image, or several at once."""
+    """One image or clip, or several at once."""
 
     kind = "show"
     images: tuple[PlannedImage, ...]
     caption: Lettering | None = None
     cross: bool = False
     """Whether the fixation cross stays on the screen."""
+    ends_with_clips: bool = False
+    """Whether its longest clip, if it has any, sets its duration. See `with_clip_lengths`."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from gazelab.protocols.orders import least_limit, limited_order
 from gazelab.protocols.schedule import block_trials, kinds_of
 from gazelab.protocols.schema.procedure import StepAsTyped
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.protocols.schema.steps import KINDS
+from gazelab.protocols.schema.steps import KINDS, untimed_problem
 from gazelab.protocols.steps import CountStep, FeedbackStep, ShowStep, Step
 from gazelab.protocols.trial_steps import is_left_out, named_steps, planned_step, trial_steps
 from gazelab.protocols.trial_tables import Row
@@ -22,11 +22,16 @@ from gazelab.protocols.yaml.typed import setting
 
 ImageProblem = Callable[[str, str], str | None]
 """Says what is wrong with the image of a (scene, modality), if anything."""
+IsStill = Callable[[str, str], bool]
+"""Whether a (scene, modality) is known to be no clip."""
 Problem = tuple[tuple[str | int, ...], str]
 """A place within the task, and what is wrong there."""
+_NO_DURATION = "duration_s is missing. Give the time for each image, or list steps."
 
 
-def task_problems(block: GroupBlock, image_problem: ImageProblem | None) -> list[Problem]:
+def task_problems(
+    block: GroupBlock, image_problem: ImageProblem | None, is_still: IsStill | None
+) -> list[Problem]:
     """Every mistake, with the rows that have it. The block's table and subsets are known."""
     if not (rows := block.rows()):
         return [(("trials",), f"{block.table} has only practice trials. Add some others.")]
@@ -34,7 +39,7 @@ def task_problems(block: GroupBlock, image_problem: ImageProblem | None) -> list
         return problems
     faulty: dict[tuple[Problem, bool], list[int]] = defaultdict(list)
     for row in rows:
-        for problem, varies in dict.fromkeys(_row_problems(block, row, image_problem)):
+        for problem, varies in dict.fromkeys(_row_problems(block, row, image_problem, is_still)):
             faulty[problem, varies].append(row.number)
     for ((place, message), varies), numbers in faulty.items():
         if block.table and varies:
@@ -82,7 +87,7 @@ def _unknown_variables(block: GroupBlock, rows: list[Row]) -> Iterator[Problem]:
 
 
 def _row_problems(
-    block: GroupBlock, row: Row, image_problem: ImageProblem | None
+    block: GroupBlock, row: Row, image_problem: ImageProblem | None, is_still: IsStill | None
 ) -> Iterator[tuple[Problem, bool]]:
     """Each with whether it depends on the row."""
     task, screen = block.task, block.protocol.screen.geometry
@@ -113,6 +118,10 @@ def _row_problems(
                 listed = not block.table and image == tuple(row.cells.values())  # With its subset.
                 if not listed and (problem := image_problem(*image)):
                     yield (where, problem), varies
+        if isinstance(step, ShowStep) and is_still:
+            only_stills = all(is_still(*each.image) for each in step.images)
+            if only_stills and (problem := untimed_problem(step.ending)):
+                yield ((where, problem), varies) if task.steps else (((), _NO_DURATION), False)
     if len(steps) == len(task.steps):
         yield from _sequence_problems(block, steps)
 

@@ -25,7 +25,9 @@ from gazelab.protocols.variables import filled, names_in
 def trial_steps(task: Task, variables: Mapping[str, str], screen: Screen) -> tuple[Step, ...]:
     if not task.steps:
         image = ImageId(variables["scene"], variables.get("modality") or DEFAULT_MODALITY)
-        show = ShowStep((PlannedImage(image),), ending=Ending(task.duration_s))
+        show = ShowStep(
+            (PlannedImage(image),), ends_with_clips=True, ending=Ending(task.duration_s)
+        )
         count = [CountStep(task.counts)] * (task.response == "count")
         return CrossStep(ending=Ending(task.cross_s)), show, *count
     steps = (planned_step(typed, name, variables, screen) for typed, name in named_steps(task))

@@ -34,6 +34,12 @@ class Display(Protocol):
     def linger(self) -> None:
         """Wait until just before the next refresh, so that its frame rests on the latest gaze."""
 
+    def cue(self, view: View, frames: Sequence[int]) -> Sequence[int]:
+        """Ask for a frame of each of a view's clips, and give those that `show` will now show.
+
+        It never waits. For a frame that is not decoded yet, it takes the latest that is.
+        """
+
     def show(self, page: Page) -> int:
         """Show a page for one frame, and give the flip's time on the tracker's clock."""
 

@@ -4,17 +4,27 @@ import multiprocessing
 import queue
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 from gazelab.errors import GazelabError
-from gazelab.experiment.screens.drawables import HEIGHT, NIGHT, WIDTH, Rectangle, fitted
+from gazelab.experiment.displays.preloader import Bitmap, Bitmaps
+from gazelab.experiment.screens.drawables import (
+    HEIGHT,
+    NIGHT,
+    WIDTH,
+    Drawable,
+    Footage,
+    Rectangle,
+    fitted,
+)
 from gazelab.experiment.screens.panel import panel_shapes
 from gazelab.experiment.screens.views import Panel
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.trials import Input
+from gazelab.stimuli.images import Pixels
 
 OPEN_TIMEOUT_S = 90
 
@@ -48,9 +58,10 @@ class OperatorScreen:
             "screen.operator_number empty."
         )
 
-    def show(self, panel: Panel) -> None:
+    def show(self, panel: Panel, glimpses: Sequence[Pixels] = ()) -> None:
+        """`glimpses` are small copies of the frames that the panel's clips are showing."""
         with suppress(queue.Full):  # It is busy, and a newer panel follows.
-            self._panels.put_nowait(panel)
+            self._panels.put_nowait((panel, glimpses))
 
     def inputs(self) -> list[Input]:
         pressed = []
@@ -76,11 +87,30 @@ def _serve(protocol: Protocol, open_window: Callable[..., Any], panels: Any, key
     session = multiprocessing.parent_process()
     while session and session.is_alive():
         with suppress(queue.Empty):
-            panel = panels.get(timeout=0.005)  # A key gets its time when it is read, below.
+            panel, glimpses = panels.get(
+                timeout=0.005
+            )  # A key gets its time when it is read, below.
             while not panels.empty():
-                panel = panels.get_nowait()
-            window.draw(fitted(panel_shapes(panel, protocol), (WIDTH, HEIGHT), whole))
+                panel, glimpses = panels.get_nowait()
+            shapes = fitted(panel_shapes(panel, protocol), (WIDTH, HEIGHT), whole)
+            clips = _bitmaps(shapes, glimpses)
+            window.draw([s for s in shapes if s in clips or not isinstance(s, Footage)], clips)
             window.flip()
         for key in window.pressed():
             keys.send(key)
     window.close()
+
+
+def _bitmaps(shapes: Sequence[Drawable], glimpses: Sequence[Pixels]) -> Bitmaps:
+    clips = (shape for shape in shapes if isinstance(shape, Footage))
+    return {
+        clip: Bitmap(
+            round(clip.x),
+            round(clip.y),
+            rgba.shape[1],
+            rgba.shape[0],
+            rgba,
+            stretched_px=(round(clip.width), round(clip.height)),
+        )
+        for clip, rgba in zip(clips, glimpses, strict=False)
+    }

@@ -31,6 +31,8 @@ class Bitmap:
     """None once the graphics card has all of it."""
     texture: int = 0
     rows_sent: int = 0
+    stretched_px: tuple[int, int] | None = None
+    """The size that it is drawn at, for a clip on the operator's screen alone."""
 
 
 Bitmaps = dict[Drawable, Bitmap]
@@ -60,7 +62,7 @@ class Preloader:
         """Let go of all others."""
         held, self._loads, pixels = self._loads, {}, 0.0
         for view in dict.fromkeys(views):
-            rects = (stimulus.rect for stimulus in stimuli_in(view))
+            rects = (stimulus.rect for stimulus in stimuli_in(view) if stimulus.timing is None)
             pixels += _TEXT_PIXELS + sum(rect.width_px * rect.height_px for rect in rects)
             if pixels > self._most_pixels and self._loads:
                 break

@@ -33,6 +33,9 @@ class VirtualDisplay:
         latest_us = round(((self.refreshes + 1) / self.refresh_hz - LEAD_S) * 1e6)
         self._now_us = max(self._now_us, latest_us)
 
+    def cue(self, view: View, frames: Sequence[int]) -> Sequence[int]:
+        return frames
+
     def show(self, page: Page) -> int:
         self.refreshes += 1
         self._now_us = round(self.refreshes * 1e6 / self.refresh_hz)

@@ -4,6 +4,7 @@ Time here is the flips' time. Nothing sleeps or reads the wall clock, so the sam
 real display and on the virtual one.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -89,6 +90,16 @@ class FrameLoop:
         """Record an event, by default at the time of the last flip."""
         if self.recorder:
             self.recorder.event(self.flip_us if time_us is None else time_us, event, **fields)
+
+    def log_frame(self, trial: int, presentation: int, frame: int, clip_us: int) -> None:
+        """Record which frame of a clip the last flip showed."""
+        if self.recorder:
+            self.recorder.frame(trial, presentation, self.flip_us, frame, clip_us)
+
+    def next_flip_us(self) -> float:
+        """The time of the first refresh that is still to come."""
+        refreshes = math.ceil((self.tracker.now_us() - self.flip_us) / self.period_us)
+        return self.flip_us + max(refreshes, 1) * self.period_us
 
     def frame(
         self, page: Page, operator: Page | None = None, *, public: bool = False

@@ -76,7 +76,18 @@ class Picture:
     path: Path
 
 
-Drawable = Rectangle | Disc | Text | Picture
+@dataclass(frozen=True)
+class Footage:
+    """Where a clip plays. The display knows which of its frames is due."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    path: Path
+
+
+Drawable = Rectangle | Disc | Text | Picture | Footage
 _LENGTHS = ("width", "height", "radius", "stroke", "size", "wrap")
 
 

@@ -109,6 +109,7 @@ def _sidebar(panel: Panel, protocol: Protocol, look: Look) -> list[Drawable]:
         Rectangle(_LEFT, 170, room, 10, NIGHT),
         Rectangle(_LEFT, 170, room * status.trial / max(status.trials, 1), 10, GOOD),
         Text(_LEFT, 204, f"Step {status.step}" * bool(status.step), 22, MUTED),
+        *_playback(status),
         *eye_shapes(head, Rectangle(_LEFT, 228, room, 200, NIGHT), 13, colour),
         Text(_LEFT + room / 2, 460, words, 28, colour, "center", bold=True),
     ]
@@ -123,6 +124,12 @@ def _sidebar(panel: Panel, protocol: Protocol, look: Look) -> list[Drawable]:
     if notice := status.notice or ("Drift is past its limit." if drifted else ""):
         shapes.append(Text(_LEFT, 780, notice[:90], 22, POOR, wrap=room))
     return shapes
+
+
+def _playback(status: OperatorStatus) -> Iterator[Text]:
+    if played := status.playback:
+        words = f"Clip frames: {played.dropped} dropped, {played.delayed} late"
+        yield Text(_LEFT, 876, words, 22, POOR if played.faulty_percent else MUTED)
 
 
 def _responses(status: OperatorStatus) -> Iterator[tuple[str, str, Colour]]:

@@ -11,6 +11,7 @@ from gazelab.experiment.screens.drawables import (
     Colour,
     Disc,
     Drawable,
+    Footage,
     Picture,
     Rectangle,
     Text,
@@ -45,11 +46,7 @@ _LINE = Rectangle(280, 540, 1360, 200, WHITE)
 
 def step_shapes(view: Cross | Stimulus | StepView, look: Look) -> list[Drawable]:
     screen, ink = look.screen.geometry, look.ink
-    shapes: list[Drawable] = [
-        Picture(rect.left_px, rect.top_px, rect.width_px, rect.height_px, each.path)
-        for each in stimuli_in(view)
-        for rect in [each.rect]
-    ]
+    shapes: list[Drawable] = [shape_of(each) for each in stimuli_in(view)]
     match view:
         case Cross():
             shapes += _cross(screen, ink)
@@ -64,6 +61,11 @@ def step_shapes(view: Cross | Stimulus | StepView, look: Look) -> list[Drawable]
         case TypedLine():
             shapes += _on_screen(_question(view, look) + _typed_line(view, look), screen)
     return shapes
+
+
+def shape_of(stimulus: Stimulus) -> Picture | Footage:
+    kind, rect = Picture if stimulus.timing is None else Footage, stimulus.rect
+    return kind(rect.left_px, rect.top_px, rect.width_px, rect.height_px, stimulus.path)
 
 
 def patch_shapes(protocol: Protocol, *, lit: bool) -> list[Drawable]:

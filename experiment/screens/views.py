@@ -1,13 +1,14 @@
 """What can be on a screen, as values. Positions are screen pixels from the top-left corner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gazelab.experiment.quality.calibration_result import CalibrationResult
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import CalibrationSettings
 from gazelab.protocols.steps import CountStep, ImageId, Lettering
-from gazelab.session.trials import Response
+from gazelab.session.trials import Playback, Response
+from gazelab.stimuli.video.timing import Timing
 
 Keys = tuple[tuple[str, str], ...]
 """The keys that work, each with what it does."""
@@ -26,7 +27,7 @@ class Cross:
 
 @dataclass(frozen=True)
 class Stimulus:
-    """A trial's image."""
+    """A trial's image or clip."""
 
     image: ImageId
     path: Path
@@ -35,6 +36,8 @@ class Stimulus:
     """What is to be counted in it, if anything."""
     name: str = ""
     """Tells it from others that are shown with it."""
+    timing: Timing | None = field(default=None, compare=False, repr=False)
+    """Only a clip has it."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,10 @@ def stimuli_in(view: View) -> tuple[Stimulus, ...]:
     return (view,) if isinstance(view, Stimulus) else ()
 
 
+def clips_in(view: View) -> list[Stimulus]:
+    return [each for each in stimuli_in(view) if each.timing is not None]
+
+
 @dataclass(frozen=True)
 class Page:
     """A view with its footer. Only a page that waits for a key has one."""
@@ -174,6 +181,14 @@ class OperatorStatus:
     scored: int = 0
     """With `right`, the running accuracy. It starts afresh when practice begins or ends."""
     practice: bool = False
+    playback: Playback | None = None
+    """Of the clips on the screen, or else of the last ones."""
+
+    def note_playback(self, playback: Playback, trial: int) -> None:
+        self.playback = playback
+        if playback.dropped or playback.delayed:
+            faulty = f"{playback.dropped + playback.delayed} of {playback.frames}"
+            self.notice = f"Trial {trial}: {faulty} clip frames were dropped or late."
 
     def note_response(self, response: Response, *, practice: bool) -> None:
         if practice != self.practice:

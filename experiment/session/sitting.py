@@ -17,6 +17,7 @@ from gazelab.files import sync
 from gazelab.protocols.steps import CountStep
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session, new_session
+from gazelab.session.frames import FRAMES_FILE
 from gazelab.session.gaze import GAZE_FILE
 from gazelab.session.info import SessionInfo, read_info, write_info
 
@@ -112,7 +113,7 @@ def recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
     """Within it, samples and events are streamed to the session's folder."""
     folder = plan.folder
     events = plan.earlier.events if plan.earlier else []
-    torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, EVENTS_FILE)}
+    torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, FRAMES_FILE, EVENTS_FILE)}
     loop.recorder = recorder = Recorder(folder, 1 + max((e["run"] for e in events), default=0))
     loop.status.recording, ending = _RECORDING[plan.source], "complete"
     try:

@@ -12,6 +12,7 @@ from gazelab.experiment.screens.views import Stimulus
 from gazelab.experiment.trackers.registry import trackers_of
 from gazelab.files import fold
 from gazelab.protocols.assignment import deciding_questions, open_groups
+from gazelab.protocols.clip_lengths import with_clip_lengths
 from gazelab.protocols.schedule import planned_trials, scheduled_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import ImageId, PlannedImage, PlannedTrial
@@ -20,7 +21,7 @@ from gazelab.session.info import Source, read_info, write_info
 from gazelab.study import Study
 from gazelab.study.edits import changed_images, has_other_font
 from gazelab.study.groups import group_for, members
-from gazelab.study.shown_scenes import planned_rect
+from gazelab.study.shown_scenes import clip_lengths, planned_rect
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,21 @@ class SittingPlan:
 
     @cached_property
     def trials(self) -> tuple[PlannedTrial, ...]:
-        return scheduled_trials(self.protocol, self.group, self.seed)
+        lengths_s = clip_lengths(self.study)
+        scheduled = scheduled_trials(self.protocol, self.group, self.seed)
+        return tuple(with_clip_lengths(trial, lengths_s) for trial in scheduled)
 
     @cached_property
     def stimuli(self) -> dict[ImageId, Stimulus]:
         study, screen = self.study, self.protocol.screen
 
         def placed(image: ImageId) -> Stimulus:
-            shape = study.scenes[image.scene].shape
-            return Stimulus(image, study.image_path(*image), planned_rect(screen, shape))
+            rect = planned_rect(screen, study.scenes[image.scene].shape)
+            return Stimulus(image, study.image_path(*image), rect, timing=study.timing(*image))
 
         listed = planned_trials(self.protocol, self.group)
-        return {image: placed(image) for trial in listed for image in trial.images}
+        images = dict.fromkeys(image for trial in listed for image in trial.images)
+        return {image: placed(image) for image in images}
 
     def placed(self, planned: PlannedImage) -> Stimulus:
         """An image as one step shows it."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from gazelab.experiment.screens.views import Blank, View
 from gazelab.experiment.steps.cross import RunningCross
 from gazelab.experiment.steps.feedback import RunningFeedback
 from gazelab.experiment.steps.gaze_rest import offer_calibration
@@ -64,7 +63,8 @@ def _run(trial: RunningTrial) -> None:
     later = [
         step.views() for each in trial.following for step in _steps(replace(trial, planned=each))
     ]
-    _load(trial, [*chain(*own)], [*chain(*later)])
+    loop.display.prepare([*chain(*own, *later)])
+    trial.await_loading([*chain(*own)])
     for index, step in enumerate(steps):
         loop.display.prepare([*chain(*own[index:], *later)])
         step.run()
@@ -101,15 +101,3 @@ def _choose_screen_presentations(trial: RunningTrial, steps: list[RunningStep[An
     )
     for step in next(filter(None, choices), []):
         step.present_the_screen()
-
-
-def _load(trial: RunningTrial, own: list[View], later: list[View]) -> None:
-    """Begin only when nothing can hold a step up. A blank that this costs is recorded."""
-    loop = trial.loop
-    loop.display.prepare(own + later)
-    if loop.display.ready(own):
-        return
-    loop.frame_or_pause(Blank())
-    loop.log("loading", trial=trial.number)
-    while not loop.display.ready(own):
-        loop.frame_or_pause(Blank())

@@ -19,6 +19,7 @@ from gazelab.session.trial_events import offset_event, onset_event, step_event
 from gazelab.session.trials import (
     Input,
     PlacedImage,
+    Playback,
     Presentation,
     Response,
     ResponseKind,
@@ -103,6 +104,16 @@ class RunningStep(Generic[StepT]):
     def is_right(self, value: int | str) -> bool:
         return str(value) in self.step.ending.correct
 
+    def flip(self, page: Page, operator: Page) -> None:
+        self.loop.flip(page, operator)
+
+    def runs_on(self, duration_s: float) -> bool:
+        """Whether it takes another frame, although the next flip is the nearest to its end."""
+        return False
+
+    def playback_of(self, presentation: int) -> Playback | None:
+        return None
+
     def present_the_screen(self) -> None:
         whole = Rect(0, 0, self.loop.screen.width_px, self.loop.screen.height_px)
         self._placed = [(PlacedImage(NO_IMAGE, whole), self.step.name)]
@@ -171,6 +182,7 @@ class RunningStep(Generic[StepT]):
         for place, shown in self._shown.items():
             shown = replace(shown, offset_us=loop.flip_us, interrupted=interrupted)
             shown = replace(shown, frames=self.frames, late_frames=len(self._late_us))
+            shown = replace(shown, playback=self.playback_of(place))
             loop.log(**offset_event(number, shown, place), late_flips_us=self._late_us[:100])
 
     @property
@@ -187,7 +199,7 @@ class RunningStep(Generic[StepT]):
         loop, trial, ending = self.loop, self.trial, self.step.ending
         rest = ending.gaze and GazeRest(ending.gaze, loop.feed, trial.eyes, loop.rate_hz)
         page, operator = self._page(), trial.keys.page(self.view)
-        loop.flip(replace(page, flash=loop.markers.marks(self.step)), operator)
+        self.flip(replace(page, flash=loop.markers.marks(self.step)), operator)
         longest_s, waits = self._longest_s, self._longest_s is None and self.takes_response
         last_flip_us = math.inf if waits else self._last_flip_of(longest_s or 0)
         while True:
@@ -204,13 +216,13 @@ class RunningStep(Generic[StepT]):
                 return "response"
             if rest and self._has_rested(rest):
                 return "gaze"
-            if loop.flip_us >= last_flip_us:
+            if loop.flip_us >= last_flip_us and not self.runs_on(longest_s or 0):
                 trial.overdue = ending.gaze or trial.overdue
                 return "timeout" if rest else "time"
             if changed or self.frames == 1:
                 page, operator = self._page(), trial.keys.page(self.view)
             try:
-                loop.flip(page, operator)
+                self.flip(page, operator)
             finally:
                 self.frames += loop.flip_us != self._last_flip_us
                 self._note_flip()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.loop.prompts import confirm_stop, operator_words
-from gazelab.experiment.screens.views import Stimulus
+from gazelab.experiment.screens.views import Blank, Stimulus, View
 from gazelab.experiment.steps.operator_keys import OperatorKeys
 from gazelab.protocols.steps import GazeWait, PlannedImage, PlannedTrial
 from gazelab.session.trial_events import response_event
@@ -54,6 +54,16 @@ class RunningTrial:
             if response.correct is not None or not self.judged or self.judged.correct is None:
                 self.judged = response
             loop.status.note_response(response, practice=self.planned.practice)
+
+    def await_loading(self, views: Sequence[View]) -> None:
+        """Go on only when nothing can hold these up. A blank that this costs is recorded."""
+        loop = self.loop
+        if loop.display.ready(views):
+            return
+        loop.frame_or_pause(Blank())
+        loop.log("loading", trial=self.number)
+        while not loop.display.ready(views):
+            loop.frame_or_pause(Blank())
 
     def pause_if_asked(self) -> None:
         """Follow up an Escape that was pressed during the trial."""

@@ -26,6 +26,12 @@ class _Rect(_Strict):
     height_px: _Length
 
 
+class _Playback(_Strict):
+    frames: _Count
+    dropped: _Count
+    delayed: _Count
+
+
 class _Measurement(_Strict):
     eye: _Eye
     accuracy_deg: _Signed | None
@@ -45,6 +51,7 @@ class _Event(_Strict):
     interrupted: bool = False
     frames: _Count | None = None
     late_frames: _Count | None = None
+    playback: _Playback | None = None
     count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
     key: str | None = None
     click: str | None = None

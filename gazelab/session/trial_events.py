@@ -12,6 +12,7 @@ from gazelab.protocols.steps import ImageId
 from gazelab.session.events import Event
 from gazelab.session.trials import (
     PlacedImage,
+    Playback,
     Presentation,
     Response,
     ResponseKind,
@@ -55,7 +56,7 @@ def offset_event(number: int, shown: Presentation, place: int | None = None) -> 
         "interrupted": shown.interrupted,
         "frames": shown.frames,
         "late_frames": shown.late_frames,
-        **_given(presentation=place),
+        **_given(presentation=place, playback=shown.playback and asdict(shown.playback)),
     }
 
 
@@ -159,6 +160,7 @@ def _ended(shown: Presentation, offset: Event) -> Presentation:
         interrupted=offset.get("interrupted", False),
         frames=offset.get("frames"),
         late_frames=offset.get("late_frames"),
+        playback=Playback(**offset["playback"]) if offset.get("playback") else None,
     )
 
 

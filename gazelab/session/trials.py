@@ -25,6 +25,27 @@ class PlacedImage:
     rect: Rect
 
 
+@dataclass(frozen=True)
+class Playback:
+    """How a clip's frames fared, or those of several clips together."""
+
+    frames: int = 0
+    """Those that were due before it ended."""
+    dropped: int = 0
+    """Those of them that no flip showed."""
+    delayed: int = 0
+    """Those that were shown late, because they were not decoded in time."""
+
+    def __add__(self, other: "Playback") -> "Playback":
+        return Playback(
+            self.frames + other.frames, self.dropped + other.dropped, self.delayed + other.delayed
+        )
+
+    @property
+    def faulty_percent(self) -> float:
+        return 100 * (self.dropped + self.delayed) / max(self.frames, 1)
+
+
 StimulusT = TypeVar("StimulusT", default=PlacedImage)
 """A reader knows less of a stimulus than a session does, until the import has matched it."""
 
@@ -46,6 +67,8 @@ class Presentation(Generic[StimulusT]):
     """Tells it from the others of its trial, if the protocol named it."""
     longest_s: float | None = None
     """The most that it was planned to last, which bounds one that has no offset."""
+    playback: Playback | None = None
+    """Of a clip that gazelab played. `frames` and `late_frames` count the screen's flips."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,16 @@ def images_in_use(protocol: Protocol) -> list[ImageId]:
     return list(dict.fromkeys(listed + shown))
 
 
+def clip_lengths(study: Study) -> dict[ImageId, float]:
+    """The seconds of each of a study's clips."""
+    return {
+        ImageId(name, modality): image.clip.duration_s
+        for name, scene in study.scenes.items()
+        for modality, image in scene.images.items()
+        if image.clip
+    }
+
+
 def planned_rect(
     screen: ScreenSettings, shape: tuple[int, int], place: Place | None = None
 ) -> Rect:

@@ -186,6 +186,7 @@ class Task(Value):
     """Trials under one instruction. Without `steps`, each is a cross, an image and any count."""
 
     duration_s: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    """Of each still image. A clip plays to its end."""
     instructions: Annotated[str, Field(max_length=5000)] = ""
     response: Annotated[Literal["none", "count"], AnyCase] = "none"
     counts: Tag | None = None
@@ -214,9 +215,8 @@ class Task(Value):
 
     @model_validator(mode="after")
     def _one_form(self) -> "Task":
-        if not self.steps and self.duration_s is None:
-            lack = "empty" if "duration_s" in self.model_fields_set else "missing"
-            raise ValueError(f"duration_s is {lack}. Give the time for each image, or list steps.")
+        if not self.steps and self.duration_s is None and "duration_s" in self.model_fields_set:
+            raise ValueError("duration_s is empty. Give the time for each image, or list steps.")
         if self.steps and (short := [key for key in _SHORT_FORM if key in self.model_fields_set]):
             raise ValueError(f"a task with steps has no {short[0]} of its own. Put it in a step.")
         if self.max_in_a_row and not self.shuffle:

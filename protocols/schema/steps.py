@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from gazelab.errors import listing
 from gazelab.geometry import Screen
@@ -21,6 +21,8 @@ from gazelab.protocols.schema.values import Name, Tag, Value
 
 MAX_IMAGES = 50
 MAX_RATINGS = 101
+CLIP_LENGTH = "clip"
+"""As a duration, it is the same as none. A table needs it where only some rows have clips."""
 
 
 def _range(typed: Any) -> Any:
@@ -100,6 +102,19 @@ class _Timed(StepSettings):
         return least, most - (least or 0)
 
 
+def untimed_problem(ending: steps.Ending) -> str | None:
+    """What is wrong with an ending, unless a clip gives it the duration that it lacks."""
+    if ending.duration_s is not None:
+        return None
+    if not (ending.keys or ending.click or ending.gaze):
+        return "nothing ends this step. Give it duration_s, keys, click or wait_for_gaze."
+    if not ending.on_response:
+        return "with 'end_on_response: false' only time ends this step. Add duration_s."
+    if steps.NO_RESPONSE in ending.correct:
+        return "correct is 'none', but the time to answer never runs out. Add duration_s."
+    return None
+
+
 class _Responsive(_Timed):
     """A step that ends with its time, a key, a click or the gaze."""
 
@@ -110,15 +125,7 @@ class _Responsive(_Timed):
     end_on_response: bool = True
 
     def _ending(self, screen: Screen) -> steps.Ending:
-        if not (self.duration_s or self.keys or self.click or self.wait_for_gaze):
-            raise ValueError(
-                "nothing ends this step. Give it duration_s, keys, click or wait_for_gaze."
-            )
-        if not self.end_on_response and not self.duration_s:
-            raise ValueError(
-                "with 'end_on_response: false' only time ends this step. Add duration_s."
-            )
-        return steps.Ending(
+        ending = steps.Ending(
             *self._times(),
             keys=tuple(key for key, _ in self.keys),
             click=self.click,
@@ -127,6 +134,12 @@ class _Responsive(_Timed):
             on_response=self.end_on_response,
             meanings=tuple(pair for pair in self.keys if pair[1]),
         )
+        if not self._ends_with_clips() and (problem := untimed_problem(ending)):
+            raise ValueError(problem)
+        return ending
+
+    def _ends_with_clips(self) -> bool:
+        return False
 
     def _clickable(self) -> list[str]:
         return []
@@ -138,7 +151,7 @@ class _Responsive(_Timed):
             return meant
         if not named:
             raise ValueError("'correct' has no response to score. Add keys, or images to click.")
-        if correct.lower() == steps.NO_RESPONSE and self.duration_s:
+        if correct.lower() == steps.NO_RESPONSE and (self.duration_s or self._ends_with_clips()):
             return [steps.NO_RESPONSE]
         if (key := key_named(correct)) and {key, steps.ANY_KEY} & {*dict(self.keys)}:
             return [key]
@@ -169,12 +182,21 @@ class _Show(ImageSettings, _Responsive):
     caption: Annotated[LetteringSettings | None, OrNone] = None
     cross: bool = False
 
+    @field_validator("duration_s", mode="before")
+    @classmethod
+    def _of_the_clip(cls, typed: Any) -> Any:
+        return None if isinstance(typed, str) and typed.lower() == CLIP_LENGTH else typed
+
+    def _ends_with_clips(self) -> bool:
+        return not (self.duration_s or self.wait_for_gaze)
+
     def _own(self, screen: Screen) -> dict[str, Any]:
         caption = self.caption.lettering(screen) if self.caption and self.caption.text else None
         images = self._several(screen) if self.images else (self.image(screen),)
         if not any(each.image.scene for each in images):
             raise ValueError("this step shows nothing. Give it a scene, or a list of images.")
-        return {"images": images, "caption": caption, "cross": self.cross}
+        own = {"images": images, "caption": caption, "cross": self.cross}
+        return own | {"ends_with_clips": self._ends_with_clips()}
 
     def _several(self, screen: Screen) -> tuple[steps.PlannedImage, ...]:
         if beside := sorted(self.model_fields_set & {*ImageSettings.model_fields} - {"name"}):

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
+from itertools import chain
 from statistics import median
 
 from gazelab.errors import GazelabError
 from gazelab.experiment.displays.display import LEAD_S, WrongScreenError
 from gazelab.experiment.displays.operator_window import OperatorScreen
 from gazelab.experiment.displays.preloader import Preloader
+from gazelab.experiment.displays.projector import Projector
 from gazelab.experiment.displays.psychopy.window import NoDisplayError, Window, import_visual
 from gazelab.experiment.inputs.key_presses import CTRL_C
 from gazelab.experiment.real_time import real_time_us
@@ -54,6 +56,7 @@ class PsychoPyDisplay:
         self.window, self._operator, self._now_us = window, operator, now_us
         self._look = look = Look.of(protocol)
         self._preloader = Preloader(lambda view: page_shapes(Page(view), look))
+        self._projector = Projector()
         self._patch = {lit: patch_shapes(protocol, lit=lit) for lit in (False, True)}
         self._lead_s, self._lingered = LEAD_S, False
         self._page: Page | None = None
@@ -70,9 +73,10 @@ class PsychoPyDisplay:
 
     def prepare(self, views: Sequence[View]) -> None:
         self._preloader.want(views)
+        self._projector.want(views)
 
     def ready(self, views: Sequence[View]) -> bool:
-        if all(map(self._preloader.is_ready, views)):
+        if all(map(self._preloader.is_ready, views)) and all(map(self._projector.is_ready, views)):
             return True
         self._send_ahead(time.perf_counter())  # However slow the frames are, this gets it done.
         return False
@@ -81,13 +85,17 @@ class PsychoPyDisplay:
         self._send_ahead(self._flipped_s)
         self._listen_until_late()
 
+    def cue(self, view: View, frames: Sequence[int]) -> Sequence[int]:
+        return self._projector.cue(view, frames)
+
     def show(self, page: Page) -> int:
         window = self.window
         if page != self._page:
             self._page, self._shapes = page, page_shapes(page, self._look) + self._patch[page.flash]
         window.set_pointer(page.pointer)
         self._send_ahead(self._flipped_s)
-        window.draw(self._shapes, self._preloader.bitmaps(page.view))
+        loaded = self._preloader.bitmaps(page.view) | self._projector.bitmaps(page.view)
+        window.draw(self._shapes, loaded)
         if not self.synced:
             self._refreshed_s = max(self._due_s, time.perf_counter())
             window.listen(self._refreshed_s)
@@ -98,7 +106,7 @@ class PsychoPyDisplay:
 
     def show_operator(self, panel: Panel) -> None:
         if self._operator:
-            self._operator.show(panel)
+            self._operator.show(panel, self._projector.glimpses(panel.page.view))
 
     def inputs(self) -> list[Input]:
         pressed = self.window.pressed() + (self._operator.inputs() if self._operator else [])
@@ -117,6 +125,7 @@ class PsychoPyDisplay:
 
     def close(self) -> None:
         self._preloader.close()
+        self._projector.close()
 
     @property
     def _due_s(self) -> float:
@@ -128,7 +137,7 @@ class PsychoPyDisplay:
 
     def _send_ahead(self, start_s: float) -> None:
         until_s = start_s + SENDING_SHARE / self.refresh_hz
-        self.window.send(self._preloader.unsent(), until_s)
+        self.window.send(chain(self._preloader.unsent(), self._projector.unsent()), until_s)
 
     def _stamp(self) -> None:
         self._flip_us, self._flipped_s = self._now_us(), time.perf_counter()

@@ -16,7 +16,7 @@ import numpy as np
 from pyglet import gl
 
 from gazelab.experiment.displays.preloader import Bitmap, Bitmaps, bitmap_of
-from gazelab.experiment.screens.drawables import Colour, Disc, Drawable, Rectangle
+from gazelab.experiment.screens.drawables import Colour, Disc, Drawable, Footage, Rectangle
 
 _STRIP_PIXELS = 128_000
 _EDGES = 64
@@ -44,12 +44,18 @@ class Canvas:
                     gl.glRectf(shape.x, shape.y, shape.x + shape.width, shape.y + shape.height)
                 elif isinstance(shape, Disc):
                     _disc(shape)
+                elif isinstance(shape, Footage):
+                    self._draw_bitmap(loaded[shape])
                 else:
                     bitmap = before.get(shape) or loaded.get(shape) or bitmap_of(shape)
                     self._drawn[shape] = bitmap
-                    self._send(bitmap, bitmap.height_px)
-                    _paste(bitmap, bitmap.width_px, bitmap.height_px)
+                    self._draw_bitmap(bitmap)
         gl.glFlush()
+
+    def add(self, bitmap: Bitmap) -> None:
+        """Draw on top of what somebody else has drawn."""
+        with self._in_pixels():
+            self._draw_bitmap(bitmap)
 
     def send(self, bitmaps: Iterable[Bitmap], until_s: float) -> None:
         """Give the graphics card what there is time for. A frame must be drawn after this."""
@@ -65,6 +71,10 @@ class Canvas:
     def forget(self) -> None:
         self._drawn = {}
         self._delete_unused()
+
+    def _draw_bitmap(self, bitmap: Bitmap) -> None:
+        self._send(bitmap, bitmap.height_px)
+        _paste(bitmap, *(bitmap.stretched_px or (bitmap.width_px, bitmap.height_px)))
 
     def _send(self, bitmap: Bitmap, rows: int) -> None:
         if bitmap.rgba is None:

@@ -100,6 +100,11 @@ class Window:
     def draw(self, shapes: Iterable[Drawable], loaded: Bitmaps | None = None) -> None:
         self._canvas.draw(shapes, loaded or {})
 
+    def add(self, bitmap: Bitmap) -> None:
+        """Draw into a frame of the user's own, for which the window need not be taken over."""
+        self._window.backend.setCurrent()
+        self._canvas.add(bitmap)
+
     def send(self, bitmaps: Iterable[Bitmap], until_s: float) -> None:
         self._canvas.send(bitmaps, until_s)
 
