@@ -1,19 +1,23 @@
 """A study prepared once for every analysis: its tables, and each trial's samples on request."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.dataset.clip_columns import frame_notes
+from gazelab.analysis.dataset.clip_frames import FramesOnShow, clip_images, session_frames
+from gazelab.analysis.dataset.clip_gaze import ClipGaze, Looks, session_clip_gaze
+from gazelab.analysis.dataset.displays import clip_rows, displays_in_motion
 from gazelab.analysis.dataset.exclusions import apply_exclusions
 from gazelab.analysis.dataset.eye_movements import measure_session, session_hashes
 from gazelab.analysis.dataset.responses import response_table
-from gazelab.analysis.dataset.samples import PresentationTables, SessionSamples, session_samples
+from gazelab.analysis.dataset.samples import SessionSamples, session_samples
 from gazelab.analysis.dataset.selection import not_excluded, select
 from gazelab.analysis.dataset.session_pupil import pupil_traces, session_pupil
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID, movement_tables, trial_table
@@ -21,12 +25,14 @@ from gazelab.analysis.dataset.variables import variable_table
 from gazelab.analysis.pupil.study_pupil import PupilCourses, study_pupil
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
-from gazelab.geometry import Indices
+from gazelab.geometry import Indices, Mask
 from gazelab.progress import Progress, silent
 from gazelab.protocols.steps import NO_IMAGE
 from gazelab.session.folder import Session
 from gazelab.session.info import Source
 from gazelab.study import Study
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,16 +58,16 @@ class Dataset:
     """With their trials' variables, excluded ones too."""
     fixations: pd.DataFrame
     """Each is listed once: of several images, under the one that it lies on or nearest to."""
+    pursuits: pd.DataFrame
+    """They are looked for only while a clip is on show."""
     saccades: pd.DataFrame
     blinks: pd.DataFrame
     during: Mapping[str, pd.DataFrame]
-    """Those three by name, with all of a display's movements under each of its presentations."""
+    """Those four by name, with all of a display's movements under each of its presentations."""
     pupil: pd.DataFrame
     """For each row of `trials`, the pupil's measures or why there are none, and the luminance."""
     pupil_courses: PupilCourses
-    _held: dict[str, tuple[str, dict[tuple[int, int], pd.DataFrame]]] = field(
-        default_factory=dict, init=False
-    )
+    _held: dict[str, tuple[str, dict[Any, Any]]] = field(default_factory=dict, init=False)
 
     @property
     def read_sessions(self) -> list[Session]:
@@ -71,6 +77,16 @@ class Dataset:
     def variables(self) -> pd.DataFrame:
         """For each row of `trials`, what is known of its trial, its scene and its participant."""
         return variable_table(self.study, self.read_sessions, self.trials, self.participants)
+
+    @cached_property
+    def is_clip(self) -> Mask:
+        """Which rows of `trials` are presentations of clips."""
+        return clip_rows(self.trials)
+
+    @cached_property
+    def in_motion(self) -> Mask:
+        """Which rows of `trials` are clips, or were shown together with one."""
+        return displays_in_motion(self.trials)
 
     def trial_index(self, table: pd.DataFrame) -> Indices:
         """For each row of a table such as `fixations`, the row of `trials` that it belongs to."""
@@ -88,13 +104,46 @@ class Dataset:
     def samples(self, participant: str, trial: int, presentation: int = 1) -> pd.DataFrame:
         """`time_s` from the onset, `x_px` and `y_px` in the scene, and `pupil_mm`. NaN is lost.
 
-        A pupil in arbitrary units is in `pupil_au` instead.
+        A pupil in arbitrary units is in `pupil_au` instead. A clip adds the `frame` on show,
+        and that frame's own time `clip_s`.
         Only one participant's samples are held at a time, so go through `trials` in its order.
         """
-        key = participant, trial, presentation
-        return self._of_presentation(
-            "samples", lambda each: session_samples(self.study, each), *key
-        )
+        row = self._row(participant, trial, presentation)
+        table = self._of("samples", row, lambda each, _: session_samples(self.study, each))
+        if not self.is_clip[row]:
+            return table.copy()
+        frames = self.frames_on_show(row)
+        at = frames.index_at(table["time_s"].to_numpy())
+        return table.assign(frame=frames.frame[at], clip_s=frames.clip_s[at])
+
+    def frames_on_show(self, row: int) -> FramesOnShow:
+        """Those of a row of `trials`. No gaze is read."""
+
+        def read(session: Session, rows: Indices) -> Iterable[tuple[int, FramesOnShow]]:
+            durations_s = self.trials["trial_duration_s"].to_numpy()[rows]
+            return enumerate(session_frames(self.study, session, durations_s))
+
+        return self._of("frames", row, read)
+
+    def clip_gaze(self, row: int) -> ClipGaze:
+        """For a row of `trials` that is `in_motion`. One participant is held at a time."""
+        if not self.in_motion[row]:
+            raise GazelabError(f"Row {row} of the table `trials` is not a presentation of a clip.")
+
+        def read(session: Session, rows: Indices) -> Iterable[tuple[int, ClipGaze]]:
+            wanted = {
+                place: (self.looks(each), self.frames_on_show(each))
+                for place, each in enumerate(rows)
+                if self.in_motion[each]
+            }
+            return session_clip_gaze(self.study, session, wanted)
+
+        return self._of("clip gaze", row, read)
+
+    def looks(self, row: int) -> Looks:
+        """All the fixations and pursuits during a row of `trials`, on its image or off it."""
+        looks, rows = self._looks
+        return Looks._make(values[rows[row]] for values in looks)
 
     def pupil_trace(self, participant: str, trial: int, presentation: int = 1) -> pd.DataFrame:
         """The pupil from a second before the onset, as recorded and as cleaned.
@@ -102,26 +151,48 @@ class Dataset:
         The columns are `time_s`, `raw_<eye>` for each eye, `cleaned`, `bridged` and `unit`. The
         baseline is not subtracted. As with `samples`, one participant is held at a time.
         """
-        settings, key = self.study.protocol.analysis, (participant, trial, presentation)
-        return self._of_presentation(
-            "pupil", lambda each: pupil_traces(SessionSamples(each), settings), *key
-        )
+        settings, row = self.study.protocol.analysis, self._row(participant, trial, presentation)
+        table = self._of("pupil", row, lambda each, _: pupil_traces(SessionSamples(each), settings))
+        return table.copy()
 
-    def _of_presentation(
-        self,
-        kind: str,
-        tables: Callable[[Session], PresentationTables],
-        participant: str,
-        trial: int,
-        presentation: int,
-    ) -> pd.DataFrame:
-        if (participant, trial, presentation) not in self._ids:
-            raise _no_such_trial(participant, trial, presentation)
-        if self._held.get(kind, (None,))[0] != participant:
+    def _row(self, *key: Hashable) -> int:
+        if key not in self._ids:
+            raise _no_such_trial(*key)
+        return int(self._ids.get_indexer(pd.MultiIndex.from_tuples([key]))[0])
+
+    def _of(
+        self, kind: str, row: int, read: Callable[[Session, Indices], Iterable[tuple[int, T]]]
+    ) -> T:
+        """`read` gets a session and its rows of `trials`, and gives values by place among those."""
+        who = self.trials["participant"].iat[row]
+        holder, held = self._held.get(kind, (None, {}))
+        if holder != who:
             self._held.pop(kind, None)
-            session = next(each for each in self.sessions if each.info.participant == participant)
-            self._held[kind] = participant, dict(tables(session))
-        return self._held[kind][1][trial, presentation].copy()
+            del held
+            session = next(each for each in self.sessions if each.info.participant == who)
+            rows = np.flatnonzero(self.trials["participant"] == who)
+            held = {rows[place]: value for place, value in read(session, rows)}
+            self._held[kind] = session.info.participant, held
+        return cast(T, held[row])
+
+    @cached_property
+    def _looks(self) -> tuple[Looks, list[Indices]]:
+        fixations, pursuits = self.during["fixations"], self.during["pursuits"]
+
+        def both(name: str, of_pursuit: str = "") -> Any:
+            return np.r_[fixations[name].to_numpy(), pursuits[of_pursuit or name].to_numpy()]
+
+        start_px, end_px = (
+            both("x_px", f"{end}_x_px") + 1j * both("y_px", f"{end}_y_px")
+            for end in ("start", "end")
+        )
+        index = np.r_[self.trial_index(fixations), self.trial_index(pursuits)]
+        pursued = np.arange(len(index)) >= len(fixations)
+        looks = Looks(
+            both("onset_s"), both("duration_s"), start_px, end_px, pursued, both("at_onset")
+        )
+        ends = np.bincount(index, minlength=len(self.trials)).cumsum()
+        return looks, np.split(np.lexsort((looks.onset_s, index)), ends[:-1])
 
     @cached_property
     def _ids(self) -> pd.MultiIndex:
@@ -143,6 +214,7 @@ def prepare_dataset(
     listed, notes = select(study, gaze)
     gaze, method = listed[0].info.source, study.protocol.analysis.fixations
     settings = study.protocol.analysis
+    clips = clip_images(study)
     hashes = {session.info.participant: session_hashes(session) for session in not_excluded(listed)}
 
     def measure(session: Session) -> tuple[Arrays, Arrays]:
@@ -155,8 +227,9 @@ def prepare_dataset(
             return cache.get((*step, *inputs), compute) if cache else compute()
 
         of_pupil = "pupil", settings.pupil, settings.time_course.window_s
+        of_movements = "movements", method, sorted(clips.intersection(session.images_shown))
         return (
-            kept(("movements", method), lambda: measure_session(samples, method)),
+            kept(of_movements, lambda: measure_session(samples, method, clips)),
             kept(of_pupil, lambda: session_pupil(samples, settings)),
         )
 
@@ -172,9 +245,10 @@ def prepare_dataset(
     tables["responses"] = response_table(sessions, participants, study.protocol.analysis.exclusions)
     tables |= movement_tables(trials, movements[movements["listed"]])
     pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, cache, progress)
-    tables["pupil"], notes = trials[TRIAL_ID].join(pupil), (*notes, *pupil_notes)
+    tables["pupil"] = trials[TRIAL_ID].join(pupil)
+    notes = *notes, *frame_notes(trials), *pupil_notes
     stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
-    during = {name: stamped[name] for name in ("fixations", "saccades", "blinks")}
+    during = {name: stamped[name] for name in ("fixations", "pursuits", "saccades", "blinks")}
     if not movements["listed"].all():
         during = movement_tables(trials, movements)
     return Dataset(

@@ -13,6 +13,19 @@ def display_index(trials: pd.DataFrame) -> Indices:
     return np.asarray(trials.groupby(DISPLAY_ID, sort=False).ngroup(), np.intp)
 
 
+def clip_rows(trials: pd.DataFrame) -> Mask:
+    """Which rows of `trials` are presentations of clips."""
+    if "clip_frames" not in trials:
+        return np.zeros(len(trials), bool)
+    return trials["clip_frames"].notna().to_numpy()
+
+
+def displays_in_motion(trials: pd.DataFrame) -> Mask:
+    """Which rows of `trials` are clips, or were shown together with one."""
+    displays = display_index(trials)
+    return np.isin(displays, displays[clip_rows(trials)])
+
+
 def listed_once(movements: pd.DataFrame, trials: pd.DataFrame, distance_px: Floats) -> Mask:
     """Of each movement's rows, one for each image of its display, that of the nearest image.
 

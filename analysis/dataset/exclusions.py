@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
-from gazelab.analysis.dataset.displays import DISPLAY_ID
+from gazelab.analysis.dataset.displays import DISPLAY_ID, displays_in_motion
 from gazelab.analysis.dataset.selection import not_excluded
 from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
 from gazelab.protocols.schema.analysis import Exclusions
@@ -53,13 +54,14 @@ def trial_reasons(trials: pd.DataFrame, rules: Exclusions) -> list[list[str]]:
         ("drift_deg", "drift", rules.max_trial_drift_deg, "°"),
     )
     counts = trials.groupby(DISPLAY_ID)["judged_fixations"].transform("sum")
-    for own, interrupted, count, duration_s in zip(
-        reasons, trials["interrupted"], counts, trials["trial_duration_s"], strict=True
+    kinds = np.where(displays_in_motion(trials), "fixations or pursuits", "fixations")
+    for own, interrupted, count, duration_s, looks in zip(
+        reasons, trials["interrupted"], counts, trials["trial_duration_s"], kinds, strict=True
     ):
         if interrupted and rules.interrupted_trials:
             own.append("interrupted")
         if count < rules.min_trial_fixations and not 0 < duration_s < BRIEF_S:
-            own.append(f"{count} fixations on the image is under {rules.min_trial_fixations}")
+            own.append(f"{count} {looks} on the image is under {rules.min_trial_fixations}")
     return reasons
 
 

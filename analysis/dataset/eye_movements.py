@@ -7,22 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.dataset.clip_frames import TIE_S, in_motion
 from gazelab.analysis.dataset.samples import SessionSamples
 from gazelab.analysis.fixations import eye_movements
+from gazelab.analysis.fixations.both_eyes import gaze_px
+from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.files import sha256
 from gazelab.geometry import Floats, Screen
 from gazelab.protocols.schema.analysis import FixationSettings
+from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import PROTOCOL_FILE, Session
+from gazelab.session.frames import FRAMES_FILE
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE, Gaze
 from gazelab.session.imported import has_onsets, screen_of
 from gazelab.session.quality import TrialGaze
 
 _REACTION_S = 0.04  # No eye answers an image sooner.
-_TIE_S = 5e-7  # Times are whole microseconds, so any two closer than this are equal.
-_MEASURES = "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg"
+_ENDS = "start_x_px", "start_y_px", "end_x_px", "end_y_px"
+_MEASURES = "onset_s", "duration_s", "x_px", "y_px", "amplitude_deg", "speed_deg_s", *_ENDS
 
 
 class _Quality(NamedTuple):
@@ -35,17 +40,20 @@ class _Quality(NamedTuple):
 
 
 def session_hashes(session: Session) -> dict[str, str]:
-    names = GAZE_FILE, FIXATIONS_FILE, EVENTS_FILE, PROTOCOL_FILE
+    names = GAZE_FILE, FIXATIONS_FILE, FRAMES_FILE, EVENTS_FILE, PROTOCOL_FILE
     return {n: sha256(session.folder / n) for n in names if (session.folder / n).exists()}
 
 
-def measure_session(samples: SessionSamples, method: FixationSettings) -> Arrays:
+def measure_session(
+    samples: SessionSamples, method: FixationSettings, clips: frozenset[ImageId] = frozenset()
+) -> Arrays:
     """Arrays with named fields: the `quality` of each presentation, and all their `movements`.
 
     `movement_counts` says how many movements each has. These are in screen pixels, cut to their
-    presentation and timed from its onset.
+    presentation and timed from its onset. Pursuit is looked for while one of `clips` is on show.
     """
-    found = _from_samples(samples, method) if samples.exist else _from_fixations(samples.session)
+    session = samples.session
+    found = _from_samples(samples, method, clips) if samples.exist else _from_fixations(session)
     quality, moved = zip(*found, strict=True)
     columns = {name: np.concatenate([each[name] for each in moved]) for name in moved[0]}
     fields = [(name, values.dtype) for name, values in columns.items()]
@@ -57,22 +65,51 @@ def measure_session(samples: SessionSamples, method: FixationSettings) -> Arrays
 
 
 def _from_samples(
-    samples: SessionSamples, method: FixationSettings
+    samples: SessionSamples, method: FixationSettings, clips: frozenset[ImageId]
 ) -> Iterator[tuple[_Quality, Arrays]]:
     for gaze, shown in samples.stretches():
         screen = screen_of(samples.session, shown[0].trial.run)
-        table = eye_movements(gaze, screen, **dict(method))
-        found = {name: table[name].to_numpy(float) for name in _MEASURES}
-        found["kind"] = table["kind"].to_numpy("U8")
-        steps = _fixation_steps_deg(gaze, screen, table[table["kind"] == "fixation"])
-        for each in shown:
-            yield _sampled(each, found, steps[np.searchsorted(gaze.time_s, each.gaze.time_s)])
+        moving = [in_motion(each.trial, each.presentation, clips) for each in shown]
+        detected = {pursuit: _detect(gaze, screen, method, pursuit) for pursuit in set(moving)}
+        for each, pursuit in zip(shown, moving, strict=True):
+            found, steps = detected[pursuit]
+            own_steps = steps[np.searchsorted(gaze.time_s, each.gaze.time_s)]
+            quality, moved = _sampled(each, found, own_steps)
+            if pursuit:
+                _place_cut_pursuits(moved, each, screen)
+            yield quality, moved
+
+
+def _detect(
+    gaze: Gaze, screen: Screen, method: FixationSettings, pursuit: bool
+) -> tuple[Arrays, Floats]:
+    table = eye_movements(gaze, screen, **dict(method), pursuit=pursuit)
+    unknown = np.full(len(table), np.nan)
+    found = {name: np.asarray(table.get(name, unknown), float) for name in _MEASURES}
+    found["kind"] = table["kind"].to_numpy("U8")
+    return found, _fixation_steps_deg(gaze, screen, table[table["kind"] == "fixation"])
+
+
+def _place_cut_pursuits(moved: Arrays, shown: TrialGaze, screen: Screen) -> None:
+    """A pursuit that the onset or the offset cut gets the places of the part that is left."""
+    start_s, end_s = moved["onset_s"], moved["onset_s"] + moved["duration_s"]
+    cut = (start_s == 0) | (end_s > shown.duration_s - TIE_S)
+    onset_s = shown.presentation.onset_us / 1e6
+    for row in np.flatnonzero(cut & (moved["kind"] == "pursuit")):
+        gaze = shown.gaze.between(onset_s + start_s[row], onset_s + end_s[row])
+        clock = SampleClock(gaze.time_s, 1 / (shown.rate_hz or 1), None)
+        px = gaze_px(gaze, clock, as_pro_lab=False)
+        if len(px := px[~np.isnan(px)]):
+            for prefix, place in (("", px.mean()), ("start_", px[0]), ("end_", px[-1])):
+                moved[f"{prefix}x_px"][row], moved[f"{prefix}y_px"][row] = place.real, place.imag
+            ends_deg = screen.to_deg(px[[0, -1]].real, px[[0, -1]].imag)
+            moved["amplitude_deg"][row] = np.hypot(*np.diff(ends_deg)[:, 0])
 
 
 def _sampled(each: TrialGaze, found: Arrays, steps_deg: Floats) -> tuple[_Quality, Arrays]:
     onset_s = each.presentation.onset_us / 1e6
     # What holds the first sample was under way, even if the recording only starts there.
-    under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + _TIE_S
+    under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + TIE_S
     steps_deg = steps_deg[np.isfinite(steps_deg)]
     quality = _Quality(
         each.duration_s,
@@ -99,17 +136,16 @@ def _from_fixations(session: Session) -> Iterator[tuple[_Quality, Arrays]]:
     columns = read_fixations(session.folder / FIXATIONS_FILE)
     for trial, shown in session.presentations:
         rows = columns["run"] == trial.run
-        found = {
+        found = dict.fromkeys(_MEASURES, np.full(rows.sum(), np.nan)) | {
             "onset_s": columns["onset_us"][rows] / 1e6,
             "duration_s": columns["duration_us"][rows] / 1e6,
             "x_px": columns["x_px"][rows],
             "y_px": columns["y_px"][rows],
-            "amplitude_deg": np.full(rows.sum(), np.nan),
             "kind": np.broadcast_to("fixation", rows.sum()),
         }
         onset_s = shown.onset_us / 1e6
         duration_s = (shown.offset_us or shown.onset_us) / 1e6 - onset_s
-        under_way_s = onset_s + _TIE_S if has_onsets(session, trial.run) else -np.inf
+        under_way_s = onset_s + TIE_S if has_onsets(session, trial.run) else -np.inf
         yield _Quality(duration_s), _within(found, onset_s, duration_s, under_way_s)
 
 

@@ -1,9 +1,8 @@
 """A session's samples, read once for all that is made of them, and cut into presentations."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 import pandas as pd
@@ -20,8 +19,8 @@ from gazelab.study import Study
 
 _CONTEXT_S = 2  # Gaze around the trials, so that whole fixations and blinks are seen at their ends.
 _SAMPLES_AT_ONCE = 500_000
-PresentationTables = Iterator[tuple[tuple[int, int], pd.DataFrame]]
-"""Each with its trial and its presentation."""
+PresentationTables = Iterator[tuple[int, pd.DataFrame]]
+"""Each with the place of its presentation among the session's."""
 
 
 @dataclass
@@ -84,7 +83,7 @@ def session_samples(study: Study, session: Session) -> PresentationTables:
     """A row for each sample, with the eyes combined as for fixations."""
     as_pro_lab = study.protocol.analysis.fixations.method == "tobii-ivt"
     pupil_column = session.info.device.pupil_column
-    presented: Counter[int] = Counter()
+    places = count()
     for gaze, shown in SessionSamples(session).stretches():
         clock = SampleClock(gaze.time_s, 1 / (shown[0].rate_hz or 1), None)
         px, pupil = gaze_px(gaze, clock, as_pro_lab=as_pro_lab), mean_of_eyes(gaze.pupils, clock)
@@ -95,5 +94,4 @@ def session_samples(study: Study, session: Session) -> PresentationTables:
             x_px, y_px = placed.rect.to_image_px(px.real[rows], px.imag[rows], shape)
             time_s = (each.gaze.time_s - onset_s).round(6)
             columns = {"time_s": time_s, "x_px": x_px, "y_px": y_px, pupil_column: pupil[rows]}
-            presented[each.trial.number] += 1
-            yield (each.trial.number, presented[each.trial.number]), pd.DataFrame(columns)
+            yield next(places), pd.DataFrame(columns)

@@ -1,8 +1,7 @@
 """One session's pupil, presentation by presentation: its measures, and its traces to look at."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pandas as pd
@@ -31,7 +30,7 @@ def session_pupil(samples: SessionSamples, settings: AnalysisSettings) -> Arrays
     if not samples.exist:
         return without_pupil(len(samples.session.presentations), READY_FIXATIONS)
     unit, parts = samples.session.info.device.pupil_unit, []
-    for gaze, _, showings in _stretches(samples, settings):
+    for gaze, showings in _stretches(samples, settings):
         sizes = np.concatenate([[], *(size[~np.isnan(size)] for size in gaze.pupils.values())])
         if not len(sizes) or len(gaze.time_s) < 2:
             parts.append(without_pupil(len(showings), NOT_RECORDED))
@@ -45,25 +44,24 @@ def session_pupil(samples: SessionSamples, settings: AnalysisSettings) -> Arrays
 
 def pupil_traces(samples: SessionSamples, settings: AnalysisSettings) -> PresentationTables:
     """A row for each of the tracker's ticks, from before the baseline to the last that is used."""
-    unit, presented = samples.session.info.device.pupil_unit, Counter[int]()
+    unit, places = samples.session.info.device.pupil_unit, count()
     before_s = max(_SHOWN_BEFORE_S, settings.pupil.baseline_s)
-    for gaze, shown, showings in _stretches(samples, settings):
+    for gaze, showings in _stretches(samples, settings):
         clock = SampleClock.of(gaze.time_s)
         clean = clean_pupil(clock, gaze.pupils, unit, settings.pupil)
         raw = {f"raw_{eye}": clock.spread(size) for eye, size in gaze.pupils.items()}
         bridged = ~clean.measured & ~np.isnan(clean.size)
         whole = pd.DataFrame({**raw, "cleaned": clean.size, "bridged": bridged, "unit": unit})
-        for each, (onset_s, _, reach_s, _) in zip(shown, showings, strict=True):
+        for onset_s, _, reach_s, _ in showings:
             rows = slice(*np.searchsorted(clean.time_s, (onset_s - before_s, reach_s)))
             trace = whole.iloc[rows].reset_index(drop=True)
             trace.insert(0, "time_s", (clean.time_s[rows] - onset_s).round(6).ravel())
-            presented[each.trial.number] += 1
-            yield (each.trial.number, presented[each.trial.number]), trace
+            yield next(places), trace
 
 
 def _stretches(
     samples: SessionSamples, settings: AnalysisSettings
-) -> Iterator[tuple[Gaze, list[TrialGaze], list[Showing]]]:
+) -> Iterator[tuple[Gaze, list[Showing]]]:
     """A pupil is slow, so a window may reach past the offset, as far as the next trial's onset."""
     next_trial_s = {
         trial.number: later.onset_us / 1e6
@@ -86,4 +84,4 @@ def _stretches(
         showings = [showing(each) for each in shown]
         start_s = min(each.onset_s for each in showings) - settings.pupil.baseline_s
         end_s = max(each.reach_s for each in showings)
-        yield samples.around(shown[0], start_s, end_s), shown, showings
+        yield samples.around(shown[0], start_s, end_s), showings

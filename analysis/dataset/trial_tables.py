@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
-from gazelab.analysis.dataset.displays import display_index, listed_once
+from gazelab.analysis.dataset.clip_columns import clip_columns
+from gazelab.analysis.dataset.displays import display_index, displays_in_motion, listed_once
 from gazelab.geometry import Rect, on_image
 from gazelab.protocols.schedule import all_planned_trials
 from gazelab.protocols.steps import NO_IMAGE, CountStep
@@ -32,12 +33,16 @@ def trial_table(
     trials = pd.DataFrame([row for own in rows for row in own])
     trials = trials.astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
+    of_clips = clip_columns(study, sessions, trials, trials.pop("counted_tag"))
+    trials = trials.assign(**of_clips)
     # One count does not say how many there were in each of several images.
     alone = trials.groupby(["participant", "trial"])["presentation"].transform("size") == 1
     scored = trials.pop("scored") & alone
     trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
     movements = _in_scenes(study, sessions, measured, trials)
     tallies = _tallies(movements[movements["listed"]], trials, trials.pop("in_the_way"))
+    if not of_clips:
+        del tallies["pursuits"], tallies["pursuit_s"]
     return trials.assign(**tallies), movements
 
 
@@ -97,6 +102,7 @@ def _rows(
                 "interrupted": shown.interrupted,
                 "response": trial.answer("count"),
                 "true_count": None if areas is None else len(areas),
+                "counted_tag": tag or usual_tag,
                 "scored": bool(tag),
                 "in_the_way": onsets_us.count(shown.onset_us) == 1
                 and 0 <= screen.width_px / 2 - rect.left_px <= rect.width_px
@@ -124,8 +130,14 @@ def _in_scenes(
     distance_px = np.hypot(*(screen_px - screen_px.clip(rects[:2], rects[:2] + rects[2:])))
     listed = listed_once(movements, trials, np.where(inside, 0, distance_px + 1))
     movements = movements.assign(x_px=x_px, y_px=y_px, on_image=inside & listed, listed=listed)
-    movements["counted"] = (movements["kind"] == "fixation") & (
-        study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"]
+    for end in ("start", "end"):
+        names = f"{end}_x_px", f"{end}_y_px"
+        places = Rect(*rects).to_image_px(found[names[0]], found[names[1]], shapes)
+        movements[names[0]], movements[names[1]] = places
+    # A pursuit follows something in the clip, even if it began where the cross was.
+    movements["counted"] = (movements["kind"] == "pursuit") | (
+        (movements["kind"] == "fixation")
+        & (study.protocol.analysis.keep_onset_fixation | ~movements["at_onset"])
     )
     return movements
 
@@ -136,7 +148,7 @@ def _tallies(
     """All but the first two follow the maps' rule for the fixation at the onset.
 
     Only a lone image on the screen's centre is `in_the_way`. Not to look at any other is a result,
-    so there a fixation anywhere shows that the eyes were tracked.
+    so there a fixation anywhere shows that the eyes were tracked. A pursuit shows it as well.
     """
 
     def total(rows: "pd.Series[bool]", column: str | None = None) -> Any:
@@ -147,26 +159,33 @@ def _tallies(
         return np.bincount(displays, total(rows, "duration_s"))[displays]
 
     displays = display_index(trials)
+    sought = displays_in_motion(trials) & trials["samples"].notna().to_numpy()
     counted, seen = movements["counted"], movements["on_image"]
-    on, off = counted & seen, counted & ~seen
-    every = movements["kind"] == "fixation"
+    every, pursued = movements["kind"] == "fixation", movements["kind"] == "pursuit"
+    on, off, looks = counted & every & seen, counted & ~seen, every | pursued
     with np.errstate(invalid="ignore"):
         return {
             "on_image_fixations": total(every & seen),
-            "judged_fixations": np.where(in_the_way, total(every & seen), total(every)),
+            "judged_fixations": np.where(in_the_way, total(looks & seen), total(looks)),
             "fixations": total(on),
             "mean_fixation_s": total(on, "duration_s") / total(on),
-            "off_image_fixations": total(off),
+            "off_image_fixations": total(off & every),
             "off_image_percent": 100 * display_s(off) / display_s(counted),
+            "pursuits": pd.Series(total(pursued & seen), dtype="Int64").where(sought),
+            "pursuit_s": np.where(sought, total(pursued & seen, "duration_s"), np.nan),
         }
 
 
 def movement_tables(trials: pd.DataFrame, movements: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Fixations, saccades and blinks, each row naming its trial. `used` ones go into the maps."""
+    """A table of each kind, with rows that name their trials. `used` ones go into the maps."""
     included = trials["included"].to_numpy()[movements.index]
     movements = movements.assign(used=movements["counted"] & movements["on_image"] & included)
     own = {
         "fixation": ["x_px", "y_px", "screen_x_px", "screen_y_px", "at_onset", "on_image", "used"],
+        "pursuit": [
+            *("x_px", "y_px", "start_x_px", "start_y_px", "end_x_px", "end_y_px"),
+            *("amplitude_deg", "speed_deg_s", "at_onset", "on_image", "used"),
+        ],
         "saccade": ["x_px", "y_px", "amplitude_deg"],
         "blink": [],
     }

@@ -1,0 +1,102 @@
+"""Which frames of a clip were on show in a presentation, and when."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazelab.errors import GazelabError
+from gazelab.geometry import Floats, Indices
+from gazelab.protocols.steps import ImageId
+from gazelab.session.folder import Session
+from gazelab.session.frames import FRAMES_FILE, ShownFrames, read_shown_frames
+from gazelab.session.imported import has_onsets
+from gazelab.session.trials import Presentation, Trial
+from gazelab.study import Study
+
+TIE_S = 5e-7
+"""Times are whole microseconds, so any two closer than this are equal."""
+_ON_TIME_S = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class FramesOnShow:
+    """A value for each frame that came on the screen, in order. A still image has one frame."""
+
+    time_s: Floats
+    """From the presentation's onset."""
+    duration_s: Floats
+    frame: Indices
+    clip_s: Floats
+    """The frame's own time in its clip. NaN for a still image."""
+    due: int = 1
+    """How many should have been shown."""
+    logged: bool = False
+    """If not, each is taken to have come at its own time."""
+
+    def index_at(self, time_s: Floats) -> Indices:
+        """The place in these arrays of the frame on show. Before the first, it is 0."""
+        return np.searchsorted(self.time_s[1:], time_s + TIE_S, "right")
+
+    @property
+    def dropped(self) -> int | None:
+        return self.due - len(np.unique(self.frame)) if self.logged else None
+
+
+def clip_images(study: Study) -> frozenset[ImageId]:
+    return frozenset(
+        ImageId(name, modality)
+        for name, scene in study.scenes.items()
+        for modality, image in scene.images.items()
+        if image.clip
+    )
+
+
+def in_motion(trial: Trial, shown: Presentation, clips: frozenset[ImageId]) -> bool:
+    """Whether it is a clip, or is shown together with one."""
+    at_once = (each for each in trial.presentations if each.onset_us == shown.onset_us)
+    return bool(clips) and any(each.stimulus.image in clips for each in at_once)
+
+
+def session_frames(
+    study: Study, session: Session, durations_s: Iterable[float]
+) -> Iterator[FramesOnShow]:
+    """For each of the session's presentations, which lasted so long."""
+    log, lengths_s = read_shown_frames(session.folder), iter(durations_s)
+    for trial in session.main_trials:
+        for number, shown in enumerate(trial.presentations, 1):
+            logged = log.get((trial.number, number))
+            yield _on_show(study, session, trial, shown, logged, next(lengths_s))
+
+
+def _on_show(
+    study: Study,
+    session: Session,
+    trial: Trial,
+    shown: Presentation,
+    logged: ShownFrames | None,
+    duration_s: float,
+) -> FramesOnShow:
+    if (timing := study.timing(*shown.stimulus.image)) is None:
+        return FramesOnShow(
+            np.zeros(1), np.array([duration_s]), np.zeros(1, np.intp), np.array([np.nan])
+        )
+    scene, who = shown.stimulus.image.scene, session.info.participant
+    if not has_onsets(session, trial.run):
+        raise GazelabError(
+            f"The fixations of participant {who} came without onsets, so nothing says which frame "
+            f"of the clip {scene} they saw. Import them again with their onsets."
+        )
+    flips = logged or ShownFrames.on_schedule(timing, shown.onset_us)
+    if not 0 <= flips.frame.min() <= flips.frame.max() < timing.frames:
+        raise GazelabError(
+            f"{session.folder / FRAMES_FILE} names a frame in trial {trial.number} that the clip "
+            f"{scene}, of {timing.frames} frames, does not have. Restore the session from a copy."
+        )
+    time_s = (flips.time_us - shown.onset_us) / 1e6
+    new = np.r_[True, (np.diff(flips.frame) != 0) & (time_s[1:] < duration_s - TIE_S)]
+    time_s, frame = np.r_[0, time_s[new][1:].clip(0)], flips.frame[new].astype(np.intp)
+    over = np.count_nonzero(timing.times_s + timing.durations_s <= duration_s + _ON_TIME_S)
+    due = max(int(over), int(frame.max()) + 1)
+    lengths_s = np.diff(time_s, append=duration_s)
+    return FramesOnShow(time_s, lengths_s, frame, timing.times_s[frame], due, bool(logged))
