@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent import futures
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,14 @@ import numpy as np
 
 from gazelab import __version__
 from gazelab.errors import GazelabError
+from gazelab.experiment.clip_checks import (
+    clips_at_once,
+    decoding_speeds,
+    duration_notes,
+    names_of,
+    rate_notes,
+    rehearse,
+)
 from gazelab.experiment.displays.psychopy import NoDisplayError, open_display, show_numbers
 from gazelab.experiment.markers.codes import TEST_CODE
 from gazelab.experiment.markers.outlet import MarkerError, Outlet
@@ -34,22 +42,32 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.session_length import longest_session
 from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.protocols.task_checks import unused_notes
+from gazelab.session.quality import MOST_FAULTY_PERCENT
 from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.video.checks import check_new_clip
 from gazelab.study import Study
 from gazelab.study.edits import edits_since
 from gazelab.study.groups import counts_for
-from gazelab.study.shown_scenes import built_in_notes
+from gazelab.study.shown_scenes import built_in_notes, clip_lengths
 from gazelab.study.tags import leave_out_notes, unmarked_notes
 
 AREA_TOLERANCE = 0.03
 RATE_TOLERANCE = 0.05
 MAX_LATENCY_MS = 200
 LISTENER_S = 10
+USUAL_HZ = 60
+SAFE_SPEED = 1.5
+"""Decoding must outrun a clip by this much, since drawing and the tracker need time too."""
+_LIGHTER = (
+    "Close other programs. Or save the clips as MP4 (H.264) no larger than they are shown, or show "
+    "them smaller."
+)
 _REMEDY = "Plug the tracker straight into the computer, and close other programs that use it."
 _FEWEST_INTERVALS = 5
 _BYTES_PER_SAMPLE = 300
 _SETUP_S = 1200
 """Room for a slow calibration, which is recorded too."""
+Outcome = Literal["ok", "note", "failed", "absent"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +75,7 @@ class Finding:
     """One line of the check. What is `absent` could not be checked on this computer."""
 
     subject: str
-    outcome: Literal["ok", "note", "failed", "absent"]
+    outcome: Outcome
     detail: str
 
 
@@ -73,11 +91,14 @@ def about() -> str:
 def check_files(study: Study) -> Iterator[Finding]:
     protocol = study.protocol
     images = dict.fromkeys(each for trial in all_planned_trials(protocol) for each in trial.images)
-    length_s, trials = longest_session(protocol)
+    length_s, trials = longest_session(protocol, clips := clip_lengths(study))
     length = f"{trials} trials, and about {math.ceil(length_s / 60)} min a session with calibration"
     yield Finding("Protocol", "ok", f"{protocol.title}: {length if trials else 'it has no tasks'}")
     problems = "\n".join(image_problems(study, images))
-    yield _finding("Stimuli", problems, f"{len(images)} images are readable and unchanged")
+    counts = {"images": len(images.keys() - clips), "clips": len(images.keys() & clips)}
+    shown = " and ".join(f"{n} {kind}" for kind, n in counts.items() if n) or "0 images"
+    yield _finding("Stimuli", problems, f"{shown} are readable and unchanged")
+    yield from (Finding("Durations", "note", note) for note in duration_notes(study))
     problems = "\n".join(text_problems(protocol, study.folder))
     yield _finding("Text", problems, "every letter that a participant reads can be drawn")
     yield from (Finding("Language", "note", note) for note in language_notes(protocol))
@@ -92,7 +113,7 @@ def check_files(study: Study) -> Iterator[Finding]:
         problems = str(error)
     yield _finding("Sessions", problems, "none was recorded under another procedure")
     free_gb = shutil.disk_usage(study.folder).free / 1e9
-    yield _finding("Disk", disk_problem(study.folder, protocol), f"{free_gb:.1f} GB free")
+    yield _finding("Disk", disk_problem(study, protocol), f"{free_gb:.1f} GB free")
 
 
 def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
@@ -112,17 +133,19 @@ def coverage(protocol: Protocol) -> list[tuple[str, str, int, str]]:
 
 
 def image_problems(study: Study, images: Iterable[ImageId]) -> list[str]:
-    """Decode each image, so that none fails in front of a participant."""
+    """Decode each image and all of each clip, so that none fails in front of a participant."""
+    clips = clip_lengths(study)
+    files = {study.image_path(*image): image in clips for image in images}
 
-    def problem(image: ImageId) -> str | None:
+    def problem(path: Path) -> str | None:
         try:
-            study.timing(*image) or read_rgb(study.image_path(*image))
+            (check_new_clip if files[path] else read_rgb)(path)
         except GazelabError as error:
             return str(error)
         return None
 
     with futures.ThreadPoolExecutor(4) as pool:
-        return list(filter(None, pool.map(problem, images)))
+        return list(filter(None, pool.map(problem, files)))
 
 
 def unlike_earlier(study: Study) -> list[str]:
@@ -138,8 +161,8 @@ def unlike_earlier(study: Study) -> list[str]:
     ]
 
 
-def disk_problem(folder: Path, protocol: Protocol) -> str | None:
-    length_s, _ = longest_session(protocol)
+def disk_problem(study: Study, protocol: Protocol) -> str | None:
+    folder, (length_s, _) = study.folder, longest_session(protocol, clip_lengths(study))
     needed = (_SETUP_S + 2 * length_s) * protocol.tracker.rate_hz * _BYTES_PER_SAMPLE
     if (free := shutil.disk_usage(folder).free) >= needed:
         return None
@@ -191,6 +214,37 @@ def check_screen(protocol: Protocol) -> Iterator[Finding]:
         "sync on in the graphics driver, and do not use a remote desktop."
     )
     yield _finding("Refresh", None if display.synced else unsynced, f"{display.refresh_hz:.1f} Hz")
+
+
+def check_playback(study: Study, *, on_screen: bool) -> Iterator[Finding]:
+    """Whether the clips keep up, and suit the screen's rate. `on_screen` plays the hardest."""
+    try:
+        if not (sets := clips_at_once(study)):
+            return
+        speed, hardest = min(zip(decoding_speeds(sets), sets, strict=True), key=lambda s: s[0])
+    except GazelabError:  # `check_files` has said what is wrong with it.
+        return
+    names = names_of(each.image for each in hardest)
+    pace = f"this computer decodes the hardest, {names}, at {speed:.1f} times the speed of play"
+    if speed < SAFE_SPEED:
+        chance = "will" if speed < 1 else "may"
+        outcome: Outcome = "failed" if speed < 1 and on_screen else "note"
+        yield Finding("Decoding", outcome, f"{pace}, so it {chance} drop frames. {_LIGHTER}")
+    else:
+        yield Finding("Decoding", "ok", pace)
+    refresh_hz = None
+    if on_screen:
+        with suppress(GazelabError):  # `check_screen` says why it does not open.
+            with open_display(study.protocol.revised(font=None), real_time_us) as display:
+                played, refresh_hz = rehearse(display, hardest), display.refresh_hz
+            lost = f"{played.dropped} of {played.frames} frames dropped and {played.delayed} late"
+            poor = played.faulty_percent > MOST_FAULTY_PERCENT
+            yield _finding("Playback", f"{names}: {lost}. {_LIGHTER}" if poor else None, lost)
+    unmeasured = (
+        "" if refresh_hz else f" The screen was not measured, and {USUAL_HZ} Hz is assumed."
+    )
+    for note in rate_notes((each for clips in sets for each in clips), refresh_hz or USUAL_HZ):
+        yield Finding("Frame rate", "note", note + unmeasured)
 
 
 def check_markers(protocol: Protocol, tracker: str) -> Iterator[Finding]:

@@ -176,9 +176,13 @@ def made_room_in_terminal() -> bool:
 def _refuse_problems(plan: SittingPlan, group: str | None, despite_changes: bool) -> None:
     if group not in (None, plan.group):
         raise GazelabError(f"{plan.participant} began in group {plan.group}. Leave out --group.")
+    # Clips take long to decode, and one who is resumed is waiting. Theirs were sound when the
+    # session began, and their hashes show that they are the same.
+    has_begun = bool(plan.earlier and plan.earlier.events)
+    images = [image for image, each in plan.stimuli.items() if not (has_begun and each.timing)]
     problems = [
-        *filter(None, [disk_problem(plan.study.folder, plan.protocol)]),
-        *image_problems(plan.study, plan.stimuli),
+        *filter(None, [disk_problem(plan.study, plan.protocol)]),
+        *image_problems(plan.study, images),
         *text_problems(plan.protocol, plan.study.folder),
     ]
     if not plan.earlier and not despite_changes and plan.source == "human":

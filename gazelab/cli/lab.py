@@ -62,6 +62,7 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
             check.check_markers(opened.protocol, tracker),
         ):
             outcomes += map(_echo_finding, part)
+    outcomes += map(_echo_finding, check.check_playback(opened, on_screen=lab or not files_only))
     if failures := outcomes.count("failed") + lab * outcomes.count("absent"):
         raise GazelabError(f"{failures} of {len(outcomes)} checks failed.")
     whole = (
@@ -142,6 +143,7 @@ def run(
 ) -> None:
     """Run one participant's session."""
     from gazelab.experiment import lab
+    from gazelab.experiment.clip_checks import duration_notes
     from gazelab.experiment.session.questions import read_answers
     from gazelab.experiment.session.sitting_plan import SittingPlan
     from gazelab.study import Study
@@ -156,6 +158,8 @@ def run(
     def announce(plan: SittingPlan) -> None:
         whose = "whose group follows the answers" if lab.undecided(plan) else f"group {plan.group}"
         click.echo(f"Participant {plan.participant}, {whose}.")
+        for note in duration_notes(opened):
+            click.echo(note)
         if plan.source == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")
         if not (plan.earlier or unattended) and plan.protocol.questions.keys() - given:
@@ -243,6 +247,8 @@ def _echo_verdict(folder: Path, protocol: Protocol) -> bool:
         "loss": figure("loss_percent", quality.loss_percent),
         "late frames": sum(shown.late_frames or 0 for _, shown in session.presentations),
     }
+    if played := quality.playback:
+        figures["clip frames"] = f"{played.dropped} dropped, {played.delayed} late"
     echo_table(list(figures), [list(figures.values())])
     click.secho(f"Verdict: {quality.verdict}", fg="yellow" if quality.concerns else "green")
     return info.status == "complete"

@@ -18,7 +18,7 @@ from gazelab.session.gaze import (
     read_gaze,
     steady_rate_hz,
 )
-from gazelab.session.trials import Presentation, Trial
+from gazelab.session.trials import Playback, Presentation, Trial
 
 Topic = Literal[
     "trials",
@@ -27,12 +27,16 @@ Topic = Literal[
     "accuracy",
     "drift",
     "late frames",
+    "clip frames",
     "rate",
     "display area",
     "markers",
 ]
 MOST_LATE_PERCENT = 5
 MOST_LATE_IN_TRIAL_PERCENT = 20
+MOST_FAULTY_PERCENT = 1
+MOST_FAULTY_IN_CLIP_PERCENT = 5
+"""Of a clip's frames, those that were dropped or decoded late."""
 NO_GAZE = Gaze(np.empty(0), {}, {})
 _MOSTLY_LOST_PERCENT = 50
 _RATE_TOLERANCE = 0.1
@@ -102,6 +106,8 @@ class SessionQuality:
     drift_deg: float | None
     late_frames_percent: float | None
     findings: tuple[tuple[Topic, str], ...]
+    playback: Playback | None = None
+    """Of all its clips together."""
 
     @property
     def concerns(self) -> tuple[str, ...]:
@@ -173,11 +179,22 @@ def judge(
     check("drift", "drift", drift, limits.max_drift_deg, "°")
     check("drift", "closing accuracy", closing[-1] if closing else None, limits.max_drift_deg, "°")
     check("late frames", "late frames", late, MOST_LATE_PERCENT, "%")
+    played = [each.playback for _, each in session.presentations if each.playback]
+    found += (("clip frames", fault) for fault in _playback_faults(played))
     found += _mishaps(session, list(rates.values()), late)
     found += (("markers", fault) for fault in _marker_faults(session))
     if len(accuracies) < len(session.main_trials) and not info.imported:
         found.append(("trials", "accuracy not measured"))
-    return SessionQuality(finished, planned, loss, accuracy, drift, late, tuple(found))
+    playback = sum(played, Playback()) if played else None
+    return SessionQuality(finished, planned, loss, accuracy, drift, late, tuple(found), playback)
+
+
+def _playback_faults(played: Sequence[Playback]) -> Iterator[str]:
+    percent, most = sum(played, Playback()).faulty_percent, MOST_FAULTY_IN_CLIP_PERCENT
+    if percent > MOST_FAULTY_PERCENT:
+        yield f"clip frames dropped or late {percent:.1f}% is past {MOST_FAULTY_PERCENT}%"
+    elif poor := sum(each.faulty_percent > most for each in played):
+        yield f"frames dropped or late past {most}% in {poor} of {len(played)} clips"
 
 
 def _marker_faults(session: Session) -> list[str]:

@@ -11,12 +11,13 @@ from gazelab.files import inside, sha256
 from gazelab.protocols.trial_tables import as_stored
 from gazelab.session.events import EVENTS_FILE
 from gazelab.session.folder import Session
+from gazelab.session.frames import FRAMES_FILE
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import Source
 from gazelab.store.results import PROVENANCE_FILE, REPORT_FILE
 from gazelab.study import Study, leading_source
 
-_RECORDED = GAZE_FILE, FIXATIONS_FILE, EVENTS_FILE
+_RECORDED = GAZE_FILE, FIXATIONS_FILE, EVENTS_FILE, FRAMES_FILE
 
 
 @dataclass(frozen=True)
