@@ -4,11 +4,11 @@ Lengths are metres: x to the right, y up from the ground and z ahead.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gazelab.geometry import Floats
 from gazelab.stimuli.images import Pixels
@@ -18,6 +18,7 @@ Span = tuple[float, float]
 _TURN = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _SUBPIXEL_BITS = 4
+_SWAY_RAD_S = np.array([0.9, 2.1])
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,12 @@ class Thing:
             self.colours.append(shade(colour, face.light))
         return walls
 
+    @property
+    def extent_m(self) -> Floats:
+        """The least x, y and z in one row, and the greatest in another."""
+        points = np.concatenate(self.polygons)
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
     def placed(self, x: float, z: float, heading_deg: float, speed_m_s: float) -> "Thing":
         """A thing that was built around the origin, turned to the right and set moving."""
         sin, cos = np.sin(np.radians(heading_deg)), np.cos(np.radians(heading_deg))
@@ -107,6 +114,14 @@ class Camera:
     bend_per_m: float
     """The world is built along a straight road and bent sideways by this times z squared."""
 
+    def steered(self, time_s: float) -> "Camera":
+        """Where it is at a moment if it keeps to its lane around the bend, and sways to and fro."""
+        z = self.speed_m_s * time_s
+        sway_px = np.multiply(self.sway_px_s, np.sin(_SWAY_RAD_S * time_s) / _SWAY_RAD_S)
+        x_px, y_px = self.vanishing_px + sway_px - (2 * self.bend_per_m * z * self.focal_px, 0)
+        x_m = self.x_m + self.bend_per_m * z**2
+        return replace(self, x_m=x_m, vanishing_px=(x_px, y_px), sway_px_s=(0, 0))
+
     def project(self, points: Floats, time_s: float = 0) -> Floats:
         x, y, z = points.T
         across = np.column_stack([x + self.bend_per_m * z**2 - self.x_m, self.height_m - y])
@@ -120,6 +135,46 @@ class Camera:
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
 
+class Mesh:
+    """The polygons of several things in flat arrays, with their colours in the light of the day."""
+
+    def __init__(self, things: Sequence[Thing], tint: Paint, haze: Paint) -> None:
+        sizes = np.array([len(points) for thing in things for points in thing.polygons])
+        self.ends = np.cumsum(sizes)
+        self.starts = self.ends - sizes
+        self.owners = np.repeat(np.arange(len(things)), [len(t.colours) for t in things])
+        """For each polygon, the number of its thing."""
+        self._points = np.concatenate([points for thing in things for points in thing.polygons])
+        velocities_m_s = np.array([thing.velocity_m_s for thing in things], np.float64)
+        self._velocities_m_s = velocities_m_s[np.repeat(self.owners, sizes)]
+        self._following = np.arange(1, len(self._points) + 1)
+        self._following[self.ends - 1] = self.starts
+
+        distances_m = np.array([thing.distance_m for thing in things])[self.owners]
+        hazy = (0.7 * distances_m / (distances_m + 220))[:, None]
+        lit = np.minimum(np.array([c for thing in things for c in thing.colours]) * tint, 255)
+        self._colours = np.column_stack([lit * (1 - hazy) + hazy * haze, self.owners]).tolist()
+
+    def project(self, camera: Camera, time_s: float) -> Floats:
+        return camera.project(self._points + self._velocities_m_s * time_s, time_s)
+
+    def areas(self, points_px: Floats) -> Floats:
+        """Each polygon's, in square pixels. It is negative for one that faces away."""
+        x, y = points_px.T
+        next_x, next_y = x.take(self._following), y.take(self._following)
+        return np.asarray(np.add.reduceat(x * next_y - next_x * y, self.starts) / -2)
+
+    def fill(
+        self, canvas: Pixels, points_px: Floats, polygons: NDArray[np.intp], *, smooth: bool
+    ) -> None:
+        """Paint these polygons, in this order. A fourth channel gets the number of their thing."""
+        edge = cv2.LINE_AA if smooth else cv2.LINE_8
+        fixed = np.round(points_px * 2**_SUBPIXEL_BITS).astype(np.int32)
+        spans = (each.tolist() for each in (polygons, self.starts[polygons], self.ends[polygons]))
+        for i, start, end in zip(*spans, strict=True):
+            cv2.fillPoly(canvas, [fixed[start:end]], self._colours[i], edge, _SUBPIXEL_BITS)
+
+
 def paint(
     canvas: Pixels,
     things: Sequence[Thing],
@@ -130,22 +185,6 @@ def paint(
     haze: Paint,
 ) -> None:
     """Paint things in their order as they are at a moment, fading into haze with distance."""
-    sizes = np.array([len(points) for thing in things for points in thing.polygons])
-    starts = np.cumsum(sizes) - sizes
-    moved = [np.concatenate(t.polygons) + np.multiply(t.velocity_m_s, time_s) for t in things]
-    points = camera.project(np.concatenate(moved), time_s)
-
-    following = np.arange(1, len(points) + 1)
-    following[starts + sizes - 1] = starts
-    (x, y), (next_x, next_y) = points.T, points[following].T
-    facing_us = np.add.reduceat(x * next_y - next_x * y, starts) < 0
-
-    distances_m = np.repeat([t.distance_m for t in things], [len(t.colours) for t in things])
-    hazy = (0.7 * distances_m / (distances_m + 220))[:, None]
-    lit = np.minimum(np.array([c for thing in things for c in thing.colours]) * tint, 255)
-    colours = (lit * (1 - hazy) + hazy * haze).tolist()
-
-    fixed = np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)
-    for i in np.flatnonzero(facing_us):
-        outline = fixed[starts[i] : starts[i] + sizes[i]]
-        cv2.fillPoly(canvas, [outline], colours[i], cv2.LINE_AA, _SUBPIXEL_BITS)
+    mesh = Mesh(things, tint, haze)
+    points_px = mesh.project(camera, time_s)
+    mesh.fill(canvas, points_px, np.flatnonzero(mesh.areas(points_px) > 0), smooth=True)
