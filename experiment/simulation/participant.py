@@ -3,9 +3,9 @@
 import random
 from collections.abc import Sequence
 
-from gazelab.experiment.screens.views import XY, Stimulus, View, stimuli_in
+from gazelab.experiment.screens.views import View, stimuli_in
 from gazelab.experiment.simulation.appearance import Appearance
-from gazelab.experiment.simulation.observer import Intent, Observer, Pull
+from gazelab.experiment.simulation.observer import Intent, Observer, Place, Pull
 from gazelab.experiment.simulation.planted import Looks, Planted, Susceptibility
 from gazelab.experiment.simulation.pupil import Pupil
 from gazelab.experiment.simulation.responder import Responder
@@ -39,7 +39,8 @@ class Participant:
 
     def sees(self, view: View, time_s: float) -> None:
         self.observer.sees(view, time_s)
-        self.pupil.light(self.appearance.luminance(view), time_s)
+        for after_s, luminance in self.appearance.luminances(view):
+            self.pupil.light(luminance, time_s + after_s)
         if self._evoking is not None and view != self._evoking:
             self._evoking = None
             self.pupil.evoke(0, time_s)
@@ -72,7 +73,7 @@ class Participant:
 
     def _pull(self, looks: Looks, view: View) -> Pull:
         stimuli = [each for each in stimuli_in(view) if each.image in looks.images]
-        places: list[XY | Stimulus] = [
+        places: list[Place] = [
             each for each in stimuli if plain_name(each.name) == plain_name(looks.area)
         ]
         for each in () if places else stimuli:

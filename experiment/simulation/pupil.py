@@ -52,8 +52,12 @@ class Pupil:
         """The time and size of each recent change that `_evoked_mm` includes."""
 
     def light(self, luminance: float, time_s: float) -> None:
-        """The screen's mean light is now this share of white."""
-        last, start_s = self._reflexes[-1], time_s + LIGHT_LATENCY_S
+        """From then the screen's mean light is this share of white, whatever was foretold."""
+        start_s = time_s + LIGHT_LATENCY_S
+        while self._reflexes[1:] and self._reflexes[-1].start_s > start_s:
+            del self._reflexes[-1]  # Of a clip that was cut short.
+            self.changes += 1
+        last = self._reflexes[-1]
         if (to_mm := self._light_mm(luminance)) != last.to_mm:
             self._reflexes.append(_Reflex(start_s, float(last.at(np.array(start_s))), to_mm))
             self.changes += 1
