@@ -7,7 +7,7 @@ from gazelab.files import write_whole
 from gazelab.progress import Progress, silent
 from gazelab.protocols.templates import TEMPLATES, template_tables, template_text
 from gazelab.session.folder import PROTOCOL_FILE
-from gazelab.stimuli.demo import write_demo_scenes
+from gazelab.stimuli.demo import write_demo_clips, write_demo_scenes
 from gazelab.stimuli.scenes import SCENES_FILE
 from gazelab.store.change import changing
 from gazelab.study import Study
@@ -25,7 +25,8 @@ def create_study(
         for name in (PROTOCOL_FILE, "stimuli", "sessions", "results", *tables):
             if (folder / name).exists():
                 raise GazelabError(f"{folder} already has {name}. Choose another folder.")
-        write_demo_scenes(draft := change.draft(folder), progress=progress)
+        write_stimuli = write_demo_clips if template == "video" else write_demo_scenes
+        write_stimuli(draft := change.draft(folder), progress=progress)
         # The list of scenes is the user's to edit from now on.
         (draft / SCENES_FILE).rename(change.rewrite(folder / "stimuli" / SCENES_FILE))
         change.publish(draft, folder / "stimuli")

@@ -56,10 +56,11 @@ def init(study: Path, template: str) -> None:
 
     with progress_bars() as progress:
         made = create_study(study, template, progress=progress)
+    stimuli = "clips" if any(scene.is_moving for scene in made.scenes.values()) else "images"
     click.echo(
         f"Made {study}. Next:\n"
         f"  1. Enter your screen's size and your consent text in {made.protocol_file}\n"
-        "  2. Bring your own images: gazelab stimuli --help\n"
+        f"  2. Bring your own {stimuli}: gazelab stimuli --help\n"
         f"  3. gazelab check {quoted(study)}\n"
         f"  4. gazelab run {quoted(study)} --participant P01\n"
         f"     or, with no tracker: gazelab simulate {quoted(study)} --participants 24\n"

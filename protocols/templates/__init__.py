@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-TEMPLATES = ("paper", "free-viewing", "memory", "search", "preference", "own-script")
+TEMPLATES = ("paper", "free-viewing", "memory", "search", "preference", "video", "own-script")
 
 
 def template_tables(name: str) -> dict[str, str]:

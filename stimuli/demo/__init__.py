@@ -1,16 +1,22 @@
-"""The twenty built-in street scenes."""
+"""The built-in street scenes: twenty still ones, and twelve in motion."""
 
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import numpy as np
 from frozendict import frozendict
 from PIL import Image
 
 from gazelab.errors import GazelabError
 from gazelab.files import inside, sha256
 from gazelab.progress import Progress, silent, tracked
+from gazelab.stimuli.adding.new_clips import write_rgb_clip, write_simulated_event_clip
 from gazelab.stimuli.adding.new_scenes import EVENT, RGB, new_scene, write_event_image
-from gazelab.stimuli.areas import is_numbered
+from gazelab.stimuli.areas import Area, is_numbered, numbered_name
+from gazelab.stimuli.areas.tracks import tracked_area
+from gazelab.stimuli.demo import drives
 from gazelab.stimuli.demo.streets import SHAPE, street
 from gazelab.stimuli.frames import DSEC_STYLE
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, write_scenes
@@ -23,30 +29,76 @@ COUNT = 20
 
 def write_demo_scenes(folder: Path, *, progress: Progress = silent) -> Mapping[str, Scene]:
     """Draw s01 to s20, with simulated event frames and their list, into a new `stimuli/` folder."""
+    return _write(folder, _still_scene, COUNT, progress)
+
+
+def write_demo_clips(folder: Path, *, progress: Progress = silent) -> Mapping[str, Scene]:
+    """Like `write_demo_scenes`, but s01 to s12 are clips, whose vehicles are moving areas."""
+    return _write(folder, moving_scene, len(drives.VEHICLE_COUNTS), progress)
+
+
+def _write(
+    folder: Path, draw: Callable[[Path, str, int], Scene], count: int, progress: Progress
+) -> Mapping[str, Scene]:
     folder.mkdir(parents=True, exist_ok=True)
     if taken := [*folder.glob(SCENES_FILE), *folder.glob("s[0-2][0-9]_*")]:
         raise GazelabError(f"{taken[0]} exists already. Choose a new folder.")
-    scenes = {}
-    for number in tracked(range(1, COUNT + 1), "Drawing street scenes", COUNT, progress):
-        name = f"s{number:02}"
-        earlier, now, vehicles = street(number, DSEC_STYLE.window_ms / 1000)
-        Image.fromarray(now).save(path := folder / f"{name}_{RGB}.jpg", quality=92, subsampling=0)
-        clip = frame_events(earlier, now, DSEC_STYLE.window_us)
-        images = {
-            RGB: SceneImage(file=path.name, sha256=sha256(path), simulated=True),
-            EVENT: write_event_image(folder, name, clip, DSEC_STYLE, SHAPE, simulated=True),
-        }
-        scene = new_scene(DEMO_SOURCE, SHAPE, images, DSEC_STYLE.provenance())
-        scenes[name] = scene.with_boxes(_TAG, vehicles)
+    numbers = tracked(range(1, count + 1), "Drawing street scenes", count, progress)
+    scenes = {(name := f"s{number:02}"): draw(folder, name, number) for number in numbers}
     write_scenes(folder, scenes)
     return frozendict(scenes)
 
 
+def _still_scene(folder: Path, name: str, number: int) -> Scene:
+    earlier, now, vehicles = street(number, DSEC_STYLE.window_ms / 1000)
+    Image.fromarray(now).save(path := folder / f"{name}_{RGB}.jpg", quality=92, subsampling=0)
+    clip = frame_events(earlier, now, DSEC_STYLE.window_us)
+    images = {
+        RGB: SceneImage(file=path.name, sha256=sha256(path), simulated=True),
+        EVENT: write_event_image(folder, name, clip, DSEC_STYLE, SHAPE, simulated=True),
+    }
+    return new_scene(DEMO_SOURCE, SHAPE, images, DSEC_STYLE.provenance()).with_boxes(_TAG, vehicles)
+
+
+def moving_scene(
+    folder: Path, name: str, number: int, duration_s: float = drives.DURATION_S
+) -> Scene:
+    """Write the clips of one drive, or of its beginning."""
+    drive, step_s = drives.Drive(number), 1 / drives.RATE_HZ
+    # One frame comes before the clip, so that the first has events too.
+    times_s = np.arange(-1, round(duration_s / step_s)) / drives.RATE_HZ
+    frames, edges_px = zip(*map(drive.frame, times_s), strict=True)
+    rgb = write_rgb_clip(folder, name, frames[1:], times_s[1:], duration_s)
+    images = {
+        RGB: rgb.revised(simulated=True),
+        EVENT: write_simulated_event_clip(folder, name, frames, times_s, duration_s),
+    }
+    areas: dict[str, Area] = {}
+    for label, track_px in zip(drive.labels, np.stack(edges_px[1:], axis=1), strict=True):
+        if (seen := np.isfinite(track_px[:, 0])).any():
+            boxes = np.hstack([track_px[:, :2], track_px[:, 2:] - track_px[:, :2]])[seen].round(1)
+            areas[numbered_name(label, len(areas) + 1, ())] = tracked_area(
+                times_s[1:][seen], boxes, step_s=step_s, end_s=duration_s, tags=[_TAG]
+            )
+    provenance = DSEC_STYLE.provenance(areas_sha256=_fingerprint(areas))
+    scene = new_scene(DEMO_SOURCE, drives.SHAPE, images, provenance)
+    return scene.revised(areas=areas, marked=(_TAG,))
+
+
+def _fingerprint(areas: Mapping[str, Area]) -> str:
+    """It tells tracks that the user has edited from those that were drawn."""
+    numbers = {name: area.as_typed() for name, area in areas.items()}
+    return hashlib.sha256(json.dumps(numbers, sort_keys=True).encode()).hexdigest()[:16]
+
+
 def is_untouched_demo(folder: Path, scene: Scene) -> bool:
     """Whether a scene is a built-in one that holds none of the user's own work."""
-    if scene.source != DEMO_SOURCE or scene.provenance != DSEC_STYLE.provenance():
+    if scene.source != DEMO_SOURCE:
         return False
-    if not all(
+    tracks = {"areas_sha256": _fingerprint(scene.areas)} if scene.is_moving else {}
+    if scene.provenance != DSEC_STYLE.provenance(**tracks):
+        return False
+    if not tracks and not all(
         a.tags == (_TAG,) and a.rectangle and is_numbered(n, a) for n, a in scene.areas.items()
     ):
         return False
