@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.fixations.adaptive import AdaptiveSettings, adaptive
-from gazelab.analysis.fixations.detect import METHODS, FixationDetector, detector
+from gazelab.analysis.fixations.movements import METHODS, FixationDetector, detector
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Trace, as_points
@@ -47,16 +47,19 @@ class Recording:
     coders: NDArray[np.intp]
 
 
-def read_recordings(folder: Path, labels: Sequence[str] = ("fixation",)) -> list[Recording]:
+def read_recordings(
+    folder: Path, labels: Sequence[str] = ("fixation",), pattern: str = "*.csv"
+) -> list[Recording]:
     """Every recording in the folder, at its own rate. `labels` are those that count as fixation."""
     recordings = []
-    for path in sorted(folder.glob("*.csv")):
+    for path in sorted(folder.glob(pattern)):
         table = pd.read_csv(path)
         deg = as_points(*SCREEN.to_deg(table.x_px.to_numpy(), table.y_px.to_numpy()))
         fixating = table[["coder_mn", "coder_ra"]].isin(labels).to_numpy(int).T
         numbers = (np.diff(fixating, prepend=0) == 1).cumsum(axis=1) * fixating
         trace = Trace(SampleClock.of(table.time_ms.to_numpy() / 1000), deg)
-        recordings.append(Recording(table.participant[0], trace, numbers))
+        participant = table.participant[0] if "participant" in table else path.stem.split("_")[1]
+        recordings.append(Recording(participant, trace, numbers))
     return recordings
 
 

@@ -13,7 +13,7 @@ from gazelab.analysis.fixations.position_steps import SummedPositions, running_m
 from gazelab.analysis.fixations.saccade_edges import without_saccades
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
-from gazelab.analysis.fixations.trace import Fixations, Trace
+from gazelab.analysis.fixations.trace import ComplexPoints, Fixations, Trace
 from gazelab.geometry import Floats, Indices, Mask
 
 
@@ -69,13 +69,49 @@ class _Steady(NamedTuple):
     """The median slow step around each."""
 
 
+class _Cuts(NamedTuple):
+    """The gaze, cut at the jumps that can be seen from one moment to the next."""
+
+    positions: SummedPositions
+    limit_deg: Floats
+    """The quick step above which the eye is in a saccade, from each tracked sample."""
+    quick_s: float
+    steady: _Steady
+    spans: Spans
+    """Counted in the steady samples."""
+
+
 def adaptive(trace: Trace, settings: AdaptiveSettings = DEFAULTS) -> Fixations:
     """Cut the gaze at jumps, undo false cuts, add those that noise hid, and trim the edges."""
+    if (cuts := _cut_at_jumps(trace, settings)) is None:
+        return Fixations.none()
+    clock, (_, limit_deg, quick_s, steady, spans) = trace.clock, cuts
+    blind = limit_deg[steady.samples.clip(max=len(limit_deg) - 1)] > _SMALL_SACCADE_DEG_S * quick_s
+    spans = _cut_at_hidden_steps(steady, spans, blind, clock, settings)
+    return _trimmed(
+        trace, cuts, spans.where(stays_in_place(steady.positions, spans, clock)), settings
+    )
+
+
+def between_saccades(trace: Trace) -> tuple[Fixations, Floats]:
+    """The stretches between jumps, wherever they drift, and the noise around each.
+
+    The noise is the variance on one axis of the mean position over one second, in square degrees.
+    """
+    if (cuts := _cut_at_jumps(trace, DEFAULTS)) is None:
+        return Fixations.none(), np.empty(0)
+    found = _trimmed(trace, cuts, cuts.spans, DEFAULTS)
+    step_deg = found.spans.among(found.steady).means(cuts.steady.noise_deg)
+    # The distance between two means has Rayleigh's distribution, and this is its median.
+    return found, step_deg**2 * (trace.clock.ticks(_SLOW_S) * trace.clock.period_s / np.log(16))
+
+
+def _cut_at_jumps(trace: Trace, settings: AdaptiveSettings) -> _Cuts | None:
     clock, seen = trace.clock, trace.seen
     positions = SummedPositions(trace.deg[seen])
-    quick = max(clock.ticks(_QUICK_S), _repeats(positions, clock))
+    quick = quick_ticks(positions.deg, clock)
     if len(seen) < 2 * quick:
-        return Fixations.none()
+        return None
     quick_s = quick * clock.period_s
     steps_deg = positions.steps(quick)
     limit_deg = _limit(
@@ -86,29 +122,36 @@ def adaptive(trace: Trace, settings: AdaptiveSettings = DEFAULTS) -> Fixations:
     calm = Spans.of((steps_deg <= limit_deg) & _bridgeable(seen[:-1], seen[1:], clock))
     pieces = _long_enough(Spans(calm.start, calm.stop + 1), clock)
     if not len(pieces.start):
-        return Fixations.none()
-
+        return None
     steady, pieces = _closed_up(positions, pieces, clock)
     spans = pieces.joined(_same_fixation(steady, pieces, trace, settings))
-    blind = limit_deg[steady.samples.clip(max=len(limit_deg) - 1)] > _SMALL_SACCADE_DEG_S * quick_s
-    spans = _cut_at_hidden_steps(steady, spans, blind, clock, settings)
-    spans = spans.where(_stays_in_place(steady.positions, spans, clock))
+    return _Cuts(positions, limit_deg, quick_s, steady, spans)
 
-    spans = Spans(steady.samples[spans.start], steady.samples[spans.stop - 1] + 1)
+
+def _trimmed(trace: Trace, cuts: _Cuts, spans: Spans, settings: AdaptiveSettings) -> Fixations:
+    samples = cuts.steady.samples
+    spans = Spans(samples[spans.start], samples[spans.stop - 1] + 1)
     # The share of a saccade's slow start and end that is lost in noise or between samples.
-    unseen = (1 - (settings.speed_deg_s * _QUICK_S / limit_deg[spans.start[1:] - 1]) ** 2).clip(0)
-    first, last = without_saccades(trace, positions, spans, unseen, settings.settling_s)
-    return _snapped(first, last, seen[steady.samples], clock.ticks(settings.shortest_s))
+    unseen = (
+        1 - (settings.speed_deg_s * _QUICK_S / cuts.limit_deg[spans.start[1:] - 1]) ** 2
+    ).clip(0)
+    first, last = without_saccades(trace, cuts.positions, spans, unseen, settings.settling_s)
+    return _snapped(first, last, trace.seen[samples], trace.clock.ticks(settings.shortest_s))
 
 
-def _repeats(positions: SummedPositions, clock: SampleClock) -> int:
+def quick_ticks(deg: ComplexPoints, clock: SampleClock) -> int:
+    """The number of samples whose mean still shows a saccade in flight."""
+    return max(clock.ticks(_QUICK_S), _repeats(deg, clock))
+
+
+def _repeats(deg: ComplexPoints, clock: SampleClock) -> int:
     """How often a script that polls a slower tracker wrote each sample, which hides its noise."""
-    changes = (positions.deg[1:] != positions.deg[:-1]).nonzero()[0]
-    if len(changes) > 0.8 * len(positions.deg):
+    changes = (deg[1:] != deg[:-1]).nonzero()[0]
+    if len(changes) > 0.8 * len(deg):
         return 1
     holds = changes[1:] - changes[:-1]
     holds = holds[holds <= clock.ticks(_LONGEST_POLL_S)]
-    return int(np.ceil(holds.mean() - 0.05)) if 2 * holds.sum() > len(positions.deg) else 1
+    return int(np.ceil(holds.mean() - 0.05)) if 2 * holds.sum() > len(deg) else 1
 
 
 def _limit(floor_deg: float, noise_deg: Floats, multiple: float) -> Floats:
@@ -175,14 +218,13 @@ def _cut_at_hidden_steps(
 
 def _peaks(at: Indices, heights: Floats, reach: int) -> Indices:
     """The highest of each group of places that follow one another within `reach`."""
-    each = np.arange(len(at))
-    groups = Spans(each, each + 1).joined(at[1:] - at[:-1] <= reach)
+    groups = Spans.runs(at[1:] - at[:-1] <= reach)
     tops = (heights == groups.reduce(heights, np.maximum).repeat(groups.lengths)).nonzero()[0]
     peaks: Indices = at[tops[tops.searchsorted(groups.start)]]
     return peaks
 
 
-def _stays_in_place(positions: SummedPositions, spans: Spans, clock: SampleClock) -> Mask:
+def stays_in_place(positions: SummedPositions, spans: Spans, clock: SampleClock) -> Mask:
     """False for pursuit and the slide of an eyelid, whose mean is a place that nobody looked at."""
     variance = (
         spans.means(abs(positions.deg) ** 2) - abs(positions.sum(*spans) / spans.lengths) ** 2

@@ -8,7 +8,7 @@ import numpy as np
 from gazelab.analysis.fixations.blinks_and_saccades import LONGEST_SACCADE_S, blinks, saccades
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.trace import Fixations, Trace
-from gazelab.geometry import Indices
+from gazelab.geometry import Mask
 
 _LONGEST_WOBBLE_S = 0.06
 _ARRIVED = 0.85
@@ -17,12 +17,15 @@ _STOPPING_S = 0.01
 """The eye needs this long for the rest of the way, and for its overshoot."""
 
 
-def without_small_saccades(trace: Trace, fixations: Fixations, least_deg: float) -> Fixations:
+def without_small_saccades(
+    trace: Trace, fixations: Fixations, least_deg: float, pursuing: "Mask | None" = None
+) -> Fixations:
     """Fixations are one where only a saccade of less than this parts them.
 
     Joining moves a fixation's position, so the smallest go first, until no such saccade is left.
+    A span on the ticks of `pursuing` joins only another such.
     """
-    spans, steady = fixations.spans, _within(fixations)
+    spans, steady = fixations.spans, fixations.inner_ticks()
     blinked = blinks(trace)
     while len(spans.start) > 1:
         apart_deg, (_, leaves) = (
@@ -30,6 +33,8 @@ def without_small_saccades(trace: Trace, fixations: Fixations, least_deg: float)
             saccades(trace, spans, blinked),
         )
         apart_deg[leaves] = abs(np.diff(Fixations(spans, steady).centres(trace.deg)))[leaves]
+        if pursuing is not None:
+            apart_deg[np.diff(pursuing[spans.start])] = np.inf
         around = np.r_[np.inf, apart_deg, np.inf]
         join = (apart_deg < least_deg) & (apart_deg < around[:-2]) & (apart_deg <= around[2:])
         if not join.any():
@@ -60,10 +65,4 @@ def from_landing(trace: Trace, fixations: Fixations) -> Fixations:
     landed = np.where(arrived.any(1), landed.clip(left + 1, settled), settled)
     landed = np.where(settled - left > clock.ticks(LONGEST_SACCADE_S), settled, landed)
     start = np.r_[spans.start[0], trace.seen[trace.seen.searchsorted(landed)]]
-    return Fixations(Spans(start, spans.stop), _within(fixations))
-
-
-def _within(fixations: Fixations) -> Indices:
-    """The steady ticks that lie in a fixation."""
-    spans, steady = fixations
-    return steady[spans.among(steady).mask(len(steady))]
+    return Fixations(Spans(start, spans.stop), fixations.inner_ticks())

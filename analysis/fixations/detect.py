@@ -1,30 +1,21 @@
 """The public detectors: checked arrays in, tables out."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from numbers import Real
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazelab.analysis.fixations import both_eyes, conventions
-from gazelab.analysis.fixations.adaptive import adaptive
-from gazelab.analysis.fixations.idt import idt
-from gazelab.analysis.fixations.ivt import tobii_ivt
-from gazelab.analysis.fixations.movements import Movements
-from gazelab.analysis.fixations.pursuit import pursuits
+from gazelab.analysis.fixations import both_eyes, movements
+from gazelab.analysis.fixations.movements import detector
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
-from gazelab.analysis.fixations.trace import Fixations, Trace, as_points
-from gazelab.errors import GazelabError, suggest
+from gazelab.analysis.fixations.trace import Trace, as_points
+from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Screen
-from gazelab.protocols.schema.methods import LARGEST_IGNORED_DEG, FixationStart
 from gazelab.session.gaze import Gaze
 
-FixationDetector = Callable[[Trace], Fixations]
-METHODS: Mapping[str, FixationDetector] = {"adaptive": adaptive, "tobii-ivt": tobii_ivt, "idt": idt}
 _KINDS = np.array(["fixation", "pursuit", "saccade", "blink", "lost", "other"], object)
 _FIXATION, _PURSUIT, _SACCADE, _BLINK, _LOST, _OTHER = range(len(_KINDS))
 
@@ -82,11 +73,13 @@ def classify_samples(
     """
     detect = detector(method, start, min_saccade_deg)
     trace = _trace(time_s, x_deg, y_deg)
-    found = Movements.of(trace, detect(trace), pursuits(trace))
+    found = detect.movements(trace, pursuit=True)
     length, looks = len(trace.deg), found.looks.spans
     kinds = np.full(length, _OTHER, np.int8)
     kinds[found.saccades.mask(length)] = _SACCADE
-    kinds[looks.mask(length)] = np.where(found.pursued, _PURSUIT, _FIXATION).repeat(looks.lengths)
+    kinds[looks.mask(length)] = np.where(found.looks.pursued, _PURSUIT, _FIXATION).repeat(
+        looks.lengths
+    )
     kinds[np.isnan(trace.deg.real)] = _LOST
     kinds[found.blinks.mask(length) & (kinds >= _LOST)] = _BLINK
     labels: NDArray[Any] = _KINDS[
@@ -122,15 +115,15 @@ def eye_movements(
         screen = replace(screen, distance_mm=float(np.median(sight.distance_mm[::10])))
     trace = Trace(clock, as_points(*screen.to_deg(px.real, px.imag)), sight)
 
-    found = Movements.of(trace, detect(trace), pursuits(trace) if pursuit else None)
+    found = detect.movements(trace, pursuit=pursuit)
     looks, leaves, blinks = found.looks.spans, found.leaves, len(found.blinks.start)
     spans = Spans(*map(np.concatenate, zip(looks, found.saccades, found.blinks, strict=True)))
     kinds = np.r_[
-        np.where(found.pursued, _PURSUIT, _FIXATION),
+        np.where(found.looks.pursued, _PURSUIT, _FIXATION),
         np.full(len(leaves), _SACCADE),
         np.full(blinks, _BLINK),
     ]
-    starts, means, ends = found.places(trace, px)
+    starts, means, ends = movements.places(trace, found.looks, px)
     nowhere = np.full(blinks, complex(np.nan, np.nan))
     places = np.concatenate((means, starts[leaves + 1], nowhere))
     starts, ends = (
@@ -153,39 +146,17 @@ def eye_movements(
         "lost_samples": _lost(trace, spans),
     }
     if pursuit:
-        speed_deg_s = np.where(kinds == _PURSUIT, amplitude_deg / columns["duration_s"], np.nan)
         columns |= {
             "start_x_px": starts.real,
             "start_y_px": starts.imag,
             "end_x_px": ends.real,
             "end_y_px": ends.imag,
-            "speed_deg_s": speed_deg_s,
+            "speed_deg_s": np.append(
+                found.looks.speed_deg_s, np.full(len(leaves) + blinks, np.nan)
+            ),
         }
     order = spans.start.argsort(kind="stable")
     return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
-
-
-def detector(method: str, start: str = "settled", min_saccade_deg: Any = 0) -> FixationDetector:
-    """A method, followed by the conventions that are asked for."""
-    if (name := str(method).casefold()) not in METHODS:
-        raise GazelabError(f"There is no fixation method {method!r}. {suggest(name, METHODS)}")
-    if (moment := str(start).casefold()) not in (starts := get_args(FixationStart)):
-        raise GazelabError(f"A fixation cannot start at {start!r}. {suggest(moment, starts)}")
-    if not (
-        isinstance(min_saccade_deg, Real) and 0 <= float(min_saccade_deg) <= LARGEST_IGNORED_DEG
-    ):
-        raise GazelabError(
-            f"min_saccade_deg is {min_saccade_deg!r}. Give a number of degrees from 0 to "
-            f"{LARGEST_IGNORED_DEG}."
-        )
-
-    def detect(trace: Trace) -> Fixations:
-        found = METHODS[name](trace)
-        if min_saccade_deg:
-            found = conventions.without_small_saccades(trace, found, float(min_saccade_deg))
-        return conventions.from_landing(trace, found) if moment == "landing" else found
-
-    return detect
 
 
 def _trace(time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> Trace:

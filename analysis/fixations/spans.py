@@ -22,6 +22,12 @@ class Spans(NamedTuple):
         edges = (padded[1:] != padded[:-1]).nonzero()[0]
         return cls(edges[::2], edges[1::2])
 
+    @classmethod
+    def runs(cls, join: Mask) -> "Spans":
+        """Things in a row, each in one span with the next where `join` says so."""
+        each = np.arange(len(join) + 1)
+        return cls(each, each + 1).joined(join)
+
     @property
     def lengths(self) -> Indices:
         """The number of samples in each."""
@@ -36,6 +42,10 @@ class Spans(NamedTuple):
         apart = np.ones(len(self.start) + 1, bool)
         apart[1:-1] = ~join
         return Spans(self.start[apart[:-1]], self.stop[apart[1:]])
+
+    def grouped(self, groups: "Spans") -> "Spans":
+        """One span for each run of these spans."""
+        return Spans(self.start[groups.start], self.stop[groups.stop - 1])
 
     def mask(self, length: int) -> Mask:
         """True within the spans."""

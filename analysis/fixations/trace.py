@@ -62,6 +62,10 @@ class Fixations(NamedTuple):
         no_ticks = np.empty(0, np.intp)
         return cls(Spans(no_ticks, no_ticks), no_ticks)
 
+    def inner_ticks(self) -> Indices:
+        """The steady ticks that lie in a fixation."""
+        return self.steady[self.spans.among(self.steady).mask(len(self.steady))]
+
     def centres(self, points: ComplexPoints) -> ComplexPoints:
         """Each fixation's mean position."""
         steady, spans = points[self.steady], self.spans.among(self.steady)

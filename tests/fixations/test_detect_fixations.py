@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis.fixations import detect_fixations
-from gazelab.analysis.fixations.detect import METHODS
+from gazelab.analysis.fixations.movements import METHODS
 from gazelab.errors import GazelabError
 from tests.fixations.simulate import noise, scanpath, steps
 

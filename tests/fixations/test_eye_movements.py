@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gazelab.analysis.fixations import eye_movements
-from gazelab.analysis.fixations.detect import METHODS
+from gazelab.analysis.fixations.movements import METHODS
 from gazelab.geometry import Screen
 from gazelab.session.gaze import Gaze
 from tests.fixations.simulate import noise, steps

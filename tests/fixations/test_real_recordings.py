@@ -9,7 +9,7 @@ import pytest
 from benchmarks import fixation_agreement as agreement
 from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.fixations.adaptive import adaptive
-from gazelab.analysis.fixations.detect import detector
+from gazelab.analysis.fixations.movements import detector
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.geometry import Screen
 from gazelab.session.gaze import Gaze
