@@ -19,6 +19,7 @@ from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
+from gazelab.stimuli.adding.new_clips import SOUND
 from gazelab.stimuli.adding.replaced_images import clash, files_of, merged, with_edits
 from gazelab.stimuli.adding.subsets import (
     Subsets,
@@ -80,7 +81,19 @@ def restock(
             change.fill(list(new))
         if any(image.simulated for scene in new.values() for image in scene.images.values()):
             change.notes.append("The event frames are simulated, and are labelled so.")
+        change.notes += _clip_notes(new, change.scenes)
         return change.commit(list(new), progress)
+
+
+def _clip_notes(new: Mapping[str, Scene], scenes: Mapping[str, Scene]) -> Iterator[str]:
+    if heard := {s.source: None for s in new.values() if SOUND.items() <= s.provenance.items()}:
+        yield f"Clips play silently, so the sound track of {listing(heard, 3)} will not be heard."
+    lengths = {n: [i.clip.duration_s for i in scenes[n].images.values() if i.clip] for n in new}
+    if uneven := [name for name, own in lengths.items() if own and max(own) - min(own) > 0.1]:
+        yield (
+            f"The clips of {listing(uneven, 3)} differ in length between modalities. Areas and "
+            "comparisons take them to start at the same moment."
+        )
 
 
 def fill_subsets(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,11 +14,20 @@ from gazelab.progress import Progress, silent, tracked
 from gazelab.stimuli.areas.regions import Region, usable_regions
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import Scene, tags_of
+from gazelab.stimuli.video.decoding import frames_at
+from gazelab.stimuli.video.timing import read_timing
 
 PER_SHEET = 20
 _WIDTH, _HEIGHT, _CAPTION, _GAP = 400, 300, 48, 8
 _TAGGED, _UNTAGGED = (0, 230, 90), (255, 200, 0)
 _TINT = 0.3
+
+
+class _Panel(NamedTuple):
+    label: str
+    pixels: Pixels
+    marked: bool = False
+    clip_s: float = 0
 
 
 def write_sheets(
@@ -62,16 +72,8 @@ def _row(
     scale = min(_WIDTH / scene.width_px, _HEIGHT / scene.height_px)
     size = max(1, round(scene.width_px * scale)), max(1, round(scene.height_px * scale))
 
-    def small(file: str) -> Pixels:
-        pixels = read_rgb(drafted.get(file) or inside(folder, file))
-        return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-    panels = {
-        modality + " (simulated)" * image.simulated: small(image.file)
-        for modality, image in scene.images.items()
-    }
-    if len(panels) > 1:
-        panels["overlay"] = _overlay(*list(panels.values())[:2])
+    paths = {m: drafted.get(i.file) or inside(folder, i.file) for m, i in scene.images.items()}
+    panels = _clip_panels(scene, paths, size) if scene.is_moving else _panels(scene, paths, size)
     row = Image.new("RGB", (len(panels) * (_WIDTH + _GAP), _HEIGHT + _CAPTION + _GAP), "white")
     draw = ImageDraw.Draw(row)
     facts = f"   {scene.width_px}x{scene.height_px}"
@@ -80,9 +82,10 @@ def _row(
         facts += f"   {tag} not marked" if areas is None else f"   {tag}: {len(areas)}"
     regions, problems = usable_regions(folder, name, scene)
     draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
-    for n, (label, pixels) in enumerate(panels.items()):
+    for n, (label, pixels, marked, clip_s) in enumerate(panels):
         last, left = n == len(panels) - 1, n * (_WIDTH + _GAP)
-        panel = Image.fromarray(_marked(pixels, scene, regions, scale) if last else pixels)
+        now = [*filter(None, (r.at(clip_s) for r in regions))] if scene.is_moving else regions
+        panel = Image.fromarray(_marked(pixels, scene, now, scale) if marked else pixels)
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, size[0] - 1, size[1] - 1), outline="grey")
         if last and problems:
@@ -92,6 +95,42 @@ def _row(
         row.paste(panel, (left, _CAPTION))
         draw.text((left, 29), label + facts * (n == 0), "dimgrey", ImageFont.load_default(14))
     return row
+
+
+def _panels(scene: Scene, paths: Mapping[str, Path], size: tuple[int, int]) -> list[_Panel]:
+    """Each image, then the overlay. The last has the areas."""
+    panels = [_Panel(i.label(m), _small(paths[m], size)) for m, i in scene.images.items()]
+    if len(panels) > 1:
+        panels.append(_Panel("overlay", _overlay(panels[0].pixels, panels[1].pixels)))
+    return [*panels[:-1], panels[-1]._replace(marked=True)]
+
+
+def _clip_panels(scene: Scene, paths: Mapping[str, Path], size: tuple[int, int]) -> list[_Panel]:
+    """The first clip's start, middle and end, then the other modalities at its middle."""
+
+    def frames(modality: str, times_s: Sequence[float]) -> list[_Panel]:
+        label, path = modality + " (simulated)" * scene.images[modality].simulated, paths[modality]
+        if not scene.images[modality].clip:
+            return [_Panel(label, _small(path, size))]
+        numbers = (timing := read_timing(path)).frame_at(np.array(times_s))
+        pictures = frames_at(path, numbers, size_px=size)
+        return [
+            _Panel(f"{label} at {time_s:.2f} s", pixels, True, time_s)
+            for time_s, pixels in zip(timing.times_s[numbers], pictures, strict=True)
+        ]
+
+    first, duration_s = next((m, i.clip.duration_s) for m, i in scene.images.items() if i.clip)
+    panels = frames(first, [0, duration_s / 2, duration_s])
+    middle = panels[1]
+    others = [each for m in scene.images if m != first for each in frames(m, [middle.clip_s])]
+    if others:
+        pixels = _overlay(middle.pixels, others[0].pixels)
+        others.append(middle._replace(label=f"overlay at {middle.clip_s:.2f} s", pixels=pixels))
+    return panels + others
+
+
+def _small(path: Path, size: tuple[int, int]) -> Pixels:
+    return np.asarray(cv2.resize(read_rgb(path), size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _overlay(under: Pixels, over: Pixels) -> Pixels:
@@ -110,7 +149,8 @@ def _marked(pixels: Pixels, scene: Scene, regions: Sequence[Region], scale: floa
         # OpenCV counts from the first pixel's centre, in 32-bit sixteenths of a pixel.
         placed = ((np.multiply(ring, scale) - 0.5).clip(-1e7, 1e7) for ring in piece)
         rings = [np.round(16 * ring).astype(np.int32) for ring in placed]
-        if not (region.tags and scene.all_areas[region.name].rectangle):
+        area = scene.all_areas[region.name]
+        if not (region.tags and (area.keyframes[0] if area.keyframes else area).rectangle):
             filled = cv2.fillPoly(marked.copy(), rings, colour, shift=4)
             cv2.addWeighted(filled, _TINT, marked, 1 - _TINT, 0, marked)
         cv2.polylines(marked, rings, True, colour, 2, shift=4)

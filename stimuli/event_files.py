@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import to_id
 from gazelab.progress import Progress, silent, tracked
+from gazelab.stimuli.adding.cuts import Cut, choose_cuts
+from gazelab.stimuli.adding.new_clips import write_event_clip
 from gazelab.stimuli.adding.new_scenes import EVENT, new_scene, write_event_image
 from gazelab.stimuli.adding.source_files import by_scene, check_count, find_files, spread
 from gazelab.stimuli.clips import MAX_EVENTS, MAX_SENSOR_PX, EventClip
-from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle
+from gazelab.stimuli.frames import DSEC_STYLE, WARM_UP_MS, FrameStyle, last_polarity
 from gazelab.stimuli.scenes import Scene
 
 SUFFIXES = {".raw": "evt", ".dat": "dat", ".aedat4": "aedat", ".es": "es"}
@@ -29,6 +32,8 @@ KNOWN_SENSORS = (
     (480, 640),
     (720, 1280),
 )
+_RATES_HZ = (20, 30, 60)
+"""Those of clips, which all divide a usual screen's. The nearest to one frame a window is taken."""
 _UNSTATED = (MAX_SENSOR_PX + 1, MAX_SENSOR_PX + 1)
 """What faery is told to assume where a header gives no size. Its own guess is often wrong."""
 
@@ -39,17 +44,30 @@ def event_file_scenes(
     *,
     count: int = 20,
     at_s: Sequence[float] = (),
+    clip_s: float | None = None,
     sensor_shape: tuple[int, int] | None = None,
     style: FrameStyle = DSEC_STYLE,
     progress: Progress = silent,
 ) -> dict[str, Scene]:
     """The windows that end `at_s` after each file's first event, or else up to `count` windows
-    that do not overlap, spread over all files."""
+    that do not overlap, spread over all files.
+
+    With `clip_s` they are clips of that length, whose first windows begin `at_s`.
+    """
     paths = by_scene(find_files(sources, SUFFIXES))
     recordings = [
         EventFile.open(path, sensor_shape)
         for path in tracked(paths.values(), "Reading recordings", len(paths), progress)
     ]
+    if clip_s is not None:
+        durations_s = {each.path: each.duration_us / 1e6 for each in recordings}
+        cuts = choose_cuts(durations_s, clip_s, at_s, count)
+        moving = (
+            scene
+            for stem, recording, own in zip(paths, recordings, cuts, strict=True)
+            for scene in _clip_scenes(folder, stem, recording, own, style)
+        )
+        return dict(tracked(moving, "Writing clips", sum(map(len, cuts)), progress))
     if at_s:
         if odd := [time_s for time_s in at_s if not abs(time_s) < 1e9]:
             raise GazelabError(f"{odd[0]:g} is no time in a file. Give seconds, like --at-s 1.5.")
@@ -71,6 +89,37 @@ def event_file_scenes(
         made = style.provenance(end_us=recording.first_us + clip.end_us)
         scenes[name] = new_scene(recording.path.name, shape, {EVENT: image}, made)
     return scenes
+
+
+def _clip_scenes(
+    folder: Path, stem: str, recording: "EventFile", cuts: Sequence[Cut], style: FrameStyle
+) -> Iterator[tuple[str, Scene]]:
+    rate_hz = min(_RATES_HZ, key=lambda rate_hz: abs(1000 / rate_hz - style.window_ms))
+    ends_us = []
+    for cut in cuts:
+        steps = np.arange(round((cut.end_s - cut.start_s) * rate_hz))
+        ends = np.rint(1e6 * (cut.start_s + steps / rate_hz)).astype(np.int64) + style.window_us
+        ends_us.append(ends[ends <= recording.duration_us].tolist())
+        if len(ends_us[-1]) < 2:
+            raise GazelabError(
+                f"{recording.path} ends too soon after {cut.start_s:g} s for two windows of "
+                f"{style.window_ms:g} ms. Give an earlier --at-s, or a smaller --window-ms."
+            )
+    passes = [[*ends_us[0]]] if cuts else []  # The file is read again only where cuts overlap.
+    for earlier, own in pairwise(ends_us):
+        if own[0] < earlier[-1]:
+            passes.append([])
+        passes[-1] += own
+    windows = chain.from_iterable(recording.clips(each, style, warm_up_ms=0) for each in passes)
+    for cut, own in zip(cuts, ends_us, strict=True):
+        name, shape = cut.name(stem), recording.sensor_shape
+        frames = (
+            last_polarity(each.x, each.y, each.p, shape) for each in islice(windows, len(own))
+        )
+        times_s, duration_s = np.arange(len(own)) / rate_hz, len(own) / rate_hz
+        image = write_event_clip(folder, name, frames, times_s, duration_s, style, shape)
+        made = style.provenance(start_us=recording.first_us + own[0] - style.window_us)
+        yield name, new_scene(recording.path.name, shape, {EVENT: image}, made)
 
 
 @dataclass(frozen=True)
@@ -106,7 +155,9 @@ class EventFile:
             )
         return cls(path, shape, first_us, last_us - first_us + 1)
 
-    def clips(self, ends_us: Sequence[int], style: FrameStyle) -> Iterator[EventClip]:
+    def clips(
+        self, ends_us: Sequence[int], style: FrameStyle, warm_up_ms: int = WARM_UP_MS
+    ) -> Iterator[EventClip]:
         """A clip for each of the rising times `ends_us`. All count from the first event."""
         if self.duration_us < style.window_us:
             raise GazelabError(
@@ -121,7 +172,7 @@ class EventFile:
         held: deque[NDArray[Any]] = deque()
         packets, count = self._packets(), 0
         for end_us in ends_us:
-            start_us = end_us - style.window_us - 1000 * WARM_UP_MS
+            start_us = end_us - style.window_us - 1000 * warm_up_ms
             # Some cameras send a few events late, so reading goes on past the end.
             while not held or self._times_us(held[-1]).min() < end_us:
                 if (packet := next(packets, None)) is None:

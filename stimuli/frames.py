@@ -39,6 +39,11 @@ class FrameStyle:
                 f"The window must be 0.001 to {MAX_WINDOW_MS} ms, but is {self.window_ms:g}."
             )
 
+    @classmethod
+    def fitted(cls, window_s: float, palette: str) -> "FrameStyle":
+        """For the time between two frames. A screen recording has none while nothing moves."""
+        return cls(min(1000 * window_s, MAX_WINDOW_MS), palette)
+
     @property
     def window_us(self) -> int:
         return round(self.window_ms * 1000)

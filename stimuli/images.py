@@ -90,8 +90,8 @@ def check_new_image(path: Path) -> None:
         # A phone's JPEG holds further pictures, such as a depth map, that are not for showing.
         elif image.format != "MPO" and getattr(image, "is_animated", False):
             raise GazelabError(
-                f"{path} is an animation, and scenes are still. Save the frame that you need as "
-                "PNG, or leave the file out."
+                f"{path} is an animation. Save the frame that you need as PNG or, to play it, add "
+                "it as a GIF or MP4 file with: gazelab stimuli clips"
             )
 
 

@@ -42,6 +42,12 @@ class SceneImage(Value):
     """The events behind an event frame, for models that read events."""
     clip: Clip | None = None
 
+    def label(self, modality: str) -> str:
+        """Such as "event (4 s, simulated)"."""
+        facts = [f"{round(self.clip.duration_s, 2):g} s"] if self.clip else []
+        facts += ["simulated"] * self.simulated
+        return f"{modality} ({', '.join(facts)})" if facts else modality
+
 
 class Scene(Value):
     """One view. All of its images, areas and maps share one pixel frame."""

@@ -1,6 +1,5 @@
 """The `gazelab stimuli` commands that bring new scenes into a study."""
 
-import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -21,6 +20,15 @@ def _sensor_shape(
     if not (match := re.fullmatch(r"(\d{1,5}) *[xX×] *(\d{1,5})", text.strip())):
         raise click.BadParameter(f"found {text!r}. Write the width and height like 640x480.")
     return int(match[2]), int(match[1])
+
+
+def _clip_length(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        return float("inf" if text.strip().lower() == "all" else text)
+    except ValueError:
+        raise click.BadParameter(f"found {text!r}. Give seconds, like 4 or 2.5, or all.") from None
 
 
 _sources = click.argument(
@@ -55,8 +63,12 @@ _count = click.option(
     "--count", type=click.IntRange(1), help="By default as many as the study shows now."
 )
 _at = click.option(
-    "--at-s", type=float, multiple=True, help="Take the scene at this time. Repeatable."
+    "--at-s", type=float, multiple=True, help="Take the scene, or start the clip, here. Repeatable."
 )
+_clip = click.option(
+    "--clip-s", callback=_clip_length, metavar="SECONDS",
+    help="Make clips of this length, not still frames. With all, they last to the end.",
+)  # fmt: skip
 _sensor = click.option(
     "--sensor-px", "sensor_shape", callback=_sensor_shape, metavar="WxH",
     help="The sensor's size, for recordings that do not state it.",
@@ -86,6 +98,23 @@ def images(**options: Any) -> None:
 
 
 @click.command()
+@together(study_argument, _sources)
+@click.option("--at-s", type=float, multiple=True, help="Cut a clip from here on. Repeatable.")
+@click.option(
+    "--clip-s", callback=_clip_length, default="all", metavar="SECONDS",
+    help="Cut clips of this length.",
+)  # fmt: skip
+@together(_one_modality, _placing)
+def clips(**options: Any) -> None:
+    """Video files as clips that play, whole or cut, in one modality."""
+    from gazelab.stimuli.video.clip_scenes import clip_scenes
+    from gazelab.stimuli.video.container import SUFFIXES
+
+    _echo_passed_over(options["sources"], SUFFIXES, "MP4 (H.264)")
+    _restock(clip_scenes, gives="rgb", **options)
+
+
+@click.command()
 @study_argument
 @click.argument("rgb_source", metavar="RGB_FOLDER", type=existing_folder)
 @click.argument("event_source", metavar="[EVENT_FOLDER]", type=existing_folder, required=False)
@@ -112,13 +141,13 @@ def pairs(**options: Any) -> None:
 @click.option(
     "--frame", "frames", multiple=True, metavar="SEQUENCE:N", help="Take this frame. Repeatable."
 )
-@_count
+@together(_count, _clip)
 @click.option("--seed", default=0, show_default=True, help="Another seed picks other frames.")
 @click.option("--depth-m", type=float, help="Align things at this distance, rather than far ones.")
 @click.option("--warm-up-ms", default=500.0, show_default=True, help="Earlier events kept for RVT.")
 @together(_style, _two_modalities, _placing)
 def dsec(**options: Any) -> None:
-    """DSEC frames with their events, aligned by the calibration."""
+    """DSEC frames or clips with their events, aligned by the calibration."""
     from gazelab.stimuli.dsec import dsec_scenes
     from gazelab.stimuli.dsec.download import find_sequences
 
@@ -128,22 +157,23 @@ def dsec(**options: Any) -> None:
 
 
 @click.command()
-@together(study_argument, _sources, _count, _at, _style, _two_modalities, _placing)
+@together(study_argument, _sources, _count, _at, _clip, _style, _two_modalities, _placing)
 def video(**options: Any) -> None:
-    """Frames of ordinary video, each with a simulated event frame."""
-    # FFmpeg and OpenCV would print their own complaints about a damaged file ahead of ours.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    from gazelab.stimuli.video.stills import SUFFIXES, video_scenes
+    """Still frames or clips from ordinary video, each with simulated events.
+
+    To show video as it is, see: gazelab stimuli clips --help
+    """
+    from gazelab.stimuli.video.container import SUFFIXES
+    from gazelab.stimuli.video.stills import video_scenes
 
     _echo_passed_over(options["sources"], SUFFIXES, "MP4 (H.264)")
     _restock(video_scenes, **options)
 
 
 @click.command()
-@together(study_argument, _sources, _count, _at, _sensor, _style, _one_modality, _placing)
+@together(study_argument, _sources, _count, _at, _clip, _sensor, _style, _one_modality, _placing)
 def events(**options: Any) -> None:
-    """Event frames from .raw, .dat, .aedat4 or .es recordings."""
+    """Event frames or clips from .raw, .dat, .aedat4 or .es recordings."""
     from gazelab.stimuli.event_files import SUFFIXES, event_file_scenes
 
     _echo_passed_over(options["sources"], SUFFIXES, "EVT 2, EVT 3 or AEDAT 4")
@@ -189,6 +219,8 @@ def _restock(
     if "count" in options:
         if options["count"] and (options.get("frames") or options.get("at_s")):
             raise click.UsageError("Give either --count or the scenes to take, not both.")
+        if options["count"] and options["clip_s"] == float("inf"):
+            raise click.UsageError("--clip-s all takes every recording whole. Leave --count out.")
         options["count"] = options["count"] or len({image.scene for image in in_use}) or COUNT
     with progress_bars() as progress:
         make = partial(source, progress=progress, **options)
@@ -198,4 +230,4 @@ def _restock(
     echo_outcome(outcome, "Added", subsets=not no_fill)
 
 
-SOURCES: list[click.Command] = [photos, images, pairs, dsec, video, events]
+SOURCES: list[click.Command] = [photos, images, clips, pairs, dsec, video, events]

@@ -73,7 +73,7 @@ def fill(study: Path, scenes: tuple[str, ...], without: tuple[str, ...]) -> None
 @study_argument
 @click.argument("scenes", nargs=-1)
 def refresh(study: Path, scenes: tuple[str, ...]) -> None:
-    """Accept images in stimuli/ that you edited on purpose."""
+    """Accept images and clips in stimuli/ that you edited on purpose."""
     from gazelab.restock import refresh_images
 
     if (outcome := refresh_images(study, scenes)).scenes:
@@ -96,7 +96,7 @@ def list_scenes(study: Path) -> None:
         (
             name,
             f"{scene.width_px}x{scene.height_px}",
-            ", ".join(m + " (simulated)" * i.simulated for m, i in scene.images.items()),
+            ", ".join(image.label(modality) for modality, image in scene.images.items()),
             *("-" if (areas := scene.tagged(tag)) is None else len(areas) for tag in tags),
             sum(not area.tags for area in scene.areas.values()),
             places[name],

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from frozendict import frozendict
 from numpy.typing import NDArray
 
 from gazelab.files import sha256
@@ -16,6 +17,9 @@ from gazelab.stimuli.scenes import Clip, SceneImage
 from gazelab.stimuli.simulated_events import video_polarities
 from gazelab.stimuli.video.encoding import Times, write_clip, write_palette_clip
 from gazelab.stimuli.video.timing import Timing, read_timing
+
+SOUND = frozendict(sound="not played")
+"""In the provenance of a scene whose video has a sound track."""
 
 
 def clip_entry(timing: Timing) -> Clip:

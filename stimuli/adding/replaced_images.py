@@ -6,10 +6,13 @@ from typing import Any
 
 from gazelab.errors import GazelabError, listing
 from gazelab.files import inside
-from gazelab.stimuli.adding.image_copies import check_shape
+from gazelab.stimuli.adding.image_copies import check_shape, examined
 from gazelab.stimuli.areas import numbered_name, plain_name
-from gazelab.stimuli.images import check_new_image, image_shape
+from gazelab.stimuli.images import image_shape
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
+from gazelab.stimuli.video.timing import read_timing
+
+_SAME_S = 0.01
 
 
 def clash(old: Scene, new: Scene) -> str | None:
@@ -27,6 +30,7 @@ def merged(name: str, old: Scene, new: Scene) -> Scene:
     if old.shape != new.shape:
         _check_unmarked(name, old, new)
         return new
+    _check_untimed(name, old, old.revised(images={**old.images, **new.images}))
     fresh = new.without_tags(old.tags)
     taken = set(map(plain_name, old.areas))
     added = {
@@ -52,17 +56,23 @@ def _but(old: Scene, new: Mapping[str, Any]) -> dict[str, Any]:
 def with_edits(folder: Path, name: str, old: Scene, hashes: Mapping[str, str]) -> Scene:
     """A scene whose files were edited where they lie. `hashes` are those of the edited ones."""
     paths = {modality: inside(folder, image.file) for modality, image in old.images.items()}
-    for modality in hashes:
-        check_new_image(paths[modality])
-    height, width = image_shape(paths[next(iter(hashes))])
+    edits = {modality: examined(paths[modality]) for modality in hashes}
+    (height, width), _ = next(iter(edits.values()))
     new = old.revised(width_px=width, height_px=height)
     if resized := new.shape != old.shape:
         _check_unmarked(name, old, new)
     images = {}
     for modality, image in old.images.items():
-        check_shape(paths[modality], image_shape(paths[modality]), name, new)
+        path = paths[modality]
+        shape, clip = edits.get(modality) or (
+            read_timing(path).shape if image.clip else image_shape(path),
+            image.clip,
+        )
+        check_shape(path, shape, name, new)
         events = None if resized else image.events  # Their pixels no longer match the scene's.
-        images[modality] = image.revised(sha256=hashes.get(modality, image.sha256), events=events)
+        digest = hashes.get(modality, image.sha256)
+        images[modality] = image.revised(sha256=digest, events=events, clip=clip)
+    _check_untimed(name, old, new.revised(images=images))
     edited = {*str(old.provenance.get("edited", "")).split(", "), *hashes} - {""}
     provenance = {**old.provenance, "edited": listing(sorted(edited))}
     return new.revised(images=images, provenance=provenance)
@@ -75,6 +85,21 @@ def _check_unmarked(name: str, old: Scene, new: Scene) -> None:
             f"are marked on {old.width_px}x{old.height_px}. Keep that size, add the image "
             f"under another name, or delete them in stimuli/{SCENES_FILE}."
         )
+
+
+def _check_untimed(name: str, old: Scene, new: Scene) -> None:
+    """Keyframes would be out of step with a clip that was trimmed or given another rate."""
+    if not (old.duration_s and any(area.is_moving for area in old.areas.values())):
+        return
+    for modality, image in old.images.items():
+        clip = new.images[modality].clip
+        if image.clip and abs(image.clip.duration_s - (clip.duration_s if clip else 0)) > _SAME_S:
+            now = f"last {clip.duration_s:g} s" if clip else "be a still image"
+            raise GazelabError(
+                f"Scene {name} would {now} in {modality}, but its moving areas are timed for "
+                f"{image.clip.duration_s:g} s. Keep that length, add the file under another name, "
+                f"or delete them in stimuli/{SCENES_FILE}."
+            )
 
 
 def files_of(scenes: Iterable[Scene]) -> set[str]:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold, to_id
+from gazelab.stimuli import images
+from gazelab.stimuli.video import container
 
 MAX_SCENES = 2000
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
@@ -37,12 +39,15 @@ def passed_over(sources: Sequence[Path], suffixes: Collection[str], save_as: str
             if not _fits(path, suffixes) and not (path.is_dir() and path in sources):
                 kinds[None if path.is_dir() else path.suffix.lower()].append(path.name)
         for suffix, names in kinds.items():
-            remedy = (
-                "Subfolders are not searched. To use one, give its own path."
-                if suffix is None
-                else f"This command does not read {suffix or 'such'} files. To use one, save it "
-                f"as {save_as}."
-            )
+            remedy = f"This command does not read {suffix or 'such'} files. To use one, "
+            if suffix is None:
+                remedy = "Subfolders are not searched. To use one, give its own path."
+            elif suffix in images.SUFFIXES:
+                remedy += "add it as a still image with: gazelab stimuli images"
+            elif suffix in container.SUFFIXES:
+                remedy += "add it as a clip that plays with: gazelab stimuli clips"
+            else:
+                remedy += f"save it as {save_as}."
             folder = source if source.is_dir() else source.parent
             notes.append(f"Not used, in {folder}: {listing(names)}. {remedy}")
     return notes

@@ -102,8 +102,8 @@ class DsecSequence:
                 raise ValueError("it has events outside rectify_map")
         return EventClip(x, y, t_us, (p > 0).view(np.uint8), shape, end_us)
 
-    def vehicles(self, frame: int) -> tuple[Floats, list[str]] | None:
-        """Left, top, right and bottom on the sensor, and labels; None for an unlabelled frame."""
+    def vehicles(self, frame: int) -> tuple[Floats, list[str], list[int]] | None:
+        """Left, top, right and bottom on the sensor, labels and tracks; None if not labelled."""
         if self.tracks is None:
             return None
         with _reading(self.tracks):
@@ -116,7 +116,8 @@ class DsecSequence:
                 return None
             rows = tracks[(abs(late_us) < _SAME_TIME_US) & np.isin(tracks["class_id"], [*VEHICLES])]
             x, y, w, h = (np.asarray_chkfinite(rows[key], np.float64) for key in "xywh")
-            return np.column_stack([x, y, x + w, y + h]), [VEHICLES[c] for c in rows["class_id"]]
+            labels = [VEHICLES[c] for c in rows["class_id"]]
+            return np.column_stack([x, y, x + w, y + h]), labels, rows["track_id"].tolist()
 
 
 def find_sequences(root: Path) -> tuple[dict[str, DsecSequence], dict[str, str]]:

@@ -1,13 +1,9 @@
 """Scenes from ordinary video, with events simulated from the change between two frames."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from gazelab.errors import GazelabError
 from gazelab.files import to_id
@@ -20,13 +16,14 @@ from gazelab.stimuli.adding.new_scenes import (
     write_rgb_image,
 )
 from gazelab.stimuli.adding.source_files import by_scene, check_count, find_files, spread
-from gazelab.stimuli.frames import DSEC_STYLE, MAX_WINDOW_MS, FrameStyle
+from gazelab.stimuli.frames import DSEC_STYLE, FrameStyle
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.scenes import Scene
-from gazelab.stimuli.simulated_events import frame_events
-
-SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm")
-_WORTH_A_JUMP = 30
+from gazelab.stimuli.simulated_events import briefest_s, frame_events, window_starts
+from gazelab.stimuli.video.clip_scenes import clip_scenes
+from gazelab.stimuli.video.container import SUFFIXES
+from gazelab.stimuli.video.decoding import frames_at
+from gazelab.stimuli.video.timing import read_timing
 
 
 def video_scenes(
@@ -35,13 +32,19 @@ def video_scenes(
     *,
     count: int = 20,
     at_s: Sequence[float] = (),
+    clip_s: float | None = None,
     style: FrameStyle = DSEC_STYLE,
     progress: Progress = silent,
 ) -> dict[str, Scene]:
     """The frames at the times `at_s` of each video, or else up to `count` spread over them all.
 
-    The window becomes a whole number of frames, and is recorded as that.
+    With `clip_s` they are clips of that length, which start there. The window becomes a whole
+    number of frames, and is recorded as that.
     """
+    if clip_s is not None:
+        return clip_scenes(
+            folder, sources, at_s=at_s, clip_s=clip_s, count=count, events=style, progress=progress
+        )
     paths = by_scene(find_files(sources, SUFFIXES))
     videos = [
         _Video(name, path, style.window_ms / 1000)
@@ -60,8 +63,7 @@ def video_scenes(
     scenes = {}
     for video, index, window_s, before, rgb in tracked(windows, "Reading video", total, progress):
         name, shape = to_id(f"{video.name}_{index:06}"), (rgb.shape[0], rgb.shape[1])
-        # A screen recording has no frame for as long as nothing moves.
-        own = replace(style, window_ms=min(1000 * window_s, MAX_WINDOW_MS))
+        own = FrameStyle.fitted(window_s, style.palette)
         clip = frame_events(before, rgb, own.window_us)
         images = {
             RGB: write_rgb_image(folder, name, rgb),
@@ -77,45 +79,19 @@ class _Video:
 
     def __init__(self, name: str, path: Path, window_s: float) -> None:
         self.name, self.path = name, path
-        self.times_s, self.seekable = self._timing()
-        steps_s = np.diff(self.times_s)
-        self.frame_s = float(steps_s[steps_s > 0].min(initial=1e9))
-        """For how long the briefest frame is shown."""
-        self.window_s = self.frame_s * max(1, round(round(window_s / self.frame_s, 6)))
-        first = np.searchsorted(self.times_s, self.window_s - self.frame_s / 2)
-        self.usable = range(first, len(self.times_s))
+        self.times_s = read_timing(path).times_s
+        self.starts = window_starts(self.times_s, window_s)
+        self.usable = range(np.searchsorted(self.starts, 0), len(self.times_s))
         if not self.usable:
             raise GazelabError(
                 f"{path} lasts {1000 * self.times_s[-1]:g} ms, less than the window. Give a "
                 "smaller --window-ms."
             )
 
-    def _timing(self) -> tuple[NDArray[np.float64], bool]:
-        """Each frame's time, and whether OpenCV can jump to a frame. It assumes a steady rate."""
-        with self._opened() as capture:
-            rate_hz = capture.get(cv2.CAP_PROP_FPS)
-            capture.set(cv2.CAP_PROP_FORMAT, -1)  # Packets are not decoded, so this is quick.
-            stamps_s = np.sort(_stamps_s(capture))
-        if rate_hz > 0 and len(stamps_s):
-            steady_s = np.arange(len(stamps_s)) / rate_hz
-            steady = np.abs(stamps_s - stamps_s[0] - steady_s).max() < 0.25 / rate_hz
-            # A clip that was trimmed or cut short has more packets than frames.
-            with self._opened() as capture:
-                capture.set(cv2.CAP_PROP_POS_FRAMES, len(stamps_s) - 1)
-                if steady and len(_stamps_s(capture)) == 1:
-                    return steady_s, True
-            with self._opened() as capture:
-                if len(stamps_s := _stamps_s(capture)):
-                    times_s = np.maximum.accumulate(stamps_s - stamps_s[0])
-                    return (steady_s[: len(times_s)] if steady else times_s), False
-        raise GazelabError(f"{self.path} cannot be read as a video. Save it as MP4 (H.264).")
-
-    def _shown_at(self, time_s: float) -> int:
-        return int(np.searchsorted(self.times_s, time_s + self.frame_s / 2, "right")) - 1
-
     def frame_at(self, time_s: float) -> int:
-        index = self._shown_at(time_s)
-        if index not in self.usable or not time_s < self.times_s[-1] + self.frame_s / 2:
+        half_s = briefest_s(self.times_s) / 2
+        index = int(np.searchsorted(self.times_s, time_s + half_s, "right")) - 1
+        if index not in self.usable or not time_s < self.times_s[-1] + half_s:
             raise GazelabError(
                 f"{self.path} has no scene at {time_s:g} s. Give a time from "
                 f"{self.times_s[self.usable[0]]:g} to {self.times_s[-1]:g} s."
@@ -124,50 +100,11 @@ class _Video:
 
     def windows(self, indices: Sequence[int]) -> Iterator[tuple[int, float, Pixels, Pixels]]:
         """Each of these rising frames, with its window's length and the pictures at both ends."""
-        starts = {n: max(0, self._shown_at(self.times_s[n] - self.window_s)) for n in indices}
+        starts = {n: int(self.starts[n]) for n in indices}
+        needed = sorted({*starts, *starts.values()})
         held: dict[int, Pixels] = {}
-        for index, rgb in self._frames(sorted({*starts, *starts.values()})):
+        for index, rgb in zip(needed, frames_at(self.path, needed), strict=True):
             held[index] = rgb
             if (start := starts.get(index)) is not None:
                 yield index, float(self.times_s[index] - self.times_s[start]), held[start], rgb
                 held = {later: frame for later, frame in held.items() if later >= start}
-
-    def _frames(self, indices: Sequence[int]) -> Iterator[tuple[int, Pixels]]:
-        with self._opened() as capture:
-            following = 0
-            for index in indices:
-                if self.seekable and index - following > _WORTH_A_JUMP:
-                    capture.set(cv2.CAP_PROP_POS_FRAMES, following := index)
-                for _ in range(following, index):
-                    capture.grab()
-                (read, bgr), following = capture.read(), index + 1
-                if not read:
-                    raise GazelabError(
-                        f"{self.path} cannot be read at {self.times_s[index]:g} s. Copy it again, "
-                        "or choose earlier times with --at-s."
-                    )
-                yield index, _as_shown(capture, bgr)
-
-    @contextmanager
-    def _opened(self) -> Iterator[cv2.VideoCapture]:
-        # With an absolute path, no file name can be taken for the address of a stream.
-        capture = cv2.VideoCapture(str(self.path.absolute()))
-        try:
-            yield capture
-        finally:
-            capture.release()
-
-
-def _stamps_s(capture: cv2.VideoCapture) -> NDArray[np.float64]:
-    """The times of the frames that are left."""
-    return np.array([capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 for _ in iter(capture.grab, False)])
-
-
-def _as_shown(capture: cv2.VideoCapture, bgr: cv2.typing.MatLike) -> Pixels:
-    """In RGB, and with square pixels, which those of camcorders and DVDs are not."""
-    wide, high = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
-    if wide != high and 0 < high / 4 < wide < 4 * high:
-        turned = capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180
-        across, down = (1, wide / high) if turned else (wide / high, 1)
-        bgr = cv2.resize(bgr, None, fx=across, fy=down, interpolation=cv2.INTER_CUBIC)
-    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
