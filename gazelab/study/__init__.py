@@ -59,7 +59,11 @@ class Study:
         check_is_study(folder)
         scenes, shared = read_scene_list(folder / "stimuli")
         image_problem = cache(partial(_image_problem, folder / "stimuli", scenes))
-        protocol = load_protocol(folder / PROTOCOL_FILE, image_problem if check_images else None)
+        protocol = load_protocol(
+            folder / PROTOCOL_FILE,
+            image_problem if check_images else None,
+            is_still=partial(_is_still, scenes) if check_images else None,
+        )
         if check_images:
             leave_out = protocol.analysis.areas.leave_out
             if problems := area_problems(folder / "stimuli", scenes, leave_out):
@@ -174,6 +178,11 @@ def leading_source(sessions: Iterable[Session]) -> Source:
     present = {session.info.source for session in sessions}
     sources: tuple[Source, ...] = "human", "mouse", "simulated"
     return next((source for source in sources if source in present), "human")
+
+
+def _is_still(scenes: Mapping[str, Scene], scene: str, modality: str) -> bool:
+    image = scenes[scene].images.get(modality) if scene in scenes else None
+    return bool(image and not image.clip)
 
 
 def _image_problem(

@@ -29,7 +29,7 @@ class Cut:
         ('drive_1.5-5.5s', 'drive')
         """
         times = f"{round(self.start_s, 3):.9g}-{round(self.end_s, 3):.9g}s"
-        return stem if self.is_whole else to_id(f"{stem[:40]}_{times}")
+        return stem if self.is_whole else to_id(f"{stem}_{times}")
 
 
 def check_length(clip_s: float) -> None:

@@ -102,8 +102,11 @@ class DsecSequence:
                 raise ValueError("it has events outside rectify_map")
         return EventClip(x, y, t_us, (p > 0).view(np.uint8), shape, end_us)
 
-    def vehicles(self, frame: int) -> tuple[Floats, list[str], list[int]] | None:
-        """Left, top, right and bottom on the sensor, labels and tracks; None if not labelled."""
+    def vehicles(self, frame: int, *, linked: bool) -> tuple[Floats, list[str], list[int]] | None:
+        """Left, top, right and bottom on the sensor, labels and tracks; None if not labelled.
+
+        Only `linked` boxes need the numbers of their tracks.
+        """
         if self.tracks is None:
             return None
         with _reading(self.tracks):
@@ -117,7 +120,8 @@ class DsecSequence:
             rows = tracks[(abs(late_us) < _SAME_TIME_US) & np.isin(tracks["class_id"], [*VEHICLES])]
             x, y, w, h = (np.asarray_chkfinite(rows[key], np.float64) for key in "xywh")
             labels = [VEHICLES[c] for c in rows["class_id"]]
-            return np.column_stack([x, y, x + w, y + h]), labels, rows["track_id"].tolist()
+            ids = rows["track_id"].tolist() if linked else [0] * len(rows)
+            return np.column_stack([x, y, x + w, y + h]), labels, ids
 
 
 def find_sequences(root: Path) -> tuple[dict[str, DsecSequence], dict[str, str]]:

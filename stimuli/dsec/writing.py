@@ -58,7 +58,6 @@ class SceneWriter:
     def clip(self, frames: range) -> tuple[str, Scene]:
         """Each RGB frame at the time when it was taken, and with it the events just before."""
         name = to_id(f"{self.sequence.name}_{frames[0]:06}-{frames[-1]:06}")
-        self._rgb(frames[0])  # Its size is checked before the calibration's is relied on.
         times_us = np.array(self.sequence.times_us[frames.start : frames.stop])
         times_s = (times_us - times_us[0]) / 1e6
         duration_s = round(float(times_s[-1] + np.median(np.diff(times_s))), 6)
@@ -109,9 +108,9 @@ class SceneWriter:
             made[f"{_TAG}_from"] = "DSEC-Detection"
         return new_scene("DSEC (Gehrig et al. 2021)", self.view.shape, images, made)
 
-    def _vehicles(self, frame: int) -> list[tuple[int, Box]] | None:
+    def _vehicles(self, frame: int, *, linked: bool = False) -> list[tuple[int, Box]] | None:
         """The track and the box of each one in the scene; None for an unlabelled frame."""
-        if (found := self.sequence.vehicles(frame)) is None:
+        if (found := self.sequence.vehicles(frame, linked=linked)) is None:
             return None
         (edges_px, labels, tracks), view = found, self.view
         left, top, right, bottom = np.clip(edges_px, 0, view.sensor_shape[::-1] * 2).T - 0.5
@@ -128,10 +127,10 @@ class SceneWriter:
     def _tracks(
         self, frames: range, times_s: NDArray[np.float64], duration_s: float
     ) -> dict[str, Area] | None:
-        """None unless every frame is labelled, since a gap would pass for a road with no vehicle."""
+        """None unless every frame is labelled, since a gap would pass for an empty road."""
         seen: dict[int, dict[int, Box]] = defaultdict(dict)
         for place, frame in enumerate(frames):
-            if (vehicles := self._vehicles(frame)) is None:
+            if (vehicles := self._vehicles(frame, linked=True)) is None:
                 return None
             for track, box in vehicles:
                 seen[track][place] = box

@@ -5,7 +5,7 @@ from pathlib import Path
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import open_image
 from gazelab.stimuli.video.container import SUFFIXES, open_video
-from gazelab.stimuli.video.decoding import read_frames
+from gazelab.stimuli.video.decoding import decode_whole
 from gazelab.stimuli.video.timing import Timing, read_timing
 
 _SLACK_S = 0.1
@@ -35,8 +35,7 @@ def check_new_clip(path: Path) -> Timing:
         raise GazelabError(
             f"{path} has only one frame. Save it as PNG, and add it with: gazelab stimuli images"
         )
-    for _ in read_frames(path):
-        pass
+    decode_whole(path)
     return timing
 
 

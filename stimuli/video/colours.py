@@ -43,7 +43,7 @@ class Converter:
 
     def __call__(self, frame: "VideoFrame") -> Pixels:
         geometry = self._geometry
-        self._check(frame)
+        self.check(frame)
         if frame.colorspace == _UNTAGGED:  # Players take HD for BT.709, and the rest for BT.601.
             frame.colorspace = BT709 if frame.width >= 1280 or frame.height > 576 else _BT601
         picture = self._in_rgb(frame)[: geometry.cropped_px[1], : geometry.cropped_px[0]]
@@ -84,7 +84,8 @@ class Converter:
             picture[..., 3] = 255
         return picture if self._pixels == "rgba" else cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
 
-    def _check(self, frame: "VideoFrame") -> None:
+    def check(self, frame: "VideoFrame") -> None:
+        """Refuse a frame that would not be shown as its maker meant."""
         if kind := _HDR.get(frame.color_trc):
             raise GazelabError(
                 f"{self._path} is HDR video ({kind}), which would look washed out on the screen. "

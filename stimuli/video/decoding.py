@@ -74,6 +74,16 @@ def frame_of(path: Path, number: int, *, size_px: tuple[int, int] | None = None)
     return frame
 
 
+def decode_whole(path: Path) -> None:
+    """Raise whatever `read_frames` would, but without making pixels of more than one frame."""
+    index = read_index(path)
+    convert = Converter(path, index.geometry, None, "rgb24")
+    frame_of(path, 0)
+    with closing(_decoded(path, index, None)) as frames:
+        for _, frame in frames:
+            convert.check(frame)
+
+
 def _keys_before(index: Index, number: int) -> list[int]:
     """The stamps of the last key frames that lead to a frame, the nearest first."""
     if index.stamps is None:
