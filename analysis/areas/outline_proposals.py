@@ -18,6 +18,7 @@ from gazelab.errors import ArgumentError, MissingExtraError
 from gazelab.files import sha256
 from gazelab.stimuli.areas import Area
 from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.video.decoding import frame_of
 
 if TYPE_CHECKING:
     from gazelab.analysis.models.sam_segmenter import Segmenter
@@ -47,14 +48,17 @@ class OutlineProposer:
         self._lock = Lock()
         self._seen = lru_cache(_IMAGES_KEPT)(self._see)
 
-    def propose(self, image: str | os.PathLike[str], x_px: float, y_px: float) -> list[Area]:
+    def propose(
+        self, image: str | os.PathLike[str], x_px: float, y_px: float, *, frame: int | None = None
+    ) -> list[Area]:
         """Up to three polygons at a position from the image's top-left corner, the largest first.
 
         A click on a car's window can mean the car, its cabin or the window. The first call for an
-        image takes seconds, and later ones use what the model has seen of it.
+        image takes seconds, and later ones use what the model has seen of it. With a `frame`,
+        counted from 0, the file is a clip.
         """
         with self._lock:
-            embedding, (height, width) = self._seen(Path(image), sha256(Path(image)))
+            embedding, (height, width) = self._seen(Path(image), sha256(Path(image)), frame)
             if not (0 <= x_px <= width and 0 <= y_px <= height):
                 raise ArgumentError(
                     f"({x_px:g}, {y_px:g}) is not on the {width}x{height} image. Give a position "
@@ -73,8 +77,8 @@ class OutlineProposer:
 
         return Segmenter(hub_folder(MODEL, REVISION, FILES, "Try again when you are online."))
 
-    def _see(self, image: Path, _digest: str) -> tuple[Any, tuple[int, ...]]:
-        rgb = read_rgb(image)
+    def _see(self, image: Path, _digest: str, frame: int | None) -> tuple[Any, tuple[int, ...]]:
+        rgb = read_rgb(image) if frame is None else frame_of(image, frame)
         return self._segmenter.embed(rgb), rgb.shape[:2]
 
 

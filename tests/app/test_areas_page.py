@@ -34,7 +34,8 @@ def test_saving_works_while_a_session_records_and_refuses_what_cannot_be(study, 
     client = serve(study.folder)
 
     def save(name, box, old=None):
-        edit = {"scene": "s01", "name": name, "old": old, "new": {"shapes": [{"rectangle": box}]}}
+        new = {"keyframes": [{"time_s": None, "shapes": [{"rectangle": box}]}]}
+        edit = {"scene": "s01", "name": name, "old": old, "new": new}
         return client.post("api/areas", {"edits": [edit]})
 
     with locked(add_session(study, "p1", "A", lambda _: [(9, 9, 0.3)], status="recording")):
@@ -177,7 +178,7 @@ def test_a_proposal_is_recorded_as_one_and_needs_the_extra(study, visit, monkeyp
     tab.press("o")
     tab.shows("#alerts", 'pip install ".[models]"')
 
-    def triangles(_, image, x_px, y_px):
+    def triangles(_, image, x_px, y_px, frame):
         x, y = round(x_px), round(y_px)
         return [Area(polygon_px=[(x, y), (x + n, y), (x, y + n)]) for n in (50, 20)]
 

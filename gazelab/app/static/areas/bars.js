@@ -2,14 +2,27 @@
 
 import { byId, element, fill } from "../shared/elements.js";
 import { get } from "../shared/requests.js";
-import { redo, undo } from "./edits.js";
+import { SHARED } from "./draft.js";
+import { editedTogether, redo, undo } from "./edits.js";
+import { pickedKeyframes } from "./frames.js";
+import { dependsOnTime, hasKeyframes } from "./motion.js";
 import { save } from "./saving.js";
-import { counted, draft, onUpdate, scene, selected, state, update } from "./state.js";
+import { counted, draft, frameNow, isClip, onUpdate, openScene, scene, selected, state, update } from "./state.js";
 import { chooseTool } from "./tools.js";
 import { fit, view, zoomBy } from "./viewport.js";
 
 const tools = [...byId("tools").children];
 let offered = null;
+
+function hintInClip({ owner, area, visible }) {
+  const picked = pickedKeyframes(area).length;
+  if (editedTogether(area).length) return `${counted(picked, "keyframe")} are picked. Moving the shape moves them all, and Delete deletes them.`;
+  if (picked) return `Drag along the timeline to another frame, or press Delete to delete ${picked > 1 ? "the picked keyframes" : "the keyframe"}.`;
+  if (!visible) return "The area is not measured in this frame. Move it onto its object, or choose Appears.";
+  if (hasKeyframes(area)) return "Moving or reshaping it sets a keyframe on this frame. It moves evenly between keyframes.";
+  if (owner === SHARED) return "A shared area stands still until you give it a keyframe.";
+  return frameNow() ? "It stands still so far. Move it onto its object, and it moves there from where it appears." : "To make it follow its object, go to a later frame and move it.";
+}
 
 function hint() {
   const shape = selected()?.shape;
@@ -17,9 +30,12 @@ function hint() {
   if (state.tool === "proposal") return "Click on an object, and SAM 2.1 proposes its outline. The first click ever downloads the model (160 MB).";
   if (state.tool === "polygon_px") return "Click each corner. To finish, press Enter or click the first corner again.";
   if (state.tool !== "select") return "Drag from one corner to the opposite one. Or move with the arrow keys, and press Space at both.";
+  if (shape && !isClip() && dependsOnTime(selected().area)) return "This area belongs to a clip. Choose a clip to edit its shape.";
   if (shape?.mask) return "A mask can be renamed, tagged and deleted here.";
+  if (shape && state.clip) return hintInClip(selected());
   if (shape?.polygon_px) return "Drag a point to move it, or a round handle to add one. Double-click a point to delete it.";
   if (shape) return "Drag the shape or its handles. Shapes with the same name are one area.";
+  if (isClip()) return "Space plays, and the comma and the full stop step by a frame. Click an area to edit it.";
   return "Click an area to edit it. Scroll to zoom, and drag beside the areas to pan.";
 }
 
@@ -44,7 +60,7 @@ function drawModalities() {
     offered = JSON.stringify(images);
     fill(byId("modalities"), images.map(([modality, simulated]) =>
       element("label", {},
-        element("input", { type: "radio", name: "modality", value: modality, onchange: () => update({ modality }) }),
+        element("input", { type: "radio", name: "modality", value: modality, onchange: () => openScene(state.scene, { modality }) }),
         element("span", {}, simulated ? `${modality} (simulated)` : modality),
       ),
     ));
@@ -75,16 +91,19 @@ onUpdate(() => {
   drawModalities();
 });
 
-async function toggleGaze({ target }) {
-  update({ gaze: target.checked ? "loading" : null });
-  if (!state.gaze) return;
+/** The gaze on a clip comes frame by frame, and so for one scene at a time. */
+async function loadGaze() {
+  const wanted = { scene: state.scene };
+  update({ gaze: wanted });
   let gaze = null;
   try {
-    gaze = await get("areas/gaze");
+    gaze = { ...wanted, ...(await get("areas/gaze", wanted)) };
   } finally {
-    if (state.gaze) update({ gaze });
+    if (state.gaze === wanted) update({ gaze });
   }
 }
+
+onUpdate(() => state.gaze?.images && state.gaze.scene !== state.scene && isClip() && loadGaze());
 
 for (const button of tools) {
   button.addEventListener("click", () => {
@@ -96,4 +115,4 @@ const clicks = { undo, redo, save, fit, "zoom-in": () => zoomBy(1.25), "zoom-out
 for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
 for (const button of document.querySelectorAll("[data-close]")) button.addEventListener("click", () => button.closest("dialog").close());
 byId("show-margin").addEventListener("change", ({ target }) => update({ showMargin: target.checked }));
-byId("show-gaze").addEventListener("change", toggleGaze);
+byId("show-gaze").addEventListener("change", ({ target }) => (target.checked ? loadGaze() : update({ gaze: null })));

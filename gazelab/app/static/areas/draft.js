@@ -1,17 +1,25 @@
 // The areas as they are saved and as they are drawn, with the steps that lead from one to the other.
 //
-// An area is { name, tags, shapes, proposed_by }, and is replaced rather than changed. Its owner is
-// a scene's id, or SHARED.
+// An area is { name, tags, keyframes, visible_s, proposed_by }, and is replaced rather than changed.
+// motion.js says what its times mean. Its owner is a scene's id, or SHARED.
 
+import { withEachShape } from "./motion.js";
 import { stretched } from "./shapes.js";
 
 export const SHARED = null;
 
 export const plainName = (name) => name.trim().toLowerCase().split(/\s+/).join(" ");
 
-const content = (area) => JSON.stringify(area ? [area.name, area.tags, area.shapes, area.proposed_by ?? null] : null);
-const same = (a, b) => a === b || content(a) === content(b);
-const named = (areas, name) => areas.find((area) => area.name === name);
+/** For a function of something that never changes, and that may hold thousands of keyframes. */
+export function remembering(work) {
+  const known = new WeakMap();
+  return (key) => known.get(key) ?? known.set(key, work(key)).get(key);
+}
+
+const content = remembering((area) => JSON.stringify([area.name, area.tags, area.keyframes, area.visible_s, area.proposed_by ?? null]));
+const same = (a, b) => a === b || Boolean(a && b && content(a) === content(b));
+const byName = remembering((areas) => new Map(areas.map((area) => [area.name, area])));
+const named = (areas, name) => byName(areas).get(name);
 
 /** The names of the areas that differ between two lists. */
 function differing(a, b) {
@@ -28,8 +36,13 @@ export function freeName(areas, numbered) {
   return numbered(number);
 }
 
+const savedKeyframe = ({ time_s = null, shapes, ...shape }) => ({ time_s, shapes: shapes ?? [shape] });
+
+export const savedArea = ([name, { tags = [], visible_s = null, keyframes, ...still }, proposed_by]) =>
+  ({ name, tags, keyframes: (keyframes ?? [still]).map(savedKeyframe), visible_s, proposed_by });
+
 function savedFrame({ areas, ...frame }) {
-  const parsed = areas.map(([name, { tags = [], shapes, ...shape }, proposed_by]) => ({ name, tags, shapes: shapes ?? [shape], proposed_by }));
+  const parsed = areas.map(savedArea);
   return { ...frame, areas: parsed, stored: areas };
 }
 
@@ -65,9 +78,9 @@ export class Draft {
   }
 
   /** Give owners new lists, as one step. Changes of the same `gesture` are undone together. */
-  change(lists, { scene, gesture = {} }) {
+  change(lists, { place, gesture = {} }) {
     if (lists.every(([owner, areas]) => !differing(this.areas(owner), areas).length)) return;
-    if (this.#done.at(-1)?.gesture !== gesture) this.#done.push({ scene, gesture, lists: new Map() });
+    if (this.#done.at(-1)?.gesture !== gesture) this.#done.push({ place, gesture, lists: new Map() });
     const before = this.#done.at(-1).lists;
     for (const [owner, areas] of lists) {
       if (!before.has(owner)) before.set(owner, this.areas(owner));
@@ -76,7 +89,7 @@ export class Draft {
     this.#undone = [];
   }
 
-  /** Both give the scene in which the step was made. */
+  /** Both give the place at which the step was made: { scene, time_s }. */
   undo() {
     return this.#swap(this.#done, this.#undone);
   }
@@ -92,9 +105,9 @@ export class Draft {
   #swap(from, onto) {
     const step = from.pop();
     if (!step) return undefined;
-    onto.push({ scene: step.scene, lists: new Map([...step.lists.keys()].map((owner) => [owner, this.areas(owner)])) });
+    onto.push({ place: step.place, lists: new Map([...step.lists.keys()].map((owner) => [owner, this.areas(owner)])) });
     for (const [owner, areas] of step.lists) this.#drawn.set(owner, areas);
-    return step.scene;
+    return step.place;
   }
 
   /** What saving sends: each area as the study had it, and as it is to be. */
@@ -109,10 +122,19 @@ export class Draft {
     );
   }
 
-  /** The unsaved work with what it started from, as JSON can hold it. */
+  /** The unsaved work with what it started from. */
   unsaved() {
     const frames = [...this.frames.values()].filter(({ id }) => this.unsavedNames(id).length);
     return frames.map((frame) => [frame, this.areas(frame.id)]);
+  }
+
+  /** The least of `unsaved` that `restore` needs, as a browser keeps only a few megabytes. */
+  toKeep() {
+    return this.unsaved().map(([{ stored, ...frame }, areas]) => {
+      const names = new Set(this.unsavedNames(frame.id));
+      const changed = (list) => list.filter(({ name }) => names.has(name));
+      return [{ ...frame, areas: changed(frame.areas) }, changed(areas)];
+    });
   }
 
   restore(unsaved) {
@@ -152,7 +174,7 @@ function merge(then, mine, now, conflicts) {
     const [theirs, drawn] = [named(now.areas, name), named(mine, name)];
     if (same(theirs, drawn)) continue;
     const resized = then.width_px !== now.width_px || then.height_px !== now.height_px;
-    const kept = drawn && resized ? { ...drawn, shapes: drawn.shapes.map((shape) => stretched(shape, then, now)) } : drawn;
+    const kept = drawn && resized ? withEachShape(drawn, (shape) => stretched(shape, then, now)) : drawn;
     const place = `“${name}” of ${now.id === SHARED ? "all scenes" : now.id}`;
     if (same(theirs, named(then.areas, name))) {
       merged = theirs ? merged.flatMap((area) => (area === theirs ? (kept ?? []) : area)) : [...merged, kept];

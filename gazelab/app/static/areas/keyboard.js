@@ -2,18 +2,22 @@
 
 import { byId } from "../shared/elements.js";
 import { openCopyDialog } from "./copy_dialog.js";
-import { deletePart, insertPoint, move, redo, reshape, selectNext, undo } from "./edits.js";
-import { cancelDrag, holdSpace, isDragging } from "./pointer.js";
+import { canReshape, deletePart, insertPoint, move, redo, reshape, selectNext, undo } from "./edits.js";
+import { seek, step as stepFrames, togglePlaying } from "./playhead.js";
+import { cancelDrag, isDragging, pressSpace, releaseSpace } from "./pointer.js";
 import { save } from "./saving.js";
 import { stepScene } from "./scene_list.js";
-import { boxOf, handlesOf, midpoint, withHandleAt } from "./shapes.js";
-import { selected, state, update } from "./state.js";
+import { handlesOf, middleOf, withHandleAt } from "./shapes.js";
+import { allAreas, isSelected, select, selected, state, update } from "./state.js";
+import { zoomTime } from "./time_axis.js";
+import { appearHere, deletePicked, disappearHere, jumpToKeyframe, nudgeKeyframes, pickToHere, toggleKeyframe } from "./time_edits.js";
 import { chooseTool, clickAt, closePolygon, editField, takeNextProposal } from "./tools.js";
 import { fit, onImage, pan, reveal, view, zoomBy } from "./viewport.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_PX = 40;
-const stage = byId("stage");
+const FIELDS = "input:not([type=checkbox], [type=radio])";
+const [stage, tracks] = [byId("stage"), byId("tracks")];
 /** A key that is held down is one step to undo. */
 let gesture = {};
 
@@ -25,7 +29,7 @@ function arrow(direction, event) {
   if (state.tool !== "select") {
     update({ cursor: stepped((state.cursor ?? view().middle).map(Math.round)), byKeys: true });
     reveal(state.cursor);
-  } else if (!shape || shape.mask) {
+  } else if (!shape || !canReshape(selected())) {
     pan(step.map((far) => -far * PAN_PX));
   } else if (handle === null) {
     move(shape, step, gesture);
@@ -38,7 +42,7 @@ function arrow(direction, event) {
 function selectedPoint() {
   const shape = selected()?.shape;
   if (!shape || shape.mask) return undefined;
-  return handlesOf(shape)[state.selection.handle] ?? midpoint(boxOf(shape).slice(0, 2), boxOf(shape).slice(2));
+  return handlesOf(shape)[state.selection.handle] ?? middleOf(shape);
 }
 
 function revealSelection() {
@@ -56,10 +60,23 @@ function nextHandle(step) {
 function escape() {
   if (state.sketch.length) update({ sketch: [] });
   else if (state.tool !== "select") chooseTool("select");
+  else if (state.selection?.picked) update({ selection: { ...state.selection, picked: null } });
   else update({ selection: state.selection?.handle == null ? null : { ...state.selection, handle: null } });
 }
 
-const erase = () => (state.sketch.length ? undo() : deletePart());
+function erase() {
+  if (state.sketch.length) undo();
+  else if (state.selection?.picked && state.selection.handle === null) deletePicked();
+  else deletePart();
+}
+
+function selectRow(step) {
+  const rows = allAreas();
+  const row = rows[rows.findIndex(isSelected) + step];
+  if (row) select(row.owner, row.area.name);
+}
+
+const toKeyframe = (way) => (event) => (event.shiftKey ? nudgeKeyframes(way) : jumpToKeyframe(way));
 const zoom = (factor) => () => zoomBy(factor, selectedPoint() ?? (state.byKeys ? state.cursor : null) ?? undefined);
 const direction = (event) => (event.shiftKey ? -1 : 1);
 
@@ -94,17 +111,52 @@ const ANYWHERE = new Map(Object.entries({
   escape,
 }));
 
+/** These work in a clip, wherever no text is being typed. */
+const IN_CLIP = new Map(Object.entries({
+  ",": () => stepFrames(-1),
+  ".": () => stepFrames(1),
+  "<": () => stepFrames(-10),
+  ">": () => stepFrames(10),
+  home: () => seek(0),
+  end: () => seek(Infinity),
+  j: toKeyframe(-1),
+  l: toKeyframe(1),
+  k: (event) => (event.shiftKey ? pickToHere() : toggleKeyframe()),
+  a: () => appearHere(),
+  d: () => disappearHere(),
+}));
+
+/** These come first while the timeline has the focus. */
+const ON_TIMELINE = new Map(Object.entries({
+  arrowleft: (event) => stepFrames(event.shiftKey ? -10 : -1),
+  arrowright: (event) => stepFrames(event.shiftKey ? 10 : 1),
+  arrowup: () => selectRow(-1),
+  arrowdown: () => selectRow(1),
+  " ": (event) => event.repeat || togglePlaying(),
+  enter: () => editField("name"),
+  "+": () => zoomTime(2),
+  "=": () => zoomTime(2),
+  "-": () => zoomTime(0.5),
+  0: () => zoomTime(0),
+}));
+
+function timeActionOf(event) {
+  if (!state.clip || event.altKey || event.ctrlKey || event.metaKey || event.target.closest(`${FIELDS}, select`)) return undefined;
+  const key = event.key.toLowerCase();
+  return (event.target === tracks && ON_TIMELINE.get(key)) || IN_CLIP.get(key);
+}
+
 function onStage(event) {
   if (event.key in ARROWS) arrow(ARROWS[event.key], event);
   else if (event.key === "Enter") state.sketch.length ? closePolygon() : editField("name");
   else if (event.key !== " ") return;
   else if (state.byKeys && state.cursor && state.tool !== "select") event.repeat || clickAt(state.cursor);
-  else holdSpace(true);
+  else pressSpace();
   event.preventDefault();
 }
 
 function actionOf(event) {
-  const [key, field] = [event.key.toLowerCase(), event.target.closest("input:not([type=checkbox], [type=radio])")];
+  const [key, field] = [event.key.toLowerCase(), event.target.closest(FIELDS)];
   if (event.altKey) return undefined;
   if (!(event.ctrlKey || event.metaKey)) return field ? undefined : ANYWHERE.get(key);
   if (key === "s") return save;
@@ -119,14 +171,15 @@ addEventListener("keydown", (event) => {
     if (event.key === "Escape") cancelDrag();
     return;
   }
-  const action = actionOf(event);
+  const inTime = timeActionOf(event);
+  const action = inTime ?? actionOf(event);
   if (action) {
     event.preventDefault();
-    stage.focus();
+    if (!inTime || event.target !== tracks) stage.focus();
     action(event);
   } else if (event.target === stage && !event.altKey) {
     onStage(event);
   }
 });
-addEventListener("keyup", (event) => event.key === " " && holdSpace(false));
-addEventListener("blur", () => holdSpace(false));
+addEventListener("keyup", (event) => event.key === " " && releaseSpace(true));
+addEventListener("blur", () => releaseSpace(false));

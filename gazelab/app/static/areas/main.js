@@ -4,13 +4,16 @@ import { byId } from "../shared/elements.js";
 import { address, get } from "../shared/requests.js";
 import { showAlert } from "./alerts.js";
 import "./bars.js";
-import { SHARED } from "./draft.js";
+import { SHARED, remembering } from "./draft.js";
 import "./keyboard.js";
 import "./panel.js";
 import { load } from "./saving.js";
 import { draft, onUpdate, scene, state, update } from "./state.js";
+import "./track_pointer.js";
+import "./transport.js";
 
-let outlined = null;
+const asText = remembering(JSON.stringify);
+let outlined = [];
 
 /** Masks are traced by the library, which also says what is wrong with a scene's saved areas. */
 async function loadOutlines(key) {
@@ -25,8 +28,8 @@ async function loadOutlines(key) {
 onUpdate(() => {
   const here = address("areas", { scene: state.scene, modality: state.modality });
   if (!location.href.endsWith(here)) history.replaceState(null, "", here);
-  const saved = JSON.stringify([state.scene, scene().stored, draft.frames.get(SHARED).stored]);
-  if (saved !== outlined) loadOutlines(saved);
+  const saved = [state.scene, asText(scene().stored), asText(draft.frames.get(SHARED).stored)];
+  if (saved.some((part, index) => part !== outlined[index])) loadOutlines(saved);
 });
 
 await load();

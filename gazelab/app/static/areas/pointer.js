@@ -1,10 +1,11 @@
-// The mouse, a pen or a finger on the stage.
+// The mouse, a pen or a finger on the stage, and the following of a drag anywhere.
 
 import { byId } from "../shared/elements.js";
-import { deletePart, insertPoint, move, reshape } from "./edits.js";
+import { canReshape, deletePart, editedTogether, insertPoint, move, reshape } from "./edits.js";
+import { stopAtPicture, togglePlaying } from "./playhead.js";
 import { distance, handlesOf, withHandleAt } from "./shapes.js";
 import { drawPointer } from "./stage.js";
-import { draft, select, selected, shownAreas, state, update } from "./state.js";
+import { allAreas, draft, isSelected, selected, state, update } from "./state.js";
 import { clickAt } from "./tools.js";
 import { onImage, pan, scenePoint, zoomBy } from "./viewport.js";
 
@@ -13,12 +14,19 @@ const DOUBLE_CLICK_MS = 500;
 const stage = byId("stage");
 /** While a button is down: what dragging does, and what its release does. */
 let gesture = null;
-let spaceIsDown = false;
+/** While Space is down: whether it has served to pan. */
+let space = null;
 /** The browser sees no double click on a handle, which is drawn anew between the two. */
 let lastClick = {};
 
-export function holdSpace(isDown) {
-  spaceIsDown = isDown;
+export function pressSpace() {
+  space ??= { hasPanned: false };
+}
+
+/** A tap of Space plays or stops the clip. */
+export function releaseSpace(isTap) {
+  if (isTap && space && !space.hasPanned) togglePlaying();
+  space = null;
 }
 
 export const isDragging = () => gesture !== null;
@@ -56,8 +64,9 @@ function editing(event) {
   const { area, shape: part, handle, after } = document.elementFromPoint(...client(event)).dataset;
   const [start, editor] = [scenePoint(event), {}];
   if (area) {
-    const shown = shownAreas()[area];
-    select(shown.owner, shown.area.name, Number(part));
+    const shown = allAreas()[area];
+    const picked = isSelected(shown) && editedTogether(shown.area).length ? state.selection.picked : null;
+    update({ selection: { owner: shown.owner, name: shown.area.name, shape: Number(part), handle: null, picked } });
   } else if (after) {
     insertPoint(Number(after), editor);
   } else if (handle) {
@@ -66,7 +75,7 @@ function editing(event) {
     return panning(event, () => update({ selection: null }));
   }
   const [{ shape }, held] = [selected(), state.selection.handle];
-  if (shape.mask) return panning(event);
+  if (!canReshape(selected())) return panning(event);
   editor.drag = (next) => {
     const offset = minus(scenePoint(next), start);
     if (held === null) move(shape, offset, editor);
@@ -80,38 +89,47 @@ function editing(event) {
   return editor;
 }
 
-stage.addEventListener("pointerdown", (event) => {
-  if (gesture) return;
+/** `begin` gives, for a press on the element, what dragging does and what the release does. */
+export function followDrags(element, begin) {
+  element.addEventListener("pointerdown", (event) => {
+    if (gesture) return;
+    gesture = Object.assign(begin(event), { from: client(event), pointer: event.pointerId });
+    element.setPointerCapture(event.pointerId);
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (gesture?.pointer !== event.pointerId) return;
+    gesture.dragged ||= distance(gesture.from, client(event)) >= DRAG_FROM_PX;
+    if (gesture.dragged) gesture.drag?.(event);
+  });
+  element.addEventListener("pointerup", (event) => {
+    if (gesture?.pointer !== event.pointerId) return;
+    const ended = gesture;
+    gesture = null;
+    ended.release?.(event, ended.dragged);
+  });
+  element.addEventListener("pointercancel", cancelDrag);
+  // The browser's own handling would take the focus back from a new area's name.
+  element.addEventListener("mousedown", (event) => event.preventDefault());
+}
+
+followDrags(stage, (event) => {
   stage.focus(); // This enters a name that is being typed, before anything else is selected.
   state.byKeys = false;
-  const begin = event.button !== 0 || spaceIsDown ? panning : state.tool === "select" ? editing : drawing;
-  gesture = Object.assign(begin(event), { from: client(event), pointer: event.pointerId });
-  stage.setPointerCapture(event.pointerId);
+  if (space) space.hasPanned = true;
+  if (event.button !== 0 || space) return panning(event);
+  stopAtPicture();
+  return state.tool === "select" ? editing(event) : drawing(event);
 });
 
 stage.addEventListener("pointermove", (event) => {
   Object.assign(state, { cursor: onImage(scenePoint(event)), byKeys: false });
-  if (gesture?.pointer === event.pointerId) {
-    gesture.dragged ||= distance(gesture.from, client(event)) >= DRAG_FROM_PX;
-    if (gesture.dragged) gesture.drag?.(event);
-  }
   drawPointer();
 });
-
-stage.addEventListener("pointerup", (event) => {
-  if (gesture?.pointer !== event.pointerId) return;
-  const ended = gesture;
-  gesture = null;
-  ended.release?.(event, ended.dragged);
-});
-
-stage.addEventListener("pointercancel", cancelDrag);
 stage.addEventListener("pointerleave", () => {
   if (!state.byKeys) state.cursor = null;
   drawPointer();
 });
-// The browser's own handling would take the focus back from a new area's name.
-for (const type of ["mousedown", "contextmenu"]) stage.addEventListener(type, (event) => event.preventDefault());
+stage.addEventListener("contextmenu", (event) => event.preventDefault());
 
 stage.addEventListener(
   "wheel",

@@ -78,7 +78,7 @@ export async function save() {
 
 function store() {
   try {
-    sessionStorage.setItem(STORED, JSON.stringify(draft.unsaved()));
+    sessionStorage.setItem(STORED, JSON.stringify(draft.toKeep()));
   } catch {
     sessionStorage.removeItem(STORED); // Too much to keep. Leaving the page still asks first.
   }

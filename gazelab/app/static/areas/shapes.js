@@ -24,7 +24,7 @@ function pointsOf(shape) {
 
 export const boxOf = (shape) => boxAround(pointsOf(shape));
 
-const tidy = (value) => Number(value.toFixed(6));
+const tidy = (value) => Math.round(value * 1e6) / 1e6;
 
 /** The shape of this kind through these points. A box keeps what else is known of the `former`. */
 export function shapeFrom(kind, points, former = {}) {
@@ -36,6 +36,23 @@ export function shapeFrom(kind, points, former = {}) {
 
 export const mapped = (shape, place) =>
   shape.mask ? shape : shapeFrom(kindOf(shape), pointsOf(shape).map(place), shape);
+
+export const isLike = (a, b) => !a.mask && kindOf(a) === kindOf(b) && pointsOf(a).length === pointsOf(b).length;
+
+/** A share of the way from one shape to a like one. */
+export function between(from, to, share) {
+  const ends = pointsOf(to);
+  return mapped(from, (point, index) => point.map((value, axis) => value + share * (ends[index][axis] - value)));
+}
+
+/** The function that changes a like shape as `before` was changed into `after`. */
+export function changeFrom(before, after) {
+  const starts = pointsOf(before);
+  const offsets = pointsOf(after).map((point, index) => point.map((value, axis) => Math.round((value - starts[index][axis]) * 10) / 10));
+  return (shape) => mapped(shape, (point, index) => point.map((value, axis) => value + offsets[index][axis]));
+}
+
+export const middleOf = (shape) => midpoint(boxOf(shape).slice(0, 2), boxOf(shape).slice(2));
 
 export const moved = (shape, [across, down]) => mapped(shape, ([x, y]) => [x + across, y + down]);
 
@@ -79,5 +96,5 @@ export function withHandleAt(shape, handle, point) {
 
 export function withPointAfter({ polygon_px: points }, index) {
   const added = midpoint(points[index], points[(index + 1) % points.length]);
-  return { polygon_px: points.toSpliced(index + 1, 0, added) };
+  return shapeFrom("polygon_px", points.toSpliced(index + 1, 0, added));
 }

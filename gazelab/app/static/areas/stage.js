@@ -4,13 +4,19 @@ import { byId, fill, svgElement as svg } from "../shared/elements.js";
 import { showError } from "../shared/notices.js";
 import { imageAddress } from "../shared/requests.js";
 import { SHARED } from "./draft.js";
-import { boxAround, boxOf, distance, handlesOf, kindOf, mapped, midpoint, shapeFrom } from "./shapes.js";
-import { counted, isSelected, onUpdate, pxPerDeg, scene, selected, shownAreas, state } from "./state.js";
+import { canReshape } from "./edits.js";
+import { hasKeyframes } from "./motion.js";
+import { boxAround, boxOf, distance, handlesOf, kindOf, mapped, middleOf, midpoint, shapeFrom } from "./shapes.js";
+import { counted, isClip, isSelected, now, onUpdate, pxPerDeg, scene, selected, shown, shownAreas, state } from "./state.js";
 import { onImage, placing, view } from "./viewport.js";
 
 const SHORTEST_SPLIT_SIDE_PX = 26;
+const TRAIL_S = 1;
 let pictured = null;
 let dotted = null;
+
+/** Areas are drawn for the frame that is seen, also while the next one is on its way. */
+const seenAt = () => state.painted_s ?? now();
 
 const through = (points) => `M${points.join("L")}`;
 
@@ -29,15 +35,19 @@ function drawPicture(place) {
   if (key !== pictured) {
     pictured = key;
     const onerror = () => showError(`The image of ${id} cannot be shown. To see why, run: gazelab check STUDY`);
-    fill(byId("picture"), svg("image", { href: imageAddress(id, state.modality), width: width_px, height: height_px, preserveAspectRatio: "none", onerror }));
+    fill(byId("picture"), !isClip() && svg("image", { href: imageAddress(id, state.modality), width: width_px, height: height_px, preserveAspectRatio: "none", onerror }));
   }
   byId("world").setAttribute("transform", `translate(${place([0, 0])}) scale(${view().zoom})`);
-  byId("picture").classList.toggle("close", view().zoom >= 4);
+  const [frame, [left, top]] = [byId("frame"), place([0, 0])];
+  frame.hidden = state.painted_s === null;
+  Object.assign(frame.style, { left: `${left}px`, top: `${top}px`, width: `${width_px * view().zoom}px`, height: `${height_px * view().zoom}px` });
+  for (const each of [frame, byId("picture")]) each.classList.toggle("close", view().zoom >= 4);
 }
 
 function drawGaze() {
   const { gaze } = state;
-  const points = gaze?.images?.find(([id, modality]) => id === state.scene && modality === state.modality)?.[2];
+  const found = gaze?.images?.find(([id, modality]) => id === state.scene && modality === state.modality)?.[2];
+  const points = isClip() ? found?.[state.clip?.frameAt(seenAt())] : found;
   if (points !== dotted) {
     dotted = points;
     const d = points?.map((point) => `M${point}h0`).join("");
@@ -46,15 +56,15 @@ function drawGaze() {
   byId("stamp").hidden = !gaze;
   byId("stamp").textContent = !gaze?.images
     ? "Finding the fixations…"
-    : `${counted(points?.length ?? 0, `${gaze.source} fixation`)}. Areas that are drawn around the gaze bias the results.`;
+    : `${counted(points?.length ?? 0, `${gaze.source} ${isClip() ? "viewing" : "fixation"}`)}${isClip() ? " of this frame" : ""}. Areas that are drawn around the gaze bias the results.`;
 }
 
 function drawAreas(place) {
-  const pieces = shownAreas().flatMap((shown, index) =>
-    shown.shapes.map((shape, part) => {
+  const pieces = shownAreas(seenAt()).flatMap((each, index) =>
+    (each.visible || isSelected(each) ? each.shapes : []).map((shape, part) => {
       const points = shape.mask ? (state.masks.get(shape.mask)?.flat() ?? []) : handlesOf(shape);
-      const picked = isSelected(shown) && state.selection.shape === part;
-      return { ...shown, index, part, points, box: boxAround(points), picked, d: pathOf(shape, place), kind: shown.owner === SHARED ? "shared" : "own" };
+      const picked = isSelected(each) && state.selection.shape === part;
+      return { ...each, index, part, points, box: boxAround(points), picked, d: pathOf(shape, place), kind: each.owner === SHARED ? "shared" : "own" };
     }),
   ).filter(({ d }) => d);
   // The small ones lie on top, or those within others could not be picked.
@@ -67,17 +77,27 @@ function drawAreas(place) {
     byId("overlay"),
     svg("clipPath", { id: "on-image" }, svg("rect", image)),
     // A round stroke covers exactly what lies within half its width of the outline.
-    state.showMargin && svg("g", { "clip-path": "url(#on-image)" }, pieces.map(({ d, kind }) => svg("path", { d, class: `reach ${kind}`, "stroke-width": 2 * margin }))),
-    pieces.map(({ d, kind, index, part, picked }) => [
+    state.showMargin && svg("g", { "clip-path": "url(#on-image)" }, pieces.map(({ d, kind, visible }) => visible && svg("path", { d, class: `reach ${kind}`, "stroke-width": 2 * margin }))),
+    state.clip && state.selection && trail(selected(), place),
+    pieces.map(({ d, kind, index, part, picked, visible }) => [
       svg("path", { d, class: "halo" }),
-      svg("path", { d, class: `shape ${kind}${picked ? " picked" : ""}`, "data-area": index, "data-shape": part }),
+      svg("path", { d, class: `shape ${kind}${picked ? " picked" : ""}${visible ? "" : " absent"}`, "data-area": index, "data-shape": part }),
     ]),
-    pieces.map(({ area, points, kind }) => {
+    pieces.map(({ area, points, kind, visible }) => {
       const [left, top] = place(onImage(points.reduce((best, point) => (point[1] < best[1] ? point : best))));
-      return svg("text", { x: left + 3, y: top < 22 ? top + 16 : top - 8, class: kind }, area.name);
+      return svg("text", { x: left + 3, y: top < 22 ? top + 16 : top - 8, class: kind }, visible ? area.name : `${area.name} (not visible)`);
     }),
-    state.tool === "select" && state.selection && handles(selected().shape, place),
+    state.tool === "select" && state.selection && !state.playing && canReshape(selected()) && handles(selected(seenAt()).shape, place),
   );
+}
+
+/** The way that the selected shape's middle takes in the frames around this one. */
+function trail({ owner, area }, place) {
+  if (!hasKeyframes(area)) return null;
+  const [first, last] = [-TRAIL_S, TRAIL_S].map((far_s) => state.clip.frameAt(seenAt() + far_s));
+  const steps = state.clip.times_s.slice(first, last + 1).map((time_s) => shown(owner, area, time_s));
+  const d = steps.map(({ shapes, visible }, index) => (visible ? `${steps[index - 1]?.visible ? "L" : "M"}${place(middleOf(shapes[state.selection.shape]))}` : "")).join("");
+  return d && [svg("path", { d, class: "halo" }), svg("path", { d, class: "trail" })];
 }
 
 function handles(shape, place) {

@@ -4,16 +4,16 @@ import { byId } from "../shared/elements.js";
 import { showNotice } from "../shared/notices.js";
 import { post } from "../shared/requests.js";
 import { showAlert } from "./alerts.js";
-import { addArea, reshape } from "./edits.js";
-import { distance, hasExtent, shapeFrom } from "./shapes.js";
-import { selected, state, update } from "./state.js";
+import { addArea, drawnAt, reshapeThroughout } from "./edits.js";
+import { distance, hasExtent, shapeFrom, stretched } from "./shapes.js";
+import { draft, frameNow, isClip, scene, selected, state, update } from "./state.js";
 import { view } from "./viewport.js";
 
 const SAME_PLACE_PX = 6;
 
 export function chooseTool(tool) {
   if (tool === "proposal" && state.aids?.why_no_proposals) showAlert("proposals", [state.aids.why_no_proposals]);
-  else update({ tool, sketch: [], selection: tool === "select" ? state.selection : null });
+  else update({ tool, sketch: [], playing: state.playing && tool === "select", selection: tool === "select" ? state.selection : null });
 }
 
 export function clickAt(point) {
@@ -44,14 +44,14 @@ export function editField(id) {
 
 async function propose([x_px, y_px]) {
   if (state.proposing) return;
-  const { scene, modality } = state;
-  update({ proposing: true });
+  const [{ scene: owner, modality }, frame, time_s] = [state, isClip() ? frameNow() : null, drawnAt()];
+  update({ proposing: true, playing: false });
   try {
-    const { shapes, proposed_by } = await post("areas/proposal", { scene, modality, x_px, y_px });
+    const { shapes, proposed_by } = await post("areas/proposal", { scene: owner, modality, frame, x_px, y_px });
     if (!shapes.length) return showNotice("The model sees no object there.");
     if (byId("details").contains(document.activeElement)) byId("stage").focus(); // Enters what is typed there.
     state.proposals = shapes;
-    addArea(shapes[0], { owner: scene, proposed_by });
+    addArea(shapes[0], { owner, time_s, proposed_by });
   } finally {
     update({ proposing: false });
   }
@@ -61,9 +61,10 @@ async function propose([x_px, y_px]) {
 export function nextProposal() {
   const [shapes, now] = [state.proposals ?? [], JSON.stringify(selected()?.shape)];
   const index = shapes.findIndex((shape) => JSON.stringify(shape) === now);
-  return index >= 0 && shapes.length > 1 ? shapes[(index + 1) % shapes.length] : null;
+  return index >= 0 && shapes.length > 1 && selected().area.keyframes.length === 1 ? shapes[(index + 1) % shapes.length] : null;
 }
 
 export function takeNextProposal() {
-  if (nextProposal()) reshape(nextProposal());
+  const next = nextProposal();
+  if (next) reshapeThroughout(() => stretched(next, scene(), draft.frames.get(state.selection.owner)));
 }
