@@ -80,7 +80,8 @@ def analyze(
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
         notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
         provenance = provenance_of(dataset) | {"fingerprints": made_from}
-        results = Results(dataset, folder, notes, provenance, scenes, **stamped)
+        sources = comparer.pairing.maps
+        results = Results(dataset, folder, notes, provenance, scenes, sources, **stamped)
         write_tables(results)
         if not quick:
             from gazelab.analysis.report import write_report  # Matplotlib is slow to import.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,11 +14,12 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.comparisons import summary_tables as summary
 from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
 from gazelab.analysis.comparisons.paired_maps import Pairing, pair_up
+from gazelab.analysis.comparisons.window_table import windows_table
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.maps.baselines import ViewingBias, ViewingBiases
-from gazelab.analysis.maps.grids import scene_grids
-from gazelab.analysis.maps.human_maps import HumanMaps, human_maps
-from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.maps.human_maps import human_maps
+from gazelab.analysis.maps.trails import clip_trails
+from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
 from gazelab.analysis.statistics.resampling_lattice import Lattice, lattice_for
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
@@ -34,8 +35,6 @@ class _PairScores(NamedTuple):
 
     agreement: tuple[Floats, str]
     prediction: Floats
-    model: Arrays | None
-    """On the lattice, if the pair has a model and will be resampled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,42 +48,47 @@ class Comparer:
     def study(self) -> Study:
         return self.dataset.study
 
+    @cached_property
+    def pairing(self) -> Pairing:
+        """Under the protocol's own settings."""
+        return self._paired(self.study.protocol.analysis)
+
     def quick_tables(
         self, settings: AnalysisSettings | None = None, step: str = "Comparing maps"
     ) -> dict[str, pd.DataFrame]:
         """The agreement metrics alone."""
+        pairing = self._paired(settings) if settings else self.pairing
         settings = settings or self.study.protocol.analysis
-        pairing = self._paired(settings)
         scores = self._by_pair(pairing, settings, step, SceneMaps.agreement)
         return self._summaries(pairing, scores)
 
     def full_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
         """With the metrics on fixations and the statistics. The maps are written to `folder`."""
-        settings = self.study.protocol.analysis
-        pairing = self._paired(settings)
+        settings, pairing = self.study.protocol.analysis, self.pairing
         lattice = lattice_for(pairing.humans)
         biases = {side: ViewingBias(own, lattice) for side, own in pairing.humans.items()}
 
         def score(maps: SceneMaps, pair: MapPair) -> _PairScores:
-            resampled = pair.has_model and settings.statistics.resamples
-            model = maps.model_on_lattice(pair.ids[1], lattice) if resampled else None
-            return _PairScores(maps.agreement(pair), maps.prediction(pair, biases), model)
+            if pair.has_model and settings.statistics.resamples:
+                maps.model_on_lattice(pair, lattice)  # Into the cache, while its map is at hand.
+            return _PairScores(maps.agreement(pair), maps.prediction(pair, biases))
 
         (folder / "maps").mkdir()
         save = partial(SceneMaps.write_files, folder=folder / "maps", gaze=self.dataset.gaze)
         scores = self._by_pair(pairing, settings, "Comparing maps", score, save)
-        tables = self._summaries(pairing, {pair: each.agreement for pair, each in scores.items()})
+        predicted = {part: each.prediction for part, each in scores.items()}
+        agreement = {part: each.agreement for part, each in scores.items()}
+        tables = self._summaries(pairing, agreement, predicted)
         tables["maps"] = summary.maps_table(pairing)
         tables["predictions"] = summary.predictions_table(
-            {pair: each.prediction for pair, each in scores.items()}
+            {pair: over_windows(predicted[part] for part in pair.parts) for pair in pairing.pairs}
         )
         if settings.statistics.resamples:
-            tables |= self._statistics(pairing.humans, scores, lattice, biases)
+            tables |= self._statistics(scores, lattice, biases)
         return tables
 
     def _statistics(
         self,
-        humans: HumanMaps,
         scores: Mapping[MapPair, _PairScores],
         lattice: Lattice,
         biases: ViewingBiases,
@@ -95,20 +99,25 @@ class Comparer:
 
         included = self.dataset.trials.query("included")
         groups = dict(zip(included["participant"], included["group"], strict=True))
-        models = {pair.ids[1]: each.model for pair, each in scores.items() if each.model}
-        protocol = self.study.protocol
+        protocol, pairing = self.study.protocol, self.pairing
+
+        def model(part: MapPair) -> Arrays:
+            maps = SceneMaps(self.study, part.scene, pairing, protocol.analysis, self.cache)
+            return maps.model_on_lattice(part, lattice)
+
         resampler = Resampler(
-            protocol.analysis, groups, humans, lattice, models, biases, self.cache
+            protocol.analysis, groups, pairing.humans, lattice, model, biases, self.cache
         )
         exact = {pair: np.r_[each.agreement[0], each.prediction] for pair, each in scores.items()}
-        return statistics_tables(protocol, exact, resampler, self.progress)
+        return statistics_tables(protocol, pairing.pairs, exact, resampler, self.progress)
+
+    @cached_property
+    def _trails(self) -> pd.DataFrame:
+        return clip_trails(self.dataset)
 
     def _paired(self, settings: AnalysisSettings) -> Pairing:
-        grids = scene_grids(
-            self.study.scenes, self.dataset.trials.query("included and fixations > 0")
-        )
-        humans = human_maps(self.dataset, grids, settings)
-        return pair_up(self.study, humans, grids, self.models, self.progress)
+        humans = human_maps(self.dataset, settings, self._trails)
+        return pair_up(self.study, humans, settings.map_window_s, self.models, self.progress)
 
     def _by_pair(
         self,
@@ -118,22 +127,29 @@ class Comparer:
         score: Callable[[SceneMaps, MapPair], T],
         finish: Callable[[SceneMaps], None] = lambda _: None,
     ) -> dict[MapPair, T]:
+        """`score` for the parts of every pair."""
+
         def work(scene: str) -> dict[MapPair, T]:
             maps = SceneMaps(self.study, scene, pairing, settings, self.cache)
-            scores = {pair: score(maps, pair) for pair in maps.pairs}
+            scores = {part: score(maps, part) for part in maps.parts()}
             finish(maps)
             return scores
 
         scenes = list(dict.fromkeys(which.scene for which in pairing.maps))
         px_each = max((prod(self.study.scenes[scene].shape) for scene in scenes), default=1)
         done = in_threads(work, scenes, step, self.progress, px_each=px_each)
-        found = {pair: scores for each in done for pair, scores in each.items()}
-        return {pair: found[pair] for pair in pairing.pairs}
+        return {part: scores for each in done for part, scores in each.items()}
 
     def _summaries(
-        self, pairing: Pairing, scores: Mapping[MapPair, tuple[Floats, str]]
+        self,
+        pairing: Pairing,
+        scores: Mapping[MapPair, tuple[Floats, str]],
+        predicted: Mapping[MapPair, Floats] | None = None,
     ) -> dict[str, pd.DataFrame]:
         comparisons = summary.comparisons_table(self.study, pairing, scores)
         means = summary.summary_table(self.study, pairing, comparisons)
         ranks = summary.rank_agreement_table(comparisons, means)
-        return {"comparisons": comparisons, "summary": means, "rank_agreement": ranks}
+        tables = {"comparisons": comparisons, "summary": means, "rank_agreement": ranks}
+        if clips := [pair for pair in pairing.pairs if pair.is_of_clips]:
+            tables["windows"] = windows_table(self.study, clips, scores, predicted or {})
+        return tables

@@ -1,9 +1,11 @@
 """The work on the grid, a scene at a time so that few maps are in memory at once."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +15,12 @@ from gazelab.analysis.comparisons import saved_maps
 from gazelab.analysis.comparisons.paired_maps import Pairing
 from gazelab.analysis.maps import overlay
 from gazelab.analysis.maps.baselines import ViewingBiases
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
+from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.metrics.grid_metrics import GridMap, compare_on_grid, predict_on_grid
+from gazelab.analysis.models import ModelMap
 from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.resampling_lattice import Lattice, sample_map
 from gazelab.files import sha256
@@ -25,6 +30,8 @@ from gazelab.protocols.schema.conditions import Condition
 from gazelab.session.info import Source
 from gazelab.stimuli.images import Pixels
 from gazelab.study import Study
+
+_window = attrgetter("window")
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,15 @@ class SceneMaps:
     pairing: Pairing
     settings: AnalysisSettings
     cache: Cache
-    _prepared: dict[MapId, GridMap] = field(default_factory=dict)
+    _prepared: dict[str, GridMap] = field(default_factory=dict)
 
-    @property
-    def pairs(self) -> list[MapPair]:
-        return [pair for pair in self.pairing.pairs if pair.scene == self.scene]
+    def parts(self) -> Iterator[MapPair]:
+        """Those of the scene's pairs, window by window. Only one window's maps are held."""
+        every = (p for pair in self.pairing.pairs if pair.scene == self.scene for p in pair.parts)
+        for window, same in groupby(sorted(every, key=_window), _window):
+            yield from same
+            if window != WHOLE:
+                self._prepared.clear()
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -50,7 +61,7 @@ class SceneMaps:
         """A pair's `AGREEMENT`, and why any of it is undefined."""
 
         def compute() -> Arrays:
-            a, b = map(self._map, pair.ids)
+            a, b = self._map(pair.first), self._map(pair.second)
             scores, reason = compare_on_grid(a, b, self.settings.ssim_window)
             values = np.array([scores[kind][metric] for kind, metric in AGREEMENT])
             return {"values": values, "reason": np.array(reason or "")}
@@ -64,7 +75,7 @@ class SceneMaps:
         own = [biases[condition] for condition in pair.conditions]
 
         def compute() -> Arrays:
-            maps = list(map(self._map, pair.ids))
+            maps = self._map(pair.first), self._map(pair.second)
             scores = [
                 predict_on_grid(maps[1 - side], maps[side], human, own[side].without(self.scene))
                 for side, human in enumerate(pair.humans)
@@ -74,16 +85,19 @@ class SceneMaps:
         inputs = "predicted", self.scene, pair.keys, [bias.key for bias in own]
         return self.cache.get(inputs, compute)["values"]
 
-    def model_on_lattice(self, which: MapId, lattice: Lattice) -> Arrays:
-        inputs = "lattice", self.pairing.maps[which].key, self.grid, self.settings.binarise, lattice
-        return self.cache.get(inputs, lambda: sample_map(self._map(which), lattice))
+    def model_on_lattice(self, pair: MapPair, lattice: Lattice) -> Arrays:
+        inputs = "lattice", pair.second.key, self.grid, self.settings.binarise, lattice
+        return self.cache.get(inputs, lambda: sample_map(self._map(pair.second), lattice))
 
     def write_files(self, folder: Path, gaze: Source) -> None:
-        """Every map's numbers and overlay, copied from the previous results where unchanged."""
+        """Every map's numbers and overlay, copied from the previous results where unchanged.
+
+        A clip gets only the map of all its windows together.
+        """
 
         @cache
         def backdrop(modality: str) -> Pixels:
-            return overlay.backdrop(self.study.pixels(self.scene, modality))
+            return overlay.backdrop(under_whole_map(self.study, self.scene, modality))
 
         for which in self.pairing.maps:
             if which.scene == self.scene:
@@ -94,12 +108,13 @@ class SceneMaps:
     ) -> None:
         image = self.study.scenes[self.scene].images[which.side.modality]
         stamps = [f"{gaze} gaze"] if isinstance(which.side, Condition) and gaze != "human" else []
-        stamp = ", ".join(stamps + ["simulated image"] * image.simulated)
+        stamps += ["simulated image"] * image.simulated + ["whole clip"] * bool(image.clip)
+        stamp = ", ".join(stamps)
         paths = [folder / f"{which.stem}{suffix}" for suffix in (".npz", ".jpg")]
         previous = [self.study.results_folder / folder.name / path.name for path in paths]
 
         def write() -> Arrays:
-            scored = self._map(which)
+            scored = self._map(self.pairing.maps[which])
             saved_maps.write_numbers(paths[0], self.pairing.maps[which].load(), scored, stamp)
             saved_maps.write_overlay(paths[1], scored, backdrop(which.side.modality), stamp)
             return {"hashes": np.array([sha256(path) for path in paths])}
@@ -112,8 +127,15 @@ class SceneMaps:
         inputs = "files", which.stem, source, self.grid, self.settings.binarise, image.sha256, stamp
         self.cache.get(inputs, write, usable=copied)
 
-    def _map(self, which: MapId) -> GridMap:
-        if which not in self._prepared:
-            values = self.pairing.maps[which].on_grid(self.grid)
-            self._prepared[which] = GridMap(values, self.grid, self.settings.binarise)
-        return self._prepared[which]
+    def _map(self, source: HumanMap | ModelMap) -> GridMap:
+        if source.key not in self._prepared:
+            values = source.on_grid(self.grid)
+            self._prepared[source.key] = GridMap(values, self.grid, self.settings.binarise)
+        return self._prepared[source.key]
+
+
+def under_whole_map(study: Study, scene: str, modality: str) -> Pixels:
+    """A still image. A clip is plain grey, since the map of all of it belongs to no one frame."""
+    if study.scenes[scene].images[modality].clip:
+        return np.full((*study.scenes[scene].shape, 3), 128, np.uint8)
+    return study.pixels(scene, modality)

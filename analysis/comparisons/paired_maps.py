@@ -17,6 +17,10 @@ from gazelab.protocols.schema.conditions import Condition
 from gazelab.study import Study
 
 _Maps = Mapping[MapId, HumanMap | ModelMap]
+NO_WINDOW = (
+    "no window of the clip was seen by half of each side’s viewers; try a shorter "
+    "analysis.map_window_s"
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Pairing:
 def pair_up(
     study: Study,
     humans: HumanMaps,
-    grids: Mapping[str, tuple[int, int]],
+    window_s: float,
     callables: Mapping[str, Callable[..., Any]],
     progress: Progress,
 ) -> Pairing:
@@ -51,9 +55,12 @@ def pair_up(
             wanted.setdefault(second, {}).update(
                 (scene, None) for scene in seen if second.modality in study.scenes[scene].images
             )
+    grids = {scene: each.grid for own in humans.values() for scene, each in own.items()}
     options: dict[str, Any] = {"grids": grids, "callables": callables, "progress": progress}
     runs = {
-        side: run_model(study, side.model, side.modality, list(needed), **options)
+        side: run_model(
+            study, side.model, side.modality, list(needed), window_s=window_s, **options
+        )
         for side, needed in wanted.items()
     }
     viewed = ((MapId(s, side), each) for side, own in humans.items() for s, each in own.items())
@@ -68,7 +75,10 @@ def pair_up(
             if reason := _why_missing(study, scene, both, maps, runs):
                 missing[name, scene] = reason
             elif isinstance(one, HumanMap) and other:
-                pairs.append(MapPair(name, scene, both, one, other))
+                if (pair := MapPair(name, scene, both, one, other)).parts:
+                    pairs.append(pair)
+                else:
+                    missing[name, scene] = NO_WINDOW
     return Pairing(humans, runs, maps, scenes, pairs, missing, grids)
 
 

@@ -1,4 +1,4 @@
-"""How far the summary depends on the binarisation and on the kernel's width."""
+"""How far the summary depends on the binarisation, on the kernel's width and on the windows."""
 
 import numpy as np
 import pandas as pd
@@ -8,16 +8,19 @@ from gazelab.protocols.schema.analysis import Binarise
 
 _SHARES = 0.25, 0.5, 0.75, 0.9
 _SIGMAS_DEG = 0.5, 1.0, 2.0
+_WINDOW_FACTORS = 0.5, 1, 2
 
 
 def sensitivity_table(comparer: Comparer) -> pd.DataFrame:
-    """The summary under other binarisations and kernel widths, one change at a time."""
+    """The summary under other binarisations, kernel widths and windows, one change at a time."""
     chosen = comparer.study.protocol.analysis
     others = *(Binarise(share=share) for share in _SHARES), Binarise(method="otsu")
     changes: list[tuple[str, object]] = [
         *(("binarise", rule) for rule in dict.fromkeys((chosen.binarise, *others))),
         *(("sigma_deg", sigma_deg) for sigma_deg in sorted({chosen.sigma_deg, *_SIGMAS_DEG})),
     ]
+    if has_clips := any(pair.is_of_clips for pair in comparer.pairing.pairs):
+        changes += [("map_window_s", chosen.map_window_s * times) for times in _WINDOW_FACTORS]
     tables = []
     for number, (varied, value) in enumerate(changes, 1):
         settings = chosen.model_copy(update={varied: value})
@@ -28,6 +31,7 @@ def sensitivity_table(comparer: Comparer) -> pd.DataFrame:
                 binarise=settings.binarise.method,
                 share=np.nan if settings.binarise.method == "otsu" else settings.binarise.share,
                 sigma_deg=settings.sigma_deg,
+                **{"map_window_s": settings.map_window_s} if has_clips else {},
                 chosen=settings == chosen,
             )
         )

@@ -1,17 +1,18 @@
 """The tables of comparisons: by scene, and averaged over the scenes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.comparisons.paired_maps import Pairing
+from gazelab.analysis.comparisons.window_table import TOO_FEW
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
 from gazelab.analysis.models import ModelMap
-from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.protocols.schema.conditions import Condition
@@ -24,8 +25,11 @@ _FEWEST_COMBINED = 3
 def comparisons_table(
     study: Study, pairing: Pairing, scores: Mapping[MapPair, tuple[Floats, str]]
 ) -> pd.DataFrame:
-    """A row for each comparison, scene and kind of map. What is undefined has its reason."""
-    found = {(pair.comparison, pair.scene): result for pair, result in scores.items()}
+    """A row for each comparison, scene and kind of map, from the scores of the pairs' parts.
+
+    What is undefined has its reason.
+    """
+    found = {(pair.comparison, pair.scene): _of_scene(pair, scores) for pair in pairing.pairs}
     undefined = np.full(len(MAP_KINDS) * len(_METRICS), np.nan)
     rows = []
     for name, row in study.protocol.comparisons.items():
@@ -39,7 +43,35 @@ def comparisons_table(
                 )
     columns = ["comparison", "scene", "maps", *_METRICS, "viewers_a", "viewers_b", "reason"]
     types = dict.fromkeys(_METRICS, "float64") | dict.fromkeys(("viewers_a", "viewers_b"), "Int64")
-    return pd.DataFrame(rows, columns=columns).astype(types)
+    table = pd.DataFrame(rows, columns=columns).astype(types)
+    if any(pair.is_of_clips for pair in pairing.pairs):
+        counts = {
+            (pair.comparison, pair.scene): sum(np.isfinite(scores[p][0]).any() for p in pair.parts)
+            for pair in pairing.pairs
+            if pair.is_of_clips
+        }
+        table["windows"] = pd.array([counts.get(row[:2]) for row in rows], "Int64")
+    return table
+
+
+def _of_scene(pair: MapPair, scores: Mapping[MapPair, tuple[Floats, str]]) -> tuple[Floats, str]:
+    values, reasons = zip(*(scores[part] for part in pair.parts), strict=True)
+    return over_windows(values), next(filter(None, reasons), "")
+
+
+def _clip_notes(pairs: Sequence[MapPair], scored_windows: int) -> Iterator[str]:
+    """What a reader of one comparison's mean must know about its clips."""
+    clips = [pair for pair in pairs if pair.is_of_clips]
+    whole = sum((p.first.windows is None) != (p.second.windows is None) for p in pairs)
+    if whole:
+        yield f"{whole} of {len(pairs)} scenes: a clip is taken whole against a still image"
+    if 0 < len(clips) < len(pairs):
+        yield f"{len(clips)} of {len(pairs)} scenes: scored in windows, which gives lower values"
+    seen = sum(len(pair.parts) + len(pair.left_out) for pair in clips)
+    if unseen := sum(len(pair.left_out) for pair in clips):
+        yield f"{unseen} of {seen} windows: {TOO_FEW}"
+    if empty := seen - unseen - scored_windows:
+        yield f"{empty} of {seen} windows: a map is empty"
 
 
 def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -54,6 +86,8 @@ def summary_table(study: Study, pairing: Pairing, comparisons: pd.DataFrame) -> 
                 f"{n} of {len(own)} scenes: {why}" if n < len(own) else str(why)
                 for why, n in reasons.items()
             ]
+            pairs = [pair for pair in pairing.pairs if pair.comparison == name]
+            notes += _clip_notes(pairs, int(own["windows"].sum()) if "windows" in own else 0)
             labels = [pairing.runs[s].label for s in (row.a, row.b) if isinstance(s, ModelSide)]
             images = (
                 study.scenes[scene].images.get(side.modality)
@@ -106,6 +140,8 @@ def maps_table(pairing: Pairing) -> pd.DataFrame:
         if isinstance(side, Condition) and isinstance(source, HumanMap):
             row |= {"condition": side.label, "source": "", "map_reason": ""}
             row |= {"viewers": len(source.participants), "map_fixations": len(source.x_px)}
+            if source.windows is not None:  # Its points are pieces of looks.
+                row["map_fixations"] = None
         elif isinstance(side, ModelSide) and isinstance(source, ModelMap):
             row |= {"source": pairing.runs[side].label, "map_reason": source.reason or ""}
         rows.append({"task": None, "model": None, "condition": None} | row)

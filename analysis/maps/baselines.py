@@ -15,6 +15,7 @@ from gazelab.protocols.schema.conditions import Condition
 UNIFORM_SHARE = 0.01
 """Mixed into a map for KL and information gain, where one fixation on a zero would decide all."""
 _BASELINE_SIGMA_SHARE = 0.1
+_MOST_OF_A_CLIP = 120  # Of its points, so that a long clip has no more say.
 
 
 class ViewingBias:
@@ -23,7 +24,7 @@ class ViewingBias:
     def __init__(self, human_maps: Mapping[str, HumanMap], lattice: tuple[int, int]) -> None:
         self.key = digest(lattice, [(scene, human.key) for scene, human in human_maps.items()])
         self._lattice = lattice
-        points = [np.array(human.points_in(lattice)) for human in human_maps.values()]
+        points = [_thinned(human, lattice) for human in human_maps.values()]
         self._scene = np.repeat(list(human_maps), [each.shape[1] for each in points])
         self._points = np.hstack(points)
         self._blurred = self._blur(self._points)
@@ -39,6 +40,14 @@ class ViewingBias:
         rows, columns = self._lattice
         sigma_px = _BASELINE_SIGMA_SHARE * rows, _BASELINE_SIGMA_SHARE * columns
         return heatmap(points[0], points[1], shape=self._lattice, sigma_px=sigma_px)
+
+
+def _thinned(human: HumanMap, lattice: tuple[int, int]) -> Floats:
+    points = np.array(human.points_in(lattice))
+    if human.windows is None or points.shape[1] <= _MOST_OF_A_CLIP:
+        return points
+    # At random, since every nth point could be the same moment of each viewer.
+    return np.random.default_rng(0).choice(points, _MOST_OF_A_CLIP, replace=False, axis=1)
 
 
 ViewingBiases = Mapping[Condition, ViewingBias]

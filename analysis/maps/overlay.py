@@ -26,9 +26,9 @@ def shrunk(image: NDArray[Any], longest_px: int) -> NDArray[Any]:
     return fitted(image, at_most(image.shape, longest_px))
 
 
-def backdrop(rgb: Pixels) -> Pixels:
+def backdrop(rgb: Pixels, longest_px: int = _OVERLAY_PX) -> Pixels:
     """A stimulus in muted grey, so that an event frame's red and blue are not read as heat."""
-    grey = cv2.cvtColor(shrunk(rgb, _OVERLAY_PX), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(shrunk(rgb, longest_px), cv2.COLOR_RGB2GRAY)
     return np.asarray(
         cv2.cvtColor(cv2.convertScaleAbs(grey, alpha=0.7, beta=20), cv2.COLOR_GRAY2RGB)
     )

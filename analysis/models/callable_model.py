@@ -8,9 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.models.model_maps import ModelMap, UnavailableError
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
-from gazelab.analysis.models.user_maps import blamed_on, checked_values, facts_of, user_map
+from gazelab.analysis.models.user_maps import (
+    RATE_HZ,
+    blamed_on,
+    checked_values,
+    facts_of,
+    user_map,
+    window_values,
+)
+from gazelab.stimuli.images import Pixels
 
 
 class _Scratch:
@@ -36,10 +46,16 @@ def prepare(request: ModelRequest) -> MapOfScene:
     # Nothing tells whether a function has changed, so it runs every time and is never cached.
     scratch = _Scratch()
 
-    def answer(scene: str) -> ModelMap:
-        shape, result = request.shape(scene), function(request.pixels(scene).copy())
-        with blamed_on(f"Model {request.name}, scene {scene}"):
-            values = checked_values(result, shape)
+    def answer(scene: str, window: Window) -> ModelMap:
+        shape = request.shape(scene)
+
+        def of_picture(pixels: Pixels) -> Map:
+            result = function(pixels.copy())
+            with blamed_on(f"Model {request.name}, scene {scene}"):
+                return checked_values(result, shape)
+
+        maps = map(of_picture, request.pictures(scene, window, RATE_HZ))
+        values = next(maps) if window == WHOLE else window_values(maps, shape)
         facts = facts_of(values)
         key = digest("callable", values, values.shape, shape)
         np.save(scratch.folder / f"{key}.npy", values)

@@ -7,6 +7,7 @@ import numpy as np
 from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import cells_of
+from gazelab.analysis.maps.windows import Window
 from gazelab.analysis.models.model_maps import ModelMap
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 
@@ -16,7 +17,7 @@ def label(request: ModelRequest) -> str:
 
 
 def prepare(request: ModelRequest) -> MapOfScene:
-    def answer(scene: str) -> ModelMap:
+    def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
         key = digest("centre-bias", shape)
         return ModelMap(key, partial(centre_bias, shape), lambda grid: centre_bias(cells_of(grid)))

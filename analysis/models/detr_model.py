@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.windows import Window
 from gazelab.analysis.models.hub_files import hub_folder
 from gazelab.analysis.models.model_maps import (
     NO_PIXELS,
@@ -13,6 +14,7 @@ from gazelab.analysis.models.model_maps import (
     ModelMap,
     ModelOutput,
     UnavailableError,
+    mean_map,
 )
 from gazelab.analysis.models.request import MapOfScene, ModelRequest, needs_models_extra
 from gazelab.files import sha256
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from gazelab.analysis.models.detr_detector import Detector
 
 MIN_CONFIDENCE = 0.9
+RATE_HZ = 2
+"""The frames of a clip that it looks at. Each takes a second or two."""
 MAX_ASPECT = 40
 """Past this, the resized image is thinner than one cell of the attention grid."""
 DEFAULT_MODEL = "facebook/detr-resnet-50"
@@ -51,19 +55,23 @@ def prepare(request: ModelRequest) -> MapOfScene:
 
             return Detector(folder or _from_hub(request, DEFAULT_MODEL, DEFAULT_REVISION))
 
-    def answer(scene: str) -> ModelMap:
+    def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
         if max(shape) > MAX_ASPECT * min(shape):
             return ModelMap.missing(shape, "The image is too narrow a strip for DETR.")
 
         def compute() -> ModelOutput:
-            found = detector().find_vehicles(request.pixels(scene), min_confidence)
-            if not found.labels:
+            pictures = request.pictures(scene, window, RATE_HZ)
+            seen = (detector().find_vehicles(pixels, min_confidence) for pixels in pictures)
+            if not (found := [each for each in seen if each.labels]):
                 return MapFacts(boxes=(), reason=if_none), NO_PIXELS
-            boxes = boxes_within(shape, found.edges_px, found.labels)
-            return MapFacts(boxes=boxes), found.attention
+            if request.image(scene).clip:
+                maps = [each.attention for each in found]
+                return MapFacts(), mean_map(maps, (maps[0].shape[0], maps[0].shape[1]))
+            boxes = boxes_within(shape, found[0].edges_px, found[0].labels)
+            return MapFacts(boxes=boxes), found[0].attention
 
-        key = digest("detr", weights, min_confidence, request.image(scene).sha256, shape)
+        key = digest("detr", weights, min_confidence, request.image(scene).sha256, shape, window)
         return request.cached_map(key, shape, compute)
 
     return answer

@@ -1,7 +1,8 @@
 """Itti-Koch saliency, a bottom-up model that needs no training."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial, reduce
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -11,9 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import fitted
-from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, resized
+from gazelab.analysis.maps.windows import WHOLE, Window
+from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, mean_map, resized
+from gazelab.analysis.models.motion_channels import change_energies
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import ArgumentError
+from gazelab.stimuli.images import Pixels
 
 # Pyramid level n is 1 / 2**n of the image's width. Centres are levels 2, 3 and 4, and a centre's
 # surrounds lie 3 and 4 levels above it. The pyramids here begin at level 2.
@@ -21,6 +25,11 @@ CENTRES = 3
 SURROUND_STEPS = (3, 4)
 ANGLES_DEG = (0, 45, 90, 135)
 INTENSITY_WEIGHT, COLOUR_WEIGHT, ORIENTATION_WEIGHT = 0.3, 0.3, 0.2
+FLICKER_WEIGHT, MOTION_WEIGHT = 0.3, 0.3
+STEP_RATE_HZ = 16
+"""The frames of a clip between which flicker and motion are taken."""
+STEPS_EACH = 8
+"""So many steps share one frame's intensity, colour and orientation."""
 DARK = 8 / 255
 """Below this brightness hue is mostly noise, and fades."""
 FAINTEST = 1e-5
@@ -34,17 +43,55 @@ def label(request: ModelRequest) -> str:
 
 
 def prepare(request: ModelRequest) -> MapOfScene:
-    def compute(scene: str) -> ModelOutput:
-        values = coarse_itti_koch(request.pixels(scene), request.grid(scene))
+    def compute(scene: str, window: Window) -> ModelOutput:
+        if window == WHOLE:
+            values = coarse_itti_koch(next(request.pictures(scene, window, 0)), request.grid(scene))
+        else:
+            values = _of_window(request, scene, window)
         reason = None if values.any() else "Itti-Koch finds no contrast in this image."
         return MapFacts(reason=reason), values
 
-    def answer(scene: str) -> ModelMap:
+    def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
-        key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene))
-        return request.cached_map(key, shape, partial(compute, scene))
+        key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene), window)
+        return request.cached_map(key, shape, partial(compute, scene, window))
 
     return answer
+
+
+def _of_window(request: ModelRequest, scene: str, window: Window) -> NDArray[Any]:
+    """The mean saliency of a window's parts, in an eighth of the grid's height and width."""
+    numbers = request.frame_numbers(scene, window, STEP_RATE_HZ)
+    # The step into the window is its own, so that what appears at its very start is not missed.
+    before = request.timing(scene).frame_at(window.start_s - 0.5 / STEP_RATE_HZ)
+    finest = _half(_half(request.grid(scene)))
+    frames = request.frames(scene, [before, *numbers], finest)
+
+    def parts() -> Iterator[Map]:
+        last = next(frames)
+        for own in np.array_split(numbers, max(1, round(len(numbers) / STEPS_EACH))):
+            part = [last, *islice(frames, len(own))]
+            last = part[-1]
+            yield moving_itti_koch(part)
+
+    return mean_map(parts(), _half(finest)).astype(np.float16)
+
+
+def moving_itti_koch(frames: Sequence[Pixels]) -> Map:
+    """With flicker and motion, after Itti, Dhavale and Pighin (2003).
+
+    The frames have the size of the finest centres, and the map half of their height and width.
+    """
+    still = _still_channels(*_planes(frames[len(frames) // 2]))
+    greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) / np.float32(255) for frame in frames)
+    flicker, *motions = map(_moving_conspicuity, change_energies(list(map(_halved, greys))))
+    return _unit_range(
+        _halved(still) + FLICKER_WEIGHT * flicker + MOTION_WEIGHT * _sum(motions) / 2
+    )
+
+
+def _moving_conspicuity(energy: Map) -> Map:
+    return _conspicuity(_pyramid(energy)) if energy.any() else energy
 
 
 def itti_koch(rgb: ArrayLike) -> Map:
@@ -65,7 +112,10 @@ def itti_koch(rgb: ArrayLike) -> Map:
 
 def coarse_itti_koch(pixels: NDArray[Any], shape: tuple[int, ...]) -> Map:
     """The saliency of an image that is seen at `shape`, in a quarter of that height and width."""
-    red, green, blue = map(_halved, _first_level(pixels, shape[:2]))
+    return _unit_range(_still_channels(*map(_halved, _first_level(pixels, shape[:2]))))
+
+
+def _still_channels(red: Map, green: Map, blue: Map) -> Map:
     intensity = _pyramid(0.299 * red + 0.587 * green + 0.114 * blue)
     brightness = np.maximum(np.maximum(red, green), np.maximum(blue, DARK))
     opponents = (red - green) / brightness, (blue - np.minimum(red, green)) / brightness
@@ -75,7 +125,7 @@ def coarse_itti_koch(pixels: NDArray[Any], shape: tuple[int, ...]) -> Map:
         _promoted(_conspicuity([_oriented(level, angle) for level in intensity]), reach_px=2)
         for angle in ANGLES_DEG
     )
-    return _unit_range(
+    return np.asarray(
         INTENSITY_WEIGHT * _conspicuity(intensity)
         + COLOUR_WEIGHT * colour
         + ORIENTATION_WEIGHT * orientation

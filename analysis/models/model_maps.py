@@ -1,7 +1,8 @@
 """What a model hands to the analysis."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from math import prod
 from typing import Any
 
 import cv2
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.maps.grids import cells_of, fitted
+from gazelab.analysis.maps.overlay import PREVIEW_PX
+from gazelab.analysis.maps.windows import Window
 from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import Value
 from gazelab.stimuli.areas.shapes import Box
@@ -45,6 +49,30 @@ class ModelMap:
     """The objects found. None if the model gives no boxes, or could not look at this scene."""
     reason: str | None = None
     """Why the map is empty."""
+    windows: "Mapping[Window, ModelMap] | None" = field(default=None, repr=False, compare=False)
+    """A clip's maps, of which this one is the mean. None for a still image."""
+
+    def drawn(self, shape: tuple[int, int]) -> Map:
+        """The map at any (height, width)."""
+        if prod(shape) > PREVIEW_PX**2:
+            return fitted(self.load(), shape)
+        finer = 4 * shape[0], 4 * shape[1]  # A smooth map comes in cells of four pixels.
+        return fitted(np.asarray(self.on_grid(shape if self.boxes else finer), np.float32), shape)
+
+    @classmethod
+    def of_clip(cls, shape: tuple[int, int], windows: "Mapping[Window, ModelMap]") -> "ModelMap":
+        """The answer for a whole clip, from that for each of its windows."""
+        found = [each for each in windows.values() if not each.reason]
+        if not found:
+            reasons = (each.reason for each in windows.values())
+            none = cls.missing(shape, next(reasons, None) or "The clip is too short for a window.")
+            return replace(none, windows=windows)
+
+        def on_grid(grid: tuple[int, int]) -> Map:
+            return mean_map((each.on_grid(grid) for each in found), cells_of(grid))
+
+        key = digest([(window, each.key) for window, each in windows.items()])
+        return cls(key, lambda: fitted(on_grid(shape), shape), on_grid, windows=windows)
 
     @classmethod
     def missing(cls, shape: tuple[int, int], reason: str) -> "ModelMap":
@@ -62,6 +90,15 @@ class ModelRun:
     maps: Mapping[str, ModelMap]
     unavailable: str | None = None
     """Why the model cannot run at all, and what would fix that."""
+
+
+def mean_map(maps: Iterable[NDArray[Any]], shape: tuple[int, int]) -> Map:
+    """The mean of several moments' maps at this (height, width), each with the same mass."""
+    total = np.zeros(shape, np.float32)
+    for values in maps:
+        small = fitted(np.asarray(values, np.float32), shape)
+        total += small / (small.mean() or 1)
+    return np.asarray(total / (total.max() or 1))
 
 
 def resized(values: NDArray[np.generic], shape: tuple[int, ...]) -> Map:

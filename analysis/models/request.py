@@ -1,8 +1,8 @@
 """What every kind of model is given."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -14,19 +14,23 @@ from gazelab.analysis.cache import Arrays, Cache, code_hash
 from gazelab.analysis.maps import grids
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import cells_of, fitted
+from gazelab.analysis.maps.windows import WHOLE, Window, scene_windows
 from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, UnavailableError
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
+from gazelab.geometry import Indices
 from gazelab.protocols.schema.models import ModelSettings
-from gazelab.stimuli import clips, colour_profiles, images
+from gazelab.stimuli import clips, colour_profiles, images, video
 from gazelab.stimuli.areas import boxes
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
+from gazelab.stimuli.video.decoding import frames_at
+from gazelab.stimuli.video.timing import Timing, read_timing
 from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
 
-MapOfScene = Callable[[str], ModelMap]
-"""A model that is ready to be asked about scenes, by id."""
+MapOfScene = Callable[[str, Window], ModelMap]
+"""A model that is ready to be asked about a window of a scene. A still image's is `WHOLE`."""
 MapFunction = Callable[[Pixels], ArrayLike]
 """A user's model: from (height, width, 3) bytes to a map."""
 
@@ -39,7 +43,9 @@ class ModelRequest:
     name: str
     modality: str
     grids: Mapping[str, tuple[int, int]]
+    window_s: float
     function: MapFunction | None = None
+    _checked: set[Path] = field(default_factory=set)
 
     @property
     def settings(self) -> ModelSettings:
@@ -70,12 +76,43 @@ class ModelRequest:
     def image(self, scene: str) -> SceneImage:
         return self.study.scenes[scene].images[self.modality]
 
-    def pixels(self, scene: str) -> Pixels:
+    def windows(self, scene: str) -> list[Window]:
+        if not (clip := self.image(scene).clip):
+            return [WHOLE]
+        shared = scene_windows(self.study.scenes[scene], self.window_s)
+        return [window for window in shared if window.middle_s <= clip.duration_s]
+
+    def timing(self, scene: str) -> Timing:
+        return read_timing(self._file(scene))
+
+    def frame_numbers(self, scene: str, window: Window, rate_hz: float) -> Indices:
+        """The frames at evenly spaced moments of a window. One moment is its middle."""
+        timing = self.timing(scene)
+        length_s = min(window.end_s, timing.duration_s) - window.start_s
+        count = max(1, round(length_s * rate_hz))
+        return timing.frame_at(window.start_s + (np.arange(count) + 0.5) * length_s / count)
+
+    def frames(
+        self, scene: str, numbers: Iterable[int], shape: tuple[int, int] | None = None
+    ) -> Iterator[Pixels]:
+        return frames_at(self._file(scene), numbers, size_px=shape and (shape[1], shape[0]))
+
+    def pictures(self, scene: str, window: Window, rate_hz: float) -> Iterator[Pixels]:
+        """A still image, or so many frames for each second of a clip's window."""
+        if self.image(scene).clip:
+            return self.frames(scene, self.frame_numbers(scene, window, rate_hz))
+        return iter([read_rgb(self._file(scene))])
+
+    def _file(self, scene: str) -> Path:
         path = self.study.image_path(scene, self.modality)
         # Maps are cached under the listed hash, so another picture must never be used for it.
-        if not path.is_file() or sha256(path) != self.image(scene).sha256:
-            raise GazelabError(f"{path} is not the image that was added. Put the original back.")
-        return read_rgb(path)
+        if path not in self._checked:
+            if not path.is_file() or sha256(path) != self.image(scene).sha256:
+                raise GazelabError(
+                    f"{path} is not the image that was added. Put the original back."
+                )
+            self._checked.add(path)
+        return path
 
     def cached(self, key: str, compute: Callable[[], ModelOutput]) -> ModelOutput:
         """What `compute` gives, kept under a `key` that covers all that it depends on."""
@@ -85,7 +122,7 @@ class ModelRequest:
             return {"findings": np.array(found.model_dump_json()), "values": values}
 
         # Maps made where PyTorch is installed must still serve in an environment without it.
-        code = code_hash(models, grids, boxes, clips, colour_profiles, images)
+        code = code_hash(models, grids, boxes, clips, colour_profiles, images, video)
         kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
         return MapFacts.model_validate_json(str(kept["findings"])), kept["values"]
 
@@ -96,7 +133,7 @@ class ModelRequest:
         found, _ = self.cached(key, compute)
 
         def drawn(size: tuple[int, int]) -> Map:
-            return fitted(self.cached(key, compute)[1], size)
+            return fitted(np.asarray(self.cached(key, compute)[1], np.float32), size)
 
         return ModelMap(
             key, partial(drawn, shape), lambda grid: drawn(cells_of(grid)), **dict(found)

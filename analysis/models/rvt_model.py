@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import digest
+from gazelab.analysis.maps.windows import Window
 from gazelab.analysis.models.boxes_model import box_map
 from gazelab.analysis.models.model_maps import (
     NO_PIXELS,
@@ -54,8 +55,14 @@ def prepare(request: ModelRequest) -> MapOfScene:
             from gazelab.analysis.models.rvt_detector import load_network
         return load_network(path)
 
-    def answer(scene: str) -> ModelMap:
+    def answer(scene: str, window: Window) -> ModelMap:
         shape, events = request.shape(scene), request.image(scene).events
+        if request.image(scene).clip:
+            return ModelMap.missing(
+                shape,
+                "RVT is not run on clips. Mark the cars as moving areas, and compare with a model "
+                "of kind boxes that names their tag.",
+            )
         if events is None or not (file := inside(request.study.stimuli_folder, events)).is_file():
             return ModelMap.missing(
                 shape,

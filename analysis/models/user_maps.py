@@ -1,6 +1,6 @@
 """Maps that a user supplies: what is required of them, and how they are resized."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.maps.arrays import Map, as_map, extremes, require_mass
 from gazelab.analysis.maps.grids import cells_of, fitted
+from gazelab.analysis.maps.overlay import PREVIEW_PX, at_most
 from gazelab.analysis.metrics.checked_map import CheckedMap
-from gazelab.analysis.models.model_maps import MapFacts, ModelMap
+from gazelab.analysis.models.model_maps import MapFacts, ModelMap, mean_map
 from gazelab.errors import ArgumentError, GazelabError
+
+RATE_HZ = 10
+"""The frames of a clip whose maps are used."""
 
 
 @contextmanager
@@ -37,6 +41,11 @@ def checked_values(result: ArrayLike, shape: tuple[int, int]) -> Map:
     if high and not 1e-20 < high < 1e20:  # No metric minds the scale, but float32 does.
         values = values / high
     return np.asarray(values, np.float32)
+
+
+def window_values(maps: Iterable[Map], shape: tuple[int, int]) -> Map:
+    """The mean of the maps of a window's frames. It is kept small, as a clip has many windows."""
+    return mean_map(maps, at_most(shape, PREVIEW_PX))
 
 
 def facts_of(values: Map) -> MapFacts:

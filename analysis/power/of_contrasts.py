@@ -10,7 +10,6 @@ from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
 from gazelab.analysis.comparisons.paired_maps import pair_up
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.grids import scene_grids
 from gazelab.analysis.maps.human_maps import human_maps
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.power.forecast import Forecast
@@ -22,7 +21,7 @@ from gazelab.analysis.statistics.intervals import (
     generator_for,
 )
 from gazelab.analysis.statistics.lattice_metrics import lattice_agreement
-from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
 from gazelab.analysis.statistics.resampling_lattice import (
     ModelOnLattice,
     ViewerPool,
@@ -64,9 +63,9 @@ def pilot_scores(
     settings, seed = protocol.analysis, protocol.analysis.statistics.seed
     two = protocol.revised(comparisons={name: protocol.comparisons[name] for name in names})
     study, included = replace(dataset.study, protocol=two), dataset.trials.query("included")
-    grids = scene_grids(study.scenes, included.query("fixations > 0"))
-    humans = human_maps(replace(dataset, study=study), grids, settings)
-    pairing, lattice = pair_up(study, humans, grids, {}, progress), lattice_for(humans)
+    humans = human_maps(replace(dataset, study=study), settings)
+    pairing = pair_up(study, humans, settings.map_window_s, {}, progress)
+    lattice = lattice_for(humans)
     by_scene = [{p.scene: p for p in pairing.pairs if p.comparison == name} for name in names]
     scenes = [scene for scene in by_scene[0] if scene in by_scene[1]]
     pairs = [own[scene] for own in by_scene for scene in scenes]
@@ -85,13 +84,17 @@ def pilot_scores(
             for side in range(len(sizes))
         )
         maps = SceneMaps(study, pair.scene, pairing, settings, cache)
-        other = second[0] if second else ModelOnLattice(maps.model_on_lattice(pair.ids[1], lattice))
+        other = second[0] if second else ModelOnLattice(maps.model_on_lattice(pair, lattice))
         with np.errstate(invalid="ignore", divide="ignore"):
             return lattice_agreement(first, other, settings.ssim_window)
 
-    scores = np.array(in_threads(score, pairs, "Resampling viewers", progress), float)
+    def of_scene(pair: MapPair) -> Floats:
+        return over_windows(map(score, pair.parts))
+
+    scores = np.array(in_threads(of_scene, pairs, "Resampling viewers", progress), float)
     scores = scores.reshape(2, len(scenes), -1, len(AGREEMENT))
-    viewers = np.array([len(human.participants) for pair in pairs for human in pair.humans])
+    parts = [part for pair in pairs for part in pair.parts]
+    viewers = np.array([len(human.participants) for pair in parts for human in pair.humans])
     return PilotScores(
         scores[:, :, 0],
         scores[:, :, 1 : 1 + _HALVES],

@@ -12,10 +12,15 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.comparisons.saved_maps import PEAK
 from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.maps.grids import fitted
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
+from gazelab.analysis.maps.windows import Window
+from gazelab.analysis.metrics.grid_metrics import GridMap
+from gazelab.analysis.models import ModelMap
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError
-from gazelab.protocols.schema.comparisons import side_of
+from gazelab.protocols.schema.comparisons import Side, side_of
 from gazelab.session.info import Source
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
@@ -45,6 +50,8 @@ class Results:
     """The settings, versions and input hashes."""
     measured_scenes: Mapping[str, Scene]
     """The scenes, with the areas of interest that were measured: their own, or a model's."""
+    map_sources: Mapping[MapId, HumanMap | ModelMap]
+    """What each map is drawn from. The windows of clips are in no file."""
 
     summary: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -53,6 +60,11 @@ class Results:
     predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
     rank_agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
     convergence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    windows: pd.DataFrame = field(default_factory=pd.DataFrame)
+    comparisons_over_time: pd.DataFrame = field(default_factory=pd.DataFrame)
+    synchrony: pd.DataFrame = field(default_factory=pd.DataFrame)
+    synchrony_over_time: pd.DataFrame = field(default_factory=pd.DataFrame)
+    synchrony_windows: pd.DataFrame = field(default_factory=pd.DataFrame)
     sensitivity: pd.DataFrame = field(default_factory=pd.DataFrame)
     maps: pd.DataFrame = field(default_factory=pd.DataFrame)
     areas: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -80,25 +92,54 @@ class Results:
         *,
         task: str | None = None,
         model: str | None = None,
+        time_s: float | None = None,
         binary: bool = False,
         **variables: str,
     ) -> NDArray[Any]:
         """The map of a condition's viewers or of a model, in the scene's pixels with a peak of 1.
 
         `variables` are the others that a side of a comparison selects by, such as `group`.
+        For a clip it is the map of the window that holds `time_s`, or else that of the whole clip.
         """
         side = {"modality": modality, "task": task, "model": model, **variables}
         try:
-            file = MapId(scene, side_of(side)).stem
+            which = MapId(scene, side_of(side))
         except ValueError:  # What is no side has no map.
-            file = None
-        if file not in list(self.maps.get("file", ())):
+            which = None
+        if which is None or which.stem not in list(self.maps.get("file", ())):
             raise GazelabError(
                 f"There is no map of {', '.join(filter(None, (scene, *side.values())))}. Give a "
                 "task or a model from the table `maps`; a quick analysis makes none."
             )
-        with np.load(self.folder / "maps" / f"{file}.npz") as arrays:
+        if time_s is not None:
+            return self._window_map(which, time_s, binary)
+        with np.load(self.folder / "maps" / f"{which.stem}.npz") as arrays:
             return np.asarray(arrays["binary"] if binary else arrays["heatmap"] / np.float32(PEAK))
+
+    def window_maps(self, scene: str, side: Side) -> Mapping[Window, HumanMap | ModelMap]:
+        """Those of a clip, each of which can be `drawn` at any size. A still image has none."""
+        source = self.map_sources.get(MapId(scene, side))
+        return (source and source.windows) or {}
+
+    def _window_map(self, which: MapId, time_s: float, binary: bool) -> NDArray[Any]:
+        where = f"{which.scene}, {which.side.modality}"
+        if not self.study.scenes[which.scene].images[which.side.modality].clip:
+            raise GazelabError(f"{where} is a still image, which has one map. Leave out time_s.")
+        maps = self.window_maps(*which)
+        source = next((maps[w] for w in maps if w.start_s <= time_s < w.end_s), None)
+        if source is None:
+            span = f" Its maps run from {min(maps)[0]:g} to {max(maps)[1]:g} s." if maps else ""
+            raise GazelabError(
+                f"{where} has no map at {time_s:g} s: that is outside the clip, or under half of "
+                f"these viewers saw it.{span}"
+            )
+        values = source.load()
+        if not binary:
+            return np.asarray(values / (values.max() or 1))
+        humans = (m for key, m in self.map_sources.items() if key.scene == which.scene)
+        grid = next(each.grid for each in humans if isinstance(each, HumanMap))
+        scored = GridMap(source.on_grid(grid), grid, self.study.protocol.analysis.binarise)
+        return fitted(scored.mask, values.shape)
 
 
 def write_tables(results: Results) -> None:

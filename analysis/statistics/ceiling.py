@@ -20,7 +20,7 @@ def ceilings(scores: ResampledScores) -> Floats:
 def ceiling_viewers(pairs: Sequence[MapPair]) -> str:
     """The sizes of the two sides, as in '6 vs 5 to 6'."""
     sizes = []
-    for pair in pairs:
+    for pair in (part for whole in pairs for part in whole.parts):
         viewers = len(pair.first.participants)
         if isinstance(pair.second, HumanMap):
             sizes.append(sorted((viewers, len(pair.second.participants))))

@@ -7,12 +7,15 @@ from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.statistics.intervals import defined_mean
+from gazelab.analysis.statistics.map_pairs import over_windows
 from gazelab.analysis.statistics.resampling import FEW_RESAMPLES, Resampler
 from gazelab.analysis.statistics.resampling_lattice import ViewerPool
 from gazelab.analysis.threads import in_threads
+from gazelab.geometry import Floats
 from gazelab.progress import Progress
 
 _GROUP_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+_MOST_WINDOWS = 8  # Of a clip, evenly picked. The curve is a mean over the clips as well.
 _COLUMNS = ["task", "condition", "modality", "viewers", "n_scenes", "maps", "metric", "value"]
 
 
@@ -33,13 +36,20 @@ def convergence_table(resampler: Resampler, progress: Progress) -> pd.DataFrame:
 
 def _by_size(resampler: Resampler, human: HumanMap) -> Arrays:
     """`sizes`, and the mean of `AGREEMENT` between two separate groups of each."""
+    parts = [human] if human.windows is None else list(human.windows.values())
+    parts = parts[:: -(-len(parts) // _MOST_WINDOWS) or 1]
+    sizes = [n for n in _GROUP_SIZES if any(2 * n <= len(part.participants) for part in parts)]
+
+    def of_part(part: HumanMap) -> Floats:
+        ranks = resampler.permutations.ranks(part.participants)[: FEW_RESAMPLES // 2]
+        pool, family = ViewerPool.of([part], resampler.lattice), resampler.agreement
+        means = np.full((len(sizes), len(AGREEMENT)), np.nan)
+        for row, n in enumerate(n for n in sizes if 2 * n <= len(part.participants)):
+            means[row] = defined_mean(resampler.scored(family, pool, ranks < n, ranks // n == 1), 0)
+        return means
 
     def compute() -> Arrays:
-        sizes = [size for size in _GROUP_SIZES if 2 * size <= len(human.participants)]
-        ranks = resampler.permutations.ranks(human.participants)[: FEW_RESAMPLES // 2]
-        pool, family = ViewerPool.of([human], resampler.lattice), resampler.agreement
-        scores = [resampler.scored(family, pool, ranks < n, ranks // n == 1) for n in sizes]
-        means = np.reshape([defined_mean(each, 0) for each in scores], (-1, len(AGREEMENT)))
+        means = over_windows(map(of_part, parts)) if parts else np.empty((0, len(AGREEMENT)))
         return {"sizes": np.array(sizes), "scores": means}
 
-    return resampler.cached(("convergence", human.key), compute)
+    return resampler.cached(("convergence", [part.key for part in parts]), compute)

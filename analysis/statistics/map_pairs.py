@@ -1,10 +1,16 @@
 """What is scored and resampled: the two maps that a comparison has of one scene."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from gazelab.analysis.maps.human_maps import HumanMap
-from gazelab.analysis.maps.map_ids import MapId
+from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.models import ModelMap
+from gazelab.geometry import Floats
 from gazelab.protocols.schema.comparisons import Side
 from gazelab.protocols.schema.conditions import Condition
 
@@ -18,10 +24,29 @@ class MapPair:
     sides: tuple[Side, Side]
     first: HumanMap
     second: HumanMap | ModelMap
+    window: Window = WHOLE
 
     @property
-    def ids(self) -> tuple[MapId, MapId]:
-        return MapId(self.scene, self.sides[0]), MapId(self.scene, self.sides[1])
+    def is_of_clips(self) -> bool:
+        """A still image has no moments, so against one a clip is taken whole."""
+        return self.first.windows is not None and self.second.windows is not None
+
+    @cached_property
+    def parts(self) -> "list[MapPair]":
+        """What is scored: each window that two clips share, or else the pair itself."""
+        if self.first.windows is None or (theirs := self.second.windows) is None:
+            return [self]
+        return [
+            replace(self, first=each, second=theirs[window], window=window)
+            for window, each in self.first.windows.items()
+            if window in theirs
+        ]
+
+    @property
+    def left_out(self) -> list[Window]:
+        """The windows that somebody saw, and that have no score."""
+        seen = {w for each in self.humans for w in (*(each.windows or ()), *each.too_few)}
+        return sorted(seen - {part.window for part in self.parts}) if self.is_of_clips else []
 
     @property
     def keys(self) -> tuple[str, str]:
@@ -44,3 +69,26 @@ class MapPair:
     def viewers(self) -> list[str]:
         """Side after side. Someone who saw the scene in both conditions is there twice."""
         return [name for human in self.humans for name in human.participants]
+
+
+class WindowMean:
+    """A scene's scores from those of its windows: the mean of the ones that are defined."""
+
+    def __init__(self) -> None:
+        self._total: Any = np.float64(0)
+        self._count: Any = 0
+
+    def add(self, scores: Floats) -> None:
+        self._total = self._total + np.where(np.isnan(scores), 0, scores).astype(float)
+        self._count = self._count + ~np.isnan(scores)
+
+    @property
+    def value(self) -> Floats:
+        return np.asarray(self._total / np.where(self._count, self._count, np.nan))
+
+
+def over_windows(scores: Iterable[Floats]) -> Floats:
+    mean = WindowMean()
+    for each in scores:
+        mean.add(each)
+    return mean.value

@@ -1,21 +1,21 @@
 """A pair's scores when its viewers are drawn again, or are dealt to other sides."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.cache import Arrays, Cache, digest
 from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
 from gazelab.analysis.maps.human_maps import HumanMaps
-from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
-from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap
+from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap, defined_mean
 from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
-from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.map_pairs import MapPair, WindowMean
 from gazelab.analysis.statistics.permutation_test import Permutations
 from gazelab.analysis.statistics.resampling_lattice import (
     Lattice,
@@ -42,13 +42,17 @@ class MetricFamily(NamedTuple):
 
 @dataclass(frozen=True)
 class ResampledScores:
-    """One comparison's scores of one family of metrics, a row for each scene."""
+    """One comparison's scores of one family of metrics, a row for each scene.
+
+    Over time, the rows are the scenes' windows that begin at one moment.
+    """
 
     names: Sequence[tuple[str, str]]
     pairs: Sequence[MapPair]
     exact: Floats
     """On the grid. The others are on the lattice."""
     chance: Floats
+    chance_moments: Floats
     observed: Floats
     bootstrap: Floats
     """For its spread alone."""
@@ -75,43 +79,56 @@ class Resampler:
         groups: Mapping[str, str],
         humans: HumanMaps,
         lattice: Lattice,
-        models: Mapping[MapId, Arrays],
+        models: Callable[[MapPair], Arrays],
         biases: ViewingBiases,
         results: Cache,
     ) -> None:
-        """`groups` gives each participant's group, and `models` their maps on the lattice."""
+        """`groups` gives each participant's group, and `models` a part's model on the lattice."""
         self.settings, self.lattice = settings, lattice
         self._models, self._biases, self._cache = models, biases, results
         self._groups, self.humans, self._relabelled = groups, humans, cache(self._relabel)
         resamples, seed = settings.statistics.resamples, settings.statistics.seed
-        self._bootstrap = Bootstrap(groups, resamples, seed)
+        self.bootstrap = Bootstrap(groups, resamples, seed)
         self.permutations = Permutations(groups, resamples, seed)
         self._regrouped: dict[tuple[object, ...], Floats] = {}
         window = settings.ssim_window
         self.agreement = MetricFamily(AGREEMENT, lambda a, b: lattice_agreement(a, b, window))
 
     def resample(self, pair: MapPair) -> tuple[Arrays, Arrays]:
-        """`observed`, `bootstrap` and `regrouped`, of `AGREEMENT` and of `PREDICTION`."""
-        weights, dealt = self._bootstrap.weights(pair.viewers), self._dealt(pair)
-        pool = cache(lambda: ViewerPool.of(pair.humans, self.lattice))
+        """`observed`, `bootstrap` and `regrouped`, of `AGREEMENT` and of `PREDICTION`.
 
-        def agreement() -> Arrays:
-            # It is symmetric, so a split and its mirror image need to be scored only once.
-            return self._scores(pair, self.agreement, pool(), weights, dealt == dealt[:, :1])
+        They are means over the pair's parts. A clip has them in brief for each window too, under
+        the same names after `window_`.
+        """
+        draws = [digest(*self._draws(part)) for part in pair.parts]
+        pool = lru_cache(1)(lambda part: ViewerPool.of(part.humans, self.lattice))
 
-        def prediction() -> Arrays:
-            baselines = self.baselines(pair)
+        def agreement() -> Iterator[Arrays]:
+            for part in pair.parts:
+                weights, dealt = self._draws(part)
+                # It is symmetric, so a split and its mirror image need to be scored only once.
+                yield self._scores(part, self.agreement, pool(part), weights, dealt == dealt[:, :1])
+
+        def prediction() -> Iterator[Arrays]:
+            baselines, few = self.baselines(pair), FEW_RESAMPLES
             family = MetricFamily(
                 PREDICTION, lambda a, b: mutual_prediction(a, b, baselines[0], baselines[-1])
             )
-            few = FEW_RESAMPLES
-            return self._scores(pair, family, pool(), weights[: 2 * few], dealt[:few])
+            for part in pair.parts:
+                weights, dealt = self._draws(part)
+                yield self._scores(part, family, pool(part), weights[: 2 * few], dealt[:few])
 
-        inputs = pair.keys, weights, dealt
+        inputs = [part.keys for part in pair.parts], pair.is_of_clips, draws
         return (
-            self.cached(("agreement", *inputs), agreement),
-            self.cached(("prediction", self.bias_keys(pair), *inputs), prediction),
+            self.cached(("agreement", *inputs), lambda: _joined(pair, agreement())),
+            self.cached(
+                ("prediction", self.bias_keys(pair), *inputs), lambda: _joined(pair, prediction())
+            ),
         )
+
+    def _draws(self, part: MapPair) -> tuple[Floats, Mask]:
+        """A viewer's lots are the same in every window, so windows never count as samples."""
+        return self.bootstrap.weights(part.viewers), self._dealt(part)
 
     def _dealt(self, pair: MapPair) -> Mask:
         """Who is on the first side in each resample. Against a model, it is half of the viewers."""
@@ -138,21 +155,22 @@ class Resampler:
     def _scores(
         self, pair: MapPair, family: MetricFamily, pool: ViewerPool, weights: Floats, dealt: Mask
     ) -> Arrays:
-        first = pool.condition[None] == 0
+        first, model = pool.condition[None] == 0, self.model(pair) if pair.has_model else None
 
         def weighted(by: NDArray[Any]) -> Floats:
-            second = self.model(pair) if pair.has_model else by * ~first
-            return self.scored(family, pool, by * first, second)
+            return self.scored(family, pool, by * first, model or by * ~first)
 
         # No model takes part in dealing the viewers, so every model of theirs shares the result.
-        key = family.names, pair.scene, *pair.conditions
-        if key not in self._regrouped:
+        key = family.names, pair.scene, pair.window, *pair.conditions
+        if (regrouped := self._regrouped.get(key)) is None:
             splits, which = np.unique(dealt, axis=0, return_inverse=True)
-            self._regrouped[key] = self.scored(family, pool, splits, ~splits)[which.ravel()]
+            regrouped = self.scored(family, pool, splits, ~splits)[which.ravel()]
+            if model:
+                self._regrouped[key] = regrouped
         return {
             "observed": weighted(np.ones_like(first))[0],
             "bootstrap": weighted(weights) / BOOTSTRAP_STEP,
-            "regrouped": self._regrouped[key],
+            "regrouped": regrouped,
         }
 
     def scored(
@@ -185,10 +203,26 @@ class Resampler:
             return self._cache.get((*inputs, self.lattice, chosen), compute)
 
     def model(self, pair: MapPair) -> LatticeMaps:
-        return ModelOnLattice(self._models[pair.ids[1]])
+        return ModelOnLattice(self._models(pair))
 
     def baselines(self, pair: MapPair) -> list[Baseline]:
         return [self._biases[condition].without(pair.scene) for condition in pair.conditions]
 
     def bias_keys(self, pair: MapPair) -> list[str]:
         return [self._biases[condition].key for condition in pair.conditions]
+
+
+def _joined(pair: MapPair, of_parts: Iterator[Arrays]) -> Arrays:
+    """What `Resampler.resample` gives. No more than one window's resamples are held whole."""
+    if not pair.is_of_clips:
+        return next(of_parts)
+    means: dict[str, WindowMean] = defaultdict(WindowMean)
+    brief: dict[str, list[Floats]] = defaultdict(list)
+    for arrays in of_parts:
+        for name, scores in arrays.items():  # A window with an empty map has no part in any.
+            means[name].add(np.where(np.isfinite(arrays["observed"]), scores, np.nan))
+        brief["window_observed"].append(arrays["observed"])
+        brief["window_bootstrap"].append(arrays["bootstrap"][:FEW_RESAMPLES].copy())
+        brief["window_regrouped"].append(defined_mean(arrays["regrouped"], 0)[None])
+    found = {name: mean.value for name, mean in means.items()} | brief
+    return {name: np.asarray(values, np.float32) for name, values in found.items()}

@@ -1,21 +1,25 @@
 """Each comparison's value with its interval, chance level, ceiling and test."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gazelab.analysis.cache import Arrays
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.ceiling import ceiling_viewers, ceilings
-from gazelab.analysis.statistics.chance_level import chance_levels
+from gazelab.analysis.statistics.chance_level import ChanceLevels, chance_levels
 from gazelab.analysis.statistics.contrasts import contrasts_table
 from gazelab.analysis.statistics.convergence import convergence_table
 from gazelab.analysis.statistics.intervals import Estimate, defined_mean
-from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
 from gazelab.analysis.statistics.permutation_test import permutation_test
 from gazelab.analysis.statistics.resampling import ResampledScores, Resampler
+from gazelab.analysis.statistics.synchrony import synchrony_tables
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
@@ -25,57 +29,128 @@ _COLUMNS = [
     *("comparison", "maps", "metric", "n_scenes", "value", "low", "high", "chance", "ceiling"),
     *("ceiling_viewers", "p_value", "p_adjusted"),
 ]
+_OVER_TIME = [
+    *("comparison", "start_s", "end_s", "maps", "metric", "n_scenes", "value", "low", "high"),
+    *("chance", "chance_moments", "ceiling"),
+]
 _RANGES = {"ssim": (-1.0, 1.0), "cc": (-1, 1), "kl": (0, np.inf)}
 _RANGES |= dict.fromkeys(("nss", "ig"), (-np.inf, np.inf))
+_RESAMPLED = "observed", "bootstrap", "regrouped"
 _FAMILIES = (AGREEMENT, slice(len(AGREEMENT))), (PREDICTION, slice(len(AGREEMENT), None))
+
+
+class _Scene(NamedTuple):
+    """All that is known of one pair."""
+
+    pair: MapPair
+    exact: Floats
+    """A row for each of its parts."""
+    resampled: tuple[Arrays, Arrays]
+    chance: ChanceLevels
 
 
 def statistics_tables(
     protocol: Protocol,
+    pairs: Sequence[MapPair],
     exact: Mapping[MapPair, Floats],
     resampler: Resampler,
     progress: Progress,
 ) -> dict[str, pd.DataFrame]:
-    """`exact` has each pair's `AGREEMENT` and `PREDICTION` on the grid."""
-    families = _by_comparison(exact, resampler, progress)
+    """`exact` has the `AGREEMENT` and `PREDICTION` on the grid of each part of the pairs."""
+    confidence = protocol.analysis.statistics.confidence
+    scenes = _by_comparison(pairs, exact, resampler, progress)
+    families = {name: list(_over_scenes(own)) for name, own in scenes.items()}
     agreement = {name: both[0] for name, both in families.items()}
     tested = sum(not scores.has_model for scores in agreement.values())
     tables = [
-        _statistics(scores, protocol.analysis.statistics.confidence, tested).assign(comparison=name)
+        _tested(_statistics(scores, confidence), scores, tested).assign(comparison=name)
         for name, both in families.items()
         for scores in both
     ]
+    courses = [
+        _statistics(scores, confidence).assign(
+            comparison=name,
+            start_s=scores.pairs[0].window.start_s,
+            end_s=max(part.window.end_s for part in scores.pairs),
+        )
+        for name, own in scenes.items()
+        for scores in _over_time(own)
+    ]
     statistics = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
-    return {
-        "statistics": statistics.reindex(columns=_COLUMNS),
+    found = {
+        "statistics": statistics.reindex(columns=_COLUMNS + ["chance_moments"] * bool(courses)),
         "contrasts": contrasts_table(protocol, agreement),
         "convergence": convergence_table(resampler, progress),
     }
+    if courses:
+        found["comparisons_over_time"] = pd.concat(courses, ignore_index=True)[_OVER_TIME]
+    return found | synchrony_tables(resampler, progress)
 
 
 def _by_comparison(
-    exact: Mapping[MapPair, Floats], resampler: Resampler, progress: Progress
-) -> dict[str, list[ResampledScores]]:
-    """The scores of each of the `_FAMILIES`, for every comparison that has any."""
-    pairs = [pair for pair, scores in exact.items() if np.isfinite(scores).any()]
+    pairs: Sequence[MapPair],
+    exact: Mapping[MapPair, Floats],
+    resampler: Resampler,
+    progress: Progress,
+) -> dict[str, list[_Scene]]:
+    """The scenes of every comparison that has any score."""
+    values = {pair: np.array([exact[part] for part in pair.parts]) for pair in pairs}
+    pairs = [pair for pair in pairs if np.isfinite(values[pair]).any()]
     work = in_threads(resampler.resample, pairs, "Resampling viewers", progress)
     resampled = dict(zip(pairs, work, strict=True))
     rows = [list(own) for _, own in groupby(pairs, lambda pair: pair.comparison)]
     chances = in_threads(partial(chance_levels, resampler), rows, "Chance levels", progress)
-    found: dict[str, list[ResampledScores]] = {}
-    for own, chance in zip(rows, chances, strict=True):
-        values = np.array([exact[pair] for pair in own])
-        for family, (names, columns) in enumerate(_FAMILIES):
-            arrays = {
-                key: np.array([resampled[pair][family][key] for pair in own], float)
-                for key in ("observed", "bootstrap", "regrouped")
-            }
-            scores = ResampledScores(names, own, values[:, columns], chance[:, columns], **arrays)
-            found.setdefault(own[0].comparison, []).append(scores)
-    return found
+    return {
+        own[0].comparison: [
+            _Scene(pair, values[pair], resampled[pair], chance)
+            for pair, chance in zip(own, levels, strict=True)
+        ]
+        for own, levels in zip(rows, chances, strict=True)
+    }
 
 
-def _statistics(scores: ResampledScores, confidence: float, tested: int) -> pd.DataFrame:
+def _over_scenes(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:
+    """The scores of each of the `_FAMILIES`. A clip's are the means over its windows."""
+
+    def means(scene: _Scene) -> list[Floats]:
+        chance, defined = scene.chance, np.isfinite(scene.exact)
+        other, moments = (
+            over_windows(np.where(defined, each, np.nan))
+            for each in (chance.scenes, chance.moments)
+        )
+        return [over_windows(scene.exact), other + chance.as_second, moments]
+
+    exact, chance, moments = np.stack(list(map(means, scenes)), axis=1)
+    if not all(scene.pair.is_of_clips for scene in scenes):
+        moments[:] = np.nan  # That of some scenes cannot be held against the mean of all.
+    pairs = [scene.pair for scene in scenes]
+    for family, (names, columns) in enumerate(_FAMILIES):
+        arrays = (np.array([s.resampled[family][key] for s in scenes], float) for key in _RESAMPLED)
+        levels = (each[:, columns] for each in (exact, chance, moments))
+        yield ResampledScores(names, pairs, *levels, *arrays)
+
+
+def _over_time(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:
+    """The same for each moment of clip time, over the clips that have a window then."""
+    moments: dict[float, list[tuple[_Scene, int]]] = defaultdict(list)
+    for scene in scenes:
+        for number, part in enumerate(scene.pair.parts if scene.pair.is_of_clips else ()):
+            moments[part.window.start_s].append((scene, number))
+    for _, own in sorted(moments.items()):
+        parts = [scene.pair.parts[n] for scene, n in own]
+        levels = [[s.exact[n], s.chance.scenes[n], s.chance.moments[n]] for s, n in own]
+        arrays = (
+            np.array([_both_families(s.resampled, f"window_{key}", n) for s, n in own], float)
+            for key in _RESAMPLED
+        )
+        yield ResampledScores(AGREEMENT + PREDICTION, parts, *np.stack(levels, axis=1), *arrays)
+
+
+def _both_families(resampled: tuple[Arrays, Arrays], name: str, window: int) -> Floats:
+    return np.concatenate([family[name][window] for family in resampled], axis=-1)
+
+
+def _statistics(scores: ResampledScores, confidence: float) -> pd.DataFrame:
     # A scene's fixations are also the other scenes' negatives in the shuffled AUC, and what they
     # do there is the mirror of their own score on the other scenes' maps.
     chance = defined_mean(scores.where_defined(scores.chance), 0)
@@ -83,15 +158,19 @@ def _statistics(scores: ResampledScores, confidence: float, tested: int) -> pd.D
     estimate = Estimate.of(scores.exact + as_negatives, scores.bootstrap, len(scores.participants))
     least, most = np.transpose([_RANGES.get(metric, (0, 1)) for _, metric in scores.names])
     low, high = estimate.interval(confidence)
-    table = pd.DataFrame(scores.names, columns=["maps", "metric"]).assign(
+    return pd.DataFrame(scores.names, columns=["maps", "metric"]).assign(
         n_scenes=np.isfinite(scores.exact).sum(0),
         value=estimate.mean,
         low=low.clip(least, most),
         high=high.clip(least, most),
         chance=chance,
+        chance_moments=defined_mean(scores.where_defined(scores.chance_moments), 0),
         ceiling=defined_mean(ceilings(scores), 0).clip(least, most),
         ceiling_viewers=ceiling_viewers(scores.pairs),
     )
+
+
+def _tested(table: pd.DataFrame, scores: ResampledScores, tested: int) -> pd.DataFrame:
     if not scores.has_model and scores.names == AGREEMENT:
         p_value, within = permutation_test(scores.observed, scores.regrouped)
         return table.assign(p_value=p_value, p_adjusted=np.minimum(within * tested, 1))

@@ -75,6 +75,8 @@ class AnalysisSettings(Value):
 
     fixations: FixationSettings = FixationSettings()
     sigma_deg: Annotated[float, Field(ge=0.05, le=10)] = 1.0
+    map_window_s: Annotated[float, Field(ge=0.1, le=86_400)] = 1.0
+    """A clip gets a map for each stretch of this length."""
     weight: Annotated[Literal["duration", "count"], AnyCase] = "duration"
     equal_participants: bool = True
     keep_onset_fixation: bool = False

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from gazelab.protocols.schema.values import AnyCase, Name, Names, Value
+from gazelab.protocols.schema.values import AnyCase, Name, Names, Tag, Value
 
 ModelKind = Literal["itti-koch", "detr", "rvt", "boxes", "folder", "callable", "centre-bias"]
 """Each is run by the file `analysis/models/<kind>_model.py`."""
@@ -20,6 +20,8 @@ class ModelSettings(Value):
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     labels: Names = ()
     """The labels in a box file that count. Not needed if all of them mean one thing."""
+    tag: Tag | None = None
+    """In place of a box file, the boxes around the areas of this tag, which may move."""
 
     @property
     def public_path(self) -> str | None:
@@ -29,9 +31,17 @@ class ModelSettings(Value):
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> "ModelSettings":
-        if self.kind in ("boxes", "folder") and not self.path:
-            raise ValueError(f"a model of kind {self.kind} needs a path. Add one.")
-        if self.kind == "boxes" and not self.source:
+        if self.tag and (
+            self.kind != "boxes" or self.path or self.labels or self.min_confidence is not None
+        ):
+            raise ValueError(
+                "a tag takes the place of a box file, so it goes only with kind: boxes and a "
+                "source. Delete the tag, or the other settings."
+            )
+        if self.kind in ("boxes", "folder") and not (self.path or self.tag):
+            other = ", or the tag of some areas" * (self.kind == "boxes")
+            raise ValueError(f"a model of kind {self.kind} needs a path. Add one{other}.")
+        if self.kind == "boxes" and self.path and not self.source:
             raise ValueError("boxes are labelled by where they came from. Add a source.")
         if self.kind != "boxes" and self.labels:
             raise ValueError("only a model of kind boxes takes labels. Delete them.")
