@@ -26,7 +26,7 @@ tasks:
     cross_s: 1             # the fixation cross before each clip
     shuffle: true
     instructions: |
-      You will see some short clips of streets.
+      You will see four short clips of streets.
 
       Look at the cross when it appears. Then watch the clip as you like.
   counting:                # cognitive, top-down attention (TD)
@@ -35,7 +35,7 @@ tasks:
     response: count        # the operator keys in the spoken number
     counts: vehicles       # the right answer is the number of the scene's areas with this tag
     instructions: |
-      You will see some more clips. Look at the cross when it appears.
+      You will see four more clips. Look at the cross when it appears.
 
       Count all the cars, trucks and buses that you see at any time in the clip.
       Count each one once, even if it is hidden for a moment. Say the number at the end.
@@ -43,14 +43,14 @@ tasks:
 # Scenes are listed in stimuli/scenes.yaml; `gazelab stimuli` replaces them with your own.
 # The event subsets are offset from the RGB ones, so that nobody sees a scene in both modalities.
 subsets:
-  R1: {modality: rgb, scenes: [s01, s02, s03]}
-  R2: {modality: rgb, scenes: [s04, s05, s06]}
-  R3: {modality: rgb, scenes: [s07, s08, s09]}
-  R4: {modality: rgb, scenes: [s10, s11, s12]}
-  E1: {modality: event, scenes: [s07, s08, s09]}
-  E2: {modality: event, scenes: [s10, s11, s12]}
-  E3: {modality: event, scenes: [s01, s02, s03]}
-  E4: {modality: event, scenes: [s04, s05, s06]}
+  R1: {modality: rgb, scenes: [s01, s02]}
+  R2: {modality: rgb, scenes: [s03, s04]}
+  R3: {modality: rgb, scenes: [s05, s06]}
+  R4: {modality: rgb, scenes: [s07, s08]}
+  E1: {modality: event, scenes: [s05, s06]}
+  E2: {modality: event, scenes: [s07, s08]}
+  E3: {modality: event, scenes: [s01, s02]}
+  E4: {modality: event, scenes: [s03, s04]}
 
 # A group does its tasks in the order written. A new participant joins the least-filled group.
 groups:

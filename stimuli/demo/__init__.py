@@ -1,4 +1,4 @@
-"""The built-in street scenes: twenty still ones, and twelve in motion."""
+"""The built-in street scenes: twenty still ones, and eight in motion."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ def write_demo_scenes(folder: Path, *, progress: Progress = silent) -> Mapping[s
 
 
 def write_demo_clips(folder: Path, *, progress: Progress = silent) -> Mapping[str, Scene]:
-    """Like `write_demo_scenes`, but s01 to s12 are clips, whose vehicles are moving areas."""
+    """Like `write_demo_scenes`, but s01 to s08 are clips, whose vehicles are moving areas."""
     return _write(folder, moving_scene, len(drives.VEHICLE_COUNTS), progress)
 
 

@@ -27,11 +27,12 @@ SHAPE = HEIGHT, WIDTH = 480, 640
 RATE_HZ = 20
 """With `SHAPE`, that of DSEC's event frames. It divides a screen's 60 Hz."""
 DURATION_S = 4.0
-# Each run of three scenes, which is a subset of the design, has twelve vehicles.
-VEHICLE_COUNTS = (3, 5, 4, 2, 6, 4, 4, 3, 5, 5, 4, 3)
+# Each pair of scenes, which is a subset of the design, has eight vehicles.
+VEHICLE_COUNTS = (3, 5, 4, 4, 6, 2, 5, 3)
 IN_VIEW = 0.25
 """A vehicle is hidden while less of its box than this shows it."""
 _SMALLEST_PX = 6
+_SPECK_PX2 = 0.5
 _FINER = 2
 """Frames are painted so many times as large and then shrunk, which smooths their edges."""
 
@@ -50,7 +51,7 @@ class Drive:
             focal_px=0.85 * WIDTH,
             vanishing_px=(rng.uniform(0.45, 0.6) * WIDTH, rng.uniform(0.44, 0.52) * HEIGHT),
             speed_m_s=rng.uniform(2.5, 3.5),
-            sway_px_s=(rng.choice([-1, 1]) * rng.uniform(10, 18), rng.uniform(4, 7)),
+            sway_px_s=(rng.choice([-1, 1]) * rng.uniform(12, 16), rng.uniform(8, 10)),
             bend_per_m=rng.uniform(-1, 1) * (0.0003 if setting == "town" else 0.0008),
         )
         traffic = moving_traffic(rng, road, camera, count, DURATION_S, SHAPE)
@@ -76,7 +77,7 @@ class Drive:
             [np.minimum.reduceat(least, firsts), np.maximum.reduceat(most, firsts)]
         )
 
-        shown = np.flatnonzero((mesh.areas(points_px) > 0) & (least < most).all(axis=1))
+        shown = np.flatnonzero((mesh.areas(points_px) > _SPECK_PX2) & (least < most).all(axis=1))
         turns = np.argsort([*range(self._flat), *self._flat + self._order(edges_px, time_s)])
         shown = shown[np.argsort(turns[mesh.owners[shown]], kind="stable")]
         mesh.fill(canvas, _FINER * points_px - 0.5, shown, smooth=False)

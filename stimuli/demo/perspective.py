@@ -18,7 +18,7 @@ Span = tuple[float, float]
 _TURN = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _SUBPIXEL_BITS = 4
-_SWAY_RAD_S = np.array([0.9, 2.1])
+_SWAY_RAD_S = 1.4
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,13 @@ class Camera:
     """The world is built along a straight road and bent sideways by this times z squared."""
 
     def steered(self, time_s: float) -> "Camera":
-        """Where it is at a moment if it keeps to its lane around the bend, and sways to and fro."""
-        z = self.speed_m_s * time_s
-        sway_px = np.multiply(self.sway_px_s, np.sin(_SWAY_RAD_S * time_s) / _SWAY_RAD_S)
+        """Where it is at a moment if it keeps to its lane around the bend.
+
+        It sways in an ellipse and so never rests, or a car that keeps its distance ahead would
+        give no events.
+        """
+        z, turn = self.speed_m_s * time_s, _SWAY_RAD_S * time_s
+        sway_px = np.multiply(self.sway_px_s, (np.sin(turn), np.cos(turn))) / _SWAY_RAD_S
         x_px, y_px = self.vanishing_px + sway_px - (2 * self.bend_per_m * z * self.focal_px, 0)
         x_m = self.x_m + self.bend_per_m * z**2
         return replace(self, x_m=x_m, vanishing_px=(x_px, y_px), sway_px_s=(0, 0))
