@@ -31,6 +31,9 @@ _COLUMNS = {
     "calibration_concerns": "What was wrong with the calibration in force.",
     "frames_shown": "For how many of the screen's frames the image was drawn.",
     "frames_late": "How many of those came late.",
+    "clip_frames": "How many of the clip's own frames were due.",
+    "clip_dropped": "How many of those no flip showed.",
+    "clip_delayed": "How many of those were shown late, because they were not decoded in time.",
     "longest_duration": "The most that the presentation was planned to last.",
     "event_type": "What the row is: a step, a presentation, a response or a marker.",
     "trial": "The trial's number in its session.",
@@ -125,6 +128,7 @@ def _row(event_type: str, onset_us: int, lasting_s: float | None, **cells: Any) 
 def _presentations(trial: Trial[Media], stim_files: Mapping[ImageId, str]) -> Iterator[Row]:
     for shown in trial.presentations:
         image, rect = shown.stimulus.placed.image, shown.stimulus.placed.rect
+        played = shown.playback
         yield _row(
             "presentation",
             shown.onset_us,
@@ -143,6 +147,7 @@ def _presentations(trial: Trial[Media], stim_files: Mapping[ImageId, str]) -> It
             frames_shown=shown.frames,
             frames_late=shown.late_frames,
             longest_duration=shown.longest_s,
+            **{f"clip_{n}": count for n, count in asdict(played).items()} if played else {},
         )
 
 

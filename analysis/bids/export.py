@@ -126,11 +126,10 @@ def _write_runs(
             notes.append(f"{gazeless} trials of {session.info.participant} have no gaze at all.")
         parts = ((run, part) for run, whole in runs.items() for part in unbroken(whole))
         for number, (run, recording) in enumerate(parts, 1):
-            acquisition = "" if recording.has_samples else "_acq-fixations"
-            stem = f"{subject}/beh/{subject}_task-{task}{acquisition}_run-{number}"
-            files = run_files(session, run, recording, task, stim_files, identifying)
-            for ending, content in files.items():
-                _write(folder / (stem + ending), content)
+            stem = f"{subject}/beh/{subject}_task-{task}{{}}_run-{number}".format
+            files = run_files(session, run, recording, task, stim_files, identifying, stem)
+            for name, content in files.items():
+                _write(folder / name, content)
     return notes
 
 
@@ -226,6 +225,6 @@ def _description(study: Study, sessions: Sequence[Session]) -> dict[str, Any]:
 
 
 def _task_in_words(name: str, task: Task | None) -> str:
-    lasting = f" {task.duration_s:g} s for each image." if task and task.duration_s else ""
+    lasting = f" {task.duration_s:g} s for each still image." if task and task.duration_s else ""
     about = f"{lasting} {' '.join(task.instructions.split()) if task else ''}".rstrip()
     return f"{name}:{about}" if about else name

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from gazelab.analysis.bids.event_rows import events_table
 from gazelab.analysis.bids.privacy import tells_the_time
 from gazelab.analysis.bids.sampling import Ticks
 from gazelab.analysis.readers.formats.bids import RECEIVED, RECORDED_EYES
+from gazelab.analysis.readers.formats.bids.frame_table import FRAME_COLUMNS, FRAMES
 from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
@@ -50,8 +51,9 @@ def run_files(
     task: str,
     stim_files: Mapping[ImageId, str],
     identifying: bool,
+    stem: Callable[[str], str],
 ) -> dict[str, Any]:
-    """Each file's content, by what follows the run's entities in its name."""
+    """Each file's content by its name. `stem` gives the run's entities, with an acquisition."""
     screen, first_us = recording.screen, int(recording.time_us[0])
     shift_us = first_us if tells_the_time(session, first_us) and not identifying else 0
     common = {"TaskName": task, "GazeSource": recording.source}
@@ -96,7 +98,25 @@ def run_files(
         },
         **described,
     }
+    own = stem("" if recording.has_samples else "_acq-fixations")
+    files = {own + ending: content for ending, content in files.items()}
+    if frames := _frames(recording, zero_us, stim_files):
+        files[f"{stem(FRAMES)}_beh.tsv"] = frames
+        files[f"{stem(FRAMES)}_beh.json"] = common | FRAME_COLUMNS
     return files
+
+
+def _frames(recording: Recording, zero_us: int, stim_files: Mapping[ImageId, str]) -> str:
+    """A row for each flip of each clip. It is empty if the recording logs none."""
+    lines = [
+        f"{flip_s:.6f}\t{stim_files[shown.stimulus.image]}\t{frame}\t{clip_s:.6f}\n"
+        for shown in recording.showings
+        if (log := recording.frames_of(shown))
+        for flip_s, frame, clip_s in zip(
+            (log.time_us - zero_us) / 1e6, log.frame, log.clip_s, strict=True
+        )
+    ]
+    return "\t".join(FRAME_COLUMNS) + "\n" + "".join(lines) if lines else ""
 
 
 def _samples(

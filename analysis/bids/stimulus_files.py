@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from gazelab.analysis.bids.bare_clips import write_bare_clip
 from gazelab.analysis.threads import in_threads
 from gazelab.files import fold, sha256
 from gazelab.progress import Progress
@@ -33,20 +34,26 @@ def write_stimuli(
     files: dict[ImageId, str] = {}
     taken = set()
     for name, modality in sorted(set(shown)):
-        file = f"{label(name) or 'scene'}_{label(modality)}.png"
+        suffix = "mp4" if study.scenes[name].images[modality].clip else "png"
+        file = f"{label(name) or 'scene'}_{label(modality)}.{suffix}"
         while fold(file) in taken:
             file = f"{len(files)}_{file}"
         taken.add(fold(file))
         files[ImageId(name, modality)] = file
 
     def write(image: ImageId) -> None:
-        (folder / files[image]).write_bytes(_bare_png(study.image_path(*image)))
+        source, target = study.image_path(*image), folder / files[image]
+        if target.suffix == ".mp4":
+            write_bare_clip(source, target)
+        else:
+            target.write_bytes(_bare_png(source))
 
     in_threads(write, list(files), "Writing images", progress)
     scenes: dict[str, Scene] = {}
     for (name, modality), file in files.items():
         scene, digest = study.scenes[name].without_masks(), sha256(folder / file)
-        image = SceneImage(file=file, sha256=digest, simulated=scene.images[modality].simulated)
+        own = scene.images[modality]
+        image = SceneImage(file=file, sha256=digest, simulated=own.simulated, clip=own.clip)
         # Field by field, so that nothing else about where a scene came from can slip in.
         scenes[name] = Scene(
             source=name,

@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 
 from gazelab.analysis.importing import missing
+from gazelab.analysis.importing.matching.clip_frames import with_clips_timed
 from gazelab.analysis.importing.matching.groups_and_tasks import by_design
 from gazelab.analysis.importing.matching.image_folders import (
     FolderClaim,
@@ -67,6 +68,7 @@ class ImportPlanner:
         self.unchanged: list[str] = []
         self._folders: dict[tuple[str, ImageId], str] = {}
         self._spellings: dict[str, list[str]] = {}
+        self._timing = cache(catalogue.timing)
         self._file_shape = cache(image_shape)
         if study and task and not self.extends and not name_among(task, list(study.protocol.tasks)):
             raise GazelabError(
@@ -173,7 +175,8 @@ class ImportPlanner:
         for recording, matches in zip(recordings, self._matches(recordings), strict=True):
             unknown += [media.name for media in recording.media if media not in matches]
             if matches:
-                kept.append(recording.with_media(matches))
+                matched = recording.with_media(matches)
+                kept.append(with_clips_timed(matched, self._timing, self.notes))
             else:
                 idle.append(recording.where)
         names = listing(dict.fromkeys(unknown))
@@ -301,6 +304,8 @@ class ImportPlanner:
     def _shape(self, media: Media, screen: Screen) -> tuple[int, int]:
         if media.is_screen:
             return screen.height_px, screen.width_px
+        if timing := self._timing(media):
+            return timing.shape
         scenes = self.catalogue.scenes
         return self._file_shape(media.file) if media.file else scenes[media.image.scene].shape
 
@@ -326,7 +331,8 @@ class ImportPlanner:
         stepless = set()
         for run in (run for plan in plans for run in plan.runs):
             for trial in run.trials:
-                lasted_s[trial.task] += map(duration_s, trial.presentations * run.has_samples)
+                stills = [s for s in trial.presentations if not self._timing(s.stimulus)]
+                lasted_s[trial.task] += map(duration_s, stills * run.has_samples)
                 stepless |= set() if trial.steps or trial.responses else {trial.task}
         for name, task in self.study.protocol.tasks.items() if self.study else ():
             if task.steps and name in stepless:

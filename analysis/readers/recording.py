@@ -11,10 +11,15 @@ from numpy.typing import NDArray
 
 from gazelab.geometry import Rect, Screen
 from gazelab.protocols.steps import NO_IMAGE, ImageId
+from gazelab.session.frames import ShownFrames
 from gazelab.session.gaze import Gaze, gaze_of, measured_rate_hz
 from gazelab.session.info import Device, Source
 from gazelab.session.trials import PlacedImage, Presentation, Response, Trial
 from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
+from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
+from gazelab.stimuli.video.container import SUFFIXES as VIDEO_SUFFIXES
+
+MEDIA_SUFFIXES = *IMAGE_SUFFIXES, *VIDEO_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Media:
     scene: str | None = None
     modality: str | None = None
     file: Path | None = None
-    """The image, where the recording came with it."""
+    """The image or the clip, where the recording came with it."""
     anchor: Anchor | None = None
 
     @property
@@ -119,6 +124,11 @@ class Recording:
     """The `time_us` and the code of each marker that was sent to another recording."""
     messages: tuple[tuple[int, str], ...] = field(default=(), repr=False)
     """The `time_us` and the text of each message in the file. A session does not keep them."""
+    frames: Mapping[str, ShownFrames] = field(default_factory=dict, repr=False)
+    """By the name of a clip, its frames in all of its presentations, where the file logs them.
+
+    Their `clip_s` is NaN until an import has found the clip.
+    """
     shared_areas: SharedAreas = field(default=NONE_SHARED, repr=False)
     """Those of the study or the dataset that it came from."""
     unnamed: bool = False
@@ -176,6 +186,18 @@ class Recording:
             for trial in self.trials
         )
         return replace(self, trials=tuple(trials))
+
+    def frames_of(self, shown: Presentation[Media]) -> ShownFrames | None:
+        """Those of one presentation, from the one that was up at its onset."""
+        if (log := self.frames.get(shown.stimulus.name)) is None:
+            return None
+        first, stop = np.searchsorted(log.time_us, span_us(shown))
+        if first == stop:
+            return None
+        goes_on = first and log.time_us[first] > shown.onset_us
+        rows = slice(first - bool(goes_on and log.frame[first - 1] < log.frame[first]), stop)
+        time_us = np.maximum(log.time_us[rows], shown.onset_us)
+        return ShownFrames(time_us, log.frame[rows], log.clip_s[rows])
 
     def rows_between(self, start_us: int, end_us: int) -> slice:
         return slice(*np.searchsorted(self.time_us, (start_us, end_us)))

@@ -2,7 +2,8 @@
 
 These are `time`; `EYE_x` and `EYE_y` in the coordinates that the reader states; `duration_us` if
 the rows are fixations; any other column of `gaze.tsv`; the `LABELS`; `trial_onset`, where fixations
-state it; and each variable of the trials after `VARIABLE`. An EYE is `left`, `right` or `combined`.
+state it; the `frame` of a clip; and each variable of the trials after `VARIABLE`.
+An EYE is `left`, `right` or `combined`.
 """
 
 from collections.abc import Iterator, Sequence

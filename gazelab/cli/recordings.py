@@ -118,7 +118,9 @@ def _echo_notes(notes: Iterable[str]) -> None:
 @click.command("import", cls=_Asking)
 @study_argument
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_gaze_path)
-@click.option("--images", type=existing_folder, help="The folder of the images that were shown.")
+@click.option(
+    "--images", type=existing_folder, help="The folder of the images and clips that were shown."
+)
 @_reading_options
 @click.option(
     "--placement", metavar="fit|centre|fill|L,T,W,H", help="Where the images lay on the screen."

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazelab.analysis.importing.matching.image_names import path_parts
-from gazelab.analysis.readers.recording import Media
+from gazelab.analysis.readers.recording import MEDIA_SUFFIXES, Media
 from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.protocols.steps import ImageId
-from gazelab.stimuli.images import SUFFIXES
 
 
 def folder_of(media: Media, participant: str) -> str:
@@ -39,7 +38,11 @@ def lookalikes(files: Sequence[tuple[Media, Path | None]]) -> set[Media]:
         for media, file in files
         if file
         and (
-            (file in exact and names[media].endswith(SUFFIXES) and names[media] != fold(file.name))
+            (
+                file in exact
+                and names[media].endswith(MEDIA_SUFFIXES)
+                and names[media] != fold(file.name)
+            )
             or (media.modality and fold(file.parent.name) in modalities - {fold(media.modality)})
         )
     }

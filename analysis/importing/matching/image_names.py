@@ -9,11 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gazelab.analysis.readers.recording import Media
+from gazelab.analysis.readers.recording import MEDIA_SUFFIXES, Media
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
-from gazelab.stimuli.images import SUFFIXES, read_rgb
+from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
+from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.video.checks import is_video
+from gazelab.stimuli.video.container import SUFFIXES as VIDEO_SUFFIXES
+from gazelab.stimuli.video.same_frames import have_same_frames
+from gazelab.stimuli.video.timing import Timing, read_timing
 from gazelab.study import Study
 
 
@@ -23,7 +28,16 @@ def path_parts(name: str) -> tuple[str, ...]:
 
 def _stem(name: str) -> str:
     last = name.replace("\\", "/").rpartition("/")[2]
-    return last.rpartition(".")[0] if last.lower().endswith(SUFFIXES) else last
+    return last.rpartition(".")[0] if last.lower().endswith(MEDIA_SUFFIXES) else last
+
+
+def _may_be(name: str, file: str) -> bool:
+    """A video's name never means a picture of that name, such as its thumbnail, nor the reverse."""
+    names = name.lower(), file.lower()
+    return not names[0].endswith(MEDIA_SUFFIXES) or any(
+        all(each.endswith(suffixes) for each in names)
+        for suffixes in (IMAGE_SUFFIXES, VIDEO_SUFFIXES)
+    )
 
 
 def _key(name: str) -> str:
@@ -47,7 +61,7 @@ class ImageCatalogue:
         self.assigned = {fold(name): target for name, target in media.items()}
         self.files: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(folder.rglob("*")) if folder else ():
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+            if path.suffix.lower() in MEDIA_SUFFIXES and not path.name.startswith("."):
                 self.files[_as_number(fold(path.stem))].append(path)
         self.unused_media = {fold(name): name for name in media}
         self._sha256 = cache(sha256)
@@ -81,8 +95,9 @@ class ImageCatalogue:
             scenes[_as_number(name)].add(name)
         return scenes
 
-    def _namesakes(self, stem: str) -> list[Path]:
-        found = self.files.get(_as_number(fold(stem)), [])
+    def _namesakes(self, name: str) -> list[Path]:
+        stem = _stem(name)
+        found = [p for p in self.files.get(_as_number(fold(stem)), []) if _may_be(name, p.name)]
         return [path for path in found if fold(path.stem) == fold(stem)] or found
 
     def file_of(self, media: Media) -> Path | None:
@@ -90,7 +105,7 @@ class ImageCatalogue:
         if media.file:
             return media.file
         wanted = path_parts(media.name)[::-1]
-        found = self._namesakes(_stem(media.name))
+        found = self._namesakes(media.name)
         if len(found) > 1 and media.modality:
             found = [p for p in found if fold(p.parent.name) == fold(media.modality)] or found
         for depth, part in enumerate(wanted):
@@ -127,7 +142,18 @@ class ImageCatalogue:
         """An export's images have the study's pixels, though not its bytes."""
         assert self.study
         own = self.study.image_path(scene, modality)
-        return own.is_file() and np.array_equal(read_rgb(file), read_rgb(own))
+        moves = bool(self.scenes[scene].images[modality].clip)
+        if not own.is_file() or moves != is_video(file):
+            return False
+        if moves:
+            return have_same_frames(file, own)
+        return np.array_equal(read_rgb(file), read_rgb(own))
+
+    def timing(self, media: Media) -> Timing | None:
+        """That of a matched stimulus, if it is a clip."""
+        if media.file:
+            return read_timing(media.file) if is_video(media.file) else None
+        return self.study.timing(*media.image) if self.study else None
 
     def in_study(self, media: Media) -> Media | None:
         """The stimulus with its scene and modality, if the study has that image."""
@@ -140,6 +166,9 @@ class ImageCatalogue:
                 target = f"{named.scene}:{named.modality or DEFAULT_MODALITY}"
                 raise GazelabError(f"--media: the study has no {target}. {suggest(target, images)}")
         else:
+            by_name = {
+                p for p in by_name if _may_be(media.name, self.scenes[p[0]].images[p[1]].file)
+            }
             same = self._known.get(self._sha256(file), set()) if file else set()
             if media.file and not same & by_name:
                 rivals = (pair for pair in by_name if media.modality in (None, pair[1]))
@@ -189,7 +218,7 @@ class ImageCatalogue:
 
     def _told_apart(self, file: Path) -> tuple[str, str | None]:
         """A scene and a modality for a file whose name other images may have too."""
-        rivals = self._namesakes(file.stem)
+        rivals = self._namesakes(file.name)
         if len(rivals) == 1 or len(set(map(self._sha256, rivals))) == 1:
             return file.stem, None
         if any(fold(path.parent.name) == DEFAULT_MODALITY for path in rivals):

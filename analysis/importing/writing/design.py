@@ -16,6 +16,7 @@ from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.protocols.templates import template_text
 from gazelab.protocols.yaml.edit import editing, in_line
 from gazelab.session.imported import origins, screen_of
+from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
 
 DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"
@@ -63,7 +64,9 @@ def start_protocol(path: Path, first: Recording) -> None:
             protocol.yaml_set_comment_before_after_key(section, before="\n")
 
 
-def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None:
+def extend_protocol(
+    path: Path, runs: Mapping[str, Sequence[Recording]], scenes: Mapping[str, Scene]
+) -> None:
     """Add what each group's recordings show. What is there stays, so earlier sessions still fit.
 
     A recording that would need steps is described by its session alone, as with a user's script.
@@ -77,20 +80,20 @@ def extend_protocol(path: Path, runs: Mapping[str, Sequence[Recording]]) -> None
             for each in trial.presentations:
                 scene, modality = each.stimulus.image
                 shown[group, trial.task, modality].add(scene)
-                durations_s[trial.task].append(duration_s(each))
+                still = not scenes[scene].images[modality].clip  # A clip has its own length.
+                durations_s[trial.task] += [duration_s(each)] * still
             counted |= {trial.task} if trial.answer("count") is not None else set()
     with editing(path) as protocol:
         before = _conditions(protocol)
         for task, seconds in durations_s.items():
-            settings: dict[str, Any] = {
-                "duration_s": min(max(round(median(seconds), 1), 0.1), 86_400)
-            }
-            settings |= {"response": "count"} if task in counted else {}
-            protocol["tasks"].setdefault(task, settings)
-        for (group, task, modality), scenes in shown.items():
+            counting = {"response": "count"} if task in counted else {}
+            settings = protocol["tasks"].setdefault(task, CommentedMap(counting))
+            if seconds and not settings.keys() & {"duration_s", "steps"}:
+                settings.insert(0, "duration_s", min(max(round(median(seconds), 1), 0.1), 86_400))
+        for (group, task, modality), names in shown.items():
             name = f"{_SUBSET} {group} {task} {modality}"
             subset = protocol["subsets"].setdefault(name, {"modality": modality, "scenes": []})
-            subset["scenes"] = in_line(sorted({*map(str, subset["scenes"]), *scenes}))
+            subset["scenes"] = in_line(sorted({*map(str, subset["scenes"]), *names}))
             tasks = protocol["groups"].setdefault(group, {})
             tasks[task] = in_line(list(dict.fromkeys([*tasks.get(task, ()), name])))
         for tasks in protocol["groups"].values():

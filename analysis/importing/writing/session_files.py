@@ -19,6 +19,7 @@ from gazelab.session.columns import write_columns
 from gazelab.session.event_fields import is_sound
 from gazelab.session.events import EVENTS_FILE, event_line
 from gazelab.session.folder import Session, new_session
+from gazelab.session.frames import ShownFrames, write_shown_frames
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.imported import RUN_LENGTHS, origins
 from gazelab.session.info import SessionInfo
@@ -103,7 +104,16 @@ def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
     with new_session(parent, info, study.protocol_file, study.protocol.tables) as folder:
         write_columns(folder / (GAZE_FILE if first.has_samples else FIXATIONS_FILE), _joined(runs))
         (folder / EVENTS_FILE).write_bytes("".join(_events(runs)).encode())
+        write_shown_frames(folder, _frames(runs))
     return info
+
+
+def _frames(runs: Sequence[Recording]) -> Iterator[tuple[int, int, int, ShownFrames]]:
+    trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
+    for number, (run, trial) in enumerate(trials, 1):
+        for place, shown in enumerate(trial.presentations, 1):
+            if log := runs[run - 1].frames_of(shown):
+                yield run, number, place, log
 
 
 def _excluded_trials(plan: SessionPlan) -> dict[int, str]:

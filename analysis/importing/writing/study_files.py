@@ -43,7 +43,7 @@ def write_import(
         if before is None:
             start_protocol(protocol, plans[0].runs[0])
         if before is None or before.tasks:
-            extend_protocol(protocol, by_group)
+            extend_protocol(protocol, by_group, read_scenes(listed))
     loaded = load_protocol(protocol, tables=before.tables if before else {})
     study = Study(protocol.parent, loaded, read_scenes(listed))
     drafts = change.draft(folder / "sessions")

@@ -10,7 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.readers import bursts, clocks
-from gazelab.analysis.readers.assembly import trial_messages, trial_table, trial_times
+from gazelab.analysis.readers.assembly import (
+    frame_numbers,
+    trial_messages,
+    trial_table,
+    trial_times,
+)
 from gazelab.analysis.readers.assembly.gaze_columns import (
     RecordedGaze,
     fixations_in,
@@ -25,6 +30,7 @@ from gazelab.analysis.readers.recording import Media, Recording, trial_span_us
 from gazelab.analysis.readers.rows import VARIABLE, by_clock, eyes_of, first, place, trial_codes
 from gazelab.errors import GazelabError, listing
 from gazelab.geometry import Floats, Screen
+from gazelab.session.frames import ShownFrames
 from gazelab.session.info import Device, Source
 from gazelab.session.trials import Trial
 
@@ -46,6 +52,7 @@ class Facts:
     messages: Sequence[tuple[float, str]] = ()
     trials: Sequence[Trial[Media]] = ()
     """Where the reader knows them better than its rows tell."""
+    frames: Mapping[str, ShownFrames] = field(default_factory=dict)
     has_onsets: bool = True
     accuracy_deg: float | None = None
     accuracy_px: float | None = None
@@ -128,6 +135,9 @@ def _recording(
         trials = _trials(rows, gaze, replace(facts, time_unit=unit), messages, hints, notes)
     if (accuracy_deg := _accuracy_deg(facts, screen)) is not None:
         trials = [replace(each, accuracy_deg=accuracy_deg) for each in trials]
+    frames = facts.frames
+    if "frame" in rows and not ready:
+        frames = frame_numbers.from_column(rows["frame"].to_numpy(float), gaze.start_us, trials)
     units = {"Units": f"{facts.coordinates}" + ("" if ready else f" and {unit}")}
     source = first(rows, "source").casefold()
     return Recording(
@@ -140,6 +150,7 @@ def _recording(
         columns=gaze.columns,
         trials=tuple(trials),
         messages=tuple(messages),
+        frames=frames,
         read_from={**facts.read_from, **units},
         unnamed=not stated,
         in_image_px=facts.coordinates == "image-px",

@@ -16,7 +16,7 @@ from gazelab.session.trials import StepOnset, Trial
 
 Messages = Sequence[tuple[int, str]]
 """Each one's time in microseconds, and its text."""
-IMAGE_FILE = r"(?i:\.(?:png|jpe?g|bmp|tiff?|gif|webp))\b"
+IMAGE_FILE = r"(?i:\.(?:png|jpe?g|bmp|tiff?|gif|webp|mp4|m4v|mov|avi|mkv|webm|wmv|mpe?g))\b"
 _PYGAZE = Hints(onset_message="start_trial*", offset_message="stop_trial*")
 _LOGGED = re.compile(r"var (\w+)(?: (.*))?", re.DOTALL)
 _LONGEST_MESSAGE = 300

@@ -23,7 +23,9 @@ from gazelab.files import fold
 from gazelab.session.trials import Trial
 
 _ADVICE = "A table of trials needs onset_ms, offset_ms or duration_ms, and stimulus or trial."
-_OF_IMAGE = re.compile(r"(?i)^(stim(ulus)?|image|img|picture)[\W_]*(?=onset|start|offset|end|dur)")
+_OF_IMAGE = re.compile(
+    r"(?i)^(stim(ulus)?|image|img|picture|video|clip|movie)[\W_]*(?=onset|start|offset|end|dur)"
+)
 _SHORTEST_US = 100_000  # No fixation follows the first in less.
 
 

@@ -1,6 +1,7 @@
 """gazelab's own session folders, as recordings."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from gazelab.files import inside
 from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
 from gazelab.session.folder import Session
+from gazelab.session.frames import ShownFrames, read_shown_frames
 from gazelab.session.gaze import (
     EYES,
     FIXATIONS_FILE,
@@ -80,6 +82,7 @@ def runs_of(
         wanted = _POSITIONS if positions_only else ()
         clock, table = "system_time_us", read_samples(folder / GAZE_FILE, wanted)
     areas, recordings = sittings_areas(folder), {}
+    logs = {} if positions_only else read_shown_frames(folder)
     for run, own in by_run(table, clock).items():
         columns: dict[str, NDArray[Any]] = {}
         for name, values in own.items():
@@ -108,6 +111,7 @@ def runs_of(
                 for event in session.events
                 if event["event"] == "marker" and event["run"] == run
             ),
+            frames=_by_clip(logs, trials),
             has_onsets=has_onsets(session, run),
             source=info.source,
             group=info.group,
@@ -115,6 +119,20 @@ def runs_of(
             excluded=info.excluded,
         )
     return recordings
+
+
+def _by_clip(
+    logs: Mapping[tuple[int, int], ShownFrames], trials: Sequence[Trial]
+) -> dict[str, ShownFrames]:
+    parts = defaultdict(list)
+    for trial in trials:
+        for place, shown in enumerate(trial.presentations, 1):
+            if log := logs.get((trial.number, place)):
+                parts["_".join(shown.stimulus.image)].append((log.time_us, log.frame, log.clip_s))
+    joined = {name: [*map(np.concatenate, zip(*own, strict=True))] for name, own in parts.items()}
+    # A clip that is shown in two places at once has each flip twice.
+    once = {name: np.unique(each[0], return_index=True)[1] for name, each in joined.items()}
+    return {name: ShownFrames(*(a[once[name]] for a in each)) for name, each in joined.items()}
 
 
 def _as_read(

@@ -17,7 +17,13 @@ from gazelab.analysis.readers.tables.headers import (
     settle_roles,
 )
 from gazelab.analysis.readers.tables.table import Table
-from gazelab.analysis.readers.tables.table_format import TIMES, Layout, TableFormat, labels_of
+from gazelab.analysis.readers.tables.table_format import (
+    TIMES,
+    Layout,
+    TableFormat,
+    frame_column,
+    labels_of,
+)
 from gazelab.errors import listing
 from gazelab.tabular.layout import squash
 
@@ -40,7 +46,7 @@ class _PlainTable(TableFormat):
         ready = "duration" in roles or "end" in roles
         notes = points.passed_over(table, roles, hints)
         times = [role for role in (TIMES if ready else ("time",)) if role in roles]
-        wanted = labels_of(table, hints.columns) | points.columns_of(roles)
+        wanted = labels_of(table, hints.columns) | points.columns_of(roles) | frame_column(roles)
         wanted |= validity.columns_of(roles) | {role: (roles[role].at, "number") for role in times}
         name = f"{self.name} of {'fixations' if ready else 'samples'}"
         units = {role: roles[role].unit for role in times}

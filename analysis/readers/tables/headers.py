@@ -56,10 +56,12 @@ _PATTERNS = {
     "on_surface": f"(?:gaze)?{_FIX}(?:is|detected)?(?:onsurf(?:ace)?|(?:on)?referenceimage)",
     "confidence": "(?:gaze)?confidence",
     **_of_each_eye("pupil", "", "pupil(?:size|diameter|area)?"),
+    "frame": "(?:video|clip|movie)frame(?:number|nr|no|index)?",
     "order": "(?:current)?fix(?:ation)?(?:number|nr|index)",
     "participant": f"(?:participant|subject|subj|observer|viewer){_NAME}|pid|recordingsessionlabel",
     "recording": f"(?:recording|session|run){_NAME}",
     "stimulus": f"(?:stimulus|stimuli|stim|image|img|picture|media|scene)(?:file)?{_NAME}",
+    "clip": f"(?:video|clip|movie)(?:file)?{_NAME}",
     "trial": f"trial{_NAME}",
     "task": f"task{_NAME}",
     "group": f"group{_NAME}",
@@ -136,6 +138,7 @@ def candidates(header: Sequence[str], named: Mapping[str, str]) -> dict[str, lis
     """The columns that could have each role: the one that is named, else all that are guessed."""
     chosen = {}
     for role, name in named.items():
+        role = "stimulus" if role == "clip" else role
         if role not in _PATTERNS:
             raise GazelabError(f"--column: {role} is not a role. {suggest(role, _PATTERNS)}")
         chosen[role] = [Column(at, _meaning(header[at]).unit, True) for at in _called(header, name)]
@@ -150,6 +153,8 @@ def candidates(header: Sequence[str], named: Mapping[str, str]) -> dict[str, lis
         if len({_meaning(header[c.at]).stem for c in columns}) == 1 and "on_surface" not in guessed:
             best = "mm" if role.endswith("pupil") else "px"
             guessed[role] = [column for column in columns if column.unit == best] or columns
+    if clips := guessed.pop("clip", None):  # Beside a stimulus, this may be a screen recording.
+        guessed.setdefault("stimulus", clips)
     found = _around(chosen, dict(guessed), header) | chosen
     return {role: columns for role, columns in found.items() if columns}
 

@@ -29,6 +29,7 @@ _CHIEF_COLUMNS = {
     "Loss from": r"((left|right|combined)_)?(point_valid|valid|lost)|on_surface|confidence",
     "Pupil from": r"\w+_pupil_(mm|au)",
     "Trials from": "stimulus|trial",
+    "Frames from": "frame",
 }
 
 
@@ -205,6 +206,10 @@ def labels_of(table: Table, named: Mapping[str, str]) -> Wanted:
     return {role: (column.at, kind_of(role)) for role, column in roles.items()}
 
 
+def frame_column(roles: Mapping[str, Column]) -> Wanted:
+    return {"frame": (roles["frame"].at, "number")} if "frame" in roles else {}
+
+
 def _choose(wanted: Wanted, table: Table, hints: Hints) -> dict[str, Column]:
     """Put what --column says in place of a known format's own columns, and give those roles."""
     given = {role for role in AXES if hints.columns.get(role)}
@@ -228,7 +233,7 @@ def _choose(wanted: Wanted, table: Table, hints: Hints) -> dict[str, Column]:
     for eye in points.eyes_in(roles):  # A point's flag follows it.
         key = squash(table.header[roles[PREFIXES[eye] + "x"].at])
         wanted |= {f"{eye}_point_valid": flags[side] for side in flags if side in key}
-    wanted |= points.columns_of(roles) | validity.columns_of(roles)
+    wanted |= points.columns_of(roles) | validity.columns_of(roles) | frame_column(roles)
     for role in TIMES:
         if role in roles and (role == "time" or role in wanted):
             wanted[role] = roles[role].at, "number"

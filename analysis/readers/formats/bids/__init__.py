@@ -13,6 +13,7 @@ import pandas as pd
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.coordinates import StatedScreen
 from gazelab.analysis.readers.formats.bids.events_table import EXCLUDED, read_events
+from gazelab.analysis.readers.formats.bids.frame_table import read_frame_table
 from gazelab.analysis.readers.formats.bids.sidecars import rows_in, says_yes, sidecar_of, table_in
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
@@ -136,6 +137,7 @@ def _recording(
             each,
             trials=each.trials or trials,
             markers=markers,
+            frames=read_frame_table(name, zero_us),
             has_onsets=sidecar.get("MeasuredOnsets", True),
             source=source,
             group=person.get("group"),

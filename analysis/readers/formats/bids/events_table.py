@@ -11,14 +11,21 @@ from frozendict import frozendict
 
 from gazelab.analysis.readers.assembly.trial_times import rect_of
 from gazelab.analysis.readers.formats.bids.sidecars import inherited, rows_in, says_yes, sidecar_of
-from gazelab.analysis.readers.recording import SCREEN, Media, span_us
+from gazelab.analysis.readers.recording import MEDIA_SUFFIXES, SCREEN, Media, span_us
 from gazelab.analysis.readers.rows import RECT_LABELS
 from gazelab.analysis.readers.tables.cells import number
 from gazelab.errors import GazelabError
 from gazelab.files import inside
 from gazelab.protocols.schema.values import spelling
-from gazelab.session.trials import Person, Presentation, Response, ResponseKind, StepOnset, Trial
-from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
+from gazelab.session.trials import (
+    Person,
+    Playback,
+    Presentation,
+    Response,
+    ResponseKind,
+    StepOnset,
+    Trial,
+)
 
 EXCLUDED = "Excluded in the BIDS dataset"
 """In place of a reason, which is free text and so is not exported."""
@@ -106,9 +113,10 @@ def _presentation(root: Path, event: _Event) -> Presentation[Media]:
     media = replace(SCREEN, rect=rect_of([row.get(f"image_{edge}") for edge in RECT_LABELS]))
     if row.get("scene") != SCREEN.scene:
         file = inside(root / "stimuli", name := row["stim_file"])
-        is_image = file.is_file() and file.name.lower().endswith(IMAGE_SUFFIXES)
+        is_image = file.is_file() and file.name.lower().endswith(MEDIA_SUFFIXES)
         image = row.get("scene"), row.get("modality")
         media = Media(name, media.rect, *image, file if is_image else None)
+    counts = (_whole(row, f"clip_{name}") or 0 for name in ("frames", "dropped", "delayed"))
     return Presentation(
         media,
         onset_us,
@@ -119,6 +127,7 @@ def _presentation(root: Path, event: _Event) -> Presentation[Media]:
         late_frames=_whole(row, "frames_late"),
         name=row.get("name", "") if row.get("event_type") == "presentation" else "",
         longest_s=number(row.get("longest_duration")),
+        playback=Playback(*counts) if "clip_frames" in row else None,
     )
 
 

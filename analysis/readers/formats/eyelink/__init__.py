@@ -17,6 +17,7 @@ from gazelab.analysis.readers.formats.eyelink import lines, setup, trials
 from gazelab.analysis.readers.formats.eyelink.draw_lists import messages_of_lists
 from gazelab.analysis.readers.formats.eyelink.fixations import fixations_of
 from gazelab.analysis.readers.formats.eyelink.log import Block, Log
+from gazelab.analysis.readers.formats.eyelink.video_frames import playbacks
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import Recording
 from gazelab.errors import GazelabError
@@ -29,7 +30,7 @@ _SIGN = re.compile(
 )
 _SETTINGS = re.compile(
     r"!(CAL|CMD|MODE)|VALIDATE |DRIFTCORRECT |RECCFG|ELCL|(GAZE|DISPLAY)_COORDS|THRESHOLDS "
-    r"|CAMERA_LENS|PUPIL_DATA_TYPE|RETRACE_INTERVAL|!V (IAREA|DRAW_LIST)"
+    r"|CAMERA_LENS|PUPIL_DATA_TYPE|RETRACE_INTERVAL|!V (IAREA|DRAW_LIST|VFRAME)"
 )
 """Messages that mark no moment of a trial, and would crowd out those that do in a listing."""
 _HEAD_BYTES = 1 << 14
@@ -51,9 +52,10 @@ def read(path: Path, hints: Hints) -> list[Recording]:
         if given
     ]
     log, samples = lines.parse(path, notes)
+    shown, frames = playbacks(log)
     if not (hints.image or hints.no_images):
-        log.messages += messages_of_lists(log, notes)
-        log.messages.sort(key=lambda message: message.line)
+        shown += messages_of_lists(log, notes)
+    log.messages = sorted([*log.messages, *shown], key=lambda message: message.line)
     frame, calibrations = setup.frame_of(log, notes), setup.Calibrations(log)
     if columns := samples.columns():
         blocks = [block for block in log.blocks if block.samples]
@@ -70,6 +72,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
             *(path, "EyeLink", "us", "share", frame.screen, setup.device_of(log, own[0])),
             messages=[each[:2] for each in log.messages if not _SETTINGS.match(each.text)],
             trials=whole,
+            frames=frames,
             flags_loss=True,
             notes=notes,
         )

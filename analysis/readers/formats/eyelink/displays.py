@@ -61,8 +61,12 @@ def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
     return displays
 
 
+def media_name(path: str) -> str:
+    return re.sub(r"^(\.{0,2}/)+", "", path.strip('"').replace("\\", "/")) or path
+
+
 def _media(how: str, path: str, numbers: str, screen: Screen) -> Media:
-    name = re.sub(r"^(\.{0,2}/)+", "", path.strip('"').replace("\\", "/")) or path
+    name = media_name(path)
     values = [float(each.replace(",", ".")) for each in numbers.split()]
     if how == "FILL":
         return Media(name, Rect(0, 0, screen.width_px, screen.height_px))

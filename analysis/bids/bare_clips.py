@@ -1,0 +1,52 @@
+"""A clip's pictures without its sound, its metadata or anything that was trimmed away."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gazelab.errors import GazelabError
+from gazelab.stimuli.video.container import open_video
+from gazelab.stimuli.video.decoding import read_frames
+from gazelab.stimuli.video.encoding import write_clip
+from gazelab.stimuli.video.geometry import PADDED
+from gazelab.stimuli.video.same_frames import have_same_frames
+from gazelab.stimuli.video.timing import read_index
+
+_WITHOUT_NOTES = {
+    "h264": "filter_units=remove_types=6",
+    "hevc": "filter_units=remove_types=39|40",
+    "mpeg4": "null",
+    "vp9": "null",
+}
+"""The codecs that can be copied, each with the filter that drops a camera's dates and places."""
+
+
+def write_bare_clip(source: Path, target: Path) -> None:
+    """As MP4. The frames are copied as they are coded if possible, and else saved without loss."""
+    with suppress(GazelabError):
+        if _copied(source, target) and have_same_frames(source, target):
+            return
+    timing = read_index(source).timing
+    write_clip(target, read_frames(source), timing.times_s, timing.duration_s, "lossless")
+
+
+def _copied(source: Path, target: Path) -> bool:
+    import av
+
+    geometry = read_index(source).geometry
+    with open_video(source) as (container, stream):
+        if (codec := stream.codec_context.codec.canonical_name) not in _WITHOUT_NOTES:
+            return False
+        with av.open(f"file:{target.absolute()}", "w", format="mp4") as copy:
+            if geometry.cropped_px != geometry.stored_px:
+                copy.metadata["comment"] = PADDED.format(*geometry.cropped_px)
+            track: Any = copy.add_stream_from_template(stream)
+            track.time_base = stream.time_base
+            bare = av.BitStreamFilterContext(_WITHOUT_NOTES[codec], stream, track)
+            for packet in container.demux(stream):
+                if packet.is_discard:
+                    return False
+                for each in bare.filter(packet if packet.size else None):
+                    each.stream = track
+                    copy.mux(each)
+    return True
