@@ -163,4 +163,4 @@ def rehearse(display: Display, clips: tuple[Stimulus, ...]) -> Playback:
             playhead.note_flip(*both)
         onset_us = flip_us if onset_us is None else onset_us
         time_s = (flip_us - onset_us) / 1e6 + period_s
-    return sum((each.playback(time_s) for each in playheads), Playback())
+    return sum((each.played_until(time_s) for each in playheads), Playback())

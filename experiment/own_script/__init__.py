@@ -33,6 +33,7 @@ def record(
     *,
     tracker: str = DEFAULT_TRACKER,
     images: Place | Sequence[Place] = (),
+    clips: Place | Sequence[Place] = (),
     group: str | None = None,
     answers: Mapping[str, Any] = frozendict(),
     resume: bool = False,
@@ -41,7 +42,7 @@ def record(
 ) -> ScriptSession:
     """Ask for consent and calibrate in a PsychoPy window, and record until the session is closed.
 
-    `images` are files or folders. Those that the study lacks are added to it first.
+    `images` and `clips` are files or folders. Those that the study lacks are added to it first.
     """
     opened = Study.open(study)
     if opened.protocol.tasks:
@@ -55,8 +56,7 @@ def record(
     given = read_answers(opened.protocol.questions, typed, "answers")
     with ExitStack() as stack:
         own = stack.enter_context(closing(ScriptWindow(window, opened.protocol.screen)))
-        sources = [images] if isinstance(images, str | os.PathLike) else images
-        known = StudyImages(opened, [Path(each) for each in sources])
+        known = StudyImages(opened, _paths(images), _paths(clips))
         lab = Lab(tracker.lower(), unattended, partial(open_display, window=own.window))
         plan, _, open_loop = stack.enter_context(
             prepared(
@@ -85,6 +85,10 @@ def record(
         session = ScriptSession(plan, loop, own, known, stack.pop_all())
     session.calibrate()
     return session
+
+
+def _paths(given: Place | Sequence[Place]) -> list[Path]:
+    return [Path(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 @contextmanager

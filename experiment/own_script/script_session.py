@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from numbers import Real
@@ -18,6 +19,7 @@ from gazelab.experiment.loop.frame_loop import FrameLoop, Paused, Stopped
 from gazelab.experiment.loop.prompts import confirm_stop
 from gazelab.experiment.loop.watchdog import STALE_S
 from gazelab.experiment.markers.codes import check_code
+from gazelab.experiment.own_script.script_clip import ScriptClip
 from gazelab.experiment.own_script.script_trials import ScriptTrials
 from gazelab.experiment.own_script.study_images import StudyImages
 from gazelab.experiment.screens.views import XY, Blank, Images, Page, Stimulus
@@ -25,6 +27,7 @@ from gazelab.experiment.session.conductor import Conductor
 from gazelab.experiment.session.sitting import trials_begun
 from gazelab.experiment.session.sitting_plan import SittingPlan
 from gazelab.session.trials import Response, ResponseKind
+from gazelab.study.shown_scenes import planned_rect
 
 
 class SessionStoppedError(GazelabError):
@@ -55,10 +58,13 @@ class ScriptSession:
         self._trials = ScriptTrials(loop.log, loop.markers, loop.screen, self.trials_done)
         self._eyes: tuple[str, ...] = ()
         self._practice = False
+        self._clips: list[ScriptClip] = []
+        """Those that are decoding, the last to be drawn last."""
         self._ours = False
         """Whether gazelab's own screens have the window."""
         resources.enter_context(window.reporting(self._flipped))
         resources.callback(lambda: self._trials.cut_short(loop.tracker.now_us()))
+        resources.callback(self._rewind_clips)
         atexit.register(self.stop)
         resources.callback(atexit.unregister, self.stop)
 
@@ -72,7 +78,7 @@ class ScriptSession:
     ) -> None:
         """Begin a trial, which ends the one before.
 
-        Each of the `images`, which are `ImageStim`s, is timed and placed by the flips that show it.
+        Each of the `images`, which are `ImageStim`s or clips, is timed and placed by its flips.
         If the tracker or the disk has failed meanwhile, the operator is asked first.
         """
         self.end_trial()
@@ -81,7 +87,11 @@ class ScriptSession:
         known["task"] = task or known.get("task") or "task"
         if self._needs_attention():
             self._take_over(self._attend)
-        self._window.watch(images if isinstance(images, Sequence) else [images], self._identified)
+        listed = images if isinstance(images, Sequence) else [images]
+        self._clips = [each for each in listed if isinstance(each, ScriptClip)]
+        for clip in self._clips:
+            clip.load()
+        self._window.watch([each for each in listed if each not in self._clips], self._identified)
         filled = frozendict({name: text for name, text in known.items() if name and text})
         self._practice = bool(practice)
         self._trials.begin(filled, practice=self._practice, has_images=bool(images))
@@ -92,6 +102,27 @@ class ScriptSession:
         self._check_open()
         self._trials.end(self._loop.tracker.now_us())
         self._window.watch((), self._identified)
+        self._rewind_clips()
+
+    def clip(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        pos: XY = (0, 0),
+        size: XY | None = None,
+        name: str = "",
+    ) -> ScriptClip:
+        """A clip to give to `trial` among its images, and to draw before each flip.
+
+        `pos` and `size` are in the window's units. It keeps its shape, and is as large as fits.
+        """
+        self._check_open()
+        study, image = self._images.study, self._images.find(os.fspath(file), "clips")
+        if not (timing := study.timing(*image)):
+            raise GazelabError(f"{file} is a still image. Show it with an ImageStim.")
+        rect = planned_rect(self._loop.protocol.screen, timing.shape, self._window.place(pos, size))
+        stimulus = Stimulus(image, study.image_path(*image), rect, name=_text(name), timing=timing)
+        return ScriptClip(stimulus, self._loop, self._window, self._drew)
 
     def mark(self, name: str, code: int = 0) -> None:
         """Name what the next flip shows, such as a cue, and send `code` to the marker devices."""
@@ -182,9 +213,22 @@ class ScriptSession:
         return Stimulus(image, self._images.study.image_path(*image), drawn.rect, name=drawn.name)
 
     def _flipped(self, stimuli: Sequence[Stimulus]) -> None:
-        self._trials.flipped(self._loop.tracker.now_us(), stimuli)
+        self._trials.flipped(flip_us := self._loop.tracker.now_us(), stimuli)
+        for stimulus, clip in {each.stimulus: each for each in self._clips}.items():
+            if stimulus in stimuli:
+                place = self._trials.played(stimulus, clip.flipped(flip_us))
+                self._loop.status.playback = (playhead := clip.playhead).played
+                if place and self._loop.recorder:
+                    self._loop.recorder.frame(*place, flip_us, playhead.frame, playhead.clip_us)
         if not self._ours:
             self._loop.flipped_elsewhere(Images(tuple(stimuli)) if stimuli else Blank())
+
+    def _drew(self, clip: ScriptClip) -> None:
+        self._clips = [*(each for each in self._clips if each is not clip), clip]
+
+    def _rewind_clips(self) -> None:
+        while self._clips:
+            self._clips.pop().rewind()
 
     def _has_samples(self, within_s: float) -> bool:
         since_us = self._loop.tracker.now_us() - 1e6 * within_s

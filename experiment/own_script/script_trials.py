@@ -10,7 +10,7 @@ from gazelab.experiment.screens.views import Stimulus
 from gazelab.geometry import Rect, Screen
 from gazelab.protocols.steps import NO_IMAGE
 from gazelab.session.trial_events import offset_event, onset_event, response_event, step_event
-from gazelab.session.trials import PlacedImage, Presentation, Response, StepOnset
+from gazelab.session.trials import PlacedImage, Playback, Presentation, Response, StepOnset
 
 STEP_KIND = "script"
 _Shown = tuple[int, PlacedImage, str]
@@ -75,6 +75,16 @@ class ScriptTrials:
             self._step(trial, name, flip_us)
         for each in new or ():
             self._present(trial, each, flip_us)
+
+    def played(self, stimulus: Stimulus, added: Playback) -> tuple[int, int] | None:
+        """Add to the account of a clip on show. It gives its trial and presentation, if any."""
+        shown = self.begun, PlacedImage(stimulus.image, stimulus.rect), stimulus.name
+        if shown not in self._showing:
+            return None
+        place, begun = self._showing[shown]
+        playback = (begun.playback or Playback()) + added
+        self._showing[shown] = place, replace(begun, playback=playback)
+        return self.begun, place
 
     def respond(self, response: Response) -> Response:
         """Time it from the latest onset. With a reaction time of its own, it lies that far on."""

@@ -1,6 +1,7 @@
 """Which of a study's images a script is showing. They are known by their content."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from gazelab.errors import GazelabError
@@ -10,18 +11,27 @@ from gazelab.restock import restock
 from gazelab.stimuli.adding.source_files import find_files
 from gazelab.stimuli.images import SUFFIXES
 from gazelab.stimuli.pictures import image_scenes
+from gazelab.stimuli.video import container
+from gazelab.stimuli.video.clip_scenes import clip_scenes
 from gazelab.study import Study
+
+_FOLDERS = {"images": "pictures", "clips": "films"}
 
 
 class StudyImages:
-    """The study with the images of `sources` in it. Those that it lacks are added."""
+    """The study with these images and clips in it. Those that it lacks are added."""
 
-    def __init__(self, study: Study, sources: Sequence[Path]) -> None:
-        files = find_files(sources, SUFFIXES) if sources else []
-        hashes = {path.resolve(): sha256(path) for path in files}
-        known = set(_hashes(study).values())
-        if new := [path for path, digest in hashes.items() if digest not in known]:
-            study = restock(study.folder, lambda draft: image_scenes(draft, new), fill=False).study
+    def __init__(self, study: Study, images: Sequence[Path], clips: Sequence[Path] = ()) -> None:
+        hashes: dict[Path, str] = {}
+        for sources, suffixes, scenes_of in (
+            (images, SUFFIXES, image_scenes),
+            (clips, container.SUFFIXES, clip_scenes),
+        ):
+            files = find_files(sources, suffixes) if sources else []
+            hashes |= (own := {path.resolve(): sha256(path) for path in files})
+            known = set(_hashes(study).values())
+            if new := [path for path, digest in own.items() if digest not in known]:
+                study = restock(study.folder, partial(scenes_of, sources=new), fill=False).study
         self.study, listed = study, _hashes(study)
         self.ids = tuple(listed)
         self._by_hash = {digest: image for image, digest in reversed(listed.items())}
@@ -32,15 +42,15 @@ class StudyImages:
                 self._by_path[path.resolve()] = image
         self._found: dict[str, ImageId] = {}
 
-    def find(self, file: str) -> ImageId:
+    def find(self, file: str, kind: str = "images") -> ImageId:
         if file not in self._found:
             path = Path(file).resolve()
             if not (image := self._by_path.get(path)) and path.is_file():
                 image = self._by_hash.get(sha256(path))
             if not image:
                 raise GazelabError(
-                    f"{file} is not among the images of {self.study.folder}, or has been edited. "
-                    "Give its folder to record, as in images='pictures'."
+                    f"{file} is not among the {kind} of {self.study.folder}, or has been edited. "
+                    f"Give its folder to record, as in {kind}='{_FOLDERS[kind]}'."
                 )
             self._found[file] = image
         return self._found[file]

@@ -15,6 +15,8 @@ on the edge at 60 Hz, and the jitter of the flips' times would decide its rhythm
 LATE = 0.75
 """In refreshes, how late a frame may come before it is skipped. The gap to `EARLY` keeps jitter
 from skipping and repeating frames in turn, when the clip's rate is close to the screen's."""
+_SPARE = 0.1
+"""In refreshes. A clip that runs on still ends within one of its length, despite jitter."""
 
 
 class Playhead:
@@ -24,7 +26,8 @@ class Playhead:
         self._outruns_screen = len(self._times_s) * period_s > 1.01 * timing.duration_s
         self.frame = -1
         """The one that is on show."""
-        self._wanted = self._shown = self._delayed = 0
+        self.played = Playback()
+        self._wanted = 0
 
     @property
     def clip_us(self) -> int:
@@ -42,20 +45,29 @@ class Playhead:
         after = min(bisect_left(times_s, time_s), due)
         return min(max(after - 1, following), after, key=lambda at: abs(times_s[at] - time_s))
 
-    def note_flip(self, wanted: int, frame: int) -> None:
-        """A flip has shown `frame`, which is before `wanted` if the decoder was late."""
-        if frame != self.frame:
-            self._shown += 1
-            self._delayed += frame < wanted or 0 < frame <= self._wanted
+    def note_flip(self, wanted: int, frame: int) -> Playback:
+        """A flip has shown `frame`, which is before `wanted` if the decoder was late.
+
+        It gives what that adds to `played`.
+        """
+        added = Playback()
+        if passed := frame - self.frame:
+            added = Playback(passed, passed - 1, int(frame < wanted or 0 < frame <= self._wanted))
+            self.played += added
         self.frame, self._wanted = frame, max(wanted, self._wanted)
+        return added
 
-    def has_frame_before(self, end_s: float) -> bool:
-        """Whether a frame that begins before this time has yet to be shown."""
+    def runs_on(self, time_s: float, end_s: float) -> bool:
+        """Whether to show another frame after a flip at `time_s`, rather than end at the next.
+
+        A clip that is a little faster than the screen needs that refresh to finish.
+        """
         following = self.frame + 1
-        return following < len(self._times_s) and self._times_s[following] < end_s - 1e-3
+        is_owed = following < len(self._times_s) and self._times_s[following] < end_s - 1e-3
+        return is_owed and end_s - time_s > (1 + _SPARE) * self._period_s
 
-    def playback(self, end_s: float = 0) -> Playback:
-        """So far or, with the time of the offset, in the end."""
-        passed = bisect_right(self._times_s, end_s - LATE * self._period_s)
-        due = max(self._wanted + 1, passed) if end_s else self.frame + 1
-        return Playback(due, due - self._shown, self._delayed)
+    def played_until(self, offset_s: float) -> Playback:
+        """With the frames that were due before the offset, and that it never came to."""
+        passed = bisect_right(self._times_s, offset_s - LATE * self._period_s)
+        missed = max(self._wanted, passed - 1, self.frame) - self.frame
+        return self.played + Playback(missed, missed)

@@ -9,9 +9,6 @@ from gazelab.experiment.steps.running_trial import RunningTrial
 from gazelab.protocols.steps import CountStep, ShowStep
 from gazelab.session.trials import Playback
 
-_SPARE_REFRESHES = 0.1
-"""Keeps a clip that runs on for its last frame within a refresh of its length, despite jitter."""
-
 
 class RunningShow(RunningStep[ShowStep]):
     def __init__(self, trial: RunningTrial, index: int, step: ShowStep) -> None:
@@ -51,7 +48,7 @@ class RunningShow(RunningStep[ShowStep]):
             for (place, playhead), *both in zip(playheads.items(), wanted, frames, strict=True):
                 playhead.note_flip(*both)
                 loop.log_frame(self.trial.number, place, playhead.frame, playhead.clip_us)
-            loop.status.playback = sum((each.playback() for each in playheads.values()), Playback())
+            loop.status.playback = sum((each.played for each in playheads.values()), Playback())
 
         loop.at_next_flip.append(log)
         try:
@@ -61,14 +58,12 @@ class RunningShow(RunningStep[ShowStep]):
                 loop.at_next_flip.remove(log)
 
     def runs_on(self, duration_s: float) -> bool:
-        """A clip that is a little faster than the screen needs a refresh more to finish."""
-        left_us = self.onset_us + duration_s * 1e6 - self.loop.flip_us
-        has_time = left_us > (1 + _SPARE_REFRESHES) * self.loop.period_us
-        return has_time and any(p.has_frame_before(duration_s) for p in self._playheads.values())
+        time_s = (self.loop.flip_us - self.onset_us) / 1e6
+        return any(each.runs_on(time_s, duration_s) for each in self._playheads.values())
 
     def playback_of(self, presentation: int) -> Playback | None:
-        playhead = self._playheads.get(presentation)
-        return playhead.playback((self.loop.flip_us - self.onset_us) / 1e6) if playhead else None
+        playhead, offset_us = self._playheads.get(presentation), self.loop.flip_us - self.onset_us
+        return playhead.played_until(offset_us / 1e6) if playhead else None
 
     def end(self) -> None:
         super().end()

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 from gazelab.session.columns import read_columns, write_columns
+from gazelab.session.folder import Session
 
 if TYPE_CHECKING:
     from gazelab.stimuli.video.timing import Timing
@@ -69,6 +70,27 @@ def read_shown_frames(folder: Path) -> dict[tuple[int, int], ShownFrames]:
         for rows in np.split(order, starts)
         if len(rows)
     }
+
+
+def session_log(session: Session) -> dict[tuple[int, int], ShownFrames]:
+    """Like `read_shown_frames`, but it refuses a log that has lost flips that were recorded.
+
+    Without them, gaze would be laid on frames that were perhaps not on show.
+    """
+    log, path = read_shown_frames(session.folder), session.folder / FRAMES_FILE
+    # A power cut can take the last rows of a sitting, which then has no end either.
+    ended = {event["run"] for event in session.events if event["event"] == "sitting_ended"}
+    for trial in () if session.info.imported else session.trials:
+        for place, shown in enumerate(trial.presentations, 1):
+            if shown.playback and not path.exists():
+                raise GazelabError(f"{path} is missing. Copy the session again.")
+            flips = len(logged.frame) if (logged := log.get((trial.number, place))) else 0
+            if shown.playback and trial.run in ended and flips < (shown.frames or 1):
+                raise GazelabError(
+                    f"{path} is damaged (rows of trial {trial.number} are missing). Restore it "
+                    "from a copy."
+                )
+    return log
 
 
 def write_shown_frames(folder: Path, shown: Iterable[tuple[int, int, int, ShownFrames]]) -> None:

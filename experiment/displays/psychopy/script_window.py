@@ -7,11 +7,13 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from gazelab.errors import GazelabError
+from gazelab.experiment.displays.preloader import Bitmap
 from gazelab.experiment.displays.psychopy.window import Window
 from gazelab.experiment.screens.drawables import Colour
 from gazelab.experiment.screens.views import XY, Stimulus
 from gazelab.geometry import Rect
 from gazelab.protocols.schema.procedure import ScreenSettings
+from gazelab.protocols.steps import Place
 
 _GREY_TOLERANCE = 3
 _LUMA = 0.2126, 0.7152, 0.0722
@@ -63,12 +65,35 @@ class ScriptWindow:
         self._watched.close()
         self._drawn = []
         for image in dict.fromkeys(images):
+            if "Movie" in type(image).__name__:
+                raise GazelabError(
+                    f"A {type(image).__name__} cannot say which frame is on the screen. Give the "
+                    "video to record, as in clips='films', and draw session.clip(FILE) instead."
+                )
             if getattr(image, "win", None) is not self._own or not hasattr(image, "image"):
                 raise GazelabError(
                     f"A {type(image).__name__} cannot be among a trial's images. Give ImageStims "
                     "of the window that is recorded. Text and shapes need not be named."
                 )
             self._watched.enter_context(_replaced(image, "draw", self._noting(image, identify)))
+
+    def draw_clip(self, stimulus: Stimulus, bitmap: Bitmap) -> None:
+        self.window.add(bitmap)
+        self._drawn.append(stimulus)
+
+    def place(self, pos: XY, size: XY | None) -> Place:
+        """A centre and a size in the window's own units, in the screen's pixels."""
+        from psychopy.layout import Position, Size
+
+        units, (width_px, height_px) = self._own.units or "norm", self.window.size_px
+        right_px, up_px = Position(pos, units, self._own).pix * self._px_per_unit
+        size_px = () if size is None else Size(size, units, self._own).pix * self._px_per_unit
+        centre_px = width_px / 2 + right_px, height_px / 2 - up_px
+        if not (0 < centre_px[0] < width_px and 0 < centre_px[1] < height_px):
+            raise GazelabError(f"pos {pos} lies off the screen, in the window's units of {units}.")
+        if any(px <= 0 for px in size_px):
+            raise GazelabError(f"size is {size}, but a clip's width and height must be above 0.")
+        return Place(*map(float, (*centre_px, *size_px)))
 
     def in_units(self, place_px: XY) -> XY:
         """A place on the screen in the window's own units, from its centre and with y upwards."""
