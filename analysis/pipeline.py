@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from gazelab.analysis.areas.area_tables import area_tables
-from gazelab.analysis.areas.measured_scenes import measured_scenes
+from gazelab.analysis.areas.measured_scenes import measured_scenes, unmeasured_area_notes
 from gazelab.analysis.areas.small_areas import small_area_notes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
@@ -79,6 +79,7 @@ def analyze(
         # The files, which replace the last results all at once.
         stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
         notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
+        notes = *notes, *unmeasured_area_notes(dataset, scenes)
         provenance = provenance_of(dataset) | {"fingerprints": made_from}
         sources = comparer.pairing.maps
         results = Results(dataset, folder, notes, provenance, scenes, sources, **stamped)

@@ -1,4 +1,4 @@
-"""The tables of areas and of transitions, from a dataset's fixations."""
+"""The tables of areas and of transitions, from a dataset's fixations and pursuits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.areas.dwell_time import MEASURES, dwell_measures
+from gazelab.analysis.areas.clip_areas import ClipAreas
+from gazelab.analysis.areas.dwell_time import CLIP_MEASURES, MEASURES, dwell_measures
 from gazelab.analysis.areas.first_saccade import first_saccade
+from gazelab.analysis.areas.image_shares import ImageShare
 from gazelab.analysis.areas.shown_areas import ShownAreas
 from gazelab.analysis.areas.transitions import Claims, claims, count_transitions
 from gazelab.analysis.dataset import Dataset
@@ -17,9 +19,12 @@ from gazelab.geometry import Floats, Indices
 from gazelab.stimuli.areas.regions import Region
 from gazelab.stimuli.scenes import Scene
 
-_PROBES = 80  # Points along each side of a scene, for an area's share of it.
 _DISPLAY = ["participant", "trial", "display"]
 _COLUMNS = ["area", "tags", "combined", *MEASURES, "area_percent"]
+_MAY_BE_MISSING = {
+    **dict.fromkeys(("looked", "started_inside", "first_saccade_to_area"), "boolean"),
+    **dict.fromkeys(("area_fixations", "visits", "revisits"), "Int64"),
+}
 
 
 def area_tables(dataset: Dataset, scenes: Mapping[str, Scene]) -> dict[str, pd.DataFrame]:
@@ -36,33 +41,58 @@ def area_tables(dataset: Dataset, scenes: Mapping[str, Scene]) -> dict[str, pd.D
     )
     rows: list[tuple[Any, ...]] = []
     claimed: dict[int, Claims] = {}
-    for same in shown.images[trials["included"]].groupby(["scene", "name"]).groups.values():
+    stills = shown.images[trials["included"] & ~dataset.in_motion]
+    for same in stills.groupby(["scene", "name"]).groups.values():
         scene, name = shown.images.loc[same[0]]
-        if not (regions := shown.regions(scene, name)):
+        if not (regions := shown.regions(scene, name, False)):
             continue
         reach_px = shown.margins_px[same].max()
-        probes = _probe_distances(regions, scenes[scene], reach_px)
+        probes = [ImageShare(region, reach_px) for region in regions]
         names = [(region.name, ", ".join(region.tags), region.combined) for region in regions]
         for row, distances_px in looks.distances_px(regions, same.to_numpy(), reach_px):
             hits = distances_px <= (margin_px := shown.margins_px[row])
-            shares = [
-                100 * weights[row] * p.searchsorted(margin_px, "right") / len(p) for p in probes
-            ]
+            shares = [each.percent(margin_px, weights[row]).item() for each in probes]
             figures = zip(names, *looks.measures(row, hits), shares, strict=True)
             rows += [(row, *named, *numbers) for named, *numbers in figures]
             distances_deg = np.where(hits, distances_px / px_per_deg[row], np.inf)
             claimed[row] = claims(
                 regions, distances_deg, shares, f"{name}: " if together[row] else ""
             )
+    areas = _by_row(rows, _COLUMNS).astype({"first_saccade_to_area": "boolean"})
+    if dataset.in_motion.any():
+        areas = _with_clips(areas, shown, weights, claimed)
     transitions = [
         (display[0], *step, count)
         for display in trials.loc[sorted(claimed)].groupby(_DISPLAY).groups.values()
         for step, count in count_transitions([claimed[row] for row in display]).items()
     ]
     return {
-        "areas": _named(trials, rows, _COLUMNS).astype({"first_saccade_to_area": "boolean"}),
-        "transitions": _named(trials, transitions, ["from_area", "to_area", "count"]),
+        "areas": with_trial_keys(trials, areas),
+        "transitions": with_trial_keys(
+            trials, _by_row(transitions, ["from_area", "to_area", "count"])
+        ),
     }
+
+
+def _with_clips(
+    stills: pd.DataFrame, shown: ShownAreas, weights: Floats, claimed: dict[int, Claims]
+) -> pd.DataFrame:
+    """The rows of all presentations. Those in motion add their claims to `claimed`."""
+    trials, clips = shown.dataset.trials, ClipAreas(shown, weights)
+    stills = stills.assign(
+        visible_s=trials["trial_duration_s"].to_numpy()[stills.index.to_numpy(np.intp)],
+        appeared_s=0.0,
+        visible_dwell_percent=stills["dwell_percent"],
+        appearance_to_look_s=stills["first_fixation_s"],
+    )
+    rows = list(stills.itertuples(name=None))
+    in_motion = trials[trials["included"] & shown.dataset.in_motion]
+    for _, display in in_motion.groupby(_DISPLAY, sort=False):
+        measured, own = clips.of_display(display.index.tolist())
+        rows += measured
+        claimed |= own
+    numbers = dict.fromkeys([*MEASURES, "area_percent", *CLIP_MEASURES], "float64")
+    return _by_row(rows, [*_COLUMNS, *CLIP_MEASURES]).astype(numbers | _MAY_BE_MISSING)
 
 
 class _Looks:
@@ -95,7 +125,8 @@ class _Looks:
         times_s = self._onset_s[own], self._duration_s[own]
         saccades_s = self._saccades_s[self._saccade_rows[row]] if self._sampled[row] else None
         found = [each.tolist() for each in dwell_measures(hits, *times_s, self._opening[own])]
-        if first := first_saccade(*times_s, self._x[own] / across, self._y[own] / down, saccades_s):
+        moves_deg = np.hypot(np.diff(self._x[own] / across), np.diff(self._y[own] / down))
+        if first := first_saccade(*times_s, moves_deg, saccades_s):
             return [*found, [first[0]] * len(hits), hits[:, first[1]].tolist()]
         return [*found, [np.nan] * len(hits), [None] * len(hits)]
 
@@ -107,13 +138,6 @@ def _shares_of_display(trials: pd.DataFrame, scenes: Mapping[str, Scene]) -> Flo
     return (sized["size"] / sized.groupby(_DISPLAY)["size"].transform("sum")).to_numpy()
 
 
-def _probe_distances(regions: Sequence[Region], scene: Scene, reach_px: float) -> Floats:
-    """For each region, how far an even grid of the scene's points lies from it, nearest first."""
-    sides = ((np.arange(_PROBES) + 0.5) * n / _PROBES - 0.5 for n in scene.shape[::-1])
-    across, down = np.meshgrid(*sides)
-    return np.sort([each.distance(across.ravel(), down.ravel(), reach_px) for each in regions])
-
-
-def _named(trials: pd.DataFrame, rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:
+def _by_row(rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["row", *columns]).set_index("row")
-    return with_trial_keys(trials, table.sort_index(kind="stable"))
+    return table.sort_index(kind="stable")

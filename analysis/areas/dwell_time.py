@@ -18,7 +18,9 @@ DWELL_MEASURES = (
     "revisits",
 )
 MEASURES = *DWELL_MEASURES, "first_saccade_s", "first_saccade_to_area"
-NEED_A_LOOK = "first_fixation_s", "first_visit_s"
+CLIP_MEASURES = "visible_s", "appeared_s", "visible_dwell_percent", "appearance_to_look_s"
+"""Only a study that showed a clip has these."""
+NEED_A_LOOK = "first_fixation_s", "first_visit_s", "appearance_to_look_s"
 """These are missing exactly where `looked` is false: never having looked is not a time of zero."""
 
 

@@ -12,18 +12,19 @@ _UNSEEN_S = 0.08
 
 
 def first_saccade(
-    onset_s: Floats, duration_s: Floats, x_deg: Floats, y_deg: Floats, saccades_s: "Floats | None"
+    onset_s: Floats, duration_s: Floats, moves_deg: Floats, saccades_s: "Floats | None"
 ) -> tuple[float, int] | None:
     """Its latency and the fixation that it led to, from one presentation's fixations.
 
-    `saccades_s` are the onsets of the saccades, or None where only fixations were recorded. The
-    answer is None if the eyes never moved, or first moved while they were not tracked.
+    `moves_deg` lead from each fixation to the next. `saccades_s` are the onsets of the saccades,
+    or None where only fixations were recorded. The answer is None if the eyes never moved, or
+    first moved while they were not tracked.
 
     >>> onset_s, duration_s = np.array([0, 0.125, 0.3]), np.array([0.1, 0.125, 0.4])
-    >>> first_saccade(onset_s, duration_s, np.array([0, 0.3, 6]), np.zeros(3), None)
+    >>> first_saccade(onset_s, duration_s, np.array([0.3, 5.7]), None)
     (0.25, 2)
     """
-    moves = np.flatnonzero(np.hypot(np.diff(x_deg), np.diff(y_deg)) >= SMALLEST_DEG)
+    moves = np.flatnonzero(moves_deg >= SMALLEST_DEG)
     if not len(moves) or onset_s[0] > _UNSEEN_S:
         return None
     left_s, landing = float(onset_s[moves[0]] + duration_s[moves[0]]), int(moves[0]) + 1

@@ -4,12 +4,24 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from gazelab.analysis.areas.model_boxes import model_boxes
-from gazelab.errors import ProblemsError
+from gazelab.analysis.dataset import Dataset
+from gazelab.errors import ProblemsError, listing
 from gazelab.progress import Progress
 from gazelab.protocols.steps import NO_IMAGE
 from gazelab.stimuli.areas.regions import respelled_areas
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
+
+
+def unmeasured_area_notes(dataset: Dataset, scenes: Mapping[str, Scene]) -> list[str]:
+    """A note if scenes whose areas move were also shown as still images."""
+    stills = dataset.trials["scene"][dataset.trials["included"] & ~dataset.is_clip].unique()
+    names = [n for n in stills if any(a.is_moving for a in scenes[n].all_areas.values())]
+    note = (
+        "A still image has no time, so the areas that move, and their tags as a whole, are not "
+        f"measured on the still images of {listing(names)}."
+    )
+    return [note] if names else []
 
 
 def measured_scenes(

@@ -26,6 +26,12 @@ def model_boxes(
         raise GazelabError(f"{where} Name a model of kind detr, rvt or boxes.")
     by_modality: dict[str, list[str]] = {}
     for scene in scenes:
+        if study.scenes[scene].is_moving:
+            raise GazelabError(
+                f"{study.protocol_file}, analysis.areas.model: {scene} has a clip, and a model's "
+                "boxes do not follow things from frame to frame. Delete that line, and add a "
+                "tracking tool's table with gazelab areas, or draw the areas in gazelab open."
+            )
         by_modality.setdefault(_modality(study, name, scene), []).append(scene)
     answers: dict[str, ModelMap] = {}
     for modality, own in by_modality.items():

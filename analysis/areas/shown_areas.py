@@ -36,12 +36,17 @@ class ShownAreas:
         names = names.mask(unnamed, "image " + trials["presentation"].astype(str))
         self.images = pd.DataFrame({"scene": trials["scene"], "name": names})
         """For each row, its scene and the name of its whole image's area, if it has one."""
-        self._keys = list(zip(trials["scene"], names, strict=True))
-        self._region = cache(self._find)
+        self.keys = list(zip(trials["scene"], names, dataset.is_clip.tolist(), strict=True))
+        """For each row, what `regions` takes."""
+        self._region, self._kept = cache(self._find), cache(self.regions)
 
-    def regions(self, scene: str, name: str) -> list[Region]:
-        """Those of a scene that is presented under this name, or under none."""
+    def regions(self, scene: str, name: str, is_clip: bool) -> list[Region]:
+        """Those of a scene that is presented under this name, or under none.
+
+        A still image has no time, and so lacks those that move in the scene's clip.
+        """
         regions = scene_regions(self.dataset.study.stimuli_folder, scene, self.scenes[scene])
+        regions = [region for region in regions if is_clip or not region.is_moving]
         if not name:
             return regions
         if any(plain_name(region.name) == plain_name(name) for region in regions):
@@ -51,32 +56,49 @@ class ShownAreas:
             )
         return [*regions, image_region(name, self.scenes[scene].shape)]
 
-    def contains(self, row: int, area: str, x_px: ArrayLike, y_px: ArrayLike) -> "Mask | None":
+    def of_row(self, row: int) -> list[Region]:
+        """Unlike `regions`, this holds on to them."""
+        return self._kept(*self.keys[row])
+
+    def named(self, row: int, area: str) -> Region | None:
+        """The area of this name, or all of those with this tag."""
+        return self._region(self.keys[row], area)
+
+    def contains(
+        self, row: int, area: str, x_px: ArrayLike, y_px: ArrayLike, clip_s: ArrayLike | None = None
+    ) -> "Mask | None":
         """Which positions lie in an area, or in any of a tag, or within the margin around it.
 
-        A lost position lies in none. The answer is None if the presentation has no such area.
+        A lost position lies in none. The answer is None if the presentation has no such area. An
+        area that moves needs `clip_s`, the start of the frame that each position saw.
         """
-        return self._hits(self._keys[row], area, x_px, y_px, self.margins_px[row])
+        return _hits(self.named(row, area), x_px, y_px, self.margins_px[row], clip_s)
 
     def rows_inside(self, table: pd.DataFrame, area: str) -> pd.arrays.BooleanArray:
         """As `contains`, for each row of a table such as `fixations`, with missing for None."""
         index, (x_px, y_px) = self.dataset.trial_index(table), table[["x_px", "y_px"]].to_numpy().T
         inside, absent = np.zeros(len(table), bool), np.ones(len(table), bool)
-        for at in self.images.iloc[index].groupby(["scene", "name"]).indices.values():
-            key, margins_px = self._keys[index[at][0]], self.margins_px[index[at]]
-            hits = self._hits(key, area, x_px[at], y_px[at], margins_px)
+        images = self.images.assign(is_clip=self.dataset.is_clip).iloc[index]
+        for at in images.groupby(list(images)).indices.values():
+            region, margins_px = self.named(index[at][0], area), self.margins_px[index[at]]
+            hits = _hits(region, x_px[at], y_px[at], margins_px)
             if hits is not None:
                 inside[at], absent[at] = hits, False
         return pd.arrays.BooleanArray(inside, absent)
 
-    def _hits(
-        self, key: tuple[str, str], area: str, x: ArrayLike, y: ArrayLike, margins_px: Floats
-    ) -> "Mask | None":
-        if (region := self._region(key, area)) is None:
-            return None
-        found = region.distance(np.asarray(x, float), np.asarray(y, float), margins_px.max())
-        return np.asarray(found <= margins_px)
-
-    def _find(self, key: tuple[str, str], area: str) -> Region | None:
+    def _find(self, key: tuple[str, str, bool], area: str) -> Region | None:
         regions = {region.name: region for region in self.regions(*key)}
         return regions.get(find_area(area, regions) or "")
+
+
+def _hits(
+    region: Region | None,
+    x: ArrayLike,
+    y: ArrayLike,
+    margins_px: Floats,
+    clip_s: ArrayLike | None = None,
+) -> "Mask | None":
+    if region is None:
+        return None
+    found = region.distance(np.asarray(x, float), np.asarray(y, float), margins_px.max(), clip_s)
+    return np.asarray(found <= margins_px)

@@ -9,7 +9,10 @@ from gazelab.analysis.areas.shown_areas import ShownAreas
 from gazelab.analysis.dataset import Dataset
 from gazelab.errors import listing
 from gazelab.stimuli.areas.outlines import Outline
+from gazelab.stimuli.areas.regions import Region
 from gazelab.stimuli.scenes import Scene
+
+_STEP_S, _MOMENTS = 0.02, 15
 
 
 def small_area_notes(dataset: Dataset, scenes: Mapping[str, Scene]) -> list[str]:
@@ -19,11 +22,14 @@ def small_area_notes(dataset: Dataset, scenes: Mapping[str, Scene]) -> list[str]
     """
     trials, shown = dataset.trials, ShownAreas(dataset, scenes)
     known = trials[trials["included"] & trials["accuracy_deg"].notna()]
-    means = known[["accuracy_deg", "x_px_per_deg"]].join(shown.images).groupby(["scene", "name"])
+    means = known[["accuracy_deg", "x_px_per_deg"]].join(shown.images)
+    means["is_clip"] = dataset.is_clip[known.index]
+    means = means.groupby(["scene", "name", "is_clip"]).mean().reset_index()
     sizes_deg: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for scene, name, accuracy_deg, px_per_deg in means.mean().reset_index().to_numpy():
-        for region in (each for each in shown.regions(scene, name) if not each.combined):
-            if (size_deg := max(map(_width_px, region.outlines)) / px_per_deg) < 2 * accuracy_deg:
+    for scene, name, is_clip, accuracy_deg, px_per_deg in means.to_numpy():
+        for region in (each for each in shown.regions(scene, name, is_clip) if not each.combined):
+            size_deg = _usual_width_px(region, scenes[scene]) / px_per_deg
+            if size_deg < 2 * accuracy_deg:
                 sizes_deg[region.name, scene].append(size_deg)
     if not sizes_deg:
         return []
@@ -35,6 +41,16 @@ def small_area_notes(dataset: Dataset, scenes: Mapping[str, Scene]) -> list[str]
         f"{known['accuracy_deg'].mean():.2f}°: {some}. Looks at so small an area can be missed, or "
         "confused with looks at what lies beside it."
     ]
+
+
+def _usual_width_px(region: Region, scene: Scene) -> float:
+    """Of its widest shape. For one that moves, the median of the time for which it is visible."""
+    if not region.is_moving:
+        return max(map(_width_px, region.outlines))
+    times_s = np.arange(0, scene.duration_s or 0, _STEP_S)
+    seen_s = times_s[region.visible(times_s)]
+    stills = filter(None, map(region.at, seen_s[:: 1 + len(seen_s) // _MOMENTS]))
+    return float(np.median([_usual_width_px(each, scene) for each in stills] or np.inf))
 
 
 def _width_px(outline: Outline) -> float:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.dataset.clip_columns import frame_notes
-from gazelab.analysis.dataset.clip_frames import FramesOnShow, clip_images, session_frames
+from gazelab.analysis.dataset.clip_frames import FramesOnShow, clip_images, study_frames
 from gazelab.analysis.dataset.clip_gaze import ClipGaze, Looks, session_clip_gaze
 from gazelab.analysis.dataset.displays import clip_rows, displays_in_motion
 from gazelab.analysis.dataset.exclusions import apply_exclusions
@@ -22,6 +22,7 @@ from gazelab.analysis.dataset.selection import not_excluded, select
 from gazelab.analysis.dataset.session_pupil import pupil_traces, session_pupil
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID, movement_tables, trial_table
 from gazelab.analysis.dataset.variables import variable_table
+from gazelab.analysis.pupil.luminance import LUMINANCE_STEP_S
 from gazelab.analysis.pupil.study_pupil import PupilCourses, study_pupil
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
@@ -121,7 +122,7 @@ class Dataset:
 
         def read(session: Session, rows: Indices) -> Iterable[tuple[int, FramesOnShow]]:
             durations_s = self.trials["trial_duration_s"].to_numpy()[rows]
-            return enumerate(session_frames(self.study, session, durations_s))
+            return enumerate(study_frames(self.study, [session], durations_s))
 
         return self._of("frames", row, read)
 
@@ -149,11 +150,17 @@ class Dataset:
         """The pupil from a second before the onset, as recorded and as cleaned.
 
         The columns are `time_s`, `raw_<eye>` for each eye, `cleaned`, `bridged` and `unit`. The
-        baseline is not subtracted. As with `samples`, one participant is held at a time.
+        baseline is not subtracted. As with `samples`, one participant is held at a time. While a
+        clip is on show, there is the screen's `luminance` too.
         """
         settings, row = self.study.protocol.analysis, self._row(participant, trial, presentation)
         table = self._of("pupil", row, lambda each, _: pupil_traces(SessionSamples(each), settings))
-        return table.copy()
+        if not (self.in_motion[row] and self.pupil_courses.luminance):
+            return table.copy()
+        light, time_s = self.pupil_courses.luminance[row], table["time_s"].to_numpy()
+        on_show = (time_s >= 0) & (time_s < self.trials["trial_duration_s"].iat[row])
+        step = (time_s / LUMINANCE_STEP_S + 1e-6).astype(np.intp).clip(0, len(light) - 1)
+        return table.assign(luminance=np.where(on_show, light[step], np.nan))
 
     def _row(self, *key: Hashable) -> int:
         if key not in self._ids:
@@ -244,7 +251,9 @@ def prepare_dataset(
     tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
     tables["responses"] = response_table(sessions, participants, study.protocol.analysis.exclusions)
     tables |= movement_tables(trials, movements[movements["listed"]])
-    pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, cache, progress)
+    has_clips = clip_rows(trials).any()
+    on_show = study_frames(study, sessions, trials["trial_duration_s"]) if has_clips else None
+    pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, on_show, cache, progress)
     tables["pupil"] = trials[TRIAL_ID].join(pupil)
     notes = *notes, *frame_notes(trials), *pupil_notes
     stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.dataset.clip_frames import clip_images, session_frames
+from gazelab.analysis.dataset.clip_frames import clip_images, study_frames
 from gazelab.analysis.dataset.displays import clip_rows
 from gazelab.errors import listing
 from gazelab.geometry import Floats
@@ -31,14 +30,12 @@ def clip_columns(
         scene, timing = study.scenes[name], study.timing(name, modality)
         moving = {key for key, area in (scene.tagged(tag) or {}).items() if area.is_moving}
         if not moving or timing is None:
-            return np.array([np.nan]) if moving else None
+            return np.empty(0) if moving else None
         regions = usable_regions(study.stimuli_folder, name, scene)[0]
         seen = (each.visible(timing.times_s) for each in regions if each.name in moving)
         return np.array([frames.argmax() if frames.any() else np.inf for frames in seen])
 
-    durations_s = iter(trials["trial_duration_s"])
-    shown = chain.from_iterable(session_frames(study, each, durations_s) for each in sessions)
-    rows = []
+    shown, rows = study_frames(study, sessions, trials["trial_duration_s"]), []
     for frames, scene, modality, tag, count in zip(
         shown, trials["scene"], trials["modality"], tags, trials["true_count"], strict=True
     ):

@@ -31,16 +31,12 @@ class FramesOnShow:
     """The frame's own time in its clip. NaN for a still image."""
     due: int = 1
     """How many should have been shown."""
-    logged: bool = False
-    """If not, each is taken to have come at its own time."""
+    dropped: int | None = None
+    """How many of those were not. None without a log: then each is taken to have come on time."""
 
     def index_at(self, time_s: Floats) -> Indices:
         """The place in these arrays of the frame on show. Before the first, it is 0."""
         return np.searchsorted(self.time_s[1:], time_s + TIE_S, "right")
-
-    @property
-    def dropped(self) -> int | None:
-        return self.due - len(np.unique(self.frame)) if self.logged else None
 
 
 def clip_images(study: Study) -> frozenset[ImageId]:
@@ -58,15 +54,17 @@ def in_motion(trial: Trial, shown: Presentation, clips: frozenset[ImageId]) -> b
     return bool(clips) and any(each.stimulus.image in clips for each in at_once)
 
 
-def session_frames(
-    study: Study, session: Session, durations_s: Iterable[float]
+def study_frames(
+    study: Study, sessions: Iterable[Session], durations_s: Iterable[float]
 ) -> Iterator[FramesOnShow]:
-    """For each of the session's presentations, which lasted so long."""
-    log, lengths_s = read_shown_frames(session.folder), iter(durations_s)
-    for trial in session.main_trials:
-        for number, shown in enumerate(trial.presentations, 1):
-            logged = log.get((trial.number, number))
-            yield _on_show(study, session, trial, shown, logged, next(lengths_s))
+    """For each of the sessions' presentations, which lasted so long."""
+    lengths_s = iter(durations_s)
+    for session in sessions:
+        log = read_shown_frames(session.folder)
+        for trial in session.main_trials:
+            for number, shown in enumerate(trial.presentations, 1):
+                logged = log.get((trial.number, number))
+                yield _on_show(study, session, trial, shown, logged, next(lengths_s))
 
 
 def _on_show(
@@ -98,5 +96,8 @@ def _on_show(
     time_s, frame = np.r_[0, time_s[new][1:].clip(0)], flips.frame[new].astype(np.intp)
     over = np.count_nonzero(timing.times_s + timing.durations_s <= duration_s + _ON_TIME_S)
     due = max(int(over), int(frame.max()) + 1)
+    dropped = due - len(np.unique(frame)) if logged else None
+    if logged and shown.playback:  # The player also knew the screen's rate.
+        due, dropped = shown.playback.frames, shown.playback.dropped
     lengths_s = np.diff(time_s, append=duration_s)
-    return FramesOnShow(time_s, lengths_s, frame, timing.times_s[frame], due, bool(logged))
+    return FramesOnShow(time_s, lengths_s, frame, timing.times_s[frame], due, dropped)

@@ -9,8 +9,8 @@ from gazelab.analysis.dataset.variables import RENAMED
 from gazelab.analysis.effects.design import check_design, unlike_levels
 from gazelab.analysis.effects.measurements import measurements
 from gazelab.analysis.effects.planned import (
-    OWN_COLUMNS,
     needs_area,
+    own_columns,
     planned_observations,
     stand_in,
 )
@@ -48,9 +48,10 @@ def known_columns(study: Study, planned: pd.DataFrame) -> Known:
     values: dict[str, list[str]] = {name: ["yes", "no"] for name in _YES_OR_NO}
     for name in planned.columns.difference(["participant", "trial"]):
         values[name] = [str(each) for each in planned[name].dropna().unique() if each != ""]
+    fixed = own_columns(study)
     recorded = [trial for session in study.sessions() for trial in session.main_trials]
     for name, value in dict.fromkeys(pair for t in recorded for pair in t.variables.items()):
-        own = name in OWN_COLUMNS and name not in planned
+        own = name in fixed and name not in planned
         values.setdefault(RENAMED * own + name, []).append(value)
     steps = (step for trial in all_planned_trials(study.protocol) for step in trial.steps)
     asked = {name for step in steps for name in _response_names(step)}
@@ -61,7 +62,7 @@ def known_columns(study: Study, planned: pd.DataFrame) -> Known:
     responses = (f"{name}_{part}" for name in asked for part in ("response", "rt_s", "correct"))
     questions = study.protocol.questions.items()
     answers = {ANSWER + name: list(question.options) or None for name, question in questions}
-    return {**dict.fromkeys([*OWN_COLUMNS, *sorted(responses)]), **values, **answers}
+    return {**dict.fromkeys([*fixed, *sorted(responses)]), **values, **answers}
 
 
 def _response_names(step: Step) -> list[str]:

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.areas.dwell_time import NEED_A_LOOK
-from gazelab.analysis.effects.selection import cells_of, require, unit_of, without_other_area
+from gazelab.analysis.effects.selection import (
+    cells_of,
+    never_appeared,
+    require,
+    unit_of,
+    without_other_area,
+)
 from gazelab.analysis.observations.levels import KEYS
 from gazelab.errors import ArgumentError, listing
 from gazelab.protocols.schema.effects import AREA, Effect, plain_level
@@ -107,6 +113,7 @@ def _why_missing(rows: pd.DataFrame, measure: str) -> pd.Series:
         why[:] = "no saccade"
     elif measure in PUPIL_MEASURES and "pupil_missing" in rows:
         why = why.mask(rows["pupil_missing"].fillna("") != "", rows["pupil_missing"])
+    why = why.mask(never_appeared(rows, measure), "the area never appeared")
     return why.where(rows["included"].astype(bool)) if "included" in rows else why
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.areas.dwell_time import MEASURES
+from gazelab.analysis.areas.dwell_time import CLIP_MEASURES, MEASURES
 from gazelab.analysis.dataset.responses import RESPONSE_COLUMNS
 from gazelab.analysis.dataset.variables import with_variables
-from gazelab.analysis.observations.levels import KEYS, LEVELS
+from gazelab.analysis.observations.levels import CLIP_LEVELS, KEYS, LEVELS
 from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.conditions import ANSWER, is_of_participant
 from gazelab.protocols.schema.effects import AREA, FEWEST, Effect
@@ -26,8 +26,14 @@ OWN_COLUMNS = (
 """Those that the observations of every study have."""
 
 
+def own_columns(study: Study) -> tuple[str, ...]:
+    """Those that a study's observations have, whatever its variables and responses."""
+    has_clips = any(scene.is_moving for scene in study.scenes.values())
+    return (*OWN_COLUMNS, *CLIP_LEVELS, *CLIP_MEASURES) if has_clips else OWN_COLUMNS
+
+
 def needs_area(measure: str) -> bool:
-    return measure in OF_AREA and measure != "first_saccade_s"
+    return measure in (*OF_AREA, *CLIP_MEASURES) and measure != "first_saccade_s"
 
 
 def planned_observations(study: Study) -> pd.DataFrame:
@@ -44,7 +50,7 @@ def planned_observations(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     keys, variables = (pd.DataFrame(map(dict, each)) for each in zip(*planned, strict=True))
     variables = variables.drop(columns=["task", "subset"], errors="ignore")
-    taken = *OWN_COLUMNS, *RESPONSE_COLUMNS
+    taken = *own_columns(study), *RESPONSE_COLUMNS
     table = with_variables(keys, variables.mask(variables == ""), taken)
     names = {scene: _area_names(study, scene) for scene in table["scene"].unique()}
     images = zip(table["scene"], table.pop("image_area"), strict=True)
@@ -69,7 +75,8 @@ def stand_in(study: Study, planned: pd.DataFrame, effect: Effect) -> tuple[pd.Da
             if answers := group.answers.get(factor.by.removeprefix(ANSWER)):
                 own = table["group"] == name
                 table.loc[own, factor.by] = np.take(answers, table.loc[own, "copy"] % len(answers))
-    level = "area" if needs_area(effect.measure) else LEVELS.get(effect.measure, "trial")
+    level = (LEVELS | CLIP_LEVELS).get(effect.measure, "trial")
+    level = "area" if needs_area(effect.measure) else level
     level = "display" if effect.measure in (*PUPIL_MEASURES, "first_saccade_s") else level
     keys = KEYS[level if level not in ("scene", "participant") else "presentation"]
     unit = table.groupby(list(keys), dropna=False).ngroup().to_numpy()

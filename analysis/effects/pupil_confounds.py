@@ -1,13 +1,15 @@
 """What else could make the pupil differ between an effect's levels: light, gaze and duration."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.effects.selection import effect_rows
+from gazelab.analysis.pupil.luminance import LUMINANCE_STEP_S
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.effects import Effect
 from gazelab.protocols.schema.pupil import PUPIL_CHANGES, PUPIL_MEASURES
@@ -23,22 +25,25 @@ def with_pupil_notes(
 ) -> pd.DataFrame:
     """The table of effects, with these cautions added to the `note` of each on the pupil."""
     notes = dict(zip(effects["effect"], effects["note"], strict=True))
+    places = cache(lambda: _places(dataset))
     for name, typed in dataset.study.protocol.effects.items():
         effect = typed.spelled_as(observations.columns)
         if effect.measure in PUPIL_MEASURES:
             with suppress(ArgumentError):  # The effect has it as its reason.
                 rows = effect_rows(observations, effect).dropna(subset=effect.measure)
                 notes[name] = " ".join(
-                    [notes[name] or "", *_cautions(dataset, effect, rows)]
+                    [notes[name] or "", *_cautions(dataset, effect, rows, places)]
                 ).strip()
     return effects.assign(note=list(notes.values()))
 
 
-def _cautions(dataset: Dataset, effect: Effect, rows: pd.DataFrame) -> Iterator[str]:
+def _cautions(
+    dataset: Dataset, effect: Effect, rows: pd.DataFrame, all_places: Callable[[], pd.DataFrame]
+) -> Iterator[str]:
     """Each goes by the size of a difference, not by its p: one that chance made still acts."""
     if rows["level"].nunique() < len(effect.cells) or effect.measure not in PUPIL_CHANGES:
         return
-    places = _places(dataset).reindex(dataset.trial_index(rows)).set_axis(rows.index)
+    places = all_places().reindex(dataset.trial_index(rows)).set_axis(rows.index)
     figures = rows[["luminance", "trial_duration_s"]].astype(float).join(places)
     by_participant = figures.groupby([rows["level"], rows["participant"]], observed=True).mean()
     means = by_participant.groupby("level", observed=True).mean()
@@ -50,6 +55,12 @@ def _cautions(dataset: Dataset, effect: Effect, rows: pd.DataFrame) -> Iterator[
         yield (
             f"The levels differ in luminance ({listed('luminance', '{:.3g}')}, where white is 1). "
             "Light narrows the pupil, so that alone can make or hide this effect."
+        )
+    elif (second := _unlike_light_s(dataset, rows)) is not None:
+        yield (
+            f"The levels are alike in mean luminance, but differ at times, most {second} to "
+            f"{second + 1} s after the onset. Light narrows the pupil, so that alone can shape "
+            "its time course and its peak."
         )
     x, y, from_centre = (means[name].to_numpy() for name in _PLACE)
     apart_deg = max(np.hypot(x - x[:, None], y - y[:, None]).max(), np.ptp(from_centre))
@@ -66,10 +77,37 @@ def _cautions(dataset: Dataset, effect: Effect, rows: pd.DataFrame) -> Iterator[
         )
 
 
+def _unlike_light_s(dataset: Dataset, rows: pd.DataFrame) -> int | None:
+    """The second in which the levels' clips differ most in light, if they do so by too much."""
+    index, light = dataset.trial_index(rows), dataset.pupil_courses.luminance
+    if not (light and dataset.in_motion[index].any()):
+        return None
+    steps = pd.DataFrame([light[row] for row in index], rows.index)
+    own = steps.groupby([rows["level"], rows["participant"]], observed=True).mean()
+    by_step = own.groupby("level", observed=True).mean().T
+    means = by_step.groupby(by_step.index // round(1 / LUMINANCE_STEP_S)).mean().T
+    excess = means.max() - LUMINANCE_RATIO * means.min()
+    return int(excess.idxmax()) if excess.max() > 0 else None
+
+
 def _places(dataset: Dataset) -> pd.DataFrame:
     """By row of `trials`, the mean of `_PLACE` on the screen, over the pupil's window."""
-    fixations = dataset.during["fixations"]
     window_s = dataset.study.protocol.analysis.pupil.window_s or (0, np.inf)
+    places = _fixated_places(dataset, window_s).reindex(dataset.trials.index)
+    shown = ((s, each.stimulus) for s in dataset.read_sessions for _, each in s.presentations)
+    for row, (session, placed) in enumerate(shown):
+        if dataset.in_motion[row]:  # A pursuit has no one place, so its samples are taken.
+            gaze, shape = dataset.clip_gaze(row), dataset.study.scenes[placed.image.scene].shape
+            at = (gaze.look >= 0) & (gaze.time_s >= window_s[0]) & (gaze.time_s < window_s[1])
+            screen_px = placed.rect.to_screen_px(gaze.x_px[at], gaze.y_px[at], shape)
+            x, y = session.info.screen.to_deg(*screen_px)
+            weights = gaze.duration_s[at]
+            places.loc[row] = np.array([x, y, np.hypot(x, y)]) @ weights / (weights.sum() or np.nan)
+    return places
+
+
+def _fixated_places(dataset: Dataset, window_s: tuple[float, float]) -> pd.DataFrame:
+    fixations = dataset.during["fixations"]
     start_s, x_px, y_px = (
         fixations[n].to_numpy() for n in ("onset_s", "screen_x_px", "screen_y_px")
     )

@@ -51,8 +51,16 @@ def without_other_area(table: pd.DataFrame, effect: Effect, cell: Indices) -> Ma
     if bit is None or not set(KEYS["trial"]) <= set(table.columns):
         return np.zeros(len(table), bool)
     trial = table.groupby(list(KEYS["trial"]), dropna=False).ngroup().to_numpy()
-    first, second = (trial[(cell >= 0) & (cell >> bit & 1 == level)] for level in (0, 1))
-    return (cell >= 0) & ~np.isin(trial, np.intersect1d(first, second))
+    there = (cell >= 0) & ~never_appeared(table, effect.measure)
+    first, second = (trial[there & (cell >> bit & 1 == level)] for level in (0, 1))
+    return there & ~np.isin(trial, np.intersect1d(first, second))
+
+
+def never_appeared(table: pd.DataFrame, measure: str) -> Mask:
+    """The rows that lack the measure because their area was never visible in their clip."""
+    if not {"visible_s", "appeared_s"} <= set(table.columns):
+        return np.zeros(len(table), bool)
+    return (table["visible_s"].eq(0) & table[measure].isna()).to_numpy()
 
 
 def has_value(column: pd.Series, typed: str) -> Mask:

@@ -10,7 +10,7 @@ from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.responses import RESPONSE_COLUMNS, TRIAL
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID, TRIAL_KEY
 from gazelab.analysis.dataset.variables import trial_variables, with_numbers, with_variables
-from gazelab.analysis.observations.levels import GAZE_MEASURES, KEYS, LEVELS, Level
+from gazelab.analysis.observations.levels import CLIP_LEVELS, GAZE_MEASURES, KEYS, LEVELS, Level
 from gazelab.protocols.schema.conditions import is_of_participant
 from gazelab.protocols.schema.pupil import PUPIL_COLUMNS
 from gazelab.protocols.schema.steps import KINDS
@@ -43,7 +43,9 @@ def observe(dataset: Dataset, areas: pd.DataFrame) -> Observations:
     table = table.join(dataset.pupil[list(PUPIL_COLUMNS)])
     levels: dict[str, Level] = LEVELS | dict.fromkeys(PUPIL_COLUMNS, "display")
     levels["image_luminance"] = "presentation"
-    for name in (*GAZE_MEASURES, *PUPIL_COLUMNS):
+    if dataset.is_clip.any():
+        levels |= CLIP_LEVELS
+    for name in table.columns.intersection([*GAZE_MEASURES, *PUPIL_COLUMNS]):
         table[name] = table[name].where(table["included"])
     table = table.join(responses, on=TRIAL)
     answers = dataset.variables.columns.intersection(dataset.participants.columns)

@@ -31,6 +31,10 @@ _FIXED: dict[Level, tuple[str, ...]] = {
 }
 LEVELS: dict[str, Level] = {name: level for level, names in _FIXED.items() for name in names}
 """Of the columns that every study has, besides those of its areas."""
+CLIP_LEVELS: dict[str, Level] = dict.fromkeys(
+    ("clip_frames", "dropped_clip_frames", "pursuits", "pursuit_s"), "presentation"
+)
+"""Of those that a study has if it showed a clip."""
 
 GAZE_MEASURES = (
     "on_image_fixations",
@@ -39,5 +43,7 @@ GAZE_MEASURES = (
     "mean_fixation_s",
     "off_image_fixations",
     "off_image_percent",
+    "pursuits",
+    "pursuit_s",
 )
 """Those of them that are empty where the gaze is excluded."""

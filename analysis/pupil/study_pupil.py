@@ -1,7 +1,7 @@
 """The pupil measures of all a study's sessions, in one unit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache
-from gazelab.analysis.pupil.luminance import luminance_table
+from gazelab.analysis.pupil.luminance import OnShow, measure_luminance
 from gazelab.analysis.pupil.measures import FIGURES, IMPOSSIBLE, REASONS
 from gazelab.errors import listing
-from gazelab.geometry import Indices
+from gazelab.geometry import Floats, Indices
 from gazelab.progress import Progress
 from gazelab.protocols.schema.pupil import PUPIL_COLUMNS, PUPIL_MEASURES
 from gazelab.session.folder import Session
@@ -34,12 +34,15 @@ class PupilCourses:
     """One presentation after the other."""
     steps: Indices
     """How many values each has."""
+    luminance: Sequence[Floats] = ()
+    """In a study of clips, each presentation's light from the screen, by `LUMINANCE_STEP_S`."""
 
 
 def study_pupil(
     study: Study,
     sessions: Sequence[Session],
     measured: Sequence[Arrays],
+    on_show: Iterator[OnShow] | None,
     cache: Cache | None,
     progress: Progress,
 ) -> tuple[pd.DataFrame, PupilCourses, list[str]]:
@@ -50,7 +53,8 @@ def study_pupil(
     joined = {name: np.concatenate([each[name] for each in measured]) for name in measured[0]}
     table = pd.DataFrame(joined["figures"], columns=list(FIGURES))
     table["pupil_missing"] = np.array([None, *REASONS[1:]])[joined["reason"]]
-    notes = []
+    notes: list[str] = []
+    light: list[Floats] = []
     pairs = list(zip(sessions, measured, strict=True))
     if odd := [
         s.info.participant for s, own in pairs if REASONS.index(IMPOSSIBLE) in own["reason"]
@@ -75,11 +79,12 @@ def study_pupil(
         table.loc[unlike, list(PUPIL_MEASURES)] = np.nan
         table.loc[unlike, "pupil_missing"] = "in another unit than the study's other sessions"
         table["pupil_unit"] = np.where(table["pupil_change"].notna(), unit, np.array(None))
-        table = table.join(luminance_table(study, sessions, cache, progress))
+        luminance, light = measure_luminance(study, sessions, on_show, cache, progress)
+        table = table.join(luminance)
         if others:
             notes.append(
                 f"The pupil of {listing(others)} is left out, because it is not "
                 f"{UNIT_WORDS[unit]} as in the other sessions, and units are never pooled."
             )
-    courses = PupilCourses(joined["course"], joined["steps"])
+    courses = PupilCourses(joined["course"], joined["steps"], light)
     return table.reindex(columns=list(PUPIL_COLUMNS)), courses, notes

@@ -82,6 +82,7 @@ class Results:
     trials: ClassVar[_Shared[pd.DataFrame]] = _Shared()
     responses: ClassVar[_Shared[pd.DataFrame]] = _Shared()
     fixations: ClassVar[_Shared[pd.DataFrame]] = _Shared()
+    pursuits: ClassVar[_Shared[pd.DataFrame]] = _Shared()
     saccades: ClassVar[_Shared[pd.DataFrame]] = _Shared()
     blinks: ClassVar[_Shared[pd.DataFrame]] = _Shared()
 
@@ -145,6 +146,8 @@ class Results:
 def write_tables(results: Results) -> None:
     for name in Results.__annotations__:
         table = getattr(results, name)
+        if name == "pursuits" and not results.dataset.in_motion.any():
+            continue  # None was looked for, which an empty table would not say.
         if isinstance(table, pd.DataFrame) and len(table.columns):
             write_csv(results.folder / f"{name}.csv", table)
     text = json.dumps(results.provenance, indent=2, ensure_ascii=False)

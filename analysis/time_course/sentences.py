@@ -7,16 +7,22 @@ from gazelab.analysis.time_course.clusters import FORMING_P
 from gazelab.protocols.schema.time_course import TimeCourseSettings
 
 
-def time_course_methods(settings: TimeCourseSettings, clusters: pd.DataFrame) -> str:
+def time_course_methods(
+    settings: TimeCourseSettings, clusters: pd.DataFrame, *, has_clips: bool = False
+) -> str:
     """For a methods section. Empty if no course was tested."""
     tested = clusters[clusters["design"].notna()] if len(clusters) else clusters
     if tested.empty:
         return ""
-    zero = " or the ".join(dict.fromkeys(tested["align"]))
+    zero = " or the ".join(
+        dict.fromkeys(tested["align"].replace("appearance", "area's appearance"))
+    )
     parts = [
         f"Time courses were taken in bins of {1000 * settings.bin_s:g} ms from the {zero}.",
         "The share of looks was the time in fixations on the area, over the time in any fixation."
         * bool((tested["unit"] == SHARE).any()),
+        "In clips, pursuits counted as fixations did, and only while the area was visible."
+        * (has_clips and bool((tested["unit"] == SHARE).any())),
         "A trial counted only in the bins in which it had data, and trials were averaged within "
         "participants first.",
         "Levels were compared by a cluster permutation test (Maris and Oostenveld, 2007), in which "

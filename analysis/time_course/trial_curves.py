@@ -1,7 +1,7 @@
 """The curves of the trials that an effect is about: looks at its area, or the pupil."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ class TrialCurves:
     def __init__(self, dataset: Dataset, scenes: Mapping[str, Scene]) -> None:
         self._dataset, self._areas = dataset, ShownAreas(dataset, scenes)
         self._settings = dataset.study.protocol.analysis.time_course
+        self._in_clip = cache(self._looks_in_clip)
 
     def of(self, effect: Effect, rows: pd.DataFrame, align: str) -> tuple[Curves, range]:
         """The curves of these rows of the observations, and the numbers of their bins.
@@ -50,9 +51,16 @@ class TrialCurves:
             rows = _some(rows[rows["area"].notna()], "an area")
             rows = _some(rows[self._timed[self._index(rows)]], "fixations with onsets")
         zero_s: Floats = np.zeros(len(rows))
+        if not is_pupil and "appeared_s" in rows:
+            _some(rows[rows["appeared_s"].notna()], "an area that appeared")
         if align == "response":
             zero_s = self._responses_s[self._index(rows)]
             rows, zero_s = _some(rows[zero_s >= 0], "a timed response"), zero_s[zero_s >= 0]
+        elif align == "appearance" and "appeared_s" in rows:  # On a still image, it is the onset.
+            if is_pupil and not effect.areas:
+                raise ArgumentError("Give the effect the area whose appearance is time zero.")
+            rows = _some(rows[rows["appeared_s"].notna()], "an area that appeared")
+            zero_s = rows["appeared_s"].to_numpy(float)
 
         require(rows, filter(None, [effect.sampled]))
         index = self._index(rows)
@@ -62,7 +70,9 @@ class TrialCurves:
         row, start_s, end_s, value = self._pupil(index) if is_pupil else self._looks(rows, index)
         end_s = np.minimum(end_s, until_s[row])
         stretches = Stretches(row, start_s - zero_s[row], end_s - zero_s[row], value)
-        bins = self._bins(-zero_s, until_s - zero_s)
+        # Nobody looks at an area before it has appeared.
+        first_s = -zero_s if is_pupil or align != "appearance" else np.zeros(len(rows))
+        bins = self._bins(first_s, until_s - zero_s)
         items = rows[effect.sampled] if effect.sampled else pd.Series(0, rows.index)
         curves = Curves(
             binned(stretches, len(rows), bins, self._settings.bin_s),
@@ -102,6 +112,33 @@ class TrialCurves:
 
     def _looks(self, rows: pd.DataFrame, index: Indices) -> Stretches:
         """Saccades, blinks and lost gaze are no look, at the area or anywhere else."""
+        moving = self._dataset.in_motion[index]
+        stills = np.flatnonzero(~moving)
+        found = self._fixations(rows.iloc[stills], index[stills])
+        parts = [found._replace(row=stills[found.row])]
+        areas = rows["area"].to_numpy()
+        for row in np.flatnonzero(moving)[index[moving].argsort()]:
+            own = self._in_clip(index[row], areas[row])
+            parts.append(own._replace(row=own.row + row))
+        return Stretches._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _looks_in_clip(self, row: int, area: str) -> Stretches:
+        """Sample by sample, with no value while the area is not visible."""
+        gaze, region = self._dataset.clip_gaze(row), self._areas.named(row, area)
+        value = np.full(len(gaze.time_s), -1)
+        if region:
+            frames = gaze.frames
+            visible = region.visible(frames.clip_s)[frames.index_at(gaze.time_s)]
+            inside = self._areas.contains(row, area, gaze.x_px, gaze.y_px, gaze.clip_s)
+            value = np.where(visible & (gaze.look >= 0), np.asarray(inside, int), -1)
+        # Like samples in a row become one stretch, so that a whole study's fit in memory.
+        first = np.flatnonzero(np.diff(value, prepend=-2))
+        last = np.r_[first[1:], len(value)][: len(first)] - 1
+        first, last = first[value[first] >= 0], last[value[first] >= 0]
+        end_s = gaze.time_s[last] + gaze.duration_s[last]
+        return Stretches(np.zeros_like(first), gaze.time_s[first], end_s, value[first] * 1.0)
+
+    def _fixations(self, rows: pd.DataFrame, index: Indices) -> Stretches:
         fixations = self._dataset.during["fixations"]
         of_trial = self._index(fixations)
         row, _, at = _runs(np.bincount(of_trial, minlength=len(self._dataset.trials)), index)

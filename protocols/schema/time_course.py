@@ -7,7 +7,7 @@ from pydantic import Field
 from gazelab.protocols.schema.pupil import Window
 from gazelab.protocols.schema.values import AnyCase, Value
 
-Alignment = Annotated[Literal["onset", "response"], AnyCase]
+Alignment = Annotated[Literal["onset", "response", "appearance"], AnyCase]
 
 
 class TimeCourseSettings(Value):
