@@ -12,9 +12,10 @@ from gazelab.errors import GazelabError, ProblemsError, suggest
 from gazelab.files import inside
 from gazelab.stimuli.areas import Area, SharedAreas
 from gazelab.stimuli.areas.regions import respelled_areas, usable_regions
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, update_scenes
+from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list
 from gazelab.store.change import changing
 from gazelab.study import Study
+from gazelab.study.track_text import update_with_tracks
 
 PROPOSED = "proposed_areas"
 """In a scene's provenance: by area, the model that proposed its outline."""
@@ -67,7 +68,7 @@ def edit_areas(
         if problems := [p for p in _problems(scenes, changed, folder, draft) if p not in known]:
             raise ProblemsError(dict.fromkeys(problems))
         if changed or shared != before.shared_areas:
-            update_scenes(listed.parent, scenes, shared)
+            update_with_tracks(listed.parent, scenes, shared)
         now = Study(before.folder, before.protocol, *read_scene_list(listed.parent))
         if any(draft.iterdir()):
             change.publish(draft, folder, outdated=lambda _: False)

@@ -12,12 +12,17 @@ from gazelab.protocols.yaml.document import LOADER
 _ANCHOR = re.compile(r"^[^#\n]*(?<![^\s\[{,])&\S", re.MULTILINE)
 
 
+def has_anchor(text: str) -> bool:
+    """Whether one part of the text may stand for another."""
+    return "&" in text and bool(_ANCHOR.search(text))
+
+
 def set_aside(text: str, key: str, untouched: Sequence[bool]) -> tuple[str, Callable[[str], str]]:
     """The text with stand-ins for these entries under a top-level key, and what puts them back.
 
     Entries keep their order and their line numbers. With an anchor, any of them may be needed.
     """
-    starts = _starts(text, key) if any(untouched) and not _ANCHOR.search(text) else []
+    starts = _starts(text, key) if any(untouched) and not has_anchor(text) else []
     if len(starts) != len(untouched):
         return text, str
     mark, parts, entries, done = f"aside-{uuid.uuid4().hex}-", [], [], 0

@@ -3,6 +3,8 @@ from contextlib import ExitStack
 import pytest
 
 from gazelab.app.server import Server
+from tests.app import firefox
+from tests.app.drawing import Hand
 from tests.app.visitors import Client, Tab
 from tests.report import chromium
 
@@ -36,3 +38,19 @@ def visit(app_browser, serve):
     assert [
         e["message"] for e in logged if e["level"] == "SEVERE" and e["source"] != "network"
     ] == []
+
+
+@pytest.fixture(scope="module")
+def firefox_browser():
+    browser = firefox.start()
+    yield browser
+    browser.quit()
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def open_areas(request, serve):
+    if request.param == "chromium":
+        visit = request.getfixturevalue("visit")
+        return lambda study: Hand(visit(study.folder, "areas?scene=s01"))
+    browser = request.getfixturevalue("firefox_browser")
+    return lambda study: Hand(Tab(browser, serve(study.folder)).go("areas?scene=s01"))

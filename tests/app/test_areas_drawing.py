@@ -6,29 +6,11 @@ import pytest
 from gazelab.analysis import prepare_dataset
 from gazelab.analysis.areas.shown_areas import ShownAreas
 from gazelab.study import Study
-from tests.app import firefox
-from tests.app.drawing import BLUE, OLIVE, Hand, bare_study, saved_areas
-from tests.app.visitors import Tab
+from tests.app.drawing import BLUE, OLIVE, bare_study, saved_areas
 from tests.studies import add_session
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def firefox_browser():
-    browser = firefox.start()
-    yield browser
-    browser.quit()
-
-
-@pytest.fixture(params=["chromium", "firefox"])
-def open_areas(request, serve):
-    if request.param == "chromium":
-        visit = request.getfixturevalue("visit")
-        return lambda study: Hand(visit(study.folder, "areas?scene=s01"))
-    browser = request.getfixturevalue("firefox_browser")
-    return lambda study: Hand(Tab(browser, serve(study.folder)).go("areas?scene=s01"))
 
 
 def without_margin(protocol):

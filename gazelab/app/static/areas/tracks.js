@@ -100,7 +100,7 @@ function drawRuler(width) {
     for (let tick = Math.floor(axis.from_s / step_s); tick * step_s <= axis.from_s + length_s(); tick += 1) {
       const [x, label] = [Math.round(xOf(tick * step_s)), clock(tick * step_s, digits)];
       box("quiet", x, 12, 1, RULER_PX - 12);
-      if (x + pen.measureText(label).width < axis.right + EDGE_PX - 4) write("quiet", label, x + 4, 16);
+      if (x + pen.measureText(label).width < axis.right + EDGE_PX - 4) write("quiet", label, x + 4, 15);
     }
     if ((px_per_s * duration_s) / times_s.length < 5) return;
     for (let frame = state.clip.frameAt(axis.from_s); xOf(times_s[frame]) <= axis.right; frame += 1) box("quiet", Math.round(xOf(times_s[frame])), RULER_PX - 4, 1, 3);
