@@ -9,7 +9,7 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Indices
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
-from gazelab.session.frames import FRAMES_FILE, ShownFrames, read_shown_frames
+from gazelab.session.frames import FRAMES_FILE, ShownFrames, session_log
 from gazelab.session.imported import has_onsets
 from gazelab.session.trials import Presentation, Trial
 from gazelab.study import Study
@@ -60,7 +60,7 @@ def study_frames(
     """For each of the sessions' presentations, which lasted so long."""
     lengths_s = iter(durations_s)
     for session in sessions:
-        log = read_shown_frames(session.folder)
+        log = session_log(session)
         for trial in session.main_trials:
             for number, shown in enumerate(trial.presentations, 1):
                 logged = log.get((trial.number, number))

@@ -92,7 +92,7 @@ def test_a_move_during_loss_has_no_latency(paired):
 )
 def test_no_first_saccade_is_made_up_from_fixations_alone(onsets_s, x_deg):
     onsets_s, x_deg = np.array(onsets_s), np.array(x_deg)
-    assert first_saccade(onsets_s, np.full(len(x_deg), 0.2), x_deg, 0 * x_deg, None) is None
+    assert first_saccade(onsets_s, np.full(len(x_deg), 0.2), np.abs(np.diff(x_deg)), None) is None
 
 
 def test_positions_lie_in_an_area_a_tag_or_an_image_with_the_margin(paired):
