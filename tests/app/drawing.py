@@ -63,6 +63,13 @@ class Hand:
         for point in points:
             self.drag(point)
 
+    def shift_click(self, point):
+        from selenium.webdriver import Keys
+
+        self._actions().key_down(Keys.SHIFT).perform()
+        self.drag(point)
+        self._actions().key_up(Keys.SHIFT).perform()
+
     def double_click(self, point):
         actions = self._actions()
         actions.w3c_actions.pointer_action.move_to_location(*point).double_click()
