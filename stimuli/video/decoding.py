@@ -12,7 +12,7 @@ from gazelab.errors import GazelabError
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.video.colours import Converter, PixelFormat
 from gazelab.stimuli.video.container import open_video
-from gazelab.stimuli.video.timing import Index, pictures, read_index
+from gazelab.stimuli.video.timing import IN_DECODING_ORDER, Index, pictures, read_index
 
 if TYPE_CHECKING:
     from av.video.frame import VideoFrame
@@ -119,11 +119,13 @@ def _decoded(path: Path, index: Index, key: int | None) -> Numbered:
 
     with open_video(path) as (container, stream):
         decoder = stream.codec_context
-        decoder.thread_type, decoder.options = "AUTO", {"err_detect": "crccheck+explode"}
+        decoder.thread_type = "AUTO"
+        # H.264's decoder marks damaged frames, and would stop at many a sound key frame if strict.
+        decoder.options = {} if decoder.name == "h264" else {"err_detect": "crccheck+explode"}
         holds = decoder.name in _MAY_HOLD or index.interlaced  # A packet may be half a frame.
         if key is not None:
             container.seek(key, stream=stream)
-        in_order = container.format.name in ("avi", "asf")
+        in_order = container.format.name in IN_DECODING_ORDER
         packets = pictures(container.demux(stream), stamped=not in_order)
         last, held = -1, None
         try:

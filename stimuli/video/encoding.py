@@ -120,9 +120,12 @@ def _track(
     """A new file's video track, to be set up, and a function that writes all of its frames."""
     import av
 
-    ticks = np.rint(np.append(times_s, duration_s) / float(_TICK_S)).astype(np.int64)
-    if len(ticks) < 2 or ticks[0] or np.diff(ticks).min() <= 0:
+    changes_s = np.append(times_s, duration_s)
+    ticks = np.rint(changes_s / float(_TICK_S)).astype(np.int64)
+    if len(ticks) < 2 or ticks[0] or np.diff(changes_s).min() <= 0:
         raise ValueError("The frames' times must rise from 0, and stay below the duration.")
+    least = np.arange(len(ticks))
+    ticks = np.maximum.accumulate(ticks - least) + least  # Every frame gets a tick of its own.
     lengths = dict(zip(ticks.tolist(), np.diff(ticks).tolist(), strict=False))
     options = {"movie_timescale": str(_TICK_S.denominator)}
     where: Any = target

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
 MAX_FRAMES = 1_000_000
+IN_DECODING_ORDER = ("avi", "asf")
+"""These formats stamp packets in the order of decoding, in which B-frames are not shown."""
+_NO_SEEKING = ("gif", "mpeg")
+"""A GIF's frames rest on all before them, and FFmpeg guesses at most stamps of an .mpg file."""
 _ROUNDING_S = 1e-6
 """Logs hold whole microseconds, so a frame's own time may come back this much too early."""
 
@@ -99,8 +103,7 @@ def pictures(packets: Iterable[Any], *, stamped: bool = True) -> Iterator[Any]:
 def _read_index(path: Path, _state: object) -> Index:
     with open_video(path) as (container, stream):
         decoder, first, rows, keys = stream.codec_context, None, [], []
-        # These formats stamp packets in the order of decoding, which B-frames are not shown in.
-        in_order = container.format.name in ("avi", "asf")
+        in_order = container.format.name in IN_DECODING_ORDER
         for packet in pictures(container.demux(stream), stamped=not in_order):
             first = first or next(iter(decoder.decode(packet)), None)
             stamp = packet.dts if in_order else packet.pts
@@ -115,8 +118,9 @@ def _read_index(path: Path, _state: object) -> Index:
         if not rows or not (first := first or next(iter(decoder.decode(None)), None)):
             raise GazelabError(f"{path} cannot be read as a video: it has no frame. {SAVE_AS}")
         geometry = read_geometry(path, stream, first)
-        stamps = None
-        if all(stamp is not None for stamp, _ in rows):
+        stamps, distinct = None, {stamp for stamp, _ in rows}
+        guessed = container.format.name == "mpeg" and len(distinct) < len(rows)
+        if None not in distinct and not guessed:
             stamps = np.unique([stamp for stamp, _ in rows])
             times_s, duration_s = _times_s(stream, stamps, max(rows)[1])
         elif rate_hz := stream.guessed_rate:
@@ -125,7 +129,7 @@ def _read_index(path: Path, _state: object) -> Index:
             raise GazelabError(f"{path} does not say when its frames are shown. {SAVE_AS}")
         times_s.flags.writeable = False
         timing = Timing(times_s, duration_s, geometry.shape, bool(container.streams.audio))
-        if (in_order and decoder.has_b_frames) or container.format.name == "gif":
+        if (in_order and decoder.has_b_frames) or container.format.name in _NO_SEEKING:
             stamps = None
         return Index(timing, geometry, stamps, np.unique(keys), bool(first.interlaced_frame))
 
