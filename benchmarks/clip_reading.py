@@ -23,7 +23,7 @@ from gazelab.stimuli.video.decoding import read_frames
 from gazelab.stimuli.video.encoding import write_clip
 from tests.stimuli.odd_videos import write_video
 
-HIGHWAY = Path(sys.argv[0]).parent
+HIGHWAY = Path(__file__).resolve().parents[2] / "shared/data/events/highway.mp4"
 
 
 def highway(path: Path, size_px: tuple[int, int], count: int, rate_hz: int) -> Path:

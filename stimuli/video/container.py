@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gazelab.errors import GazelabError
 
@@ -29,20 +29,20 @@ def open_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     if not path.is_file():
         raise GazelabError(f"{path} cannot be read as a video: there is no such file.")
     only = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+    # Before version 19, PyAV by default stops at a title that is not in UTF-8.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
     try:
-        with av.open(
-            f"file:{path.absolute()}", container_options=only, metadata_errors="replace"
-        ) as container:
+        with av.open(f"file:{path.absolute()}", container_options=only, **lenient) as container:
             cover = av.stream.Disposition.attached_pic
             tracks = [each for each in container.streams.video if not each.disposition & cover]
             if not tracks or not tracks[0].codec_context:
                 raise GazelabError(f"{path} has no video track that can be decoded. {SAVE_AS}")
-            if (stream := tracks[0]).width * stream.height > MAX_FRAME_PIXELS:
+            if (coded := tracks[0].codec_context).width * coded.height > MAX_FRAME_PIXELS:
                 raise GazelabError(
-                    f"{path} has {stream.width}x{stream.height} pixels, more than the limit of "
+                    f"{path} has {coded.width}x{coded.height} pixels, more than the limit of "
                     f"{MAX_FRAME_PIXELS:,} for video. Scale it down."
                 )
-            yield container, stream
+            yield container, tracks[0]
     except av.FFmpegError as error:
         raise GazelabError(
             f"{path} cannot be read as a video. It is damaged, or is a playlist or another kind of "

@@ -95,8 +95,9 @@ def write_palette_clip(
     argb = np.full((256, 4), 255, np.uint8)
     argb[: len(palette), 1:] = palette
     with _track(path, "mov", "png", times_s, duration_s) as (stream, write):
-        stream.width, stream.height, stream.pix_fmt = width, height, "pal8"
-        stream.options = {"compression_level": "4", "pred": "none"}
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = width, height, "pal8"
+        encoder.options = {"compression_level": "4", "pred": "none"}
         pairs: Iterator[Any] = ((each, argb) for each in frames)
         write(av.VideoFrame.from_ndarray(pair, "pal8") for pair in pairs)
 

@@ -32,7 +32,7 @@ def write_video(
     tick = Fraction(1, 1000) if times_ms is not None else 1 / Fraction(rate)
     with av.open(f"file:{path}", "w", container_options=muxing or {}) as container:
         stream = container.add_stream(codec, rate=rate, options=options or {})
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, pix_fmt
+        settings |= {"width": frames[0].width, "height": frames[0].height, "pix_fmt": pix_fmt}
         for name, value in {"time_base": tick, "thread_count": 1, **settings}.items():
             setattr(stream.codec_context, name, value)
         if prepare:

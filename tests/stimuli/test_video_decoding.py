@@ -269,6 +269,12 @@ def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
     assert read_timing(numbered_clip(Path(name), 5)).frames == 5
 
 
+def test_a_title_in_a_windows_code_page_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.avi", numbered(3), "mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Göta".encode("cp1252")))
+    assert check_new_clip(path).frames == 3
+
+
 def test_a_file_that_is_saved_again_is_read_again(tmp_path):
     path = tmp_path / "a.mp4"
     assert [read_timing(numbered_clip(path, count)).frames for count in (5, 9)] == [5, 9]
