@@ -23,6 +23,8 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.trials import Input
 
 OPERATOR_HZ = 20
+_DRAWING_SHARE = 0.12
+"""Of a refresh, the least that it takes to draw a frame."""
 
 
 class Stopped(Exception):
@@ -79,7 +81,7 @@ class FrameLoop:
         self.after_next_flip: deque[Callable[[], None]] = deque()
         """Each is called once, when all that was pressed before that flip is in `inputs`."""
         self.period_us = 1e6 / display.refresh_hz
-        self.flip_us = tracker.now_us()
+        self.flip_us = self._before_us = tracker.now_us()
         self.rate_hz = protocol.tracker.rate_hz
         """The tracker's rate for the trials, as last read."""
         self.rate_in_doubt = False
@@ -97,9 +99,16 @@ class FrameLoop:
             self.recorder.frame(trial, presentation, self.flip_us, frame, clip_us)
 
     def next_flip_us(self) -> float:
-        """The time of the first refresh that is still to come."""
-        refreshes = math.ceil((self.tracker.now_us() - self.flip_us) / self.period_us)
-        return self.flip_us + max(refreshes, 1) * self.period_us
+        """The time of the first refresh that a frame can still be drawn for.
+
+        A busy computer stamps a flip late, so the flip before it has a say too.
+        """
+        period_us = self.period_us
+        drawn_us = self.tracker.now_us() + _DRAWING_SHARE * period_us
+        return min(
+            stamp_us + max(least, math.ceil((drawn_us - stamp_us) / period_us)) * period_us
+            for stamp_us, least in ((self.flip_us, 1), (self._before_us, 2))
+        )
 
     def frame(
         self, page: Page, operator: Page | None = None, *, public: bool = False
@@ -172,6 +181,7 @@ class FrameLoop:
         return self.feed.head() if self.watchdog.is_current else Head()
 
     def _keep_watch(self, before_us: int, page: Page, operator: Page, public: bool) -> None:
+        self._before_us = before_us
         self.watchdog.note_frame(self.flip_us - before_us)
         while self.feed.notices:
             self._note(self.feed.notices.popleft())

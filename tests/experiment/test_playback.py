@@ -144,6 +144,18 @@ def test_a_missed_refresh_skips_a_frame_and_the_clip_stays_on_time(tmp_path):
     assert shown.offset_us - shown.onset_us == pytest.approx(500_000, abs=2)
 
 
+@pytest.mark.parametrize("late_us", [4000, 9000, 14_000])
+def test_a_flip_that_is_stamped_late_costs_no_frame(tmp_path, late_us):
+    class StampedLate(Screen):
+        def show(self, page):
+            super().show(page)
+            self._now_us += late_us * (len(self.cued) == 10)
+            return self._now_us
+
+    _, flips = only(sit(clip_study(tmp_path, {"a": np.arange(31) / 60}), display=StampedLate()))
+    assert flips.frame.tolist() == list(range(30))
+
+
 def test_a_late_decoder_is_logged_as_it_was_and_the_operator_is_told(tmp_path):
     study = clip_study(tmp_path, {"a": np.arange(31) / 30})
     display = Screen(stalls={*range(10, 17), 40}, has_operator=True)
