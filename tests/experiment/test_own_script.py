@@ -17,9 +17,11 @@ from gazelab.analysis import analyze, export_bids
 from gazelab.geometry import Rect
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.folder import Session
+from gazelab.session.frames import session_log
 from gazelab.session.quality import session_quality
 from tests.docs.pages import PAGES, blocks
 from tests.experiment import desk
+from tests.videos import numbered_clip
 
 pytestmark = pytest.mark.lab
 COLOURS = {"a": (200, 30, 30), "b": (30, 200, 30), "c": (30, 30, 200)}
@@ -80,7 +82,7 @@ def session_in(folder):
 
 
 def test_the_manuals_script_records_real_keys_and_the_mouse(folder, screen):
-    (code,) = blocks("docs/own-script.md", "python")
+    code, _ = blocks("docs/own-script.md", "python")
     assert len(code.splitlines()) <= 25
     # Each page takes one of these keys, and the script takes only the j.
     keys = itertools.cycle(["y", "space", "Return", "j"])
@@ -237,3 +239,53 @@ def test_with_an_operators_screen_a_tracker_that_falls_silent_stops_the_next_tri
     session = session_in(folder)
     assert [(t.variables["word"], t.interrupted) for t in session.trials] == [("red", False)]
     assert "tracker" in [event.get("cause") for event in session.events]
+
+
+WITNESS = """
+from gazelab.geometry import Rect
+from tests.experiment.witnessed import number_drawn
+seen, flip, type(win).flip = [], type(win).flip, lambda *given: witness(*given)
+def witness(*given):
+    seen.append(number_drawn((800, 600), Rect(200, 150, 400, 300)))
+    return flip(*given)
+"""
+
+
+def test_the_manuals_clip_is_logged_as_it_was_drawn(folder, screen, monkeypatch):
+    (folder / "films").mkdir()
+    numbered_clip(folder / "films" / "crossing.mp4", frames=20)
+    monkeypatch.setenv("PYTHONPATH", str(desk.ROOT))
+    _, lines = blocks("docs/own-script.md", "python")
+    code = f"""
+with start(clips="films") as session:
+    spans = []
+    for _ in range(2):
+        first = len(seen)
+{indent(lines, " " * 8)}
+        spans.append(seen[first:-1])
+    class MovieStim: pass
+    for mistake in (
+        lambda: session.trial(images=[MovieStim()]),
+        lambda: session.clip("pictures/a.jpg"),
+        lambda: session.clip("other.mp4"),
+        lambda: session.clip("films/crossing.mp4", pos=(3, 0)),
+    ):
+        try:
+            mistake()
+        except GazelabError as error:
+            print(error)
+json.dump(spans, open("seen.json", "w"))
+"""
+    status, output = run(folder, screen, WITNESS + code)
+    assert status == 0, output
+    for words in ("session.clip(FILE)", "is a still image", "clips='films'", "off the screen"):
+        assert words in output
+    session, seen = session_in(folder), json.loads((folder / "seen.json").read_text())
+    log = session_log(session)
+    assert [log[trial, 1].frame.tolist() for trial in (1, 2)] == seen
+    for (trial, shown), numbers in zip(session.presentations, seen, strict=True):
+        assert (shown.stimulus.image.scene, numbers[0]) == ("crossing", 0)
+        assert shown.stimulus.rect == Rect(200, 150, 400, 300)
+        assert shown.onset_us == log[trial.number, 1].time_us[0]
+        assert shown.playback.frames - shown.playback.dropped == len(set(numbers)) > 1
+    assert len(analyze(folder / "my-study").trials) == 2
