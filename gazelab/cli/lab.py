@@ -147,6 +147,7 @@ def run(
     from gazelab.experiment.session.questions import read_answers
     from gazelab.experiment.session.sitting_plan import SittingPlan
     from gazelab.study import Study
+    from gazelab.study.shown_scenes import clip_lengths
 
     opened = Study.open(study)
     typed = {name: text for name, _, text in (answer.partition("=") for answer in answers)}
@@ -174,6 +175,8 @@ def run(
                 f"can answer each with --answer QUESTION=TEXT. Go on with: {again}"
             ) from None
 
+    if clip_lengths(opened) and not resume:
+        click.echo("Every frame of the clips is checked first.")
     try:
         with _one_interrupt():
             folder = lab.run(
