@@ -32,13 +32,13 @@ GRID = {
 }
 """Without the default values: those were chosen with every viewer in view."""
 MOST_IN_STILLS = 0.05
-OTHERS = (
-    (30, 0.1, 0, 0),
-    (60, 0.2, 0, 0.05),
-    (60, 0.3, 0.1, 0),
-    (120, 0.5, 0, 0),
-    (300, 0.1, 0, 0),
-)
+OTHERS = {
+    "30 Hz, 0.1°": (30, 0.1, 0, 0),
+    "300 Hz, 0.1°": (300, 0.1, 0, 0),
+    "60 Hz, 0.2° coloured": (60, 0.2, 0, 0.05),
+    "60 Hz, 0.3°, 10% lost": (60, 0.3, 0.1, 0),
+    "120 Hz, 0.5°": (120, 0.5, 0, 0),
+}
 """Rate, noise, the share lost, and the time over which the noise is averaged."""
 
 Columns = dict[str, list[Recording]]
@@ -132,13 +132,9 @@ def main(folder: Path) -> None:
     }
     if missing := [KINDS[kind] for kind, recordings in native.items() if not recordings]:
         raise click.ClickException(f"{folder} holds no {missing[0]}.")
-    others = {
-        f"{hz} Hz, {noise}°{' coloured' * bool(memory_s)}{f', {loss:.0%} lost' * bool(loss)}": figures(
-            degraded(native, hz, noise, loss, memory_s)
-        )
-        for hz, noise, loss, memory_s in OTHERS
-    }
-    print_table(list(native), others)
+    print_table(
+        list(native), {name: figures(degraded(native, *how)) for name, how in OTHERS.items()}
+    )
 
     stills = fixations.main_conditions(fixations.read_recordings(folder / "gaze"))
     detectors = {"With pursuit": partial(of_kind, pursuit=False), "Without": adaptive}

@@ -16,7 +16,7 @@ from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.smooth_velocity import steadied
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.analysis.fixations.straight_pieces import LineFits, Lines, squared, straight_pieces
-from gazelab.analysis.fixations.trace import Fixations, Trace
+from gazelab.analysis.fixations.trace import ComplexPoints, Fixations, Trace
 from gazelab.geometry import Floats, Indices, Mask
 
 
@@ -38,12 +38,14 @@ class PursuitSettings:
 
 DEFAULTS = PursuitSettings()
 
-_SLOPE_COST = 0.5
-"""As a share of a cut's, which has a place and a time to choose."""
+_SLOPE_COST = 0.75
+"""As a share of a cut's, which has a moment to choose as well as a size."""
 _STEP_DEG, _STEP_ERRORS = 0.4, 3
 """Pieces whose ends miss each other by this, and these standard errors, have a saccade between."""
 _TURN_S = 0.04
 """How far a cut may lie from the turn that it stands for."""
+_LEAP_S, _LEAP_DEG_S = 0.12, 10
+"""A briefer piece is a saccade if it is this much faster than twice its neighbours."""
 _BEFORE_STEP_S, _AFTER_STEP_S = 0.01, 0.03
 _REST_S, _REST_SHARE, _REST_DEG_S = 0.25, 0.15, 2
 """A pursuit has stopped after this long under this share of its speed, and under this speed."""
@@ -51,10 +53,16 @@ _REST_TRAVEL_DEG = 1.2
 """And only if, by going on, it would have covered this much meanwhile."""
 _FAR_DEG, _FAR_S = 2, 0.1
 """No drift goes this far, so it counts in full if it lasts this long."""
+_HIDDEN_PER_S = 100
+"""Times the noise's variance: the square of a saccade that could pass for a slope."""
 _NEIGHBOUR_S = 0.4
 """A pursuit goes on after a saccade or a blink of up to this long."""
+_MOST_LENT_DEG = 2
+"""Or else a long pursuit would claim any neighbour with the faintest likeness."""
 _LID_S = 0.4
 """For this long beside a blink, the lid may drag the measured gaze up or down."""
+_EVEN = 0.6
+"""The lid slows as it leaves a blink, so the halves of its movement are less alike than this."""
 
 
 class Looks(NamedTuple):
@@ -87,6 +95,8 @@ class _Pieces(NamedTuple):
     """The variance of one sample on one axis, if the noise were white."""
     speed_deg_s: Floats
     """Zero where noise could explain the slope."""
+    leaps: Mask
+    """Which are themselves saccades that noise hid."""
     hidden_step: Mask
     goes_on: Mask
     """Whether each runs into the next without a saccade."""
@@ -107,7 +117,7 @@ def looks(trace: Trace, settings: PursuitSettings = DEFAULTS) -> Looks:
 
     rests = _rests(pieces, clock)
     parts = Spans.runs(pieces.goes_on & (rests[1:] == rests[:-1]))
-    pursued = _travels(fits, pieces, parts, ~rests[parts.start], coarse, settings)
+    pursued = _travels(fits, pieces, parts, ~(rests | pieces.leaps)[parts.start], coarse, settings)
     pursued = pursued.repeat(parts.lengths)
 
     parts = Spans.runs(pieces.goes_on & (pursued[1:] == pursued[:-1]))
@@ -119,7 +129,7 @@ def looks(trace: Trace, settings: PursuitSettings = DEFAULTS) -> Looks:
     stepped = pieces.hidden_step[parts.stop[:-1] - 1]
     spans.start[1:] += stepped * clock.ticks(_AFTER_STEP_S)
     spans.stop[:-1] -= stepped * int(_BEFORE_STEP_S / clock.period_s)
-    kept &= spans.lengths >= 2
+    kept &= (spans.lengths >= 2) & ~pieces.leaps[parts.start]
     start, stop = spans.where(kept)
     spans = Spans(ticks[start], ticks[stop - 1] + 1)
     long = spans.lengths >= clock.ticks(adaptive.DEFAULTS.shortest_s)
@@ -174,13 +184,27 @@ def _pieces(
 
     first, last = fits.ticks[spans.start], fits.ticks[spans.stop - 1]
     between = (last[:-1] + first[1:]) / 2
-    step = chosen.at(np.append(0, between))[1:] - chosen.at(np.append(between, 0))[:-1]
+    before, after = np.append(between, 0), np.append(0, between)
+    step, sloped = (squared(each.at(after)[1:] - each.at(before)[:-1]) for each in (chosen, lines))
     error = noise * (1 + 3 * moves) / lines.samples  # A line's end is less sure than its middle.
     turn = np.diff(chosen.velocity) * (_TURN_S / clock.period_s)
     limit = _STEP_DEG**2 + _STEP_ERRORS**2 * (error[1:] + error[:-1]) + squared(turn)
-    together, apart = owner[1:] == owner[:-1], squared(step) > limit
+    # Two rests that stand for one slow line miss each other too, but their own lines do not.
+    together, apart = owner[1:] == owner[:-1], (step > limit) & (sloped > _STEP_DEG**2)
     speed_deg_s = abs(chosen.velocity) / clock.period_s
-    return _Pieces(spans, lines, noise, speed_deg_s, together & apart, together & ~apart)
+    goes_on = together & ~apart
+    leaps = _leaps(speed_deg_s, together) & (last - first < clock.ticks(_LEAP_S))
+    goes_on &= ~(leaps[1:] | leaps[:-1])
+    return _Pieces(spans, lines, noise, speed_deg_s, leaps, together & apart, goes_on)
+
+
+def _leaps(speed_deg_s: Floats, together: Mask) -> Mask:
+    """Which pieces are much faster than those beside them in the same stretch."""
+    beside = np.maximum(
+        np.append(0, speed_deg_s[:-1] * together), np.append(speed_deg_s[1:] * together, 0)
+    )
+    leaps: Mask = speed_deg_s > 2 * beside + _LEAP_DEG_S
+    return leaps & (np.append(False, together) | np.append(together, False))
 
 
 def _rests(pieces: _Pieces, clock: SampleClock) -> Mask:
@@ -214,35 +238,55 @@ def _travels(
     clock, lines, spans = trace.clock, pieces.lines, pieces.spans.grouped(parts)
     whole = fits.lines(spans)
     offsets = lines.mean - whole.mean.repeat(parts.lengths)
-    squares = squared(offsets) * lines.samples + lines.slope_squares - 2 * pieces.noise
+    # On average, noise adds two variances to a slope. Twice that is seldom passed.
+    squares = squared(offsets) * lines.samples + lines.slope_squares - 4 * pieces.noise
     # For a straight path this is its length. A circle has one too, and jitter on the spot has none.
     extent_deg = np.sqrt(12 * np.maximum(parts.reduce(squares), 0) / whole.samples)
     first, last = fits.ticks[spans.start], fits.ticks[spans.stop - 1]
     duration_s = (last + 1 - first) * clock.period_s
     far = (extent_deg > _FAR_DEG) & (duration_s >= _FAR_S)
     travel_deg = extent_deg * np.maximum(np.minimum(duration_s / settings.brief_s, 1), far)
-    travel_deg *= moving & ~_lid(whole, trace)
+    travel_deg *= moving & ~_lid(fits, spans, whole, trace)
 
     # Pursuit keeps its velocity through a saccade, whereas drift takes a new one.
     near = np.minimum(spans.lengths, clock.ticks(settings.brief_s))
-    before = fits.lines(Spans(spans.stop - near, spans.stop)).velocity[:-1]
-    after = fits.lines(Spans(spans.start, spans.start + near)).velocity[1:]
-    unlike = 2 * squared(after - before) / np.maximum(squared(after) + squared(before), 1e-18)
-    alike = np.maximum(1 - unlike, 0) * (first[1:] - last[:-1] <= clock.ticks(_NEIGHBOUR_S))
-    lent_deg = np.append(0, alike * travel_deg[:-1]) + np.append(alike * travel_deg[1:], 0)
+    setting_out, arriving = _end_velocities(fits, spans, near)
+    soon = first[1:] - last[:-1] <= clock.ticks(_NEIGHBOUR_S)
+    alike = _likeness(arriving[:-1], setting_out[1:]) * soon
+    offered_deg = np.minimum(travel_deg, _MOST_LENT_DEG)
+    lent_deg = np.append(0, alike * offered_deg[:-1]) + np.append(alike * offered_deg[1:], 0)
     speed_deg_s = np.maximum(_mean(pieces.speed_deg_s, pieces, parts), extent_deg / duration_s)
-    travels: Mask = travel_deg + lent_deg > settings.travel_deg
+    noise_deg2_s = pieces.noise[parts.start] * clock.period_s
+    needed_deg = np.sqrt(settings.travel_deg**2 + _HIDDEN_PER_S * noise_deg2_s)
+    travels: Mask = travel_deg + lent_deg > needed_deg
     return travels & moving & (speed_deg_s > settings.slowest_deg_s)
 
 
-def _lid(lines: Lines, trace: Trace) -> Mask:
-    """Which lines are mainly vertical, and beside a blink."""
+def _lid(fits: LineFits, spans: Spans, lines: Lines, trace: Trace) -> Mask:
+    """Which spans are beside a blink and mainly vertical, and not seen to keep their speed."""
     start, stop = blinks(trace)
     reach = trace.clock.ticks(_LID_S)
     begun: Indices = (start - reach).searchsorted(lines.mean_tick)
     beside = begun > (stop + reach).searchsorted(lines.mean_tick)
-    lid: Mask = beside & (abs(lines.velocity.imag) > abs(lines.velocity.real))
+    beside &= spans.lengths < 2 * reach
+    half = (spans.lengths + 1) // 2
+    even = _likeness(*_end_velocities(fits, spans, half)) > _EVEN
+    even &= half >= trace.clock.ticks(_FAR_S)
+    lid: Mask = beside & (abs(lines.velocity.imag) > abs(lines.velocity.real)) & ~even
     return lid
+
+
+def _end_velocities(
+    fits: LineFits, spans: Spans, samples: Indices
+) -> tuple[ComplexPoints, ComplexPoints]:
+    """Over this many samples at the start of each span, and at its end."""
+    first, last = Spans(spans.start, spans.start + samples), Spans(spans.stop - samples, spans.stop)
+    return fits.lines(first).velocity, fits.lines(last).velocity
+
+
+def _likeness(a: ComplexPoints, b: ComplexPoints) -> Floats:
+    """One for equal velocities, and zero from 60 degrees or a factor of 3.7 apart."""
+    return np.maximum(1 - 2 * squared(a - b) / np.maximum(squared(a) + squared(b), 1e-18), 0)
 
 
 def _mean(values: Floats, pieces: _Pieces, groups: Spans) -> Floats:

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gazelab.analysis.fixations.trace import Trace
 
-_STEP_S, _WINDOW_S = 0.016, 0.24
+_STEP_S, _WINDOW_S = 0.03, 0.24
 """Saccades fill less than half of such a window, so its median step is the smooth movement."""
 _FASTEST_DEG_S = 100
 """No eye follows anything faster."""

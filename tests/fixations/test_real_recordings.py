@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import fixation_agreement as agreement
+from benchmarks import pursuit_agreement
 from gazelab.analysis.fixations import eye_movements
 from gazelab.analysis.fixations.adaptive import adaptive
 from gazelab.analysis.fixations.movements import detector
@@ -88,3 +89,15 @@ def test_tobii_ivt_gives_pro_labs_labels(data, name, decimal, per_s, with_origin
     middle = export.iloc[(spans.start + spans.stop) // 2]
     their_px = middle[["Fixation point X", "Fixation point Y"]].to_numpy(float)
     assert np.median(np.linalg.norm(found[["x_px", "y_px"]] - their_px, axis=1)) < 1
+
+
+def test_pursuit_agrees_with_human_coders(data):
+    native = {
+        kind: agreement.read_recordings(data / "lund2013", ("pursuit",), pattern)
+        for kind, pattern in pursuit_agreement.KINDS.items()
+    }
+    slow = pursuit_agreement.degraded(native, 60, 0.1, 0)
+    for columns, least in (native, (0.68, 0.66)), (slow, (0.60, 0.57)):
+        *kappas, in_stills = pursuit_agreement.figures(columns)
+        assert (np.array(kappas) >= least).all(), kappas
+        assert in_stills <= 0.05
