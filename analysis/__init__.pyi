@@ -16,4 +16,5 @@ from .power import predict_power as predict_power
 from .power.of_effects import Spread as Spread
 from .readers import fixations_of as fixations_of
 from .readers import read_recordings as read_recordings
+from .replay.video_export import export_videos as export_videos
 from .results import Results as Results

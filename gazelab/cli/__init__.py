@@ -22,6 +22,7 @@ from gazelab.cli import (
     recordings,
     stimuli,
     studies,
+    videos,
 )
 from gazelab.cli.common import InOrder
 from gazelab.errors import GazelabError, explained
@@ -73,6 +74,7 @@ def main() -> None:
     """
 
 
-for _module in (studies, browser, stimuli, areas, lab, participants, recordings, analysis, power):
+_PREPARING = studies, browser, stimuli, areas, lab, participants
+for _module in (*_PREPARING, recordings, videos, analysis, power):
     for _command in _module.COMMANDS:
         main.add_command(_command)

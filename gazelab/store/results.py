@@ -5,11 +5,18 @@ from pathlib import Path
 
 from gazelab.files import sha256
 from gazelab.store.change import Change
-from gazelab.store.ownership import files_in, written_in
+from gazelab.store.ownership import LEDGER_FILE, files_in, written_in
 
 CACHE_FOLDER = ".cache"
 PROVENANCE_FILE = "provenance.json"
 REPORT_FILE = "report.html"
+VIDEOS_FOLDER = "videos"
+VIDEOS_NOTE = "about-these-videos.txt"
+
+
+def holds_videos(folder: Path) -> bool:
+    """Whether videos of gaze were exported there. The list of its files says so, if they do not."""
+    return (folder / LEDGER_FILE).is_file() and VIDEOS_NOTE in written_in(folder)
 
 
 def is_sheet(name: str) -> bool:

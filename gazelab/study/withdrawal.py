@@ -17,16 +17,16 @@ from gazelab.session.info import INFO_FILE, SessionInfo, read_info
 from gazelab.store.change import Change
 from gazelab.store.files_without_ledger import is_export
 from gazelab.store.ownership import LEDGER_FILE, files_in
-from gazelab.store.results import CACHE_FOLDER, PROVENANCE_FILE, is_sheet
+from gazelab.store.results import CACHE_FOLDER, PROVENANCE_FILE, holds_videos, is_sheet
 from gazelab.study import KEPT_FILES, Study
 
 _COPY = r"( - Copy| copy|-yours)?( \(\d+\)|[- ]\d+)?"
 _RECORDING = re.compile(  # With its copies, such as "gaze - Copy.tsv", and the systems' litter.
-    rf"((gaze|fixations){_COPY}\.tsv|events{_COPY}\.jsonl|session{_COPY}\.json|protocol{_COPY}\.yaml)"
-    rf"|trial_tables{_COPY}\.json"
+    rf"(gaze|fixations|frames){_COPY}\.tsv|events{_COPY}\.jsonl|session{_COPY}\.json"
+    rf"|protocol{_COPY}\.yaml|trial_tables{_COPY}\.json"
     rf"|\.session\.json\.\d+\.tmp|{LEDGER_FILE}|\.DS_Store|Thumbs\.db|desktop\.ini"
 )
-_NOT_TEXT = ".npz", ".npy", ".png", ".jpg", ".jpeg", ".gz"
+_NOT_TEXT = ".npz", ".npy", ".png", ".jpg", ".jpeg", ".gz", ".mp4"
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ def traces_of(study: Study, session: Path) -> Traces:
         elif (
             folder == study.results_folder
             or is_export(folder)
+            or holds_videos(folder)
             or (PROVENANCE_FILE in files and _mentions(folder / "participants.csv", name))
         ):
             derived.append(folder)

@@ -239,6 +239,7 @@ USUAL = {
     },
     "fixations": {"file": "gaze.csv", **SCREEN},
     "export": {"bids": "bids"},
+    "export-video": {"scenes": "s01", "task": "counting"},
     "analyze": {"quick": True},
     "power": {"effect": "Counting draws the gaze to vehicles", "difference": "5", "sd": "10"},
     "compare": {"a": "photos/a.png", "b": "photos/b.png"},
