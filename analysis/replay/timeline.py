@@ -9,6 +9,7 @@ from gazelab.session.folder import Session
 from gazelab.session.gaze import GAZE_FILE, read_samples
 from gazelab.session.stretches import Stretch
 from gazelab.session.trials import Presentation, Response, Trial
+from gazelab.stimuli.scenes import SceneImage
 from gazelab.study import Study
 
 _MARGIN_S = 0.3
@@ -32,6 +33,8 @@ class TimedImage:
     end_s: float
     unchanged: bool
     """Whether the study still has the very image that was shown."""
+    presentation: int
+    is_clip: bool
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,16 @@ def timeline_of(study: Study, session: Session, trial: Trial) -> Timeline:
         for step, *span in zip(trial.steps, onsets_s, onsets_s[1:], strict=False)
     ] or [TimedStep("show", "", *span) for span in sorted({*spans.values()})]
     images = (
-        TimedImage(*image, each.name, each.stimulus.rect, *span, _unchanged(study, session, *image))
-        for each, span in spans.items()
+        TimedImage(
+            *image,
+            each.name,
+            each.stimulus.rect,
+            *spans[each],
+            unchanged=_unchanged(study, session, *image),
+            presentation=number,
+            is_clip=(listed := _listed(study, *image)) is not None and listed.clip is not None,
+        )
+        for number, each in enumerate(trial.presentations, 1)
         if (image := each.stimulus.image) != NO_IMAGE
     )
     before_s = max(_MARGIN_S, study.protocol.analysis.pupil.baseline_s)
@@ -85,7 +96,11 @@ def _offset_us(session: Session, trial: Trial, shown: Presentation) -> int:
     return session.end_us(trial, shown, last_us)
 
 
+def _listed(study: Study, scene: str, modality: str) -> SceneImage | None:
+    return study.scenes[scene].images.get(modality) if scene in study.scenes else None
+
+
 def _unchanged(study: Study, session: Session, scene: str, modality: str) -> bool:
-    image = study.scenes[scene].images.get(modality) if scene in study.scenes else None
+    image = _listed(study, scene, modality)
     seen = session.info.stimulus_hashes.get(scene, {}).get(modality)
     return image is not None and seen in (None, image.sha256)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gazelab.analysis.dataset.clip_frames import clip_images
 from gazelab.analysis.dataset.exclusions import trial_reasons
 from gazelab.analysis.dataset.eye_movements import measure_session
 from gazelab.analysis.dataset.samples import SessionSamples
@@ -41,7 +42,8 @@ def trial_figures(study: Study, samples: SessionSamples) -> TrialFigures | None:
     for scene, modality in (shown.stimulus.image for _, shown in session.presentations):
         if scene not in study.scenes or modality not in study.scenes[scene].images:
             return None
-    rows, _ = trial_table(study, [session], [measure_session(samples, settings.fixations)])
+    measured = measure_session(samples, settings.fixations, clip_images(study))
+    rows, _ = trial_table(study, [session], [measured])
     broken = (rule for own in trial_reasons(rows, settings.exclusions) for rule in own)
     return TrialFigures(
         float(rows["loss_percent"].max()),

@@ -23,8 +23,9 @@ def render_page(template: str, **context: object) -> str:
 
 
 @blueprint.get("/report.css")
-def look() -> Response:
-    return send_file(Path(analysis.__path__[0]) / "report" / "web" / "report.css")
+@blueprint.get("/outlines.js")
+def shared_with_report() -> Response:
+    return send_file(Path(analysis.__path__[0]) / "report" / "web" / request.path.lstrip("/"))
 
 
 @blueprint.get("/api/image")

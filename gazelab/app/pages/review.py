@@ -106,7 +106,8 @@ def trial() -> dict[str, Any]:
         "span_s": replay.span_s,
         "movements": replay.movements.to_dict("records"),
     }
-    return {**_without_nan(facts), "samples": {name: _packed(v) for name, v in samples.items()}}
+    packed = {name: _packed(values) for name, values in samples.items()}
+    return {**_without_nan(facts), "on_show": replay.on_show, "samples": packed}
 
 
 def _packed(values: Floats) -> str:

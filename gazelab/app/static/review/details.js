@@ -29,12 +29,13 @@ export function showDetails(trial) {
   );
 }
 
-function cautions({ excluded, participant_excluded, in_use, figures, practice, hasSamples, has_onsets }) {
+function cautions({ excluded, participant_excluded, in_use, figures, practice, hasSamples, has_onsets, clips }) {
   const caution = (text, kind = "") => element("p", { class: `caution ${kind}` }, text);
   return [
     participant_excluded !== null && caution(`This person is excluded: ${participant_excluded}`, "problem"),
     excluded !== null && caution(`This trial is excluded: ${excluded}`, "problem"),
     !practice && figures?.broken_rules.length > 0 && caution(`The protocol’s rules leave out gaze here: ${figures.broken_rules.join("; ")}.`),
+    clips.some(({ frames }) => !frames.logged) && caution("The recording does not say which frames were on show, so each is taken to have come on time."),
     in_use && caution("This session is in use, as while it is recorded. It can be changed once that has ended."),
     !hasSamples && caution(`This session was imported from fixations, and has no samples.${has_onsets ? "" : " They came without onsets, and are laid end to end."}`),
   ];

@@ -118,11 +118,14 @@ const IN_A_TRIAL = {
   ArrowRight: () => player.stepFixation(1),
   ",": () => player.stepSample(-1),
   ".": () => player.stepSample(1),
+  "[": () => player.stepFrame(-1),
+  "]": () => player.stepFrame(1),
   Home: () => player.seek(-Infinity),
   End: () => player.seek(Infinity),
   "+": () => player.traces.zoom(2),
   "=": () => player.traces.zoom(2),
   "-": () => player.traces.zoom(0.5),
+  a: () => byId("show-areas").click(),
   f: () => byId("fit").click(),
   x: () => byId("exclude-trial").click(),
   p: () => byId("exclude-person").click(),
@@ -134,7 +137,7 @@ addEventListener("keydown", (event) => {
   const taken = event.target.matches?.(key === " " ? "select, button, input" : "select, [type=radio]");
   if (!action || taken || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   event.preventDefault();
-  if (!(event.repeat && "xpf ".includes(key))) action();
+  if (!(event.repeat && "xpfa ".includes(key))) action();
 });
 
 // After a click, the keys are the page's again. Whoever moves by Tab keeps their place.
@@ -152,6 +155,7 @@ for (const radio of document.getElementsByName("order")) {
 byId("part").addEventListener("change", ({ target }) => go({ ...view, part: +target.value, t: undefined }));
 byId("previous").addEventListener("click", () => stepTrial(-1));
 byId("next").addEventListener("click", () => stepTrial(1));
+for (const button of document.querySelectorAll("[data-frames]")) button.addEventListener("click", () => player.stepFrame(+button.dataset.frames));
 byId("exclude-trial").addEventListener("click", () => exclude(false));
 byId("exclude-person").addEventListener("click", () => exclude(true));
 byId("show-keys").addEventListener("click", ANYWHERE["?"]);

@@ -1,11 +1,12 @@
 // The moment that is shown: playing, stepping, and what the eyes are doing then.
 
+import { countUntil } from "../shared/clip.js";
 import { byId, element, fill } from "../shared/elements.js";
 import { capitalised, figure } from "../shared/wording.js";
 import { clamped, colour, eyeColour } from "./canvas.js";
 import { Stage } from "./stage.js";
 import { Traces } from "./traces.js";
-import { movementAt, samplesUntil, tellingMoment } from "./trial.js";
+import { covers, frameAt, movementAt, samplesUntil, tellingMoment } from "./trial.js";
 
 export class Player {
   #frame = null;
@@ -21,6 +22,10 @@ export class Player {
       this.stage.fitsImages = target.checked;
       this.stage.draw();
     });
+    byId("show-areas").addEventListener("change", ({ target }) => {
+      this.stage.showsAreas = target.checked;
+      this.stage.draw();
+    });
   }
 
   show(trial, time) {
@@ -30,8 +35,10 @@ export class Player {
     const pictures = this.stage.show(trial);
     this.traces.show(trial);
     showKey(trial);
+    byId("show-areas").parentElement.hidden = !trial.timeline.images.some((image) => image.outlines?.length);
+    for (const button of document.querySelectorAll("[data-frames]")) button.hidden = !trial.clips.length;
     this.#go(time ?? tellingMoment(trial));
-    return pictures;
+    return Promise.all([pictures, this.stage.draw()]);
   }
 
   seek(time) {
@@ -56,12 +63,23 @@ export class Player {
     byId("play").textContent = "Pause";
   }
 
-  /** To the middle of the next fixation, or with -1 of the last. */
+  /** To the middle of the next fixation or pursuit, or with -1 of the last. */
   stepFixation(direction) {
     const [start, end] = this.trial.span_s;
-    const middles = this.trial.fixations.map((each) => each.onset_s + each.duration_s / 2);
+    const middles = this.trial.looks.map((each) => each.onset_s + each.duration_s / 2);
     const beyond = middles.filter((time) => (time - this.time) * direction > 1e-3);
     this.seek(direction > 0 ? (beyond[0] ?? end) : (beyond.at(-1) ?? start));
+  }
+
+  /** To the middle of the time for which the next frame of any clip was on show, or the last. */
+  stepFrame(direction) {
+    const { clips } = this.trial;
+    const edges = [...new Set(clips.flatMap(({ frames, end_s }) => [...frames.time_s, end_s]))].sort((a, b) => a - b);
+    for (let at = countUntil(edges, this.time) - 1 + direction; at >= 0 && at < edges.length - 1; at += direction) {
+      const middle = (edges[at] + edges[at + 1]) / 2;
+      if (clips.some((image) => covers(image, middle))) return this.seek(middle);
+    }
+    this.seek(this.time);
   }
 
   stepSample(direction) {
@@ -90,17 +108,20 @@ function describe(trial, time) {
   const place = trial.hasSamples ? [x_px[at], y_px[at]] : [movement?.x_px, movement?.y_px];
   const what = movement && `${capitalised(movement.kind)} of ${figure(movement.duration_s * 1000, 0, " ms")}`;
   const size = movement?.amplitude_deg != null && figure(movement.amplitude_deg, 1, "°");
+  const speed = movement?.speed_deg_s != null && movement.kind === "pursuit" && figure(movement.speed_deg_s, 1, "°/s");
+  const frames = trial.clips.filter((image) => covers(image, time)).map((image) => frameAt(image, time).frame);
   const where = Number.isFinite(place[0]) ? `x ${figure(place[0], 0)}, y ${figure(place[1], 0)}` : trial.hasSamples && "no gaze";
-  return [what, size, where].filter(Boolean).join(" · ");
+  return [frames.length && `Frame ${frames.join(" and ")}`, what, size, speed, where].filter(Boolean).join(" · ");
 }
 
-function showKey({ recordedEyes, samples, hasSamples, timeline }) {
+function showKey({ recordedEyes, samples, hasSamples, timeline, clips }) {
   const cleaned = samples.pupil?.some(Number.isFinite);
   const entries = [
     ...recordedEyes.map((eye) => [eye === "combined" ? "Gaze" : `${capitalised(eye)} eye`, eyeColour(eye), "line"]),
     cleaned && ["Cleaned", colour("ink"), "line"],
     cleaned && ["Bridged", colour("blink"), "line"],
     ["Fixation", colour("good")],
+    hasSamples && clips.length && ["Pursuit", colour("pursuit")],
     hasSamples && ["Saccade", colour("saccade")],
     hasSamples && ["Blink", colour("blink")],
     timeline.responses.length && ["Response", colour("bad"), "mark"],

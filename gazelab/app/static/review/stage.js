@@ -1,35 +1,68 @@
 // The screen as it was at a moment, under the samples and the fixations of its step so far.
+// Over a clip, earlier gaze belongs to other frames, so only a short trail of it is drawn.
 
+import { outlinesAt, pathOf } from "../../outlines.js";
+import { Clip, latestOnly } from "../shared/clip.js";
 import { cleared, font } from "./canvas.js";
-import { covers, pictureAddress, samplesUntil, stepAt, stepName } from "./trial.js";
+import { covers, frameAt, movementAt, pictureAddress, samplesUntil, stepAt, stepName } from "./trial.js";
 
 const MARGIN_PX = 10;
 const MOST_DOTS = 12000;
 const ON_DARK = { left: "#56b4e9", right: "#ff9a3d", combined: "#56b4e9" };
 const FIXATION = "#f0e442";
+const PURSUIT = "#c9a7ff";
+const AREA = "#3ff";
+const TRAIL_S = 0.2;
 
 export class Stage {
   fitsImages = false;
+  showsAreas = true;
   #pictures = new Map();
+  #clips = new Map();
+  #wanted;
 
   constructor(canvas) {
     this.canvas = canvas;
     new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
-  /** It resolves once the images are there, or are known to be unreadable. */
+  /** It resolves once the still images are there, or are known to be unreadable. */
   show(trial) {
     this.trial = trial;
-    const wanted = trial.timeline.images.filter((image) => image.unchanged).map(pictureAddress);
+    this.#wanted = undefined;
+    this.#clips = new Map(trial.clips.map((image) => [image, new Clip({ scene: image.scene, modality: image.modality })]));
+    const wanted = trial.timeline.images.filter((image) => image.available && !image.frames).map(pictureAddress);
     const known = (src) => this.#pictures.get(src) ?? Object.assign(new Image(), { src });
     this.#pictures = new Map(wanted.map((src) => [src, known(src)]));
     return Promise.allSettled([...this.#pictures.values()].map((picture) => picture.decode().finally(() => this.draw())));
   }
 
-  draw(time = this.time) {
+  /** The last moment stays until this one's frames are there, so gaze never lies on another frame. */
+  draw(time = this.#wanted) {
+    this.#wanted = time;
+    if (time === undefined) return;
+    this.canvas.ariaBusy = "true";
+    return this.#drawLatest();
+  }
+
+  #drawLatest = latestOnly(async () => {
+    const [trial, time] = [this.trial, this.#wanted];
+    const clips = [...this.#clips].filter(([image]) => covers(image, time));
+    const fetched = async ([image, clip]) => [image, await clip.picture(frameAt(image, time).frame).catch((error) => error)];
+    const frames = new Map(await Promise.all(clips.map(fetched)));
+    if (trial !== this.trial || time === undefined) return;
+    const forwards = time > this.time;
+    this.#paint(time, frames);
+    this.canvas.ariaBusy = String(time !== this.#wanted);
+    for (const [image, clip] of forwards && time === this.#wanted ? clips : []) {
+      const { next } = frameAt(image, time);
+      if (next !== undefined) clip.picture(next);
+    }
+  });
+
+  #paint(time, frames) {
     this.time = time;
     const { trial } = this;
-    if (!trial || time === undefined) return;
     const [context, width, height] = cleared(this.canvas);
     const frame = this.#frame();
     const scale = Math.min((width - 2 * MARGIN_PX) / frame.width_px, (height - 2 * MARGIN_PX) / frame.height_px);
@@ -39,10 +72,12 @@ export class Stage {
     const step = stepAt(trial, time);
     const ended = trial.timeline.steps.filter((each) => each.end_s <= time).map((each) => each.end_s);
     const since = step?.start_s ?? Math.max(trial.span_s[0], ...ended);
-    this.#drawScreen(view, step, time);
-    drawSamples(view, trial, since, time);
-    drawFixations(view, trial, since, time);
-    drawClicks(view, trial, since, time);
+    const moves = trial.timeline.images.some((image) => image.is_clip && covers(image, time));
+    const recent = moves ? Math.max(since, time - TRAIL_S) : since;
+    this.#drawScreen(view, step, time, frames);
+    drawSamples(view, trial, recent, time);
+    drawFixations(view, trial, since, time, moves);
+    drawClicks(view, trial, recent, time);
     drawGaze(view, trial, time);
     if (trial.source !== "human") label(context, `${trial.source.toUpperCase()} GAZE`, 6, 6);
   }
@@ -57,7 +92,7 @@ export class Stage {
     return { left_px, top_px, width_px, height_px };
   }
 
-  #drawScreen({ context, x, y, scale }, step, time) {
+  #drawScreen({ context, x, y, scale }, step, time, frames) {
     const { screen, background_grey: grey, timeline } = this.trial;
     const ink = grey < 140 ? "#fff" : "#000";
     const write = (text, centreX, centreY) => {
@@ -71,18 +106,37 @@ export class Stage {
     for (const image of images) {
       const { left_px, top_px, width_px, height_px } = image.rect;
       const place = [x(left_px), y(top_px), width_px * scale, height_px * scale];
-      const picture = image.unchanged && this.#pictures.get(pictureAddress(image));
-      if (picture?.complete && picture.naturalWidth) context.drawImage(picture, ...place);
+      const picture = image.available && (frames.get(image) ?? this.#pictures.get(pictureAddress(image)));
+      const drawable = picture instanceof ImageBitmap || (picture.complete && picture.naturalWidth);
+      if (drawable) context.drawImage(picture, ...place);
       context.fillStyle = "#0003"; // So that the samples stand out on any image.
       context.fillRect(...place);
-      if (!picture || (picture.complete && !picture.naturalWidth)) {
-        write(`The study no longer has ${image.scene} as it was shown`, x(left_px + width_px / 2), y(top_px + height_px / 2));
+      if (drawable && this.showsAreas) drawAreas(context, image, place, time);
+      if (!drawable && picture.complete !== false) {
+        const why = picture.status === 0 ? picture.message : `The study no longer has ${image.scene} as it was shown`;
+        write(why, x(left_px + width_px / 2), y(top_px + height_px / 2));
       }
     }
     const centre = [x(screen.width_px / 2), y(screen.height_px / 2)];
     if (step?.kind === "cross") cross(context, ...centre, 7, ink);
     else if (step && !images.length && step.kind !== "blank") write(`(${stepName(step)})`, centre[0], y(screen.height_px * 0.08));
   }
+}
+
+function drawAreas(context, image, [left, top, width, height], time) {
+  const placed = ([x, y]) => [left + (x * width) / image.size_px[0], top + (y * height) / image.size_px[1]];
+  context.save();
+  context.clip(new Path2D(`M${left} ${top}h${width}v${height}h${-width}z`));
+  Object.assign(context, { font: font(11, 600), textAlign: "left", fillStyle: AREA });
+  for (const { name, rings } of outlinesAt(image.outlines, image.frames && frameAt(image, time).clip_s)) {
+    const corners = rings.map((ring) => ring.map(placed));
+    Object.assign(context, { strokeStyle: AREA, lineWidth: 1 }).stroke(new Path2D(pathOf(corners)));
+    const least = (axis) => corners[0].reduce((found, corner) => Math.min(found, corner[axis]), Infinity);
+    const words = [name, Math.max(least(0), left + 2), Math.max(least(1) - 7, top + 7)];
+    Object.assign(context, { strokeStyle: "#000c", lineWidth: 3 }).strokeText(...words);
+    context.fillText(...words);
+  }
+  context.restore();
 }
 
 function drawSamples({ context, x, y }, trial, since, time) {
@@ -98,8 +152,8 @@ function drawSamples({ context, x, y }, trial, since, time) {
   context.globalAlpha = 1;
 }
 
-function drawFixations({ context, x, y, scale }, trial, since, time) {
-  const seen = trial.fixations.filter(({ onset_s, duration_s }) => onset_s <= time && onset_s + duration_s > since);
+function drawFixations({ context, x, y, scale }, trial, since, time, onlyNow) {
+  const seen = trial.fixations.filter(({ onset_s, duration_s }) => onset_s <= time && onset_s + duration_s > (onlyNow ? time : since));
   Object.assign(context, { strokeStyle: "#ffffffb0", lineWidth: 1 });
   context.beginPath();
   for (const { x_px, y_px } of seen) context.lineTo(x(x_px), y(y_px));
@@ -108,7 +162,7 @@ function drawFixations({ context, x, y, scale }, trial, since, time) {
   seen.forEach(({ x_px, y_px, onset_s, duration_s }, at) => {
     const radius = Math.min(30, 4 + 24 * Math.sqrt((Math.min(onset_s + duration_s, time) - Math.max(onset_s, since)) * scale));
     ring(context, x(x_px), y(y_px), radius, FIXATION, 1.4);
-    if (seen.length > 60) return;
+    if (onlyNow || seen.length > 60) return;
     const place = [String(at + 1), x(x_px) + radius * 0.75 + 2, y(y_px) - radius * 0.75 - 3];
     Object.assign(context, { strokeStyle: "#000c", lineWidth: 3, fillStyle: FIXATION });
     context.strokeText(...place);
@@ -125,7 +179,9 @@ function drawClicks({ context, x, y }, trial, since, time) {
 function drawGaze({ context, x, y }, trial, time) {
   const at = samplesUntil(trial, time) - 1;
   const { time_s, x_px, y_px } = trial.samples;
-  if (at >= 0 && time - time_s[at] < 0.1) ring(context, x(x_px[at]), y(y_px[at]), 5, "#fff", 2.5);
+  if (at < 0 || time - time_s[at] >= 0.1) return;
+  if (movementAt(trial, time)?.kind === "pursuit") ring(context, x(x_px[at]), y(y_px[at]), 13, PURSUIT, 2);
+  ring(context, x(x_px[at]), y(y_px[at]), 5, "#fff", 2.5);
 }
 
 function ring(context, x, y, radius, colour, lineWidth) {

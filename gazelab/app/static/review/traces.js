@@ -86,7 +86,7 @@ export class Traces {
     drawAxis(plot, this.span, height - AXIS);
     clipped(plot, 0, height - AXIS, () => {
       drawSteps(plot);
-      drawMovements(plot, STEPS + 4, EVENTS, { fixation: "good", saccade: "saccade", blink: "blink" });
+      drawMovements(plot, STEPS + 4, EVENTS, { fixation: "good", pursuit: "pursuit", saccade: "saccade", blink: "blink" });
       drawResponses(plot, height - AXIS);
     });
     write(context, "Steps", 0, STEPS / 2, "left", "ink", 600);
@@ -143,7 +143,7 @@ function drawLane(plot, { title, unit, lines, level, range: [bottom, summit] }, 
     context.fillStyle = colour("wash");
     context.fillRect(LEFT, top, width, height);
     context.globalAlpha = 0.22;
-    drawMovements(plot, top, height, level ? { saccade: "saccade", blink: "blink" } : { blink: "blink" });
+    drawMovements(plot, top, height, level ? { pursuit: "pursuit", saccade: "saccade", blink: "blink" } : { blink: "blink" });
     context.globalAlpha = 1;
     context.fillStyle = colour("line");
     for (const [value] of marks) context.fillRect(LEFT, Math.round(y(value)), width, 1);

@@ -1,5 +1,6 @@
 // One trial as the server sends it, and what is found at a moment of it.
 
+import { countUntil } from "../shared/clip.js";
 import { get, imageAddress } from "../shared/requests.js";
 
 const LONGEST_IMAGE_PX = 1600;
@@ -10,7 +11,10 @@ export async function loadTrial({ participant, trial, part }) {
   samples.time_s = Float64Array.from(samples.time_s ?? [], (time) => time + loaded.span_s[0]);
   const recordedEyes = ["left", "right", "combined"].filter((eye) => `${eye}_x_px` in samples);
   const fixations = loaded.movements.filter((each) => each.kind === "fixation");
-  return { ...loaded, samples, recordedEyes, fixations, hasSamples: "x_px" in samples };
+  const looks = loaded.movements.filter((each) => ["fixation", "pursuit"].includes(each.kind));
+  loaded.timeline.images.forEach((image, at) => Object.assign(image, loaded.on_show[at], { available: loaded.on_show[at] !== null }));
+  const clips = loaded.timeline.images.filter((image) => image.frames);
+  return { ...loaded, samples, recordedEyes, fixations, looks, clips, hasSamples: "x_px" in samples };
 }
 
 function unpacked(base64) {
@@ -23,14 +27,12 @@ function unpacked(base64) {
 export const pictureAddress = ({ scene, modality }) => imageAddress(scene, modality, LONGEST_IMAGE_PX);
 
 /** How many samples lie at or before a time. */
-export function samplesUntil({ samples: { time_s } }, time) {
-  let [low, high] = [0, time_s.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (time_s[middle] <= time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+export const samplesUntil = ({ samples }, time) => countUntil(samples.time_s, time);
+
+/** The `frame` of a clip that was on show at a time, with its own `clip_s`, and the `next` one. */
+export function frameAt({ frames }, time) {
+  const at = Math.max(0, countUntil(frames.time_s, time) - 1);
+  return { frame: frames.frame[at], clip_s: frames.clip_s[at], next: frames.frame[at + 1] };
 }
 
 export const covers = ({ start_s, end_s }, time) => start_s <= time && time < end_s;
@@ -40,10 +42,11 @@ export const stepAt = (trial, time) => trial.timeline.steps.findLast((step) => c
 export const movementAt = (trial, time) =>
   trial.movements.findLast(({ onset_s, duration_s }) => onset_s <= time && time < onset_s + duration_s);
 
-/** The end of the longest display, where the most is to be seen at a glance. */
+/** The end of the longest display, where the most is to be seen at a glance, or a clip's start. */
 export function tellingMoment({ timeline: { images, steps }, span_s: [start, end] }) {
   const shown = images.length ? images : steps.filter((step) => step.start_s >= 0);
   const longest = shown.toSorted((a, b) => b.end_s - b.start_s - (a.end_s - a.start_s))[0];
+  if (longest?.is_clip) return Math.max(start, longest.start_s);
   return Math.max(start, Math.min(end, longest?.end_s ?? end) - 0.001);
 }
 
