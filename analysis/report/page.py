@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report import wording
+from gazelab.analysis.report.clip_data import report_clips
 from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.report.manuscript import FOLDER
 from gazelab.analysis.report.scene_data import scene_data, shared_data
@@ -17,8 +18,9 @@ from gazelab.progress import Progress
 _WEB = Path(__file__).parent / "web"
 # An address is followed in this order: the scene first, and last the picture that is enlarged.
 _SCRIPTS = (
-    *("shared.js", "address.js", "scene_picker.js", "pictures.js", "map_colours.js", "scenes.js"),
-    *("ranking.js", "scanpath_drawing.js", "scanpaths.js", "areas.js", "tables.js", "enlarged.js"),
+    *("shared.js", "address.js", "scene_picker.js", "pictures.js", "map_colours.js", "outlines.js"),
+    *("film.js", "player.js", "scenes.js", "ranking.js", "scanpath_drawing.js", "scanpaths.js"),
+    *("areas.js", "tables.js", "enlarged.js"),
 )
 _STYLES = "report.css", "pictures.css", "content.css"
 
@@ -40,14 +42,16 @@ def write_page(content: ReportContent, progress: Progress) -> None:
         "w": wording,
         "trial_count": trial_count,
         "stamp": wording.stamp(results),
-        "figure_url": lambda name: data_url("png", (folder / f"{name}.png").read_bytes()),
+        "figure_url": lambda name: data_url("image/png", (folder / f"{name}.png").read_bytes()),
     }
+    clips = report_clips(results, progress)
     script = "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     page = environment.get_template("report.html").generate(
         **content.template_values(),
         files=sorted(path.name for path in folder.iterdir()),
         shared=shared_data(results),
-        scenes=scene_data(results, progress),
+        scenes=scene_data(results, clips, progress),
+        clips=clips,
         style="\n".join((_WEB / name).read_text(encoding="utf-8") for name in _STYLES),
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -13,7 +13,9 @@ from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import HEAT_OPACITY, PREVIEW_PX, heat_palette, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
+from gazelab.analysis.replay.outlines import outline_data
 from gazelab.analysis.report.area_summaries import area_means, common_transitions
+from gazelab.analysis.report.clip_data import ReportClips
 from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows
 from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.report.trial_paths import trial_paths
@@ -21,7 +23,7 @@ from gazelab.analysis.report.wording import METRICS, has_modalities, titled
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
-from gazelab.protocols.steps import NO_IMAGE
+from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.stimuli.areas.regions import scene_regions
 from gazelab.store.results import CACHE_FOLDER
 
@@ -54,7 +56,7 @@ def shared_data(results: Results) -> dict[str, Any]:
     }
 
 
-def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
+def scene_data(results: Results, clips: ReportClips, progress: Progress) -> list[dict[str, Any]]:
     study, names = results.study, scene_names(results)
     size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
     cache = Cache(study.results_folder / CACHE_FOLDER / "report")
@@ -70,12 +72,16 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
         "transitions": _by_scene(common_transitions(results)),
     }
 
-    def picture(name: str, modality: str) -> str:
+    def picture(name: str, modality: str) -> dict[str, Any]:
+        """A clip has no still picture, and its `clip` is empty if it is left out."""
+        if study.scenes[name].images[modality].clip:
+            return {"clip": clips.shown.get(ImageId(name, modality), {})}
+
         def compute() -> Arrays:
             return {"jpeg": jpeg(shrunk(study.pixels(name, modality), size_px), 82)}
 
         inputs = "picture", study.scenes[name].images[modality].sha256, size_px
-        return data_url("jpeg", cache.get(inputs, compute)["jpeg"])
+        return {"url": data_url("image/jpeg", cache.get(inputs, compute)["jpeg"])}
 
     def gather(name: str) -> dict[str, Any]:
         scene = study.scenes[name]
@@ -85,10 +91,10 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
         for row in own["scores"]:
             sides = study.protocol.comparisons[row["comparison"]]
             row["pair"] = [places.get(MapId(name, side).stem) for side in (sides.a, sides.b)]
-        for row in own["maps"]:
+        for row in (row for row in own["maps"] if not scene.images[row["modality"]].clip):
             heat, mask = read_preview(results, row.pop("file"), size_px)
-            row |= {"heat": data_url("jpeg", jpeg(heat, 90))}
-            row |= {"mask": data_url("png", mask_png(mask))}
+            row |= {"heat": data_url("image/jpeg", jpeg(heat, 90))}
+            row |= {"mask": data_url("image/png", mask_png(mask))}
         measured = results.measured_scenes[name] if own["areas"] else None
         regions = scene_regions(study.stimuli_folder, name, measured) if measured else []
         return own | {
@@ -100,12 +106,12 @@ def scene_data(results: Results, progress: Progress) -> list[dict[str, Any]]:
                     "modality": key,
                     "title": key * several,
                     "simulated": image.simulated,
-                    "url": picture(name, key),
+                    **picture(name, key),
                 }
                 for key, image in scene.images.items()
                 if key in shown
             ],
-            "outlines": [{"name": r.name, "rings": rings} for r in regions for rings in r.pieces],
+            "outlines": outline_data(regions, None),
         }
 
     px_each = max((prod(study.scenes[name].shape) for name in names), default=1)

@@ -28,5 +28,5 @@ def mask_png(mask: Pixels) -> NDArray[Any]:
     return cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
 
 
-def data_url(format: str, content: Any) -> str:
-    return f"data:image/{format};base64,{b64encode(content).decode()}"
+def data_url(media_type: str, content: Any) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"

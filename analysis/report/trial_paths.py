@@ -14,18 +14,21 @@ from gazelab.analysis.report.wording import titled
 from gazelab.analysis.results import Results
 
 _FACTS = [*TRIAL_ID, "scene", *TASK_AND_MODALITY, "trial_duration_s", "loss_percent", "reason"]
+_OF_CLIPS = ["fixations", "pursuits", "dropped_clip_frames"]
 
 
 def trial_paths(results: Results) -> pd.DataFrame:
     """`trials` with a `path` in the scene's pixels, and with what the rest of the trial showed.
 
     `before` and `after` name the neighbouring displays of its trial. Where several images were
-    shown at once, `screen` has them all, and the path in the screen's pixels.
+    shown at once, `screen` has them all, and the path in the screen's pixels. A clip has no
+    path, since that would lie on no one frame, and an image `beside` a clip is drawn alone.
     """
     dataset, trials = results.dataset, results.trials
     fixations = dataset.during["fixations"]
     numbers = _path(fixations, "x_px", "y_px")
-    paths = [numbers[rows].tolist() for rows in dataset.rows_by_trial(fixations)]
+    own_rows = zip(dataset.rows_by_trial(fixations), dataset.is_clip, strict=True)
+    paths = [[] if is_clip else numbers[rows].tolist() for rows, is_clip in own_rows]
     displays = display_index(trials)
     firsts = trials.iloc[np.unique(displays, return_index=True)[1]]
     starts = dict(enumerate(firsts[[*TRIAL_ID, "scene"]].to_dict("records")))
@@ -43,7 +46,11 @@ def trial_paths(results: Results) -> pd.DataFrame:
         "after": [neighbour(display, 1) for display in displays],
         "screen": [screens.get(display) for display in displays],
     }
-    return titled(results, trials[_FACTS]).assign(
+    facts = trials[_FACTS]
+    if dataset.is_clip.any():
+        beside = dataset.in_motion & (trials["images_at_once"] > 1)
+        facts = facts.join(trials[_OF_CLIPS]).assign(row=np.arange(len(trials)), beside=beside)
+    return titled(results, facts).assign(
         **{name: pd.Series(values, trials.index, object) for name, values in columns.items()}
     )
 
@@ -57,7 +64,7 @@ def _path(fixations: pd.DataFrame, x: str, y: str) -> Any:
 def _screens(results: Results) -> Iterator[tuple[Hashable, dict[str, Any]]]:
     """Each display of several images, by its `display_index`."""
     dataset, trials = results.dataset, results.trials
-    several = np.flatnonzero(trials["images_at_once"] > 1)
+    several = np.flatnonzero((trials["images_at_once"] > 1) & ~dataset.in_motion)
     if not len(several):
         return
     placed = [

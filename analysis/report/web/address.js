@@ -30,7 +30,7 @@ function keepControl(name, apply) {
   const inputs = all(`[name=${name}]`);
   if (!inputs.length) return;
   const [first] = inputs;
-  const value = () => ({ radio: chosen, checkbox: () => (first.checked ? "yes" : "") })[first.type]?.(name) ?? first.value;
+  const value = () => ({ radio: chosen, checkbox: () => (first.checked ? "yes" : first.defaultChecked ? "no" : "") })[first.type]?.(name) ?? first.value;
   const usual = value();
   for (const input of inputs) input.addEventListener(first.type === "range" ? "input" : "change", () => apply(value()));
   views.push({

@@ -33,17 +33,25 @@ function label(name, rings, size, [width, height], taken) {
   return svg("text", { x: x + size / 4, y: y + 1.05 * size, "font-size": (size * wide) / natural }, name);
 }
 
-function showAreas(scene) {
+function drawOutlines(scene, outlines, named) {
   const [size, taken] = [Math.max(...scene.size) / 48, []];
-  const path = (rings) => rings.map((ring) => `M${ring.join("L")}Z`).join("");
-  const outlines = [
-    ...scene.outlines.map(({ name, rings }) => svg("path", { class: "outline", d: path(rings) }, svg("title", {}, name))),
-    ...scene.outlines.flatMap(({ name, rings }) => label(name, rings, size, scene.size, taken)),
+  return [
+    ...outlines.map(({ name, rings }) => svg("path", { class: "outline", d: pathOf(rings) }, svg("title", {}, name))),
+    ...outlines.flatMap(({ name, rings }) => (named ? label(name, rings, size, scene.size, taken) : [])),
   ];
-  const layer = drawing(scene, "Areas of interest", outlines);
-  const [{ modality }] = scene.images;
+}
+
+const areasPlayer = byId("areas") && new Player(byId("areas-player"), "areas_ms");
+
+function showAreas(scene) {
+  const image = scene.images.find(({ clip }) => clip?.url) ?? scene.images.find(({ clip }) => !clip) ?? scene.images[0];
+  const [{ modality }, film] = [image, filmOf(image)];
+  const shown = image.clip
+    ? filmStack(scene, modality, film, [areaLayer(scene, film, true)])
+    : stack(scene, modality, drawing(scene, "Areas of interest", drawOutlines(scene, scene.outlines, true)));
+  areasPlayer.showFilms(film ? [film] : []);
   byId("outlines").replaceChildren(
-    picture("areas", stack(scene, modality, layer), {
+    picture("areas", shown, {
       heading: `${sceneTitle(scene, modality)}: areas of interest`,
       key: keyOf("Each outline is an area as it was drawn, without its margin."),
     }),

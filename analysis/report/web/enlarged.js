@@ -21,7 +21,7 @@ function copyOf(figure) {
   const copy = figure.cloneNode(true);
   const painted = all("canvas", figure);
   all("canvas", copy).forEach((canvas, place) =>
-    canvas.replaceWith(html("img", { class: "map", src: painted[place].toDataURL(), alt: canvas.getAttribute("aria-label") })),
+    canvas.replaceWith(html("img", { class: canvas.className, src: painted[place].toDataURL(), alt: canvas.getAttribute("aria-label") })),
   );
   for (const part of all(".enlarge, .file", copy)) part.remove();
   for (const part of all("[tabindex]", copy)) part.removeAttribute("tabindex");
@@ -37,10 +37,11 @@ async function enlarge(name) {
   if (name && !figure) lacks(`picture “${name}” of this scene`);
   enlarged.name = figure ? name : "";
   if (!figure) return enlarged.dialog.close();
-  pause();
-  await figure.painted;
+  pauseAll();
+  await Promise.all([figure.painted, ...players.map((player) => player.shown)]);
   if (enlarged.name !== name) return;
   byId("sheet").firstElementChild.replaceWith(copyOf(figure));
+  byId("sheet").classList.toggle("of-scenes", byId("scenes").contains(figure));
   const others = neighbours(figure);
   byId("turning").hidden = others.length < 2;
   byId("place").textContent = `${others.indexOf(figure) + 1} of ${others.length}`;

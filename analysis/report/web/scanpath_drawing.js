@@ -57,11 +57,18 @@ function drawTrial(scene, trial) {
   return { shown: stack(scene, trial.modality, paths, true), fixations };
 }
 
+function drawClip(scene, trials) {
+  const [{ modality }] = trials;
+  const film = filmOf(imageOf(scene, modality));
+  const over = [areaLayer(scene, film, true), gazeLayer(scene, film, trials.map(({ row }) => row))];
+  return { shown: filmStack(scene, modality, film, over, true), fixations: [], films: film ? [film] : [] };
+}
+
 /** Viewers saw other images beside this one, and in other places, so only looks at it are drawn. */
 function drawViewers(scene, trials) {
   const onImage = ([x, y]) => x >= 0 && y >= 0 && x <= scene.size[0] && y <= scene.size[1];
   const each = trials.map((trial, place) =>
-    drawPath(pathInImage(trial), scene.size, viewerColour(place, trials.length), false, (at) => !trial.screen || onImage(at)),
+    drawPath(pathInImage(trial), scene.size, viewerColour(place, trials.length), false, (at) => !(trial.screen || trial.beside) || onImage(at)),
   );
   const groups = each.map((own) => svg("g", { class: "viewer" }, own.map(({ node }) => node)));
   const paths = drawing(scene, "Scanpaths", groups);
@@ -73,6 +80,12 @@ function fixationMark(colour, kind = "") {
   const circle = svg("g", { class: `fixation ${kind}`, color: colour }, svg("circle", { cx: 10, cy: 10, r: 6 }));
   return svg("svg", { class: "mark", viewBox: "0 0 20 20", "aria-hidden": true }, circle);
 }
+
+const clipKey = (many) =>
+  keyOf(
+    [fixationMark(many ? "#fff" : VIEWER_COLOURS[0]), "The gaze while this frame was on show, during a fixation or a pursuit."],
+    "There is none in a saccade, a blink or lost data, nor for a frame that never came on the screen.",
+  );
 
 const fixationKey = (many) =>
   keyOf(

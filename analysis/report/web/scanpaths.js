@@ -1,9 +1,9 @@
 // Whose scanpath is on show, and its replay.
 
-const [conditionMenu, viewerMenu, playButton, timeSlider] = ["condition", "viewer", "play", "time"].map(byId);
+const [conditionMenu, viewerMenu] = ["condition", "viewer"].map(byId);
 const EVERYONE = "*";
 /** `followed` is the participant to show in each scene, and `trials` those of the menu. */
-const replay = { scene: null, followed: null, trials: [], fixations: [], frame: 0 };
+const replay = { scene: null, followed: null, trials: [], fixations: [] };
 
 const included = (trials) => trials.filter((trial) => !trial.reason);
 const trialOnShow = () => replay.trials[viewerMenu.selectedIndex]; // None, for all viewers.
@@ -52,6 +52,8 @@ function showCondition(title, wanted) {
 function factsOf(trial, trials) {
   const { scene, fixations } = replay;
   const link = (other) => other && trialLink(other.scene, { ...trial, ...other }, other.scene);
+  const isClip = imageOf(scene, trials[0].modality).clip;
+  const total = (name) => trials.reduce((sum, each) => sum + each[name], 0);
   const facts = {
     Trials: !trial && trials.length,
     Participant: trial?.participant,
@@ -61,8 +63,10 @@ function factsOf(trial, trials) {
     Image: scene.blank && "none: positions are on the screen",
     "Shown before": link(trial?.before),
     "Shown next": link(trial?.after),
-    Fixations: `${fixations.length}, of which ${fixations.filter(({ used }) => used).length} counted`,
-    "Left out": !trial && trials.some((each) => each.screen) && "looks at the other images, and between them",
+    Fixations: isClip ? `${total("fixations")} counted` : `${fixations.length}, of which ${fixations.filter(({ used }) => used).length} counted`,
+    Pursuits: isClip && String(total("pursuits")),
+    "Dropped frames": total("dropped_clip_frames"),
+    "Left out": trials.some((each) => each.beside || (each.screen && !trial)) && "looks at the other images, and between them",
     "Data loss": trial?.loss_percent != null && `${number(trial.loss_percent, 1)}%`,
     Excluded: trial?.reason,
   };
@@ -79,7 +83,10 @@ function viewerKey(trials, linked) {
     const link = trialLink(replay.scene.name, trial, mark, name);
     for (const type of ["pointerenter", "focus", "pointerleave", "blur"]) {
       const on = ["pointerenter", "focus"].includes(type);
-      link.addEventListener(type, () => all("#replay .viewer").forEach((each, other) => each.classList.toggle("faint", on && other !== place)));
+      link.addEventListener(type, () => {
+        for (const film of pathsPlayer.films) film.singled = on ? place : undefined;
+        all("#replay .viewer").forEach((each, other) => each.classList.toggle("faint", on && other !== place));
+      });
     }
     return link;
   });
@@ -87,13 +94,13 @@ function viewerKey(trials, linked) {
 }
 
 function showPaths() {
-  pause();
   const [{ scene }, trial] = [replay, trialOnShow()];
   const trials = trial ? [trial] : included(replay.trials);
-  const { shown, fixations } = trial ? drawTrial(scene, trial) : drawViewers(scene, trials);
+  const isClip = imageOf(scene, trials[0].modality).clip;
+  const { shown, fixations, films } = isClip ? drawClip(scene, trials) : trial ? drawTrial(scene, trial) : drawViewers(scene, trials);
   replay.fixations = fixations;
   const facts = factsOf(trial, trials);
-  const keys = (linked) => [...(trial ? [] : [viewerKey(trials, linked)]), fixationKey(!trial)];
+  const keys = (linked) => [...(trial ? [] : [viewerKey(trials, linked)]), (isClip ? clipKey : fixationKey)(!trial)];
   const said = facts.filter(([, fact]) => !fact.href).map(([name, fact]) => `${name}: ${fact}`);
   const whose = trial ? `scanpath of ${trialLabel(trial)}` : "scanpaths of all included viewers";
   const figure = picture("scanpath", shown, {
@@ -106,48 +113,18 @@ function showPaths() {
   byId("changed").replaceChildren();
   byId("trial").replaceChildren(...facts.flatMap(([name, fact]) => [html("dt", {}, name), html("dd", {}, fact)]));
   byId("path-key").replaceChildren(...keys(true));
-  timeSlider.max = Math.round(1000 * Math.max(...trials.map((each) => each.trial_duration_s)));
-  seek(Number(timeSlider.max));
+  if (isClip) pathsPlayer.showFilms(films);
+  else pathsPlayer.showStill(Math.round(1000 * Math.max(...trials.map((each) => each.trial_duration_s))));
 }
 
-function seek(timeMs) {
-  const lastMs = Number(timeSlider.max);
+function drawUntil(timeMs) {
+  const { lastMs, films } = pathsPlayer;
   const [now, whole] = [timeMs, lastMs].map((ms) => number(ms / 1000, 2));
-  timeSlider.value = timeMs;
-  timeSlider.ariaValueText = `${now} s`;
-  byId("clock").textContent = `${now} / ${whole} s`;
-  byId("replay").querySelector(".until").textContent = `Drawn up to ${now} of ${whole} s`;
+  byId("replay").querySelector(".until").textContent = `${films.length ? "At" : "Drawn up to"} ${now} of ${whole} s`;
   for (const { node, onsetMs, endMs } of replay.fixations) {
     node.toggleAttribute("hidden", onsetMs > timeMs);
     node.classList.toggle("now", onsetMs <= timeMs && timeMs < Math.min(endMs, lastMs));
   }
-}
-
-function pause() {
-  cancelAnimationFrame(replay.frame);
-  replay.frame = 0;
-  playButton.textContent = "Play";
-}
-
-function play() {
-  const lastMs = Number(timeSlider.max);
-  let timeMs = timeSlider.valueAsNumber < lastMs ? timeSlider.valueAsNumber : 0;
-  let before;
-  function step(now) {
-    timeMs = Math.min(timeMs + (now - (before ?? now)) * byId("speed").value, lastMs);
-    before = now;
-    seek(timeMs);
-    if (timeMs < lastMs) replay.frame = requestAnimationFrame(step);
-    else playOrPause();
-  }
-  playButton.textContent = "Pause";
-  replay.frame = requestAnimationFrame(step);
-}
-
-function playOrPause() {
-  if (!replay.frame) return play();
-  pause();
-  remember(playButton, true);
 }
 
 const follow = () => (replay.followed = trialOnShow()?.participant ?? EVERYONE);
@@ -160,12 +137,6 @@ conditionMenu.addEventListener("change", () => {
 viewerMenu.addEventListener("change", () => {
   showPaths();
   follow();
-});
-playButton.addEventListener("click", playOrPause);
-timeSlider.addEventListener("keydown", ({ key }) => key === " " && playOrPause());
-timeSlider.addEventListener("input", () => {
-  pause();
-  seek(timeSlider.valueAsNumber);
 });
 
 views.push({
@@ -186,17 +157,11 @@ views.push({
     showCondition(wanted?.title ?? conditionMenu.options[0].value, viewers ? null : wanted);
   },
 });
-views.push({
-  read: () => ({ ms: timeSlider.valueAsNumber < Number(timeSlider.max) ? String(Math.floor(timeSlider.valueAsNumber)) : "" }),
-  show({ ms }) {
-    pause();
-    seek(ms >= 0 ? Math.min(ms, timeSlider.max) : Number(timeSlider.max));
-  },
-});
+const pathsPlayer = new Player(byId("player"), "ms", drawUntil); // Its time follows the choice of a trial.
 
 for (const button of all("[data-trial]")) {
   button.addEventListener("click", () => {
     goTo("scanpaths", { ...button.dataset });
-    playButton.focus({ preventScroll: true });
+    pathsPlayer.button.focus({ preventScroll: true });
   });
 }

@@ -1,17 +1,21 @@
 // The scene browser: each stimulus, its maps, and where the maps of a comparison differ.
 
 let browsed;
+const scenesPlayer = new Player(byId("scenes-player"), "scenes_ms");
 
 async function showMaps(scene) {
+  const keptMs = browsed === scene ? scenesPlayer.timeMs : null;
   browsed = scene;
   const kind = chosen("maps");
   const binary = kind === "binary";
-  const decoded = new Map(scene.maps.map((map) => [map, decode(binary ? map.mask : map.heat)]));
+  const decoded = new Map(scene.maps.map((map) => [map, map.heat && decode(binary ? map.mask : map.heat)]));
+  const films = new Map(scene.images.filter(({ clip }) => clip).map((image) => [image.modality, filmOf(image)]));
   const work = [];
   const caption = (title, ...lines) => [html("b", {}, title), ...lines.map((line) => html("div", {}, line))];
 
   function tile(name, painter, maps, words) {
     const canvas = html("canvas", { class: "map", role: "img", "aria-label": maps.map((map) => map.title).join(" against ") });
+    if (maps.some((map) => films.has(map.modality))) return filmTile(name, painter, maps, words, canvas);
     const figure = picture(name, stack(scene, maps[0].modality, canvas, maps.some((map) => map.condition)), words);
     const ready = Promise.all(maps.map((map) => decoded.get(map)));
     figure.painted = ready.then((found) => canvas.isConnected && painter(canvas, binary, ...found));
@@ -19,16 +23,30 @@ async function showMaps(scene) {
     return figure;
   }
 
+  /** A still image's one map stands against each of a clip's windows. */
+  function filmTile(name, painter, maps, words, canvas) {
+    const { modality } = maps.find((map) => films.has(map.modality));
+    const own = maps.map((map) => (map.heat ? { windows: [{ ...map, span_s: [0, Infinity] }] } : films.get(map.modality)?.clip.maps[map.file]));
+    if (!own.every(Boolean)) return [];
+    const [film, when] = [films.get(modality), html("div", { class: "window" })];
+    paintWindows(film, canvas, when, own.map(({ windows }) => windows), binary, painter);
+    const over = [canvas, areaLayer(scene, film, false), maps.length === 1 ? gazeLayer(scene, film, own[0].rows) : []];
+    const shown = filmStack(scene, modality, film, over, maps.some((map) => map.condition));
+    return picture(name, shown, { ...words, caption: [...words.caption, when] });
+  }
+
   const rows = scene.images.map(({ modality, title }) => {
     const heading = sceneTitle(scene, modality);
-    const plain = picture(`stimulus-${modality}`, stack(scene, modality), {
+    const film = films.get(modality);
+    const shown = films.has(modality) ? filmStack(scene, modality, film, [areaLayer(scene, film, true)]) : stack(scene, modality);
+    const plain = picture(`stimulus-${modality}`, shown, {
       heading,
       caption: caption(title || scene.name, scene.blank ? "no image was shown" : "stimulus"),
     });
     const tiles = scene.maps
       .filter((map) => map.modality === modality)
-      .map((map) => {
-        const people = `${counted(map.viewers, "viewer")}, ${counted(map.map_fixations, "fixation")}`;
+      .flatMap((map) => {
+        const people = [counted(map.viewers, "viewer"), map.heat && counted(map.map_fixations, "fixation")].filter(Boolean).join(", ");
         return tile(`map-${map.model || map.condition}-${modality}`, paintMap, [map], {
           heading: `${heading}: ${binary ? "binary map" : "heatmap"} of ${map.model || map.condition}`,
           caption: caption(map.title, map.condition ? people : map.map_reason || "model"),
@@ -55,7 +73,10 @@ async function showMaps(scene) {
   byId("differences-key").replaceChildren(differenceKey(binary));
   byId("differences-part").hidden = !differences.length;
   byId("scenes").ariaBusy = "true";
-  await Promise.all(work);
+  scenesPlayer.showFilms([...films.values()].filter(Boolean));
+  if (keptMs !== null) scenesPlayer.rest(keptMs);
+  byId("of-clips")?.toggleAttribute("hidden", !scenesPlayer.films.length);
+  await Promise.all([...work, scenesPlayer.shown]);
   if (browsed === scene && kind === chosen("maps")) byId("scenes").ariaBusy = "false";
 }
 
@@ -65,4 +86,5 @@ keepControl("maps", () => {
   showRanking();
 });
 keepControl("opacity", (percent) => document.documentElement.style.setProperty("--opacity", percent / 100));
+for (const name of ["rings", "outlined"]) keepControl(name, (wanted) => document.documentElement.classList.toggle(`not-${name}`, wanted === "no"));
 keepControl("colour", (wanted) => document.documentElement.classList.toggle("colour", Boolean(wanted)));
