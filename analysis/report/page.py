@@ -50,7 +50,7 @@ def write_page(content: ReportContent, progress: Progress) -> None:
         **content.template_values(),
         files=sorted(path.name for path in folder.iterdir()),
         shared=shared_data(results),
-        scenes=scene_data(results, clips, progress),
+        scenes=scene_data(results, progress, clips.shown),
         clips=clips,
         style="\n".join((_WEB / name).read_text(encoding="utf-8") for name in _STYLES),
         script=script,

@@ -4,10 +4,12 @@ Each scene is a JSON block of its own, which the page parses only when it shows 
 """
 
 import json
+from collections.abc import Mapping
 from math import prod
 from typing import Any
 
 import pandas as pd
+from frozendict import frozendict
 
 from gazelab.analysis.cache import Arrays, Cache
 from gazelab.analysis.maps.map_ids import MapId
@@ -15,7 +17,6 @@ from gazelab.analysis.maps.overlay import HEAT_OPACITY, PREVIEW_PX, heat_palette
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.replay.outlines import outline_data
 from gazelab.analysis.report.area_summaries import area_means, common_transitions
-from gazelab.analysis.report.clip_data import ReportClips
 from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows
 from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
 from gazelab.analysis.report.trial_paths import trial_paths
@@ -56,7 +57,10 @@ def shared_data(results: Results) -> dict[str, Any]:
     }
 
 
-def scene_data(results: Results, clips: ReportClips, progress: Progress) -> list[dict[str, Any]]:
+def scene_data(
+    results: Results, progress: Progress, clips: Mapping[ImageId, Any] = frozendict()
+) -> list[dict[str, Any]]:
+    """`clips` has what `report_clips` made of those that there is room for."""
     study, names = results.study, scene_names(results)
     size_px = _PICTURE_PX if len(names) <= _MOST_LARGE_SCENES else PREVIEW_PX
     cache = Cache(study.results_folder / CACHE_FOLDER / "report")
@@ -75,7 +79,7 @@ def scene_data(results: Results, clips: ReportClips, progress: Progress) -> list
     def picture(name: str, modality: str) -> dict[str, Any]:
         """A clip has no still picture, and its `clip` is empty if it is left out."""
         if study.scenes[name].images[modality].clip:
-            return {"clip": clips.shown.get(ImageId(name, modality), {})}
+            return {"clip": clips.get(ImageId(name, modality), {})}
 
         def compute() -> Arrays:
             return {"jpeg": jpeg(shrunk(study.pixels(name, modality), size_px), 82)}
