@@ -125,6 +125,27 @@ def default_detector(folder: Path) -> Calls:
     return partial(_fixation_share, gaze, "adaptive"), peer
 
 
+def pursuit(folder: Path) -> Calls:
+    """The answer is the share of the samples in a fixation or a pursuit."""
+    gaze = inputs.recording(folder)
+    x_deg, y_deg = inputs.SCREEN.to_deg(*np.mean(list(gaze.eyes_px.values()), axis=0).T)
+
+    def peer() -> Any:
+        from remodnav import EyegazeClassifier
+
+        classifier = EyegazeClassifier(px2deg=1, sampling_rate=inputs.RATE_HZ)
+        samples = np.rec.fromarrays([x_deg, y_deg], names="x,y")
+        events = classifier(classifier.preproc(samples, savgol_length=7.5 / inputs.RATE_HZ))
+        looks = (e for e in events if e["label"] in ("FIXA", "PURS"))
+        return sum(e["end_time"] - e["start_time"] for e in looks) * inputs.RATE_HZ / len(x_deg)
+
+    return partial(analysis.classify_samples, gaze.time_s, x_deg, y_deg), peer
+
+
+def _look_share(result: Any) -> Any:
+    return np.isin(result, ("fixation", "pursuit")).mean() if np.ndim(result) else result
+
+
 def tobii_ivt(folder: Path) -> Calls:
     gaze = inputs.recording(folder)
     table = pd.DataFrame({"time_ms": gaze.time_s * 1000, "time_us": gaze.time_s * 1e6})
@@ -241,6 +262,7 @@ CASES = {
     "auc": Case("AUC-Judd", "pysaliency", 15, partial(auc_judd, jitter=True), 1e-4),
     "ties": Case("AUC-Judd", "pysaliency, jitter off", 2, partial(auc_judd, jitter=False)),
     "adaptive": Case("Default detector", "I2MC", 200, default_detector, _DETECTOR),
+    "pursuit": Case("`classify_samples`", "REMoDNaV", 100, pursuit, _DETECTOR, _look_share),
     "ivt": Case("`tobii-ivt`", "tobii-ivt-filter", 1000, tobii_ivt, _DETECTOR),
     "import": Case("`import`, 500 MB from Pro Lab", "`pandas.read_csv`", 2, importing, 0),
     "asc": Case("`import`, 500 MB of EyeLink ASC", "pymovements", 5, importing_asc, 0),
