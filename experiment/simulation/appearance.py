@@ -26,8 +26,9 @@ from gazelab.experiment.screens.views import (
     stimuli_in,
 )
 from gazelab.experiment.simulation.targets import Target, is_called, on_screen, places_inside
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Rect
 from gazelab.protocols.schema.protocol import Protocol
+from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.areas import plain_name
 from gazelab.stimuli.areas.regions import Region, usable_regions
 from gazelab.stimuli.images import Pixels, read_rgb
@@ -97,11 +98,14 @@ class Appearance:
         self._study, self._screen = study, protocol.screen.geometry
         self.background = float(GREY_LUMINANCE[protocol.screen.background_grey])
         self._inside: dict[tuple[str, str], list[Floats]] = {}
-        self._targets: dict[Stimulus, list[Target]] = {}
+        self._targets: dict[tuple[ImageId, Rect], list[Target]] = {}
 
     def look_over(self, stimuli: Iterable[Stimulus]) -> None:
         """Take in the images and clips beforehand, side by side, and not at their onsets."""
-        files = {each.path: each for each in stimuli}
+        files = {}
+        for each in stimuli:
+            files[each.path] = each
+            self.targets(each)
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self._summary_of, files.values()))
 
@@ -142,10 +146,11 @@ class Appearance:
 
     def targets(self, stimulus: Stimulus) -> list[Target]:
         """The areas that are ever seen in a clip. An image has none."""
-        if (timing := stimulus.timing) and stimulus not in self._targets:
+        key = stimulus.image, stimulus.rect
+        if (timing := stimulus.timing) and key not in self._targets:
             found = (Target.of(each, stimulus.rect, timing) for each in self._regions(stimulus))
-            self._targets[stimulus] = [each for each in found if each]
-        return self._targets.get(stimulus, [])
+            self._targets[key] = [each for each in found if each]
+        return self._targets.get(key, [])
 
     def _regions(self, stimulus: Stimulus) -> list[Region]:
         name = stimulus.image.scene

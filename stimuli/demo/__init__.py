@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,13 @@ def write_demo_scenes(folder: Path, *, progress: Progress = silent) -> Mapping[s
     return _write(folder, _still_scene, COUNT, progress)
 
 
-def write_demo_clips(folder: Path, *, progress: Progress = silent) -> Mapping[str, Scene]:
+def write_demo_clips(
+    folder: Path, *, duration_s: float = drives.DURATION_S, progress: Progress = silent
+) -> Mapping[str, Scene]:
     """Like `write_demo_scenes`, but s01 to s08 are clips, whose vehicles are moving areas."""
-    return _write(folder, moving_scene, len(drives.VEHICLE_COUNTS), progress)
+    return _write(
+        folder, partial(moving_scene, duration_s=duration_s), len(drives.VEHICLE_COUNTS), progress
+    )
 
 
 def _write(
