@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -13,10 +14,12 @@ import click
 import pytest
 import yaml
 
+from gazelab import new_study
 from gazelab.analysis.bids import export_bids
 from gazelab.cli import main
 from gazelab.experiment.simulate import simulate
 from gazelab.protocols.templates import template_text
+from gazelab.stimuli.demo import write_demo_clips
 from gazelab.stimuli.scenes import read_scenes
 from gazelab.study import Study
 from tests.docs.pages import EXAMPLES, FENCE, PAGES, ROOT, blocks
@@ -57,6 +60,7 @@ def provide(recorded, tmp_path, monkeypatch, request):
     """Make the inputs that an example names and does not make itself."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "transformers", None)  # As without the models extra.
+    monkeypatch.setattr(new_study, "write_demo_clips", partial(write_demo_clips, duration_s=0.5))
 
     def study(path):
         shutil.copytree(recorded, path)
