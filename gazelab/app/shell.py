@@ -14,6 +14,8 @@ from gazelab.errors import GazelabError, explained
 TABS = {"study": "Study", "areas": "Areas", "review": "Review"}
 """By the name of each page's blueprint, whose view `page` the tab leads to."""
 
+_REPORT_FILES = Path(analysis.__path__[0]) / "report" / "web"
+
 blueprint = Blueprint("shell", __name__)
 
 
@@ -23,9 +25,13 @@ def render_page(template: str, **context: object) -> str:
 
 
 @blueprint.get("/report.css")
+def look() -> Response:
+    return send_file(_REPORT_FILES / "report.css")
+
+
 @blueprint.get("/outlines.js")
-def shared_with_report() -> Response:
-    return send_file(Path(analysis.__path__[0]) / "report" / "web" / request.path.lstrip("/"))
+def outlines() -> Response:
+    return send_file(_REPORT_FILES / "outlines.js")
 
 
 @blueprint.get("/api/image")
