@@ -163,10 +163,11 @@ def video(**options: Any) -> None:
 
     To show video as it is, see: gazelab stimuli clips --help
     """
-    from gazelab.stimuli.video.container import SUFFIXES
+    from gazelab.stimuli.video.container import FILM_SUFFIXES, SUFFIXES
     from gazelab.stimuli.video.stills import video_scenes
 
-    _echo_passed_over(options["sources"], SUFFIXES, "MP4 (H.264)")
+    suffixes = FILM_SUFFIXES if options["clip_s"] is None else SUFFIXES
+    _echo_passed_over(options["sources"], suffixes, "MP4 (H.264)")
     _restock(video_scenes, **options)
 
 

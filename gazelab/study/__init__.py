@@ -210,19 +210,16 @@ def _image_problem(
 def _entry_problem(path: Path, scene: str, listed: Scene, clip: Clip | None) -> str | None:
     """Where a file is not what the scene list says of it."""
     from gazelab.stimuli.images import has_shape, image_shape  # Slow to import.
-    from gazelab.stimuli.video.container import SUFFIXES as VIDEO_SUFFIXES
+    from gazelab.stimuli.video.container import FILM_SUFFIXES
     from gazelab.stimuli.video.timing import read_timing
 
-    if clip or path.suffix.lower() in {*VIDEO_SUFFIXES} - {".gif"}:
-        shape = (timing := read_timing(path)).shape
-        if (
-            not clip
-            or clip.frames != timing.frames
-            or abs(clip.duration_s - timing.duration_s) > 0.001
-        ):
+    if clip or path.suffix.lower() in FILM_SUFFIXES:
+        timing = read_timing(path)
+        shape, frames, duration_s = timing.shape, timing.frames, round(timing.duration_s, 6)
+        if not clip or clip.frames != frames or abs(clip.duration_s - duration_s) > 0.001:
             return (
                 f"stimuli/{SCENES_FILE} does not give the length of the clip {path}. Its entry "
-                f"needs clip: {{frames: {timing.frames}, duration_s: {round(timing.duration_s, 6)}}}"
+                f"needs clip: {{frames: {frames}, duration_s: {duration_s}}}"
             )
     else:
         shape = listed.shape if has_shape(path, listed.shape) else image_shape(path)

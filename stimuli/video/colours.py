@@ -103,7 +103,7 @@ def _in_srgb(picture: Pixels, matrix: Any) -> Pixels:
     light = cv2.LUT(
         np.ascontiguousarray(picture), np.rint(65535 * GREY_LUMINANCE).astype(np.uint16)
     )
-    return _levels().take(cv2.transform(light, np.array(matrix)).astype(np.uint16, copy=False))
+    return _levels()[np.asarray(cv2.transform(light, np.array(matrix)), np.uint16)]
 
 
 @cache

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from av.container import InputContainer
     from av.video.stream import VideoStream
 
-SUFFIXES = (
+FILM_SUFFIXES = (
     *(".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm"),
-    *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".ogv", ".gif"),
+    *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".ogv"),
 )
+SUFFIXES = (*FILM_SUFFIXES, ".gif")
+"""With that of GIF, which may as well be a still image."""
 MAX_FRAME_PIXELS = 4096 * 4096
 SAVE_AS = "Save it as MP4 (H.264)."
 _FORMATS = "mov,avi,matroska,mpeg,mpegts,asf,ogg,gif"

@@ -143,15 +143,17 @@ def _decoded(path: Path, index: Index, key: int | None) -> Numbered:
                     for each in range(last + 1, min(number + 1, index.timing.frames)):
                         yield each, held if held and each < number else frame
                     last, held = max(last, number), frame
-        except av.FFmpegError as error:
-            if held is None and key is not None:
-                return
-            raise _damaged(path, index, last + 1) from error
-        if held is not None:
-            for each in range(last + 1, index.timing.frames):
-                if not holds:
+            for each in range(last + 1, index.timing.frames) if held else ():
+                if not (holds and held):
                     raise _damaged(path, index, each)
                 yield each, held
+        except av.FFmpegError as error:
+            if held or key is None:
+                raise _damaged(path, index, last + 1) from error
+        except GeneratorExit:
+            # Passing through `open_video`, it would form a cycle in Python 3.10, which keeps the
+            # decoder's threads and frames until the garbage is next collected.
+            return
 
 
 def _deinterlaced(frames: Iterator[tuple[int, "VideoFrame"]]) -> Numbered:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,7 +45,8 @@ def read_geometry(path: Path, stream: "VideoStream", first: "VideoFrame") -> Geo
     aspect = stream.sample_aspect_ratio or 1
     square_px = max(1, round(width * aspect)) if 1 / 4 < aspect < 4 else width, height
     a, b, c, d = 1, 0, 0, 1
-    if matrix := first.side_data.get("DISPLAYMATRIX"):
+    matrix: Any = first.side_data.get("DISPLAYMATRIX")
+    if matrix:
         # A stored (x, y) is shown at (a x + c y, b x + d y).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     if min(abs(a), abs(b)) > 0.01 * max(abs(a), abs(b)):

@@ -21,7 +21,7 @@ from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.scenes import Scene
 from gazelab.stimuli.simulated_events import briefest_s, frame_events, window_starts
 from gazelab.stimuli.video.clip_scenes import clip_scenes
-from gazelab.stimuli.video.container import SUFFIXES
+from gazelab.stimuli.video.container import FILM_SUFFIXES
 from gazelab.stimuli.video.decoding import frames_at
 from gazelab.stimuli.video.timing import read_timing
 
@@ -45,7 +45,7 @@ def video_scenes(
         return clip_scenes(
             folder, sources, at_s=at_s, clip_s=clip_s, count=count, events=style, progress=progress
         )
-    paths = by_scene(find_files(sources, SUFFIXES))
+    paths = by_scene(find_files(sources, FILM_SUFFIXES))
     videos = [
         _Video(name, path, style.window_ms / 1000)
         for name, path in tracked(paths.items(), "Timing frames", len(paths), progress)

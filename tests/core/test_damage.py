@@ -220,6 +220,7 @@ USUAL = {
     "stimuli images": {"sources": "photos", "modality": "rgb", "no_fill": True},
     "stimuli pairs": {"rgb_source": "photos", "event_source": "frames"},
     "stimuli dsec": {"download": "empty"},
+    "stimuli clips": {"sources": "a.avi", "modality": "rgb", "no_fill": True},
     "stimuli video": {"sources": "a.avi"},
     "stimuli events": {"sources": "a.aedat4", "no_fill": True},
     "stimuli boxes": {"file": "study/boxes.csv", "replace": True},

@@ -27,6 +27,7 @@ from tests.readers.eyelink_files import asc, trial
 from tests.readers.recordings import pictures, pro_lab, samples, saved
 from tests.stimuli.fake_dsec import Rig, write_sequence
 from tests.studies import make_study
+from tests.videos import numbered_clip
 
 SHELL = "console", "sh"
 PHOTOS = "a.png", "b.png", "c.png", "d.png"
@@ -68,6 +69,10 @@ def provide(recorded, tmp_path, monkeypatch, request):
     def photos(path):
         pictures(path, *PHOTOS, size=(320, 240))
 
+    def videos(path):
+        path.mkdir()
+        numbered_clip(path / "drive.mp4", 100)
+
     def export(path):
         table = pro_lab(PHOTOS[:2])
         for eye, x_mm in (("left", 234), ("right", 294)):
@@ -98,6 +103,7 @@ def provide(recorded, tmp_path, monkeypatch, request):
         "gazelab-demo": study,
         "my-photos": photos,
         "my-frames": photos,
+        "my-videos": videos,
         "pictures": photos,
         "export.tsv": export,
         "p01.asc": eyelink,

@@ -1,3 +1,4 @@
+import gc
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -273,6 +274,21 @@ def test_a_title_in_a_windows_code_page_does_no_harm(tmp_path):
     path = write_video(tmp_path / "a.avi", numbered(3), "mpeg4")
     path.write_bytes(path.read_bytes().replace(b"Lavf", "Göta".encode("cp1252")))
     assert check_new_clip(path).frames == 3
+
+
+def test_a_decoder_is_let_go_without_waiting_for_the_garbage_collector(tmp_path):
+    def decoders():
+        return sum(type(each) is av.VideoCodecContext for each in gc.get_objects())
+
+    path = numbered_clip(tmp_path / "a.mp4")
+    read_timing(path)
+    gc.disable()
+    try:
+        before = decoders()
+        assert [number_in(frame_of(path, number)) for number in (1, 11)] == [1, 11]
+        assert decoders() == before
+    finally:
+        gc.enable()
 
 
 def test_a_file_that_is_saved_again_is_read_again(tmp_path):
