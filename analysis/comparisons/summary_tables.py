@@ -20,6 +20,7 @@ from gazelab.study import Study
 
 _METRICS = list(AGREEMENT_METRICS)
 _FEWEST_COMBINED = 3
+TAKEN_WHOLE = "a clip is taken whole against a still image"
 
 
 def comparisons_table(
@@ -64,7 +65,7 @@ def _clip_notes(pairs: Sequence[MapPair], scored_windows: int) -> Iterator[str]:
     clips = [pair for pair in pairs if pair.is_of_clips]
     whole = sum((p.first.windows is None) != (p.second.windows is None) for p in pairs)
     if whole:
-        yield f"{whole} of {len(pairs)} scenes: a clip is taken whole against a still image"
+        yield f"{whole} of {len(pairs)} scenes: {TAKEN_WHOLE}"
     if 0 < len(clips) < len(pairs):
         yield f"{len(clips)} of {len(pairs)} scenes: scored in windows, which gives lower values"
     seen = sum(len(pair.parts) + len(pair.left_out) for pair in clips)

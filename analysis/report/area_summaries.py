@@ -35,15 +35,25 @@ AREA_COLUMNS = (
     AreaColumn("revisits", "Revisits", 1),
     AreaColumn("first_saccade_percent", "First saccade there (%)", 0),
 )
+_OF_CLIPS = (
+    AreaColumn("visible_s", "Visible (s)", 2),
+    AreaColumn("visible_dwell_percent", "Dwell while visible (%)", 1),
+    AreaColumn("appearance_to_look_s", "First look after appearing (s)", 2),
+)
+
+
+def area_columns(areas: pd.DataFrame) -> tuple[AreaColumn, ...]:
+    return *AREA_COLUMNS, *(column for column in _OF_CLIPS if column.name in areas)
 
 
 def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The `AREA_COLUMNS` as means of participants' means, and their SDs as `dwell_s_sd` and so on.
+    """The `area_columns` as means of participants' means, and their SDs as `dwell_s_sd` and so on.
 
     The first look is a latency only where the eyes began outside.
     """
+    areas = areas[areas["looked"].notna()]  # In a clip, an area may never have appeared.
     inside = areas["started_inside"].astype(bool)
-    measures = [column.name for column in AREA_COLUMNS[1:]]
+    measures = [column.name for column in area_columns(areas)[1:]]
     figures = areas.assign(
         looked_percent=100.0 * areas["looked"].astype(float),
         first_saccade_percent=100 * areas["first_saccade_to_area"].astype(float),
@@ -64,7 +74,7 @@ def areas_table(results: Results) -> TextTable:
     rows = []
     for row in titled(results, means.sort_values(["area", *TASK_AND_MODALITY])).to_dict("records"):
         cells: dict[str, Cell | str] = {"Area": row["area"], "Condition": row["title"]}
-        for name, heading, digits in AREA_COLUMNS:
+        for name, heading, digits in area_columns(areas):
             sd = row.get(f"{name}_sd")
             below = "" if pd.isna(sd) else f"SD {number(sd, digits)}"
             cells[f"#{heading}"] = Cell(number(row[name], digits), below)

@@ -3,6 +3,8 @@
 import math
 from itertools import permutations
 
+import pandas as pd
+
 from gazelab.analysis.dataset.exclusions import qualities
 from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report.wording import counted, joined, of_images
@@ -10,7 +12,13 @@ from gazelab.analysis.results import Results
 from gazelab.errors import listing
 from gazelab.protocols.schema.comparisons import Published
 from gazelab.session.imported import has_onsets, origins
-from gazelab.session.quality import MOST_LATE_IN_TRIAL_PERCENT, MOST_LATE_PERCENT, Topic
+from gazelab.session.quality import (
+    MOST_FAULTY_IN_CLIP_PERCENT,
+    MOST_FAULTY_PERCENT,
+    MOST_LATE_IN_TRIAL_PERCENT,
+    MOST_LATE_PERCENT,
+    Topic,
+)
 
 _ROUNDING = 0.01  # Published values may have only two decimals.
 _MISHAPS: dict[Topic, str] = {
@@ -20,6 +28,10 @@ _MISHAPS: dict[Topic, str] = {
     "late frames": (
         f"Late frames exceeded {MOST_LATE_PERCENT}% of the session or "
         f"{MOST_LATE_IN_TRIAL_PERCENT}% of a trial"
+    ),
+    "clip frames": (
+        f"Clip frames that were dropped or late exceeded {MOST_FAULTY_PERCENT}% of the session or "
+        f"{MOST_FAULTY_IN_CLIP_PERCENT}% of a clip"
     ),
     "rate": "The tracker’s sampling rate changed",
     "display area": "The tracker’s display area changed",
@@ -68,10 +80,10 @@ def cautions(results: Results) -> list[str]:
     if lab := " ".join(f"{what} for {listing(who)}." for what, who in mishaps(results).items()):
         found.append(f"{lab} They are included in the results. Data quality has the details.")
     included = results.trials[results.trials["included"]]
-    mapped = included[included["fixations"] > 0]
-    images = of_images(included)
-    looks = images.groupby(["participant", "trial"])[["on_image_fixations", "fixations"]].sum()
-    if still := len(looks.query("on_image_fixations > 0 and fixations == 0")):
+    included = included.assign(looks=included["fixations"] + included.get("pursuits", 0))
+    mapped, images = included[included["looks"] > 0], of_images(included)
+    looks = images.groupby(["participant", "trial"])[["on_image_fixations", "looks"]].sum()
+    if still := len(looks.query("on_image_fixations > 0 and looks == 0")):
         found.append(
             f"In {still:,} of {counted(trial_count(included), 'included trial')}, the only "
             "fixation on the image was already under way when it appeared. Areas of interest "
@@ -86,10 +98,30 @@ def cautions(results: Results) -> list[str]:
                 "analysis.statistics.resamples is 0."
             )
         if mapped["scene"].nunique() == 1:
-            found.append("One scene gives no interval and no chance level: both need others.")
+            found.append(
+                "One clip gives no interval, however many windows it has, and only the chance "
+                "level from its other moments."
+                if len(results.windows)
+                else "One scene gives no interval and no chance level: both need others."
+            )
+        if mixed := _mixed(results.comparisons):
+            found.append(
+                f"In {joined(f'“{name}”' for name in mixed)}, the mean is over clips and still "
+                "images. The maps of a clip’s short windows agree less than those of a whole "
+                "viewing, so compare it only with its own chance level and ceiling."
+            )
         if mapped["participant"].nunique() == 1:
             found.append("These are one participant’s results. They say nothing about others.")
     return list(filter(None, found))
+
+
+def _mixed(comparisons: pd.DataFrame) -> list[str]:
+    """The comparisons that score some scenes in windows and others whole."""
+    if "windows" not in comparisons:
+        return []
+    scored = comparisons.dropna(subset="sim")
+    kinds = scored["windows"].isna().groupby(scored["comparison"], sort=False).nunique()
+    return list(kinds.index[kinds > 1])
 
 
 def published_doubts(published: list[Published]) -> list[str]:

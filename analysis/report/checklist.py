@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gazelab.analysis.report.clip_text import clips_shown, playback
 from gazelab.analysis.report.recording_facts import RecordingFacts
 from gazelab.analysis.report.wording import DETECTORS, capitalised, joined
 from gazelab.protocols.schedule import planned_trials
@@ -62,9 +63,12 @@ def _items(facts: RecordingFacts) -> Iterator[tuple[str, str, object, str]]:
     yield "Precision", precision, not sampled.all(), "The precision."
     yield "Data loss", facts.loss, not sampled.all(), "The data loss."
     detector = DETECTORS[results.study.protocol.analysis.fixations.method]
+    pursuit = ", with pursuit on clips" * bool(
+        sampled[results.dataset.in_motion[trials.index]].any()
+    )
     yield (
         "Processing",
-        f"Fixations from {detector}, as under Analysis" * bool(sampled.any()),
+        f"Fixations from {detector}{pursuit}, as under Analysis" * bool(sampled.any()),
         not sampled.all(),
         "How the imported fixations were detected.",
     )
@@ -73,6 +77,10 @@ def _items(facts: RecordingFacts) -> Iterator[tuple[str, str, object, str]]:
     distances = capitalised(distances)
     yield "Viewing distance", distances, facts.imported, assumed.format("viewing distance")
     yield "Screen size", sizes, facts.imported, assumed.format("screen’s size")
+    if clips := clips_shown(results):
+        played, unlogged = playback(facts)
+        gap = "Which player showed the clips, whether with sound, and whether it dropped frames."
+        yield "Playback", f"{clips} {played}".strip(), unlogged, gap
     plans = {session.info.group: session.protocol for session in facts.own}
     planned = (trial for group, plan in plans.items() for trial in planned_trials(plan, group))
     if any(step.ending.gaze for trial in planned for step in trial.steps):

@@ -11,7 +11,7 @@ from gazelab.analysis.report.wording import TABLE_TITLES, ScoredOn, metrics_of
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, suggest
 
-_STATISTICS = ("low", "high", "chance", "ceiling", "p_value", "p_adjusted")
+_STATISTICS = ("low", "high", "chance", "ceiling", "p_value", "p_adjusted", "chance_moments")
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,14 @@ class MetricScore:
     ceiling: float = nan
     p_value: float = nan
     p_adjusted: float = nan
+    chance_moments: float = nan
+    """Against other windows of the same clip."""
 
     @property
     def marks(self) -> list[float]:
         """All that lies on the metric's own scale."""
-        return list(filter(isfinite, (self.value, self.low, self.high, self.chance, self.ceiling)))
+        levels = self.chance, self.chance_moments, self.ceiling
+        return list(filter(isfinite, (self.value, self.low, self.high, *levels)))
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,10 @@ def has_statistics(rows: list[ComparisonRow]) -> bool:
     return any(len(score.marks) > 1 for row in rows for score in row.scores.values())
 
 
+def has_moments(row: ComparisonRow) -> bool:
+    return any(isfinite(score.chance_moments) for score in row.scores.values())
+
+
 def has_combined(rows: list[ComparisonRow]) -> bool:
     return any(isfinite(row.combined) for row in rows)
 
@@ -115,6 +122,7 @@ def wide_table(rows: list[ComparisonRow]) -> pd.DataFrame:
             metric if key == "value" else f"{metric}_{key}": value
             for metric, score in row.scores.items()
             for key, value in vars(score).items()
+            if key != "chance_moments" or any(map(has_moments, rows))
         }
         | {"combined": row.combined, "ceiling_viewers": row.ceiling_viewers, "note": row.note}
         for row in rows

@@ -12,9 +12,10 @@ from gazelab.analysis.report import (
     verdicts,
     wording,
 )
-from gazelab.analysis.report.area_summaries import AREA_COLUMNS, areas_table
+from gazelab.analysis.report.area_summaries import area_columns, areas_table
 from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias, behind
 from gazelab.analysis.report.checklist import GUIDELINE
+from gazelab.analysis.report.clip_text import synchrony_table, synchrony_verdict
 from gazelab.analysis.report.comparison_rows import ComparisonRow
 from gazelab.analysis.report.effect_answers import EffectAnswer, effect_answers
 from gazelab.analysis.report.effect_tables import clusters_table, effects_table, levels_table
@@ -34,6 +35,7 @@ class ReportContent:
     claims: list[verdicts.Verdict]
     against_centre: Mapping[str, verdicts.Verdict]
     """By the name of a model's comparison."""
+    synchrony: verdicts.Verdict | None
     summaries: Mapping[str, TextTable]
     """The other tables that a manuscript gets, by name. None is empty."""
     methods: MethodsText
@@ -47,6 +49,7 @@ class ReportContent:
             "answer": "Answer",
             "effects": "Effects" * bool(self.effects),
             "comparisons": "Comparisons" * bool(self.tables),
+            "over_time": "Over time" * bool(self.synchrony or len(results.comparisons_over_time)),
             "behaviour": "Behaviour",
             "robustness": "Robustness" * bool(ranks or stable),
             "scenes": "Scenes",
@@ -68,7 +71,7 @@ class ReportContent:
             "published": {n: c.published for n, c in protocol.comparisons.items() if c.published},
             "count_scoring": count_scoring(results),
             "exclusions": exclusions.fillna({"trial": 0}).to_dict("records"),
-            "area_columns": AREA_COLUMNS,
+            "area_columns": area_columns(results.areas),
             "levels_table": levels_table,
             "cautions": cautions,
             "verdicts": verdicts,
@@ -82,6 +85,7 @@ def content_of(results: Results) -> ReportContent:
     summaries = {
         "effects": effects_table(results, effects),
         "clusters": clusters_table(effects),
+        "synchrony": synchrony_table(results),
         "responses": overview_tables.responses_table(results),
         "areas": areas_table(results),
         "pupil": overview_tables.pupil_table(results),
@@ -92,6 +96,7 @@ def content_of(results: Results) -> ReportContent:
         comparison_rows.tables_of(results),
         list(verdicts.judged_contrasts(results)),
         against_centre_bias(results),
+        synchrony_verdict(results),
         {name: table for name, table in summaries.items() if table.rows},
         methods_of(results),
     )

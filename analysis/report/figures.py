@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 
 from gazelab.analysis.maps.overlay import PREVIEW_PX, backdrop, heat_overlay, shrunk
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
-from gazelab.analysis.report.comparison_rows import has_statistics, rows_of, scale, tables_of
+from gazelab.analysis.report.clip_figures import draw_clip, draw_comparisons, draw_synchrony
+from gazelab.analysis.report.comparison_rows import (
+    has_moments,
+    has_statistics,
+    rows_of,
+    scale,
+    tables_of,
+)
 from gazelab.analysis.report.effect_answers import effect_answers
 from gazelab.analysis.report.effect_figure import draw_effect
 from gazelab.analysis.report.figure_layout import (
@@ -29,12 +36,36 @@ from gazelab.analysis.report.figure_layout import (
     legend_height_in,
 )
 from gazelab.analysis.report.small_images import read_preview
-from gazelab.analysis.report.wording import METRICS, ScoredOn, has_modalities, level, stamp, titled
+from gazelab.analysis.report.wording import (
+    METRICS,
+    TABLE_TITLES,
+    ScoredOn,
+    has_modalities,
+    level,
+    metrics_of,
+    stamp,
+    titled,
+)
 from gazelab.analysis.results import Results
 from gazelab.errors import ArgumentError, GazelabError, suggest
 
-__all__ = ["agreement", "available", "convergence", "effect", "quality", "scene", "sensitivity"]
+__all__ = [
+    "agreement",
+    "available",
+    "comparisons_over_time",
+    "convergence",
+    "effect",
+    "quality",
+    "scene",
+    "sensitivity",
+    "synchrony",
+]
 _MOST_NAMED = 40
+_VARIED = {
+    "binarise": "Binarisation: method and share",
+    "sigma_deg": "Sigma of the Gaussian",
+    "map_window_s": "Length of a clip’s windows",
+}
 _QUALITY = {
     "mean_accuracy_deg": "Accuracy (°)",
     "median_rms_s2s_deg": "Precision (°)",
@@ -57,12 +88,15 @@ def available(results: Results) -> dict[str, Callable[[], Figure]]:
     }
     for figure, table in (
         (scene, results.maps),
+        (synchrony, results.synchrony),
         (convergence, results.convergence),
         (sensitivity, results.sensitivity.filter(AGREEMENT_METRICS)),
         (quality, results.participants[list(_QUALITY)]),
     ):
         if table.notna().any(axis=None):
             found[figure.__name__] = partial(figure, results)
+    if len(over_time := results.comparisons_over_time) and _scored(over_time, "continuous", "cc"):
+        found["comparisons-over-time"] = partial(comparisons_over_time, results)
     return found
 
 
@@ -104,6 +138,7 @@ def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
         of = pd.DataFrame(vars(row.scores[metric]) for row in rows)
         axes.plot(*_spans(of["chance"], of["ceiling"]), color=BAND, lw=8, solid_capstyle="butt")
         axes.plot(*_spans(of["low"], of["high"]), color=BLUE, lw=1.3, solid_capstyle="butt")
+        (moments,) = axes.plot(of["chance_moments"], y, "x", color=INK, ms=3.8, mew=0.9)
         marks = (
             axes.plot(of["chance"], y, "|", color=INK, ms=8, mew=1.2)[0],
             axes.plot(of["ceiling"], y, "D", color=ORANGE, mfc="white", ms=3.8, mew=1)[0],
@@ -113,19 +148,26 @@ def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
     entries = {f"Mean on {subject}": marks[2]}
     if has_statistics(rows):
         entries |= {f"{level(results)} interval": axes.lines[1], "Chance": marks[0]}
+        if any(has_moments(row) for row in rows):
+            entries["Chance: other moments"] = moments
         entries |= {"Ceiling": marks[1]}
     layout.legend(bottom_in + 0.26, entries, len(entries))
     return layout.figure
 
 
 def scene(results: Results, name: str | None = None) -> Figure:
-    """One scene, by default the first: each stimulus, its heatmaps, and their binary maps."""
+    """One scene, by default the first: each stimulus, its heatmaps, and their binary maps.
+
+    A clip has the heatmaps of up to six of its windows instead.
+    """
     _need(len(results.maps), "maps. Analyse without quick, and with some trial included")
     names = list(results.maps["scene"].unique())
     name = names[0] if name is None else name
     if name not in names:
         raise ArgumentError(f"There are no maps of scene {name}. {suggest(name, names)}")
     study, own = results.study, results.maps[results.maps["scene"] == name]
+    if any(study.scenes[name].images[modality].clip for modality in own["modality"]):
+        return draw_clip(results, name)
     shown = {
         modality: rows
         for modality in study.scenes[name].images
@@ -165,6 +207,28 @@ def scene(results: Results, name: str | None = None) -> Figure:
     return layout.figure
 
 
+def synchrony(results: Results) -> Figure:
+    """How far each condition's viewers agree over clip time, with the chance levels."""
+    _need(len(results.synchrony), "synchrony. It needs resamples and two viewers of a clip")
+    return draw_synchrony(results)
+
+
+def comparisons_over_time(
+    results: Results, maps: ScoredOn = "continuous", metric: str = "cc"
+) -> Figure:
+    """Each comparison of clips over clip time, with its interval, chance levels and ceiling."""
+    table = results.comparisons_over_time
+    _need(len(table), "comparisons over time. They need resamples, and clips on both sides")
+    if maps not in TABLE_TITLES or metric not in metrics_of(maps):
+        raise ArgumentError(f"There is no {metric} on {maps}. {suggest(metric, metrics_of(maps))}")
+    _need(_scored(table, maps, metric), f"window with a score of {metric}")
+    return draw_comparisons(results, maps, metric)
+
+
+def _scored(table: pd.DataFrame, maps: str, metric: str) -> int:
+    return int(table.loc[(table["maps"] == maps) & (table["metric"] == metric), "value"].count())
+
+
 def convergence(results: Results, metric: str = "cc") -> Figure:
     """How alike the maps of two separate groups of viewers become as the groups grow."""
     _need(len(results.convergence), "convergence. It needs resamples and two viewers of an image")
@@ -191,23 +255,27 @@ def convergence(results: Results, metric: str = "cc") -> Figure:
 
 
 def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
-    """The table's values under other binarisations and kernel widths. Grey marks the chosen."""
+    """The table's values under other binarisations, kernels and windows. Grey marks the chosen."""
     _need(len(results.sensitivity), "sensitivity table. Analyse with sensitivity")
     table = results.sensitivity
     table = table[(table["maps"] == maps) & (table["n_scenes"] > 0)]
     _need(len(table), f"sensitivity of scores on {maps} maps")
-    table = table.sort_values(["binarise", "share", "sigma_deg"], kind="stable")
+    table = table.sort_values(
+        [*table.filter(["binarise", "share", "sigma_deg", "map_window_s"])], kind="stable"
+    )
+    bands = [each for each in _VARIED if each in {*table["varied"]}]
+    height_in = 0.7 + 1.575 * len(bands)
     names = {row.name: row.source for row in rows_of(results, maps) if row.n_scenes}
-    layout = FigureLayout(3.85 + legend_height_in(len(names), 2), stamp(results))
+    layout = FigureLayout(height_in + legend_height_in(len(names), 2), stamp(results))
     lines = {}
-    for band, (varied, rows) in enumerate(table.groupby("varied")):
-        settings = rows["sigma_deg"].map("{:g}°".format)
-        caption = f"Sigma of the Gaussian ({maps} maps)"
+    for band, varied in enumerate(bands):
+        rows, caption = table[table["varied"] == varied], f"{_VARIED[varied]} ({maps} maps)"
         if varied == "binarise":
             settings = rows["binarise"] + rows["share"].map(" {:g}".format).replace(" nan", "")
-            caption = f"Binarisation: method and share ({maps} maps)"
+        else:
+            settings = rows[varied].map("{:g}".format) + ("°" if varied == "sigma_deg" else " s")
         place, labels = pd.factorize(settings)
-        y_in = 0.28 + 2.15 * band
+        y_in = 0.28 + 1.575 * band + 0.575 * bool(band)
         layout.text(WIDTH_IN / 2, y_in + (1.28 if band else 1.68), caption, ha="center")
         for column, metric in enumerate(AGREEMENT_METRICS):
             axes = layout.panel(0.36 + 1.385 * column, y_in, 1.05, 1.02, METRICS[metric].title)
@@ -217,7 +285,7 @@ def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
                 own = (rows["comparison"] == name).to_numpy()
                 (line,) = axes.plot(place[own], rows[metric][own], **style)
                 lines[name if source in name else f"{name} ({source})"] = line
-    layout.legend(3.85, lines, 2)
+    layout.legend(height_in, lines, 2)
     return layout.figure
 
 

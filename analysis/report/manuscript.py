@@ -13,7 +13,12 @@ from gazelab.analysis.report import figures, wording
 from gazelab.analysis.report.cautions import order_caution
 from gazelab.analysis.report.centre_bias_verdicts import behind
 from gazelab.analysis.report.checklist import GUIDELINE
-from gazelab.analysis.report.comparison_rows import has_combined, has_statistics, wide_table
+from gazelab.analysis.report.comparison_rows import (
+    has_combined,
+    has_moments,
+    has_statistics,
+    wide_table,
+)
 from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
@@ -67,6 +72,7 @@ def write_manuscript(content: ReportContent, progress: Progress) -> None:
             results=results,
             w=wording,
             tested=has_statistics(rows),
+            moments=any(map(has_moments, rows)),
             combined=has_combined(rows),
             behind={name: behind(each, kind) for name, each in content.against_centre.items()},
         )
@@ -97,8 +103,8 @@ def _findings(content: ReportContent) -> Iterator[list[str]]:
         yield [f"{each.name}.", figures, each.over_time, *each.cautions]
     for claim in content.claims:
         yield [f"{claim.name}.", f"{claim.verdict}.", claim.text, claim.warning]
-    for model in content.against_centre.values():
-        yield [model.name, f"{model.verdict}.", model.text]
+    for asked in filter(None, [*content.against_centre.values(), content.synchrony]):
+        yield [asked.name, f"{asked.verdict}.", asked.text]
 
 
 def _write_text(path: Path, blocks: list[str]) -> None:

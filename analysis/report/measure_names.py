@@ -14,6 +14,12 @@ _NAMES = {
     "revisits": "the number of revisits to {}",
     "first_saccade_to_area": "the share of first saccades that went to {}",
     "first_saccade_s": "the latency of the first saccade",
+    "visible_s": "the time for which {} was visible",
+    "appeared_s": "the time at which {} appeared",
+    "visible_dwell_percent": "the share of dwell time on {} while it was visible",
+    "appearance_to_look_s": "the time from the appearance of {} to the first look at it",
+    "pursuits": "the number of pursuits",
+    "pursuit_s": "the time in pursuit",
     "rt_s": "the reaction time",
     "correct": "the share of right answers",
     "response": "the response",
@@ -36,4 +42,4 @@ def measure_name(measure: str, area: str = "") -> str:
         return f"the variable {measure}" + f" of {area}" * bool(area)
     if area:
         return _NAMES[measure].format(area)
-    return re.sub(r"(?<=time|ions) on \{\}", "", _NAMES[measure]).format("the area")
+    return re.sub(r"(?<=time|ions) on \{\}$", "", _NAMES[measure]).format("the area")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gazelab.analysis.areas.first_saccade import SMALLEST_DEG
+from gazelab.analysis.areas.visits import CLIP_METHODS
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.exclusions import BRIEF_S
 from gazelab.analysis.dataset.trial_tables import counted_tags, trial_count
@@ -15,6 +16,7 @@ from gazelab.analysis.maps.grids import PX_PER_DEG
 from gazelab.analysis.pupil.sentences import pupil_methods
 from gazelab.analysis.report.cautions import mishaps
 from gazelab.analysis.report.checklist import ChecklistItem, checklist
+from gazelab.analysis.report.clip_text import playback_methods, pursuit_methods, window_methods
 from gazelab.analysis.report.comparison_rows import rows_of
 from gazelab.analysis.report.design_text import design
 from gazelab.analysis.report.procedure_text import procedure
@@ -175,6 +177,7 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
         late = 100 * shown["late_frames"].sum() / frames
         what = "an image" if len(of_images(shown)) == len(shown) else "a stimulus"
         yield f"Of the frames that showed them {what}, {number(late, 1)}% came late."
+    yield from playback_methods(facts)
     for what, who in mishaps(results).items():
         yield f"{what} for {len(who)} of {counted(len(kept), 'included participant')}."
     limits = results.study.protocol.analysis.exclusions
@@ -185,7 +188,11 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
     ]
     if least := limits.min_trial_fixations:
         few = f"fewer than {least} fixations" if least > 1 else "no fixation"
-        on_image = trials["judged_fixations"] == trials["on_image_fixations"]
+        if results.dataset.in_motion.any():
+            few += " or pursuits" if least > 1 else " or pursuit"
+        on_image = (
+            trials["judged_fixations"] == trials["on_image_fixations"]
+        ) | results.dataset.in_motion
         where = "image" if (on_image & (trials["images_at_once"] == 1)).all() else "display"
         brief = (trials["trial_duration_s"] < BRIEF_S) & ~trials["interrupted"]
         unless = f" (unless it lasted under {BRIEF_S:g} s)" * bool(brief.any())
@@ -223,6 +230,7 @@ def _analysis(results: Results) -> Iterator[str]:
     if not sampled.all():
         ready = counted(trial_count(results.trials[~sampled]), "trial")
         yield f"The fixations of {ready} were taken as imported."
+    yield pursuit_methods(results)
     dropped = results.fixations["at_onset"].any() and not settings.keep_onset_fixation
     image = "image" if len(of_images(results.trials)) else "screen"
     whose = "the image’s" if image == "image" else "the"
@@ -265,6 +273,7 @@ def _analysis(results: Results) -> Iterator[str]:
     kinds = {protocol.models[side.model].kind for side in sides if isinstance(side, ModelSide)}
     if "itti-koch" in kinds:
         yield "Itti-Koch was run on each image at the maps’ scale."
+    yield from window_methods(results, kinds)
     if "centre-bias" in kinds:
         yield (
             "The centre bias was a Gaussian on the image’s centre, with sigmas of a quarter of its "
@@ -278,6 +287,7 @@ def _analysis(results: Results) -> Iterator[str]:
             f"saccade was the first of at least {SMALLEST_DEG:g}°. A visit was a run of "
             "consecutive fixations in an area, and every visit after the first was a revisit."
         )
+        yield CLIP_METHODS * bool(results.dataset.in_motion.any())
     yield count_scoring(results)
 
 

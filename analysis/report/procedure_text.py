@@ -1,19 +1,22 @@
 """The methods text's procedure: what the sessions show, and the plan of those that had one."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report.cautions import order_caution
+from gazelab.analysis.report.clip_text import clips_shown
 from gazelab.analysis.report.wording import between, counted, joined, number, of_images
 from gazelab.analysis.results import Results
+from gazelab.protocols.clip_lengths import ClipLengths, with_clip_lengths
 from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.procedure import Task
 from gazelab.protocols.steps import CrossStep, PlannedTrial, RatingStep, ShowStep, Step
 from gazelab.session.folder import Session
+from gazelab.study.shown_scenes import clip_lengths
 
 _STEPS = {
     "cross": "a fixation cross",
@@ -37,9 +40,13 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         results.trials["participant"].isin(s.info.participant for s in sessions)
     ]
     yield _stimuli(of_images(results.trials))
+    yield clips_shown(results)
+    if 0 < results.dataset.is_clip.sum() < len(of_images(results.trials)):
+        yield "The other stimuli were still images."
+    lengths_s = clip_lengths(results.study)
     run_here = [session for session in sessions if session.info.imported is None]
     planned = [
-        trial
+        with_clip_lengths(trial, lengths_s)
         for protocol, group in {s.info.group: (s.protocol, s.info.group) for s in run_here}.values()
         for trial in planned_trials(protocol, group)
     ]
@@ -49,7 +56,7 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         own = [trial for trial in planned if trial.task == name and not trial.practice]
         if task and task.steps:
             yield f"In the task “{name}”, each participant did {_each(shown, 'trial')}."
-            yield _steps(own)
+            yield _steps(own, lengths_s)
         else:
             yield from _as_recorded(results, name, shown)
         if task:
@@ -73,6 +80,10 @@ def _stimuli(images: pd.DataFrame) -> str:
     return f"The stimuli were {counted(images['scene'].nunique(), 'scene')}{versions}."
 
 
+def _noun(is_clip: Collection[bool]) -> str:
+    return "image" if not any(is_clip) else "clip" if all(is_clip) else "item"
+
+
 def _each(shown: pd.DataFrame, noun: str) -> str:
     return between(shown.groupby("participant")["trial"].nunique(), noun)
 
@@ -83,8 +94,9 @@ def _as_recorded(results: Results, name: str, shown: pd.DataFrame) -> Iterator[s
     median_s = timed["trial_duration_s"].median()
     lasting = f" for a median of {number(median_s, 1 if median_s >= 1 else 2)} s" * bool(len(timed))
     images, opening = of_images(shown), f"In the task “{name}”, each participant"
+    noun = _noun(results.dataset.is_clip[images.index].tolist())
     if len(images) == len(shown) == trial_count(shown):
-        yield f"{opening} saw {_each(shown, 'image')}{lasting}{' each' * bool(lasting)}."
+        yield f"{opening} saw {_each(shown, noun)}{lasting}{' each' * bool(lasting)}."
     else:
         yield f"{opening} did {_each(shown, 'trial')}."
         if len(images):
@@ -92,7 +104,7 @@ def _as_recorded(results: Results, name: str, shown: pd.DataFrame) -> Iterator[s
             at_once = (
                 f", up to {most} at once" if (most := images["images_at_once"].max()) > 1 else ""
             )
-            yield f"A trial with images had {between(each, 'image')}{at_once}."
+            yield f"A trial with {noun}s had {between(each, noun)}{at_once}."
         yield f"Each display was on the screen{lasting}." * bool(lasting)
     kinds = results.responses.loc[results.responses["task"] == name, "response_kind"]
     if (kinds != "count").any():
@@ -109,7 +121,7 @@ def _order(task: Task) -> str:
     return f"{'The trials' if task.steps or limits else 'They'} came in {order}.{rests}"
 
 
-def _steps(trials: Sequence[PlannedTrial]) -> str:
+def _steps(trials: Sequence[PlannedTrial], clips: ClipLengths) -> str:
     """Each of the task's steps, over all the trials that have it."""
     versions: dict[tuple[str, str, int], list[Step]] = {}
     for trial in sorted(trials, key=lambda each: -len(each.steps)):
@@ -118,15 +130,18 @@ def _steps(trials: Sequence[PlannedTrial]) -> str:
             seen[key := (step.kind, step.name)] += 1
             versions.setdefault((*key, seen[key]), []).append(step)
     parts = [
-        f"{_what(same)}{_ending(same)}{' in some trials' * (len(same) < len(trials))}"
+        f"{_what(same, clips)}{_ending(same)}{' in some trials' * (len(same) < len(trials))}"
         for same in versions.values()
     ]
     return f"A trial consisted of {'; then '.join(parts)}." * bool(parts)
 
 
-def _what(same: Sequence[Step]) -> str:
-    if counts := [len(step.images) for step in same if isinstance(step, ShowStep)]:
-        return f"{between(pd.Series(counts), 'image')} at once" if max(counts) > 1 else "an image"
+def _what(same: Sequence[Step], clips: ClipLengths) -> str:
+    if shown := [step.images for step in same if isinstance(step, ShowStep)]:
+        noun = _noun([each.image in clips for images in shown for each in images])
+        if (counts := pd.Series(map(len, shown))).max() > 1:
+            return f"{between(counts, noun)} at once"
+        return f"{'a' if noun == 'clip' else 'an'} {noun}"
     if scales := [f"{step.least} to {step.most}" for step in same if isinstance(step, RatingStep)]:
         return f"a rating from {joined(scales, 'or')}"
     return _STEPS[same[0].kind]

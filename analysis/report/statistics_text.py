@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias
+from gazelab.analysis.report.clip_text import window_statistics
 from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
 from gazelab.analysis.report.wording import level
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.chance_level import OTHER_SCENES
+from gazelab.analysis.statistics.convergence import MOST_WINDOWS
 from gazelab.analysis.statistics.intervals import MOST_BOOTSTRAPS
 from gazelab.analysis.statistics.resampling import FEW_RESAMPLES
 
@@ -14,6 +16,7 @@ from gazelab.analysis.statistics.resampling import FEW_RESAMPLES
 def map_statistics(results: Results) -> Iterator[str]:
     rows = [row for row in rows_of(results, "binary") if row.n_scenes]
     if not has_statistics(rows):
+        yield from window_statistics(results)
         return
     settings = results.study.protocol.analysis.statistics
     yield "Values are means over scenes."
@@ -23,6 +26,7 @@ def map_statistics(results: Results) -> Iterator[str]:
             "of participants within groups. The chance level is the same comparison between "
             "different scenes."
         )
+    yield from window_statistics(results)
     if any(not row.source for row in rows):
         yield (
             "For two groups of viewers, the ceiling is the metric with viewers dealt to the "
@@ -59,3 +63,8 @@ def approximations(results: Results) -> Iterator[str]:
         f"of scores on fixations had {few}, and the curves of convergence "
         f"{min(asked, FEW_RESAMPLES // 2)}."
     )
+    if len(results.comparisons_over_time):
+        yield (
+            f"The comparisons’ intervals over time had {few} resamples, and convergence took up to "
+            f"{MOST_WINDOWS} windows of a clip."
+        )

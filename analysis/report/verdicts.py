@@ -99,12 +99,12 @@ def _ceiling(percents: list[int]) -> str:
     )
 
 
-def beats_chance(row: ComparisonRow) -> dict[str, bool]:
+def beats_chance(row: ComparisonRow, level: str = "chance") -> dict[str, bool]:
     """Whether the whole interval is on the better side of chance, for the metrics with both."""
     return {
-        metric: s.high < s.chance if METRICS[metric].lower_is_better else s.low > s.chance
+        metric: s.high < chance if METRICS[metric].lower_is_better else s.low > chance
         for metric, s in row.scores.items()
-        if math.isfinite(s.low + s.chance)
+        if math.isfinite(s.low + (chance := getattr(s, level)))
     }
 
 
@@ -118,6 +118,8 @@ def reading(row: ComparisonRow, results: Results, behind: Mapping[str, bool]) ->
         yield "It ignores the image, so it is at chance."
     elif clear := beats_chance(row):
         yield f"Beats chance on {sum(clear.values())} of {len(clear)} metrics."
+        if timely := beats_chance(row, "chance_moments"):
+            yield f"Beats other moments of the same clip on {sum(timely.values())}."
     if lost := sum(behind.values()):
         yield f"The centre bias scores better on {lost} of {len(behind)}."
     if row.source and "ig" in row.scores and row.scores["ig"].high < 0:

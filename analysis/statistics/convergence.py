@@ -15,7 +15,8 @@ from gazelab.geometry import Floats
 from gazelab.progress import Progress
 
 _GROUP_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
-_MOST_WINDOWS = 8  # Of a clip, evenly picked. The curve is a mean over the clips as well.
+MOST_WINDOWS = 8
+"""Of a clip, evenly picked. The curve is a mean over the clips as well."""
 _COLUMNS = ["task", "condition", "modality", "viewers", "n_scenes", "maps", "metric", "value"]
 
 
@@ -37,7 +38,7 @@ def convergence_table(resampler: Resampler, progress: Progress) -> pd.DataFrame:
 def _by_size(resampler: Resampler, human: HumanMap) -> Arrays:
     """`sizes`, and the mean of `AGREEMENT` between two separate groups of each."""
     parts = [human] if human.windows is None else list(human.windows.values())
-    parts = parts[:: -(-len(parts) // _MOST_WINDOWS) or 1]
+    parts = parts[:: -(-len(parts) // MOST_WINDOWS) or 1]
     sizes = [n for n in _GROUP_SIZES if any(2 * n <= len(part.participants) for part in parts)]
 
     def of_part(part: HumanMap) -> Floats:

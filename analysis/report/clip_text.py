@@ -1,0 +1,174 @@
+"""What the report says of clips: how they were played and mapped, and whether viewers agreed."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from gazelab.analysis.comparisons.summary_tables import TAKEN_WHOLE
+from gazelab.analysis.maps.trails import PIECE_S
+from gazelab.analysis.models import detr_model, itti_koch_model, user_maps
+from gazelab.analysis.report.recording_facts import RecordingFacts
+from gazelab.analysis.report.text_table import Cell, TextTable, text_table
+from gazelab.analysis.report.verdicts import Verdict
+from gazelab.analysis.report.wording import counted, joined, level, number, span, titled
+from gazelab.analysis.results import Results
+from gazelab.analysis.statistics.chance_level import OTHER_WINDOWS
+from gazelab.session.trials import Playback
+
+_MODELS = {
+    "itti-koch": (
+        "On clips, Itti-Koch also had channels for flicker and for motion in four directions, "
+        f"taken {itti_koch_model.STEP_RATE_HZ} times a second and not across cuts."
+    ),
+    "detr": f"DETR’s map of a window was the mean over {detr_model.RATE_HZ} frames a second.",
+    "boxes": "The mask of a window was all that the boxes swept over in it.",
+    **dict.fromkeys(
+        ("folder", "callable"),
+        f"A supplied map of a window was the mean over {user_maps.RATE_HZ} frames a second.",
+    ),
+}
+
+
+def clip_trials(results: Results) -> pd.DataFrame:
+    return results.trials[results.dataset.is_clip]
+
+
+def clips_shown(results: Results) -> str:
+    """Their lengths and rates, as a sentence. Empty if there were none."""
+    shown = clip_trials(results)[["scene", "modality"]].drop_duplicates().to_numpy()
+    clips = [results.study.scenes[scene].images[modality].clip for scene, modality in shown]
+    facts = pd.DataFrame([(c.duration_s, c.frames / c.duration_s) for c in clips if c])
+    if facts.empty:
+        return ""
+    rates = joined((f"{round(rate, 2):g}" for rate in facts[1].agg(["min", "max"])), "to")
+    return f"The clips lasted {span(facts[0], 1)} s, at {rates} frames a second."
+
+
+def playback(facts: RecordingFacts) -> tuple[str, int]:
+    """What the logs say of the clips' frames, and how many presentations have no log."""
+    clips = facts.trials[facts.results.dataset.is_clip[facts.trials.index]]
+    if clips.empty:
+        return "", 0
+    logged = clips[clips["dropped_clip_frames"].notna()]
+    if logged.empty:
+        return "", len(clips)
+    played = (each.playback for s in facts.sessions for _, each in s.presentations)
+    timed = sum(filter(None, played), Playback())
+    text = (
+        f"{'Clips were played without sound, and the' if facts.own else 'The'} frame on show was "
+        f"logged at each refresh. Of {counted(logged['clip_frames'].sum(), 'frame')} that were "
+        f"due, {logged['dropped_clip_frames'].sum():,} never came on the screen"
+    )
+    text += f", and {timed.delayed:,} came late" * bool(timed.frames)
+    return f"{text}.", len(clips) - len(logged)
+
+
+def playback_methods(facts: RecordingFacts) -> Iterator[str]:
+    text, unlogged = playback(facts)
+    yield text
+    if unlogged:
+        yield (
+            f"For {counted(unlogged, 'presentation')} of clips no log said which frame was on "
+            "show, so each frame was taken to have come at its own time."
+        )
+
+
+def pursuit_methods(results: Results) -> str:
+    sampled = results.trials.loc[results.dataset.in_motion, "samples"].notna()
+    detected = (
+        "On clips, smooth pursuit was told from fixation by how far the gaze travelled between "
+        "saccades, and both counted as looking."
+    )
+    ready = "Imported fixations on clips had no pursuit: each stood still while the clip moved on."
+    return " ".join([detected] * bool(sampled.any()) + [ready] * (not sampled.all()))
+
+
+def window_methods(results: Results, model_kinds: set[str]) -> Iterator[str]:
+    if not results.dataset.is_clip.any():
+        return
+    yield (
+        f"A clip had a heatmap for each window of {results.study.protocol.analysis.map_window_s:g} "
+        f"s of its own time, from pieces of fixations and pursuits of up to {1000 * PIECE_S:g} ms. "
+        "A viewer counted in a window if the clip ran past its middle, and a window counted if at "
+        "least half of the condition’s viewers of that clip did."
+    )
+    if len(results.windows):
+        yield (
+            "Clips were compared window by window, and a clip’s score was the mean over its "
+            "windows. In scores on fixations, each piece counted as one fixation."
+        )
+        yield from dict.fromkeys(text for kind, text in _MODELS.items() if kind in model_kinds)
+    if results.summary["note"].str.contains(TAKEN_WHOLE).any():
+        yield "Against a still image, a clip had one map of all its time."
+
+
+def window_statistics(results: Results) -> Iterator[str]:
+    if len(results.comparisons_over_time):
+        yield (
+            "Clips and viewers were the samples, and windows never were. A window had two chance "
+            f"levels: against the same moment of up to {OTHER_WINDOWS} other clips, and against up "
+            f"to {OTHER_WINDOWS} other windows of its own clip."
+        )
+    if len(results.synchrony):
+        yield (
+            "Agreement between viewers was the correlation of each viewer’s map of a window with "
+            "that of the other viewers, averaged over viewers, windows and clips. It was set "
+            "against the other viewers’ maps of other windows of the same clip, with a "
+            f"{level(results)} t interval for other clips and other participants."
+        )
+
+
+def synchrony_verdict(results: Results) -> Verdict | None:
+    """Whether viewers agree more at one moment than across moments."""
+    if results.synchrony.empty:
+        return None
+    question = "Did viewers of a clip look at the same places at the same moments?"
+    table = titled(results, results.synchrony)
+    text = (
+        f"One viewer’s map of a window correlated with the other viewers’ at "
+        f"{span(table['value'], 2)}"
+    )
+    chances = [
+        f"with those of {other} at {span(table[column], 2)}"
+        for column, other in (("chance_moments", "other moments"), ("chance", "other clips"))
+        if table[column].count()
+    ]
+    text = joined([text, *chances]) + f", over {len(table)} conditions" * (len(table) > 1) + "."
+    if (tested := table.dropna(subset="gain_low")).empty:
+        need = "A verdict needs two clips that each have two windows or more."
+        return Verdict(question, "Not tested", f"{text} {need}", [])
+    clear = tested.loc[tested["gain_low"] > 0, "title"]
+    every = len(clear) == len(table)
+    where = "" if every or clear.empty else f" for {joined(f'“{name}”' for name in clear)}"
+    text += (
+        f" The {level(results)} interval of the gain over other moments "
+        f"{'lay above zero' if len(clear) else 'did not lie above zero'}{where}."
+    )
+    verdict = "Yes" if every else "In some conditions" if len(clear) else "Not shown"
+    return Verdict(question, verdict, text, [], holds=every)
+
+
+def synchrony_table(results: Results) -> TextTable:
+    def with_interval(value: float, low: float, high: float) -> Cell:
+        return Cell(number(value), "" if pd.isna(low) else f"{number(low)} to {number(high)}")
+
+    table = titled(results, results.synchrony) if len(results.synchrony) else results.synchrony
+    rows: list[dict[str, Cell | str]] = [
+        {
+            "Condition": row["title"],
+            "#Clips": str(row["n_scenes"]),
+            "#Same moment": with_interval(row["value"], row["low"], row["high"]),
+            "#Other moments": number(row["chance_moments"]),
+            "#Other clips": number(row["chance"]),
+            "#Gain over other moments": with_interval(
+                row["gain"], row["gain_low"], row["gain_high"]
+            ),
+        }
+        for row in table.to_dict("records")
+    ]
+    note = (
+        "Each figure is the mean CC between one viewer’s map of a window and the other viewers’ "
+        f"map. The {level(results)} intervals allow for other clips and other participants, and "
+        "are not corrected for the number of conditions."
+    )
+    return text_table("Agreement between viewers of a clip", rows, [note])
