@@ -26,9 +26,9 @@ SURROUND_STEPS = (3, 4)
 ANGLES_DEG = (0, 45, 90, 135)
 INTENSITY_WEIGHT, COLOUR_WEIGHT, ORIENTATION_WEIGHT = 0.3, 0.3, 0.2
 FLICKER_WEIGHT, MOTION_WEIGHT = 0.3, 0.3
-STEP_RATE_HZ = 16
+STEP_RATE_HZ = 12
 """The frames of a clip between which flicker and motion are taken."""
-STEPS_EACH = 8
+STEPS_EACH = 6
 """So many steps share one frame's intensity, colour and orientation."""
 DARK = 8 / 255
 """Below this brightness hue is mostly noise, and fades."""
@@ -63,7 +63,8 @@ def _of_window(request: ModelRequest, scene: str, window: Window) -> NDArray[Any
     """The mean saliency of a window's parts, in an eighth of the grid's height and width."""
     numbers = request.frame_numbers(scene, window, STEP_RATE_HZ)
     # The step into the window is its own, so that what appears at its very start is not missed.
-    before = request.timing(scene).frame_at(window.start_s - 0.5 / STEP_RATE_HZ)
+    earlier = Window(window.start_s - request.window_s, window.start_s)
+    before = request.frame_numbers(scene, earlier, STEP_RATE_HZ)[-1]
     finest = _half(_half(request.grid(scene)))
     frames = request.frames(scene, [before, *numbers], finest)
 

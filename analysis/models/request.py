@@ -1,5 +1,6 @@
 """What every kind of model is given."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,6 +36,19 @@ MapFunction = Callable[[Pixels], ArrayLike]
 """A user's model: from (height, width, 3) bytes to a map."""
 
 
+class _OpenClip:
+    """Keeps its place from one window to the next, since a seek can cost hundreds of frames."""
+
+    def __init__(self, path: Path, shape: tuple[int, int] | None) -> None:
+        self._wanted: deque[int] = deque()
+        size_px = shape and (shape[1], shape[0])
+        self._frames = frames_at(path, iter(self._wanted.popleft, -1), size_px=size_px)
+
+    def frame(self, number: int) -> Pixels:
+        self._wanted.append(number)
+        return next(self._frames)
+
+
 @dataclass(frozen=True)
 class ModelRequest:
     """One of a protocol's models, on one modality."""
@@ -46,6 +60,7 @@ class ModelRequest:
     window_s: float
     function: MapFunction | None = None
     _checked: set[Path] = field(default_factory=set)
+    _open: dict[str, _OpenClip] = field(default_factory=dict)
 
     @property
     def settings(self) -> ModelSettings:
@@ -95,7 +110,14 @@ class ModelRequest:
     def frames(
         self, scene: str, numbers: Iterable[int], shape: tuple[int, int] | None = None
     ) -> Iterator[Pixels]:
-        return frames_at(self._file(scene), numbers, size_px=shape and (shape[1], shape[0]))
+        """A model asks for all of a clip's frames at one size."""
+        if scene not in self._open:
+            self._open[scene] = _OpenClip(self._file(scene), shape)
+        return map(self._open[scene].frame, numbers)
+
+    def done_with(self, scene: str) -> None:
+        """Let go of a clip's file."""
+        self._open.pop(scene, None)
 
     def pictures(self, scene: str, window: Window, rate_hz: float) -> Iterator[Pixels]:
         """A still image, or so many frames for each second of a clip's window."""

@@ -1,7 +1,7 @@
 """Running one of a protocol's models on a study's scenes.
 
 Each kind of model is the file `<kind>_model.py`, with two functions of a `ModelRequest`: `label`
-says where its maps come from, and `prepare` gives a `MapOfScene`.
+says where its maps come from, and `prepare` gives a `MapOfScene`, which is asked about each window.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from frozendict import frozendict
 from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.models.model_maps import ModelMap, ModelRun, UnavailableError
 from gazelab.analysis.models.request import MapFunction, ModelRequest
+from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent, tracked
 from gazelab.study import Study
@@ -42,21 +43,25 @@ def run_model(
     window_s = window_s or study.protocol.analysis.map_window_s
     request = ModelRequest(study, name, modality, grids, window_s, callables.get(name))
     model = import_module(f"{__package__}.{request.settings.kind.replace('-', '_')}_model")
+    step = f"Model {name} ({modality})"
+
+    def whole(scene: str) -> ModelMap:
+        try:
+            windows = {window: answer(scene, window) for window in request.windows(scene)}
+        finally:
+            request.done_with(scene)
+        return windows.get(WHOLE) or ModelMap.of_clip(request.shape(scene), windows)
+
     try:
         answer = model.prepare(request)
-        step = f"Model {name} ({modality})"
-        asked = [(scene, window) for scene in scenes for window in request.windows(scene)]
-        found = {each: answer(*each) for each in tracked(asked, step, len(asked), progress)}
+        # The others use every core by themselves, or may not be safe in threads.
+        if request.settings.kind == "itti-koch" and any(request.image(s).clip for s in scenes):
+            maps = in_threads(whole, scenes, step, progress)
+        else:
+            maps = list(map(whole, tracked(scenes, step, len(scenes), progress)))
     except UnavailableError as error:
         remedy = str(error)
         if request.settings.kind != "callable":
             remedy += " (Then run gazelab analyze again.)"
         return ModelRun(model.label(request), frozendict(), remedy)
-
-    def whole(scene: str) -> ModelMap:
-        if not request.image(scene).clip:
-            return found[scene, WHOLE]
-        windows = {window: found[scene, window] for window in request.windows(scene)}
-        return ModelMap.of_clip(request.shape(scene), windows)
-
-    return ModelRun(model.label(request), frozendict({scene: whole(scene) for scene in scenes}))
+    return ModelRun(model.label(request), frozendict(zip(scenes, maps, strict=True)))

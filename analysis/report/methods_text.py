@@ -319,7 +319,8 @@ def _pupil(results: Results) -> Iterator[str]:
 
 def _effects(results: Results) -> Iterator[str]:
     yield effects_methods(results.effects)
-    yield time_course_methods(results.study.protocol.analysis.time_course, results.clusters)
+    settings, moving = results.study.protocol.analysis.time_course, results.dataset.in_motion.any()
+    yield time_course_methods(settings, results.clusters, has_clips=bool(moving))
 
 
 def _to_add(results: Results, facts: RecordingFacts) -> Iterator[str]:

@@ -54,10 +54,12 @@ def approximations(results: Results) -> Iterator[str]:
     if not has_statistics(rows):
         return
     asked = results.study.protocol.analysis.statistics.resamples
+    has_stills = not results.dataset.is_clip[results.trials["included"]].all()
+    apart = "half a sigma" if has_stills else "0.8 sigma"
     few = min(asked, FEW_RESAMPLES)
     yield (
         "Chance levels, ceilings and all resamples were scored on a coarser grid, with nodes about "
-        f"half a sigma apart. Chance set each scene against up to {OTHER_SCENES} others. The "
+        f"{apart} apart. Chance set each scene against up to {OTHER_SCENES} others. The "
         f"bootstrap had {min(asked, MOST_BOOTSTRAPS)} resamples, or "
         f"{min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations. The ceilings of models and "
         f"of scores on fixations had {few}, and the curves of convergence "

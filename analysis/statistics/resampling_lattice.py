@@ -26,14 +26,19 @@ from gazelab.protocols.schema.analysis import Binarise
 
 Lattice = tuple[int, int]
 _NODES_PER_SIGMA = 2
+_CLIP_NODES_PER_SIGMA = 1.25  # A clip has many maps, over which the nodes' errors average out.
 _MOST_NODES = 12_000
 
 
 def lattice_for(humans: HumanMaps) -> Lattice:
     """Rows and columns that are fine enough for all of these maps."""
     maps = (each for by_scene in humans.values() for each in by_scene.values())
-    sigmas = np.max([(4, 4), *(each.grid / each.sigma_px.min(0) for each in maps)], axis=0)
-    nodes = _NODES_PER_SIGMA * sigmas
+    needed = (
+        (_NODES_PER_SIGMA if each.windows is None else _CLIP_NODES_PER_SIGMA)
+        * (each.grid / each.sigma_px.min(0))
+        for each in maps
+    )
+    nodes = np.max([(8, 8), *needed], axis=0)
     rows, columns = np.ceil(nodes * min(1, np.sqrt(_MOST_NODES / nodes.prod()))).astype(int)
     return int(rows), int(columns)
 
