@@ -83,7 +83,7 @@ def cautions(results: Results) -> list[str]:
     included = included.assign(looks=included["fixations"] + included.get("pursuits", 0))
     mapped, images = included[included["looks"] > 0], of_images(included)
     looks = images.groupby(["participant", "trial"])[["on_image_fixations", "looks"]].sum()
-    if still := len(looks.query("on_image_fixations > 0 and looks == 0")):
+    if still := int(((looks["on_image_fixations"] > 0) & (looks["looks"] == 0)).sum()):
         found.append(
             f"In {still:,} of {counted(trial_count(included), 'included trial')}, the only "
             "fixation on the image was already under way when it appeared. Areas of interest "
