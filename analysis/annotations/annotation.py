@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from gazelab.analysis.annotations.tracks import Track
 from gazelab.errors import GazelabError
 from gazelab.geometry import Mask
+from gazelab.stimuli.areas.keyframes import Span
 from gazelab.stimuli.areas.shapes import AreaShape, Box
 
 Side = Annotated[int, Field(gt=0, le=100_000)]
@@ -30,6 +32,23 @@ class Annotation:
     crowd: bool = False
     typed: bool = False
     """A person gave the numbers, so a shape that covers nothing is a slip to correct."""
+    track: Track | None = None
+    """In place of the shapes, if it moves."""
+    number: str = ""
+    """The id of its track, which it is then numbered with."""
+    visible_s: tuple[Span, ...] | None = None
+    """When its shapes are there, if they rest."""
+
+
+class Frames(NamedTuple):
+    """What tells whether a table counts frames from 0 or from 1."""
+
+    where: str
+    lowest: float
+    """In the whole table."""
+    last: float
+    """In the rows of one scene."""
+    first_by_format: int | None
 
 
 @dataclass(frozen=True)
@@ -40,6 +59,11 @@ class AnnotatedImage:
     """Width and height, if they are given."""
     annotations: Callable[[], Iterable[Annotation]]
     """A file may hold thousands of images that the study lacks, so they are read on request."""
+    in_clip: Callable[[], Iterable[Annotation]] | None = None
+    """The annotations for a scene with a clip, if the format has times."""
+    frames: Frames | None = None
+    named_by_file: bool = False
+    """Its rows name no scene, so the file's own name stands for it."""
 
 
 class Record(BaseModel):

@@ -2,15 +2,20 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from gazelab.analysis.annotations.annotation import AnnotatedImage, Annotation
+from gazelab.analysis.annotations.tracks import Track, moving_area
 from gazelab.errors import GazelabError
 from gazelab.geometry import Mask
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.areas.moving_outlines import keyframed_outlines
 from gazelab.stimuli.areas.shapes import AreaShape
+from gazelab.stimuli.video.timing import Timing
 
 _SAME_PROPORTIONS = 0.01
 
@@ -45,6 +50,22 @@ class Fitter:
                 if annotation.typed:
                     raise GazelabError(f"{annotation.where}: {error}") from error
         return found
+
+    def moving(
+        self,
+        where: str,
+        track: Track,
+        timings: Sequence[Timing],
+        first_frame: int,
+        tolerance_px: float,
+    ) -> tuple[Area, bool]:
+        """As `moving_area`, once it is known that somebody could look at it."""
+        try:
+            area, by_tool = moving_area(track, timings, first_frame, self.factors, tolerance_px)
+            keyframed_outlines(area.keyframes or (), area.visible_s, self._shape)
+        except GazelabError as error:
+            raise GazelabError(f"{where}: {error}") from error
+        return area, by_tool
 
     def _saved(self, mask: Mask) -> list[AreaShape]:
         """Its file is named by its content, so that a second import finds the same one."""

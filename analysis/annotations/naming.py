@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import as_tag
 from gazelab.stimuli.areas import Area, numbered_name, plain_name
+from gazelab.stimuli.areas.keyframes import Keyframe, Span
 from gazelab.stimuli.areas.shapes import AreaShape
 
 
@@ -17,6 +19,9 @@ class Found(NamedTuple):
     """Empty if it is to be numbered after its first tag."""
     tags: tuple[str, ...]
     shapes: tuple[AreaShape, ...]
+    visible_s: tuple[Span, ...] | None = None
+    keyframes: tuple[Keyframe, ...] | None = None
+    """In place of the shapes."""
 
 
 def tags_from(texts: Iterable[str]) -> tuple[str, ...]:
@@ -35,10 +40,20 @@ def named_areas(found: Sequence[Found]) -> dict[str, Area]:
             numbers[kind := each.tags[0]] += 1
             name = numbered_name(kind, numbers[kind], taken)
         groups.setdefault(spellings.setdefault(plain_name(name), name), []).append(each)
-    return {
-        name: Area.of([s for each in same for s in each.shapes], [t for e in same for t in e.tags])
-        for name, same in groups.items()
-    }
+    return {name: _joined(name, same) for name, same in groups.items()}
+
+
+def _joined(name: str, same: Sequence[Found]) -> Area:
+    spans_s = {each.visible_s for each in same} - {None}
+    if len(spans_s) > 1 or (len(same) > 1 and any(each.keyframes for each in same)):
+        raise GazelabError(
+            f"The area {name} is given twice, with other times. Give all of its rows a time or "
+            "none, and one visible_s, in one file."
+        )
+    rest = {"tags": [t for each in same for t in each.tags], "visible_s": next(iter(spans_s), None)}
+    if same[0].keyframes:
+        return Area.model_validate({"keyframes": same[0].keyframes, **rest})
+    return Area.made_of([shape for each in same for shape in each.shapes], **rest)
 
 
 def rivals(

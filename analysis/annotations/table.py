@@ -1,30 +1,39 @@
 """A table with a row for each shape. A detector's boxes come in the same kind of table."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.annotations.annotation import AnnotatedImage, Annotation, boxed, polygon
-from gazelab.analysis.readers.tables.cells import CellKind
+from gazelab.analysis.annotations import mot
+from gazelab.analysis.annotations.annotation import AnnotatedImage, Annotation, Frames
+from gazelab.analysis.annotations.row_shapes import EDGES, RowReader, tags_in
+from gazelab.analysis.annotations.timed_rows import (
+    TIME_COLUMNS,
+    TRACK_COLUMNS,
+    has_time,
+    names_are_kinds,
+    time_role,
+    track_annotations,
+    visible_spans,
+    with_times,
+)
+from gazelab.analysis.readers.tables.cells import CellKind, number
 from gazelab.analysis.readers.tables.table import Table, open_tables
-from gazelab.errors import GazelabError, suggest
-from gazelab.stimuli.areas.shapes import AreaShape
+from gazelab.errors import GazelabError
 
-EDGES = ["left", "top", "right", "bottom"]
+__all__ = ["BOX_COLUMNS", "EDGES", "read", "read_rows"]
 BOX_COLUMNS = {
-    "scene": ("scene", "stimulus", "image", "file", "filename"),
-    "left": ("left_px", "left", "x_min", "x1", "x_px", "x"),
-    "top": ("top_px", "top", "y_min", "y1", "y_px", "y"),
-    "right": ("right_px", "right", "x_max", "x2"),
-    "bottom": ("bottom_px", "bottom", "y_max", "y2"),
-    "width": ("width_px", "width", "w"),
-    "height": ("height_px", "height", "h"),
-    "label": ("label", "class", "category"),
+    "scene": ("scene", "stimulus", "image", "file", "filename", "clip", "video"),
+    "left": ("left_px", "left", "x_min", "x1", "x_px", "x", "bb_left", "xtl"),
+    "top": ("top_px", "top", "y_min", "y1", "y_px", "y", "bb_top", "ytl"),
+    "right": ("right_px", "right", "x_max", "x2", "xbr"),
+    "bottom": ("bottom_px", "bottom", "y_max", "y2", "ybr"),
+    "width": ("width_px", "width", "w", "bb_width"),
+    "height": ("height_px", "height", "h", "bb_height"),
+    "label": ("label", "class", "category", "class_name"),
     "confidence": ("confidence", "score", "class_confidence", "conf"),
 }
 _COLUMNS = BOX_COLUMNS | {
@@ -38,25 +47,44 @@ _COLUMNS = BOX_COLUMNS | {
     },
     "radius": ("radius_px", "radius"),
     **{f"image_{side}": (f"image_{side}_px", f"image_{side}") for side in ("width", "height")},
+    **TIME_COLUMNS,
+    **TRACK_COLUMNS,
 }
+_OF_MOT = {"visibility": ("visibility",)}
 _TEXTS: dict[str, CellKind] = {"scene": "label", "label": "label", "name": "label"}
-_TEXTS |= {"tags": "tag", "shape": "tag", "points": "tag"}
-_KINDS = dict.fromkeys(("", "rectangle", "rect", "box", "square"), "rectangle")
-_KINDS |= {"ellipse": "ellipse", "circle": "ellipse", "oval": "ellipse", "polygon": "polygon"}
-_NUMBER = r"-?(?:\d+\.?\d*|\.\d+)"
+_TEXTS |= {"tags": "tag", "shape": "tag", "points": "tag", "track": "tag", "visible": "tag"}
+_KINDS: dict[str, CellKind] = {**_TEXTS, "frame": "tag", "time": "tag"}
 
 
 def read_rows(path: Path, roles: Collection[str], advice: str) -> tuple[Table, pd.DataFrame]:
-    """The columns that have these roles, and the `EDGES`, of which a row has all or none."""
+    """A table of still boxes, as `_rows` gives it."""
+    table = _table(path, roles, advice)
+    rows = _rows(table, {role: _COLUMNS[role] for role in (*roles, "time_s", "time_ms", "frame")})
+    if role := time_role(rows):
+        timed = rows[has_time(rows, role)].groupby("scene", observed=True)[role]
+        if timed.nunique().gt(1).any():
+            raise GazelabError(
+                f"{table.where} has a scene's boxes at several times, and all would be taken for "
+                "one image. For boxes that move in a clip, use gazelab areas."
+            )
+    return table, rows
+
+
+def _table(path: Path, roles: Collection[str], advice: str) -> Table:
     table, *others = open_tables(path, partial(_is_header, roles), advice)
     if others:
         raise GazelabError(f"{path} has several sheets of boxes. Keep one.")
-    at = {role: table.find(*_COLUMNS[role]) for role in roles}
+    return table
+
+
+def _rows(table: Table, columns: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """These columns by their roles, and the `EDGES`, of which a row has all or none."""
+    at = {role: table.find(*names) for role, names in columns.items()}
     if at["right"] is not None and at["bottom"] is not None:
         # Beside corners, a width and a height are often those of the image.
         at |= {f"either_{side}": at.pop(side) for side in ("width", "height")}
     notes: list[str] = []
-    rows = table.read({role: (n, _TEXTS.get(role, "number")) for role, n in at.items()}, notes)
+    rows = table.read({role: (n, _KINDS.get(role, "number")) for role, n in at.items()}, notes)
     if notes:
         raise GazelabError(f"{table.where}: its last line is cut short. Complete or delete it.")
     rows = rows.assign(**{role: "" for role in _TEXTS if role not in rows})
@@ -72,7 +100,10 @@ def read_rows(path: Path, roles: Collection[str], advice: str) -> tuple[Table, p
         raise GazelabError(
             f"{place}: a box has fewer than its four numbers. Complete or delete it."
         )
-    return table, rows[given | (rows["scene"] != "") | (rows["points"] != "")]
+    said = (rows[["scene", "points"]] != "").any(axis=1)
+    if role := time_role(rows):  # A row with a time and no shape says that the thing is gone.
+        said |= has_time(rows, role)
+    return rows[given | said]
 
 
 def _is_header(roles: Collection[str], header: Sequence[str]) -> bool:
@@ -80,7 +111,9 @@ def _is_header(roles: Collection[str], header: Sequence[str]) -> bool:
     found = {role for role in roles if table.find(*_COLUMNS[role]) is not None}
     sized, centre = {"width", "height"}, {"centre_x", "centre_y"}
     shapes = {*EDGES}, {"left", "top", *sized}, centre | sized, {*centre, "radius"}, {"points"}
-    return bool(found & {"scene", "name"}) and any(found >= needed for needed in shapes)
+    return bool(found & {"scene", "name", *TIME_COLUMNS}) and any(
+        found >= needed for needed in shapes
+    )
 
 
 def read(path: Path) -> Iterator[AnnotatedImage]:
@@ -88,16 +121,43 @@ def read(path: Path) -> Iterator[AnnotatedImage]:
     advice = (
         "A table of areas needs the columns scene, area, left_px, top_px, width_px and height_px."
     )
-    table, rows = read_rows(path, _COLUMNS, advice)
+    if table := mot.headerless_table(path):
+        rows = mot.completed(path, _rows(table, _COLUMNS | _OF_MOT))
+    else:
+        rows = _rows(table := _table(path, _COLUMNS, advice), _COLUMNS)
+    if time_role(rows) and names_are_kinds(rows):
+        rows = rows.assign(label=rows["name"], name="")
     # COCO's `area` is a size, and a table made from it keeps that column.
     sizes = (rows["label"] != "") & rows["name"].astype(str).str.fullmatch(r"[\d.,]+")
     if table.find(*_COLUMNS["name"]) == table.find("area") and sizes.all():
         rows = rows.assign(name="")
     bare_xy = table.find(*BOX_COLUMNS["left"]) == table.find("x_px", "x") is not None
+    frames = _frames(table, rows)
     for scene, own in rows.groupby("scene", observed=True, sort=False):
         where = f"{table.where}, scene {scene!s}" if scene else table.where
-        found = partial(_annotations, where, own.to_dict("records"), bare_xy)
-        yield AnnotatedImage(str(scene), _size_px(where, own), found)
+        found = partial(_annotations, where, own, RowReader(bare_xy))
+        # A tracking tool writes a file for each video, and names it after that.
+        named = (mot.sequence_folder(path) or path.with_suffix("")).name
+        of_file = not scene and time_role(own) is not None
+        yield AnnotatedImage(
+            named if of_file else str(scene),
+            _size_px(where, own),
+            partial(found, False),
+            partial(found, True),
+            frames and frames._replace(last=_frame_numbers(own).max()),
+            of_file,
+        )
+
+
+def _frames(table: Table, rows: pd.DataFrame) -> Frames | None:
+    if time_role(rows) != "frame":
+        return None
+    first, is_mot = _frame_numbers(rows).min(), table.find("bb_left") is not None
+    return Frames(table.where, first, first, int(first > 0) if is_mot else None)
+
+
+def _frame_numbers(rows: pd.DataFrame) -> "pd.Series[float]":
+    return pd.Series([number(text) for text in rows["frame"].unique()], dtype=float)
 
 
 def _size_px(where: str, rows: pd.DataFrame) -> tuple[float, float] | None:
@@ -113,47 +173,31 @@ def _size_px(where: str, rows: pd.DataFrame) -> tuple[float, float] | None:
     return width, height
 
 
-def _annotations(where: str, rows: Sequence[dict[Any, Any]], bare_xy: bool) -> Iterator[Annotation]:
-    for row in rows:
+def _annotations(
+    where: str, rows: pd.DataFrame, reader: RowReader, has_clip: bool
+) -> Iterator[Annotation]:
+    role = time_role(rows)
+    # A still image that was taken from a video may well be listed with its frame.
+    if role and not has_clip and rows[role][has_time(rows, role)].nunique() > 1:
+        raise GazelabError(
+            f"{where}: its rows have several times, but the scene is a still image. Add the video "
+            "as a clip, or keep the rows of one time."
+        )
+    if role and has_clip:
+        rows, unit = with_times(where, rows, role)
+        yield from track_annotations(where, rows[rows["at"].notna()], unit, reader)
+        rows = rows[rows["at"].isna()]
+    for row in rows.to_dict("records"):
         place = f"{where}, {name:.60}" if (name := row["name"] or row["label"]) else where
         if row["points"] or row["name"] or row["shape"] or not np.isnan(row["left"]):
-            tags = tuple(tag for tag in re.split("[,;]", row["tags"]) if tag.strip())
             confidence = None if pd.isna(row.get("confidence")) else row["confidence"]
-            shapes = _shapes(place, row, bare_xy)
-            yield Annotation(place, shapes, row["label"], row["name"], tags, confidence, typed=True)
-
-
-def _shapes(where: str, row: dict[Any, Any], bare_xy: bool) -> list[AreaShape]:
-    if (kind := _KINDS.get(row["shape"].lower())) is None:
-        raise GazelabError(
-            f"{where}: {row['shape']!r:.60} is not a shape. "
-            f"{suggest(row['shape'], dict.fromkeys(_KINDS.values()))}"
-        )
-    if kind == "polygon" or (row["points"] and not row["shape"]):
-        return _polygon(where, row["points"])
-    if not row["shape"] and not pd.isna(row.get("radius")):
-        kind = "ellipse"
-    if kind == "ellipse" and bare_xy and pd.isna(row.get("centre_x")):
-        raise GazelabError(
-            f"{where}: x and y could be an ellipse's centre or its corner. Name the columns "
-            "centre_x_px and centre_y_px, or left_px and top_px."
-        )
-    if not (shapes := boxed(kind, *(row[edge] for edge in EDGES))):
-        raise GazelabError(f"{where}: the {kind} has no width or no height. Correct its numbers.")
-    return shapes
-
-
-def _polygon(where: str, text: str) -> list[AreaShape]:
-    """Only semicolons between the corners leave the comma free to be a decimal one."""
-    corners = text.strip("; ").split(";")
-    if len(corners) > 1 and all(re.fullmatch(r"[-\d,]+ +[-\d,]+", c.strip()) for c in corners):
-        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    numbers = [float(each) for each in re.findall(_NUMBER, text)]
-    paired = len(numbers) % 2 == 0 and len(corners) in (1, len(numbers) // 2)
-    rest = re.sub(rf"{_NUMBER}|[\s,;()\[\]]", "", text)
-    if rest or not paired or len(numbers) < 6 or not np.isfinite(numbers).all():
-        raise GazelabError(
-            f"{where}: {text!r:.60} is not a polygon. In the column polygon_px, give three or more "
-            "corners, as in 10 20; 90 20; 50 80"
-        )
-    return polygon(zip(numbers[::2], numbers[1::2], strict=True))
+            yield Annotation(
+                place,
+                reader.shapes(place, row),
+                row["label"],
+                row["name"],
+                tags_in(row["tags"]),
+                confidence,
+                typed=True,
+                visible_s=visible_spans(place, [row["visible"]]) or None,
+            )

@@ -19,11 +19,16 @@ from gazelab.errors import GazelabError, listing
 @click.option("--shared", is_flag=True, help="Give one image's areas to every scene.")
 @click.option("--stretch", is_flag=True, help="Accept images annotated in other proportions.")
 @click.option("--replace", is_flag=True, help="Give up old areas of the same name or kind.")
+@click.option(
+    "--first-frame", type=click.IntRange(0, 1), help="What a table calls the first frame."
+)
+@click.option("--tolerance-px", type=float, default=0.5, help="How closely to follow a track.")
 def areas(study: Path, files: tuple[Path, ...], **options: Any) -> None:
-    """Add areas of interest from a table, LabelMe or COCO.
+    """Add areas of interest from a table, LabelMe, COCO or MOT.
 
     A table has the columns scene, area, left_px, top_px, width_px and height_px and, if you like,
-    shape, polygon_px and tags. For LabelMe, give a JSON file or a folder of them.
+    shape, polygon_px and tags. Areas that move in a clip have time_s, time_ms or frame too, and may
+    have a track_id. MOT files need no header. For LabelMe, give a JSON file or a folder of them.
     """
     from gazelab.analysis.annotations import import_areas
     from gazelab.restock import draw_sheets

@@ -111,19 +111,14 @@ def shapes_at(keyframes: Sequence[Keyframe], clip_s: float) -> list[AreaShape]:
     ]
 
 
-def check_within_clip(
-    keyframes: Sequence[Keyframe] | None,
-    spans_s: Sequence[Span] | None,
-    duration_s: float,
-    frames: int,
-) -> None:
-    last_s = max(keyframes[-1].time_s if keyframes else 0, spans_s[-1][1] if spans_s else 0)
+def check_within_clip(appears_s: float, last_s: float, duration_s: float, frames: int) -> None:
+    """`last_s` is the latest of an area's times."""
     if last_s > duration_s + max(_OVERRUN_S, duration_s / frames):
         unit = "frames" if last_s <= frames else "milliseconds"
         mistaken = last_s > 2 * duration_s and last_s / 1000 <= duration_s + _OVERRUN_S
         raise GazelabError(
             f"its times reach {last_s:g} s, but the clip ends at {duration_s:g} s. Give seconds "
-            f"from the clip's first frame{f', not {unit}' * mistaken}."
+            f"from the clip's first frame{f', not {unit}' if mistaken else ''}."
         )
-    if spans_s and spans_s[0][0] + TIE_S >= duration_s:
+    if appears_s + TIE_S >= duration_s:
         raise GazelabError(f"it appears only when the clip has ended, at {duration_s:g} s.")

@@ -182,7 +182,9 @@ def _check_times(area: Area, scenes: Iterable[Scene]) -> None:
             "still images. Give it one shape and no times."
         )
     longest = max(clips, key=lambda clip: clip.duration_s)
-    check_within_clip(area.keyframes, area.visible_s, longest.duration_s, longest.frames)
+    spans_s = area.visible_s or ((0, 0),)
+    last_s = max(area.keyframes[-1].time_s if area.keyframes else 0, spans_s[-1][1])
+    check_within_clip(spans_s[0][0], last_s, longest.duration_s, longest.frames)
 
 
 def bounds(folder: Path, scene: Scene, area: Area) -> Box:

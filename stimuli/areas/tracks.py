@@ -1,6 +1,7 @@
 """Areas from tracks, which give a thing's shape in frame after frame."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,8 @@ from gazelab.stimuli.areas import Area
 from gazelab.stimuli.areas.keyframes import Keyframe, Span, interpolated
 from gazelab.stimuli.areas.shapes import AreaShape, Box
 
-_TOLERANCE_PX = 0.49  # With the rounding of what is kept, half a pixel.
+TOLERANCE_PX = 0.5
+_ROUNDING_PX = 0.01
 _GAP_STEPS = 1.5
 _ANY_RECTANGLE = {"rectangle": {"left_px": 0, "top_px": 0, "width_px": 1, "height_px": 1}}
 
@@ -53,9 +55,9 @@ def track_spans(times_s: Floats, next_s: Floats, end_s: float) -> tuple[Span, ..
 
 
 def needed_keyframes(
-    times_s: Floats, numbers: Floats, like: Sequence[AreaShape]
+    times_s: Floats, numbers: Floats, like: Sequence[AreaShape], tolerance_px: float = TOLERANCE_PX
 ) -> tuple[Keyframe, ...]:
-    """As few as keep every edge and corner within half a pixel of the track.
+    """As few as keep every edge and corner so near to the track.
 
     `numbers` has a row for each time, with the numbers of one shape of `like` after another's.
     """
@@ -64,26 +66,31 @@ def needed_keyframes(
     for part, own in zip(like, np.split(edges_px, columns, axis=1), strict=True):
         if not part.polygon_px:
             own[:, 2:] += own[:, :2]
-    kept = _corners_of_path(times_s, edges_px)
-    rounded = np.where(np.abs(numbers[kept]) < 0.01, numbers[kept], numbers[kept].round(2))
+    kept = _corners_of_path(times_s, edges_px, max(tolerance_px - _ROUNDING_PX, _ROUNDING_PX))
+    rounded = np.where(np.abs(numbers[kept]) < _ROUNDING_PX, numbers[kept], numbers[kept].round(2))
+    return keyframes_from(times_s[kept], rounded, like)
+
+
+def keyframes_from(
+    times_s: Floats, numbers: Floats, like: Sequence[AreaShape]
+) -> tuple[Keyframe, ...]:
+    """One for each row of `numbers`."""
+    ends = list(accumulate((len(part.numbers) for part in like), initial=0))
     return tuple(
         Keyframe.made_of(
-            [
-                part.with_numbers(own.tolist())
-                for part, own in zip(like, np.split(row, columns), strict=True)
-            ],
+            [part.with_numbers(row[ends[n] : ends[n + 1]]) for n, part in enumerate(like)],
             time_s=round(time_s, 6),
         )
-        for time_s, row in zip(times_s[kept].tolist(), rounded, strict=True)
+        for time_s, row in zip(times_s.tolist(), numbers.round(7).tolist(), strict=True)
     )
 
 
-def _corners_of_path(times_s: Floats, edges_px: Floats) -> Indices:
+def _corners_of_path(times_s: Floats, edges_px: Floats, tolerance_px: float) -> Indices:
     """Each round keeps the worst row between any two that are kept (Douglas and Peucker's way)."""
     kept = np.unique([0, len(times_s) - 1])
     while True:
         errors_px = np.abs(interpolated(times_s[kept], edges_px[kept], times_s) - edges_px).max(1)
-        wrong = np.flatnonzero(errors_px > _TOLERANCE_PX)
+        wrong = np.flatnonzero(errors_px > tolerance_px)
         if not len(wrong):
             return kept
         wrong = wrong[np.argsort(-errors_px[wrong], kind="stable")]
