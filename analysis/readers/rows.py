@@ -36,15 +36,20 @@ def recording_codes(rows: pd.DataFrame) -> clocks.RowCodes:
 
 
 def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
-    codes = np.zeros(len(rows), np.int64)
-    for name in names:
-        if name in rows:
-            each, distinct = pd.factorize(rows[name])
-            # Another letter case, or an accent that is typed apart, makes no new label.
-            spellings = np.array([*(fold(str(text)) for text in distinct), ""], object)
-            same = pd.factorize(spellings)[0]
-            codes = pd.factorize(codes * (len(distinct) + 1) + same[each])[0]
-    return codes
+    """They count up in the order in which they first occur."""
+    labels = [pd.Categorical(rows[name].array) for name in names if name in rows]
+    # Labels come in long stretches, so only the first row of each is looked at.
+    changes = np.arange(len(rows)) == 0
+    for each in labels:
+        changes[1:] |= each.codes[1:] != each.codes[:-1]
+    firsts = np.flatnonzero(changes)
+    codes = np.zeros(len(firsts), np.int64)
+    for each in labels:
+        # Another letter case, or an accent that is typed apart, makes no new label.
+        spellings = np.array([*(fold(str(text)) for text in each.categories), ""], object)
+        same = pd.factorize(spellings)[0]
+        codes = pd.factorize(codes * len(spellings) + same[each.codes[firsts]])[0]
+    return np.repeat(codes, np.diff(firsts, append=len(rows)))
 
 
 def by_clock(rows: pd.DataFrame) -> list[pd.DataFrame]:

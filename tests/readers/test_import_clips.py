@@ -131,8 +131,8 @@ def test_an_exported_clip_has_its_frames_and_nothing_else(tmp_path, codec, name)
     with av.open(str(source := tmp_path / name), "w") as file:
         file.metadata["title"] = "Elm Road"
         video, sound = file.add_stream(codec, rate=25), file.add_stream("pcm_s16le", rate=8000)
-        video.width, video.height = 160, 120
-        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video.codec_context.width, video.codec_context.height = 160, 120
+        video.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         video.metadata["handler_name"] = video.metadata["title"] = "Elm Road"
         for number in range(12):
             file.mux(video.encode(av.VideoFrame.from_ndarray(numbered_frame(number), "rgb24")))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,13 +19,14 @@ that it may be in any encoding. `xy` and `xyz` are tuples in one cell, and becom
 named by filling in `{}`."""
 Wanted = dict[str, tuple[int | None, CellKind]]
 """Columns by the reader's names: each one's position, if the table has it, and its kind."""
+NUMBERS = "number", "float32"
 MESSAGE_TAG = r"\W*(msg|message)\W*"
 _NUMERIC = r"^[\s\"'(\[]*([-+−.,]*\d|np\.)"
 _LOST = (
     *("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", ".", "-", "--"),
     *("-1.#ind", "-1.#ind0", "-1.#inf", "1.#qnan", "-1.#qnan"),  # As Windows programs print NaN.
 )
-_ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
+ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 
 
@@ -34,12 +35,21 @@ class NotANumberError(ValueError):
         self.text, self.at = text, at
 
 
+class _Labels(NamedTuple):
+    texts: list[str]
+    codes: NDArray[np.integer[Any]]
+
+
 def kind_of(label: str) -> CellKind:
     """R and pandas write NA between trials. A participant or a group, though, may be called so."""
     return "tag" if label in TRIAL_LABELS else "label"
 
 
-def arrow_type(kind: CellKind) -> pa.DataType:
+def arrow_type(kind: CellKind, *, tidy: bool = False) -> pa.DataType:
+    if tidy and kind in NUMBERS:
+        return pa.float64()
+    if tidy and kind in ("label", "tag"):
+        return pa.binary()
     if kind == "remark":
         return pa.dictionary(pa.int32(), pa.binary())
     repeats = kind in ("flag", "label", "tag")
@@ -49,12 +59,10 @@ def arrow_type(kind: CellKind) -> pa.DataType:
 def convert(name: str, cells: pa.Array, kind: CellKind, header: str) -> dict[str, Any]:
     """One block's cells as columns that `join` puts together."""
     lost = _lost_under(header)
-    if kind == "label":
-        return {name: cells}
-    if kind in ("tag", "remark"):
+    if kind in ("label", "tag", "remark"):
         texts, codes = _texts(cells)
-        kept = ["" if text in _ABSENT else text for text in texts]
-        return {name: pa.DictionaryArray.from_arrays(codes, kept)}
+        kept = texts if kind == "label" else ["" if text in ABSENT else text for text in texts]
+        return {name: _Labels(kept, codes.astype(np.min_scalar_type(-len(texts))))}
     if kind == "flag":
         texts, codes = _texts(cells)
         flags = np.clip([flag(text, header) for text in texts], -1e30, 1e30)
@@ -68,7 +76,7 @@ def convert(name: str, cells: pa.Array, kind: CellKind, header: str) -> dict[str
             raise NotANumberError(others[int(bare.argmax())].as_py())
         axes = zip(kind, parts.flatten(), strict=True)
         return {name.format(axis): _numbers(part, lost) for axis, part in axes}
-    values = _numbers(cells, lost)
+    values = _finite(cells) if cells.type == pa.float64() else _numbers(cells, lost)
     return {name: values.astype(np.float32) if kind == "float32" else values}
 
 
@@ -96,14 +104,23 @@ def are_messages(time: pa.Array, positions: Sequence[pa.Array], header: Sequence
 def join(blocks: Sequence[Any]) -> Any:
     if isinstance(blocks[0], np.ndarray):
         return np.concatenate(blocks)
-    texts, codes = _texts(pa.chunked_array(blocks).combine_chunks())
-    distinct_codes, distinct = pd.factorize(np.array(texts, object))
-    return pd.Categorical.from_codes(distinct_codes.tolist(), pd.Index(distinct)).take(codes)
+    texts = [text for each in blocks for text in each.texts]
+    every, distinct = pd.factorize(np.array([*texts, ""], object))
+    starts = np.cumsum([len(each.texts) for each in blocks[:-1]], dtype=int)
+    recoding = np.split(every.astype(np.min_scalar_type(-len(distinct))), starts)
+    codes = np.concatenate([new.take(b.codes) for new, b in zip(recoding, blocks, strict=True)])
+    return pd.Categorical.from_codes(codes, pd.Index(distinct), validate=False)
 
 
-def _texts(cells: pa.DictionaryArray) -> tuple[list[str], NDArray[np.int32]]:
+def _texts(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    if cells.type == pa.binary():
+        # Most labels stay the same for thousands of rows, which takes less to see than to code.
+        if len(cells) and cells[1:].equals(cells[:-1]):
+            return [_unquoted(cells[0].as_py().decode())], np.zeros(len(cells), np.int32)
+        cells = cells.cast(pa.string()).dictionary_encode()
     texts = [*map(_unquoted, cells.dictionary.to_pylist()), ""]
-    return texts, cells.indices.fill_null(len(texts) - 1).to_numpy()
+    codes = cells.indices.fill_null(len(texts) - 1) if cells.null_count else cells.indices
+    return texts, codes.to_numpy()
 
 
 def is_lost(text: object) -> bool:
@@ -153,8 +170,13 @@ def _numbers(cells: pa.Array, lost: Sequence[str]) -> Floats:
             others = np.flatnonzero(~plain.to_numpy(zero_copy_only=False)).tolist()
             row = next(row for row in others if not _is_number(text[row]))
             raise NotANumberError(cells[row].as_py()) from None
+    return _finite(values)
+
+
+def _finite(values: pa.Array) -> Floats:
     numbers: Floats = values.to_numpy(zero_copy_only=False)
-    return np.where(np.abs(numbers) < 1e30, numbers, np.nan)
+    beyond = np.abs(numbers) >= 1e30
+    return np.where(beyond, np.nan, numbers) if beyond.any() else numbers
 
 
 def _is_number(cell: pa.Scalar) -> bool:

@@ -7,7 +7,9 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -25,7 +27,7 @@ from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
 
 MAX_LINE_BYTES = 1 << 20
 SAID = "said"
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 22
 Recognises = Callable[[Sequence[str]], bool]
 _Found = Mapping[str, tuple[int, cells.CellKind]]
 
@@ -106,11 +108,22 @@ class Table:
                 )
         gaze = [found[name][0] for name in positions if name in found]
         parts: list[dict[str, Any]] = []
+        numbers = (at for at, kind in found.values() if kind in cells.NUMBERS)
+        comma = any("," in text for at in numbers for text in self.first_cells(at))
+        point = ["," if comma else "."]  # Emptied once a block turns out not to be tidy.
+
+        def parse(offset: int, block: bytes) -> dict[str, Any]:
+            with suppress(pa.ArrowInvalid, cells.NotANumberError, UnicodeDecodeError):
+                for decimal_point in point[:]:
+                    return self._converted(self._arrow(block, found, decimal_point), found)
+            point.clear()
+            return self._parse(offset, block, found, gaze)
+
         workers = min(4, os.cpu_count() or 1)
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[dict[str, Any]]] = deque()
             for offset, block in self._blocks(notes):
-                waiting.append(pool.submit(self._parse, offset, block, found, gaze))
+                waiting.append(pool.submit(parse, offset, block))
                 if len(waiting) > workers:  # Reading on ahead would hold the whole file.
                     parts.append(waiting.popleft().result())
             parts += [each.result() for each in waiting]
@@ -118,10 +131,12 @@ class Table:
             raise GazelabError(f"{self.where} has a header but no rows. Export it again.")
         if any(SAID in part for part in parts):
             for part in (part for part in parts if SAID not in part):
-                part[SAID] = pa.nulls(len(part[next(iter(found))]), cells.arrow_type("label"))
+                rows = len(part[next(name for name in positions if name in part)])
+                none = pa.nulls(rows, cells.arrow_type("label"))
+                part |= cells.convert(SAID, none, "label", "")
         columns = {name: cells.join([p.pop(name) for p in parts]) for name in list(parts[0])}
         for name, (at, kind) in found.items():
-            if kind in ("number", "float32") and cells.has_grouped_digits(columns[name]):
+            if kind in cells.NUMBERS and cells.has_grouped_digits(columns[name]):
                 raise GazelabError(
                     f"{self.where}, column {self.header[at]}: numbers from 1000 up seem to have a "
                     "thousands separator, as in 1,234 or 1.234. Save them without one."
@@ -171,6 +186,7 @@ class Table:
     def _parse(
         self, offset: int, block: bytes, wanted: _Found, gaze: Sequence[int]
     ) -> dict[str, Any]:
+        """As text first, so that whatever is odd in it can be mended or named."""
         try:
             table = self._arrow(even := block, wanted)
         except pa.ArrowInvalid:
@@ -191,7 +207,7 @@ class Table:
                 every = {str(at): (at, "remark") for at in range(len(self.header))}
                 whole = self._arrow(even, cast(_Found, every))
                 table, said = worded_rows.emptied(table, whole, found, wanted)
-                columns = self._converted(table, wanted) | {SAID: said}
+                columns = self._converted(table, wanted) | cells.convert(SAID, said, "label", "")
                 xs = (values for name, values in columns.items() if name.endswith("_x"))
                 if offset == self.start and all(pd.isna(values).all() for values in xs):
                     raise  # The words are not among the gaze, but all that there is.
@@ -210,19 +226,25 @@ class Table:
         columns: dict[str, Any] = {}
         for name, (at, kind) in wanted.items():
             try:
-                column = table[str(at)].combine_chunks()
+                column = table.column(str(at))
+                column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
                 columns |= cells.convert(name, column, kind, self.header[at])
             except cells.NotANumberError as error:
                 raise cells.NotANumberError(error.text, at) from None
         return columns
 
-    def _arrow(self, block: bytes, wanted: _Found) -> pa.Table:
-        types = {str(at): cells.arrow_type(kind) for at, kind in wanted.values()}
+    def _arrow(self, block: bytes, wanted: _Found, decimal_point: str = "") -> pa.Table:
+        """Given the decimal point, Arrow reads the numbers itself, and fails on any odd one."""
+        tidy = bool(decimal_point)
+        types = {str(at): cells.arrow_type(kind, tidy=tidy) for at, kind in wanted.values()}
         layout = arrow_csv.ParseOptions(
             delimiter=self.delimiter, quote_char=self._quotes(block) and '"'
         )
         names = [str(at) for at in range(len(self.header))]
-        return parse_block(block, names, types, layout, null_values=[""], strings_can_be_null=True)
+        parse = partial(parse_block, block, names, types, layout)
+        if tidy:
+            return parse(null_values=["", *cells.ABSENT], decimal_point=decimal_point)
+        return parse(null_values=[""], strings_can_be_null=True)
 
     def _quotes(self, block: bytes) -> bool:
         """Whether quotes enclose cells. Tobii leaves a quote that was typed as a key unescaped."""
