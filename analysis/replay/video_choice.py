@@ -59,7 +59,7 @@ def choose_videos(
         condition = Condition({**where, "modality": first["modality"], "task": first["task"]})
         name = MapId(first["scene"], condition).stem
         if participant is not None:
-            number = f"{first['trial']}" + f".{first['presentation']}" * (first["presentation"] > 1)
+            number = f"{first['trial']}.{first['presentation']}".removesuffix(".1")
             name = f"{to_id(first['participant'])}+trial={number}+{name}"
         videos.append(VideoChoice(first["scene"], first["modality"], name, rows[places]))
     return videos

@@ -39,7 +39,8 @@ def timing() -> dict[str, Any]:
 @blueprint.get("/api/frame")
 def frame() -> Response:
     study, wanted = current_study(), asked(_Frame)
-    if not 0 <= wanted.frame < (frames := _listed(study, wanted).frames):
+    frames = _listed(study, wanted).frames
+    if not 0 <= wanted.frame < frames:
         raise NotFound(f"The clip of scene {wanted.scene} has the frames 0 to {frames - 1}.")
     height, width = at_most(study.scenes[wanted.scene].shape, _LONGEST_PX)
     path = study.image_path(wanted.scene, wanted.modality)

@@ -4,7 +4,7 @@
 const MOST_DRIFT_S = 0.3;
 
 class Film {
-  /** Each is called with the moment whenever another picture is on show. */
+  /** Each is called with the moment and its picture, whenever another is on show. */
   painters = [];
   #wanted;
   #seeking;
@@ -18,8 +18,12 @@ class Film {
     const watch = () =>
       this.video.requestVideoFrameCallback((_, { mediaTime }) => {
         if (this.#closed) return;
-        if (!this.video.seeking) this.#paint(this.momentAt(mediaTime + 5e-4));
         watch();
+        if (this.video.paused || this.video.seeking) return;
+        // The video may have moved on since this call was due. A VideoFrame has its own time.
+        const frame = globalThis.VideoFrame && new VideoFrame(this.video);
+        this.#paint(this.momentAt((frame ? frame.timestamp / 1e6 : mediaTime) + 5e-4), frame ?? this.video);
+        frame?.close();
       });
     if (this.video.requestVideoFrameCallback) watch();
   }
@@ -55,14 +59,14 @@ class Film {
       this.#wanted = null;
       this.video.currentTime = this.middleOf(moment);
       reached = await this.#event("seeked");
-      if (reached && this.video.paused) await this.#paint(moment);
+      if (reached && this.video.paused) await this.#paint(moment, this.video);
     }
     this.#seeking = null;
   }
 
   #event = (type) => Promise.race([this.broken, new Promise((resolve) => this.video.addEventListener(type, () => resolve(true), { once: true }))]);
 
-  #paint = (moment) => Promise.all(this.painters.map((painter) => painter(moment)));
+  #paint = (moment, picture) => Promise.all(this.painters.map((painter) => painter(moment, picture)));
 
   close() {
     this.#closed = true;
@@ -83,8 +87,8 @@ function filmStack(scene, modality, film, over, showsGaze) {
   const counter = html("span", { class: "stamp frame-number" });
   const shown = layers(scene.size, canvas, over.flat(), stampOn([imageOf(scene, modality)], showsGaze), counter);
   film.broken.then(() => shown.replaceChildren(note("This browser cannot play the clip, which is H.264.")));
-  film.painters.push((moment) => {
-    canvas.getContext("2d").drawImage(film.video, 0, 0, width, height);
+  film.painters.push((moment, picture) => {
+    canvas.getContext("2d").drawImage(picture, 0, 0, width, height);
     counter.textContent = `frame ${film.clip.frames[moment]}, ${number(film.clip.times_s[moment], 2)} s`;
   });
   return shown;
