@@ -300,7 +300,8 @@ def check_tracker(
         return
     samples = np.concatenate([block for _, block in arrivals])
     yield _judge_rate(feed, samples, protocol.tracker.rate_hz, listen_s)
-    latency_ms = float(np.median([time_us for time_us, _ in arrivals] - samples[:, 0])) / 1e3
+    delays_us = np.concatenate([time_us - block[:, 0] for time_us, block in arrivals])
+    latency_ms = float(np.median(delays_us)) / 1e3
     latency = f"samples arrive {latency_ms:.0f} ms after their time stamps"
     off = not -5 < latency_ms < MAX_LATENCY_MS
     problem = f"The {latency}, so they may not line up with onsets. {_REMEDY}"

@@ -25,7 +25,9 @@ class ScriptClip:
         self.stimulus, self._timing = stimulus, stimulus.timing
         self._loop, self._window, self._on_draw = loop, window, on_draw
         self._screening: Screening | None = None
-        self.rewind()
+        self._cued = 0, 0
+        self._onset_us: int | None = None
+        self.playhead = Playhead(self._timing, loop.period_us / 1e6)
 
     @property
     def frame(self) -> int | None:
@@ -65,6 +67,5 @@ class ScriptClip:
     def rewind(self) -> None:
         if self._screening:
             self._screening.reel.close()
-        self._screening, self._cued = None, (0, 0)
-        self._onset_us: int | None = None
+        self._screening = self._onset_us = None
         self.playhead = Playhead(self._timing, self._loop.period_us / 1e6)

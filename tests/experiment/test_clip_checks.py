@@ -5,7 +5,7 @@ import pytest
 
 from gazelab.errors import ProblemsError
 from gazelab.experiment import lab
-from gazelab.experiment.check import check_files, check_playback
+from gazelab.experiment.check import check_files, check_playback, check_tracker
 from gazelab.experiment.clip_checks import (
     clips_at_once,
     duration_notes,
@@ -83,6 +83,12 @@ def test_check_reports_on_clips_and_a_rehearsal_counts_their_frames(tmp_path, ga
     (clips,) = clips_at_once(study)
     assert rehearse(VirtualDisplay(60), clips) == Playback(25, 0, 0)
     assert rehearse(VirtualDisplay(12.5), clips).dropped == 12
+
+
+def test_a_tracker_that_sends_several_samples_at_once_is_checked(tmp_path):
+    study = clip_study(tmp_path, {"a": SECOND_S}, tracker={"rate_hz": 600})
+    *_, clock = check_tracker(study, "simulated", listen_s=0.5)
+    assert (clock.subject, "after their time stamps" in clock.detail) == ("Clock", True)
 
 
 def damaged(path):
