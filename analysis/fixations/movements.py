@@ -100,10 +100,13 @@ def places(
     if pursued.any():
         pursuits = Fixations(found.spans.where(pursued), found.events.steady)
         ticks = pursuits.inner_ticks()
-        fits, (start, stop) = LineFits(ticks, points[ticks]), pursuits.spans.among(ticks)
-        near = np.minimum(stop - start, trace.clock.ticks(_END_S))
-        starts[pursued] = fits.lines(Spans(start, start + near)).at(ticks[start])
-        ends[pursued] = fits.lines(Spans(stop - near, stop)).at(ticks[stop - 1])
+        spans = pursuits.spans.among(ticks)
+        near = np.minimum(spans.lengths, trace.clock.ticks(_END_S))
+        heads, tails = LineFits(ticks, points[ticks]).ends(spans, near)
+        starts[pursued], ends[pursued] = (
+            heads.at(ticks[spans.start]),
+            tails.at(ticks[spans.stop - 1]),
+        )
     return starts, means, ends
 
 

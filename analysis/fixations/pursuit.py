@@ -42,6 +42,8 @@ _SLOPE_COST = 0.75
 """As a share of a cut's, which has a moment to choose as well as a size."""
 _STEP_DEG, _STEP_ERRORS = 0.4, 3
 """Pieces whose ends miss each other by this, and these standard errors, have a saccade between."""
+_SUDDEN_S, _SUDDEN_DEG = 0.025, 0.3
+"""The samples within this time on either side must show this much of the step as well."""
 _TURN_S = 0.04
 """How far a cut may lie from the turn that it stands for."""
 _LEAP_S, _LEAP_DEG_S = 0.12, 10
@@ -184,13 +186,16 @@ def _pieces(
 
     first, last = fits.ticks[spans.start], fits.ticks[spans.stop - 1]
     between = (last[:-1] + first[1:]) / 2
-    before, after = np.append(between, 0), np.append(0, between)
-    step, sloped = (squared(each.at(after)[1:] - each.at(before)[:-1]) for each in (chosen, lines))
+    step = chosen.at(np.append(0, between))[1:] - chosen.at(np.append(between, 0))[:-1]
     error = noise * (1 + 3 * moves) / lines.samples  # A line's end is less sure than its middle.
     turn = np.diff(chosen.velocity) * (_TURN_S / clock.period_s)
     limit = _STEP_DEG**2 + _STEP_ERRORS**2 * (error[1:] + error[:-1]) + squared(turn)
-    # Two rests that stand for one slow line miss each other too, but their own lines do not.
-    together, apart = owner[1:] == owner[:-1], (step > limit) & (sloped > _STEP_DEG**2)
+    # Lines also miss each other across a slow wiggle, but only a saccade is sudden.
+    near = np.minimum(spans.lengths, clock.ticks(_SUDDEN_S))
+    heads, tails = (each._replace(velocity=lines.velocity) for each in fits.ends(spans, near))
+    sudden = heads.at(np.append(0, between))[1:] - tails.at(np.append(between, 0))[:-1]
+    together = owner[1:] == owner[:-1]
+    apart = (squared(step) > limit) & (squared(sudden) > _SUDDEN_DEG**2)
     speed_deg_s = abs(chosen.velocity) / clock.period_s
     goes_on = together & ~apart
     leaps = _leaps(speed_deg_s, together) & (last - first < clock.ticks(_LEAP_S))
@@ -204,7 +209,8 @@ def _leaps(speed_deg_s: Floats, together: Mask) -> Mask:
         np.append(0, speed_deg_s[:-1] * together), np.append(speed_deg_s[1:] * together, 0)
     )
     leaps: Mask = speed_deg_s > 2 * beside + _LEAP_DEG_S
-    return leaps & (np.append(False, together) | np.append(together, False))
+    leaps &= np.append(False, together) | np.append(together, False)
+    return leaps
 
 
 def _rests(pieces: _Pieces, clock: SampleClock) -> Mask:
@@ -250,7 +256,7 @@ def _travels(
 
     # Pursuit keeps its velocity through a saccade, whereas drift takes a new one.
     near = np.minimum(spans.lengths, clock.ticks(settings.brief_s))
-    setting_out, arriving = _end_velocities(fits, spans, near)
+    setting_out, arriving = (each.velocity for each in fits.ends(spans, near))
     soon = first[1:] - last[:-1] <= clock.ticks(_NEIGHBOUR_S)
     alike = _likeness(arriving[:-1], setting_out[1:]) * soon
     offered_deg = np.minimum(travel_deg, _MOST_LENT_DEG)
@@ -259,7 +265,8 @@ def _travels(
     noise_deg2_s = pieces.noise[parts.start] * clock.period_s
     needed_deg = np.sqrt(settings.travel_deg**2 + _HIDDEN_PER_S * noise_deg2_s)
     travels: Mask = travel_deg + lent_deg > needed_deg
-    return travels & moving & (speed_deg_s > settings.slowest_deg_s)
+    travels &= moving & (speed_deg_s > settings.slowest_deg_s)
+    return travels
 
 
 def _lid(fits: LineFits, spans: Spans, lines: Lines, trace: Trace) -> Mask:
@@ -270,23 +277,16 @@ def _lid(fits: LineFits, spans: Spans, lines: Lines, trace: Trace) -> Mask:
     beside = begun > (stop + reach).searchsorted(lines.mean_tick)
     beside &= spans.lengths < 2 * reach
     half = (spans.lengths + 1) // 2
-    even = _likeness(*_end_velocities(fits, spans, half)) > _EVEN
+    even = _likeness(*(each.velocity for each in fits.ends(spans, half))) > _EVEN
     even &= half >= trace.clock.ticks(_FAR_S)
     lid: Mask = beside & (abs(lines.velocity.imag) > abs(lines.velocity.real)) & ~even
     return lid
 
 
-def _end_velocities(
-    fits: LineFits, spans: Spans, samples: Indices
-) -> tuple[ComplexPoints, ComplexPoints]:
-    """Over this many samples at the start of each span, and at its end."""
-    first, last = Spans(spans.start, spans.start + samples), Spans(spans.stop - samples, spans.stop)
-    return fits.lines(first).velocity, fits.lines(last).velocity
-
-
 def _likeness(a: ComplexPoints, b: ComplexPoints) -> Floats:
     """One for equal velocities, and zero from 60 degrees or a factor of 3.7 apart."""
-    return np.maximum(1 - 2 * squared(a - b) / np.maximum(squared(a) + squared(b), 1e-18), 0)
+    unlike: Floats = 2 * squared(a - b) / np.maximum(squared(a) + squared(b), 1e-18)
+    return (1 - unlike).clip(0)
 
 
 def _mean(values: Floats, pieces: _Pieces, groups: Spans) -> Floats:

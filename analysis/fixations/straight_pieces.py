@@ -61,6 +61,11 @@ class LineFits:
         velocity = (products - places * mean_tick) * (1 / leverage)
         return Lines(samples, mean_tick, places * share, velocity, leverage)
 
+    def ends(self, spans: Spans, samples: Indices) -> tuple[Lines, Lines]:
+        """The lines through this many samples at the start of each run, and at its end."""
+        start, stop = spans
+        return self.lines(Spans(start, start + samples)), self.lines(Spans(stop - samples, stop))
+
 
 def straight_pieces(
     fits: LineFits, stretches: Spans, cut_cost: Floats, slope_cost: Floats, clock: SampleClock
@@ -73,7 +78,8 @@ def straight_pieces(
 
     def explained(spans: Spans, cost: Floats) -> Floats:
         lines = fits.lines(spans)
-        return squared(lines.mean) * lines.samples + np.maximum(lines.slope_squares - cost, 0)
+        by_slope: Floats = np.maximum(lines.slope_squares - cost, 0)
+        return squared(lines.mean) * lines.samples + by_slope
 
     shortest, stride = max(2, clock.ticks(_SHORTEST_S)), clock.ticks(_STRIDE_S)
     parts = 1 + stretches.lengths // clock.ticks(_LONGEST_S)
