@@ -24,14 +24,14 @@ from gazelab.geometry import Floats
 
 KINDS = {"Dots": "moving/dots_*.csv", "Video": "moving/video_*.csv", "Stills": "gaze/*.csv"}
 GRID = {
-    "travel_deg": (0.6, 0.8, 1.0, 1.3),
-    "brief_s": (0.25, 0.4, 0.6),
+    "travel_deg": (0.7, 1.0, 1.3),
+    "brief_s": (0.35, 0.65),
     "slowest_deg_s": (0.3, 0.7),
     "unrest_deg2_s": (0.005, 0.02),
     "noise_multiple": (7, 15),
 }
 """Without the default values: those were chosen with every viewer in view."""
-MOST_IN_STILLS = 0.05
+MOST_IN_STILLS, DRAWS = 0.05, 3
 OTHERS = {
     "30 Hz, 0.1°": (30, 0.1, 0, 0),
     "300 Hz, 0.1°": (300, 0.1, 0, 0),
@@ -56,7 +56,7 @@ def degraded(native: Columns, rate_hz: int, *spoiling: float) -> Columns:
     return {
         f"{kind}, {rate_hz} Hz": [
             spoiled(resampled(recording, rate_hz), random, *spoiling)
-            for recording in recordings * fixations.SEEDS
+            for recording in recordings * DRAWS
         ]
         for kind, recordings in native.items()
     }
@@ -136,7 +136,7 @@ def main(folder: Path) -> None:
         list(native), {name: figures(degraded(native, *how)) for name, how in OTHERS.items()}
     )
 
-    stills = fixations.main_conditions(fixations.read_recordings(folder / "gaze"))
+    stills = fixations.main_conditions(fixations.read_recordings(folder / "gaze"), DRAWS)
     detectors = {"With pursuit": partial(of_kind, pursuit=False), "Without": adaptive}
     fixations.print_table(
         stills,
