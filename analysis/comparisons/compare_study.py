@@ -112,11 +112,11 @@ class Comparer:
         return statistics_tables(protocol, pairing.pairs, exact, resampler, self.progress)
 
     @cached_property
-    def _trails(self) -> pd.DataFrame:
+    def trails(self) -> pd.DataFrame:
         return clip_trails(self.dataset)
 
     def _paired(self, settings: AnalysisSettings) -> Pairing:
-        humans = human_maps(self.dataset, settings, self._trails)
+        humans = human_maps(self.dataset, settings, self.trails)
         return pair_up(self.study, humans, settings.map_window_s, self.models, self.progress)
 
     def _by_pair(

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.maps.arrays import Map, as_map, extremes, require_mass
 from gazelab.analysis.maps.grids import cells_of, fitted
-from gazelab.analysis.maps.overlay import PREVIEW_PX, at_most
+from gazelab.analysis.maps.overlay import at_most
 from gazelab.analysis.metrics.checked_map import CheckedMap
 from gazelab.analysis.models.model_maps import MapFacts, ModelMap, mean_map
 from gazelab.errors import ArgumentError, GazelabError
 
 RATE_HZ = 10
 """The frames of a clip whose maps are used."""
+_WINDOW_PX = 256
 
 
 @contextmanager
@@ -45,7 +46,7 @@ def checked_values(result: ArrayLike, shape: tuple[int, int]) -> Map:
 
 def window_values(maps: Iterable[Map], shape: tuple[int, int]) -> Map:
     """The mean of the maps of a window's frames. It is kept small, as a clip has many windows."""
-    return mean_map(maps, at_most(shape, PREVIEW_PX))
+    return mean_map(maps, at_most(shape, _WINDOW_PX))
 
 
 def facts_of(values: Map) -> MapFacts:

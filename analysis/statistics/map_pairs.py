@@ -46,6 +46,8 @@ class MapPair:
     def left_out(self) -> list[Window]:
         """The windows that somebody saw, and that have no score."""
         seen = {w for each in self.humans for w in (*(each.windows or ()), *each.too_few)}
+        if self.has_model:  # Its clip may be the shorter one.
+            seen &= set(self.second.windows or ())
         return sorted(seen - {part.window for part in self.parts}) if self.is_of_clips else []
 
     @property

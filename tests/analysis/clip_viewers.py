@@ -28,8 +28,13 @@ def small_clip_study(folder, clips_each=2, resamples=99, edit=lambda protocol: N
     return make_clip_study(folder, lambda path: dot_clip(path, LENGTH_S, 10), edit=design)
 
 
-def add_viewers(study, shared, seed, viewers=4, cut_short=False):
-    """People differ in their calibration error, their scatter and their pull to the centre.
+def add_viewers(study, *what, **how):
+    for number, looks in enumerate(viewers_of(study, *what, **how)):
+        add_session(study, f"p{number}", "ABCD"[number % 4], looks, source="simulated")
+
+
+def viewers_of(study, shared, seed, viewers=4, cut_short=False):
+    """Each one's `looks`. They differ in calibration error, scatter and pull to the centre.
 
     With `cut_short`, half of the counting trials end early, as a response would end them.
     """
@@ -42,7 +47,7 @@ def add_viewers(study, shared, seed, viewers=4, cut_short=False):
         when_s = time_s * (shared == "target")
         return np.column_stack([np.interp(when_s, moments_s, axis) for axis in corners[scene].T])
 
-    for number in range(4 * viewers):
+    for _ in range(4 * viewers):
         error, scatter, pull = rng.normal(0, 0.025, 2), rng.uniform(0.02, 0.06), rng.beta(2, 6)
 
         def looks(seen, error=error, scatter=scatter, pull=pull):
@@ -57,4 +62,4 @@ def add_viewers(study, shared, seed, viewers=4, cut_short=False):
             steps = rng.integers(10, len(time_s)) if ended else len(time_s)
             return np.column_stack([at * SIZE_PX, np.full(len(at), STEP_S)])[:steps]
 
-        add_session(study, f"p{number}", "ABCD"[number % 4], looks, source="simulated")
+        yield looks
