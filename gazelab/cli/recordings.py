@@ -275,7 +275,10 @@ def fixations(
     "--identifying", is_flag=True, help="Also write names, dates, serial numbers and typed answers."
 )
 def export(study: Path, bids: Path, **options: Any) -> None:
-    """Write a study as a BIDS dataset, with its images, calibration and participants."""
+    """Write a study as a BIDS dataset, with its images, calibration and participants.
+
+    For videos of the gaze, see gazelab export-video.
+    """
     from gazelab.analysis.bids import export_bids
 
     with progress_bars() as progress:
