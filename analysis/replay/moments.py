@@ -6,6 +6,7 @@ Viewers are lined up by the frame that they had on show, not by the time since i
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.clip_frames import TIE_S, FramesOnShow
@@ -20,7 +21,7 @@ _REPEAT_HZ = 30
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    times_s: Floats
+    times_s: NDArray[np.float64]
     """Each one's start in the clip, from 0."""
     ends_s: Floats
     frames: Indices

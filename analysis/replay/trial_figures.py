@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from gazelab.analysis.dataset.clip_frames import clip_images
 from gazelab.analysis.dataset.exclusions import trial_reasons
 from gazelab.analysis.dataset.eye_movements import measure_session
@@ -32,6 +34,9 @@ class TrialFigures:
     rate_hz: float
     fixations: int
     """On all its images, as counted in the maps."""
+    pursuits: int | None
+    dropped_frames: int | None
+    """Both are None without a clip, and the frames also without a log."""
     broken_rules: tuple[str, ...]
     """The protocol's reasons to leave out its gaze, or that of a display."""
 
@@ -50,5 +55,11 @@ def trial_figures(study: Study, samples: SessionSamples) -> TrialFigures | None:
         float(rows["rms_s2s_deg"].max()),
         float(rows["rate_hz"].max()),
         int(rows["fixations"].sum()),
+        _total(rows, "pursuits"),
+        _total(rows, "dropped_clip_frames"),
         tuple(dict.fromkeys(broken)),
     )
+
+
+def _total(rows: pd.DataFrame, column: str) -> int | None:
+    return int(rows[column].sum()) if column in rows and rows[column].notna().any() else None

@@ -68,7 +68,9 @@ def choose_videos(
 def _check_variables(variables: pd.DataFrame, where: Mapping[str, str]) -> None:
     for name, value in where.items():
         if name not in variables:
-            raise GazelabError(f"The trials have no variable {name}. {suggest(name, variables)}")
+            raise GazelabError(
+                f"The trials have no variable {name}. {suggest(name, variables.columns)}"
+            )
         if value not in (values := variables[name].dropna().astype(str).unique()):
             raise GazelabError(f"No trial has {value} as its {name}. {suggest(value, values)}")
 

@@ -8,7 +8,6 @@ from io import BytesIO
 from math import prod
 from typing import Any
 
-import cv2
 import numpy as np
 
 from gazelab.analysis.cache import Arrays, Cache, code_hash
@@ -55,8 +54,8 @@ def report_clips(
     """Every clip that was shown or has a map, as far as the budget goes, in the study's order."""
     study, dataset = results.study, results.dataset
     rows: dict[ImageId, list[int]] = defaultdict(list)
-    for row, image in enumerate(results.trials[["scene", "modality"]].itertuples(index=False)):
-        rows[ImageId(*image)].append(row)
+    for row, names in enumerate(results.trials[["scene", "modality"]].to_numpy()):
+        rows[ImageId(*names)].append(row)
     maps: dict[ImageId, list[MapId]] = defaultdict(list)
     for each in results.map_sources:
         maps[ImageId(each.scene, each.side.modality)].append(each)
@@ -160,7 +159,7 @@ def _windows(results: Results, name: MapId, longest_px: int) -> list[dict[str, A
     settings, found = results.study.protocol.analysis.binarise, []
     for window, source in results.window_maps(*name).items():
         if peak := float((values := source.drawn(shape)).max()):
-            heat = jpeg(cv2.convertScaleAbs(values, alpha=255 / peak), 85)
+            heat = jpeg((values * (255 / peak)).round().astype(np.uint8), 85)
             mask = mask_png(binarise(values, **dict(settings)).view(np.uint8))
             urls = {"heat": data_url("image/jpeg", heat), "mask": data_url("image/png", mask)}
             found.append({"span_s": window, **urls})

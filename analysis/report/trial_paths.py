@@ -28,7 +28,7 @@ def trial_paths(results: Results) -> pd.DataFrame:
     fixations = dataset.during["fixations"]
     numbers = _path(fixations, "x_px", "y_px")
     own_rows = zip(dataset.rows_by_trial(fixations), dataset.is_clip, strict=True)
-    paths = [[] if is_clip else numbers[rows].tolist() for rows, is_clip in own_rows]
+    paths: list[Any] = [[] if is_clip else numbers[rows].tolist() for rows, is_clip in own_rows]
     displays = display_index(trials)
     firsts = trials.iloc[np.unique(displays, return_index=True)[1]]
     starts = dict(enumerate(firsts[[*TRIAL_ID, "scene"]].to_dict("records")))

@@ -56,6 +56,7 @@ def test_a_trial_has_its_log_or_says_that_it_has_none_and_outlives_its_clip(stud
     assert trial["on_show"][0]["frames"]["frame"] == np.unique(late_log(1)[3].frame).tolist()
     pursued_s = sum(each["duration_s"] for each in trial["movements"] if each["kind"] == "pursuit")
     assert pursued_s > 2.4
+    assert trial["figures"]["dropped_frames"] == 6  # Frame 40, and the last five.
 
     (folder / "sessions/P2/frames.tsv").unlink()
     frames = client.get("api/trial", participant="P2", trial=1).json["on_show"][0]["frames"]

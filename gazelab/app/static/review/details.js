@@ -54,7 +54,8 @@ function quality({ figures, drift_deg, limits, hasSamples }) {
     drift_deg !== null && ["Drift", figure(drift_deg, 2, "°"), drift_deg > limits.max_drift_deg],
     sampled && ["RMS-S2S", figure(figures.rms_s2s_deg, 2, "°"), figures.rms_s2s_deg > limits.max_rms_s2s_deg],
     sampled && ["Rate", figure(figures.rate_hz, 0, " Hz")],
-    figures && ["Counted", counted(figures.fixations, "fixation")],
+    figures && ["Counted", counted(figures.fixations, "fixation") + (figures.pursuits === null ? "" : `, ${counted(figures.pursuits, "pursuit")}`)],
+    figures?.dropped_frames != null && ["Dropped", counted(figures.dropped_frames, "frame"), figures.dropped_frames > 0],
   ]);
 }
 
