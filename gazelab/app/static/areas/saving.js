@@ -8,8 +8,9 @@ import { cancelDrag } from "./pointer.js";
 import { downloadTable } from "./rescue_table.js";
 import { draft, onUpdate, openScene, state, update } from "./state.js";
 
-/** The tab keeps unsaved work through a reload, and a visit to another page. */
+/** The tab keeps unsaved work and the playhead through a reload, and a visit to another page. */
 const STORED = `areas ${location.pathname}`;
+const PLAYHEAD = `playhead ${location.pathname}`;
 const query = new URLSearchParams(location.search);
 let queue = Promise.resolve();
 /** Whether a conflict has come up since Save was pressed. Nothing is saved before it is seen. */
@@ -37,10 +38,12 @@ function takeIn(listing, sent) {
 
 const refresh = async () => takeIn(await get("areas"));
 
-export function load() {
+export async function load() {
   state.modality = query.get("modality");
   draft.restore(JSON.parse(sessionStorage.getItem(STORED) ?? "[]"));
-  return inTurn(refresh);
+  const { scene, time_s } = JSON.parse(sessionStorage.getItem(PLAYHEAD) ?? "{}");
+  await inTurn(refresh);
+  if (scene === state.scene) update({ time_s });
 }
 
 async function send() {
@@ -78,6 +81,7 @@ export async function save() {
 
 function store() {
   try {
+    sessionStorage.setItem(PLAYHEAD, JSON.stringify({ scene: state.scene, time_s: state.time_s }));
     sessionStorage.setItem(STORED, JSON.stringify(draft.toKeep()));
   } catch {
     sessionStorage.removeItem(STORED); // Too much to keep. Leaving the page still asks first.
