@@ -15,6 +15,7 @@ from gazelab.store.locks import locked
 from gazelab.study.area_edits import AreaEdit, edit_areas, proposed_areas
 from tests.app.drawing import OLIVE, Hand, bare_study, saved_areas
 from tests.studies import add_session, make_study
+from tests.videos import make_clip_study
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 BOX = {"left_px": 20, "top_px": 30, "width_px": 40, "height_px": 60}
@@ -48,6 +49,34 @@ def test_saving_works_while_a_session_records_and_refuses_what_cannot_be(study, 
     assert client.get("api/areas/outlines", scene="nowhere").status == 404
     assert saved_areas(study) == {"sign": SIGN}
     assert not study.results_folder.exists()
+
+
+def test_a_clip_refuses_keyframes_that_cannot_be_and_outlines_a_mask_that_comes_late(
+    tmp_path, serve
+):
+    areas = {"sky": Area(mask="sky.png", visible_s=[(0.5, 1)])}
+    study = make_clip_study(tmp_path / "study")
+    Image.fromarray(np.pad(np.full((20, 60), 255, np.uint8), 50)).save(
+        study.stimuli_folder / "sky.png"
+    )
+    put(study, "sky", None, areas["sky"])
+    client = serve(study.folder)
+
+    def refusal(*keyframes):
+        new = {"keyframes": [{"time_s": t, "shapes": [{kind: BOX}]} for t, kind in keyframes]}
+        edit = {"scene": "s01", "name": "car", "old": None, "new": new}
+        return client.post("api/areas", {"edits": [edit]}).json["error"]
+
+    assert "cannot turn into an ellipse" in refusal((0, "rectangle"), (0.5, "ellipse"))
+    assert "the clip ends at 1 s" in refusal((0, "ellipse"), (30, "ellipse"))
+    assert "car: " in refusal((None, "ellipse"), (0.5, "ellipse"))
+    click = {"scene": "s01", "modality": "rgb", "x_px": 1, "y_px": 1}
+    for frame in (None, 25):
+        assert client.post("api/areas/proposal", click | {"frame": frame}).status == 400
+    assert saved_areas(study) == areas
+    ((file, (ring,)),) = client.get("api/areas/outlines", scene="s01").json["masks"]
+    assert file == "sky.png"
+    np.testing.assert_allclose([np.min(ring, 0), np.max(ring, 0)], [(50, 50), (110, 70)], atol=1)
 
 
 @pytest.mark.browser

@@ -270,7 +270,7 @@ def test_no_keyframe_is_lost_to_a_conflict_a_reload_a_copy_or_another_modality(v
 
 def test_tracks_are_joined_by_name_and_outlive_the_server(visit, tmp_path):
     first = track((0, 20), (1, 70), visible_s=[(0, 0.6)])
-    second = track((1.2, 90), (1.6, 50), visible_s=[(0.8, 1.8)])
+    second = track((1.2, 90), (1.6, 50), visible_s=[(0.6004, 1.8)])
     wheel = Area.model_validate(box(40, 100, kind="ellipse") | {"visible_s": first.visible_s})
     areas = {"car": first, "again": second, "van": first, "wheel": wheel}
     hand = Hand(tab := visit((study := numbered_study(tmp_path, areas)).folder, "areas"))
@@ -287,7 +287,7 @@ def test_tracks_are_joined_by_name_and_outlive_the_server(visit, tmp_path):
     browser.execute_cdp_cmd(
         "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
     )
-    sees(hand, 20)
+    sees(hand, 15)
     browser.set_network_conditions(offline=True, latency=0, throughput=0)
     try:
         tab.find("#save").click()

@@ -10,14 +10,16 @@ export const SHARED = null;
 
 export const plainName = (name) => name.trim().toLowerCase().split(/\s+/).join(" ");
 
-/** For a function of something that never changes, and that may hold thousands of keyframes. */
+/** For a function of something that never changes. A scene may hold thousands of keyframes. */
 export function remembering(work) {
   const known = new WeakMap();
   return (key) => known.get(key) ?? known.set(key, work(key)).get(key);
 }
 
-const content = remembering((area) => JSON.stringify([area.name, area.tags, area.keyframes, area.visible_s, area.proposed_by ?? null]));
-const same = (a, b) => a === b || Boolean(a && b && content(a) === content(b));
+const keyframeText = remembering(JSON.stringify);
+const restText = remembering((area) => JSON.stringify([area.name, area.tags, area.keyframes.length, area.visible_s, area.proposed_by ?? null]));
+const sameKeyframe = (a, b) => a === b || keyframeText(a) === keyframeText(b);
+const same = (a, b) => a === b || Boolean(a && b && restText(a) === restText(b) && a.keyframes.every((each, index) => sameKeyframe(each, b.keyframes[index])));
 const byName = remembering((areas) => new Map(areas.map((area) => [area.name, area])));
 const named = (areas, name) => byName(areas).get(name);
 
@@ -38,7 +40,7 @@ export function freeName(areas, numbered) {
 
 const savedKeyframe = ({ time_s = null, shapes, ...shape }) => ({ time_s, shapes: shapes ?? [shape] });
 
-export const savedArea = ([name, { tags = [], visible_s = null, keyframes, ...still }, proposed_by]) =>
+const savedArea = ([name, { tags = [], visible_s = null, keyframes, ...still }, proposed_by]) =>
   ({ name, tags, keyframes: (keyframes ?? [still]).map(savedKeyframe), visible_s, proposed_by });
 
 function savedFrame({ areas, ...frame }) {

@@ -107,6 +107,7 @@ export function deletePart() {
 export function deleteArea() {
   const { owner, area } = selected();
   commit([replacing(owner, area)]);
+  if (area.keyframes.length > 1) showNotice(`Deleted “${area.name}” with its ${counted(area.keyframes.length, "keyframe")}. Undo brings it back.`);
 }
 
 /** With the name of another area, its shapes join that one, or its track goes on from that one's. */

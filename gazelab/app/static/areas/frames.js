@@ -7,10 +7,13 @@ import { endOf, frameNow, inMicroseconds, now, state } from "./state.js";
 /** A frame's start as a file holds it. After the last frame comes the clip's end. */
 export const timeOf = (frame) => inMicroseconds(state.clip.times_s[frame] ?? state.clip.duration_s);
 
-/** A keyframe may lie between two frames, as one from a table or from another modality does. */
+/**
+ * A keyframe may lie between two frames, as one from a table or from another modality does. Those
+ * past the clip's end are on the frame after the last, so that no edit of the last one takes them.
+ */
 export function nearestFrame(time_s) {
-  const [frame, { times_s }] = [state.clip.frameAt(time_s), state.clip];
-  return times_s[frame + 1] - time_s < time_s - times_s[frame] ? frame + 1 : frame;
+  const frame = state.clip.frameAt(time_s);
+  return timeOf(frame + 1) - time_s < time_s - timeOf(frame) ? frame + 1 : frame;
 }
 
 /** From the first frame of a range to its last, both included. */
@@ -19,10 +22,10 @@ export function keyframesOn(area, [first, last]) {
   return area.keyframes.slice(...[first, last + 1].map((frame) => firstKeyframe(area, (time_s) => nearestFrame(time_s) >= frame)));
 }
 
-/** The one that an edit on this frame replaces. Those past the clip's end stay. */
+/** The one that an edit on this frame replaces. */
 export function keyframeOn(area, frame) {
   const away = ({ time_s }) => Math.abs(time_s - timeOf(frame));
-  return keyframesOn(area, [frame, frame]).filter(({ time_s }) => time_s < state.clip.duration_s).sort((a, b) => away(a) - away(b))[0];
+  return keyframesOn(area, [frame, frame]).sort((a, b) => away(a) - away(b))[0];
 }
 
 /** The first frame in which an area is visible. */

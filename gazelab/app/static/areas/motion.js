@@ -108,12 +108,13 @@ export function oneAfterTheOther(a, b, end_s) {
   if (ends_s > begins_s + TIE_S || !isAlike) return null;
   // A keyframe on each side of the change keeps both on their own paths for as long as they are seen.
   const edge = (area, time_s) => ({ time_s, shapes: shapesAt(area, time_s) });
-  const last_s = Math.min(ends_s, Number((begins_s - 0.001).toFixed(6)));
+  const before = (far_s) => Math.max(Number((begins_s - far_s).toFixed(6)), 0);
+  const [last_s, next_s] = [Math.min(ends_s, before(0.002)), before(0.001)]; // Earlier than any tie.
   const keyframes = [
     ...first.keyframes.filter(({ time_s }) => time_s !== null && time_s < last_s),
     edge(first, last_s),
-    edge(second, begins_s),
-    ...second.keyframes.filter(({ time_s }) => time_s > begins_s),
+    edge(second, next_s),
+    ...second.keyframes.filter(({ time_s }) => time_s > next_s),
   ];
   return withSpans({ ...a, keyframes }, [...spansOf(a), ...spansOf(b)], end_s);
 }

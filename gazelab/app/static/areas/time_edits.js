@@ -72,7 +72,7 @@ export function frameOfKeyframe(direction) {
     const next = firstKeyframe(area, (time_s) => nearestFrame(time_s) + (direction < 0) > here);
     const keyframe = area.keyframes[direction < 0 ? next - 1 : next];
     return keyframe ? nearestFrame(keyframe.time_s) : [];
-  });
+  }).filter((frame) => frame < state.clip.frames);
   return frames.length ? direction * Math.min(...frames.map((frame) => direction * frame)) : null;
 }
 

@@ -2,7 +2,7 @@
 
 import { byId } from "../shared/elements.js";
 import { keyframesOn, nearestFrame } from "./frames.js";
-import { hasKeyframes, firstKeyframe, spansOf } from "./motion.js";
+import { firstKeyframe, hasKeyframes, spansOf } from "./motion.js";
 import { seek } from "./playhead.js";
 import { followDrags } from "./pointer.js";
 import { clamp } from "./shapes.js";
@@ -56,7 +56,7 @@ function begin(event) {
   if (!part) return atOnce(event, (next) => seek(frameAt(next), picking(null)));
   if (part.frame === undefined) {
     seek(start, picking(null));
-    gesture.drag = (next) => moveEdge(shown, part.index, part.side, xIn(next) >= xOf(state.clip.duration_s) - 1 ? state.clip.frames : frameAt(next), gesture);
+    gesture.drag = (next) => moveEdge(shown, part.index, part.side, frameAt(next), gesture);
     return gesture;
   }
   const range = picked && picked[0] <= part.frame && part.frame <= picked[1] ? picked : [part.frame, part.frame];

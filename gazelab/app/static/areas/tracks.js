@@ -3,7 +3,7 @@
 
 import { byId } from "../shared/elements.js";
 import { SHARED } from "./draft.js";
-import { nearestFrame } from "./frames.js";
+import { nearestFrame, timeOf } from "./frames.js";
 import { firstKeyframe, hasKeyframes, isVisibleAt, spansOf } from "./motion.js";
 import { clamp } from "./shapes.js";
 import { allAreas, frameNow, isSelected, now, onUpdate, state } from "./state.js";
@@ -76,7 +76,7 @@ function drawRow(shown, top, width) {
       if (isChosen) for (const x of [left, right]) box("blue", x - 1, top + 1, 2, ROW_PX - 2);
     }
     if (picked && picked[0] < picked[1]) {
-      const [left, right] = picked.map((frame) => inSight(state.clip.times_s[frame]));
+      const [left, right] = picked.map((frame) => inSight(timeOf(frame)));
       for (const y of [top, top + ROW_PX - 2]) box("orange", left, y, right - left, 2);
     }
     if (hasKeyframes(area)) drawKeyframes(area, middle, picked);
@@ -108,7 +108,7 @@ function drawRuler(width) {
 }
 
 function drawPlayhead(height) {
-  const [x, end] = [xOf(now()), xOf(state.clip.times_s[frameNow() + 1] ?? state.clip.duration_s)];
+  const [x, end] = [xOf(now()), xOf(timeOf(frameNow() + 1))];
   pen.globalAlpha = 0.14;
   box("blue", x, OVERVIEW_PX, end - x, height);
   pen.globalAlpha = 1;
