@@ -2,8 +2,9 @@
 
     python -m benchmarks.windows_check [--studies N]
 
-Each study has 8 new clips of 4 s and 16 new participants, four to a map. They share a moving target,
-or only a centre bias. The two tasks do not differ, but half of the counting trials end early.
+Each study has 8 new clips of 4 s and 16 new participants, four to a map. They share a moving
+target, or only a centre bias. The two tasks do not differ, but half of the counting trials end
+early.
 """
 
 import argparse
@@ -80,9 +81,8 @@ def report(rows: pd.DataFrame) -> None:
     rows = rows.assign(
         covered=(rows["low"] <= truth) & (truth <= rows["high"]),
         beats_clips=rows["low"] > rows["chance"],
-        beats_moments=(rows["low"] > rows["chance_moments"]).mask(
-            rows["gain_low"].notna(), rows["gain_low"] > 0
-        ),
+        beats_moments=rows["low"] > rows["chance_moments"],
+        gain_found=(rows["gain_low"] > 0).where(rows["gain_low"].notna()).astype(float),
         rejects=(rows["p_value"] <= 0.05).where(rows["p_value"].notna()).astype(float),
     )
     print("Coverage of 95% intervals, over the metrics")
@@ -91,6 +91,7 @@ def report(rows: pd.DataFrame) -> None:
     print("\nContinuous CC, and how often it beats each chance level")
     cc = rows.query("metric == 'cc' and maps != 'binary'")
     columns = ["value", "chance", "chance_moments", "ceiling", "beats_clips", "beats_moments"]
+    columns.append("gain_found")
     print(cc.groupby(_KEYS[:2])[columns].mean().astype(float).round(3).to_string())
     print("\nRejections at 5% with no true difference")
     print(rows.groupby(_KEYS[:2])["rejects"].mean().dropna().round(3).to_string())

@@ -100,6 +100,10 @@ def human_maps(
     return {condition: own for condition, own in found.items() if own}
 
 
+def only_clips(humans: HumanMaps) -> bool:
+    return all(each.windows is not None for own in humans.values() for each in own.values())
+
+
 def clip_maps(dataset: Dataset, scene: str, condition: Condition) -> Mapping[Window, HumanMap]:
     """The maps of one clip in one condition, as the analysis makes them."""
     points = _Points(dataset, dataset.study.protocol.analysis, clip_trails(dataset, [scene]))

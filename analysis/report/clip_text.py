@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from gazelab.analysis.comparisons.summary_tables import TAKEN_WHOLE
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.trails import PIECE_S
 from gazelab.analysis.models import detr_model, itti_koch_model, user_maps
 from gazelab.analysis.report.recording_facts import RecordingFacts
 from gazelab.analysis.report.text_table import Cell, TextTable, text_table
 from gazelab.analysis.report.verdicts import Verdict
-from gazelab.analysis.report.wording import counted, joined, level, number, span, titled
+from gazelab.analysis.report.wording import between, counted, joined, level, number, span, titled
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.chance_level import OTHER_WINDOWS
 from gazelab.session.trials import Playback
@@ -92,6 +93,11 @@ def window_methods(results: Results, model_kinds: set[str]) -> Iterator[str]:
         "A viewer counted in a window if the clip ran past its middle, and a window counted if at "
         "least half of the condition’s viewers of that clip did."
     )
+    windows = (
+        each for whole in results.map_sources.values() for each in (whole.windows or {}).values()
+    )
+    if sizes := [len(each.participants) for each in windows if isinstance(each, HumanMap)]:
+        yield f"The windows that counted had {between(pd.Series(sizes), 'viewer')}."
     if len(results.windows):
         yield (
             "Clips were compared window by window, and a clip’s score was the mean over its "
@@ -113,13 +119,13 @@ def window_statistics(results: Results) -> Iterator[str]:
         yield (
             "Agreement between viewers was the correlation of each viewer’s map of a window with "
             "that of the other viewers, averaged over viewers, windows and clips. It was set "
-            "against the other viewers’ maps of other windows of the same clip, with a "
+            "against the higher of two chance levels, from other windows and other clips, with a "
             f"{level(results)} t interval for other clips and other participants."
         )
 
 
 def synchrony_verdict(results: Results) -> Verdict | None:
-    """Whether viewers agree more at one moment than across moments."""
+    """Whether viewers agree more at one moment than across moments and across clips."""
     if results.synchrony.empty:
         return None
     question = "Did viewers of a clip look at the same places at the same moments?"
@@ -141,7 +147,7 @@ def synchrony_verdict(results: Results) -> Verdict | None:
     every = len(clear) == len(table)
     where = "" if every or clear.empty else f" for {joined(f'“{name}”' for name in clear)}"
     text += (
-        f" The {level(results)} interval of the gain over other moments "
+        f" The {level(results)} interval of the gain over the higher chance level "
         f"{'lay above zero' if len(clear) else 'did not lie above zero'}{where}."
     )
     verdict = "Yes" if every else "In some conditions" if len(clear) else "Not shown"
@@ -160,9 +166,7 @@ def synchrony_table(results: Results) -> TextTable:
             "#Same moment": with_interval(row["value"], row["low"], row["high"]),
             "#Other moments": number(row["chance_moments"]),
             "#Other clips": number(row["chance"]),
-            "#Gain over other moments": with_interval(
-                row["gain"], row["gain_low"], row["gain_high"]
-            ),
+            "#Gain over the higher": with_interval(row["gain"], row["gain_low"], row["gain_high"]),
         }
         for row in table.to_dict("records")
     ]

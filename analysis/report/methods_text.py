@@ -284,10 +284,18 @@ def _analysis(results: Results) -> Iterator[str]:
             f"Areas of interest had a margin of {settings.areas.margin_deg:g}°, and counted every "
             "fixation from the image’s onset, including one that was already under way. An area "
             "that was never fixated had a dwell of zero and no time to a first fixation. The first "
-            f"saccade was the first of at least {SMALLEST_DEG:g}°. A visit was a run of "
-            "consecutive fixations in an area, and every visit after the first was a revisit."
+            f"saccade was the first of at least {SMALLEST_DEG:g}°."
         )
-        yield CLIP_METHODS * bool(results.dataset.in_motion.any())
+        moving = results.dataset.in_motion
+        yield CLIP_METHODS * bool(moving.any())
+        yield (
+            "Every visit after the first was a revisit."
+            if moving.all()
+            else (
+                f"{'On still images, a' if moving.any() else 'A'} visit was a run of consecutive "
+                "fixations in an area, and every visit after the first was a revisit."
+            )
+        )
     yield count_scoring(results)
 
 
@@ -295,12 +303,13 @@ def count_scoring(results: Results) -> str:
     """What each task's counts were scored against. Empty if none was scored."""
     scored = results.trials.loc[results.trials["count_error"].notna(), "task"].unique()
     tags, tasks_by_tag = counted_tags(results.study), defaultdict(list)
+    in_view = ", as far as they came into view" * bool(results.dataset.is_clip.any())
     for task in scored:
         own = joined((f"“{tag}”" for (name, _), tag in tags.items() if name == task), "or")
         tasks_by_tag[own].append(f"“{task}”")
     return " ".join(
         f"Counts in {joined(tasks)} were scored against the number of areas with the tag {tag} "
-        "in each scene."
+        f"in each scene{in_view}."
         for tag, tasks in tasks_by_tag.items()
     )
 

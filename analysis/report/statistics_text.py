@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias
 from gazelab.analysis.report.clip_text import window_statistics
 from gazelab.analysis.report.comparison_rows import has_statistics, rows_of
@@ -9,8 +10,7 @@ from gazelab.analysis.report.wording import level
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.chance_level import OTHER_SCENES
 from gazelab.analysis.statistics.convergence import MOST_WINDOWS
-from gazelab.analysis.statistics.intervals import MOST_BOOTSTRAPS
-from gazelab.analysis.statistics.resampling import FEW_RESAMPLES
+from gazelab.analysis.statistics.resampling import FEW_RESAMPLES, most_bootstraps
 
 
 def map_statistics(results: Results) -> Iterator[str]:
@@ -54,14 +54,17 @@ def approximations(results: Results) -> Iterator[str]:
     if not has_statistics(rows):
         return
     asked = results.study.protocol.analysis.statistics.resamples
-    has_stills = not results.dataset.is_clip[results.trials["included"]].all()
-    apart = "half a sigma" if has_stills else "0.8 sigma"
-    few = min(asked, FEW_RESAMPLES)
+    humans = (each for each in results.map_sources.values() if isinstance(each, HumanMap))
+    of_clips = all(each.windows is not None for each in humans)
+    apart = "0.8 sigma" if of_clips else "half a sigma"
+    few, most = min(asked, FEW_RESAMPLES), min(asked, most_bootstraps(of_clips))
+    still = "still scene" if results.dataset.is_clip.any() else "scene"
+    others = f" Chance set each {still} against up to {OTHER_SCENES} others." * (not of_clips)
+    fewer = f", or {min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations" * (not of_clips)
     yield (
         "Chance levels, ceilings and all resamples were scored on a coarser grid, with nodes about "
-        f"{apart} apart. Chance set each scene against up to {OTHER_SCENES} others. The "
-        f"bootstrap had {min(asked, MOST_BOOTSTRAPS)} resamples, or "
-        f"{min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations. The ceilings of models and "
+        f"{apart} apart.{others} The "
+        f"bootstrap had {most} resamples{fewer}. The ceilings of models and "
         f"of scores on fixations had {few}, and the curves of convergence "
         f"{min(asked, FEW_RESAMPLES // 2)}."
     )

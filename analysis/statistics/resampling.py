@@ -11,9 +11,14 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache, digest
 from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
-from gazelab.analysis.maps.human_maps import HumanMaps
+from gazelab.analysis.maps.human_maps import HumanMaps, only_clips
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
-from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Bootstrap, defined_mean
+from gazelab.analysis.statistics.intervals import (
+    BOOTSTRAP_STEP,
+    MOST_BOOTSTRAPS,
+    Bootstrap,
+    defined_mean,
+)
 from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
 from gazelab.analysis.statistics.map_pairs import MapPair, WindowMean
 from gazelab.analysis.statistics.permutation_test import Permutations
@@ -31,6 +36,11 @@ from gazelab.protocols.schema.conditions import Condition, is_of_participant
 FEW_RESAMPLES = 40
 """Enough for a mean that is averaged over scenes as well."""
 _NODES_AT_ONCE = 100_000
+
+
+def most_bootstraps(of_clips: bool) -> int:
+    """A study of clips alone has fewer, since each is scored in every window."""
+    return 2 * FEW_RESAMPLES if of_clips else MOST_BOOTSTRAPS
 
 
 class MetricFamily(NamedTuple):
@@ -88,7 +98,9 @@ class Resampler:
         self._models, self._biases, self._cache = models, biases, results
         self._groups, self.humans, self._relabelled = groups, humans, cache(self._relabel)
         resamples, seed = settings.statistics.resamples, settings.statistics.seed
-        self.bootstrap = Bootstrap(groups, resamples, seed)
+        self.bootstrap = Bootstrap(
+            groups, min(resamples, most_bootstraps(only_clips(humans))), seed
+        )
         self.permutations = Permutations(groups, resamples, seed)
         self._regrouped: dict[tuple[object, ...], Floats] = {}
         window = settings.ssim_window

@@ -62,11 +62,15 @@ def _tables(resampler: Resampler, side: Condition, clips: _Clips) -> dict[str, p
     confidence = resampler.settings.statistics.confidence
 
     def summary(rows: Floats) -> dict[str, Any]:
-        """From a row for each clip. `gain` is the value less that of other moments."""
-        both = np.stack([rows[..., 0], rows[..., 0] - rows[..., 2]], axis=-1)
+        """From a row for each clip. `gain` is the value less the higher chance level.
+
+        Viewers who all start on the centre beat other moments with no target in common.
+        """
+        value, chance, moments = defined_mean(rows[:, 0], 0)
+        higher = rows[..., 1 if chance > moments else 2]
+        both = np.stack([rows[..., 0], rows[..., 0] - higher], axis=-1)
         estimate = Estimate.of(both[:, 0], both[:, 1:] / BOOTSTRAP_STEP, len(people))
         (low, gain_low), (high, gain_high) = estimate.interval(confidence)
-        value, chance, moments = defined_mean(rows[:, 0], 0)
         return {
             **{"n_scenes": len(rows), "value": value, "low": max(low, -1), "high": min(high, 1)},
             **{"chance": chance, "chance_moments": moments},
