@@ -108,7 +108,7 @@ def outlines() -> dict[str, Any]:
     study, query = current_study(), asked(_OfScene)
     scene = query.among(study)
     regions, problems = usable_regions(study.stimuli_folder, query.scene, scene)
-    masks = {}
+    masks: dict[str, object] = {}
     for region in regions:
         if not region.combined and (area := scene.all_areas[region.name]).masks:
             still = region.at(area.visible_s[0][0] if area.visible_s else 0)
