@@ -120,7 +120,7 @@ function showPaths() {
 function drawUntil(timeMs) {
   const { lastMs, films } = pathsPlayer;
   const [now, whole] = [timeMs, lastMs].map((ms) => number(ms / 1000, 2));
-  byId("replay").querySelector(".until").textContent = `${films.length ? "At" : "Drawn up to"} ${now} of ${whole} s`;
+  byId("replay").querySelector(".until").textContent = lastMs ? `${films.length ? "At" : "Drawn up to"} ${now} of ${whole} s` : "";
   for (const { node, onsetMs, endMs } of replay.fixations) {
     node.toggleAttribute("hidden", onsetMs > timeMs);
     node.classList.toggle("now", onsetMs <= timeMs && timeMs < Math.min(endMs, lastMs));

@@ -23,10 +23,10 @@ async function showMaps(scene) {
     return figure;
   }
 
-  /** A still image's one map stands against each of a clip's windows. */
+  /** A clip and a still image have no moment in common, and so get no difference map. */
   function filmTile(name, painter, maps, words, canvas) {
-    const { modality } = maps.find((map) => films.has(map.modality));
-    const own = maps.map((map) => (map.heat ? { windows: [{ ...map, span_s: [0, Infinity] }] } : films.get(map.modality)?.clip.maps[map.file]));
+    const [{ modality }] = maps;
+    const own = maps.map((map) => films.get(map.modality)?.clip.maps[map.file]);
     if (!own.every(Boolean)) return [];
     const [film, when] = [films.get(modality), html("div", { class: "window" })];
     paintWindows(film, canvas, when, own.map(({ windows }) => windows), binary, painter);
@@ -38,7 +38,7 @@ async function showMaps(scene) {
   const rows = scene.images.map(({ modality, title }) => {
     const heading = sceneTitle(scene, modality);
     const film = films.get(modality);
-    const shown = films.has(modality) ? filmStack(scene, modality, film, [areaLayer(scene, film, true)]) : stack(scene, modality);
+    const shown = films.has(modality) ? filmStack(scene, modality, film, [areaLayer(scene, film, false)]) : stack(scene, modality);
     const plain = picture(`stimulus-${modality}`, shown, {
       heading,
       caption: caption(title || scene.name, scene.blank ? "no image was shown" : "stimulus"),
