@@ -5,6 +5,7 @@ analysis:
     start: settled             # or landing, which takes in the wobble after a saccade
     min_saccade_deg: 0         # two fixations become one if a smaller saccade parts them
   sigma_deg: 1.0               # of the Gaussian drawn around each fixation
+  map_window_s: 1.0            # a clip has a map for each window of this length
   weight: duration             # or count
   equal_participants: true     # each viewer adds the same mass to a map
   keep_onset_fixation: false   # the one under way at onset belongs to the cross

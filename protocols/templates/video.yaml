@@ -70,6 +70,7 @@ box_labels:
 models:
   itti_koch: {kind: itti-koch}
   centre_bias: {kind: centre-bias}
+  # vehicles: {kind: boxes, tag: vehicles}   # the tracks, in place of the paper's detectors
 
 # The rows of the table. Each is scored in every window of a clip: docs/attention-over-time.md.
 comparisons:
