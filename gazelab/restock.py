@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from frozendict import frozendict
@@ -31,7 +31,14 @@ from gazelab.stimuli.adding.subsets import (
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.contact_sheets import write_sheets
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
-from gazelab.stimuli.scenes import SCENES_FILE, Scene, SceneImage, read_scenes, update_scenes
+from gazelab.stimuli.scenes import (
+    SCENES_FILE,
+    Scene,
+    SceneImage,
+    is_still,
+    read_scenes,
+    update_scenes,
+)
 from gazelab.store.change import Change, changing
 from gazelab.store.ownership import files_in
 from gazelab.store.results import is_sheet
@@ -152,6 +159,20 @@ def _draft_sheets(
     paths = write_sheets(study.stimuli_folder, study.scenes, draft, captions, drafted, progress)
     change.publish(draft, study.results_folder, outdated=is_sheet)
     return [study.results_folder / path.name for path in paths]
+
+
+def _check_durations(drafted: Path, study: Study) -> None:
+    """A task for clips needs no duration, but the still images that take their place do."""
+    try:
+        load_protocol(
+            drafted, tables=study.protocol.tables, is_still=partial(is_still, study.scenes)
+        )
+    except GazelabError as error:
+        raise GazelabError(
+            "These are still images, and protocol.yaml does not say for how long to show them. "
+            "First give each task, or each of its show steps, a duration_s. To add clips "
+            "instead, see: gazelab stimuli clips --help"
+        ) from error
 
 
 def subsets_of(study: Study) -> dict[str, str]:
@@ -312,6 +333,8 @@ class _Restocking:
             read_scenes(listed.parent),
         )
         self._verify(now)
+        if self.subsets and any(scene.is_moving for scene in study.scenes.values()):
+            _check_durations(protocol, now)
         spare = [s for s in study.scenes.values() if is_untouched_demo(folder, s)]
         unused = files_of(spare) - files_of(kept.values())
         self.files.publish(self.copy.draft, folder, outdated=unused.__contains__)

@@ -145,6 +145,11 @@ def tags_of(scenes: Mapping[str, Scene]) -> list[str]:
     return list(dict.fromkeys(tag for scene in scenes.values() for tag in scene.tags))
 
 
+def is_still(scenes: Mapping[str, Scene], scene: str, modality: str) -> bool:
+    image = scenes[scene].images.get(modality) if scene in scenes else None
+    return bool(image and not image.clip)
+
+
 def _distinct(scenes: Mapping[str, Scene]) -> Mapping[str, Scene]:
     seen: dict[str, str] = {}
     for name in scenes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import click
@@ -207,7 +208,14 @@ def _restock(
     from gazelab.study import Study
     from gazelab.study.shown_scenes import images_in_use
 
-    in_use = images_in_use(Study.open(study, check_images=False).protocol)
+    opened = Study.open(study, check_images=False)
+    in_use = images_in_use(opened.protocol)
+    if options.get("clip_s", 0) is None and not no_fill:
+        scenes = [opened.scenes.get(name) for name in {image.scene for image in in_use}]
+        lengths_s = [scene.duration_s for scene in scenes if scene and scene.duration_s]
+        if lengths_s and len(lengths_s) == len(scenes):
+            options["clip_s"] = length_s = median_low(lengths_s)
+            click.echo(f"The study shows clips, so --clip-s {length_s:g} is taken.")
     if gives:
         shown = {image.modality for image in in_use}
         # Events under a template's name for photographs would be mislabelled in every table.

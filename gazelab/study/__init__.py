@@ -17,7 +17,7 @@ from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 from gazelab.stimuli.areas.regions import area_problems
-from gazelab.stimuli.scenes import SCENES_FILE, Clip, Scene, SceneImage, read_scene_list
+from gazelab.stimuli.scenes import SCENES_FILE, Clip, Scene, SceneImage, is_still, read_scene_list
 from gazelab.store.change import recover
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Study:
         protocol = load_protocol(
             folder / PROTOCOL_FILE,
             image_problem if check_images else None,
-            is_still=partial(_is_still, scenes) if check_images else None,
+            is_still=partial(is_still, scenes) if check_images else None,
         )
         if check_images:
             leave_out = protocol.analysis.areas.leave_out
@@ -178,11 +178,6 @@ def leading_source(sessions: Iterable[Session]) -> Source:
     present = {session.info.source for session in sessions}
     sources: tuple[Source, ...] = "human", "mouse", "simulated"
     return next((source for source in sources if source in present), "human")
-
-
-def _is_still(scenes: Mapping[str, Scene], scene: str, modality: str) -> bool:
-    image = scenes[scene].images.get(modality) if scene in scenes else None
-    return bool(image and not image.clip)
 
 
 def _image_problem(

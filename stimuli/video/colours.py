@@ -103,7 +103,9 @@ def _in_srgb(picture: Pixels, matrix: Any) -> Pixels:
     light = cv2.LUT(
         np.ascontiguousarray(picture), np.rint(65535 * GREY_LUMINANCE).astype(np.uint16)
     )
-    return _levels()[np.asarray(cv2.transform(light, np.array(matrix)), np.uint16)]
+    mixed = np.asarray(cv2.transform(light, np.array(matrix)), np.uint16)
+    levels: Pixels = _levels()[mixed]
+    return levels
 
 
 @cache

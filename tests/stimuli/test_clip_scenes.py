@@ -24,7 +24,7 @@ from tests.stimuli.odd_videos import numbered, write_video
 from tests.stimuli.snapshots import snapshot
 from tests.stimuli.test_recordings import write_recording
 from tests.studies import make_study
-from tests.videos import dot_clip, dot_px, number_in, numbered_clip
+from tests.videos import dot_clip, dot_px, make_clip_study, number_in, numbered_clip
 
 WHITE, OFF, ON = [255, 255, 255], [255, 0, 0], [0, 0, 255]
 
@@ -148,6 +148,18 @@ def test_paired_clips_are_spread_over_the_paper_s_design(stimuli, tmp_path, give
     stimuli("video", study, path, "--clip-s", "ALL", "--no-fill")
     assert Study.open(study).image_path("a", "rgb").read_bytes() == path.read_bytes()
     assert Study.open(study).timing("a", "event").frames == 100
+
+
+def test_a_study_of_clips_stays_one(stimuli, tmp_path, given):
+    study = make_clip_study(tmp_path / "study", template="video").folder
+    for name in "abcd":
+        Image.new("RGB", (32, 32)).save(given / f"{name}.png")
+    before = snapshot(study)
+    assert "duration_s" in stimuli("photos", study, given, fails=True)
+    assert snapshot(study) == before
+    path = numbered_clip(given / "mine.mp4", 100, size=(64, 32))
+    assert "--clip-s 1 is taken" in stimuli("video", study, path)
+    assert Study.open(study).timing("mine_3-4s", "event").frames == 25
 
 
 def test_an_event_recording_plays_window_after_window(tmp_path):
