@@ -104,12 +104,11 @@ def _in_srgb(picture: Pixels, matrix: Any) -> Pixels:
         np.ascontiguousarray(picture), np.rint(65535 * GREY_LUMINANCE).astype(np.uint16)
     )
     mixed = np.asarray(cv2.transform(light, np.array(matrix)), np.uint16)
-    levels: Pixels = _levels()[mixed]
-    return levels
+    return _levels()[mixed]
 
 
 @cache
 def _levels() -> Pixels:
     """The sRGB level of each 16-bit amount of light."""
     levels = np.interp(np.arange(65536) / 65535, GREY_LUMINANCE, np.arange(256))
-    return np.rint(levels).astype(np.uint8)
+    return np.asarray(np.rint(levels), np.uint8)
