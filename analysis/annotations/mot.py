@@ -24,13 +24,17 @@ def headerless_table(path: Path) -> Table | None:
     """The file under the format's own header, if its first lines can only be of this format."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    lines = head.decode("utf-8-sig", "replace").splitlines()
-    lines = lines[: -1 if len(head) == _HEAD_BYTES else None]
+    lines = head.splitlines(keepends=True)[: -1 if len(head) == _HEAD_BYTES else None]
     for delimiter in (*DELIMITERS, " "):
-        rows = [line.strip().split(delimiter) for line in lines if line.strip(f" {delimiter}")]
+        texts = [line.decode("utf-8-sig", "replace").strip() for line in lines]
+        cells = [text.rstrip(delimiter).split(delimiter) for text in texts]
+        # A title has one cell. A line with more could be a header that means other columns.
+        first = next((n for n, row in enumerate(cells) if row[1:] and row[0][:1] != "#"), 0)
+        rows = [row for row in cells[first:] if any(row)]
         last = _LAST_COLUMNS.get(len(rows[0]) - len(_HEADER)) if rows else None
         if last and all(len(row) == len(rows[0]) and _is_box(row) for row in rows):
-            return Table(str(path), path, (*_HEADER, *last), delimiter)
+            header = *_HEADER, *last, *[""] * texts[first].endswith(delimiter)
+            return Table(str(path), path, header, delimiter, start=sum(map(len, lines[:first])))
     return None
 
 

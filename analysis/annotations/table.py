@@ -85,7 +85,7 @@ def _rows(table: Table, columns: Mapping[str, Sequence[str]]) -> pd.DataFrame:
         at |= {f"either_{side}": at.pop(side) for side in ("width", "height")}
     notes: list[str] = []
     rows = table.read({role: (n, _KINDS.get(role, "number")) for role, n in at.items()}, notes)
-    if notes:
+    if any("cut short" in note for note in notes):
         raise GazelabError(f"{table.where}: its last line is cut short. Complete or delete it.")
     rows = rows.assign(**{role: "" for role in _TEXTS if role not in rows})
     given = np.zeros(len(rows), bool)
@@ -103,7 +103,7 @@ def _rows(table: Table, columns: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     said = (rows[["scene", "points"]] != "").any(axis=1)
     if role := time_role(rows):  # A row with a time and no shape says that the thing is gone.
         said |= has_time(rows, role)
-    return rows[given | said]
+    return rows.loc[said | given]
 
 
 def _is_header(roles: Collection[str], header: Sequence[str]) -> bool:
@@ -120,6 +120,7 @@ def read(path: Path) -> Iterator[AnnotatedImage]:
     """Rows that have one name in one scene are the shapes of one area."""
     advice = (
         "A table of areas needs the columns scene, area, left_px, top_px, width_px and height_px."
+        " Only a MOT file needs none: it has nine or ten plain numbers in each row."
     )
     if table := mot.headerless_table(path):
         rows = mot.completed(path, _rows(table, _COLUMNS | _OF_MOT))

@@ -20,6 +20,7 @@ _LONGEST_STEP_S = 0.25
 """Rows that lie farther apart are keyframes, and not what a tracking tool found."""
 _FEWEST_STEPS, _EVEN_SHARE = 10, 0.8
 _NEAR_FRAMES = 0.35
+_MOST_ROWS_IN_FRAME = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def moving_area(
         # Times are rounded, and a span must begin and end with the very frames that were meant.
         track = replace(track, times=frames, unit="frames")
         clock, step = _Clock(track, timings, 0), max(1, round(step * timings[0].rate_hz))
-    there = ~np.isnan(track.numbers).any(1)
+    there = ~np.isnan(track.numbers[:, 0])
     times, numbers = track.times[there], track.numbers[there]
     numbers = numbers * np.resize(factors, numbers.shape[1])
     if track.visible_s is not None:
@@ -100,10 +101,11 @@ class _Clock:
                 0 if track.visible_s is not None else track.times[~np.isnan(track.numbers[:, 0])][0]
             )
             check_within_clip(first_s, last_s, timing.duration_s, timing.frames)
-            if len(track.times) > 1 and np.ptp(track.times) < timing.durations_s.min() / 2:
+            step_s = np.median(np.diff(track.times)) if len(track.times) > 1 else np.inf
+            if step_s * timing.rate_hz < 1 / _MOST_ROWS_IN_FRAME:
                 raise GazelabError(
-                    f"all of its times lie within {np.ptp(track.times):g} s, which is less than a "
-                    "frame. If they are seconds, call their column time_s."
+                    f"its rows are {step_s:.2g} s apart, far less than a frame. If they are "
+                    "seconds, call their column time_s. Write no thousands separator."
                 )
 
     def seconds(self, times: Floats) -> Floats:

@@ -130,7 +130,8 @@ def _looks_at(
     own = looking.only(slice(*looking.on_show.searchsorted([first, last + 1])))
     reach_px = margin_px + leeway_px
     distance_px = region.distance(own.x_px, own.y_px, reach_px, frames.clip_s[own.on_show])
-    at, visit = find_visits(own, distance_px, margin_px, leeway_px, frames.duration_s @ visible)
+    visible_s = float(frames.duration_s @ visible)
+    at, visit = find_visits(own, distance_px, margin_px, leeway_px, visible_s)
     inside, dwell_s = own.only(at), own.duration_s @ (distance_px <= margin_px)
     begun = inside.look[inside.time_s - looks.onset_s[inside.look] < BRIEF_S - ROUNDING_S]
     looked, first_s = bool(len(at)), inside.time_s[0] if len(at) else np.nan

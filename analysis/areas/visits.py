@@ -58,7 +58,7 @@ class Looking(NamedTuple):
 
 def enough_s(look_s: Floats, visible_s: float = np.inf) -> Floats:
     """How much of looks of these lengths must lie in an area."""
-    return np.minimum(min(BRIEF_S, visible_s / 2), look_s / 2) - ROUNDING_S
+    return np.asarray(np.minimum(min(BRIEF_S, visible_s / 2), look_s / 2) - ROUNDING_S)
 
 
 def find_visits(

@@ -89,7 +89,7 @@ def _over_time(
     light = np.r_[0, (of_frames[shown.frame] * shown.duration_s).cumsum()]
 
     def between(times_s: Floats) -> Floats:
-        return np.diff(np.interp(times_s, edges_s, light)) / np.diff(times_s)
+        return np.asarray(np.diff(np.interp(times_s, edges_s, light)) / np.diff(times_s))
 
     within_s = np.clip(window_s if window_s and window_s[0] < end_s else (0, end_s), 0, end_s)
     steps_s = np.r_[

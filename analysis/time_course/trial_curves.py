@@ -125,7 +125,7 @@ class TrialCurves:
     def _looks_in_clip(self, row: int, area: str) -> Stretches:
         """Sample by sample, with no value while the area is not visible."""
         gaze, region = self._dataset.clip_gaze(row), self._areas.named(row, area)
-        value = np.full(len(gaze.time_s), -1)
+        value: Indices = np.full(len(gaze.time_s), -1)
         if region:
             frames = gaze.frames
             visible = region.visible(frames.clip_s)[frames.index_at(gaze.time_s)]

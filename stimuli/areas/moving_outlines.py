@@ -4,7 +4,7 @@ A shape is visible in a frame if one of its spans holds the frame's start, and s
 the image. Times are the starts of frames, and NaN where no frame is on show.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,7 +13,7 @@ import numpy as np
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Indices, Mask
 from gazelab.stimuli.areas import outlines
-from gazelab.stimuli.areas.keyframes import Keyframe, Span, in_spans, interpolated
+from gazelab.stimuli.areas.keyframes import TIE_S, Keyframe, Span, in_spans, interpolated
 from gazelab.stimuli.areas.outlines import Outline
 from gazelab.stimuli.areas.shapes import AreaShape, check_in_pixels
 
@@ -21,6 +21,9 @@ _CHECKS_BETWEEN_KEYFRAMES = 200
 
 
 class MovingOutline(Protocol):
+    @property
+    def spans_s(self) -> Sequence[Span] | None: ...
+
     def at(self, clip_s: float) -> Outline | None:
         """None if it is not visible."""
 
@@ -99,7 +102,7 @@ class Keyframed:
 
     def _on_image(self, numbers: Floats) -> Mask:
         size, edges = np.array(self.shape[::-1]), self._edges(numbers)
-        seen: Mask = ((edges[:, :2] < size) & (edges[:, 2:] > 0)).all(1)
+        seen: Mask = np.asarray(((edges[:, :2] < size) & (edges[:, 2:] > 0)).all(1))
         if self.first.ellipse:
             centres, radii = (edges[:, :2] + edges[:, 2:]) / 2, numbers[:, 2:] / 2
             return np.asarray(np.hypot(*((centres - centres.clip(0, size)) / radii).T) < 1)
@@ -120,6 +123,23 @@ def _polygons_on_image(numbers: Floats, size: Floats) -> Mask:
     x, y = (np.full(len(numbers), side / 2) for side in size)
     around = outlines.to_polygon(x, y, numbers.view(complex).T, np.arange(len(numbers))) == 0
     return np.asarray(crosses | around)
+
+
+def in_their_time(
+    moving: Sequence[MovingOutline], clip_s: Floats
+) -> Iterator[tuple[MovingOutline, slice]]:
+    """Each with a stretch of `clip_s` beyond which it is not visible, if there is any.
+
+    A long clip has many things, of which few are there at once.
+    """
+    if not moving:
+        return
+    rising = (np.diff(clip_s) >= 0).all() and not np.isnan(clip_s[:1]).any()
+    extents_s = [(s[0][0], s[-1][1]) if (s := each.spans_s) else (0, np.inf) for each in moving]
+    ends = (clip_s + TIE_S).searchsorted(extents_s) if rising else [(0, len(clip_s))] * len(moving)
+    for each, (start, stop) in zip(moving, np.asarray(ends).tolist(), strict=True):
+        if start < stop:
+            yield each, slice(start, stop)
 
 
 def keyframed_outlines(

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,12 @@ from gazelab.files import inside
 from gazelab.geometry import Floats, Mask, on_image
 from gazelab.stimuli.areas import Area, is_numbered, plain_name
 from gazelab.stimuli.areas.keyframes import check_within_clip
-from gazelab.stimuli.areas.moving_outlines import MovingOutline, Resting, keyframed_outlines
+from gazelab.stimuli.areas.moving_outlines import (
+    MovingOutline,
+    Resting,
+    in_their_time,
+    keyframed_outlines,
+)
 from gazelab.stimuli.areas.outlines import Outline, Ring, rectangle
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
@@ -58,10 +61,12 @@ class Region:
     def edges_px(self, clip_s: ArrayLike) -> Floats:
         """A row of left, top, right and bottom for each time. NaN if it is not visible."""
         times_s = np.asarray(clip_s, float)
-        still = (np.broadcast_to(each.edges_px, (len(times_s), 4)) for each in self.outlines)
-        edges = chain(still, (each.edges_px(times_s) for each in self.moving))
-        outward = np.array([-1, -1, 1, 1])
-        return np.asarray(outward * reduce(np.fmax, (outward * each for each in edges)))
+        outward, found = np.array([-1, -1, 1, 1]), np.full((len(times_s), 4), np.nan)
+        for still in self.outlines:
+            found[:] = np.fmax(found, outward * still.edges_px)
+        for each, at in in_their_time(self.moving, times_s):
+            found[at] = np.fmax(found[at], outward * each.edges_px(times_s[at]))
+        return np.asarray(outward * found)
 
     def visible(self, clip_s: ArrayLike) -> Mask:
         """In which of the frames that begin at these times some of it is on the image."""
@@ -77,12 +82,15 @@ class Region:
         """
         if not self.whole_image:
             x = np.where(on_image(x, y, self.shape), x, np.nan)
-        if clip_s is None:
-            return reduce(np.minimum, (each.distance(x, y, reach_px) for each in self._still()))
-        times_s = np.broadcast_to(np.asarray(clip_s, float), len(x))
-        still = (each.distance(x, y, reach_px) for each in self.outlines)
-        moving = (each.distance(x, y, reach_px, times_s) for each in self.moving)
-        return reduce(np.minimum, chain(still, moving))
+        found = np.full(len(x), np.inf)
+        for still in self._still() if clip_s is None else self.outlines:
+            np.minimum(found, still.distance(x, y, reach_px), out=found)
+        if self.moving:
+            times_s = np.broadcast_to(np.asarray(clip_s, float), len(x))
+            for each, at in in_their_time(self.moving, times_s):
+                own = each.distance(x[at], y[at], reach_px, times_s[at])
+                np.minimum(found[at], own, out=found[at])
+        return found
 
     def _still(self) -> Sequence[Outline]:
         if self.moving:

@@ -69,6 +69,7 @@ SAVED = {
     ),
     "frames": ("s01.csv", f"frame,track_id,name,class,{BOX}\n", "{frame},7,car,2,{x},5,20,9"),
     "mot": ("s01.txt", "", "{frame},7,{x},5,20,9,0.9,-1,-1,-1"),
+    "mot from a spreadsheet": ("s01.csv", "Tracks;;\n\n", "{frame};7;{x};5;20;9;0,9;-1;-1;-1;"),
     "mot with spaces": ("s01.txt", "", "{frame} 7 {x} 5 20 9 -1 -1 -1 -1"),
 }
 
