@@ -51,7 +51,8 @@ def comparisons_table(
             for pair in pairing.pairs
             if pair.is_of_clips
         }
-        table["windows"] = pd.array([counts.get(row[:2]) for row in rows], "Int64")
+        keys = zip(table["comparison"], table["scene"], strict=True)
+        table["windows"] = pd.Series([counts.get(key) for key in keys]).astype("Int64")
     return table
 
 

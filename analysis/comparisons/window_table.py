@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from gazelab.analysis.maps.windows import Window
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
 from gazelab.analysis.models import ModelMap
 from gazelab.analysis.statistics.map_pairs import MapPair
@@ -25,7 +26,9 @@ def windows_table(
     rows: list[dict[str, object]] = []
     for pair in pairs:
         swapped = study.protocol.comparisons[pair.comparison].a != pair.sides[0]
-        own = {window: [{"reason": TOO_FEW}] * len(MAP_KINDS) for window in pair.left_out}
+        own: dict[Window, list[dict[str, object]]] = {
+            window: [{"reason": TOO_FEW}] * len(MAP_KINDS) for window in pair.left_out
+        }
         for part in pair.parts:
             values, reason = agreement[part]
             if isinstance(part.second, ModelMap):
@@ -34,7 +37,12 @@ def windows_table(
             both = dict(zip(_VIEWERS[:: -1 if swapped else 1], sizes, strict=False))
             scores = dict(zip(on_fixations, predicted.get(part, ()), strict=True))
             own[part.window] = [
-                dict(zip(AGREEMENT_METRICS, five, strict=True), **scores, **both, reason=reason)
+                {
+                    **dict(zip(AGREEMENT_METRICS, five, strict=True)),
+                    **scores,
+                    **both,
+                    "reason": reason,
+                }
                 for five in values.reshape(len(MAP_KINDS), -1)
             ]
         rows += [

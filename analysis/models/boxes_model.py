@@ -11,7 +11,7 @@ from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.models.model_maps import ModelMap, UnavailableError
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import GazelabError, listing, suggest
-from gazelab.geometry import Mask
+from gazelab.geometry import Floats, Mask
 from gazelab.stimuli.areas.boxes import boxes_within, chosen_boxes
 from gazelab.stimuli.areas.regions import Region, scene_regions
 from gazelab.stimuli.areas.shapes import Box
@@ -48,7 +48,8 @@ def _of_areas(request: ModelRequest, tag: str) -> MapOfScene:
         return [region for region in every if tag in region.tags and not region.combined]
 
     def answer(scene: str, window: Window) -> ModelMap:
-        shape, times_s = request.shape(scene), np.zeros(1)
+        shape = request.shape(scene)
+        times_s: Floats = np.zeros(1)
         if study.scenes[scene].tagged(tag) is None:
             return ModelMap.missing(shape, f"The tag {tag} is not marked in this scene.")
         if window != WHOLE:

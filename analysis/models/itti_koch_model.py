@@ -53,7 +53,8 @@ def prepare(request: ModelRequest) -> MapOfScene:
 
     def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
-        key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene), window)
+        when = (window, request.window_s) if window != WHOLE else None
+        key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene), when)
         return request.cached_map(key, shape, partial(compute, scene, window))
 
     return answer

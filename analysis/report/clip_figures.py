@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from gazelab.analysis.maps.map_ids import MapId
@@ -27,6 +28,7 @@ from gazelab.stimuli.video.decoding import frames_at
 _MOST_COLUMNS = 4
 _MOST_MARKED = 20  # Windows. A longer curve is a plain line.
 _MOST_TILES, _TILE_PX, _TALLEST_IN = 6, 320, 1.1
+_FAINT: dict[str, Any] = {"color": GREY, "alpha": 0.3, "lw": 0.5, "marker": "."}
 _LEVELS: dict[str, tuple[str, dict[str, Any]]] = {
     "chance_moments": ("Chance: other moments", {"color": INK, "ls": "--", "marker": "_"}),
     "chance": ("Chance: other clips", {"color": INK, "ls": ":", "marker": "x"}),
@@ -66,7 +68,8 @@ def _courses(
     columns = -(-len(means) // bands)
     left_in, band_in = 0.52, 1.85
     pitch_in = (WIDTH_IN - left_in) / columns
-    layout, entries = FigureLayout(band_in * bands + 0.38, stamp(results)), {}
+    layout = FigureLayout(band_in * bands + 0.38, stamp(results))
+    entries: dict[str, Artist] = {}
     every = pd.concat([*means.values(), *(clips[name] for name in means)])
     values = every.filter(["value", *_LEVELS]).to_numpy(float)
     least, most = min(0, np.nanmin(values)), np.nanmax(values)
@@ -84,8 +87,9 @@ def _courses(
         size = 2.8 if len(own) <= _MOST_MARKED else 0
         if clips[name]["scene"].nunique() > 1:
             for _, one in clips[name].groupby("scene"):
-                faint = {"color": GREY, "alpha": 0.3, "lw": 0.5, "marker": ".", "ms": size / 2}
-                (entries["One clip"],) = axes.plot(_middles_s(one), one["value"], **faint)
+                (entries["One clip"],) = axes.plot(
+                    _middles_s(one), one["value"], ms=size / 2, **_FAINT
+                )
         time_s, interval = _middles_s(own), f"{level(results)} interval"
         if own["low"].count() > 1:
             entries[interval] = axes.fill_between(
@@ -96,8 +100,9 @@ def _courses(
         for key, (label, style) in _LEVELS.items():
             if key in own and own[key].count():
                 (entries[label],) = axes.plot(time_s, own[key], lw=0.9, ms=size, mew=0.7, **style)
-        mean = {"color": BLUE, "lw": 1.3, "marker": "o", "ms": size}
-        (entries["Mean over clips"],) = axes.plot(time_s, own["value"], **mean)
+        (entries["Mean over clips"],) = axes.plot(
+            time_s, own["value"], "o-", color=BLUE, lw=1.3, ms=size
+        )
     order = sorted(entries, key=lambda label: (label[0] != "M", not label[0].isdigit()))
     layout.legend(band_in * bands, {label: entries[label] for label in order}, 3)
     return layout.figure

@@ -1,6 +1,6 @@
 """What the report says of clips: how they were played and mapped, and whether viewers agreed."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import pandas as pd
 
@@ -84,7 +84,7 @@ def pursuit_methods(results: Results) -> str:
     return " ".join([detected] * bool(sampled.any()) + [ready] * (not sampled.all()))
 
 
-def window_methods(results: Results, model_kinds: set[str]) -> Iterator[str]:
+def window_methods(results: Results, model_kinds: Container[str]) -> Iterator[str]:
     if not results.dataset.is_clip.any():
         return
     yield (
@@ -109,19 +109,22 @@ def window_methods(results: Results, model_kinds: set[str]) -> Iterator[str]:
 
 
 def window_statistics(results: Results) -> Iterator[str]:
-    if len(results.comparisons_over_time):
-        yield (
-            "Clips and viewers were the samples, and windows never were. A window had two chance "
-            f"levels: against the same moment of up to {OTHER_WINDOWS} other clips, and against up "
-            f"to {OTHER_WINDOWS} other windows of its own clip."
-        )
     if len(results.synchrony):
         yield (
             "Agreement between viewers was the correlation of each viewer’s map of a window with "
-            "that of the other viewers, averaged over viewers, windows and clips. It was set "
-            "against the higher of two chance levels, from other windows and other clips, with a "
-            f"{level(results)} t interval for other clips and other participants."
+            "that of the other viewers, averaged over viewers, windows and clips."
         )
+        if results.synchrony["gain_low"].count():
+            yield f"Its gain over the higher chance level had a {level(results)} t interval."
+    tables = [each for each in (results.comparisons_over_time, results.synchrony) if len(each)]
+    others = {
+        "chance": f"the same moment of up to {OTHER_WINDOWS} other clips",
+        "chance_moments": f"up to {OTHER_WINDOWS} other windows of its own clip",
+    }
+    if met := [words for key, words in others.items() if any(t[key].count() for t in tables)]:
+        yield f"For chance, a window was set against {', and separately against '.join(met)}."
+    if any(table["low"].count() for table in tables):
+        yield "Clips and viewers were the samples, and windows never were."
 
 
 def synchrony_verdict(results: Results) -> Verdict | None:

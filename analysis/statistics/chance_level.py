@@ -47,7 +47,7 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[Chance
     def score(one: int, own: MapPair, other: int, theirs: MapPair) -> Floats:
         a, b = sides(own)[0], sides(theirs)[1]
         predicted = mutual_prediction(a, b, baselines(one)[0], baselines(other)[-1])
-        return np.hstack([resampler.agreement.score(a, b), predicted])[0]
+        return np.hstack([resampler.agreement.score(a, b), predicted]).ravel()
 
     def compute() -> Arrays:
         firsts = np.cumsum([0, *(len(pair.parts) for pair in pairs)])

@@ -161,7 +161,7 @@ def test_convergence_and_power_work_on_clips(results):
     assert curves["viewers"].tolist() == [1, 2]
     assert curves["value"].is_monotonic_increasing
     table = predict_power(results.study, difference=0.1, participants=[16], scenes=[8, 40]).table
-    small, large = table.query("participants == 16 and scenes in (8, 40)")["power"]
+    small, large = table.set_index(["participants", "scenes"])["power"][[(16, 8), (16, 40)]]
     assert 0.05 < small < large
 
 
