@@ -16,8 +16,11 @@ from gazelab.analysis.report.clip_budget import BUDGET_BYTES, SIZES, ClipLoad, p
 from gazelab.analysis.report.clip_data import report_clips
 from gazelab.analysis.report.content import content_of
 from gazelab.progress import silent
+from tests.app import firefox
 from tests.replay_clips import dot_at, followed_study, frame_number
-from tests.report.tabs import LEFT, RIGHT
+from tests.report.tabs import LEFT, RIGHT, Tab
+
+ALL_VIEWERS = "#scanpaths?viewers=free_viewing&ms=810"
 
 # In one picture at one instant: the clip's top row, the label, the rings and the areas.
 LOOK = """
@@ -56,18 +59,18 @@ def checked(found):
     return frame, len(found["rings"])
 
 
-@pytest.mark.browser
-def test_stepping_and_playing_show_each_frame_with_its_own_gaze_and_areas(tab, results):
-    tab.open(results, address="#scanpaths?viewers=free_viewing&ms=810")
+def step_and_play(tab):
+    tab.until(lambda: tab.each("#replay .frame-number") not in ([], [""]))
     assert seen(tab, "#replay .stack") == (20, 2)
     for key, frame in ((RIGHT, 21), (RIGHT, 22), (LEFT, 21)):
         tab.press("#time", key)
         assert seen(tab, "#replay .stack") == (frame, 2)
     assert "ms=860" in tab.address
 
-    tab.click("#play")
     during = tab.run(
-        """const found = [];
+        LOOK
+        + """const found = [];
+        document.querySelector("#play").click();
         return new Promise((done) => (function watch() {
           found.push(look("#replay .stack"));
           if (document.querySelector("#play").textContent === "Play") done(found);
@@ -77,6 +80,18 @@ def test_stepping_and_playing_show_each_frame_with_its_own_gaze_and_areas(tab, r
     assert len({checked(each)[0] for each in during}) > 3
     assert seen(tab, "#replay .stack")[0] == 74
 
+
+@pytest.mark.browser
+def test_firefox_plays_each_frame_with_its_own_gaze_too(results):
+    with firefox.start() as browser:
+        browser.get((results.folder / "report.html").as_uri() + ALL_VIEWERS)
+        step_and_play(Tab(browser))
+
+
+@pytest.mark.browser
+def test_stepping_and_playing_show_each_frame_with_its_own_gaze_and_areas(tab, results):
+    tab.open(results, address=ALL_VIEWERS)
+    step_and_play(tab)
     tab.open(results, address="#scanpaths?participant=P2&ms=1620")  # It never came on show.
     assert seen(tab, "#replay .stack") == (40, 0)
     assert "Dropped frames" in tab["#trial"].text

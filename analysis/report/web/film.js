@@ -4,6 +4,8 @@
 const MOST_DRIFT_S = 0.3;
 
 class Film {
+  /** Whether a playing video says which frame it is at. Firefox's does not, and so plays by seeking. */
+  static tellsFrames = "VideoFrame" in globalThis && "requestVideoFrameCallback" in HTMLVideoElement.prototype;
   /** Each is called with the moment and its picture, whenever another is on show. */
   painters = [];
   #wanted;
@@ -20,12 +22,12 @@ class Film {
         if (this.#closed) return;
         watch();
         if (this.video.paused || this.video.seeking) return;
-        // The video may have moved on since this call was due. A VideoFrame has its own time.
-        const frame = globalThis.VideoFrame && new VideoFrame(this.video);
-        this.#paint(this.momentAt((frame ? frame.timestamp / 1e6 : mediaTime) + 5e-4), frame ?? this.video);
-        frame?.close();
+        const frame = new VideoFrame(this.video); // The video may have moved on from `mediaTime`.
+        if (mediaTime > 0 && frame.timestamp === 0) Film.tellsFrames = false;
+        else this.#paint(this.momentAt(frame.timestamp / 1e6 + 5e-4), frame);
+        frame.close();
       });
-    if (this.video.requestVideoFrameCallback) watch();
+    if (Film.tellsFrames) watch();
   }
 
   momentAt = (time_s) => Math.max(0, this.clip.times_s.findLastIndex((start) => start <= time_s));
@@ -40,7 +42,7 @@ class Film {
   show(time_s, speed) {
     const { video } = this;
     this.#wanted = null;
-    if (speed && video.requestVideoFrameCallback && time_s < this.clip.times_s.at(-1)) {
+    if (speed && Film.tellsFrames && time_s < this.clip.times_s.at(-1)) {
       const astray = Math.abs(video.currentTime - time_s) > (video.paused ? 0 : MOST_DRIFT_S * Math.max(speed, 1));
       if (astray && !video.seeking) video.currentTime = time_s;
       video.playbackRate = speed;
