@@ -52,7 +52,7 @@ def as_mpeg2(path):
     """No browser plays it, and most of its frames rest on later ones."""
     with av.open(str(path), "w", format="matroska") as container:
         stream = container.add_stream("mpeg2video", RATE_HZ, {"bf": "2", "g": "30", "b": "2M"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for number in range(FRAMES):
             frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, RATE_HZ)

@@ -63,7 +63,7 @@ async function showMaps(scene) {
     const values = Object.entries(study.metrics).map(([name, title]) => `${title}\u00a0${number(scores[name], 2)}`);
     return tile(`difference-${scores.comparison}`, paintDifference, pair, {
       heading: `${sceneTitle(scene, pair[0].modality)}: where the ${binary ? "binary maps" : "heatmaps"} of “${scores.comparison}” differ`,
-      caption: caption(scores.comparison, ...sides, values.join(" · ")),
+      caption: caption(scores.comparison, ...sides, `${pair[0].heat ? "" : "Mean of all windows: "}${values.join(" · ")}`),
       key: differenceKey(binary, ...pair.map((map) => `“${map.title}”`)),
     });
   });
