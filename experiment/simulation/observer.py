@@ -116,6 +116,11 @@ class Observer:
             self._intent = intent
             self._plan_anew(time_s, time_s + _REACTION_S)
 
+    def watches_for(self, duration_s: float) -> None:
+        """What appears in a clip only after its step has ended is not counted."""
+        if self._watching and self.count is not None:
+            self.count -= sum(each.spans_s[0][0] >= duration_s for each in self._watching.sought)
+
     def _plan_anew(self, time_s: float, react_s: float) -> None:
         self.plans += 1
         path = self._path

@@ -53,6 +53,8 @@ class Participant:
                 EVOKED_MM + 0.04 * traits.own("pupil") + 0.03 * traits.of_trial("pupil", trial)
             )
             self.pupil.evoke(self._random.gauss(usual_mm, 0.04) + planted.pupil_mm, onset_s)
+        if isinstance(step, ShowStep) and step.ending.duration_s:
+            self.observer.watches_for(step.ending.duration_s)
         self.observer.intends(self._intent(trial, step, view, onset_s, planted), onset_s)
         return self._responder.inputs(trial, step, view, onset_us, planted)
 

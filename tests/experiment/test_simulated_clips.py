@@ -133,8 +133,11 @@ def test_planted_looks_go_to_an_area_only_while_it_is_there(appearing):
 
 def test_all_that_is_ever_seen_is_counted_once(appearing):
     count = CountStep(tag="things")
-    counts = [watcher(appearing, seed, count=count).observer.count for seed in range(50)]
-    assert counts.count(2) > 40
+    observers = [watcher(appearing, seed, count=count).observer for seed in range(50)]
+    assert [each.count for each in observers].count(2) > 40
+    for each in observers:
+        each.watches_for(3)
+    assert [each.count for each in observers].count(1) > 40
 
 
 def test_a_pursuit_ends_when_the_clip_does_and_begins_anew_with_it(appearing):

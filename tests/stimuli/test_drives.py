@@ -64,7 +64,7 @@ def test_each_vehicle_shows_whole_and_alone_in_the_events_for_a_second(study):
         assert clear.min() >= 10, name
 
 
-@pytest.mark.parametrize("number", [2, 5])
+@pytest.mark.parametrize("number", [2, 7])
 def test_areas_are_where_the_vehicles_are_painted(study, number, monkeypatch):
     name, usual = f"s{number:02}", drives.Drive(number)
     monkeypatch.setattr(traffic, "PAINTS", [(255, 0, 255)] * len(traffic.PAINTS))
