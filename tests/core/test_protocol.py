@@ -15,6 +15,7 @@ from gazelab.protocols.templates import TEMPLATES, template_text
 from gazelab.study import Study
 from gazelab.study.groups import next_group
 from tests.studies import make_study, seen_by
+from tests.videos import make_clip_study
 
 PAPER = template_text("paper")
 
@@ -46,7 +47,8 @@ def test_the_papers_design_shows_everyone_each_scene_once_and_fills_80_cells(pap
 
 @pytest.mark.parametrize("template", TEMPLATES)
 def test_templates_spell_out_the_defaults(template, tmp_path):
-    protocol = make_study(tmp_path, template).protocol
+    make = make_clip_study if template == "video" else make_study
+    protocol = make(tmp_path, template=template).protocol
     assert protocol.analysis == AnalysisSettings()
     assert protocol.calibration == CalibrationSettings()
 
