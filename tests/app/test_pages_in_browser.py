@@ -37,6 +37,8 @@ def test_samples_lie_where_they_fell_on_a_portrait_and_every_view_has_an_address
     study = designs.portraits(tmp_path / "study")
     tab = visit(study.folder, "review?participant=P1&trial=2&t=1.1")
     shows_trial(tab, "P1, trial 2")
+    tab.press("a")  # The areas' outlines are bluish too.
+    tab.find("#stage canvas[aria-busy=false]")
     (left, top, right, bottom), dots = tab.browser.execute_script(BOXES)
     scale = (bottom - top) / 160
     assert (right - left) / scale == pytest.approx(90, abs=1)
