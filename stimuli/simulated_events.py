@@ -96,15 +96,20 @@ def window_starts(times_s: Floats, window_s: float) -> Indices:
 def video_polarities(
     frames: Iterable[Pixels], times_s: Floats, window_s: float, skip: int = 0
 ) -> Iterator[Pixels]:
-    """What `last_polarity` gives for the window that ends at each RGB frame but the first few."""
+    """What `last_polarity` gives for the window that ends at each RGB frame but the first few.
+
+    Frames that have no whole window before them get the first one that there is.
+    """
     held: dict[int, Pixels] = {}
-    starts = window_starts(times_s, window_s).clip(0).tolist()
-    for number, (start, rgb) in enumerate(zip(starts, frames, strict=True)):
-        held = {n: view for n, view in held.items() if n >= start} | {number: sensor_view(rgb)}
-        if number >= skip:
+    starts, done = window_starts(times_s, window_s), skip
+    first_whole = min(np.count_nonzero(starts < 0), len(starts) - 1)
+    for end, (start, rgb) in enumerate(zip(starts.clip(0).tolist(), frames, strict=True)):
+        held = {n: view for n, view in held.items() if n >= start} | {end: sensor_view(rgb)}
+        while end >= max(done, first_whole):
             # Noise must differ from frame to frame even while the picture stands still.
-            rng = np.random.default_rng([number, int(held[number].sum())])
-            yield _polarity_between(held[start], held[number], rng)
+            rng = np.random.default_rng([done, int(held[end].sum())])
+            yield _polarity_between(held[start], held[end], rng)
+            done += 1
 
 
 def frame_events(before: Pixels, after: Pixels, window_us: int) -> EventClip:

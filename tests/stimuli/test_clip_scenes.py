@@ -136,6 +136,12 @@ def test_simulated_events_follow_the_frames_and_say_that_they_are_simulated(tmp_
     assert (found[0][:, :100] != found[1][:, :100]).any(), "The noise stands still."
     (still,) = video_scenes(tmp_path, [path], at_s=[0.25]).values()
     assert (read_rgb(tmp_path / still.images["event"].file) == found[0]).mean() > 0.99
+    (scene,) = video_scenes(tmp_path, [path], at_s=[0], clip_s=0.2).values()
+    found = list(read_frames(tmp_path / scene.images["event"].file))
+    assert len(found) == 8
+    for number, frame in zip([2, 2, 2, 3], found, strict=False):  # Nothing precedes the start.
+        columns = 16 * np.arange(number - 2, number + 1) + 8
+        assert np.median(frame[:, columns], axis=0).tolist() == [OFF, WHITE, ON]
 
 
 def test_paired_clips_are_spread_over_the_paper_s_design(stimuli, tmp_path, given):
