@@ -5,7 +5,7 @@ a clip's frames from 0, and `clip_us` is that frame's own time in the clip. A fr
 until the next row's `time_us`, and the last one until its presentation's offset.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 from gazelab.session.columns import read_columns, write_columns
 from gazelab.session.folder import Session
+from gazelab.session.trials import Presentation
 
 if TYPE_CHECKING:
     from gazelab.stimuli.video.timing import Timing
@@ -73,24 +74,36 @@ def read_shown_frames(folder: Path) -> dict[tuple[int, int], ShownFrames]:
 
 
 def session_log(session: Session) -> dict[tuple[int, int], ShownFrames]:
-    """Like `read_shown_frames`, but it refuses a log that has lost flips that were recorded.
+    """Like `read_shown_frames`, without the presentations that have lost some of their rows.
 
-    Without them, gaze would be laid on frames that were perhaps not on show.
+    A power cut or a full disk can take them, and a frame would then seem to have stayed.
     """
-    log, path = read_shown_frames(session.folder), session.folder / FRAMES_FILE
-    # A power cut can take the last rows of a sitting, which then has no end either.
-    ended = {event["run"] for event in session.events if event["event"] == "sitting_ended"}
-    for trial in () if session.info.imported else session.trials:
-        for place, shown in enumerate(trial.presentations, 1):
-            if shown.playback and not path.exists():
-                raise GazelabError(f"{path} is missing. Copy the session again.")
-            flips = len(logged.frame) if (logged := log.get((trial.number, place))) else 0
-            if shown.playback and trial.run in ended and flips < (shown.frames or 1):
-                raise GazelabError(
-                    f"{path} is damaged (rows of trial {trial.number} are missing). Restore it "
-                    "from a copy."
-                )
+    log = read_shown_frames(session.folder)
+    for key, shown in () if session.info.imported else _played(session):
+        # Ctrl-C can fall between the last flip and its row.
+        if key in log and (log[key].time_us >= shown.onset_us).sum() < (shown.frames or 1) - 1:
+            del log[key]
     return log
+
+
+def frames_unknown(session: Session) -> set[tuple[int, int]]:
+    """The (trial, presentation) of each clip that has lost its log, and did not play on time.
+
+    One that did showed each frame within a refresh of its own time, and needs no log.
+    """
+    faulty = {
+        key
+        for key, shown in _played(session)
+        if shown.late_frames or (shown.playback and shown.playback.faulty_percent)
+    }
+    return faulty - session_log(session).keys() if faulty else faulty
+
+
+def _played(session: Session) -> Iterator[tuple[tuple[int, int], Presentation]]:
+    for trial in session.trials:
+        for place, shown in enumerate(trial.presentations, 1):
+            if shown.playback:
+                yield (trial.number, place), shown
 
 
 def write_shown_frames(folder: Path, shown: Iterable[tuple[int, int, int, ShownFrames]]) -> None:

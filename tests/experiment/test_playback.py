@@ -19,6 +19,7 @@ from gazelab.session.folder import Session
 from gazelab.session.frames import (
     FRAMES_FILE,
     ShownFrames,
+    frames_unknown,
     read_shown_frames,
     session_log,
     write_shown_frames,
@@ -288,8 +289,6 @@ def test_a_torn_row_is_ignored_and_cut_off_when_the_session_goes_on(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda rows: None, "is missing"),
-        (lambda rows: rows[:30], "rows of trial 1 are missing"),
         (lambda rows: rows[1:], "lost its tab-separated header"),
         (lambda rows: [row.replace("\t", ",") for row in rows], "lost its tab-separated header"),
         (lambda rows: [*rows, "1\t1\t1\t5\t-1\t0\n"], "a row's frame is -1"),
@@ -299,9 +298,25 @@ def test_a_torn_row_is_ignored_and_cut_off_when_the_session_goes_on(tmp_path):
 def test_a_damaged_log_is_refused_by_name(tmp_path, damage, message):
     (folder,) = simulate(clip_study(tmp_path, {"a": SECOND_S}), 1)
     rows = damage((path := folder / FRAMES_FILE).read_text().splitlines(keepends=True))
-    path.write_text("".join(rows)) if rows else path.unlink()
+    path.write_text("".join(rows))
     with pytest.raises(GazelabError, match=f"frames.tsv .*{message}|frames.tsv {message}"):
         session_log(Session.open(folder))
+
+
+@pytest.mark.parametrize(
+    ("kept", "logged", "unknown"),
+    [(0, [], [2]), (30, [], [2]), (90, [1], [2]), (150, [1, 2], []), (179, [1, 2, 3], [])],
+)
+def test_rows_that_are_lost_cost_only_a_clip_that_did_not_play_on_time(
+    tmp_path, kept, logged, unknown
+):
+    study = clip_study(tmp_path, dict.fromkeys("abc", SECOND_S))
+    session = sit(study, display=Screen(stalls=range(100, 110)))
+    rows = (path := session.folder / FRAMES_FILE).read_text().splitlines(keepends=True)
+    assert len(rows) == 1 + 3 * 60
+    path.write_text("".join(rows[: 1 + kept])) if kept else path.unlink()
+    assert list(session_log(session)) == [(trial, 1) for trial in logged]
+    assert frames_unknown(session) == {(trial, 1) for trial in unknown}
 
 
 def test_a_written_log_reads_back_and_a_trial_that_was_run_again_has_its_later_rows(tmp_path):
