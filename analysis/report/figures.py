@@ -138,7 +138,8 @@ def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
         of = pd.DataFrame(vars(row.scores[metric]) for row in rows)
         axes.plot(*_spans(of["chance"], of["ceiling"]), color=BAND, lw=8, solid_capstyle="butt")
         axes.plot(*_spans(of["low"], of["high"]), color=BLUE, lw=1.3, solid_capstyle="butt")
-        (moments,) = axes.plot(of["chance_moments"], y, "x", color=INK, ms=3.8, mew=0.9)
+        if any(map(has_moments, rows)):
+            (moments,) = axes.plot(of["chance_moments"], y, "x", color=INK, ms=3.8, mew=0.9)
         marks = (
             axes.plot(of["chance"], y, "|", color=INK, ms=8, mew=1.2)[0],
             axes.plot(of["ceiling"], y, "D", color=ORANGE, mfc="white", ms=3.8, mew=1)[0],
@@ -148,7 +149,7 @@ def agreement(results: Results, maps: ScoredOn = "binary") -> Figure:
     entries = {f"Mean on {subject}": marks[2]}
     if has_statistics(rows):
         entries |= {f"{level(results)} interval": axes.lines[1], "Chance": marks[0]}
-        if any(has_moments(row) for row in rows):
+        if any(map(has_moments, rows)):
             entries["Chance: other moments"] = moments
         entries |= {"Ceiling": marks[1]}
     layout.legend(bottom_in + 0.26, entries, len(entries))
