@@ -22,7 +22,7 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Mask
 from gazelab.session.columns import read_fixations
 from gazelab.session.folder import Session
-from gazelab.session.frames import read_shown_frames
+from gazelab.session.frames import session_log
 from gazelab.session.gaze import FIXATIONS_FILE, Gaze
 from gazelab.session.imported import screen_of
 from gazelab.session.stretches import Stretch
@@ -90,7 +90,7 @@ def replay_trial(study: Study, session: Session, number: int, part: int = 1) -> 
     onset_s = movements["onset_s"] - zero_s
     during = (onset_s < last_s) & (onset_s + movements["duration_s"] > first_s)
     movements = movements.assign(onset_s=onset_s)[during].reindex(columns=_MOVEMENT)
-    logs = read_shown_frames(session.folder) if any(i.is_clip for i in timeline.images) else {}
+    logs = session_log(session) if any(i.is_clip for i in timeline.images) else {}
     span_s = start_s, end_s
     shown = tuple(
         on_show(study, image, logs.get((number, image.presentation)), trial.onset_us, span_s)
