@@ -8,10 +8,11 @@ import pandas as pd
 
 from gazelab.analysis.dataset.displays import DISPLAY_ID, displays_in_motion
 from gazelab.analysis.dataset.selection import not_excluded
-from gazelab.analysis.dataset.trial_tables import TRIAL_KEY
+from gazelab.analysis.dataset.trial_tables import TRIAL_ID, TRIAL_KEY
 from gazelab.protocols.schema.analysis import Exclusions
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
+from gazelab.session.frames import FRAMES_FILE, frames_unknown
 from gazelab.session.quality import SessionQuality, judge
 
 BY_RESEARCHER = "by the researcher: {}"
@@ -27,7 +28,11 @@ def apply_exclusions(
     """The trials and the participants, with who is included and why not, and the exclusions."""
     reasons = trial_reasons(trials, protocol.analysis.exclusions)
     by_hand = {session.info.participant: session.info.excluded_trials for session in sessions}
-    for own, who, number in zip(reasons, trials["participant"], trials["trial"], strict=True):
+    unknown = {each.info.participant: frames_unknown(each) for each in not_excluded(sessions)}
+    ids = (trials[name] for name in TRIAL_ID)
+    for own, who, number, place in zip(reasons, *ids, strict=True):
+        if (number, place) in unknown[who]:
+            own.append(f"its rows in {FRAMES_FILE} are lost")
         if reason := by_hand[who].get(number):
             own.insert(0, BY_RESEARCHER.format(reason))
     trials = _with_reasons(trials, reasons)

@@ -128,7 +128,7 @@ def _sidebar(panel: Panel, protocol: Protocol, look: Look) -> list[Drawable]:
 
 def _playback(status: OperatorStatus) -> Iterator[Text]:
     if played := status.playback:
-        words = f"Clip frames: {played.dropped} dropped, {played.delayed} late"
+        words = f"Frames: {played.dropped} dropped, {played.delayed} late"
         yield Text(_LEFT, 876, words, 22, POOR if played.faulty_percent else MUTED)
 
 

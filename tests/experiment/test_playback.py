@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
+from gazelab.analysis.dataset import prepare_dataset
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.experiment.screens.panel import panel_shapes
 from gazelab.experiment.screens.views import clips_in
@@ -167,7 +168,7 @@ def test_a_late_decoder_is_logged_as_it_was_and_the_operator_is_told(tmp_path):
     quality = session_quality(session, study.protocol)
     assert "clip frames dropped or late 16.7% is past 1%" in quality.concerns
     words = [getattr(s, "text", "") for s in panel_shapes(display.panels[-1], study.protocol)]
-    assert "Clip frames: 3 dropped, 2 late" in words
+    assert "Frames: 3 dropped, 2 late" in words
     assert "Trial 1: 5 of 30 clip frames were dropped or late." in words
 
 
@@ -317,6 +318,10 @@ def test_rows_that_are_lost_cost_only_a_clip_that_did_not_play_on_time(
     path.write_text("".join(rows[: 1 + kept])) if kept else path.unlink()
     assert list(session_log(session)) == [(trial, 1) for trial in logged]
     assert frames_unknown(session) == {(trial, 1) for trial in unknown}
+    dataset = prepare_dataset(study)
+    lost = dataset.trials["reason"].str.contains("rows in frames.tsv are lost")
+    assert dataset.trials["trial"][lost].tolist() == unknown
+    assert dataset.frames_on_show(0).frame.tolist() == list(range(25))
 
 
 def test_a_written_log_reads_back_and_a_trial_that_was_run_again_has_its_later_rows(tmp_path):
