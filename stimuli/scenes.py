@@ -7,16 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from frozendict import frozendict
 from pydantic import AfterValidator, Field, PrivateAttr
 
 from gazelab.errors import GazelabError, ProblemsError
 from gazelab.files import fold, write_whole
 from gazelab.protocols.schema.values import AsDict, ByName, Id, Tags, Value
-from gazelab.protocols.yaml.document import Document
+from gazelab.protocols.yaml.document import MAX_BYTES, Document
 from gazelab.protocols.yaml.typed import typed_key
+from gazelab.protocols.yaml.writing import as_yaml
 from gazelab.stimuli.areas import NONE_SHARED, Area, SharedAreas, numbered_name, plain_name
+from gazelab.stimuli.areas.keyframe_rows import with_rows
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.upgrade import RETIRED_KEYS, UPGRADES, upgrade_entries
 
@@ -169,6 +170,11 @@ _last_read: dict[bytes, _SceneList] = {}
 
 def _read(path: Path) -> _SceneList:
     """One change reads the same list several times, and a long one takes a while."""
+    if path.stat().st_size > MAX_BYTES:
+        raise GazelabError(
+            f"The scenes and their areas take more than the limit of {MAX_BYTES:,} bytes in "
+            f"stimuli/{SCENES_FILE}. Use fewer or shorter clips, or fewer keyframes."
+        )
     if listed := _last_read.get(content := path.read_bytes()):
         return listed
     document = Document(path, upgrades=UPGRADES)
@@ -203,10 +209,15 @@ def write_scenes(
 ) -> None:
     """Replace the list in a `stimuli/` folder."""
     data = _SceneList(format=FORMAT, shared=shared, scenes=scenes).as_typed()
-    text = yaml.safe_dump(
-        data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=_WIDTH
-    )
-    write_whole(folder / SCENES_FILE, text)
+    for entry in (data.get("shared", {}), *data.get("scenes", {}).values()):
+        _with_rows(entry)
+    write_whole(folder / SCENES_FILE, as_yaml(data, _WIDTH))
+
+
+def _with_rows(entry: dict[str, Any]) -> dict[str, Any]:
+    if "areas" in entry:
+        entry["areas"] = {name: with_rows(area) for name, area in entry["areas"].items()}
+    return entry
 
 
 def update_scenes(
@@ -221,7 +232,7 @@ def update_scenes(
     shared = shared or shared_before
     if not path.exists() or b"#" not in path.read_bytes():
         return write_scenes(folder, scenes, shared)  # Many times faster than an edit.
-    from gazelab.protocols.yaml.edit import editing  # Slow, and readers never need it.
+    from gazelab.protocols.yaml.edit import editing, with_lines  # Slow, and readers never need it.
 
     # An older list is upgraded as a whole.
     is_current = re.search(rb"(?m)^format: %d\b" % FORMAT, path.read_bytes())
@@ -240,7 +251,7 @@ def update_scenes(
             if name in before:
                 _update_entry(listed[keys[name]], before[name], scene)
             else:
-                listed.setdefault(name, scene.as_typed())
+                listed.setdefault(name, with_lines(_with_rows(scene.as_typed())))
         if (key := typed_key(document, "shared")) in document:
             _update_entry(document[key], shared_before, shared)
         elif shared.areas:
@@ -279,10 +290,14 @@ def _update_entry(entry: Any, old: _Entry, new: _Entry) -> None:
 
 def _update_areas(entry: Any, key: Any, old: Mapping[str, Area], new: Mapping[str, Area]) -> None:
     """A renamed area keeps its place and its comments. A removed one leaves its comments behind."""
-    from gazelab.protocols.yaml.edit import in_line, put_comments, take_comments
+    from gazelab.protocols.yaml.edit import in_line, put_comments, take_comments, with_lines
+
+    def written(area: Area) -> Any:
+        typed = with_rows(area.as_typed())
+        return with_lines(typed) if isinstance(typed.get("keyframes"), str) else in_line(typed)
 
     if not entry.get(key):
-        entry[key] = {name: in_line(area.as_typed()) for name, area in new.items()}
+        entry[key] = {name: written(area) for name, area in new.items()}
         return
     listed = entry[key]
     # The editor takes the name 010 for a number, so entries are matched by their order.
@@ -309,7 +324,7 @@ def _update_areas(entry: Any, key: Any, old: Mapping[str, Area], new: Mapping[st
             listed.insert(place, heir, in_line(new[heirs[name]].as_typed()))
             put_comments(listed, heir, lines[name], found)
     for name in added:
-        listed[name] = in_line(new[name].as_typed())
+        listed[name] = written(new[name])
     if left := comments.get(""):
         if added:
             put_comments(listed, added[0], max(left) + 1, left)

@@ -23,10 +23,11 @@ from gazelab.files import write_whole
 from gazelab.protocols.schema.values import spelling
 from gazelab.protocols.yaml.document import LOADER
 from gazelab.protocols.yaml.set_aside import has_anchor
+from gazelab.protocols.yaml.writing import as_yaml
 from gazelab.stimuli.areas import Area, SharedAreas
+from gazelab.stimuli.areas.keyframe_rows import with_rows
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, update_scenes
 
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _ONE_LINE = 2**30
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _Slot = str | float
@@ -133,14 +134,15 @@ def _entries(text: str) -> Iterator[_Entry]:
         if isinstance(areas := _under(holder, "areas"), MappingNode):
             for name, value in areas.value:
                 start, column = name.end_mark.index, name.start_mark.column
-                yield _Entry(value, start, _end(value), column, bool(areas.flow_style))
+                yield _Entry(value, start, _end(value, text), column, bool(areas.flow_style))
 
 
-def _end(node: Any) -> int:
-    """A block's own mark lies after the comments that follow it."""
+def _end(node: Any, text: str) -> int:
+    """A block's own mark lies after the comments or the empty lines that follow it."""
     while not (isinstance(node, ScalarNode) or node.flow_style):
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
-    return int(node.end_mark.index)
+    start = int(node.start_mark.index)
+    return start + len(text[start : node.end_mark.index].rstrip())
 
 
 def _replaced(text: str, values: list[tuple[_Entry, str]]) -> str:
@@ -171,12 +173,14 @@ def _comments(text: str, entry: _Entry, area: Area) -> list[tuple[_Slot, str, bo
     if "#" not in (value := text[entry.start : entry.end]):
         return []
     for scalar in (each for each in _scalars(entry.value) if "#" in each.value):
+        if scalar.style == "|":  # Rows of keyframes can have comments among them.
+            continue
         first, last = (mark.index - entry.start for mark in (scalar.start_mark, scalar.end_mark))
         value = value[:first] + value[first:last].replace("#", "_") + value[last:]
     slots: dict[int, _Slot] = {entry.start: ""}
     for key, node in entry.value.value:
         slots[key.start_mark.index] = spelling(key.value)
-        if spelling(key.value) == "keyframes" and area.keyframes:
+        if spelling(key.value) == "keyframes" and area.keyframes and node.id == "sequence":
             times = zip(node.value, area.keyframes, strict=True)
             slots |= {item.start_mark.index: keyframe.time_s for item, keyframe in times}
     starts, found = list(slots), []
@@ -190,19 +194,14 @@ def _comments(text: str, entry: _Entry, area: Area) -> list[tuple[_Slot, str, bo
 def _written(area: Area, entry: _Entry, comments: list[tuple[_Slot, str, bool]]) -> str:
     """The comments of a keyframe that has gone are above the next one."""
     typed, indent = area.as_typed(), "\n" + " " * (entry.column + 2)
-    lines = yaml.dump(
-        typed,
-        Dumper=_DUMPER,
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=entry.in_brackets or None,
-        width=_ONE_LINE,
-    ).splitlines()
+    if not (entry.in_brackets or any(isinstance(slot, float) for slot, _, _ in comments)):
+        typed = with_rows(typed)
+    lines = as_yaml(typed, _ONE_LINE, in_brackets=entry.in_brackets).splitlines()
     if entry.in_brackets:
         return ": " + indent.join([*(comment for _, comment, _ in comments), *lines])
     times_s, lines = [each.time_s for each in area.keyframes or ()], [":", *lines]
     items = [number for number, line in enumerate(lines) if line.startswith("- time_s:")]
-    numbers: dict[_Slot, int] = {"": 0, **dict(zip(times_s, items, strict=True))}
+    numbers: dict[_Slot, int] = {"": 0, **dict(zip(times_s, items, strict=False))}
     for key in typed:
         numbers[key] = next(n for n, line in enumerate(lines) if line.startswith(f"{key}:"))
     above: dict[int, list[str]] = defaultdict(list)

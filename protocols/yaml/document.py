@@ -114,6 +114,7 @@ class Document:
             self._values += size
         elif isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value.lower() in _NULLS else event.value
+            self._values += event.value.count("\n")  # A text may hold a table.
             if "\0" in event.value:  # Which no file's name can hold.
                 self.complain(place, r"in double quotes, \0 is a control code. Use single quotes.")
                 value = event.value.replace("\0", "0")

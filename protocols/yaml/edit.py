@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import CommentMark, YAMLError, YAMLWarning
+from ruamel.yaml.scalarstring import walk_tree
 from ruamel.yaml.tokens import CommentToken
 from yaml import ScalarToken, TagToken, scan
 from yaml.reader import Reader
@@ -73,6 +74,12 @@ def in_line(value: list[Any] | dict[str, Any]) -> Any:
     flowing = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
     flowing.fa.set_flow_style()
     return flowing
+
+
+def with_lines(value: dict[str, Any]) -> dict[str, Any]:
+    """A new mapping in which each text of several lines is written with its lines."""
+    walk_tree(value)
+    return value
 
 
 def take_comments(mapping: Any, key: Any) -> dict[int, str]:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.values import Value
+from gazelab.stimuli.areas.keyframe_rows import from_rows
 from gazelab.stimuli.areas.shapes import AreaShape, Shapes
 
 TIE_S = 0.00055
@@ -40,15 +41,16 @@ class Keyframe(Shapes, _Timed):
 def _alike(keyframes: tuple[Keyframe, ...]) -> tuple[Keyframe, ...]:
     if any(part.mask is not None for each in keyframes for part in each.parts):
         raise ValueError("a mask cannot move. Give a rectangle, an ellipse or a polygon.")
+    form = keyframes[0].form
     for before, after in pairwise(keyframes):
         if after.time_s <= before.time_s:
             raise ValueError(
                 f"the keyframe at {after.time_s:g} s follows one at {before.time_s:g} s. List them "
                 "in the order of time, each time once."
             )
-        if after.form != before.form:
+        if after.form != form:
             raise ValueError(
-                f"{before.form} at {before.time_s:g} s cannot turn into {after.form} at "
+                f"{form} at {before.time_s:g} s cannot turn into {after.form} at "
                 f"{after.time_s:g} s. Give every keyframe the same shapes with as many corners."
             )
     return keyframes
@@ -72,7 +74,9 @@ def _in_order(spans_s: tuple[Span, ...]) -> tuple[Span, ...]:
     return spans_s
 
 
-Keyframes = Annotated[tuple[Keyframe, ...], Field(min_length=1), AfterValidator(_alike)]
+Keyframes = Annotated[
+    tuple[Keyframe, ...], Field(min_length=1), BeforeValidator(from_rows), AfterValidator(_alike)
+]
 Spans = Annotated[
     tuple[tuple[ClipTime, ClipTime], ...],
     Field(min_length=1),

@@ -46,7 +46,9 @@ scenes:
 """
 TRIANGLE = [(10, 10), (60, 10), (30, 50)]
 TRACK = Area(keyframes=[{"time_s": time_s, "polygon_px": TRIANGLE} for time_s in (0.5, 1)])
-FATES = {"edit": TRACK, "hold": Area(polygon_px=TRIANGLE)}
+BOX = {"left_px": 1, "top_px": 2, "width_px": 3, "height_px": 4}
+ROWS = Area(keyframes=[{"time_s": time_s, "rectangle": BOX} for time_s in range(11)])
+FATES = {"edit": TRACK, "rows": ROWS, "hold": Area(polygon_px=TRIANGLE)}
 
 
 def comments(text):
