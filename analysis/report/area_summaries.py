@@ -58,7 +58,7 @@ def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         looked_percent=100.0 * areas["looked"].astype(float),
         first_saccade_percent=100 * areas["first_saccade_to_area"].astype(float),
         started_inside_percent=100.0 * inside,
-        first_fixation_s=areas["first_fixation_s"].mask(inside),
+        **areas.filter(["first_fixation_s", "appearance_to_look_s"]).mask(inside, axis=0),
     ).astype(dict.fromkeys(measures, float))
     each = figures.groupby([*keys, "participant"], sort=False)[measures].mean()
     over = each.groupby(keys, sort=False)

@@ -265,7 +265,7 @@ def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
         [*table.filter(["binarise", "share", "sigma_deg", "map_window_s"])], kind="stable"
     )
     bands = [each for each in _VARIED if each in {*table["varied"]}]
-    height_in = 0.7 + 1.575 * len(bands)
+    height_in = 0.35 + 1.75 * len(bands)
     names = {row.name: row.source for row in rows_of(results, maps) if row.n_scenes}
     layout = FigureLayout(height_in + legend_height_in(len(names), 2), stamp(results))
     lines = {}
@@ -276,7 +276,7 @@ def sensitivity(results: Results, maps: ScoredOn = "binary") -> Figure:
         else:
             settings = rows[varied].map("{:g}".format) + ("°" if varied == "sigma_deg" else " s")
         place, labels = pd.factorize(settings)
-        y_in = 0.28 + 1.575 * band + 0.575 * bool(band)
+        y_in = 0.28 + 1.75 * band + 0.4 * bool(band)
         layout.text(WIDTH_IN / 2, y_in + (1.28 if band else 1.68), caption, ha="center")
         for column, metric in enumerate(AGREEMENT_METRICS):
             axes = layout.panel(0.36 + 1.385 * column, y_in, 1.05, 1.02, METRICS[metric].title)

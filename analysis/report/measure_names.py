@@ -17,7 +17,7 @@ _NAMES = {
     "visible_s": "the time for which {} was visible",
     "appeared_s": "the time at which {} appeared",
     "visible_dwell_percent": "the share of dwell time on {} while it was visible",
-    "appearance_to_look_s": "the time from the appearance of {} to the first look at it",
+    "appearance_to_look_s": "the latency of the first look at {}",
     "pursuits": "the number of pursuits",
     "pursuit_s": "the time in pursuit",
     "rt_s": "the reaction time",

@@ -26,6 +26,9 @@ def conditions(results: Results) -> TableRows:
     kept = by_trial[["off_image_percent", "loss_percent", "count", "error", "right"]].mean()
     kept["fixations"] = by_trial["fixations"].sum()
     kept["mean_fixation_s"] = by_trial["fixated_s"].sum(min_count=1) / kept["fixations"]
+    if "pursuits" in trials:
+        pursued = ["pursuits", "pursuit_s"]
+        kept[pursued] = by_trial[pursued].sum(min_count=1).astype(float)
     table = (
         trials.groupby(each, sort=False)["included"]
         .any()

@@ -12,7 +12,9 @@ import pytest
 from gazelab.analysis.models import detr_model, run_model
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.video.encoding import write_clip
 from tests.models.studies import edges, one_map, with_model, with_scene
+from tests.videos import make_clip_study
 
 pytestmark = [pytest.mark.models, pytest.mark.usefixtures("torch")]
 # Left, top, right and bottom of the two near cars in udacity_test1.jpg, model-labelled by eye.
@@ -102,3 +104,13 @@ def test_a_hub_that_never_answers_leaves_the_model_unavailable(study, tmp_path):
         )
     assert "could not be downloaded" in printed
     assert "set models.m.path" in printed
+
+
+def test_a_clip_gets_a_map_for_each_window(tmp_path, data):
+    """The photograph's cars are on the right, and half a second later it is mirrored."""
+    photo = read_rgb(data / "street_photos/udacity_test1.jpg")[::2, ::2]
+    frames = [np.ascontiguousarray(each) for each in (photo, photo[:, ::-1])]
+    study = make_clip_study(tmp_path / "clips", lambda path: write_clip(path, frames, [0, 0.5], 1))
+    whole = one_map(with_model(study, kind="detr"), window_s=0.5)
+    right = [each.load()[:, 320:].sum() / each.load().sum() for each in whole.windows.values()]
+    assert right[0] > 0.6 > 0.4 > right[1]
