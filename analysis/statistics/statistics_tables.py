@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.ceiling import ceiling_viewers, ceilings
 from gazelab.analysis.statistics.chance_level import ChanceLevels, chance_levels
@@ -155,6 +156,7 @@ def _statistics(scores: ResampledScores, confidence: float) -> pd.DataFrame:
     # do there is the mirror of their own score on the other scenes' maps.
     chance = defined_mean(scores.where_defined(scores.chance), 0)
     as_negatives = np.nan_to_num(chance - scores.chance) * [m == "sauc" for _, m in scores.names]
+    as_negatives *= scores.pairs[0].window == WHOLE  # One window is only a small part of them.
     estimate = Estimate.of(scores.exact + as_negatives, scores.bootstrap, len(scores.participants))
     least, most = np.transpose([_RANGES.get(metric, (0, 1)) for _, metric in scores.names])
     low, high = estimate.interval(confidence)
