@@ -19,15 +19,26 @@ _WITHOUT_NOTES = {
     "vp9": "null",
 }
 """The codecs that can be copied, each with the filter that drops a camera's dates and places."""
+_CONTAINERS = {".avi": "avi", ".ts": "mpegts", ".mp4": "mp4"}
+"""MP4 does not take the first two's tracks as they are, so those stay in their own kind of file."""
 
 
-def write_bare_clip(source: Path, target: Path) -> None:
-    """As MP4. The frames are copied as they are coded if possible, and else saved without loss."""
+def write_bare_clip(source: Path, stem: Path) -> Path:
+    """The frames are copied as they are coded if possible, and else saved without loss as MP4.
+
+    Returns the file, which is `stem` with a suffix.
+    """
+    with open_video(source) as (container, _):
+        kinds = container.format.name.split(",")
+    suffix = next((suffix for suffix, kind in _CONTAINERS.items() if kind in kinds), ".mp4")
+    target = stem.with_name(stem.name + suffix)
     with suppress(GazelabError):
         if _copied(source, target) and have_same_frames(source, target):
-            return
-    timing = read_index(source).timing
+            return target
+    target.unlink(missing_ok=True)
+    target, timing = target.with_suffix(".mp4"), read_index(source).timing
     write_clip(target, read_frames(source), timing.times_s, timing.duration_s, "lossless")
+    return target
 
 
 def _copied(source: Path, target: Path) -> bool:
@@ -37,7 +48,7 @@ def _copied(source: Path, target: Path) -> bool:
     with open_video(source) as (container, stream):
         if (codec := stream.codec_context.codec.canonical_name) not in _WITHOUT_NOTES:
             return False
-        with av.open(f"file:{target.absolute()}", "w", format="mp4") as copy:
+        with av.open(f"file:{target.absolute()}", "w", format=_CONTAINERS[target.suffix]) as copy:
             if geometry.cropped_px != geometry.stored_px:
                 copy.metadata["comment"] = PADDED.format(*geometry.cropped_px)
             track: Any = copy.add_stream_from_template(stream)

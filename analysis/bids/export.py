@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +51,8 @@ def export_bids(
 ) -> Exported:
     """Write one source's sessions, by default the human ones, to a new or empty folder.
 
-    Dates, serial numbers, freely typed answers and ids that may be names are left out unless
-    `identifying` is set.
+    Dates, serial numbers, freely typed answers, personal variables and ids that may be names are
+    left out unless `identifying` is set.
     """
     opened, folder = Study.open(study), Path(folder)
     if folder.exists() and any(folder.iterdir()):
@@ -100,6 +100,8 @@ def _withheld(
         notes.append(f"Ids that may be names are not published: {', '.join(sorted(hidden))}.")
     if keys := {k for s in sessions for k in s.info.answers.keys() - privacy.public_answers(s)}:
         notes.append(f"Answers that may identify someone are left out: {listing(sorted(keys))}.")
+    if names := {name for s in sessions for name in privacy.personal_variables(s)}:
+        notes.append(f"Variables that may identify someone are left out: {listing(sorted(names))}.")
     given = (each for s in sessions for trial in s.trials for each in trial.responses)
     if typed := sum(each.kind == "text" and bool(each.value) for each in given):
         notes.append(f"The words of typed responses are left out: {typed} may identify someone.")
@@ -124,6 +126,11 @@ def _write_runs(
         subject, runs = subjects[session.info.participant], runs_of(session)
         if gazeless := sum(trial.run not in runs for trial in session.trials):
             notes.append(f"{gazeless} trials of {session.info.participant} have no gaze at all.")
+        if not identifying:
+            runs = {
+                run: replace(whole, trials=privacy.public_trials(session, whole.trials))
+                for run, whole in runs.items()
+            }
         parts = ((run, part) for run, whole in runs.items() for part in unbroken(whole))
         for number, (run, recording) in enumerate(parts, 1):
             stem = f"{subject}/beh/{subject}_task-{task}{{}}_run-{number}".format

@@ -31,24 +31,25 @@ def write_stimuli(
 ) -> dict[ImageId, str]:
     """Write each scene and modality's image, and a list of the scenes. Returns the files' names."""
     folder.mkdir()
-    files: dict[ImageId, str] = {}
+    stems: dict[ImageId, str] = {}
     taken = set()
     for name, modality in sorted(set(shown)):
-        suffix = "mp4" if study.scenes[name].images[modality].clip else "png"
-        file = f"{label(name) or 'scene'}_{label(modality)}.{suffix}"
-        while fold(file) in taken:
-            file = f"{len(files)}_{file}"
-        taken.add(fold(file))
-        files[ImageId(name, modality)] = file
+        stem = f"{label(name) or 'scene'}_{label(modality)}"
+        while fold(stem) in taken:
+            stem = f"{len(stems)}_{stem}"
+        taken.add(fold(stem))
+        stems[ImageId(name, modality)] = stem
 
-    def write(image: ImageId) -> None:
-        source, target = study.image_path(*image), folder / files[image]
-        if target.suffix == ".mp4":
-            write_bare_clip(source, target)
-        else:
-            target.write_bytes(_bare_png(source))
+    def write(image: ImageId) -> str:
+        source = study.image_path(*image)
+        if study.scenes[image.scene].images[image.modality].clip:
+            return write_bare_clip(source, folder / stems[image]).name
+        (target := folder / f"{stems[image]}.png").write_bytes(_bare_png(source))
+        return target.name
 
-    in_threads(write, list(files), "Writing images", progress)
+    files = dict(
+        zip(stems, in_threads(write, list(stems), "Writing images", progress), strict=True)
+    )
     scenes: dict[str, Scene] = {}
     for (name, modality), file in files.items():
         scene, digest = study.scenes[name].without_masks(), sha256(folder / file)

@@ -15,6 +15,7 @@ from gazelab.files import sha256
 from gazelab.session.info import write_info
 from gazelab.stimuli.images import read_rgb
 from gazelab.study import Study
+from tests.readers.eyelink_files import SIZE, asc, trial
 from tests.readers.recordings import SCREEN, pictures, samples, saved
 from tests.stimuli.profiles import rgb_profile
 
@@ -157,3 +158,24 @@ def test_stamps_that_give_the_time_of_day_start_at_zero(tmp_path):
     [path] = export_bids(study.folder, tmp_path / "dataset").folder.rglob("*_physio.tsv.gz")
     assert pd.read_csv(path, sep="\t", header=None)[0][:2].tolist() == [0, 10_000]
     assert json.loads(path.with_suffix("").with_suffix(".json").read_text())["StartTime"] == 0
+
+
+def test_imported_variables_say_nothing_of_the_person(tmp_path):
+    logged = ("subject Jane", "Sex f", "run_by_initials QX", "tag jane_doe-2", "day 2026-03-01")
+    logged += (r"picture C:\Users\jane\cats\a.png", "list /home/jane/1.csv", "SubjectID JD7")
+    logged += ("list_id B", "participant_response left")
+    parts = (
+        trial(start_ms, after=[f"!V TRIAL_VAR {each}" for each in (*logged, f"verb_subject {who}")])
+        for start_ms, who in ((1000, "dog"), (4000, "man"))
+    )
+    import_recordings(tmp_path / "study", asc(tmp_path, *parts, name="Jane_Doe.asc"), **SIZE)
+    exported = export_bids(tmp_path / "study", tmp_path / "dataset")
+    [session] = import_recordings(tmp_path / "back", exported.folder).sessions
+    assert dict(session.trials[1].variables) == {
+        **{"task": "free_viewing", "trial_id": "4", "trial_result": "0", "list_id": "B"},
+        **{"picture": "a.png", "list": "1.csv", "verb_subject": "man"},
+        "participant_response": "left",
+    }
+    assert "left out: Sex, day, run_by_initials, subject, tag." in " ".join(exported.notes)
+    whole = every_byte(export_bids(tmp_path / "study", tmp_path / "all", identifying=True).folder)
+    assert (b"2026-03-01" in whole, b"JD7" in whole) == (True, False)

@@ -80,13 +80,16 @@ def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Ses
         scenes[name] = with_image(scenes.get(name), name, modality, path, copy)
     # Images that come with a list of scenes keep their boxes, and the mark of being simulated.
     described = {
-        image.sha256: (scene, image.simulated)
+        key: (scene, image.simulated)
         for each in sorted({path.parent for *_, path in images})
         for scene in read_scenes(each).values()
         for image in scene.images.values()
+        for key in (image.sha256, (image.sha256, each / image.file))
     }
-    for name, modality, _ in images:
-        if found := described.get(scenes[name].images[modality].sha256):
+    for name, modality, path in images:
+        digest = scenes[name].images[modality].sha256
+        # Several scenes may have one picture, each with areas of its own.
+        if found := described.get((digest, path)) or described.get(digest):
             scenes[name] = _described(scenes[name], modality, *found, new=name not in known)
     # A study that has scenes keeps its own shared areas, which would be those scenes' too.
     theirs = (run.shared_areas for plan in plans for run in plan.runs if run.shared_areas.areas)
