@@ -259,6 +259,31 @@ def test_pupil_players_fixations_are_one_each(tmp_path):
     np.testing.assert_allclose(found, [[9.5, 0.3, 480, 270], [10, 0.15, 960, 270]])
 
 
+def test_pupil_players_fixations_of_two_people_stay_apart(tmp_path):
+    rows = {"participant": ["a", "a", "b"], "fixation_id": 7, "on_surf": True, "duration": 300}
+    rows |= {"start_timestamp": 9.5, "norm_pos_x": [0.25, 0.25, 0.5], "norm_pos_y": 0.75}
+    found = fixations_of(read_recordings(saved(tmp_path / "a.csv", pd.DataFrame(rows)), **SCREEN))
+    assert found[["participant", "x_px"]].to_numpy().tolist() == [["a", 480], ["b", 960]]
+
+
+@pytest.mark.parametrize(("unit", "per_ms"), [("s", 1e-3), ("ns", 10**6)])
+def test_neon_players_gaze_has_y_downwards(tmp_path, unit, per_ms):
+    rows = {f"timestamp [{unit}]": MS * per_ms, "gaze detected on surface": ~BLINK}
+    for axis, shares in (("x", X / 1920), ("y", Y / 1080)):
+        rows[f"gaze position on surface {axis} [normalized]"] = shares
+    assert_gaze(recording := read(tmp_path, rows), recording.format)
+
+
+def test_neon_players_fixations_say_what_share_lay_on_the_surface(tmp_path):
+    starts_ns = 1.7e18 + np.array([0, 4e8, 8e8])
+    rows = {"fixation id": [1, 2, 3], "start timestamp [ns]": starts_ns}
+    rows |= {"end timestamp [ns]": starts_ns + 3e8, "duration [ms]": 300.0}
+    rows |= {"fixation detected on surface": [1.0, 0.0, 0.8]}
+    rows |= {"fixation x [normalized]": [0.25, 1.5, 0.5], "fixation y [normalized]": 0.25}
+    found = fixations_of([read(tmp_path, rows)])
+    np.testing.assert_allclose(found.iloc[:, 1:], [[0.3, 480, 270], [0.3, 960, 270]])
+
+
 def test_pupil_clouds_gaze_has_y_downwards(tmp_path):
     rows = {"section id": "s", "timestamp [ns]": 1_700_000_000 * 10**9 + (MS - 5000) * 10**6}
     rows |= {"gaze detected on surface": True, "blink id": np.where(BLINK, 1, np.nan)}

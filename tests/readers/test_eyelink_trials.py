@@ -9,6 +9,8 @@ from tests.readers.eyelink_files import SIZE, asc, block, said, trial
 from tests.readers.recordings import pictures
 from tests.readers.test_eyelink import read, real
 
+LOAD = "!V IMGLOAD FILL a.png"
+
 
 def shown(recording):
     return [(s.stimulus.name, s.onset_us / 1000, s.offset_us / 1000) for s in recording.showings]
@@ -60,12 +62,29 @@ def test_a_pupil_study_has_its_baseline_before_the_chosen_onset(data, tmp_path):
         ),
         ([(300, "SYNCTIME")], {"before": ["!V IMGLOAD FILL a.png"]}, (5300, 7000)),
         ([(300, "SYNCTIME")], {"after": ["!V IMGLOAD FILL a.png"]}, (5300, 7000)),
+        ([(300, "SYNCTIME"), (900, "blank_screen"), (1500, LOAD)], {}, (5300, 5900)),
+        ([(900, "blank_screen"), (902, LOAD)], {}, (5000, 5900)),
+        ([(300, "blank_screen"), (900, LOAD)], {}, (5900, 7000)),
     ],
 )
 def test_onsets_and_offsets_come_from_the_usual_messages(tmp_path, messages, around, expected):
     recording = read(asc(tmp_path, trial(5000, messages, **around)))
     assert times_ms(recording) == [expected]
     assert (recording.media[0].name == "a.png") == ("a.png" in f"{messages}{around}")
+
+
+@pytest.mark.parametrize("onset", ["image_onset", "drawn"])
+def test_an_image_after_the_last_blank_screen_is_kept(tmp_path, onset):
+    messages = [(100, onset), (100, LOAD), (600, "blank_screen")]
+    messages += [(900, onset), (900, "!V IMGLOAD FILL b.png")]
+    recording = read(asc(tmp_path, trial(5000, messages)))
+    assert shown(recording) == [("a.png", 5100, 5600), ("b.png", 5900, 7000)]
+
+
+def test_an_offset_of_an_earlier_screen_does_not_move_a_clip(tmp_path):
+    played = [(900 + 40 * n, f"!V VFRAME {n + 1} 0 0 a.avi") for n in range(10)]
+    messages = [(100, "DISPLAY_ON"), (600, "DISPLAY_OFF"), *played]
+    assert shown(read(asc(tmp_path, trial(5000, messages)))) == [("a.avi", 5900, 6300)]
 
 
 @pytest.mark.parametrize("before", [True, False])

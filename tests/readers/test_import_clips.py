@@ -1,7 +1,10 @@
 """Recordings of video, from other programs and through BIDS."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
+import pandas as pd
 import pytest
 
 from gazelab.analysis import import_recordings
@@ -12,12 +15,15 @@ from gazelab.experiment.simulate import simulate
 from gazelab.geometry import Rect
 from gazelab.session.frames import read_shown_frames
 from gazelab.session.trials import Playback
+from gazelab.stimuli.areas import Area
+from gazelab.stimuli.scenes import write_scenes
 from gazelab.stimuli.video.decoding import read_frames
 from gazelab.stimuli.video.timing import read_timing
 from gazelab.study import Study
 from tests.readers.eyelink_files import SIZE, asc, trial
 from tests.readers.recordings import SCREEN, pictures, pro_lab, samples, saved
 from tests.readers.test_bids import validator_issues
+from tests.stimuli.odd_videos import write_video
 from tests.videos import make_clip_study, number_in, numbered_clip, numbered_frame
 
 
@@ -108,6 +114,78 @@ def test_eyelinks_frame_messages(tmp_path, media):
     assert log.time_us.tolist() == list(range(4_502_000, 4_902_000, 40_000))
 
 
+@pytest.mark.parametrize(("numbers", "first"), [(range(2, 12), 1), (range(10), 0)])
+def test_eyelinks_frames_count_from_1_also_if_that_one_was_dropped(tmp_path, media, numbers, first):
+    played = [(500 + 40 * n, f"!V VFRAME {n} 0 0 short.avi") for n in numbers]
+    path = asc(tmp_path, trial(1000, played))
+    [session] = import_recordings(tmp_path / "study", path, images=media, **SIZE).sessions
+    assert read_shown_frames(session.folder)[1, 1].frame.tolist() == list(range(first, first + 10))
+
+
+def test_a_frame_may_be_told_at_every_refresh(tmp_path, media):
+    played = [(10 * n, f"!V VFRAME {n // 4 + 1} 0 0 ../video/drive.xvd") for n in range(180)]
+    path = asc(tmp_path, trial(1000, played))
+    [session] = import_recordings(tmp_path / "study", path, images=media, **SIZE).sessions
+    assert spans(session) == [("drive", 1000, 2800)]
+    assert read_shown_frames(session.folder)[1, 1].frame.tolist() == list(range(45))
+
+
+def test_clips_side_by_side_and_one_that_goes_on_in_the_next_trial(tmp_path, media):
+    def played(name, left_px, first):
+        return [(500 + 40 * n, f"!V VFRAME {first + n} {left_px} 0 {name}") for n in range(20)]
+
+    begun, resumed = played("short.mp4", 900, 1)[:5], played("short.mp4", 900, 6)
+    both = played("drive.mp4", 0, 1) + played("short.mp4", 900, 1)
+    path = asc(tmp_path, trial(1000, both), trial(4000, begun), trial(7000, resumed))
+    [session] = import_recordings(tmp_path / "study", path, images=media, **SIZE).sessions
+    assert spans(session) == [
+        *(("drive", 1500, 2300), ("short", 1500, 2300)),
+        *(("short", 4500, 4700), ("short", 7500, 8300)),
+    ]
+    assert read_shown_frames(session.folder)[3, 1].frame.tolist() == list(range(5, 25))
+
+
+def test_all_of_a_recordings_clips_count_their_frames_alike(tmp_path, media):
+    frames = np.r_[np.arange(100) // 4, 1 + np.arange(100) // 4]
+    rows = samples().assign(video=np.repeat(["short", "drive.mp4"], 100), video_frame=frames)
+    [session] = imported(tmp_path, saved(tmp_path / "a.csv", rows), media, placement="fit").sessions
+    assert [log.frame[0] for log in read_shown_frames(session.folder).values()] == [0, 1]
+
+
+def test_data_viewers_sample_report_has_its_frames(tmp_path, media):
+    names = "TIMESTAMP", "LEFT_GAZE_X", "LEFT_GAZE_Y", "VIDEO_NAME", "VIDEO_FRAME_INDEX"
+    rows = stalled(1).set_axis(names, axis=1).assign(RECORDING_SESSION_LABEL="P1", TRIAL_INDEX=1)
+    path = saved(tmp_path / "report.txt", rows, sep="\t")
+    [session] = imported(tmp_path, path, media, placement="fit").sessions
+    log = read_shown_frames(session.folder)[1, 1]
+    assert log.frame[log.index_at([5_639_000, 5_640_000])].tolist() == [10, 11]
+    [session] = imported(
+        tmp_path / "b", path, media, placement="fit", columns={"frame": ""}
+    ).sessions
+    assert not read_shown_frames(session.folder)
+
+
+def test_each_scene_gets_its_own_moving_areas_back_from_bids(tmp_path):
+    """All the scenes are one clip, as where a design asks about each of its objects in turn."""
+    study = make_clip_study(tmp_path / "study")
+
+    def with_area(number, scene):
+        box = {"top_px": 50, "width_px": 20, "height_px": 20}
+        keyframes = [
+            {"time_s": t, "rectangle": {"left_px": number + 99 * t, **box}} for t in (0, 0.9)
+        ]
+        area = Area(keyframes=keyframes, visible_s=[(0.2, 0.8)], tags=("car",))
+        return scene.revised(areas={"car": area})
+
+    scenes = {name: with_area(n, each) for n, (name, each) in enumerate(study.scenes.items())}
+    write_scenes(study.folder / "stimuli", scenes)
+    simulate(Study.open(study.folder), 1)
+    import_recordings(tmp_path / "again", export_bids(study.folder, tmp_path / "bids").folder)
+    back = Study.open(tmp_path / "again").scenes
+    assert len(back) > 1
+    assert {name: each.areas for name, each in back.items()} == {n: scenes[n].areas for n in back}
+
+
 def test_clips_and_their_frames_go_through_bids_and_a_later_import(tmp_path, media):
     first = saved(tmp_path / "a.csv", stalled().assign(participant="P1"))
     imported(tmp_path, first, media, placement="fit")
@@ -141,7 +219,7 @@ def test_an_exported_clip_has_its_frames_and_nothing_else(tmp_path, codec, name)
         noise.sample_rate = 8000
         file.mux(sound.encode(noise))
     assert read_timing(source).has_sound
-    write_bare_clip(source, target := tmp_path / "bare.mp4")
+    target = write_bare_clip(source, tmp_path / "bare")
     assert b"Elm Road" not in target.read_bytes()
     assert not read_timing(target).has_sound
     assert [number_in(frame) for frame in read_frames(target)] == list(range(12))
@@ -149,6 +227,80 @@ def test_an_exported_clip_has_its_frames_and_nothing_else(tmp_path, codec, name)
     if codec == "libx264":  # It was copied, and without the encoder's note among its frames.
         assert b"x264 - core" in source.read_bytes()
         assert b"x264 - core" not in target.read_bytes()
+
+
+UNEVEN_MS = [1400, 1410, 1500, 1533, 1620, 1700]
+COPIED = {
+    "turned.mov": {"prepare": lambda stream: stream.set_display_rotation(90, hflip=True)},
+    "wide_pixels.mp4": {"sample_aspect_ratio": Fraction(4, 3)},
+    "full_range.mp4": {"color_range": 2, "colorspace": 1},
+    "full_range.webm": {"codec": "libvpx-vp9", "color_range": 2, "colorspace": 1},
+    "uneven.mp4": {"times_ms": UNEVEN_MS},
+    "odd.mp4": {"pix_fmt": "yuv444p"},
+    "xvid.avi": {"codec": "mpeg4", "max_b_frames": 2},
+    "h264.avi": {},
+    "camcorder.mts": {},
+}
+OTHERS = {
+    "odd_turned.mov": {"codec": "png", "pix_fmt": "rgb24"} | COPIED["turned.mov"],
+    "uneven.mkv": {"times_ms": UNEVEN_MS},
+    "uneven.webm": {"codec": "libvpx", "times_ms": UNEVEN_MS},
+    "full_range.avi": {"codec": "mjpeg", "pix_fmt": "yuvj420p"},
+}
+
+
+def assert_same_clip(source, target):
+    mine, theirs = read_timing(source), read_timing(target)
+    np.testing.assert_allclose(
+        [*theirs.times_s, theirs.duration_s], [*mine.times_s, mine.duration_s], atol=1e-5
+    )
+    assert all(map(np.array_equal, read_frames(source), read_frames(target)))
+
+
+def codec_of(path):
+    with av.open(str(path)) as file:
+        return file.streams.video[0].codec_context.name, file.streams.video[0].codec_context.pix_fmt
+
+
+@pytest.mark.parametrize("name", COPIED | OTHERS)
+def test_an_exported_clip_keeps_its_turn_its_colours_its_times_and_its_size(tmp_path, name):
+    shape = (6, 33, 47, 3) if "odd" in name else (6, 32, 48, 3)
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    frames = [av.VideoFrame.from_ndarray(each, "rgb24") for each in pixels]
+    source = write_video(tmp_path / name, frames, **(COPIED | OTHERS)[name])
+    assert_same_clip(source, target := write_bare_clip(source, tmp_path / "bare"))
+    assert codec_of(target) == codec_of(source) or name in OTHERS
+    assert list(tmp_path.glob("bare*")) == [target]
+
+
+def test_an_exported_clip_of_ours_keeps_its_odd_size(tmp_path):
+    source = numbered_clip(tmp_path / "a.mp4", 3, size=(161, 121))
+    target = write_bare_clip(source, tmp_path / "bare")
+    assert (read_timing(target).shape, codec_of(target)) == ((121, 161), codec_of(source))
+
+
+def test_real_viewings_of_a_real_clip_go_from_import_to_report_and_bids(gazelab, data, tmp_path):
+    paths = sorted((data / "lund2013" / "moving").glob("video_UL2*_triple_jump.csv"))
+    gazelab(
+        *("import", study := tmp_path / "study", *paths, "--images", data / "lund2013" / "videos"),
+        *("--image", "triple_jump.avi", "--placement", "centre", "--screen-px", "1024x768"),
+        *("--screen-mm", "380x300", "--distance-mm", "670"),
+    )
+    gazelab("analyze", study)
+    trials = pd.read_csv(study / "results" / "trials.csv")
+    viewings = [pd.read_csv(path) for path in paths]
+    assert trials["samples"].tolist() == [len(each) for each in viewings]
+    lost = [100 * (each["x_px"].fillna(0) == 0).mean() for each in viewings]
+    np.testing.assert_allclose(trials["invalid_percent"], lost, atol=1e-6)
+    coded = [(each[["coder_mn", "coder_ra"]] == "pursuit").to_numpy().mean() for each in viewings]
+    np.testing.assert_allclose(trials["pursuit_s"] / trials["trial_duration_s"], coded, atol=0.1)
+    assert "triple_jump" in (study / "results" / "report.html").read_text("utf-8")
+
+    folder = export_bids(study, tmp_path / "bids").folder
+    [clip] = (folder / "stimuli").glob("triplejump*")
+    assert_same_clip(source := data / "lund2013" / "videos" / "triple_jump.avi", clip)
+    assert clip.stat().st_size < 1.1 * source.stat().st_size
+    assert len(import_recordings(study, folder).unchanged) == 2
 
 
 def test_a_played_session_comes_back_from_bids_as_it_was(tmp_path):

@@ -28,7 +28,7 @@ def lines(message, sample="{time},{x},{y}", sent=SENT, seed=0):
 
 
 def read(tmp_path, *rows, **hints):
-    (path := tmp_path / "gaze.csv").write_text("\n".join([*rows, ""]))
+    (path := tmp_path / "gaze.csv").write_text("\n".join([*rows, ""]), "utf-8")
     return read_recordings(path, **SCREEN, **hints)
 
 
@@ -71,3 +71,10 @@ def test_times_of_day_and_words_with_the_separator(tmp_path):
     clean = pd.DataFrame.to_csv(rows.rename(columns={"time_ms": "time"}), index=False).splitlines()
     [recording] = read(tmp_path, *clean[:11], "00:00:05.095,MSG,onset_a,b.png", *clean[11:])
     assert shown(recording) == [("a,b.png", 5095, 7000)]
+
+
+def test_a_programs_own_variables_are_left_out_but_never_the_users(tmp_path):
+    sent = {5095: "show cat", 5195: "var _logfile jane.csv", 5295: "var\xa0side left"}
+    rows = lines("{time},MSG,{text}", sent=sent)
+    [recording] = read(tmp_path, HEADER, *rows, onset_message="show {name}")
+    assert dict(recording.trials[0].variables) == {"name": "cat", "side": "left"}

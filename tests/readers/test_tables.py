@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis.readers import fixations_of, read_recordings
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from tests.readers.recordings import OPTIONS, SCREEN, assert_found, printed, samples, saved
 
@@ -257,3 +258,29 @@ def test_fixations_timed_from_each_trials_start(tmp_path):
         [1, 0.25, 0.25],
         [2, 0, 0.3],
     ]
+
+
+@given(
+    cells=st.lists(
+        st.one_of(
+            st.floats(-5e3, 5e3).map(repr),
+            st.integers(-99, 99).map("{:+03}".format),
+            st.sampled_from(["", ".", "NA", "nan", "-nan", "inf", "1e31", " 7.5 ", '"2.5"', ".5"]),
+        ),
+        min_size=1,
+        max_size=9,
+    ),
+    names=st.lists(st.sampled_from(["", "NA", ".", " a", "a", '"b c"', "é"]), min_size=9),
+    point=st.sampled_from(".,"),
+)
+def test_tidy_cells_read_as_they_do_beside_an_untidy_one(cells, names, point):
+    cells = [cell if cell == "." else cell.replace(".", point) for cell in cells]
+    rows = "".join(f"{cell};{name}\n" for cell, name in zip(cells, names, strict=False))
+    wanted = {"n": (0, "number"), "f": (0, "float32"), "l": (1, "label"), "t": (1, "tag")}
+
+    def read_with(last):
+        first_rows = ([f"1{point}5", ""],)
+        table = Table("a", (rows + last).encode(), ("x", "y"), ";", first_rows=first_rows)
+        return table.read(wanted, []).astype({"l": str, "t": str})
+
+    pd.testing.assert_frame_equal(read_with(";z\n"), read_with("null;z\n"), check_exact=True)

@@ -121,7 +121,8 @@ def _recording(
     participant = stated or Path(facts.path.name.removesuffix(".gz")).stem
     notes += gaze.notes
     sent_us = clocks.to_us(np.array([at for at, _ in facts.messages]), unit, where).tolist()
-    messages = [(at, text) for at, (_, text) in zip(sent_us, facts.messages, strict=True)]
+    texts = (text.replace("\xa0", " ") for _, text in facts.messages)
+    messages = list(zip(sent_us, texts, strict=True))
     if hints.trials:
         names = {"participant": hints.participant or participant, "recording": name}
         # Ready fixations come here in microseconds, whatever their file's unit was.

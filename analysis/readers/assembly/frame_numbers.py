@@ -1,6 +1,6 @@
 """The frames of clips, as other programs number them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,10 +11,16 @@ from gazelab.session.frames import ShownFrames
 from gazelab.session.trials import Trial
 
 
-def frame_log(time_us: Microseconds, numbers: Floats) -> ShownFrames:
-    """One clip's numbers count from 1 if that is the lowest, and otherwise from 0."""
-    frame = (numbers - (numbers.min() == 1)).astype(np.int64)
-    return ShownFrames(time_us, frame, np.full(len(frame), np.nan))
+def frame_logs(
+    logged: Mapping[str, tuple[Microseconds, Floats]], usual_first: int = 0
+) -> dict[str, ShownFrames]:
+    """From each clip's times and numbers. All count from the lowest number, if that is 0 or 1."""
+    lowest = min((numbers.min() for _, numbers in logged.values()), default=0)
+    first = lowest if lowest in (0, 1) else usual_first
+    return {
+        name: ShownFrames(time_us, (numbers - first).astype(np.int64), numbers * np.nan)
+        for name, (time_us, numbers) in logged.items()
+    }
 
 
 def from_column(
@@ -27,4 +33,4 @@ def from_column(
         rows = rows[(numbers[rows] >= 0) & (numbers[rows] < 1e9)]
         new = rows[np.diff(numbers[rows], prepend=-1) != 0]
         changes.setdefault(shown.stimulus.name, []).extend(new)
-    return {name: frame_log(time_us[at], numbers[at]) for name, at in changes.items() if at}
+    return frame_logs({name: (time_us[at], numbers[at]) for name, at in changes.items() if at})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from gazelab.analysis.readers.assembly.trial_times import trial_of
-from gazelab.analysis.readers.assembly.trial_variables import with_variables
+from gazelab.analysis.readers.assembly.trial_variables import BOOKKEEPING, with_variables
 from gazelab.analysis.readers.hints import PLACEHOLDER, Hints
 from gazelab.analysis.readers.recording import Media, trial_span_us
 from gazelab.errors import GazelabError
@@ -97,7 +97,8 @@ def with_logged(trials: Sequence[Trial[Media]], messages: Messages) -> list[Tria
     for at, found in logged:
         last = bisect_right(starts_us, at) - 1
         between = last < 0 or at > ends_us[last]
-        variables[last + (ahead and between)][found[1]] = found[2] or ""
+        if not BOOKKEEPING.fullmatch(found[1]):
+            variables[last + (ahead and between)][found[1]] = found[2] or ""
     return [with_variables(trial, variables[n]) for n, trial in enumerate(trials)]
 
 

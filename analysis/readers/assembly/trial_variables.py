@@ -22,11 +22,12 @@ from gazelab.analysis.readers.tables.cells import is_lost, number
 from gazelab.errors import GazelabError, suggest
 from gazelab.session.trials import Response, Trial
 
-_BOOKKEEPING = re.compile(
-    r"(?i)experiment_(file|path)|opensesame_\w+|\w+_backend|logfile|datetime|title|description"
-    r"|subject_nr|session(date|time)|name"
+BOOKKEEPING = re.compile(
+    r"(?i)_\w*|experiment_(file|path)|opensesame_\w+|\w+_backend|title|description|datetime"
+    r"|(log|data|edf)_?file[\w.]*|session_?(name_?|date|time|startdate\w*)|name|participant"
+    r"|(participant|subject|subj|sub)[ _.]?(id|nr|no|num|number|name|code|initials)"
 )
-"""OpenSesame's and E-Prime's own. Paths, dates and names would identify people in an export."""
+"""What programs log of themselves and of the person. An id would outlive a change of id."""
 _QUICKEST_US = 30_000
 _RESPONSES = ("response", "response_time", "correct"), ("resp", "rt", "acc")
 
@@ -36,7 +37,7 @@ def with_variables(trial: Trial[Media], logged: Mapping[str, str]) -> Trial[Medi
     # OpenSesame logs how often and when each of its items ran.
     items = [n[6:] for n in logged if n.startswith("count_") and f"time_{n[6:]}" in logged]
     own = {f"{kind}_{item}" for item in items for kind in ("count", "time")}
-    kept = {n: text for n, text in logged.items() if n not in own and not _BOOKKEEPING.fullmatch(n)}
+    kept = {n: text for n, text in logged.items() if n not in own}
     spelled = {name.casefold(): name for name in kept}
     for names in _RESPONSES:
         if names[0] in spelled and not trial.responses:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from gazelab.analysis.readers import clocks
 from gazelab.analysis.readers.assembly.assemble import Facts
+from gazelab.analysis.readers.assembly.trial_variables import BOOKKEEPING
 from gazelab.analysis.readers.formats.eyelink.displays import ONSET
 from gazelab.analysis.readers.formats.eyelink.fixations import FIRST_FIXATION_US
 from gazelab.analysis.readers.formats.eyelink.log import without_offset
-from gazelab.analysis.readers.formats.eyelink.variables import IDENTIFYING
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.rows import LABELS, VARIABLE, eyes_of
 from gazelab.analysis.readers.tables.cells import Wanted
@@ -47,7 +47,7 @@ class _Report(TableFormat):
         return wanted | {
             VARIABLE + name: (at, "remark")
             for at, name in enumerate(table.header)
-            if at not in taken and not (_OWN.fullmatch(keys[at]) or IDENTIFYING.fullmatch(name))
+            if at not in taken and not (_OWN.fullmatch(keys[at]) or BOOKKEEPING.fullmatch(name))
         }
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
@@ -200,6 +200,7 @@ FORMATS = (
         columns={
             **_WHO,
             "time": "TIMESTAMP",
+            "frame": "VIDEO_FRAME_INDEX",
             "message": Spellings("SAMPLE_MESSAGE", kind="remark"),
             **{
                 f"{eye}_{ours}": f"{side}_{theirs}"

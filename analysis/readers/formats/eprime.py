@@ -10,6 +10,7 @@ import pandas as pd
 from gazelab.analysis.readers.assembly.assemble import Facts
 from gazelab.analysis.readers.assembly.trial_messages import IMAGE_FILE
 from gazelab.analysis.readers.assembly.trial_times import changing_variables
+from gazelab.analysis.readers.assembly.trial_variables import BOOKKEEPING
 from gazelab.analysis.readers.formats.tobii_legacy_sdk import GAZE_SIGN, LEGACY, LegacyTable
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.rows import VARIABLE, complete
@@ -26,7 +27,8 @@ class _GazeData(LegacyTable):
         wanted = super().find_columns(table, hints)
         taken = {at for at, _ in wanted.values()}
         for at, name in enumerate(table.header):
-            if at not in taken and not _OF_THE_TRACKER.fullmatch(squash(name)):
+            theirs = _OF_THE_TRACKER.fullmatch(squash(name)) or BOOKKEEPING.fullmatch(name)
+            if at not in taken and not theirs:
                 wanted[VARIABLE + name] = at, "remark"
         return wanted
 

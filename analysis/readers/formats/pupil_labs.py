@@ -1,6 +1,8 @@
 """Pupil Labs' gaze and fixations, once they are mapped to a surface or to a reference image.
 
 Pupil Player counts a surface from its bottom-left corner, and Pupil Cloud from its top-left one.
+Neon Player began with Pupil Player's headers and corner. Where it writes Pupil Cloud's headers, it
+also turns y over, so the header tells which way y runs.
 """
 
 from collections.abc import Iterator
@@ -29,14 +31,11 @@ class _Player(_Mapped):
     """It writes a row for each frame of the scene camera that a fixation or a sample touches."""
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
-        if "fixation" in rows:
+        same = list(rows.filter(["participant", "recording", "time"]).columns)
+        if "duration" in rows and "time" in rows:
             measured = list(rows.filter(regex="^combined_").columns)
-            rows[measured] = rows.groupby("fixation")[measured].transform("median")
-            rows = rows.drop_duplicates("fixation").copy()
-        else:
-            rows = rows.drop_duplicates(
-                ["time", "combined_x"] if "combined_x" in rows else None
-            ).copy()
+            rows[measured] = rows.groupby(same, observed=True)[measured].transform("median")
+        rows = rows.drop_duplicates([*same, *rows.filter(regex="_x$").columns]).copy()
         if "certainty" in rows and "combined_x" in rows and "confidence" not in hints.columns:
             rows["combined_x"] = rows["combined_x"].mask(rows["certainty"] < LEAST_CONFIDENCE)
             layout.notes.append(f"Gaze with a confidence under {LEAST_CONFIDENCE} counts as lost.")
@@ -93,7 +92,7 @@ FORMATS = (
     _player(
         "fixations",
         "starttimestamp",
-        {"time": "start_timestamp", "duration": "duration", "fixation": "fixation_id"},
+        {"time": "start_timestamp", "duration": "duration"},
     ),
     *_cloud("on surface", "normalized", "share"),
     *_cloud("in reference image", "px", "image-px"),

@@ -109,7 +109,7 @@ def join(blocks: Sequence[Any]) -> Any:
     starts = np.cumsum([len(each.texts) for each in blocks[:-1]], dtype=int)
     recoding = np.split(every.astype(np.min_scalar_type(-len(distinct))), starts)
     codes = np.concatenate([new.take(b.codes) for new, b in zip(recoding, blocks, strict=True)])
-    return pd.Categorical.from_codes(codes, pd.Index(distinct), validate=False)
+    return pd.Categorical.from_codes(codes, pd.Index(distinct))
 
 
 def _texts(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:

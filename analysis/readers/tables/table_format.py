@@ -233,6 +233,8 @@ def _choose(wanted: Wanted, table: Table, hints: Hints) -> dict[str, Column]:
     for eye in points.eyes_in(roles):  # A point's flag follows it.
         key = squash(table.header[roles[PREFIXES[eye] + "x"].at])
         wanted |= {f"{eye}_point_valid": flags[side] for side in flags if side in key}
+    if "frame" in hints.columns:
+        wanted.pop("frame", None)
     wanted |= points.columns_of(roles) | validity.columns_of(roles) | frame_column(roles)
     for role in TIMES:
         if role in roles and (role == "time" or role in wanted):

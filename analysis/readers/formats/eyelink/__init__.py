@@ -30,7 +30,7 @@ _SIGN = re.compile(
 )
 _SETTINGS = re.compile(
     r"!(CAL|CMD|MODE)|VALIDATE |DRIFTCORRECT |RECCFG|ELCL|(GAZE|DISPLAY)_COORDS|THRESHOLDS "
-    r"|CAMERA_LENS|PUPIL_DATA_TYPE|RETRACE_INTERVAL|!V (IAREA|DRAW_LIST|VFRAME)"
+    r"|CAMERA_LENS|PUPIL_DATA_TYPE|RETRACE_INTERVAL|!V (IAREA|DRAW_LIST|DRAWN|VFRAME)"
 )
 """Messages that mark no moment of a trial, and would crowd out those that do in a listing."""
 _HEAD_BYTES = 1 << 14

@@ -9,7 +9,9 @@ from gazelab.analysis.readers.recording import SCREEN, Anchor, Media
 from gazelab.geometry import Rect, Screen
 from gazelab.session.trials import Presentation
 
-ONSET = re.compile(r"(?i)(SYNCTIME|DISPLAY[_ ]ON|(IMAGE|STIM|STIMULUS)_ONSET)(\s|$)")
+DRAWN = "!V DRAWN"
+"""Stands beside an image's message where that is known to have the very time of its onset."""
+ONSET = re.compile(rf"(?i)(SYNCTIME|DISPLAY[_ ]ON|(IMAGE|STIM|STIMULUS)_ONSET|{DRAWN})(\s|$)")
 _OFFSET = re.compile(r"(?i)(DISPLAY[_ ]OFF|BLANK_SCREEN|(IMAGE|STIM|STIMULUS)_OFFSET)(\s|$)")
 _CLEAR = re.compile(r"!V CLEAR\b")
 IMAGE = re.compile(rf"(?i)!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(\S.*?)((?:\s+{NUMBER}){{0,4}})")
@@ -28,9 +30,8 @@ def presentations(
         for pattern in (ONSET, _OFFSET, _CLEAR)
     )
     displays = _displays(messages, screen)
-    last_us = offsets_us[-1] if offsets_us else end_us - _NEAR_US
-    # An image that is named only as the trial ends was there from the onset.
-    timely = [each for each in displays if each[0] < last_us]
+    # An image that is named only once it has gone was there from the onset.
+    timely = _timely(displays, onsets_us, offsets_us, end_us)
     displays = timely or [(start_us, displays[0][1] if len(displays) == 1 else [SCREEN])]
     timed = []
     for (sent_us, images), (next_us, _) in pairwise([*displays, (end_us + _NEAR_US, [])]):
@@ -43,6 +44,24 @@ def presentations(
         if (offset_us := min(next_us, end_us, *ends_us)) > onset_us:
             shown += [Presentation(media, onset_us, offset_us) for media in images]
     return shown
+
+
+def _timely(
+    displays: Sequence[_Display], onsets_us: Sequence[int], offsets_us: Sequence[int], end_us: int
+) -> list[_Display]:
+    """Those that were named before they ended, and not as an afterthought."""
+    gone_us = offsets_us[-1] if offsets_us else end_us - _NEAR_US
+    before = [each for each in displays if each[0] < gone_us]
+    after = [each for each in displays if gone_us <= each[0] < end_us - _NEAR_US]
+    if onsets_us and onsets_us[-1] >= gone_us:
+        return before + after
+    if onsets_us and not before:  # The onset and the offset are those of the image named later.
+        return []
+    return before + [
+        (sent_us, images)
+        for sent_us, images in after
+        if sent_us > gone_us + _NEAR_US or (before and images != before[-1][1])
+    ]
 
 
 def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
@@ -62,7 +81,9 @@ def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
 
 
 def media_name(path: str) -> str:
-    return re.sub(r"^(\.{0,2}/)+", "", path.strip('"').replace("\\", "/")) or path
+    """Experiment Builder's `.xvd` is an AVI file that it made from the user's video."""
+    name = re.sub(r"^(\.{0,2}/)+", "", path.strip('"').replace("\\", "/"))
+    return re.sub(r"(?i)\.xvd$", ".avi", name) or path
 
 
 def _media(how: str, path: str, numbers: str, screen: Screen) -> Media:

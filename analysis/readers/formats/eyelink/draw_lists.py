@@ -3,6 +3,7 @@
 import re
 from pathlib import PureWindowsPath
 
+from gazelab.analysis.readers.formats.eyelink.displays import DRAWN
 from gazelab.analysis.readers.formats.eyelink.log import Log, Message, without_offset
 
 _DRAW_LIST = re.compile(r"(?i)!V\s+DRAW_LIST\s+(\S.*\.vcl)")
@@ -14,7 +15,8 @@ def messages_of_lists(log: Log, notes: list[str]) -> list[Message]:
     listed = [
         (each, found[1]) for each in log.messages if (found := _DRAW_LIST.fullmatch(each.text))
     ]
-    messages, absent = [], []
+    messages: list[Message] = []
+    absent = []
     for message, name in listed:
         relative = PureWindowsPath(name)
         path = log.path.parent.joinpath(*relative.parts)
@@ -26,7 +28,8 @@ def messages_of_lists(log: Log, notes: list[str]) -> list[Message]:
             offset_ms, text = without_offset(line[:1000])
             if text.startswith(("IMGLOAD", "CLEAR")):
                 time_us = message.time_us - 1000 * offset_ms
-                messages.append(Message(time_us, f"!V {text}", message.line))
+                texts = [f"!V {text}", *[DRAWN] * text.startswith("IMGLOAD")]
+                messages += (Message(time_us, each, message.line) for each in texts)
     if absent:
         notes.append(
             f"{log.path}: {len(absent)} of Experiment Builder's {len(listed)} lists of images were "

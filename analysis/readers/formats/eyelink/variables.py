@@ -5,12 +5,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from gazelab.analysis.readers.assembly.trial_variables import BOOKKEEPING
 from gazelab.analysis.readers.formats.eyelink.log import Message
 
-VARIABLE = re.compile(r"(?:!V\s+TRIAL_VAR|var)\s+(\S+)\s*(.*)")
+_VARIABLE = re.compile(r"(?:!V\s+TRIAL_VAR|var)\s+(\S+)\s*(.*)")
 _LISTED = re.compile(r"(?:!V\s+)?TRIAL_VAR_(LABELS|DATA)\s+(.*)")
-IDENTIFYING = re.compile(r"(?i)session_name_?|_\w*|data_?file|edf_?file\w*|participant(_?\w+)?")
-"""They hold the participant's id or a path, which would outlive a change of id."""
 
 
 def variables_by_trial(
@@ -23,7 +22,7 @@ def variables_by_trial(
     """
     logged: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for line, name, value in _logged(messages):
-        if not IDENTIFYING.fullmatch(name):
+        if not BOOKKEEPING.fullmatch(name):
             logged[name].append((line, value))
     trials: list[dict[str, str]] = [{} for _ in starts]
     for name, values in logged.items():
@@ -41,7 +40,7 @@ def variables_by_trial(
 def _logged(messages: Sequence[Message]) -> Iterator[tuple[int, str, str]]:
     labels: list[str] = []
     for _, text, line in messages:
-        if found := VARIABLE.fullmatch(text):
+        if found := _VARIABLE.fullmatch(text):
             yield line, found[1], re.sub(r'^"(.*)"$|^(?:NA|UNDEFINED)$', r"\1", found[2])
         elif (found := _LISTED.fullmatch(text)) and found[1] == "LABELS":
             labels = found[2].split()
