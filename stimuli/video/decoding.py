@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Numbered = Generator[tuple[int, "VideoFrame"], None, None]
 _WORTH_A_JUMP = 16
 """Opening the file again costs about as much as decoding this many frames."""
+_THREADS = 4
+"""Each holds frames of its own. FFmpeg would take up to 16, and crowd out the session's loop."""
 _MAY_HOLD = ("mpeg4", "vp8")
 """Codecs with packets that leave the picture as it is, and so give no frame."""
 
@@ -119,7 +121,7 @@ def _decoded(path: Path, index: Index, key: int | None) -> Numbered:
 
     with open_video(path) as (container, stream):
         decoder = stream.codec_context
-        decoder.thread_type = "AUTO"
+        decoder.thread_type, decoder.thread_count = "AUTO", _THREADS
         # H.264's decoder marks damaged frames, and would stop at many a sound key frame if strict.
         decoder.options = {} if decoder.name == "h264" else {"err_detect": "crccheck+explode"}
         holds = decoder.name in _MAY_HOLD or index.interlaced  # A packet may be half a frame.
