@@ -52,7 +52,7 @@ def step_shapes(view: Cross | Stimulus | StepView, look: Look) -> list[Drawable]
             shapes += _cross(screen, ink)
         case Images():
             shapes += _cross(screen, ink) if view.cross else []
-            shapes += [_caption(view, view.caption, look)] if view.caption else []
+            shapes += _caption(view, view.caption, look) if view.caption else []
         case Wording():
             middle = screen.width_px / 2, screen.height_px / 2
             shapes += [_lettering(view.lettering, middle, TEXT_SIZE, look)]
@@ -124,12 +124,19 @@ def _lettering(words: Lettering, usual: XY, usual_size: float, look: Look) -> Te
     return replace(text, y=y - height / 2)
 
 
-def _caption(view: Images, caption: Lettering, look: Look) -> Text:
-    """Below the images, or at the foot of the screen if they reach down to it."""
+def _caption(view: Images, caption: Lettering, look: Look) -> list[Drawable]:
+    """Below the images. If they reach the foot of the screen, it lies on a patch of background."""
     screen = look.screen.geometry
     bottom_px = max(each.rect.top_px + each.rect.height_px for each in view.stimuli)
     y_px = min(bottom_px + 80 * _unit(screen), screen.height_px - 50 * _unit(screen))
-    return _lettering(caption, (screen.width_px / 2, y_px), CAPTION_SIZE, look)
+    text = _lettering(caption, (screen.width_px / 2, y_px), CAPTION_SIZE, look)
+    if caption.place or text.y - text.size >= bottom_px:
+        return [text]
+    lines = wrapped(text.text, text.wrap / text.size, look.typeface)
+    width = text.size * (max(map(look.ems, lines)) + 1)
+    height = text.size * (leading(text.text) * len(lines) + 0.4)
+    grey = (look.screen.background_grey,) * 3
+    return [Rectangle(text.x - width / 2, y_px - height / 2, width, height, grey), text]
 
 
 def _question(view: Scale | TypedLine, look: Look) -> list[Drawable]:
