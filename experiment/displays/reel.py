@@ -6,9 +6,12 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import Any
 
+from gazelab.errors import GazelabError
 from gazelab.experiment.screens.views import Stimulus
+from gazelab.files import sha256
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.video.decoding import frames_at
+from gazelab.stimuli.video.timing import read_timing
 
 MOST_FRAMES, FEWEST_FRAMES = 30, 3
 MOST_PIXELS = 50_000_000
@@ -18,6 +21,19 @@ Decode = Callable[..., Generator[Pixels, None, None]]
 
 def screen_size_px(stimulus: Stimulus) -> tuple[int, int]:
     return max(1, round(stimulus.rect.width_px)), max(1, round(stimulus.rect.height_px))
+
+
+def _check_unchanged(clip: Stimulus) -> None:
+    """A file that nobody has touched gives the very same timing, and so need not be hashed."""
+    if (
+        clip.sha256
+        and read_timing(clip.path) is not clip.timing
+        and sha256(clip.path) != clip.sha256
+    ):
+        raise GazelabError(
+            f"{clip.path} has changed since the session began. Put the original back, and go on "
+            "with --resume."
+        )
 
 
 class Reel:
@@ -32,7 +48,7 @@ class Reel:
         self.frame = -1
         """The number of the last that was taken."""
         self.rgba: Pixels | None = None
-        self._frames = stimulus.timing.frames
+        self._clip, self._frames = stimulus, stimulus.timing.frames
         self._decoded: deque[tuple[int, Pixels]] = deque()
         self._wanted = self._decoding = 0
         self._error: Exception | None = None
@@ -94,6 +110,7 @@ class Reel:
     def _work(self, source: Generator[Pixels, Any, None]) -> None:
         try:
             with closing(source):
+                _check_unchanged(self._clip)
                 for rgba in source:
                     with self._changed:
                         self._decoded.append((self._decoding, rgba))

@@ -38,6 +38,8 @@ class Stimulus:
     """Tells it from others that are shown with it."""
     timing: Timing | None = field(default=None, compare=False, repr=False)
     """Only a clip has it."""
+    sha256: str = field(default="", compare=False, repr=False)
+    """That of the file which the session has on record."""
 
 
 @dataclass(frozen=True)

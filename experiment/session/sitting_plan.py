@@ -58,8 +58,9 @@ class SittingPlan:
         study, screen = self.study, self.protocol.screen
 
         def placed(image: ImageId) -> Stimulus:
-            rect = planned_rect(screen, study.scenes[image.scene].shape)
-            return Stimulus(image, study.image_path(*image), rect, timing=study.timing(*image))
+            scene, path = study.scenes[image.scene], study.image_path(*image)
+            rect, sha256 = planned_rect(screen, scene.shape), scene.images[image.modality].sha256
+            return Stimulus(image, path, rect, timing=study.timing(*image), sha256=sha256)
 
         listed = planned_trials(self.protocol, self.group)
         images = dict.fromkeys(image for trial in listed for image in trial.images)

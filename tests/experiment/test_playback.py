@@ -9,7 +9,10 @@ import yaml
 
 from gazelab.analysis.dataset import prepare_dataset
 from gazelab.errors import GazelabError, ProblemsError
+from gazelab.experiment.screens.look import Look
+from gazelab.experiment.screens.pages import page_shapes
 from gazelab.experiment.screens.panel import panel_shapes
+from gazelab.experiment.screens.typesetting import typeset
 from gazelab.experiment.screens.views import clips_in
 from gazelab.experiment.simulate import simulate
 from gazelab.experiment.simulation.tracker import SimulatedTracker
@@ -50,7 +53,7 @@ class Screen(Watched):
 
     def show(self, page):
         if clips_in(page.view):
-            action = self.at.get(len(self.cued), [])
+            action, self.clip_page = self.at.get(len(self.cued), []), page
             action() if callable(action) else self.pressed.extend(action)
         super().show(page)
         self._now_us += self._random.randint(0, self._jitter_us)
@@ -220,6 +223,33 @@ def test_only_a_clip_can_go_without_a_duration(tmp_path, task, message):
         assert longest_session(study.protocol, clip_lengths(study))[0] == rest_s + 90
     with pytest.raises(ProblemsError, match=message):
         clip_study(tmp_path / "mixed", {"a": SECOND_S, "still": None}, task)
+
+
+def test_a_clip_with_no_time_is_left_out(tmp_path):
+    steps = [{"show": {"scene": "{scene}", "duration_s": 0}}, {"cross": {"duration_s": 0.1}}]
+    session = sit(clip_study(tmp_path, {"a": SECOND_S}, {"steps": steps}))
+    assert [step.kind for step in session.trials[0].steps] == ["cross"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "backed"),
+    [
+        ({"caption": "Press F"}, True),
+        ({"caption": "Press F", "height_px": 200}, False),
+        ({"caption": {"text": "Press F", "y_px": 0}}, False),
+    ],
+)
+def test_a_caption_that_has_no_room_below_the_clip_can_still_be_read(tmp_path, settings, backed):
+    study = clip_study(tmp_path, {"a": SECOND_S}, show(scene="{scene}", **settings))
+    sit(study, display=(display := Screen()))
+    _, *behind, text = page_shapes(display.clip_page, Look.of(study.protocol))
+    assert len(behind) == backed
+    for plate in behind:
+        image, left_px, top_px = typeset(text)
+        left, top, right, bottom = image.getbbox() + np.array([left_px, top_px] * 2)
+        assert plate.x < left < right < plate.x + plate.width < right + 20
+        assert plate.y < top < bottom < plate.y + plate.height
+        assert plate.colour == (128, 128, 128)
 
 
 def test_clips_beside_an_image_have_their_own_logs_and_take_a_click(tmp_path):

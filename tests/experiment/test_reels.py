@@ -1,6 +1,7 @@
 """Decoding ahead: bounded, never waited for, and true to the frame that it names."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from gazelab.errors import GazelabError
 from gazelab.experiment.displays.projector import Projector
 from gazelab.experiment.displays.reel import MOST_FRAMES, Reel
 from gazelab.experiment.screens.views import Cross, Stimulus
+from gazelab.files import sha256
 from gazelab.geometry import Rect
 from gazelab.protocols.steps import ImageId
 from gazelab.stimuli.video.decoding import frames_at
@@ -102,3 +104,24 @@ def test_damage_raises_only_when_its_frame_is_due(clip):
         reel.take(10)
     reel.close()
     assert np.array_equal(reel.rgba[..., 3], np.full((240, 320), 255))
+
+
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [
+        (lambda path: path.unlink(), "no such file"),
+        (lambda path: numbered_clip(path, frames=100, size=(320, 200)), "has changed since"),
+        (lambda path: path.write_bytes(path.read_bytes()), None),
+    ],
+)
+def test_no_other_clip_is_shown_in_place_of_the_one_on_record(clip, tmp_path, mishap, message):
+    (path := tmp_path / "a.mp4").write_bytes(clip.path.read_bytes())
+    planned = replace(clip, path=path, timing=read_timing(path), sha256=sha256(path))
+    mishap(path)
+    (reel := Reel(planned)).wait_until_ready()
+    if message:
+        with pytest.raises(GazelabError, match=message):
+            reel.take(0)
+    else:
+        assert reel.take(0) == 0
+    reel.close()
