@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from frozendict import frozendict
 from pydantic import AfterValidator, BeforeValidator
 
-from gazelab.protocols.schema.values import AsDict, Frozen, Name, respelled, spelling
+from gazelab.protocols.schema.values import AsDict, Forms, Frozen, Name, respelled, spelling
 
 ROUND = "round"
 """Which time a group does a task that it does several times, from 1."""
@@ -34,6 +34,7 @@ Variables = Annotated[
     BeforeValidator(lambda typed: respelled(typed) if isinstance(typed, dict) else typed),
     Frozen,
     AsDict,
+    Forms("names, each with text", dict[Name, str]),
 ]
 
 

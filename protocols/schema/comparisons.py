@@ -9,6 +9,7 @@ from gazelab.protocols.schema.conditions import Condition
 from gazelab.protocols.schema.values import (
     DEFAULT_MODALITY,
     ByName,
+    Forms,
     Name,
     Value,
     respelled,
@@ -23,7 +24,26 @@ class ModelSide(Value):
     modality: Name = DEFAULT_MODALITY
 
 
-_RESPELLED = "model", "modality", "task", "group", "scene"  # Other names are the user's own.
+class SideAsTyped:
+    """A side names a model, or else selects the trials in which each variable has its value.
+
+    Besides these keys, it can have any variable of the trials, and `answer_` with a question's
+    name. See docs/statistics.md#conditions.
+    """
+
+    task: Name | None = None
+    """Selects the trials of this task."""
+    model: Name | None = None
+    """The name of one of the `models`, whose maps stand in place of viewers' maps."""
+    modality: Name = DEFAULT_MODALITY
+    """The kind of image that the maps are of."""
+    group: Name = ""
+    """Selects the participants of this group."""
+    scene: Name = ""
+    """Selects this scene alone."""
+
+
+_RESPELLED = (*SideAsTyped.__annotations__,)  # Other names are the user's own.
 _VARIABLES: TypeAdapter[Mapping[str, str]] = TypeAdapter(ByName[Name], config={"defer_build": True})
 
 
@@ -42,7 +62,10 @@ def side_of(typed: Any) -> Condition | ModelSide:
 
 
 Side = Annotated[
-    Condition | ModelSide, PlainValidator(side_of), PlainSerializer(lambda side: dict(side))
+    Condition | ModelSide,
+    PlainValidator(side_of),
+    PlainSerializer(lambda side: dict(side)),
+    Forms("settings", SideAsTyped),
 ]
 
 
@@ -50,22 +73,33 @@ class Published(Value):
     """What an earlier study reported for a comparison."""
 
     ssim: float
+    """The structural similarity that was reported."""
     cc: float
+    """The correlation that was reported."""
     iou: float
+    """The intersection over union that was reported."""
     sim: float
+    """The similarity that was reported."""
     kls: float
+    """The similarity by divergence that was reported."""
 
 
 class Comparison(Value):
     """A row of the table: two maps of each scene, compared."""
 
     a: Side
+    """The first side, which is either some viewers or a model."""
     b: Side
+    """The second side, which is either some viewers or a model."""
     published: Published | None = None
+    """What an earlier study found for this comparison. The report shows it apart from your own
+    values."""
 
 
 class Contrast(Value):
     """The claim that one comparison's agreement is higher than another's."""
 
     higher: Name
+    """The name of the comparison whose maps are claimed to agree more."""
     lower: Name
+    """The name of the comparison whose maps are claimed to agree less."""

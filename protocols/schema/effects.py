@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, model_validator
 from typing_extensions import Self
 
 from gazelab.protocols.schema.time_course import Alignment
-from gazelab.protocols.schema.values import ByName, Name, Value, spelling
+from gazelab.protocols.schema.values import ByName, Forms, Name, Value, spelling
 
 AREA = "area"
 """The variable whose levels are two areas of one trial, each by its name or its tag."""
@@ -50,7 +50,16 @@ class Factor(Value):
     """A variable and two of its values. The difference is the first minus the second."""
 
     by: Name
-    levels: Annotated[tuple[Name, Name], BeforeValidator(_two)]
+    """The variable that tells the conditions apart, such as `task`, `group`, a column of the table
+    of trials, or `answer_` and a question's name. With `by: area`, two areas of the same trial are
+    compared."""
+    levels: Annotated[
+        tuple[Name, Name],
+        BeforeValidator(_two),
+        Forms("a list of two values", tuple[Name, Name], str),
+    ]
+    """The two values of that variable that are compared. The difference is the first minus the
+    second."""
 
 
 class Effect(Factor):
@@ -63,15 +72,22 @@ class Effect(Factor):
     """
 
     measure: Name
+    """What is measured. It can be any column of `observations.csv` that is a number, or yes or no.
+    See docs/result-columns.md#observationscsv."""
     area: Name | None = None
-    """A name or a tag, for measures of an area."""
+    """For a measure of an area, which one: its name, a tag, or the name of one of several
+    images."""
     where: ByName[Name] = frozendict()
+    """Values that every observation must have, such as `{correct: yes}`."""
     interaction: Factor | None = None
-    """With it, the effect is the difference at its first level minus that at its second."""
+    """A second variable. The effect is then the difference at its first level minus the difference
+    at its second."""
     item: Name = "scene"
-    """The variable whose values are a sample, as the participants are, or `none`."""
+    """The variable that tells the stimuli apart, such as `word`. They are taken as a sample, as the
+    participants are. With `none`, the result holds for these very stimuli alone."""
     align: Alignment | None = None
-    """What time zero is in its time course, if not what the analysis's settings say."""
+    """What time zero is in this effect's time course. If it is empty, `analysis.time_course.align`
+    decides."""
 
     @property
     def sampled(self) -> str | None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from frozendict import frozendict
 from pydantic import BeforeValidator, Field
 
-from gazelab.protocols.schema.values import ByName, Name, Names, Value, spelling
+from gazelab.protocols.schema.values import ByName, Forms, Name, Names, Value, spelling
 from gazelab.protocols.variables import Variables
 
 EVERYONE = "all"
@@ -37,14 +37,25 @@ def _blocks(typed: Any) -> Any:
     return blocks
 
 
+_Given = Names | Variables | None
+_Task = Name | dict[Name, _Given]
+_TASKS = Forms("a list of tasks, or tasks with their subsets", _Task, list[_Task], None)
+
+
 class Group(Value):
     """Participants who do the same."""
 
-    tasks: Annotated[tuple[Block, ...], BeforeValidator(_blocks), Field(max_length=1000)] = ()
+    tasks: Annotated[
+        tuple[Block, ...], BeforeValidator(_blocks), Field(max_length=1000), _TASKS
+    ] = ()
+    """The tasks in the order in which they are done. `{look: [first]}` gives a task its subsets,
+    and `{look: {cue: car}}` gives it variables for that time only. In a list a task can come
+    several times, and the variable `round` then counts them."""
     variables: Variables = frozendict()
-    """What is counterbalanced, such as the key for yes."""
+    """Values for all of the group's trials, such as the key for yes, a side or a list."""
     answers: ByName[Names] = frozendict()
-    """For some questions, the answers of those who may join."""
+    """For some questions of the kind `choice` or `yes-no`, the answers of those who may join this
+    group."""
 
     @property
     def task_names(self) -> list[str]:
@@ -60,5 +71,10 @@ def _in_full(typed: Any) -> Any:
     return typed if is_full or isinstance(typed, Group | None) else {"tasks": typed}
 
 
-TypedGroup = Annotated[Group, BeforeValidator(_in_full)]
+_NotTasks = Annotated[Name, Field(pattern="^(?![Tt][Aa][Ss][Kk][Ss]$)")]
+TypedGroup = Annotated[
+    Group,
+    BeforeValidator(_in_full),
+    Forms("settings, or only its `tasks`", Group, Name, list[_Task], dict[_NotTasks, _Given]),
+]
 """A group, or only its tasks."""

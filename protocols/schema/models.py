@@ -15,13 +15,22 @@ class ModelSettings(Value):
     """A model. `path` is its weights, box file or folder of maps, relative to the study."""
 
     kind: Annotated[ModelKind, AnyCase]
+    """Where the model's maps come from. See docs/models.md."""
     path: str | None = None
+    """The model's weights, its table of boxes or its folder of maps, relative to the study. The
+    kinds `boxes` and `folder` need one."""
     source: Name | None = None
+    """What the results call this model, such as the program that made its boxes. A table of boxes
+    needs one."""
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    """Boxes whose confidence is lower than this are left out. If it is empty, it is 0.9 for `detr`
+    and 0.1 for `rvt`."""
     labels: Names = ()
-    """The labels in a box file that count. Not needed if all of them mean one thing."""
+    """The labels that count in a table of boxes. They are not needed if all of its labels mean one
+    thing."""
     tag: Tag | None = None
-    """In place of a box file, the boxes around the areas of this tag, which may move."""
+    """For the kind `boxes`, a tag whose areas give the boxes in place of a table. These areas may
+    move."""
 
     @property
     def public_path(self) -> str | None:

@@ -2,14 +2,15 @@
 
 import math
 import re
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
 from gazelab.geometry import Screen
 from gazelab.protocols import steps
-from gazelab.protocols.schema.values import DEFAULT_MODALITY, Id, Name, Positive, Value
+from gazelab.protocols.schema.values import DEFAULT_MODALITY, Forms, Id, Name, Positive, Value
 
 
 def several(typed: Any) -> Any:
@@ -36,6 +37,8 @@ def _colour(typed: Any) -> Any:
 
 
 _Byte = Annotated[int, Field(ge=0, le=255)]
+_Rgb = tuple[_Byte, _Byte, _Byte]
+_Colour = Annotated[_Rgb, BeforeValidator(_colour), Forms("a colour", str, _Rgb)]
 _Angle = Annotated[float, Field(gt=-90, lt=90)]
 _Span = Annotated[float, Field(gt=0, lt=180)]
 Text = Annotated[str, Field(max_length=5000)]
@@ -72,9 +75,13 @@ class _Placed(_Lengths):
     """A centre, right of and below that of the screen."""
 
     x_px: float | None = None
+    """How far its centre lies to the right of the screen's centre, in pixels. Left is negative."""
     y_px: float | None = None
+    """How far its centre lies below the screen's centre, in pixels. Up is negative."""
     x_deg: _Angle | None = None
+    """The same as `x_px`, in degrees. Give only one of the two."""
     y_deg: _Angle | None = None
+    """The same as `y_px`, in degrees. Give only one of the two."""
 
     def place(
         self, screen: Screen, width_px: float | None = None, height_px: float | None = None
@@ -101,9 +108,13 @@ class _Placed(_Lengths):
 
 class GazeWaitSettings(_Placed):
     radius_px: Positive | None = None
+    """The radius of the circle in which the gaze must rest, in pixels."""
     radius_deg: Annotated[float, Field(gt=0, lt=90)] | None = None
+    """The same as `radius_px`, in degrees. With neither, the radius is 2 degrees."""
     rest_s: Annotated[float, Field(ge=0, le=60)] = 0.3
+    """How many seconds the gaze must stay in the circle."""
     timeout_s: Annotated[float, Field(gt=0, le=600)] = 5
+    """After this many seconds the operator is offered a new calibration, or can go on."""
 
     @model_validator(mode="after")
     def _has_time(self) -> Self:
@@ -118,17 +129,24 @@ class GazeWaitSettings(_Placed):
 
 
 class LetteringSettings(_Placed):
+    main_key = "text"
+    other_spellings: ClassVar[Mapping[str, str]] = {"color": "colour"}
     text: Text
+    """The words that are shown."""
     size_px: Annotated[float, Field(ge=4, le=2000)] | None = None
+    """The size of the letters in pixels. With no size, gazelab chooses one that fits."""
     size_deg: Annotated[float, Field(ge=0.1, le=45)] | None = None
-    colour: Annotated[tuple[_Byte, _Byte, _Byte], BeforeValidator(_colour)] | None = None
+    """The same as `size_px`, in degrees. Give only one of the two."""
+    colour: _Colour | None = None
+    """The colour of the letters: an English name such as `red`, or `"#ff0000"`, or `[255, 0, 0]`.
+    The key may be spelled `color`."""
 
     @model_validator(mode="before")
     @classmethod
-    def _from_words(cls, typed: Any) -> Any:
+    def _from_other_spellings(cls, typed: Any) -> Any:
         if isinstance(typed, dict):
-            return {"colour" if key.lower() == "color" else key: v for key, v in typed.items()}
-        return {"text": typed} if isinstance(typed, str) else typed
+            return {cls.other_spellings.get(key.lower(), key): v for key, v in typed.items()}
+        return typed
 
     def lettering(self, screen: Screen) -> steps.Lettering:
         size_px = _size_px(self.size_px, self.size_deg, screen, up=True)
@@ -137,12 +155,23 @@ class LetteringSettings(_Placed):
 
 class ImageSettings(_Placed):
     scene: Annotated[Id | None, OrNone] = None
+    """The id of the scene whose image or clip is shown. It is usually a variable, such as
+    `"{scene}"`."""
     modality: Name = DEFAULT_MODALITY
+    """Which of the scene's images is shown. If you name none, the trial's variable `modality`
+    decides, if it has one."""
     name: Name | None = None
+    """What the results call this image. Each of several images needs a name, and is then an area of
+    that name."""
     width_px: Positive | None = None
+    """The most that the image may be wide, in pixels. It keeps its shape. With no size, it is as
+    large as the screen allows."""
     height_px: Positive | None = None
+    """The most that the image may be high, in pixels."""
     width_deg: _Span | None = None
+    """The same as `width_px`, in degrees. Give only one of the two."""
     height_deg: _Span | None = None
+    """The same as `height_px`, in degrees. Give only one of the two."""
 
     def image(self, screen: Screen, name: str = "") -> steps.PlannedImage:
         width_px = _size_px(self.width_px, self.width_deg, screen)

@@ -21,6 +21,7 @@ from gazelab.protocols.schema.steps import KINDS
 from gazelab.protocols.schema.values import (
     AnyCase,
     ByName,
+    Forms,
     Name,
     Names,
     Percent,
@@ -52,22 +53,39 @@ def _layout(value: Any) -> Any:
     return _LAYOUTS[str(value)]
 
 
-Points = Annotated[tuple[Point, ...], BeforeValidator(_layout), Field(min_length=1, max_length=49)]
+Points = Annotated[
+    tuple[Point, ...],
+    BeforeValidator(_layout),
+    Field(min_length=1, max_length=49),
+    Forms("4, 5, 9, or a list of places", Literal[4, 5, 9], list[Point]),
+]
 
 
 class ScreenSettings(Value):
     """The participant's screen."""
 
     width_px: Annotated[int, Field(ge=100, le=16384)]
+    """The screen's width in pixels."""
     height_px: Annotated[int, Field(ge=100, le=16384)]
+    """The screen's height in pixels."""
     # The lower bounds catch lengths typed in centimetres.
     width_mm: Annotated[float, Field(ge=100, le=50_000)]
+    """The width of the screen's picture in millimetres, without the frame around it."""
     height_mm: Annotated[float, Field(ge=60, le=50_000)]
+    """The height of the screen's picture in millimetres, without the frame around it."""
     distance_mm: Annotated[float, Field(ge=200, le=50_000)]
+    """The distance from the eyes to the screen's centre in millimetres."""
     number: Annotated[int, Field(ge=0)] = 0
+    """Which of the computer's screens the participant looks at. `gazelab check` shows each screen's
+    number on it."""
     operator_number: Annotated[int, Field(ge=0)] | None = None
+    """The number of a second screen for the operator's view. Leave it empty if there is only one
+    screen."""
     background_grey: Annotated[int, Field(ge=0, le=255)] = 128
+    """The grey behind everything that is shown, where 0 is black and 255 is white."""
     enlarge_images: bool = True
+    """Whether a small image is enlarged to fit the screen. With `false` it is shown pixel for
+    pixel. A large image always shrinks."""
 
     @model_validator(mode="after")
     def _two_screens(self) -> "ScreenSettings":
@@ -99,32 +117,52 @@ class TrackerSettings(Value):
     """Which of several trackers to use, and the rate that it must deliver."""
 
     serial: Name | None = None
+    """The serial number of the Tobii to use. It is needed only if several are in reach."""
     rate_hz: Annotated[float, Field(ge=10, le=2000)] = 60
+    """The number of samples a second. It must be a rate that your tracker has."""
     host: Name = "127.0.0.1"
+    """For a Gazepoint, the address of the computer on which Gazepoint Control runs. The default is
+    this computer."""
     port: Annotated[int, Field(ge=1, le=65535)] = 4242
-    """With `host`, where Gazepoint Control listens."""
+    """For a Gazepoint, the port on which Gazepoint Control listens."""
 
 
 class CalibrationSettings(Value):
     """Points as shares of the screen from its top-left corner, and what counts as good."""
 
     points: Points = _LAYOUTS["5"]
+    """The places at which the tracker is calibrated. Write 4, 5 or 9 for a usual layout, or list
+    `[x, y]` pairs, from `[0, 0]` at the screen's top left to `[1, 1]` at its bottom right."""
     validation_points: Points = _LAYOUTS["4"]
+    """The places at which the calibration is then judged, written like `points`. Choose other
+    places, because a calibration looks its best at its own."""
     max_accuracy_deg: Positive = 1.0
+    """The largest acceptable angle between the mean gaze and the dot, in degrees."""
     max_rms_s2s_deg: Positive = 0.5
+    """The largest acceptable noise, as the root mean squared step from one sample to the next, in
+    degrees."""
     max_std_deg: Positive = 0.5
+    """The largest acceptable scatter of the samples around their mean, in degrees."""
     max_loss_percent: Percent = 20
+    """The largest acceptable percentage of samples that are lost during the validation."""
     max_drift_deg: Positive = 1.5
+    """How far the gaze may lie from the fixation cross, in degrees. After three crosses in a row
+    past it, the operator is offered a new calibration."""
 
 
 class Question(Value):
     """Something asked of each participant once they have consented."""
 
     text: Name
+    """The question as the operator reads it. Never ask for a name."""
     kind: Annotated[Literal["number", "choice", "yes-no", "text"], AnyCase] = "text"
+    """The kind of answer that it takes."""
     choices: Names = ()
+    """The answers to choose from, for a question of the kind `choice`."""
     min: float | None = None
+    """The lowest answer that is accepted, for a question of the kind `number`."""
     max: float | None = None
+    """The highest answer that is accepted, for a question of the kind `number`."""
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -178,6 +216,7 @@ _Step = Annotated[
     StepAsTyped,
     PlainValidator(_typed_step),
     PlainSerializer(lambda step: {step.kind: filled(step.settings, {})}),
+    Forms("steps", StepAsTyped),
 ]
 _SHORT_FORM = "duration_s", "cross_s", "response", "counts"
 
@@ -186,23 +225,40 @@ class Task(Value):
     """Trials under one instruction. Without `steps`, each is a cross, an image and any count."""
 
     duration_s: Annotated[float, Field(gt=0, le=86_400)] | None = None
-    """Of each still image. A clip plays to its end."""
+    """How many seconds each still image is shown, in a task without `steps`. A clip plays to its
+    end."""
     instructions: Annotated[str, Field(max_length=5000)] = ""
+    """What the participant reads before the task."""
     response: Annotated[Literal["none", "count"], AnyCase] = "none"
+    """With `count`, the operator keys in a spoken number after each image. This is for a task
+    without `steps`."""
     counts: Tag | None = None
-    """The tag of the areas that a count is scored against. With None it is only recorded."""
+    """The tag of the areas that a count is scored against, such as `people`. If it is empty, the
+    count is only recorded."""
     cross_s: Annotated[float, Field(ge=0, le=60)] = 1.0
+    """How many seconds the fixation cross is shown before each image, in a task without `steps`."""
     steps: Annotated[tuple[_Step, ...], Field(max_length=100)] = ()
-    trials: Annotated[Name | None, BeforeValidator(quoted)] = None
-    """A table in the study's folder, with a row for each trial."""
+    """What happens in each trial, in order. Without steps, a trial is a cross, an image and any
+    count. See docs/trials.md#steps."""
+    trials: Annotated[
+        Name | None, BeforeValidator(quoted), Forms("text", Name, dict[Name, None], None)
+    ] = None
+    """A CSV, TSV or XLSX file in the study, with a row for each trial and a column for each
+    variable. See docs/trials.md#tables."""
     repeats: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 1
+    """How many times each trial comes. All the repeats are shuffled together."""
     shuffle: bool = True
+    """Whether each participant gets the trials in another order. With `false` they come as
+    listed."""
     max_in_a_row: Annotated[ByName[Annotated[int, Field(ge=1)]], AfterValidator(_spelled)] = (
         frozendict()
     )
-    """For some variables, how many trials that follow one another may share a value."""
+    """How many trials in a row may share the value of a variable, as in `{side: 3}`. It can name
+    several variables, and `scene`. `gazelab check` refuses limits that cannot be kept."""
     practice: bool = False
+    """Whether the whole task is practice, which is recorded but left out of the results."""
     break_every: Annotated[int, Field(ge=1)] | None = None
+    """The number of trials after which a break comes. If it is empty, there are no breaks."""
 
     @field_validator("counts")
     @classmethod

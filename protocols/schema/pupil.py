@@ -37,13 +37,18 @@ class PupilSettings(Value):
     """From the tracker's pupil sizes to a change from the baseline."""
 
     baseline_s: Annotated[float, Field(ge=0.05, le=5)] = 0.25
-    """The baseline is the mean over this time before the onset."""
+    """The baseline is the mean size over this many seconds before the image appears."""
     window_s: Annotated[Window, AfterValidator(_from_onset)] | None = None
-    """From the onset. By default, the whole presentation."""
+    """From when to when the pupil is measured, in seconds after the image appears, like `[0.5, 2]`.
+    If it is empty, the whole presentation is measured."""
     margin_s: Annotated[float, Field(ge=0, le=0.5)] = 0.05
-    """Dropped on each side of a blink, where the lid covers part of the pupil."""
+    """How many seconds are dropped on each side of a blink, where the lid covers part of the
+    pupil."""
     max_gap_s: Annotated[float, Field(ge=0, le=3)] = 0.75
-    """The longest gap that is bridged, with its margins."""
+    """The longest gap that is bridged by a straight line, in seconds and with its margins."""
     max_bridged_percent: Percent = 40
-    """Of the window. What is lost for good counts too."""
+    """A presentation gets no value if more than this percentage of its window is bridged or
+    lost."""
     smooth_hz: Annotated[float, Field(ge=0.5, le=100)] | None = 4
+    """Changes that are faster than this frequency in hertz are smoothed away. If it is empty,
+    nothing is smoothed."""

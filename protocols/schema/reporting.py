@@ -9,11 +9,12 @@ class ReportingSettings(Value):
     """What a paper should say, and no recording can tell."""
 
     tracker: Name | None = None
-    """Its make and model, where the sessions do not give them."""
+    """The tracker's make and model, if the sessions do not give them."""
     head_rest: Name | None = None
-    """Yes, no, or a description."""
+    """Whether the head was supported: `yes`, `no`, or a description."""
     lighting: Name | None = None
+    """The light in the room, such as "dim ceiling light, no daylight"."""
     published_in: Name | None = None
-    """The source of the comparisons' `published` values."""
+    """Where the `published` values of the comparisons come from."""
     abbreviations: ByName[Name] = frozendict()
-    """What the short forms in the study's own names stand for."""
+    """What the short forms in your own names stand for, as in `BU: bottom-up attention`."""

@@ -1,9 +1,9 @@
 """The settings of each kind of step, once a trial's variables are filled in."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from gazelab.errors import listing
 from gazelab.geometry import Screen
@@ -17,7 +17,7 @@ from gazelab.protocols.schema.placed import (
     Text,
     several,
 )
-from gazelab.protocols.schema.values import Name, Tag, Value
+from gazelab.protocols.schema.values import Forms, Name, Tag, Value
 
 MAX_IMAGES = 50
 MAX_RATINGS = 101
@@ -37,6 +37,10 @@ def _rising(times: tuple[float, float]) -> tuple[float, float]:
             f"{times[0]:g} is above {times[1]:g}. Write the least first, like [0.5, 1]."
         )
     return times
+
+
+def _of_the_clip(typed: Any) -> Any:
+    return None if isinstance(typed, str) and typed.lower() == CLIP_LENGTH else typed
 
 
 def _labels(typed: Any) -> Any:
@@ -70,7 +74,30 @@ def _switch(typed: Any) -> Any:
 
 
 _Time = Annotated[float, Field(ge=0, le=86_400)]
-_Words = Annotated[tuple[Name, ...], BeforeValidator(several)]
+_Times = tuple[_Time, _Time]
+_Duration = Annotated[
+    _Times,
+    BeforeValidator(_range),
+    AfterValidator(_rising),
+    Forms("a number, or a list of two", _Time, _Times),
+]
+_ShowDuration = Annotated[
+    _Duration | None,
+    BeforeValidator(_of_the_clip),
+    Forms("a number, a list of two, or `clip`", _Time, _Times, Literal["clip"], None),
+]
+_SEVERAL = Forms("text, or a list of texts", str, list[str])
+_Words = Annotated[tuple[Name, ...], BeforeValidator(several), _SEVERAL]
+_Keys = Annotated[
+    tuple[tuple[str, str], ...],
+    BeforeValidator(_keys),
+    Forms("a key, a list of keys, or keys by their meanings", _Words, dict[str, _Words], None),
+]
+_GazeWait = Annotated[
+    GazeWaitSettings | None,
+    BeforeValidator(_switch),
+    Forms("true or false, or settings", GazeWaitSettings, bool, None),
+]
 
 
 class StepSettings(Value):
@@ -78,7 +105,11 @@ class StepSettings(Value):
 
     step: ClassVar[type[steps.Step]]
     name: Name | None = None
+    """What the results call this step's response. If it is empty, that is the step's kind:
+    `rating`, and then `rating_2`."""
     marker: Annotated[Annotated[int, Field(ge=0, le=255)] | None, OrNone] = None
+    """The code that is sent when the step appears. With 0 none is sent, and if it is empty, the
+    code of the step's kind is. See docs/markers.md#codes."""
 
     def planned(self, screen: Screen, name: str) -> steps.Step:
         """Raises ValueError if the settings do not fit together, or on the screen."""
@@ -93,9 +124,10 @@ class StepSettings(Value):
 
 
 class _Timed(StepSettings):
-    duration_s: (
-        Annotated[tuple[_Time, _Time], BeforeValidator(_range), AfterValidator(_rising)] | None
-    ) = None
+    duration_s: _Duration | None = None
+    """How many seconds the step lasts at most, to the nearest refresh of the screen. With
+    `[0.5, 1.0]`, each trial gets a time drawn evenly between the two. With 0 the step is left
+    out."""
 
     def _times(self) -> tuple[float | None, float]:
         least, most = self.duration_s or (None, 0)
@@ -118,11 +150,20 @@ def untimed_problem(ending: steps.Ending) -> str | None:
 class _Responsive(_Timed):
     """A step that ends with its time, a key, a click or the gaze."""
 
-    keys: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_keys)] = ()
+    keys: _Keys = ()
+    """The keys that end the step, like `[f, j]`. With meanings, like `{old: f, new: j}`, the
+    results give the meaning. See docs/trials.md#what-ends-a-step."""
     click: bool = False
-    wait_for_gaze: Annotated[GazeWaitSettings | None, BeforeValidator(_switch)] = None
+    """Whether a click of the mouse ends the step. On an image, the response is the image's name, or
+    else its scene."""
+    wait_for_gaze: _GazeWait = None
+    """Makes the step last until the gaze has rested in a circle, and at least for its `duration_s`.
+    With `true`, the circle lies at the screen's centre."""
     correct: _Words = ()
+    """The right response, or several: a key, a key's meaning or an image's name. `none` makes it
+    right to let the time run out, as in a go/no-go task."""
     end_on_response: bool = True
+    """With `false`, the first response is recorded and the step lasts its time all the same."""
 
     def _ending(self, screen: Screen) -> steps.Ending:
         ending = steps.Ending(
@@ -162,14 +203,20 @@ class _Responsive(_Timed):
 
 
 class _Cross(_Responsive):
+    """Shows the fixation cross at the screen's centre."""
+
     step = steps.CrossStep
 
 
 class _Blank(_Responsive):
+    """Shows only the background."""
+
     step = steps.BlankStep
 
 
 class _Written(LetteringSettings, _Responsive):
+    """Shows some words."""
+
     step = steps.TextStep
 
     def _own(self, screen: Screen) -> dict[str, Any]:
@@ -177,15 +224,22 @@ class _Written(LetteringSettings, _Responsive):
 
 
 class _Show(ImageSettings, _Responsive):
-    step = steps.ShowStep
-    images: Annotated[tuple[ImageSettings, ...], Field(max_length=MAX_IMAGES)] = ()
-    caption: Annotated[LetteringSettings | None, OrNone] = None
-    cross: bool = False
+    """Shows one image or several, still or moving."""
 
-    @field_validator("duration_s", mode="before")
-    @classmethod
-    def _of_the_clip(cls, typed: Any) -> Any:
-        return None if isinstance(typed, str) and typed.lower() == CLIP_LENGTH else typed
+    step = steps.ShowStep
+    name: Name | None = None
+    """What the results call this step's response and its lone image."""
+    duration_s: _ShowDuration = None
+    """How many seconds the step lasts at most, or the least and the most like `[0.5, 1.0]`. If it
+    is empty or `clip`, the step ends with its clip. See
+    docs/playback.md#how-long-a-clip-is-shown."""
+    images: Annotated[tuple[ImageSettings, ...], Field(max_length=MAX_IMAGES)] = ()
+    """Several images at once, in place of `scene`. Each needs a name, a scene, a place and a size.
+    An image whose scene is an empty cell is left out of that trial."""
+    caption: Annotated[LetteringSettings | None, OrNone] = None
+    """Some words that are shown with the images."""
+    cross: bool = False
+    """Whether the fixation cross stays on the screen."""
 
     def _ends_with_clips(self) -> bool:
         return not (self.duration_s or self.wait_for_gaze)
@@ -221,20 +275,28 @@ class _Show(ImageSettings, _Responsive):
 
 class _Asking(_Timed):
     question: Text
+    """The question that the participant reads."""
     correct: _Words = ()
+    """The right answer, or several. If it is empty, the answer is not scored."""
 
     def _ending(self, screen: Screen) -> steps.Ending:
         return steps.Ending(*self._times(), correct=self.correct)
 
 
 class _Rating(_Asking):
+    """Shows a question and a scale of whole numbers, which takes a key or a click."""
+
     step = steps.RatingStep
     min: int = 1
+    """The lowest number on the scale."""
     max: int = 7
-    labels: Annotated[tuple[Text, ...], BeforeValidator(_labels)] = ()
+    """The highest number on the scale."""
+    labels: Annotated[tuple[Text, ...], BeforeValidator(_labels), _SEVERAL] = ()
+    """Two or more words that are spread along the scale from end to end, like `[ugly, pretty]`."""
     keys: Annotated[
-        tuple[Annotated[str, AfterValidator(as_key)], ...], BeforeValidator(several)
+        tuple[Annotated[str, AfterValidator(as_key)], ...], BeforeValidator(several), _SEVERAL
     ] = ()
+    """One key for each point of the scale, in place of the digits."""
 
     def _ending(self, screen: Screen) -> steps.Ending:
         return steps.Ending(*self._times(), keys=self.keys, correct=self.correct)
@@ -260,6 +322,8 @@ class _Rating(_Asking):
 
 
 class _Typed(_Asking):
+    """Shows a question and a line to type in. Enter confirms the answer."""
+
     step = steps.TypedStep
 
     def _own(self, screen: Screen) -> dict[str, Any]:
@@ -267,10 +331,16 @@ class _Typed(_Asking):
 
 
 class _Feedback(_Timed):
+    """Says whether the last scored response was right. Without `duration_s`, it lasts 1 s."""
+
     step = steps.FeedbackStep
     correct: Text | None = None
+    """The words after a right response. If it is empty, those of the study's language are shown."""
     wrong: Text | None = None
+    """The words after a wrong response. If it is empty, those of the study's language are shown."""
     too_slow: Text | None = None
+    """The words after a response that did not come in time. If it is empty, those of the study's
+    language are shown."""
 
     def _own(self, screen: Screen) -> dict[str, Any]:
         return {"correct": self.correct, "wrong": self.wrong, "too_slow": self.too_slow}
@@ -280,8 +350,12 @@ class _Feedback(_Timed):
 
 
 class _Count(StepSettings):
+    """Asks the operator to key in a number that the participant has spoken."""
+
     step = steps.CountStep
     counts: Tag | None = None
+    """The tag of the areas that the number is scored against. If it is empty, the number is only
+    recorded."""
 
     def _own(self, screen: Screen) -> dict[str, Any]:
         return {"tag": self.counts}

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from frozendict import frozendict
 from pydantic import (
@@ -21,6 +21,16 @@ from gazelab.files import ID_RULE, is_id
 
 T = TypeVar("T")
 DEFAULT_MODALITY = "rgb"
+
+
+class Forms:
+    """What may be typed for a key whose own type does not say it, as with a short form.
+
+    Pydantic ignores this. The reference shows `words`, and the editors' schema accepts `types`.
+    """
+
+    def __init__(self, words: str, *types: Any) -> None:
+        self.words, self.types = words, types
 
 
 def _id(text: str) -> str:
@@ -62,10 +72,11 @@ def respelled(data: dict[str, T], spell: Callable[[str], str] = spelling) -> dic
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Id = Annotated[str, AfterValidator(_id)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
-Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed)]
+_NAMES = Forms("a name, or a list of names", Name, list[Name])
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), _NAMES]
+Ids = Annotated[tuple[Id, ...], BeforeValidator(_listed), _NAMES]
 Tag = Annotated[Name, AfterValidator(as_tag)]
-Tags = Annotated[tuple[Tag, ...], BeforeValidator(_listed), AfterValidator(_once)]
+Tags = Annotated[tuple[Tag, ...], BeforeValidator(_listed), AfterValidator(_once), _NAMES]
 AsDict = WrapSerializer(lambda mapping, serialise: serialise(dict(mapping)))
 Frozen = AfterValidator(lambda mapping: frozendict(mapping))
 ByName = Annotated[Mapping[Name, T], Frozen, AsDict]
@@ -74,8 +85,13 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class Value(BaseModel):
-    """Frozen, with no unknown key and no NaN. Keys may be typed in any letter case."""
+    """Frozen, with no unknown key and no NaN. Keys may be typed in any letter case.
 
+    In a protocol, the docstring under a field is what the manual and editors say of that key.
+    """
+
+    main_key: ClassVar[str | None] = None
+    """The key whose value may be typed alone, in place of all the settings."""
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -87,6 +103,8 @@ class Value(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, data: Any) -> Any:
+        if cls.main_key and isinstance(data, str):
+            return {cls.main_key: data}
         return respelled(data) if isinstance(data, dict) else data
 
     def revised(self, **changes: Any) -> Self:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NewType
 
 from frozendict import frozendict
 from pydantic import AfterValidator, BeforeValidator, ValidationError
@@ -11,7 +11,7 @@ from pydantic_core import InitErrorDetails
 
 from gazelab.errors import listing, suggest
 from gazelab.protocols.languages import operator_phrases, supplied_phrases
-from gazelab.protocols.schema.values import AsDict, Frozen, respelled
+from gazelab.protocols.schema.values import AsDict, Forms, Frozen, respelled
 
 PAGES = ("consent", "debrief", "instructions", "practice", "practice_over", "break")
 """The phrases that may be long, as they run over several pages."""
@@ -81,7 +81,15 @@ def _checked(typed: Any) -> Any:
 
 
 Language = Annotated[str, AfterValidator(_language)]
-Replacements = Annotated[Mapping[str, str], BeforeValidator(_checked), Frozen, AsDict]
+Phrases = NewType("Phrases", dict[str, str])
+"""Texts by the keys of the supplied phrases."""
+Replacements = Annotated[
+    Mapping[str, str],
+    BeforeValidator(_checked),
+    Frozen,
+    AsDict,
+    Forms("phrases, each with text", Phrases),
+]
 
 
 @dataclass(frozen=True)
