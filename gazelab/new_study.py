@@ -11,6 +11,7 @@ from gazelab.stimuli.demo import write_demo_clips, write_demo_scenes
 from gazelab.stimuli.scenes import SCENES_FILE
 from gazelab.store.change import changing
 from gazelab.study import Study
+from gazelab.study.editor_schema import SCHEMA_LINE, add_schema
 
 
 def create_study(
@@ -32,5 +33,8 @@ def create_study(
         change.publish(draft, folder / "stimuli")
         for name, text in tables.items():
             write_whole(change.rewrite(folder / name), text)
-        write_whole(change.rewrite(folder / PROTOCOL_FILE), template_text(template))
+        write_whole(
+            change.rewrite(folder / PROTOCOL_FILE), f"{SCHEMA_LINE}\n{template_text(template)}"
+        )
+        add_schema(change, folder)
     return Study.open(folder)

@@ -11,6 +11,7 @@ from gazelab.cli.common import (
     existing_file,
     number,
     progress_bars,
+    renew_editor_schema,
     study_argument,
 )
 from gazelab.protocols.schema.methods import BinariseMethod, SsimWindow
@@ -34,6 +35,7 @@ def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
     """Turn a study's sessions into maps, tables and a report under results/."""
     from gazelab import analysis
 
+    renew_editor_schema(study)
     with progress_bars() as progress:
         results = analysis.analyze(
             study, gaze=gaze, quick=quick, sensitivity=sensitivity, progress=progress

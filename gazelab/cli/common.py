@@ -78,6 +78,14 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     click.echo("\n".join(map(str.rstrip, drawn.get().splitlines())))
 
 
+def renew_editor_schema(study: Path) -> None:
+    """For the commands that follow an edit of the protocol."""
+    from gazelab.study.editor_schema import renew_schema
+
+    for note in renew_schema(study):
+        click.echo(note)
+
+
 def echo_paragraph(text: str) -> None:
     """Print sentences under a heading."""
     click.echo(click.wrap_text(_printable(text), 100, "  ", "  "))

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gazelab.cli.common import echo_table, progress_bars, quoted, study_argument
+from gazelab.cli.common import (
+    echo_table,
+    progress_bars,
+    quoted,
+    renew_editor_schema,
+    study_argument,
+)
 from gazelab.errors import GazelabError
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 
@@ -47,6 +53,7 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
     from gazelab.experiment import check
     from gazelab.study import Study
 
+    renew_editor_schema(study)
     click.echo(check.about() + "\n")
     opened = Study.open(study)
     if coverage := check.coverage(opened.protocol):

@@ -18,6 +18,7 @@ from gazelab.protocols.yaml.edit import editing, in_line
 from gazelab.session.imported import origins, screen_of
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
+from gazelab.study.editor_schema import SCHEMA_LINE
 
 DEFAULT_GROUP, DEFAULT_TASK = "all", "free_viewing"
 _SUBSET = "imported"
@@ -52,7 +53,7 @@ def start_protocol(path: Path, first: Recording) -> None:
         dropping = line.startswith(_ONLY_FOR_RECORDING) or (dropping and line.startswith(" "))
         if not dropping:
             kept.append(paragraph)
-    path.write_text("\n\n".join(kept), encoding="utf-8")
+    path.write_text(f"{SCHEMA_LINE}\n" + "\n\n".join(kept), encoding="utf-8")
     with editing(path) as protocol:
         protocol["title"] = "Imported recordings"
         protocol["screen"].update(vars(first.screen))

@@ -23,6 +23,7 @@ from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, read_sce
 from gazelab.store.change import Change
 from gazelab.store.locks import locked
 from gazelab.study import Study
+from gazelab.study.editor_schema import add_schema
 
 
 def write_import(
@@ -42,6 +43,7 @@ def write_import(
             by_group[plan.group] += plan.runs
         if before is None:
             start_protocol(protocol, plans[0].runs[0])
+            add_schema(change, folder)
         if before is None or before.tasks:
             extend_protocol(protocol, by_group, read_scenes(listed))
     loaded = load_protocol(protocol, tables=before.tables if before else {})
