@@ -295,8 +295,8 @@ def test_the_manual_lists_every_event_and_its_fields(tmp_path):
     slow.ready = lambda views: readiness.pop() if readiness else True
     stepped = sit(template_study(tmp_path / "search", "search", 4, with_more_steps), display=slow)
 
-    manual = (Path(__file__).resolve().parents[2] / "docs" / "calibration.md").read_text("utf-8")
-    introduction, table = manual.partition("## Events")[2].split("| Event |")
+    manual = (Path(__file__).resolve().parents[2] / "docs" / "files.md").read_text("utf-8")
+    introduction, table = manual.partition("## Events")[2].split("\n## ")[0].split("| Event |")
     rows = {
         name: row
         for row in table.splitlines()
