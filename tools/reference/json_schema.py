@@ -174,7 +174,7 @@ def _any_of(*options: Schema) -> Schema:
     distinct = [each for place, each in enumerate(flat) if each not in flat[:place]]
     if not distinct[1:]:
         return distinct[0]
-    # The YAML language server garbles its hints if it cannot tell the options apart by their titles.
+    # Without titles to tell the options apart, the YAML language server garbles its hints.
     return {"anyOf": [{"title": _title(each), **each} for each in distinct]}
 
 
