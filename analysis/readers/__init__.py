@@ -21,6 +21,7 @@ from gazelab.files import to_id
 from gazelab.protocols.schema.methods import FixationMethod
 
 __all__ = ["Hints", "Media", "Recording", "fixations_of", "read_recordings"]
+_OF_PURSUIT = "kind", "start_x_px", "start_y_px", "end_x_px", "end_y_px", "speed_deg_s"
 
 
 def read_recordings(
@@ -67,13 +68,18 @@ def _believed(recordings: list[Recording], hints: Hints) -> list[Recording]:
 
 
 def fixations_of(
-    recordings: Sequence[Recording], *, method: FixationMethod = "adaptive", **conventions: Any
+    recordings: Sequence[Recording],
+    *,
+    method: FixationMethod = "adaptive",
+    pursuit: bool = False,
+    **conventions: Any,
 ) -> pd.DataFrame:
     """`onset_s` on each recording's own clock, `duration_s`, and `x_px` and `y_px` on the screen.
 
     With several recordings, `participant` and `run` tell them apart. Gaze that is not a person's
     says so in `source`. Ready fixations are passed through. `conventions` are `start` and
-    `min_saccade_deg`, as in `detect_fixations`.
+    `min_saccade_deg`, as in `detect_fixations`. With `pursuit`, smooth pursuits have rows too, and
+    every row has its `kind`, its start and its end, and a pursuit its `speed_deg_s`.
     """
     from gazelab.analysis.fixations import eye_movements
 
@@ -82,18 +88,25 @@ def fixations_of(
     for recording in recordings:
         if recording.has_samples:
             gaze = recording.gaze()
-            found = eye_movements(gaze, recording.screen, method=method, **conventions)
-            found = found[found["kind"] == "fixation"]
+            found = eye_movements(
+                gaze, recording.screen, method=method, pursuit=pursuit, **conventions
+            )
+            found = found[found["kind"].isin(["fixation", "pursuit"])]
             # With stamps in whole milliseconds, a mean interval can reach past the next sample.
             next_s = np.append(gaze.time_s, np.inf)[found["last_sample"].to_numpy(int) + 1]
             longest_s = next_s - found["onset_s"]
             found = found.assign(duration_s=np.minimum(found["duration_s"], longest_s))
+        elif pursuit:
+            raise GazelabError(
+                f"{recording.where} has ready fixations and no samples, so no pursuit can be found "
+                "in it. Export the samples, or leave out --pursuit."
+            )
         else:
             found = pd.DataFrame(recording.columns)
             found = found.assign(
                 onset_s=found["onset_us"] / 1e6, duration_s=found["duration_us"] / 1e6
             )
-        found = found[["onset_s", "duration_s", "x_px", "y_px"]]
+        found = found[["onset_s", "duration_s", "x_px", "y_px", *(_OF_PURSUIT if pursuit else ())]]
         if len(recordings) > 1:
             participant = to_id(recording.participant)
             runs[participant] = runs.get(participant, 0) + 1

@@ -238,9 +238,17 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     default=0,
     help="Join the fixations on both sides of a smaller saccade.",
 )
+@click.option(
+    "--pursuit", is_flag=True, help="Tell smooth pursuit from fixation, for gaze on video."
+)
 @_reading_options
 def fixations(
-    file: Path, method: FixationMethod, start: FixationStart, min_saccade_deg: float, **hints: Any
+    file: Path,
+    method: FixationMethod,
+    start: FixationStart,
+    min_saccade_deg: float,
+    pursuit: bool,
+    **hints: Any,
 ) -> None:
     """Print one gaze file's fixations as CSV.
 
@@ -251,8 +259,10 @@ def fixations(
 
     recordings = read_recordings(file, **hints)
     _echo_notes(note for recording in recordings for note in recording.notes)
-    table = fixations_of(recordings, method=method, start=start, min_saccade_deg=min_saccade_deg)
-    table = table.round({"onset_s": 6, "duration_s": 6, "x_px": 2, "y_px": 2})
+    table = fixations_of(
+        recordings, method=method, start=start, min_saccade_deg=min_saccade_deg, pursuit=pursuit
+    )
+    table = table.round(dict.fromkeys(table.columns, 2) | {"onset_s": 6, "duration_s": 6})
     click.echo(table.to_csv(index=False, lineterminator="\n"), nl=False)
 
 

@@ -21,7 +21,7 @@ from gazelab.stimuli.video.decoding import read_frames
 from gazelab.stimuli.video.timing import read_timing
 from gazelab.study import Study
 from tests.readers.eyelink_files import SIZE, asc, trial
-from tests.readers.recordings import SCREEN, pictures, pro_lab, samples, saved
+from tests.readers.recordings import OPTIONS, SCREEN, pictures, printed, pro_lab, samples, saved
 from tests.readers.test_bids import validator_issues
 from tests.stimuli.odd_videos import write_video
 from tests.videos import make_clip_study, number_in, numbered_clip, numbered_frame
@@ -301,6 +301,19 @@ def test_real_viewings_of_a_real_clip_go_from_import_to_report_and_bids(gazelab,
     assert_same_clip(source := data / "lund2013" / "videos" / "triple_jump.avi", clip)
     assert clip.stat().st_size < 1.1 * source.stat().st_size
     assert len(import_recordings(study, folder).unchanged) == 2
+
+
+def test_one_files_pursuits_are_printed_if_asked_for(gazelab, tmp_path):
+    rows = samples([(400, 300), (900, 600), (900, 600), (400, 800)])
+    rows.loc[50:149, "x_px"] += 4 * np.arange(100)  # 400 px of 0.275 mm a second, at 650 mm.
+    path = saved(tmp_path / "a.csv", rows)
+    found = printed(gazelab("fixations", path, "--pursuit", *OPTIONS))
+    assert found["kind"].tolist() == ["fixation", "pursuit", "fixation"]
+    assert found["speed_deg_s"][1] == pytest.approx(np.degrees(400 * 0.275 / 650), rel=0.05)
+    assert found.loc[1, ["start_x_px", "end_x_px"]].tolist() == pytest.approx([900, 1296], abs=40)
+    assert "kind" not in printed(gazelab("fixations", path, *OPTIONS))
+    path.write_text("time_ms,duration_ms,x_px,y_px\n0,300,900,500\n")
+    assert "no samples" in gazelab("fixations", path, "--pursuit", *OPTIONS, fails=True).output
 
 
 def test_a_played_session_comes_back_from_bids_as_it_was(tmp_path):

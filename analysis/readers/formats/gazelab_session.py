@@ -16,7 +16,7 @@ from gazelab.files import inside
 from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
 from gazelab.session.folder import Session
-from gazelab.session.frames import ShownFrames, read_shown_frames
+from gazelab.session.frames import ShownFrames, session_log
 from gazelab.session.gaze import (
     EYES,
     FIXATIONS_FILE,
@@ -82,7 +82,7 @@ def runs_of(
         wanted = _POSITIONS if positions_only else ()
         clock, table = "system_time_us", read_samples(folder / GAZE_FILE, wanted)
     areas, recordings = sittings_areas(folder), {}
-    logs = {} if positions_only else read_shown_frames(folder)
+    logs = {} if positions_only else session_log(session)
     for run, own in by_run(table, clock).items():
         columns: dict[str, NDArray[Any]] = {}
         for name, values in own.items():

@@ -193,8 +193,10 @@ class Table:
             try:
                 table = self._arrow(even := self._evened(offset, block, gaze), wanted)
             except (pa.ArrowInvalid, csv.Error) as error:
-                remedy = "Save it as UTF-8." if "UTF8" in str(error) else "Export it again."
-                raise GazelabError(f"{self.where} cannot be read ({error}). {remedy}") from error
+                problem = f"cannot be read ({error}). Export it again."
+                if "UTF8" in str(error):
+                    problem = "is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8) or XLSX."
+                raise GazelabError(f"{self.where} {problem}") from error
         try:
             try:
                 return self._converted(table, wanted)
