@@ -22,7 +22,8 @@ from gazelab.stimuli.scenes import Scene
 _DISPLAY = ["participant", "trial", "display"]
 _COLUMNS = ["area", "tags", "combined", *MEASURES, "area_percent"]
 _MAY_BE_MISSING = {
-    **dict.fromkeys(("looked", "started_inside", "first_saccade_to_area"), "boolean"),
+    **dict.fromkeys(("looked", "started_inside", "appeared_inside"), "boolean"),
+    "first_saccade_to_area": "boolean",
     **dict.fromkeys(("area_fixations", "visits", "revisits"), "Int64"),
 }
 
@@ -84,6 +85,7 @@ def _with_clips(
         appeared_s=0.0,
         visible_dwell_percent=stills["dwell_percent"],
         appearance_to_look_s=stills["first_fixation_s"],
+        appeared_inside=stills["started_inside"],
     )
     rows = list(stills.itertuples(name=None))
     in_motion = trials[trials["included"] & shown.dataset.in_motion]

@@ -135,7 +135,7 @@ def _looks_at(
     inside, dwell_s = own.only(at), own.duration_s @ (distance_px <= margin_px)
     begun = inside.look[inside.time_s - looks.onset_s[inside.look] < BRIEF_S - ROUNDING_S]
     looked, first_s = bool(len(at)), inside.time_s[0] if len(at) else np.nan
-    visits = int(visit[-1]) + 1 if looked else 0
+    visits, appeared_s = int(visit[-1]) + 1 if looked else 0, frames.time_s[first]
     figures = {
         "looked": looked,
         "dwell_s": dwell_s,
@@ -143,17 +143,25 @@ def _looks_at(
         "area_fixations": len(np.unique(inside.look)),
         "first_fixation_s": first_s,
         "first_visit_s": inside.duration_s[visit == 0].sum() if looked else np.nan,
-        "started_inside": bool((looks.at_onset | (looks.onset_s == 0))[begun].any()),
+        "started_inside": _was_inside(inside, looks, 0),
         "visits": visits,
         "revisits": visits - looked,
         "first_saccade_to_area": None if landing is None else landing in begun,
-        "appeared_s": frames.time_s[first],
+        "appeared_s": appeared_s,
         "visible_dwell_percent": 100 * dwell_s / (own.duration_s @ visible[own.on_show] or np.nan),
-        "appearance_to_look_s": round(first_s - frames.time_s[first], 6),
+        "appearance_to_look_s": round(first_s - appeared_s, 6),
+        "appeared_inside": _was_inside(inside, looks, appeared_s),
     }
     if region.combined or not looked:
         return figures, _Stay()
     return figures, _stay(own, at, visit, distance_px.clip(max=reach_px) / px_per_deg)
+
+
+def _was_inside(inside: Looking, looks: Looks, time_s: float) -> bool:
+    """Whether the look that was under way at this time visited the area at once."""
+    under_way = (looks.at_onset | (looks.onset_s <= time_s))[inside.look]
+    since_s = inside.time_s - looks.onset_s[inside.look].clip(time_s)
+    return bool((under_way & (since_s < BRIEF_S - ROUNDING_S)).any())
 
 
 def _stay(looking: Looking, at: Indices, visit: Indices, distance_deg: Floats) -> _Stay:

@@ -18,10 +18,18 @@ DWELL_MEASURES = (
     "revisits",
 )
 MEASURES = *DWELL_MEASURES, "first_saccade_s", "first_saccade_to_area"
-CLIP_MEASURES = "visible_s", "appeared_s", "visible_dwell_percent", "appearance_to_look_s"
+CLIP_MEASURES = (
+    "visible_s",
+    "appeared_s",
+    "visible_dwell_percent",
+    "appearance_to_look_s",
+    "appeared_inside",
+)
 """Only a study that showed a clip has these."""
 NEED_A_LOOK = "first_fixation_s", "first_visit_s", "appearance_to_look_s"
 """These are missing exactly where `looked` is false: never having looked is not a time of zero."""
+NO_LATENCY_IF = {"first_fixation_s": "started_inside", "appearance_to_look_s": "appeared_inside"}
+"""Each time is about 0 where the other measure is true, though the eyes did not move."""
 
 
 def dwell_measures(

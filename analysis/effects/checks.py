@@ -48,7 +48,8 @@ def known_columns(study: Study, planned: pd.DataFrame) -> Known:
     values: dict[str, list[str]] = {name: ["yes", "no"] for name in _YES_OR_NO}
     for name in planned.columns.difference(["participant", "trial"]):
         values[name] = [str(each) for each in planned[name].dropna().unique() if each != ""]
-    fixed = own_columns(study)
+    if "appeared_inside" in (fixed := own_columns(study)):
+        values["appeared_inside"] = ["yes", "no"]
     recorded = [trial for session in study.sessions() for trial in session.main_trials]
     for name, value in dict.fromkeys(pair for t in recorded for pair in t.variables.items()):
         own = name in fixed and name not in planned

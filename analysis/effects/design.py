@@ -10,6 +10,8 @@ from gazelab.protocols.schema.effects import FEWEST, Effect
 from gazelab.protocols.steps import NO_IMAGE
 
 _UNLIKE_SHARE = 0.25
+_UNLIKE_TIME = 1.1
+_GROW_WITH_TIME = "looked", "dwell_s", "dwell_percent", "area_fixations", "visits", "revisits"
 
 
 class NoEstimateError(GazelabError):
@@ -97,6 +99,24 @@ def unlike_levels(table: pd.DataFrame, effect: Effect) -> list[str]:
         f"The levels also differ in {other}, which may be the cause. Hold it with 'where'."
         for other, shares in _shares(table, effect).items()
         if (shares.max() - shares.min()).max() > _UNLIKE_SHARE
+    ]
+
+
+def unlike_visibility(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> list[str]:
+    """A sentence if one level gave more time than another for the looks that are added up."""
+    if effect.measure not in _GROW_WITH_TIME or not {"visible_s", "trial_duration_s"} <= {*table}:
+        return []
+    visible, unit = table["visible_s"], "{:.2f} s"
+    if effect.measure == "dwell_percent":
+        visible, unit = visible / table["trial_duration_s"], "{:.0%} of the time"
+    means = visible[found.index].groupby(found["cell"]).mean()
+    if not means.max() > _UNLIKE_TIME * means.min():
+        return []
+    labels = list(effect.cells)
+    each = listing(f"{unit.format(means[cell])} in {labels[cell]}" for cell in means.index)
+    return [
+        f"The area was visible for {each}, which may be the cause. The measure "
+        "visible_dwell_percent does not grow with that time."
     ]
 
 

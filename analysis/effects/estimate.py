@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import ValidationError
 from scipy.special import stdtr, stdtrit
 
+from gazelab.analysis.areas.dwell_time import NO_LATENCY_IF
 from gazelab.analysis.effects.design import (
     NoEstimateError,
     check_design,
@@ -17,6 +18,7 @@ from gazelab.analysis.effects.design import (
     model_of,
     no_spread,
     unlike_levels,
+    unlike_visibility,
 )
 from gazelab.analysis.effects.measurements import SHARE, item_name, measurements, unit_name
 from gazelab.analysis.effects.mixed_model import Sum
@@ -210,7 +212,7 @@ def _level(label: str, own: pd.DataFrame, effect: Effect) -> dict[str, Any]:
 
 
 def _notes(table: pd.DataFrame, usable: pd.DataFrame, effect: Effect) -> list[str]:
-    notes = unlike_levels(table, effect)
+    notes = unlike_levels(table, effect) + unlike_visibility(table, usable, effect)
     if not effect.sampled:
         notes.append("Only the participants are a sample, so this holds for these stimuli alone.")
     if usable["regrouped"].any():
@@ -218,10 +220,11 @@ def _notes(table: pd.DataFrame, usable: pd.DataFrame, effect: Effect) -> list[st
             "An image comes in changing company, which the model cannot fully allow for, so the "
             "interval may be too narrow."
         )
-    if effect.measure == "first_fixation_s" and "started_inside" in table:
-        inside = has_value(table["started_inside"], "yes")[usable.index].sum()
+    if (flag := NO_LATENCY_IF.get(effect.measure, "")) in table:
+        inside = has_value(table[flag], "yes")[usable.index].sum()
+        when = "at the onset" if flag == "started_inside" else "when it appeared"
         notes += [
-            f"In {counted(inside, 'observation')} the gaze was on the area at the onset, which "
-            "counts as 0 s. To leave those out, add 'where: {started_inside: no}'."
+            f"In {counted(inside, 'observation')} the gaze was on the area {when}, which "
+            f"counts as 0 s. To leave those out, add 'where: {{{flag}: no}}'."
         ] * bool(inside)
     return notes

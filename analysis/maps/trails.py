@@ -51,14 +51,14 @@ def _pieces(dataset: Dataset, row: int) -> Floats:
     kept = (look >= 0) & ~is_over & on_image(x_px, y_px, dataset.study.scenes[scene].shape)
     if not dataset.study.protocol.analysis.keep_onset_fixation:
         kept &= ~gaze.in_onset_fixation[sample]
-    steps = (clip_s[kept] / PIECE_S).astype(np.int64)
-    _, first, piece = np.unique(
-        look[kept] * (steps.max(initial=0) + 1) + steps, return_index=True, return_inverse=True
-    )
+    # The eyes move on while the clip stalls, so the wait is cut into pieces too.
+    steps = np.floor(np.array([clip_s, (within_s - lasts_s).clip(0)]) / PIECE_S)
+    begins = np.diff(np.vstack([look, steps])[:, kept], prepend=-1).any(0)
+    piece = begins.cumsum() - 1
     total_s = np.bincount(piece, duration_s[kept])
     middle_s, x, y = (
         np.bincount(piece, (duration_s * each)[kept]) / total_s for each in (clip_s, x_px, y_px)
     )
     until_s = np.nanmax(clip_s + duration_s / 2)
-    columns = row, look[kept][first], middle_s, total_s, x, y, until_s
+    columns = row, look[kept][begins], middle_s, total_s, x, y, until_s
     return np.column_stack(np.broadcast_arrays(*columns))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from gazelab.analysis.areas.dwell_time import NO_LATENCY_IF
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY
@@ -49,16 +50,20 @@ def area_columns(areas: pd.DataFrame) -> tuple[AreaColumn, ...]:
 def area_means(areas: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """The `area_columns` as means of participants' means, and their SDs as `dwell_s_sd` and so on.
 
-    The first look is a latency only where the eyes began outside.
+    A first look is a latency only where the eyes were outside at its time zero.
     """
     areas = areas[areas["looked"].notna()]  # In a clip, an area may never have appeared.
-    inside = areas["started_inside"].astype(bool)
+    latencies = {
+        name: areas[name].mask(areas[inside].astype(bool))
+        for name, inside in NO_LATENCY_IF.items()
+        if name in areas
+    }
     measures = [column.name for column in area_columns(areas)[1:]]
     figures = areas.assign(
         looked_percent=100.0 * areas["looked"].astype(float),
         first_saccade_percent=100 * areas["first_saccade_to_area"].astype(float),
-        started_inside_percent=100.0 * inside,
-        **areas.filter(["first_fixation_s", "appearance_to_look_s"]).mask(inside, axis=0),
+        started_inside_percent=100.0 * areas["started_inside"].astype(float),
+        **latencies,
     ).astype(dict.fromkeys(measures, float))
     each = figures.groupby([*keys, "participant"], sort=False)[measures].mean()
     over = each.groupby(keys, sort=False)

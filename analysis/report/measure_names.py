@@ -18,6 +18,7 @@ _NAMES = {
     "appeared_s": "the time at which {} appeared",
     "visible_dwell_percent": "the share of dwell time on {} while it was visible",
     "appearance_to_look_s": "the latency of the first look at {}",
+    "appeared_inside": "the share of trials in which {} appeared where the eyes were",
     "pursuits": "the number of pursuits",
     "pursuit_s": "the time in pursuit",
     "rt_s": "the reaction time",

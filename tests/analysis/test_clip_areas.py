@@ -12,6 +12,8 @@ from gazelab.analysis.areas.area_tables import area_tables
 from gazelab.analysis.areas.dwell_time import DWELL_MEASURES
 from gazelab.analysis.areas.measured_scenes import measured_scenes, unmeasured_area_notes
 from gazelab.analysis.areas.small_areas import small_area_notes
+from gazelab.analysis.maps.trails import PIECE_S, clip_trails
+from gazelab.analysis.report.area_summaries import area_means
 from gazelab.errors import GazelabError
 from gazelab.geometry import Rect
 from gazelab.progress import silent
@@ -141,6 +143,27 @@ def test_visibility_and_the_time_from_appearing(results):
     assert late[names].tolist() == pytest.approx([0.8, 1.2, 0.8, 100, 0.4])
     assert late["appearance_to_look_s"] == pytest.approx(0.003)
     assert late["area_percent"] == pytest.approx(100 * 16**2 / (160 * 120) * 0.8 / 3, rel=0.1)
+
+
+def test_an_area_that_appears_under_the_eyes_gives_no_latency(tmp_path):
+    study = clip_study(tmp_path, {"late": AREAS["late"], "corner": AREAS["corner"]}, _no_margin)
+
+    def gaze(number, time_s):  # From the corner to the dot, before it appears or 0.2 s after.
+        return np.where(time_s < (0.5, 1.4)[number - 1], 20, on_dot(time_s))
+
+    add_viewing(study, "p1", [clip_trial(1), clip_trial(2)], gaze)
+    areas = _tables(study)[1]["areas"]
+    inside = areas.groupby("area")["appeared_inside"].agg(list)
+    assert (list(inside["late"]), list(inside["corner"])) == ([True, False], [True, True])
+    means = area_means(areas, ["area"]).set_index("area")["appearance_to_look_s"]
+    assert means["late"] == pytest.approx(0.2, abs=0.03)
+    assert math.isnan(means["corner"])
+
+
+def test_gaze_during_a_stall_still_leaves_a_trail(results):
+    trails = clip_trails(results.dataset).query("row == @STALLED - 1")
+    assert trails["duration_s"].sum() > 2.5
+    assert trails["duration_s"].max() < 2 * PIECE_S
 
 
 def test_an_area_that_never_appeared_is_missing(results):

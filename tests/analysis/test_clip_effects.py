@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazelab.analysis import analyze
+from gazelab.analysis import analyze, estimate_effect
 from gazelab.analysis.effects.checks import effect_findings
 from gazelab.stimuli.scenes import write_scenes
 from gazelab.stimuli.video.encoding import write_clip
@@ -105,3 +105,13 @@ def test_luminance_is_that_of_the_frames_on_show(results):
 def test_light_that_differs_only_at_times_is_noted(results):
     note = results.effects.set_index("effect").loc["pupil", "note"]
     assert "alike in mean luminance, but differ at times" in note
+
+
+def test_an_effect_says_when_one_level_had_longer_to_look(results):
+    def notes(measure):
+        table, by = results.observations, {"by": "scene", "levels": ["s01", "s02"], "item": None}
+        return " ".join(estimate_effect(table, measure=measure, area="dot", **by).notes)
+
+    assert "visible for 2.00 s in s01, 1.60 s in s02" in notes("dwell_s")
+    assert "67% of the time in s01, 53% of the time in s02" in notes("dwell_percent")
+    assert "visible for" not in notes("visible_dwell_percent")

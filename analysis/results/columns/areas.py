@@ -78,8 +78,13 @@ _AREAS = {
     ),
     "appearance_to_look_s": Column(
         SECONDS,
-        "The time from `appeared_s` to the first visit. It is about 0 if the area appeared where "
-        "the eyes were.",
+        "The time from `appeared_s` to the first visit. It is about 0 where `appeared_inside` is "
+        "true.",
+    ),
+    "appeared_inside": Column(
+        YES_OR_NO,
+        "Whether the area appeared where the eyes already were. For an area that was there at the "
+        "onset, it equals `started_inside`.",
     ),
 }
 _TRANSITIONS = {
