@@ -21,7 +21,7 @@ from gazelab.session.info import Source
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
-from gazelab.study.freshness import fingerprints
+from gazelab.study.freshness import fingerprints, replace_videos
 from gazelab.study.tags import leave_out_notes
 
 
@@ -90,6 +90,7 @@ def analyze(
             write_report(results, progress)
             cache.prune()
         publish_results(change, folder, study.results_folder, quick=quick)
+        replace_videos(change, study)
     return replace(results, folder=study.results_folder, notes=(*results.notes, *change.notes))
 
 

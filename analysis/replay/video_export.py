@@ -26,6 +26,7 @@ from gazelab.store.change import changing
 from gazelab.store.ownership import LEDGER_FILE
 from gazelab.store.results import CACHE_FOLDER, VIDEOS_FOLDER, VIDEOS_NOTE, holds_videos
 from gazelab.study import Study
+from gazelab.study.freshness import replace_videos
 
 _LONGER_SIDE_PX = 640, 1920
 """A smaller scene is enlarged, so that its stamp can be read, and a larger one is shrunk."""
@@ -69,7 +70,8 @@ def export_videos(
     No file of yours is replaced.
     """
     study = study if isinstance(study, Study) else Study.open(study)
-    target = study.results_folder / VIDEOS_FOLDER if folder is None else Path(folder)
+    usual = study.results_folder / VIDEOS_FOLDER
+    target = usual if folder is None else Path(folder)
     _check_folder(study, target)
     scenes = [scenes] if isinstance(scenes, str) else scenes
     wanted = {name: str(value) for name, value in (where or {}).items()}
@@ -95,7 +97,10 @@ def export_videos(
             frames = _frames(dataset, video, own, viewers_px, heatmap=heatmap, areas=areas)
             write_clip(draft / names[-1], frames, own.times_s, own.duration_s)
         (draft / VIDEOS_NOTE).write_text(_NOTE, encoding="utf-8")
-        change.publish(draft, target, outdated=lambda name: False)
+        if target.resolve() == usual.resolve():
+            replace_videos(change, study, draft)
+        else:
+            change.publish(draft, target, outdated=lambda name: False)
     notes = [*dataset.notes, *change.notes]
     if study.folder.resolve() not in target.resolve().parents and folder is not None:
         notes.append(f"{target} lies outside the study, so a withdrawal will not delete it.")

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from gazelab.errors import listing
@@ -14,7 +15,9 @@ from gazelab.session.folder import Session
 from gazelab.session.frames import FRAMES_FILE
 from gazelab.session.gaze import FIXATIONS_FILE, GAZE_FILE
 from gazelab.session.info import Source
-from gazelab.store.results import PROVENANCE_FILE, REPORT_FILE
+from gazelab.store.change import Change
+from gazelab.store.ownership import written_in
+from gazelab.store.results import PROVENANCE_FILE, REPORT_FILE, VIDEOS_FOLDER, holds_videos
 from gazelab.study import Study, leading_source
 
 _RECORDED = GAZE_FILE, FIXATIONS_FILE, EVENTS_FILE, FRAMES_FILE
@@ -55,6 +58,34 @@ def _of_session(session: Session) -> dict[str, str]:
         "recording": _digest(facts, sizes),
         "exclusions": _digest(info.excluded, sorted(info.excluded_trials.items())),
     }
+
+
+def replace_videos(change: Change, study: Study, draft: Path | None = None) -> None:
+    """Add a draft's to `results/videos`. Those that were made under other exclusions go."""
+    folder = study.results_folder / VIDEOS_FOLDER
+    if not (draft or holds_videos(folder)):
+        return
+    mark = _videos_mark(study)
+    if outdated := holds_videos(folder) and mark not in written_in(folder):
+        change.notes.append(
+            f"The exclusions have changed, so the earlier videos in {folder} are deleted. "
+            "gazelab export-video makes them again."
+        )
+    if draft:
+        (draft / mark).touch()
+    if draft or outdated:
+        change.publish(draft, folder, outdated=lambda name: outdated)
+
+
+def _videos_mark(study: Study) -> str:
+    """The name of an empty file that says under which exclusions videos were exported."""
+    people = (session.info for session in study.sessions())
+    left_out = [
+        (each.participant, each.excluded is not None, sorted(each.excluded_trials))
+        for each in people
+        if each.excluded is not None or each.excluded_trials
+    ]
+    return f".exclusions-{_digest(study.protocol.analysis.exclusions.model_dump_json(), left_out)}"
 
 
 def _digest(*parts: object) -> str:

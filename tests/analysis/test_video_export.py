@@ -2,11 +2,12 @@
 
 import shutil
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 
-from gazelab.analysis import export_videos, prepare_dataset
+from gazelab.analysis import analyze, export_videos, prepare_dataset
 from gazelab.analysis.replay.moments import Moments
 from gazelab.errors import GazelabError
 from gazelab.stimuli.video.decoding import frame_of, read_frames
@@ -162,3 +163,13 @@ def test_memory_does_not_grow_with_the_frames(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 15 * 640 * 480 * 3
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("again", [export_videos, partial(analyze, quick=True)])
+def test_no_video_in_the_results_outlives_an_exclusion(study, again):
+    (path,) = export_videos(study, participant="P2").files
+    again(study)
+    assert path.exists()
+    participants.exclude(study, "P2", "asleep")
+    assert "The exclusions have changed" in again(study).notes[-1]
+    assert not path.exists()
