@@ -21,7 +21,7 @@ from gazelab.analysis.statistics.intervals import (
     generator_for,
 )
 from gazelab.analysis.statistics.lattice_metrics import lattice_agreement
-from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
+from gazelab.analysis.statistics.map_pairs import MapPair, in_same_windows, over_windows
 from gazelab.analysis.statistics.resampling_lattice import (
     ModelOnLattice,
     ViewerPool,
@@ -66,9 +66,10 @@ def pilot_scores(
     humans = human_maps(replace(dataset, study=study), settings)
     pairing = pair_up(study, humans, settings.map_window_s, {}, progress)
     lattice = lattice_for(humans)
-    by_scene = [{p.scene: p for p in pairing.pairs if p.comparison == name} for name in names]
-    scenes = [scene for scene in by_scene[0] if scene in by_scene[1]]
-    pairs = [own[scene] for own in by_scene for scene in scenes]
+    higher, lower = ({p.scene: p for p in pairing.pairs if p.comparison == name} for name in names)
+    both = {s: in_same_windows(pair, lower[s]) for s, pair in higher.items() if s in lower}
+    scenes = [scene for scene, (pair, _) in both.items() if pair.parts]
+    pairs = [both[scene][side] for side in (0, 1) for scene in scenes]
     _check_size(scenes, pairs, list(pairing.missing.values()))
     groups = dict(zip(included["participant"], included["group"], strict=True))
     bootstrap = Bootstrap(groups, _BOOTSTRAPS, seed)

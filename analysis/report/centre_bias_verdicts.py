@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
+from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
 from gazelab.analysis.report.verdicts import Test, Verdict, is_distinct, quoted
 from gazelab.analysis.report.wording import METRICS, alpha, joined, score_name, sides_of
 from gazelab.analysis.results import Results
@@ -59,9 +59,26 @@ def _scores(results: Results, name: str) -> pd.DataFrame:
     return pd.concat(parts | {"fixations": own.filter(list(METRICS))}, axis=1).astype(float)
 
 
+def _differences(results: Results, name: str, centre: str) -> pd.DataFrame:
+    """Of the `_scores`. A model may lack some of a clip's windows, so those are paired too."""
+    found = _scores(results, name) - _scores(results, centre)
+    if results.windows.empty:
+        return found
+    by_window = _window_scores(results, name) - _window_scores(results, centre)
+    found.update(by_window.groupby("scene").mean())
+    return found
+
+
+def _window_scores(results: Results, name: str) -> pd.DataFrame:
+    own = results.windows[results.windows["comparison"] == name].set_index(["scene", "start_s"])
+    parts = {kind: own.loc[own["maps"] == kind, list(AGREEMENT_METRICS)] for kind in MAP_KINDS}
+    fixations = own.loc[own["maps"] == "continuous", [metric for _, metric in PREDICTION]]
+    return pd.concat(parts | {"fixations": fixations}, axis=1).astype(float)
+
+
 def _tests(results: Results, name: str, centre: str) -> list[Test]:
     """Two-sided t tests, paired by scene. `gain` is above zero where the model is better."""
-    differences = _scores(results, name) - _scores(results, centre)
+    differences = _differences(results, name, centre)
     of = differences.replace([-np.inf, np.inf], np.nan).agg(["mean", "sem", "count"]).T
     of = of.rename_axis(["maps", "metric"]).reset_index()
     of = of[[is_distinct(row) and row["sem"] > 0 for row in of.to_dict("records")]]

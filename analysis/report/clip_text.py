@@ -90,8 +90,8 @@ def window_methods(results: Results, model_kinds: Container[str]) -> Iterator[st
     yield (
         f"A clip had a heatmap for each window of {results.study.protocol.analysis.map_window_s:g} "
         f"s of its own time, from pieces of fixations and pursuits of up to {1000 * PIECE_S:g} ms. "
-        "A viewer counted in a window if the clip ran past its middle, and a window counted if at "
-        "least half of the condition’s viewers of that clip did."
+        "A viewer counted in a window if they looked at the clip in it and the clip ran past its "
+        "middle. A window counted if at least half of the condition’s viewers of that clip did."
     )
     windows = (
         each for whole in results.map_sources.values() for each in (whole.windows or {}).values()

@@ -38,6 +38,7 @@ def map_statistics(results: Results) -> Iterator[str]:
         yield "For a model, the ceiling is one half of the viewers against the other half."
     if results.contrasts["p_value"].count():
         yield "Contrasts are one-sided tests, paired by scene, with Holm’s correction."
+        yield "Of a clip, they take the windows that both sides have." * bool(len(results.windows))
     if against_centre_bias(results):
         yield (
             "A model was set against the centre bias by two-sided t tests, paired by scene, with "

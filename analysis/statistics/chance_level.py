@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import defined_mean
 from gazelab.analysis.statistics.lattice_metrics import mutual_prediction
@@ -35,6 +36,7 @@ class ChanceLevels(NamedTuple):
 def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[ChanceLevels]:
     """For each of one comparison's scenes."""
     settings = resampler.settings
+    windows = [[part.window for part in pair.parts] for pair in pairs]
     recent = lru_cache(2 * OTHER_SCENES + 2)  # Each scene meets only those that follow it.
     baselines = recent(lambda index: resampler.baselines(pairs[index]))
 
@@ -53,9 +55,7 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[Chance
         firsts = np.cumsum([0, *(len(pair.parts) for pair in pairs)])
         scenes, moments = np.full((2, firsts[-1], _SCORES), np.nan)
         as_second = [WindowMean() for _ in pairs]
-        for one, number, partners in meetings(
-            [len(pair.parts) if pair.is_of_clips else 0 for pair in pairs], settings.statistics.seed
-        ):
+        for one, number, partners in meetings(windows, settings.statistics.seed):
             parts, row = pairs[one].parts, firsts[one] + number
             found = [score(one, parts[number], i, pairs[i].parts[n]) for i, n in partners]
             scenes[row] = defined_mean(np.reshape(found, (-1, _SCORES)), 0)
@@ -65,36 +65,41 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[Chance
             found = [score(one, parts[number], one, parts[n]) for n in others]
             moments[row] = defined_mean(np.reshape(found, (-1, _SCORES)), 0)
         seconds = np.array([np.broadcast_to(each.value, _SCORES) for each in as_second])
-        seconds -= defined_mean(seconds, 0)
+        seconds = np.nan_to_num(seconds - defined_mean(seconds, 0))  # Some are never met.
         return {"scenes": scenes, "as_second": seconds, "moments": moments}
 
-    keys = [(pair.is_of_clips, [part.keys for part in pair.parts]) for pair in pairs]
-    arrays = resampler.cached(("chance", keys, resampler.bias_keys(pairs[0])), compute)
+    keys = [[part.keys for part in pair.parts] for pair in pairs]
+    arrays = resampler.cached(("chance", keys, windows, resampler.bias_keys(pairs[0])), compute)
     ends = np.cumsum([len(pair.parts) for pair in pairs])[:-1]
     scenes, moments = (np.split(arrays[name], ends) for name in ("scenes", "moments"))
     return list(map(ChanceLevels, scenes, arrays["as_second"], moments))
 
 
-def meetings(windows: Sequence[int], seed: int) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
+def meetings(
+    windows: Sequence[Sequence[Window]], seed: int
+) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
     """Each scene and window by number, with the other scenes and windows that it is set against.
 
-    `windows` says how many each scene has, or 0 for a still image. A window meets the same moment
-    of other clips, or the last of a shorter one, since viewers begin on the centre and then
-    spread. Stills and clips are kept apart, unless one would then meet nothing.
+    `windows` has those of each scene that have a map, which for a still image is `WHOLE`. A window
+    meets the nearest moment of other clips, since viewers begin on the centre and then spread.
+    Stills meet stills and clips meet clips, and only a lone one meets the other kind.
     """
+    starts_s = [np.array([each.start_s for each in own]) for own in windows]
     # In random order, since neighbours in the list are often frames of one video.
     order = np.random.default_rng(seed).permutation(len(windows)).tolist()
-    kinds = [[scene for scene in order if bool(windows[scene]) == clip] for clip in (False, True)]
-    for kind in [order] if 1 in map(len, kinds) else kinds:
-        for number in range(max((windows[scene] or 1 for scene in kind), default=0)):
+    for is_clip in (False, True):
+        kind = [scene for scene in order if (WHOLE not in windows[scene]) == is_clip]
+        ring = kind if len(kind) > 1 else kind + [scene for scene in order if scene not in kind]
+        count = min(OTHER_WINDOWS if is_clip else OTHER_SCENES, len(ring) - 1)
+        for number in range(max((len(windows[scene]) for scene in kind), default=0)):
             for place, scene in enumerate(kind):
-                if number >= (windows[scene] or 1):
+                if number >= len(windows[scene]):
                     continue
                 # A clip's windows take turns, so that it meets as many clips as a still does.
-                count = min(OTHER_WINDOWS if windows[scene] else OTHER_SCENES, len(kind) - 1)
-                steps = (1 + (number * count + n) % (len(kind) - 1) for n in range(count))
-                others = (kind[(place + step) % len(kind)] for step in steps)
-                yield scene, number, [(s, min(number, (windows[s] or 1) - 1)) for s in others]
+                steps = (1 + (number * count + n) % (len(ring) - 1) for n in range(count))
+                others = (ring[(place + step) % len(ring)] for step in steps)
+                now_s = starts_s[scene][number]
+                yield scene, number, [(s, int(abs(starts_s[s] - now_s).argmin())) for s in others]
 
 
 def other_moments(number: int, windows: int) -> list[int]:

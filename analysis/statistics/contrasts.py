@@ -1,6 +1,6 @@
 """Tests of the claims that one comparison agrees more than another."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,15 +18,17 @@ _COLUMNS = [
 ]
 
 
-def contrasts_table(protocol: Protocol, agreement: Mapping[str, ResampledScores]) -> pd.DataFrame:
-    """From the scores of each comparison that has any."""
+def contrasts_table(
+    protocol: Protocol, agreement: Mapping[str, Sequence[ResampledScores]]
+) -> pd.DataFrame:
+    """From the scores of the higher and the lower side of each contrast that has both."""
     confidence = protocol.analysis.statistics.confidence
     tables = [
-        _contrast(agreement[claim.higher], agreement[claim.lower], confidence).assign(
+        _contrast(agreement[name][0], agreement[name][1], confidence).assign(
             contrast=name, higher=claim.higher, lower=claim.lower
         )
         for name, claim in protocol.contrasts.items()
-        if claim.higher in agreement and claim.lower in agreement
+        if name in agreement
     ]
     whole = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
     return _corrected(whole.reindex(columns=_COLUMNS))

@@ -73,6 +73,26 @@ class MapPair:
         return [name for human in self.humans for name in human.participants]
 
 
+def in_same_windows(one: MapPair, other: MapPair) -> tuple[MapPair, MapPair]:
+    """Two comparisons of a scene, each cut to the windows in which both have a score.
+
+    Agreement changes in the course of a clip, so means over other windows would differ for that
+    alone. The `parts` may then be empty.
+    """
+    ours, theirs = (
+        {p.window for p in pair.parts if isinstance(p.second, HumanMap) or not p.second.reason}
+        for pair in (one, other)
+    )
+    if ours == theirs or not (one.is_of_clips and other.is_of_clips):
+        return one, other
+
+    def cut(pair: MapPair) -> MapPair:
+        windows = {p.window: p.first for p in pair.parts if p.window in ours and p.window in theirs}
+        return replace(pair, first=replace(pair.first, windows=windows))
+
+    return cut(one), cut(other)
+
+
 class WindowMean:
     """A scene's scores from those of its windows: the mean of the ones that are defined."""
 

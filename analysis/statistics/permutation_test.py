@@ -38,6 +38,11 @@ class Permutations:
             dealt |= zip(names, first.T, strict=True)
         return dealt
 
+    def resized(self, viewers: Sequence[str], first: Mask, size: int) -> Mask:
+        """The same sides, but for as few moves as give the first one this size."""
+        order = self.ranks(viewers) + len(viewers) * ~first
+        return np.asarray(order.argsort(1).argsort(1) < size)
+
     def reassigned(self, viewers: Sequence[str], condition: Indices) -> Mask:
         """Who is on the first side when viewers are dealt to two sides of the same sizes.
 

@@ -17,7 +17,7 @@ from gazelab.analysis.statistics.chance_level import ChanceLevels, chance_levels
 from gazelab.analysis.statistics.contrasts import contrasts_table
 from gazelab.analysis.statistics.convergence import convergence_table
 from gazelab.analysis.statistics.intervals import Estimate, defined_mean
-from gazelab.analysis.statistics.map_pairs import MapPair, over_windows
+from gazelab.analysis.statistics.map_pairs import MapPair, in_same_windows, over_windows
 from gazelab.analysis.statistics.permutation_test import permutation_test
 from gazelab.analysis.statistics.resampling import ResampledScores, Resampler
 from gazelab.analysis.statistics.synchrony import synchrony_tables
@@ -61,8 +61,12 @@ def statistics_tables(
     confidence = protocol.analysis.statistics.confidence
     scenes = _by_comparison(pairs, exact, resampler, progress)
     families = {name: list(_over_scenes(own)) for name, own in scenes.items()}
-    agreement = {name: both[0] for name, both in families.items()}
-    tested = sum(not scores.has_model for scores in agreement.values())
+    tested = sum(not agreement.has_model for agreement, _ in families.values())
+    contrasted = {
+        name: _contrasted(scenes[claim.higher], scenes[claim.lower], resampler)
+        for name, claim in protocol.contrasts.items()
+        if claim.higher in scenes and claim.lower in scenes
+    }
     tables = [
         _tested(_statistics(scores, confidence), scores, tested).assign(comparison=name)
         for name, both in families.items()
@@ -80,7 +84,7 @@ def statistics_tables(
     statistics = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
     found = {
         "statistics": statistics.reindex(columns=_COLUMNS + ["chance_moments"] * bool(courses)),
-        "contrasts": contrasts_table(protocol, agreement),
+        "contrasts": contrasts_table(protocol, contrasted),
         "convergence": convergence_table(resampler, progress),
     }
     if courses:
@@ -108,6 +112,30 @@ def _by_comparison(
         ]
         for own, levels in zip(rows, chances, strict=True)
     }
+
+
+def _contrasted(
+    higher: Sequence[_Scene], lower: Sequence[_Scene], resampler: Resampler
+) -> list[ResampledScores]:
+    """The agreement of two comparisons, with each clip in only the windows that both have."""
+    sides = [{scene.pair.scene: scene for scene in own} for own in (higher, lower)]
+    for name in sides[0].keys() & sides[1].keys():
+        pairs = in_same_windows(sides[0][name].pair, sides[1][name].pair)
+        for side, pair in zip(sides, pairs, strict=True):
+            side[name] = _cut(side[name], pair, resampler)
+    return [next(_over_scenes(list(side.values()))) for side in sides]
+
+
+def _cut(scene: _Scene, pair: MapPair, resampler: Resampler) -> _Scene:
+    """With no score outside the windows of `pair`."""
+    if len(pair.parts) == len(scene.pair.parts):
+        return scene
+    windows = {part.window for part in pair.parts}
+    kept = np.array([[part.window in windows] for part in scene.pair.parts])
+    return scene._replace(
+        exact=np.where(kept, scene.exact, np.nan),
+        resampled=resampler.resample(pair) if windows else scene.resampled,
+    )
 
 
 def _over_scenes(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:

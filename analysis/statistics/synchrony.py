@@ -55,7 +55,7 @@ def _shared(maps: Mapping[str, HumanMap]) -> _Clips:
 
 def _tables(resampler: Resampler, side: Condition, clips: _Clips) -> dict[str, pd.DataFrame]:
     humans = [each for windows in clips.values() for each in windows.values()]
-    keys = [[each.key for each in windows.values()] for windows in clips.values()]
+    keys = [[(w, each.key) for w, each in windows.items()] for windows in clips.values()]
     people = sorted({name for each in humans for name in each.participants})
     inputs = "synchrony", keys, resampler.bootstrap.weights(people)
     scores = resampler.cached(inputs, lambda: _scores(resampler, clips))["scores"]
@@ -113,7 +113,7 @@ def _scores(resampler: Resampler, clips: _Clips) -> Arrays:
 
     found = {}
     seed = resampler.settings.statistics.seed
-    for clip, number, partners in meetings(list(map(len, humans)), seed):
+    for clip, number, partners in meetings(list(map(list, clips.values())), seed):
         own = viewers(clip, number)
         drawn = weights(own.names)
         moments = [(clip, n) for n in other_moments(number, len(humans[clip]))]

@@ -12,16 +12,21 @@ from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
 from gazelab.analysis.dataset import prepare_dataset
 from gazelab.analysis.maps.human_maps import clip_maps
+from gazelab.analysis.maps.windows import WHOLE, windows_of
 from gazelab.analysis.power import predict_power
 from gazelab.analysis.report import figures
+from gazelab.analysis.report.centre_bias_verdicts import against_centre_bias
 from gazelab.analysis.statistics.chance_level import meetings
 from gazelab.errors import GazelabError
 from gazelab.files import sha256
 from gazelab.progress import silent
 from gazelab.protocols.schema.conditions import Condition
+from gazelab.stimuli.areas import Area
 from gazelab.stimuli.scenes import SceneImage, write_scenes
 from gazelab.study import Study
+from tests.analysis.clip_trials import box
 from tests.analysis.clip_viewers import CENTRE, OTHER_TASKS, TASKS, add_viewers, small_clip_study
+from tests.studies import add_session
 from tests.videos import clip_image, dot_clip
 
 CC = "maps == 'continuous' and metric == 'cc'"
@@ -107,12 +112,36 @@ def test_synchrony_is_each_viewers_correlation_with_the_others(results):
 
 
 def test_windows_meet_the_same_moment_of_other_clips_and_stills_meet_stills():
-    windows = [0, 3, 0, 5, 5, 0]
-    met = {(scene, number): others for scene, number, others in meetings(windows, 0)}
+    def met_by(*windows):
+        return {(scene, number): sorted(others) for scene, number, others in meetings(windows, 0)}
+
+    still, short, long = [WHOLE], windows_of(3, 1), windows_of(5, 1)
+    met = met_by(still, short, still, long, long, still)
     assert len(met) == 3 + 13
-    assert sorted(met[0, 0]) == [(2, 0), (5, 0)]
-    assert sorted(met[3, 4]) == [(1, 2), (4, 4)]
-    assert [others for _, _, others in meetings([2], 0)] == [[], []]
+    assert met[0, 0] == [(2, 0), (5, 0)]
+    assert met[3, 4] == [(1, 2), (4, 4)]
+    assert list(met_by(short).values()) == [[], [], []]
+    met = met_by(long, long[2:], still)  # Too few looked at the start of the second clip.
+    assert (met[0, 3], met[1, 0], met[2, 0]) == ([(1, 1)], [(0, 2)], [(0, 0), (1, 0)])
+
+
+def test_a_group_that_only_responds_sooner_does_not_look_elsewhere(tmp_path):
+    def between_groups(protocol):
+        protocol["groups"]["B"] = protocol["groups"]["A"]
+        sides = ({"task": "counting", "modality": "rgb", "group": group} for group in "AB")
+        protocol["comparisons"] = {"Groups": dict(zip("ab", sides, strict=True))}
+        protocol["analysis"]["sigma_deg"] = 0.4
+        del protocol["contrasts"]
+
+    study = small_clip_study(tmp_path / "study", 1, resamples=39, edit=between_groups)
+    for n in range(8):
+        # Each has a place of their own beside the shared one, so only the sides' sizes matter.
+        second = [(80, 60, 0.5), (20 + 40 * (n % 4), 20 + 80 * (n // 4), 0.5)]
+        add_session(study, f"p{n}", "AB"[n // 4], lambda _, own=second * (1 if n < 2 else 4): own)
+    tables = comparer(study, tmp_path).full_tables(tmp_path)
+    late = tables["comparisons_over_time"].query(f"{CC} and start_s == 2").iloc[0]
+    assert late["value"] == pytest.approx((1.5 * 1.25) ** -0.5, abs=0.04)  # Two against four.
+    assert late["ceiling"] == pytest.approx(late["value"], abs=0.003)
 
 
 def test_stills_and_clips_of_unequal_length_in_one_study(tmp_path):
@@ -169,6 +198,7 @@ def test_the_report_says_what_was_done_with_clips(results):
     page = (results.folder / "report.html").read_text("utf-8")
     methods = (results.folder / "manuscript" / "methods.txt").read_text("utf-8")
     assert 'at the same moments? <span class="verdict yes">Yes' in page
+    assert "the only fixation on the image was already under way" not in page
     assert "Beats other moments of the same clip on 5." in page
     for words in (
         "The clips lasted 4.0 s, at 10 frames a second.",
@@ -185,3 +215,34 @@ def test_the_report_says_what_was_done_with_clips(results):
     assert len(figures.comparisons_over_time(results, "fixations", "nss").axes) == 3
     with pytest.raises(GazelabError, match="no nss on binary"):
         figures.comparisons_over_time(results, "binary", "nss")
+
+
+def test_differences_between_comparisons_are_taken_window_by_window(results):
+    cc = results.windows.query("maps == 'continuous'").pivot_table(
+        "cc", ["scene", "start_s"], "comparison"
+    )
+    paired = (cc[TASKS] - cc[OTHER_TASKS]).groupby("scene").mean().mean()
+    means = cc.groupby("scene").mean().mean()
+    assert abs(paired - (means[TASKS] - means[OTHER_TASKS])) > 0.001
+    assert results.contrasts.query(CC)["difference"].item() == pytest.approx(paired)
+
+
+def test_a_model_meets_the_centre_bias_only_in_the_windows_that_it_has(tmp_path):
+    def with_boxes(protocol):
+        protocol["models"]["boxes"] = {"kind": "boxes", "tag": "vehicles"}
+        centre = protocol["comparisons"][CENTRE]
+        boxes = {"a": dict(centre["a"]), "b": {"model": "boxes", "modality": "rgb"}}
+        protocol["comparisons"] = {CENTRE: centre, "Boxes": boxes}
+        del protocol["contrasts"]
+
+    study = small_clip_study(tmp_path, 1, resamples=9, edit=with_boxes)
+    late = {
+        "car": Area.model_validate({**box(80, 60, 40), "visible_s": [3, 4], "tags": ["vehicles"]})
+    }
+    write_scenes(study.stimuli_folder, {n: s.revised(areas=late) for n, s in study.scenes.items()})
+    add_viewers(study := Study.open(tmp_path), "target", 4, viewers=1)
+    results = analyze(study)
+    cc = results.windows.query("maps == 'continuous' and start_s == 3").groupby("comparison")["cc"]
+    tests = {(t["maps"], t["metric"]): t for t in against_centre_bias(results)["Boxes"].tests}
+    expected = cc.mean()["Boxes"] - cc.mean()[CENTRE]
+    assert tests["continuous", "cc"]["difference"] == pytest.approx(expected)
