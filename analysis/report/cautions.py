@@ -80,7 +80,7 @@ def cautions(results: Results) -> list[str]:
     if lab := " ".join(f"{what} for {listing(who)}." for what, who in mishaps(results).items()):
         found.append(f"{lab} They are included in the results. Data quality has the details.")
     included = results.trials[results.trials["included"]]
-    included = included.assign(looks=included["fixations"] + included.get("pursuits", 0))
+    included = included.assign(looks=included.filter(["fixations", "pursuits"]).sum(axis=1))
     mapped, images = included[included["looks"] > 0], of_images(included)
     looks = images.groupby(["participant", "trial"])[["on_image_fixations", "looks"]].sum()
     if still := int(((looks["on_image_fixations"] > 0) & (looks["looks"] == 0)).sum()):

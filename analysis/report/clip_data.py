@@ -12,6 +12,7 @@ import numpy as np
 
 from gazelab.analysis.cache import Arrays, Cache, code_hash
 from gazelab.analysis.maps.binary import binarise
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import at_most
 from gazelab.analysis.replay.moments import Moments, gaze_at
@@ -162,5 +163,6 @@ def _windows(results: Results, name: MapId, longest_px: int) -> list[dict[str, A
             heat = jpeg((values * (255 / peak)).round().astype(np.uint8), 85)
             mask = mask_png(binarise(values, **dict(settings)).view(np.uint8))
             urls = {"heat": data_url("image/jpeg", heat), "mask": data_url("image/png", mask)}
-            found.append({"span_s": window, **urls})
+            viewers = len(source.participants) if isinstance(source, HumanMap) else None
+            found.append({"span_s": window, "viewers": viewers, **urls})
     return found

@@ -135,8 +135,11 @@ function paintWindows(film, canvas, words, lists, binary, painter) {
     const own = (current = String(places));
     const windows = places.map((place, side) => lists[side][place]);
     canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
-    words.textContent = windows.every(Boolean) ? `The window from ${windows[0].span_s.map((s) => number(s, 2)).join(" to ")} s` : "This window has no map";
+    words.textContent = "This window has no map";
     if (!windows.every(Boolean)) return;
+    const viewers = windows.filter((each) => each.viewers).map((each) => counted(each.viewers, "viewer"));
+    const people = viewers.length ? `, with ${viewers.join(" and ")}` : "";
+    words.textContent = `The window from ${windows[0].span_s.map((s) => number(s, 2)).join(" to ")} s${people}`;
     const coming = places.map((place, side) => lists[side][place + 1]).filter(Boolean);
     for (const window of held.keys()) if (![...windows, ...coming].includes(window)) held.delete(window);
     coming.forEach(decoded);

@@ -46,7 +46,7 @@ async function showMaps(scene) {
     const tiles = scene.maps
       .filter((map) => map.modality === modality)
       .flatMap((map) => {
-        const people = [counted(map.viewers, "viewer"), map.heat && counted(map.map_fixations, "fixation")].filter(Boolean).join(", ");
+        const people = counted(map.viewers, "viewer") + (map.heat ? `, ${counted(map.map_fixations, "fixation")}` : " in all");
         return tile(`map-${map.model || map.condition}-${modality}`, paintMap, [map], {
           heading: `${heading}: ${binary ? "binary map" : "heatmap"} of ${map.model || map.condition}`,
           caption: caption(map.title, map.condition ? people : map.map_reason || "model"),
