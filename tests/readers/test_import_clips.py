@@ -95,6 +95,16 @@ def test_a_column_of_frames_is_the_log(tmp_path, media, first):
     np.testing.assert_allclose(log.clip_s, log.frame / 25)
 
 
+@pytest.mark.parametrize("none", [np.nan, -1])
+def test_a_clip_is_on_show_only_while_its_column_has_frames(tmp_path, media, none):
+    rows = samples().assign(video_frame=np.r_[[none] * 40, np.arange(100) // 4, [none] * 60])
+    path = saved(tmp_path / "P1.csv", rows)
+    [session] = imported(tmp_path, path, media, image="short.mp4", placement="fit").sessions
+    assert spans(session) == [("short", 5400, 6400)]
+    [session] = imported(tmp_path / "b", path, media, image="cat.png", placement="fit").sessions
+    assert spans(session) == [("cat", 5000, 7000)]
+
+
 @pytest.mark.parametrize("frames", [np.arange(200) * 6 // 10, np.arange(200) // 8])
 def test_frames_that_are_not_the_clips_are_refused(tmp_path, media, frames):
     path = saved(tmp_path / "P1.csv", stalled().assign(video_frame=frames))

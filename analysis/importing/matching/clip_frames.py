@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazelab.analysis.readers.assembly.frame_numbers import SLACK_US
 from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.errors import GazelabError, listing
 from gazelab.session.frames import ShownFrames
 from gazelab.session.trials import Presentation
 from gazelab.stimuli.video.timing import Timing
-
-_SLACK_S = 0.25
-"""A player may take this much longer than its clip to start and to stop."""
 
 
 def with_clips_timed(
@@ -33,7 +31,7 @@ def with_clips_timed(
             return shown
         unlogged.append(name)
         end_us = shown.onset_us + round(timing.duration_s * 1e6)
-        if span_us(shown)[1] <= end_us + _SLACK_S * 1e6:
+        if span_us(shown)[1] <= end_us + SLACK_US:
             return shown
         cut.append(name)
         return replace(shown, offset_us=end_us)

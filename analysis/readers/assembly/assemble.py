@@ -138,7 +138,9 @@ def _recording(
         trials = [replace(each, accuracy_deg=accuracy_deg) for each in trials]
     frames = facts.frames
     if "frame" in rows and not ready:
-        frames = frame_numbers.from_column(rows["frame"].to_numpy(float), gaze.start_us, trials)
+        numbered = rows["frame"].to_numpy(float), gaze.start_us
+        trials = [frame_numbers.while_numbered(*numbered, each) for each in trials]
+        frames = frame_numbers.from_column(*numbered, trials)
     units = {"Units": f"{facts.coordinates}" + ("" if ready else f" and {unit}")}
     source = first(rows, "source").casefold()
     return Recording(
