@@ -228,7 +228,7 @@ class _Show(ImageSettings, _Responsive):
 
     step = steps.ShowStep
     name: Name | None = None
-    """What the results call this step's response and its lone image."""
+    """What the results call this step's response. If it is empty, that is `show`."""
     duration_s: _ShowDuration = None
     """How many seconds the step lasts at most, or the least and the most like `[0.5, 1.0]`. If it
     is empty or `clip`, the step ends with its clip. See

@@ -120,5 +120,6 @@ junk = st.recursive(
 @settings(derandomize=True, max_examples=100)
 @given(st.sampled_from(["questions", "analysis", "box_labels"]), junk, junk)
 def test_a_damaged_protocol_gets_a_message(tmp_path_factory, section, value, task):
+    task = task | {"cross_s": "long"} if isinstance(task, dict) else task  # It may need no key.
     with pytest.raises(GazelabError, match=r"protocol\.yaml, line \d+, tasks\.look"):
         load(tmp_path_factory.mktemp("protocol"), 1, tasks={"look": task}, **{section: value})

@@ -31,7 +31,7 @@ _TITLES = {
     "null": "empty",
 }
 _YES_OR_NO = "true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "1", "0"
-_VARIABLES = {
+_VARIABLES: dict[str, Schema] = {
     "Variable": {
         "type": "string",
         "pattern": r"\{[^{}]+\}",
@@ -170,7 +170,7 @@ def _required(key: str) -> Schema:
 
 
 def _any_of(*options: Schema) -> Schema:
-    flat = [each for option in options for each in option.get("anyOf", [option])]
+    flat: list[Schema] = [each for option in options for each in option.get("anyOf", [option])]
     distinct = [each for place, each in enumerate(flat) if each not in flat[:place]]
     if not distinct[1:]:
         return distinct[0]

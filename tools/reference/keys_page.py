@@ -69,7 +69,7 @@ class _Sections:
         yield table(("Key", "Type", "Default", "Limits", "Meaning"), rows)
         for inner, key in later:
             heading = self._headings[inner]
-            about = one_line(inner.__doc__) if inner is SideAsTyped else key.meaning
+            about = one_line(inner.__doc__ or "") if inner is SideAsTyped else key.meaning
             yield from self.of(inner, heading, heading.strip("`") + ".", about)
 
 

@@ -174,6 +174,8 @@ TABLES = {
         "An effect without any has one row, whose `note` says why.",
     ),
     "power": Table(
-        "claim and size of study", _POWER, "`gazelab power` writes it. See docs/power.md."
+        "claim and size of study",
+        _POWER,
+        "`gazelab power` writes it. Its `gaze` is empty without a pilot. See docs/power.md.",
     ),
 }

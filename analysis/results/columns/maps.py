@@ -152,7 +152,8 @@ _CONTRASTS = {
     **some(KEYS, "maps", "metric", "n_scenes"),
     "difference": Column(
         _OF_METRIC,
-        "The score of `higher` minus that of `lower`, averaged over the scenes that both have.",
+        "The score of `higher` minus that of `lower`, averaged over the scenes that both "
+        "have. In clips it takes only the windows that both have.",
     ),
     "low": Column(_OF_METRIC, "The lower end of its interval."),
     "high": Column(_OF_METRIC, "The upper end of its interval."),

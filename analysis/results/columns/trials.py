@@ -207,7 +207,7 @@ _RESPONSES = {
         "Marks one response name in each task: the first that is scored, or else the first that "
         "comes after the trial's first image appears.",
     ),
-    "by": Column(TEXT, "Who gave the input, such as `participant` or `operator`."),
+    "by": Column(TEXT, "Who gave the input: `participant` or `operator`."),
     "time_s": Column(
         SECONDS, "When the response came, from the onset of the trial's first presentation."
     ),
