@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gazelab.errors import GazelabError
 from gazelab.files import write_whole
+from gazelab.protocols.yaml.document import MAX_BYTES
 from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.store.change import Change, changing
 
@@ -33,11 +34,16 @@ def renew_schema(study: Path) -> list[str]:
     with suppress(GazelabError, OSError):
         copy = study / SCHEMA_FILE
         is_current = copy.is_file() and copy.read_bytes() == _supplied().encode()
-        if not is_current and SCHEMA_LINE.encode() in (study / PROTOCOL_FILE).read_bytes():
+        if not is_current and _names_schema(study / PROTOCOL_FILE):
             with changing(study) as change:
                 add_schema(change, study)
             return change.notes
     return []
+
+
+def _names_schema(protocol: Path) -> bool:
+    with protocol.open("rb") as file:
+        return SCHEMA_LINE.encode() in file.read(MAX_BYTES)
 
 
 def _supplied() -> str:

@@ -53,12 +53,12 @@ def test_an_import_gives_one(gazelab, tmp_path):
     assert_an_editor_accepts(tmp_path / "study")
 
 
-@pytest.mark.parametrize("command", ["check", "analyze"])
+@pytest.mark.parametrize("command", [("check", "--tracker", "simulated"), ("analyze",)])
 def test_it_is_renewed_even_if_the_protocol_has_a_mistake(command, older, gazelab):
     with (older / "protocol.yaml").open("a", encoding="utf-8") as file:
         file.write("titel: Mine\n")
     before = (older / "protocol.yaml").read_bytes()
-    assert "unknown key" in gazelab(command, older, fails=True).output
+    assert "unknown key" in gazelab(*command, older, fails=True).output
     assert (older / SCHEMA_FILE).read_bytes() == SUPPLIED
     assert (older / "protocol.yaml").read_bytes() == before
     assert not list(older.rglob("*yours*"))
@@ -82,6 +82,16 @@ def test_a_study_gets_one_only_once_its_protocol_names_it(tmp_path):
     protocol.write_bytes(SCHEMA_LINE.encode() + b"\r\n" + protocol.read_bytes())
     renew_schema(tmp_path)
     assert_an_editor_accepts(tmp_path)
+
+
+def test_a_file_in_the_place_of_its_folder_stays_and_stops_no_command(tmp_path, gazelab):
+    protocol = make_study(tmp_path).protocol_file
+    write_whole(protocol, f"{SCHEMA_LINE}\n{protocol.read_text(encoding='utf-8')}")
+    (mine := (tmp_path / SCHEMA_FILE).parent).write_text("mine")
+    gazelab("check", tmp_path, "--tracker", "simulated")
+    assert mine.read_text() == "mine"
+    with changing(tmp_path):  # Nothing is left half done.
+        pass
 
 
 def test_a_study_that_is_in_use_waits_for_the_next_command(older):

@@ -66,7 +66,7 @@ _AREAS = {
     "visible_s": Column(
         SECONDS,
         "How long the area was visible. If it never was, its measures are empty. Only a study "
-        "that showed a clip has this column and the next three.",
+        "that showed a clip has this column and those that follow it.",
     ),
     "appeared_s": Column(
         SECONDS, "When the area first became visible, from the start of the presentation."
