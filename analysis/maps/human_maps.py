@@ -104,13 +104,6 @@ def only_clips(humans: HumanMaps) -> bool:
     return all(each.windows is not None for own in humans.values() for each in own.values())
 
 
-def clip_maps(dataset: Dataset, scene: str, condition: Condition) -> Mapping[Window, HumanMap]:
-    """The maps of one clip in one condition, as the analysis makes them."""
-    points = _Points(dataset, dataset.study.protocol.analysis, clip_trails(dataset, [scene]))
-    whole = points.maps(Condition({**condition, "scene": scene})).get(scene)
-    return (whole and whole.windows) or {}
-
-
 class _Points:
     """All that goes into a study's maps, in the scenes' pixels."""
 

@@ -1,7 +1,5 @@
 """The gaze on clips in short pieces, so that pursuit leaves a trail on a map and not one blob."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -15,15 +13,12 @@ _COLUMNS = {"row": int, "look": int} | dict.fromkeys(
 )
 
 
-def clip_trails(dataset: Dataset, scenes: Iterable[str] | None = None) -> pd.DataFrame:
+def clip_trails(dataset: Dataset) -> pd.DataFrame:
     """A row for each piece of a fixation or a pursuit that the maps of clips take.
 
     `row` is that of `trials`, and `until_s` is how far the clip ran there.
     """
-    trials = dataset.trials
-    wanted = trials["included"].to_numpy() & dataset.is_clip
-    if scenes is not None:
-        wanted &= trials["scene"].isin(scenes).to_numpy()
+    wanted = dataset.trials["included"].to_numpy() & dataset.is_clip
     pieces = [_pieces(dataset, row) for row in np.flatnonzero(wanted).tolist()]
     table = np.concatenate([np.empty((0, len(_COLUMNS))), *pieces])
     return pd.DataFrame(table, columns=list(_COLUMNS)).astype(_COLUMNS)

@@ -70,7 +70,6 @@ def approximations(results: Results) -> Iterator[str]:
         f"{min(asked, FEW_RESAMPLES // 2)}."
     )
     if len(results.comparisons_over_time):
-        yield (
-            f"The comparisons’ intervals over time had {few} resamples, and convergence took up to "
-            f"{MOST_WINDOWS} windows of a clip."
-        )
+        if results.comparisons_over_time["low"].count():
+            yield f"The comparisons’ intervals over time had {few} resamples."
+        yield f"Convergence took up to {MOST_WINDOWS} windows of a clip."

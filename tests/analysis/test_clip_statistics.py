@@ -11,7 +11,6 @@ from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
 from gazelab.analysis.dataset import prepare_dataset
-from gazelab.analysis.maps.human_maps import clip_maps
 from gazelab.analysis.maps.windows import WHOLE, windows_of
 from gazelab.analysis.power import predict_power
 from gazelab.analysis.report import figures
@@ -101,7 +100,7 @@ def test_what_does_not_move_scores_as_much_at_other_moments(tmp_path, shared):
 
 
 def test_synchrony_is_each_viewers_correlation_with_the_others(results):
-    whole = clip_maps(results.dataset, "s02", Condition(task="free_viewing", modality="event"))
+    whole = results.window_maps("s02", Condition(task="free_viewing", modality="event"))
     human, found = whole[2, 3], []
     for viewer in range(len(human.participants)):
         own, others = (human.weight * ((human.viewer == viewer) == is_own) for is_own in (1, 0))

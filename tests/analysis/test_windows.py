@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gazelab.analysis.dataset import prepare_dataset
-from gazelab.analysis.maps.human_maps import clip_maps
+from gazelab.analysis.maps.human_maps import human_maps
 from gazelab.analysis.maps.windows import windows_of
 from gazelab.protocols.schema.conditions import Condition
 from tests.analysis.clip_trials import SIZE, add_viewing, clip_study, clip_trial, flips, on_dot
@@ -21,7 +21,8 @@ def study(tmp_path):
 
 def maps_of(study, **settings):
     protocol = study.protocol.revised(analysis=study.protocol.analysis.revised(**settings))
-    return clip_maps(prepare_dataset(replace(study, protocol=protocol)), "s01", VIEWERS)
+    dataset = prepare_dataset(replace(study, protocol=protocol))
+    return human_maps(dataset, protocol.analysis)[VIEWERS]["s01"].windows
 
 
 def centre_px(human):

@@ -104,7 +104,7 @@ def test_each_window_has_its_own_map_and_an_enlarged_picture_keeps_its_frame(tab
         tab.open(results, address=f"#scenes?scene=s02&scenes_ms={ms}&areas_ms={ms}")
         assert seen(tab, f"{tile} .stack") == (ms // 40, 2)
         assert seen(tab, "#outlines .stack") == (ms // 40, 0)
-        assert f"{window} s, with 2 viewers" in tab[f"{tile} .window"].text
+        assert f"{window} s, 2 viewers" in tab[f"{tile} .window"].text
         heat = tab.pixels(f"{tile} .map")[..., 3].sum(axis=0)
         centre_px = 160 * np.average((np.arange(len(heat)) + 0.5) / len(heat), weights=heat)
         assert centre_px == pytest.approx(dot_at(ms // 40)[0], abs=4)

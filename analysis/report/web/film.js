@@ -137,9 +137,9 @@ function paintWindows(film, canvas, words, lists, binary, painter) {
     canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
     words.textContent = "This window has no map";
     if (!windows.every(Boolean)) return;
-    const viewers = windows.filter((each) => each.viewers).map((each) => counted(each.viewers, "viewer"));
-    const people = viewers.length ? `, with ${viewers.join(" and ")}` : "";
-    words.textContent = `The window from ${windows[0].span_s.map((s) => number(s, 2)).join(" to ")} s${people}`;
+    const sizes = windows.map((each) => each.viewers).filter(Boolean);
+    const people = ["", `, ${counted(sizes[0] ?? 0, "viewer")}`, `, ${sizes.join(" vs ")} viewers`][sizes.length];
+    words.textContent = `Shown: ${windows[0].span_s.map((s) => number(s, 2)).join(" to ")} s${people}`;
     const coming = places.map((place, side) => lists[side][place + 1]).filter(Boolean);
     for (const window of held.keys()) if (![...windows, ...coming].includes(window)) held.delete(window);
     coming.forEach(decoded);
