@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gazelab.experiment.displays.changed_files import check_unchanged
 from gazelab.experiment.screens.drawables import Drawable, Picture, Text
 from gazelab.experiment.screens.typesetting import typeset
 from gazelab.experiment.screens.views import View, stimuli_in
@@ -44,6 +45,7 @@ def bitmap_of(shape: Picture | Text) -> Bitmap:
     else:
         size_px = max(1, round(shape.width)), max(1, round(shape.height))
         image = Image.fromarray(read_rgb(shape.path)).resize(size_px, Image.Resampling.LANCZOS)
+        check_unchanged(shape.path, shape.sha256)
         left_px, top_px = round(shape.x), round(shape.y)
     return Bitmap(left_px, top_px, *image.size, np.asarray(image.convert("RGBA")))
 

@@ -6,9 +6,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import Any
 
-from gazelab.errors import GazelabError
+from gazelab.experiment.displays.changed_files import check_unchanged
 from gazelab.experiment.screens.views import Stimulus
-from gazelab.files import sha256
 from gazelab.stimuli.images import Pixels
 from gazelab.stimuli.video.decoding import frames_at
 from gazelab.stimuli.video.timing import read_timing
@@ -21,19 +20,6 @@ Decode = Callable[..., Generator[Pixels, None, None]]
 
 def screen_size_px(stimulus: Stimulus) -> tuple[int, int]:
     return max(1, round(stimulus.rect.width_px)), max(1, round(stimulus.rect.height_px))
-
-
-def _check_unchanged(clip: Stimulus) -> None:
-    """A file that nobody has touched gives the very same timing, and so need not be hashed."""
-    if (
-        clip.sha256
-        and read_timing(clip.path) is not clip.timing
-        and sha256(clip.path) != clip.sha256
-    ):
-        raise GazelabError(
-            f"{clip.path} has changed since the session began. Put the original back, and go on "
-            "with --resume."
-        )
 
 
 class Reel:
@@ -110,7 +96,9 @@ class Reel:
     def _work(self, source: Generator[Pixels, Any, None]) -> None:
         try:
             with closing(source):
-                _check_unchanged(self._clip)
+                # A file that nobody has touched gives the very same timing, and needs no hashing.
+                if self._clip.sha256 and read_timing(self._clip.path) is not self._clip.timing:
+                    check_unchanged(self._clip.path, self._clip.sha256)
                 for rgba in source:
                     with self._changed:
                         self._decoded.append((self._decoding, rgba))

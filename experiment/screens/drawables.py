@@ -74,6 +74,8 @@ class Picture:
     width: float
     height: float
     path: Path
+    sha256: str = ""
+    """That of the file which the session has on record."""
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,9 @@ def step_shapes(view: Cross | Stimulus | StepView, look: Look) -> list[Drawable]
 
 
 def shape_of(stimulus: Stimulus) -> Picture | Footage:
-    kind, rect = Picture if stimulus.timing is None else Footage, stimulus.rect
-    return kind(rect.left_px, rect.top_px, rect.width_px, rect.height_px, stimulus.path)
+    rect = stimulus.rect
+    placed = rect.left_px, rect.top_px, rect.width_px, rect.height_px, stimulus.path
+    return Footage(*placed) if stimulus.timing else Picture(*placed, stimulus.sha256)
 
 
 def patch_shapes(protocol: Protocol, *, lit: bool) -> list[Drawable]:

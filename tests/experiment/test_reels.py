@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from gazelab.errors import GazelabError
+from gazelab.experiment.displays.preloader import bitmap_of
 from gazelab.experiment.displays.projector import Projector
 from gazelab.experiment.displays.reel import MOST_FRAMES, Reel
+from gazelab.experiment.screens.step_screens import shape_of
 from gazelab.experiment.screens.views import Cross, Stimulus
 from gazelab.files import sha256
 from gazelab.geometry import Rect
@@ -125,3 +128,12 @@ def test_no_other_clip_is_shown_in_place_of_the_one_on_record(clip, tmp_path, mi
     else:
         assert reel.take(0) == 0
     reel.close()
+
+
+def test_no_other_image_is_shown_in_place_of_the_one_on_record(clip, tmp_path):
+    Image.new("RGB", (32, 24), "red").save(path := tmp_path / "a.png")
+    picture = shape_of(replace(clip, path=path, timing=None, sha256=sha256(path)))
+    assert bitmap_of(picture).rgba[0, 0].tolist() == [255, 0, 0, 255]
+    Image.new("RGB", (32, 24), "blue").save(path)
+    with pytest.raises(GazelabError, match="has changed since"):
+        bitmap_of(picture)
