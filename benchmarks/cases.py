@@ -181,6 +181,15 @@ def importing(folder: Path) -> Calls:
     return ours, lambda: int(command("-c", script, export))
 
 
+def reading(folder: Path) -> Calls:
+    export, _ = inputs.pro_lab_export(folder)
+
+    def ours() -> Any:
+        return sum(len(each.time_us) for each in analysis.read_recordings(export))
+
+    return ours, lambda: len(pd.read_csv(export, sep="\t"))
+
+
 def importing_asc(folder: Path) -> Calls:
     """The peer only reads the file. Both give the number of samples."""
     path, study = inputs.eyelink_asc(folder), folder / "from_asc"
@@ -264,6 +273,7 @@ CASES = {
     "adaptive": Case("Default detector", "I2MC", 200, default_detector, _DETECTOR),
     "pursuit": Case("`classify_samples`", "REMoDNaV", 100, pursuit, _DETECTOR, _look_share),
     "ivt": Case("`tobii-ivt`", "tobii-ivt-filter", 1000, tobii_ivt, _DETECTOR),
+    "read": Case("`read_recordings`, 500 MB from Pro Lab", "`pandas.read_csv`", 1, reading, 0),
     "import": Case("`import`, 500 MB from Pro Lab", "`pandas.read_csv`", 2, importing, 0),
     "asc": Case("`import`, 500 MB of EyeLink ASC", "pymovements", 5, importing_asc, 0),
     "events": Case(
