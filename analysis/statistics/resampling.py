@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from gazelab.analysis.cache import Arrays, Cache, digest
 from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
 from gazelab.analysis.maps.human_maps import HumanMaps, only_clips
-from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import (
     BOOTSTRAP_STEP,
@@ -152,10 +151,8 @@ class Resampler:
         if all(map(is_of_participant, a.differs_in(b))):
             dealt = self._relabelled(a, b)
             first = np.column_stack([dealt[name] for name in pair.viewers])
-            if pair.window == WHOLE:
-                return first
-            # If one side responds sooner, its late windows have fewer viewers, and uneven sides
-            # agree less than even ones do.
+            # If one side loses more trials or responds sooner, it has fewer viewers here, and
+            # uneven sides agree less than even ones do.
             return self.permutations.resized(pair.viewers, first, sizes[0])
         return self.permutations.reassigned(pair.viewers, np.repeat([0, 1], sizes))
 

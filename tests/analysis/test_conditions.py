@@ -125,6 +125,27 @@ def test_two_groups_are_tested_as_if_each_had_a_task_of_its_own(results, tmp_pat
     pd.testing.assert_frame_equal(found[columns], expected[columns])
 
 
+def test_a_group_that_only_loses_more_trials_does_not_look_elsewhere(tmp_path):
+    def edit(protocol):
+        design(groups=({"group": "A"}, {"group": "B"}))(protocol)
+        protocol["analysis"]["sigma_deg"] = 0.4
+
+    study = make_study(tmp_path, "free-viewing", edit=edit)
+    for n in range(8):
+        # Each has a place of their own beside the shared one, so only the sides' sizes matter.
+        looks = [(80, 60, 0.5), (20 + 40 * (n % 4), 20 + 80 * (n // 4), 0.5)]
+        lost = np.full((1, 3), (np.nan, np.nan, 1))
+        kept = SCENES[n : n + 1] if n < 3 else SCENES
+
+        def seen(cell, looks=looks, lost=lost, kept=kept):
+            return looks if cell.scene in kept else lost
+
+        add_session(study, f"p{n}", "AB"[n // 4], seen)
+    row = analyze(study).statistics.query("maps == 'continuous' and metric == 'cc'").iloc[0]
+    assert row["value"] == pytest.approx((1.5 * 1.25) ** -0.5, abs=0.04)  # Two against four.
+    assert row["ceiling"] == pytest.approx(row["value"], abs=0.003)
+
+
 def test_the_real_experts_are_one_of_the_ways_to_deal_those_who_answered(results):
     row = results.statistics.set_index(["comparison", "maps", "metric"])["p_value"].sort_index()
     ways = 2 * 3  # One of group A's two, and one of group B's three.
