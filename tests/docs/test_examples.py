@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import click
+import pandas as pd
 import pytest
 import yaml
 
@@ -31,6 +32,7 @@ from tests.videos import numbered_clip
 
 SHELL = "console", "sh"
 PHOTOS = "a.png", "b.png", "c.png", "d.png"
+TUTORIAL = "docs/tutorial.md"  # Each of its examples builds on the one before.
 TESTED_ELSEWHERE = "docs/models.md", "docs/own-script.md"  # With PyTorch, and in a window.
 
 
@@ -38,6 +40,7 @@ def each(*languages):
     return distinct(
         (f"{page}-{number}", code)
         for page in EXAMPLES
+        if page != TUTORIAL
         for number, code in enumerate(blocks(page, *languages), 1)
     )
 
@@ -132,6 +135,10 @@ def test_every_block_is_of_a_kind_that_runs_or_is_no_program():
 @pytest.mark.parametrize("code", each(*SHELL))
 def test_commands(code, provide, gazelab, monkeypatch):
     provide(code)
+    run_commands(code, gazelab, monkeypatch)
+
+
+def run_commands(code, gazelab, monkeypatch):
     for line in filter(str.strip, code.replace("\\\n", " ").splitlines()):
         program, *words = shlex.split(line.partition(" > ")[0], comments=True)
         if program == "python":
@@ -143,6 +150,22 @@ def test_commands(code, provide, gazelab, monkeypatch):
             main.commands[words[0]].make_context(words[0], words[1:], click.Context(main))
         else:
             assert gazelab(*words).output
+
+
+def test_the_tutorial_finds_the_effect_that_it_plants(provide, gazelab, monkeypatch):
+    first, *later = blocks(TUTORIAL, *SHELL)
+    run_commands(first, gazelab, monkeypatch)
+    Path("crossing/protocol.yaml").write_text(blocks(TUTORIAL, "yaml")[0], encoding="utf-8")
+    [optional] = [code for code in later if "my-photos" in code]
+    shutil.copytree("crossing", "own")
+    pictures(Path("my-photos"), *(f"{n}.png" for n in range(12)), size=(320, 240))
+    run_commands(optional.replace("crossing", "own"), gazelab, monkeypatch)
+    assert [len(each.scenes) for each in Study.open("own").protocol.subsets.values()] == [6, 6]
+    for code in (code for code in later if code != optional):
+        run_commands(code, gazelab, monkeypatch)
+    [effect] = pd.read_csv("crossing/results/effects.csv").itertuples()
+    printed = re.search(r"difference of (\S+) s", blocks(TUTORIAL, "text")[0])
+    assert 0 < effect.low < float(printed[1]) < effect.high
 
 
 def check_script(words, monkeypatch):
