@@ -43,5 +43,6 @@ def test_the_examples_run(gazelab, tmp_path, monkeypatch):
     assert dict(zip(summary["source"], summary["n_scenes"], strict=True)) == {
         "Centre bias": 5,
         "YOLO on the RGB frames": 1,
+        "Boxes around the vehicles": 5,
         "The red channel": 5,
     }
