@@ -11,10 +11,12 @@ from gazelab.analysis.areas.small_areas import small_area_notes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table
+from gazelab.analysis.comparisons.summary_tables import maps_table
 from gazelab.analysis.dataset import prepare_dataset
 from gazelab.analysis.observations import observe
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
+from gazelab.analysis.results.saved_maps import write_maps
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent
 from gazelab.session.info import Source
@@ -32,13 +34,15 @@ def analyze(
     models: Mapping[str, Callable[..., Any]] | None = None,
     quick: bool = False,
     sensitivity: bool = False,
+    maps: bool = False,
     progress: Progress = silent,
 ) -> Results:
     """Analyse a study and replace its results. No session is changed, nor any file of yours.
 
     `gaze` picks the sessions: human ones by default, if there are any. `models` gives a function
-    for each of the protocol's models of kind `callable`. `quick` leaves out the statistics, the
-    map files and the report. `sensitivity` adds the table under other thresholds and kernels.
+    for each of the protocol's models of kind `callable`. `quick` leaves out the statistics and
+    the report. `sensitivity` adds the table under other thresholds and kernels. `maps` also
+    writes each map at full size into `results/maps`; `Results.map` needs no such files.
     """
     study = study if isinstance(study, Study) else Study.open(study)
     models = models or {}
@@ -72,7 +76,9 @@ def analyze(
 
         # Heatmaps and models, their metrics, and the statistics on those.
         comparer = Comparer(dataset, models, cache, progress)
-        tables |= comparer.quick_tables() if quick else comparer.full_tables(folder)
+        tables |= comparer.quick_tables() if quick else comparer.full_tables()
+        if maps or not quick:
+            tables["maps"] = maps_table(comparer.pairing)
         if sensitivity:
             tables["sensitivity"] = sensitivity_table(comparer)
 
@@ -81,9 +87,11 @@ def analyze(
         notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
         notes = *notes, *unmeasured_area_notes(dataset, scenes)
         provenance = provenance_of(dataset) | {"fingerprints": made_from}
-        sources = comparer.pairing.maps
-        results = Results(dataset, folder, notes, provenance, scenes, sources, **stamped)
+        sources, grids = comparer.pairing.maps, comparer.pairing.grids
+        results = Results(dataset, folder, notes, provenance, scenes, sources, grids, **stamped)
         write_tables(results)
+        if maps:
+            write_maps(results, progress)
         if not quick:
             from gazelab.analysis.report import write_report  # Matplotlib is slow to import.
 

@@ -45,8 +45,8 @@ def study(folder: Path, *options: str) -> Calls:
     path = inputs.paper_study(folder)
 
     def ours() -> Any:
-        for derived in ("maps", ".cache/analysis"):
-            shutil.rmtree(path / "results" / derived, ignore_errors=True)
+        for derived in ("analysis", "report"):
+            shutil.rmtree(path / "results" / ".cache" / derived, ignore_errors=True)
         command("-m", "gazelab", "analyze", path, *options)
         rows = pd.read_csv(path / "results" / "summary.csv")
         return rows.loc[rows["source"].isna(), ["ssim", "cc", "iou", "sim", "kls"]]

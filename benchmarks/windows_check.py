@@ -60,7 +60,7 @@ def one_study(dataset: Dataset, seed: int, shared: str) -> pd.DataFrame:
         mock.patch.object(SceneMaps, "write_files"),
         mock.patch("gazelab.analysis.statistics.statistics_tables.convergence_table"),
     ):
-        tables = Comparer(dataset, {}, Cache(Path(folder)), silent).full_tables(Path(folder))
+        tables = Comparer(dataset, {}, Cache(Path(folder)), silent).full_tables()
     late, synchrony = tables["comparisons_over_time"].query("start_s == 2"), tables["synchrony"]
     rows = (
         tables["statistics"],

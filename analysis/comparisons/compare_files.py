@@ -39,5 +39,5 @@ def _holds(path: Path, name: str) -> bool:
 def _grid(path: Path) -> tuple[int, int]:
     found = read_map(path, "grid")
     if not is_grid(found):
-        raise GazelabError(f"{path} is damaged: its grid is no size. Run gazelab analyze again.")
+        raise GazelabError(f"{path} is damaged: its grid is no size. Run gazelab analyze --maps.")
     return int(found[0]), int(found[1])

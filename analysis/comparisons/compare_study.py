@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from math import prod
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -62,29 +63,32 @@ class Comparer:
         scores = self._by_pair(pairing, settings, step, SceneMaps.agreement)
         return self._summaries(pairing, scores)
 
-    def full_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
-        """With the metrics on fixations and the statistics. The maps are written to `folder`."""
+    def full_tables(self) -> dict[str, pd.DataFrame]:
+        """With the metrics on fixations and the statistics."""
+        # The models' maps on the lattice are large and quickly made, so they last for one run.
+        with TemporaryDirectory(prefix="gazelab-lattice-") as folder:
+            return self._full_tables(Cache(Path(folder)))
+
+    def _full_tables(self, sampled: Cache) -> dict[str, pd.DataFrame]:
         settings, pairing = self.study.protocol.analysis, self.pairing
         lattice = lattice_for(pairing.humans)
         biases = {side: ViewingBias(own, lattice) for side, own in pairing.humans.items()}
 
         def score(maps: SceneMaps, pair: MapPair) -> _PairScores:
-            if pair.has_model and settings.statistics.resamples:
-                maps.model_on_lattice(pair, lattice)  # Into the cache, while its map is at hand.
-            return _PairScores(maps.agreement(pair), maps.prediction(pair, biases))
+            scores = _PairScores(maps.agreement(pair), maps.prediction(pair, biases))
+            if pair.has_model and settings.statistics.resamples and maps.holds(pair.second):
+                maps.model_on_lattice(pair, lattice, sampled)  # While its map is at hand.
+            return scores
 
-        (folder / "maps").mkdir()
-        save = partial(SceneMaps.write_files, folder=folder / "maps", gaze=self.dataset.gaze)
-        scores = self._by_pair(pairing, settings, "Comparing maps", score, save)
+        scores = self._by_pair(pairing, settings, "Comparing maps", score)
         predicted = {part: each.prediction for part, each in scores.items()}
         agreement = {part: each.agreement for part, each in scores.items()}
         tables = self._summaries(pairing, agreement, predicted)
-        tables["maps"] = summary.maps_table(pairing)
         tables["predictions"] = summary.predictions_table(
             {pair: over_windows(predicted[part] for part in pair.parts) for pair in pairing.pairs}
         )
         if settings.statistics.resamples:
-            tables |= self._statistics(scores, lattice, biases)
+            tables |= self._statistics(scores, lattice, biases, sampled)
         return tables
 
     def _statistics(
@@ -92,6 +96,7 @@ class Comparer:
         scores: Mapping[MapPair, _PairScores],
         lattice: Lattice,
         biases: ViewingBiases,
+        sampled: Cache,
     ) -> dict[str, pd.DataFrame]:
         # These import SciPy, which a quick analysis need not wait for.
         from gazelab.analysis.statistics.resampling import Resampler
@@ -102,8 +107,8 @@ class Comparer:
         protocol, pairing = self.study.protocol, self.pairing
 
         def model(part: MapPair) -> Arrays:
-            maps = SceneMaps(self.study, part.scene, pairing, protocol.analysis, self.cache)
-            return maps.model_on_lattice(part, lattice)
+            maps = SceneMaps(part.scene, pairing, protocol.analysis, self.cache)
+            return maps.model_on_lattice(part, lattice, sampled)
 
         resampler = Resampler(
             protocol.analysis, groups, pairing.humans, lattice, model, biases, self.cache
@@ -125,15 +130,12 @@ class Comparer:
         settings: AnalysisSettings,
         step: str,
         score: Callable[[SceneMaps, MapPair], T],
-        finish: Callable[[SceneMaps], None] = lambda _: None,
     ) -> dict[MapPair, T]:
         """`score` for the parts of every pair."""
 
         def work(scene: str) -> dict[MapPair, T]:
-            maps = SceneMaps(self.study, scene, pairing, settings, self.cache)
-            scores = {part: score(maps, part) for part in maps.parts()}
-            finish(maps)
-            return scores
+            maps = SceneMaps(scene, pairing, settings, self.cache)
+            return {part: score(maps, part) for part in maps.parts()}
 
         scenes = list(dict.fromkeys(which.scene for which in pairing.maps))
         px_each = max((prod(self.study.scenes[scene].shape) for scene in scenes), default=1)

@@ -134,7 +134,7 @@ def rank_agreement_table(comparisons: pd.DataFrame, summary: pd.DataFrame) -> pd
 
 
 def maps_table(pairing: Pairing) -> pd.DataFrame:
-    """What lies in `maps/`: `file` with .npz is the numbers, and with .jpg the picture."""
+    """A row for each map. `file` is its name in `maps/`, if the files are asked for."""
     rows = []
     for which, source in pairing.maps.items():
         side = which.side

@@ -84,8 +84,8 @@ def pilot_scores(
             ViewersOnLattice(pool, weights * (pool.condition == side), settings.binarise)
             for side in range(len(sizes))
         )
-        maps = SceneMaps(study, pair.scene, pairing, settings, cache)
-        other = second[0] if second else ModelOnLattice(maps.model_on_lattice(pair, lattice))
+        sampled = SceneMaps(pair.scene, pairing, settings, cache).model_on_lattice
+        other = second[0] if second else ModelOnLattice(sampled(pair, lattice, cache))
         with np.errstate(invalid="ignore", divide="ignore"):
             return lattice_agreement(first, other, settings.ssim_window)
 

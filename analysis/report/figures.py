@@ -35,7 +35,7 @@ from gazelab.analysis.report.figure_layout import (
     fitted,
     legend_height_in,
 )
-from gazelab.analysis.report.small_images import read_preview
+from gazelab.analysis.report.small_images import small_map
 from gazelab.analysis.report.wording import (
     METRICS,
     TABLE_TITLES,
@@ -202,7 +202,7 @@ def scene(results: Results, name: str | None = None) -> Figure:
         layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
-            heat, mask = read_preview(results, row["file"], PREVIEW_PX)
+            heat, mask = small_map(results.drawn_map(results.map_ids[row["file"]]), PREVIEW_PX)
             tile(column, y_in, heat_overlay(heat, under), str(titles[row["file"]]))
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return layout.figure

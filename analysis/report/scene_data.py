@@ -18,7 +18,7 @@ from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS
 from gazelab.analysis.replay.outlines import outline_data
 from gazelab.analysis.report.area_summaries import area_means, common_transitions
 from gazelab.analysis.report.overview_tables import TASK_AND_MODALITY, TableRows
-from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, read_preview
+from gazelab.analysis.report.small_images import data_url, jpeg, mask_png, small_map
 from gazelab.analysis.report.trial_paths import trial_paths
 from gazelab.analysis.report.wording import METRICS, has_modalities, titled
 from gazelab.analysis.results import Results
@@ -87,6 +87,19 @@ def scene_data(
         inputs = "picture", study.scenes[name].images[modality].sha256, size_px
         return {"url": data_url("image/jpeg", cache.get(inputs, compute)["jpeg"])}
 
+    def layers(file: str) -> dict[str, str]:
+        drawn = results.drawn_map(results.map_ids[file])
+
+        def compute() -> Arrays:
+            heat, mask = small_map(drawn, size_px)
+            return {"heat": jpeg(heat, 90), "mask": mask_png(mask)}
+
+        found = cache.get(("map", *drawn.inputs, size_px), compute)
+        return {
+            "heat": data_url("image/jpeg", found["heat"]),
+            "mask": data_url("image/png", found["mask"]),
+        }
+
     def gather(name: str) -> dict[str, Any]:
         scene = study.scenes[name]
         own = {key: by_scene.get(name, []) for key, by_scene in parts.items()}
@@ -96,9 +109,7 @@ def scene_data(
             sides = study.protocol.comparisons[row["comparison"]]
             row["pair"] = [places.get(MapId(name, side).stem) for side in (sides.a, sides.b)]
         for row in (row for row in own["maps"] if not scene.images[row["modality"]].clip):
-            heat, mask = read_preview(results, row.pop("file"), size_px)
-            row |= {"heat": data_url("image/jpeg", jpeg(heat, 90))}
-            row |= {"mask": data_url("image/png", mask_png(mask))}
+            row |= layers(row.pop("file"))
         measured = results.measured_scenes[name] if own["areas"] else None
         regions = scene_regions(study.stimuli_folder, name, measured) if measured else []
         return own | {

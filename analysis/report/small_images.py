@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.maps.overlay import shrunk
-from gazelab.analysis.results import Results
+from gazelab.analysis.results.drawn_map import DrawnMap
 from gazelab.stimuli.images import Pixels
 
 
-def read_preview(results: Results, file: str, longest_px: int) -> tuple[Pixels, Pixels]:
+def small_map(drawn: DrawnMap, longest_px: int) -> tuple[Pixels, Pixels]:
     """A map's small heatmap up to 255, and its binary map as 0 and 1."""
-    with np.load(results.folder / "maps" / f"{file}.npz") as arrays:
-        return arrays["preview"], shrunk(arrays["binary"], longest_px).view(np.uint8)
+    return drawn.preview(), shrunk(drawn.binary(), longest_px).view(np.uint8)
 
 
 def jpeg(pixels: Pixels, quality: int) -> NDArray[Any]:

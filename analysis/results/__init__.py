@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
@@ -10,14 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazelab.analysis.comparisons.saved_maps import PEAK
 from gazelab.analysis.dataset import Dataset
-from gazelab.analysis.maps.grids import fitted
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.windows import Window
-from gazelab.analysis.metrics.grid_metrics import GridMap
 from gazelab.analysis.models import ModelMap
+from gazelab.analysis.results.drawn_map import DrawnMap
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.errors import GazelabError
 from gazelab.protocols.schema.comparisons import Side, side_of
@@ -51,7 +50,9 @@ class Results:
     measured_scenes: Mapping[str, Scene]
     """The scenes, with the areas of interest that were measured: their own, or a model's."""
     map_sources: Mapping[MapId, HumanMap | ModelMap]
-    """What each map is drawn from. The windows of clips are in no file."""
+    """What each map is drawn from."""
+    grids: Mapping[str, tuple[int, int]]
+    """The (height, width) on which each scene's maps were scored."""
 
     summary: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -104,25 +105,35 @@ class Results:
         """
         side = {"modality": modality, "task": task, "model": model, **variables}
         try:
-            which = MapId(scene, side_of(side))
+            stem = MapId(scene, side_of(side)).stem
         except ValueError:  # What is no side has no map.
-            which = None
-        if which is None or which.stem not in list(self.maps.get("file", ())):
+            stem = ""
+        which = self.map_ids.get(stem)
+        if which is None:
             raise GazelabError(
                 f"There is no map of {', '.join(filter(None, (scene, *side.values())))}. Give a "
-                "task or a model from the table `maps`; a quick analysis makes none."
+                "task or a model from the table `maps` of a full analysis."
             )
-        if time_s is not None:
-            return self._window_map(which, time_s, binary)
-        with np.load(self.folder / "maps" / f"{which.stem}.npz") as arrays:
-            return np.asarray(arrays["binary"] if binary else arrays["heatmap"] / np.float32(PEAK))
+        drawn = self.drawn_map(which, time_s)
+        return drawn.binary() if binary else np.asarray(drawn.values / (drawn.values.max() or 1))
+
+    @cached_property
+    def map_ids(self) -> Mapping[str, MapId]:
+        """By their `file` in the table `maps`."""
+        return {which.stem: which for which in self.map_sources}
+
+    def drawn_map(self, which: MapId, time_s: float | None = None) -> DrawnMap:
+        """No map is stored, since one takes milliseconds to make again."""
+        source = self.map_sources[which] if time_s is None else self._window_map(which, time_s)
+        shape, rule = self.study.scenes[which.scene].shape, self.study.protocol.analysis.binarise
+        return DrawnMap(source, shape, self.grids[which.scene], rule)
 
     def window_maps(self, scene: str, side: Side) -> Mapping[Window, HumanMap | ModelMap]:
         """Those of a clip, each of which can be `drawn` at any size. A still image has none."""
         source = self.map_sources.get(MapId(scene, side))
         return (source and source.windows) or {}
 
-    def _window_map(self, which: MapId, time_s: float, binary: bool) -> NDArray[Any]:
+    def _window_map(self, which: MapId, time_s: float) -> HumanMap | ModelMap:
         where = f"{which.scene}, {which.side.modality}"
         if not self.study.scenes[which.scene].images[which.side.modality].clip:
             raise GazelabError(f"{where} is a still image, which has one map. Leave out time_s.")
@@ -134,13 +145,7 @@ class Results:
                 f"{where} has no map at {time_s:g} s: that is outside the clip, or under half of "
                 f"these viewers saw it.{span}"
             )
-        values = source.load()
-        if not binary:
-            return np.asarray(values / (values.max() or 1))
-        humans = (m for key, m in self.map_sources.items() if key.scene == which.scene)
-        grid = next(each.grid for each in humans if isinstance(each, HumanMap))
-        scored = GridMap(source.on_grid(grid), grid, self.study.protocol.analysis.binarise)
-        return fitted(scored.mask, values.shape)
+        return source
 
 
 def write_tables(results: Results) -> None:

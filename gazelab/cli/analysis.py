@@ -31,15 +31,14 @@ _TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
 )
 @click.option("--quick", is_flag=True, help="Only tables and effects: no resampling or report.")
 @click.option("--sensitivity", is_flag=True, help="Also try other thresholds and kernel widths.")
-def analyze(study: Path, gaze: Any, quick: bool, sensitivity: bool) -> None:
-    """Turn a study's sessions into maps, tables and a report under results/."""
+@click.option("--maps", is_flag=True, help="Also write each map at full size, into results/maps.")
+def analyze(study: Path, **options: Any) -> None:
+    """Turn a study's sessions into tables and a report under results/."""
     from gazelab import analysis
 
     renew_editor_schema(study)
     with progress_bars() as progress:
-        results = analysis.analyze(
-            study, gaze=gaze, quick=quick, sensitivity=sensitivity, progress=progress
-        )
+        results = analysis.analyze(study, progress=progress, **options)
     echo_results(results)
 
 
@@ -105,7 +104,7 @@ def _echo_effects(results: "Results") -> None:
 def compare(
     a: Path, b: Path, method: BinariseMethod, share: float, ssim_window: SsimWindow
 ) -> None:
-    """Print the five metrics of two maps: grey images, .npy files, or .npz from results/maps."""
+    """Print the five metrics of two maps: grey images, .npy files, or .npz from analyze --maps."""
     from gazelab.analysis.comparisons.compare_files import compare_files
     from gazelab.protocols.schema.analysis import Binarise
 

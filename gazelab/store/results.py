@@ -8,6 +8,7 @@ from gazelab.store.change import Change
 from gazelab.store.ownership import LEDGER_FILE, files_in, written_in
 
 CACHE_FOLDER = ".cache"
+MAPS_FOLDER = "maps"
 PROVENANCE_FILE = "provenance.json"
 REPORT_FILE = "report.html"
 VIDEOS_FOLDER = "videos"
@@ -26,9 +27,16 @@ def is_sheet(name: str) -> bool:
 
 def publish_results(change: Change, draft: Path, results: Path, *, quick: bool) -> None:
     """Replace the last analysis. If a quick one finds the same, the last one's report stays."""
-    written = written_in(results) if quick else {}
-    same = PROVENANCE_FILE in written and all(
+    written = written_in(results)
+    same = (quick and PROVENANCE_FILE in written) and all(
         name not in written or written[name] == sha256(path)
         for name, path in files_in(draft).items()
     )
+    maps = (results / name for name in written if name.startswith(f"{MAPS_FOLDER}/"))
+    ours = (p for p in maps if p.is_file() and sha256(p) in written.values())
+    if not same and not (draft / MAPS_FOLDER).exists() and any(ours):
+        change.notes.append(
+            f"The last analysis's map files in {results / MAPS_FOLDER} are deleted. "
+            "gazelab analyze --maps makes them again."
+        )
     change.publish(draft, results, outdated=lambda name: not same and not is_sheet(name))

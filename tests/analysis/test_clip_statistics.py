@@ -59,7 +59,7 @@ def test_a_windows_score_is_that_of_the_maps_that_results_give(results):
     assert row["iou"] == pytest.approx((a & b).sum() / (a | b).sum(), abs=0.02)
     with pytest.raises(GazelabError, match="no map at 4 s"):
         results.map("s01", "rgb", model="itti_koch", time_s=4)
-    assert len(list((results.folder / "maps").glob("*.npz"))) == len(results.maps) == 8 * 5
+    assert len(results.maps) == 8 * 5
 
 
 def test_scores_are_over_windows_and_then_over_clips(results):
@@ -92,7 +92,7 @@ def test_a_shared_moving_target_beats_both_chance_levels(results):
 def test_what_does_not_move_scores_as_much_at_other_moments(tmp_path, shared):
     study = small_clip_study(tmp_path / "study", resamples=9, edit=only_tasks)
     add_viewers(study, shared, 1)
-    tables = comparer(study, tmp_path).full_tables(tmp_path)
+    tables = comparer(study, tmp_path).full_tables()
     for rows in (tables["statistics"].query(CC), tables["synchrony"]):
         value, chance, moments = rows[["value", "chance", "chance_moments"]].mean()
         assert moments == pytest.approx(value, abs=0.06)
@@ -137,7 +137,7 @@ def test_a_group_that_only_responds_sooner_does_not_look_elsewhere(tmp_path):
         # Each has a place of their own beside the shared one, so only the sides' sizes matter.
         second = [(80, 60, 0.5), (20 + 40 * (n % 4), 20 + 80 * (n // 4), 0.5)]
         add_session(study, f"p{n}", "AB"[n // 4], lambda _, own=second * (1 if n < 2 else 4): own)
-    tables = comparer(study, tmp_path).full_tables(tmp_path)
+    tables = comparer(study, tmp_path).full_tables()
     late = tables["comparisons_over_time"].query(f"{CC} and start_s == 2").iloc[0]
     assert late["value"] == pytest.approx((1.5 * 1.25) ** -0.5, abs=0.04)  # Two against four.
     assert late["ceiling"] == pytest.approx(late["value"], abs=0.003)

@@ -91,7 +91,7 @@ def usual(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("gazelab.analysis.report.write_report", lambda *_: None)
         study = study_of(tmp_path_factory.mktemp("usual"), (800, 600), FULL_HD)
-        return analyze(study, models=FUNCTIONS)
+        return analyze(study, models=FUNCTIONS, maps=True)
 
 
 @pytest.mark.parametrize(

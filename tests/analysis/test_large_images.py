@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 
@@ -40,7 +39,6 @@ def test_the_largest_image_is_analysed_and_reported_in_4_gb(tmp_path, gazelab):
     large, small = (study_of(tmp_path / str(side_px), side_px) for side_px in (8000, 1080))
     command = sys.executable, "-c", CAPPED, "analyze", large.folder
     ended = subprocess.run(command, capture_output=True, text=True)
-    shutil.rmtree(large.results_folder / "maps", ignore_errors=True)  # They take 800 MB.
     assert ended.returncode == 0, ended.stderr
     assert (large.results_folder / "report.html").is_file()
     gazelab("analyze", small.folder, "--quick")

@@ -29,8 +29,8 @@ def study(tmp_path):
 
 @pytest.fixture
 def maps_made(monkeypatch):
-    made, load = [], HumanMap.load
-    monkeypatch.setattr(HumanMap, "load", lambda self: made.append(self) or load(self))
+    made, drawn = [], HumanMap.drawn
+    monkeypatch.setattr(HumanMap, "drawn", lambda *call: made.append(call) or drawn(*call))
     return made
 
 
@@ -59,7 +59,7 @@ def edit_gaze(study):
 def damage_results(study):
     for path in study.results_folder.glob(".cache/*/*.npz"):
         path.write_bytes(path.read_bytes()[:-40])
-    next(study.results_folder.glob("maps/*.npz")).unlink()
+    next(study.results_folder.glob("summary.csv")).unlink()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_an_interrupted_analysis_leaves_the_previous_results(study, failure):
             raise failure
 
     with pytest.raises(failure):
-        analyze(study.folder, progress=fail)
+        analyze(study.folder, maps=True, progress=fail)
     assert contents(study.results_folder) == before
     assert not list(study.folder.glob(".[dc]*"))
 
@@ -120,12 +120,54 @@ def test_two_analyses_do_not_run_at_once(study):
 
 
 def test_compare_on_saved_maps_gives_the_table(study, gazelab):
-    results = analyze(study)
+    results = analyze(study, maps=True)
     files = (results.folder / "maps" / f"s01+rgb+{task}.npz" for task in study.protocol.tasks)
     printed = gazelab("compare", *files).stdout.splitlines()[1:]
     row = results.comparisons.query("maps == 'continuous'").iloc[0]
     for name, value, _ in map(str.split, printed):
         assert float(value) == pytest.approx(row[name.lower()], abs=1e-4)
+
+
+@pytest.mark.parametrize("who", [{"task": "counting"}, {"model": "centre_bias"}])
+def test_a_map_needs_no_file_and_equals_the_one_that_is_asked_for(study, gazelab, who):
+    results = analyze(study)
+    assert not (results.folder / "maps").exists()
+    gazelab("analyze", study.folder, "--quick", "--maps")
+    names = {f"{file}.{kind}" for file in results.maps["file"] for kind in ("npz", "jpg")}
+    assert contents(results.folder / "maps").keys() == names
+    name = who.get("task", "model+centre_bias")
+    with np.load(results.folder / "maps" / f"s02+rgb+{name}.npz") as stored:
+        heat, binary = (results.map("s02", "rgb", binary=each, **who) for each in (False, True))
+        assert (heat.dtype, heat.max()) == (np.float32, 1)
+        np.testing.assert_allclose(heat, stored["heatmap"] / 65535, atol=1e-5)
+        np.testing.assert_array_equal(binary, stored["binary"])
+
+
+def test_the_next_analysis_clears_the_map_files_but_not_the_users(study):
+    folder = analyze(study, maps=True).folder / "maps"
+    mine = {"s01+rgb+mine.npz": b"mine", "s01+rgb+counting.jpg": b"edited"}
+    for name, content in mine.items():
+        (folder / name).write_bytes(content)
+    assert any("--maps makes them again" in note for note in analyze(study).notes)
+    assert contents(folder) == mine
+    assert not any("--maps" in note for note in analyze(study).notes)
+
+
+def test_map_files_follow_exclusions_and_withdrawals(study, gazelab):
+    folder = analyze(study, maps=True).folder / "maps"
+    before = contents(folder)
+    gazelab("participant", "exclude", study.folder, "p1", "--reason", "asleep")
+    analyze(study.folder, quick=True, maps=True)
+    changed = {name for name, content in contents(folder).items() if content != before[name]}
+    assert changed == {name for name in before if "counting" in name}
+    gazelab("participant", "withdraw", study.folder, "p0", "--yes")
+    assert not folder.exists()
+
+
+def test_the_files_of_simulated_gaze_say_so(tmp_path):
+    study = add_viewers(two_scenes(tmp_path), source="simulated")
+    with np.load(analyze(study, maps=True).folder / "maps" / "s01+rgb+counting.npz") as stored:
+        assert stored["note"] == "simulated gaze"
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):

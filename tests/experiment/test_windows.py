@@ -77,7 +77,7 @@ def test_the_papers_session_on_photographs_with_human_gaze(tmp_path, x, data, ga
     found = columns["left_y_norm"]
     np.testing.assert_allclose(found, np.resize(replayed, len(found)), rtol=1e-6)
 
-    gazelab("analyze", study.folder)
+    gazelab("analyze", study.folder, "--maps")
     trials = pd.read_csv(study.results_folder / "trials.csv")
     assert len(trials) == 20
     # That viewer often looked past the images' edge, so a short trial may have no fixation on one.
@@ -120,7 +120,7 @@ def test_a_marker_that_is_looked_at_is_the_heatmaps_peak(tmp_path, x, gazelab, e
         for _, name in desk:
             if name == "Stimulus":
                 desk.tell("look", *seen(desk, marker))
-    gazelab("analyze", study.folder)
+    gazelab("analyze", study.folder, "--maps")
     for name, (column, row) in markers.items():
         (heatmap,) = (heatmap for stem, heatmap in heatmaps(study) if name in stem)
         peak = np.argwhere(heatmap == heatmap.max()).mean(axis=0)

@@ -204,7 +204,7 @@ _MAPS = {
     **some(KEYS, "scene"),
     **CONDITION,
     "model": Column(TEXT, "The model's name in the protocol, if the map is a model's."),
-    "file": Column(TEXT, "The name of the map's files in `maps/`, without their ending."),
+    "file": Column(TEXT, "The name of the files that `analyze --maps` writes, without an ending."),
     "viewers": Column(COUNT, "The viewers whose gaze is in the map."),
     "map_fixations": Column(
         COUNT, "The fixations in the map. It is empty for a model and for a clip."
@@ -256,5 +256,5 @@ TABLES = {
         "these besides.",
         borrowed=_SUMMARY,
     ),
-    "maps": Table("map in `maps/`", _MAPS, "A quick analysis leaves it out."),
+    "maps": Table("map", _MAPS, "A quick analysis leaves it out, unless it writes the maps."),
 }
