@@ -43,11 +43,17 @@ def code_hash(*modules: ModuleType) -> str:
 class Cache:
     """One run's view of the cache. The code is part of every key, so none goes stale."""
 
-    def __init__(self, folder: Path, code: str | None = None) -> None:
-        """`code` is a `code_hash`, for results that depend on less than all of gazelab."""
-        self.folder = folder
+    def __init__(self, folder: Path, code: str | None = None, prefix: str = "") -> None:
+        """`code` is a `code_hash`, for results that depend on less than all of gazelab.
+
+        `prefix` begins the name of each entry's file.
+        """
+        self.folder, self._prefix = folder, prefix
         self._code = code or (np.__version__, code_hash(gazelab, analysis, protocols, stimuli))
         self._used: set[Path] = set()
+
+    def path(self, inputs: tuple[Any, ...]) -> Path:
+        return self.folder / f"{self._prefix}{digest(self._code, *inputs)}.npz"
 
     def get(
         self,
@@ -56,7 +62,7 @@ class Cache:
         usable: Callable[[Arrays], bool] = lambda _: True,
     ) -> Arrays:
         """What `compute` gives. `inputs` names the step and all that its result depends on."""
-        path = self.folder / f"{digest(self._code, *inputs)}.npz"
+        path = self.path(inputs)
         self._used.add(path)
         # A missing or damaged entry is made again. The archive's checksums find damaged contents,
         # and a damaged index can raise almost anything, or hide an array.

@@ -10,9 +10,10 @@ from gazelab.analysis.areas.measured_scenes import measured_scenes, unmeasured_a
 from gazelab.analysis.areas.small_areas import small_area_notes
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
-from gazelab.analysis.comparisons.sensitivity import sensitivity_table
+from gazelab.analysis.comparisons.sensitivity import sensitivity_table, windows_tried_s
 from gazelab.analysis.comparisons.summary_tables import maps_table
 from gazelab.analysis.dataset import prepare_dataset
+from gazelab.analysis.models.model_cache import prune_models
 from gazelab.analysis.observations import observe
 from gazelab.analysis.results import Results, write_tables
 from gazelab.analysis.results.provenance import provenance_of
@@ -97,6 +98,9 @@ def analyze(
 
             write_report(results, progress)
             cache.prune()
+            # Other gaze than the study's own may have been shown the scenes at another size.
+            runs = comparer.pairing.runs if gaze in (None, "human") else {}
+            prune_models(study, windows_tried_s(study.protocol.analysis), runs)
         publish_results(change, folder, study.results_folder, quick=quick)
         replace_videos(change, study)
     return replace(results, folder=study.results_folder, notes=(*results.notes, *change.notes))

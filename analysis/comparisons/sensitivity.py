@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 
 from gazelab.analysis.comparisons.compare_study import Comparer
-from gazelab.protocols.schema.analysis import Binarise
+from gazelab.protocols.schema.analysis import AnalysisSettings, Binarise
 
 _SHARES = 0.25, 0.5, 0.75, 0.9
 _SIGMAS_DEG = 0.5, 1.0, 2.0
 _WINDOW_FACTORS = 0.5, 1, 2
+
+
+def windows_tried_s(chosen: AnalysisSettings) -> list[float]:
+    return [chosen.map_window_s * times for times in _WINDOW_FACTORS]
 
 
 def sensitivity_table(comparer: Comparer) -> pd.DataFrame:
@@ -20,7 +24,7 @@ def sensitivity_table(comparer: Comparer) -> pd.DataFrame:
         *(("sigma_deg", sigma_deg) for sigma_deg in sorted({chosen.sigma_deg, *_SIGMAS_DEG})),
     ]
     if has_clips := any(pair.is_of_clips for pair in comparer.pairing.pairs):
-        changes += [("map_window_s", chosen.map_window_s * times) for times in _WINDOW_FACTORS]
+        changes += [("map_window_s", window_s) for window_s in windows_tried_s(chosen)]
     tables = []
     for number, (varied, value) in enumerate(changes, 1):
         settings = chosen.model_copy(update={varied: value})

@@ -72,7 +72,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
             return MapFacts(boxes=boxes), found[0].attention
 
         key = digest("detr", weights, min_confidence, request.image(scene).sha256, shape, window)
-        return request.cached_map(key, shape, compute)
+        return request.cached_map(scene, key, compute)
 
     return answer
 

@@ -70,13 +70,18 @@ def prepare(request: ModelRequest) -> MapOfScene:
         if window != WHOLE:
             paths = [paths[number] for number in request.frame_numbers(scene, window, RATE_HZ)]
 
+        hashes = list(map(sha256, paths))
+
         def checked() -> Map:
+            for path, then in zip(paths, hashes, strict=True):
+                if not path.is_file() or sha256(path) != then:
+                    raise GazelabError(f"{path} has changed since it was scored. Analyse again.")
             maps = _checked(paths, shape)
             return next(maps) if window == WHOLE else window_values(maps, shape)
 
         # The files are their own cache. Only what was found out about them is stored.
-        key = digest("folder", list(map(sha256, paths)), shape, window)
-        facts, _ = request.cached(key, lambda: (facts_of(checked()), NO_PIXELS))
+        key = digest("folder", hashes, shape, window)
+        facts, _ = request.cached(scene, key, lambda: (facts_of(checked()), NO_PIXELS))
         return user_map(key, checked, shape, facts)
 
     return answer

@@ -55,7 +55,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
         shape = request.shape(scene)
         when = (window, request.window_s) if window != WHOLE else None
         key = digest("itti-koch", request.image(scene).sha256, shape, request.grid(scene), when)
-        return request.cached_map(key, shape, partial(compute, scene, window))
+        return request.cached_map(scene, key, partial(compute, scene, window))
 
     return answer
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -90,6 +91,7 @@ class ModelRun:
     maps: Mapping[str, ModelMap]
     unavailable: str | None = None
     """Why the model cannot run at all, and what would fix that."""
+    cache_files: frozenset[Path] = field(default=frozenset(), repr=False)
 
 
 def mean_map(maps: Iterable[NDArray[Any]], shape: tuple[int, int]) -> Map:

@@ -10,24 +10,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazelab.analysis import models
-from gazelab.analysis.cache import Arrays, Cache, code_hash
-from gazelab.analysis.maps import grids
+from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import cells_of, fitted
 from gazelab.analysis.maps.windows import WHOLE, Window, scene_windows
+from gazelab.analysis.models.model_cache import model_cache
 from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, UnavailableError
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
 from gazelab.geometry import Indices
 from gazelab.protocols.schema.models import ModelSettings
-from gazelab.stimuli import clips, colour_profiles, images, video
-from gazelab.stimuli.areas import boxes
 from gazelab.stimuli.images import Pixels, read_rgb
 from gazelab.stimuli.scenes import SceneImage
 from gazelab.stimuli.video.decoding import frames_at
 from gazelab.stimuli.video.timing import Timing, read_timing
-from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
 
 MapOfScene = Callable[[str, Window], ModelMap]
@@ -59,6 +55,8 @@ class ModelRequest:
     grids: Mapping[str, tuple[int, int]]
     window_s: float
     function: MapFunction | None = None
+    cache_files: set[Path] = field(default_factory=set)
+    """Those that hold its answers so far."""
     _checked: set[Path] = field(default_factory=set)
     _open: dict[str, _OpenClip] = field(default_factory=dict)
 
@@ -136,26 +134,24 @@ class ModelRequest:
             self._checked.add(path)
         return path
 
-    def cached(self, key: str, compute: Callable[[], ModelOutput]) -> ModelOutput:
+    def cached(self, scene: str, key: str, compute: Callable[[], ModelOutput]) -> ModelOutput:
         """What `compute` gives, kept under a `key` that covers all that it depends on."""
 
         def arrays() -> Arrays:
             found, values = compute()
             return {"findings": np.array(found.model_dump_json()), "values": values}
 
-        # Maps made where PyTorch is installed must still serve in an environment without it.
-        code = code_hash(models, grids, boxes, clips, colour_profiles, images, video)
-        kept = Cache(self.study.results_folder / CACHE_FOLDER / "models", code).get((key,), arrays)
+        cache = model_cache(self.study, self.settings, self.image(scene), self.window_s)
+        self.cache_files.add(cache.path((key,)))
+        kept = cache.get((key,), arrays)
         return MapFacts.model_validate_json(str(kept["findings"])), kept["values"]
 
-    def cached_map(
-        self, key: str, shape: tuple[int, int], compute: Callable[[], ModelOutput]
-    ) -> ModelMap:
+    def cached_map(self, scene: str, key: str, compute: Callable[[], ModelOutput]) -> ModelMap:
         """A smooth map, resized whenever it is loaded."""
-        found, _ = self.cached(key, compute)
+        shape, (found, _) = self.shape(scene), self.cached(scene, key, compute)
 
         def drawn(size: tuple[int, int]) -> Map:
-            return fitted(np.asarray(self.cached(key, compute)[1], np.float32), size)
+            return fitted(np.asarray(self.cached(scene, key, compute)[1], np.float32), size)
 
         return ModelMap(
             key, partial(drawn, shape), lambda grid: drawn(cells_of(grid)), **dict(found)

@@ -64,4 +64,5 @@ def run_model(
         if request.settings.kind != "callable":
             remedy += " (Then run gazelab analyze again.)"
         return ModelRun(model.label(request), frozendict(), remedy)
-    return ModelRun(model.label(request), frozendict(zip(scenes, maps, strict=True)))
+    by_scene = frozendict(zip(scenes, maps, strict=True))
+    return ModelRun(model.label(request), by_scene, cache_files=frozenset(request.cache_files))

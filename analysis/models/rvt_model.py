@@ -75,7 +75,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
             boxes = boxes_within(shape, edges_px, ["car"] * len(edges_px))
             return MapFacts(boxes=boxes), NO_PIXELS
 
-        found, _ = request.cached(digest(method, sha256(file), shape), compute)
+        found, _ = request.cached(scene, digest(method, sha256(file), shape), compute)
         if_none = f"RVT found no car with a confidence of {min_confidence:g} or more."
         return box_map(found.boxes or (), shape, if_none)
 

@@ -39,7 +39,7 @@ def test_the_users_files_in_results_stay(study, gazelab, command):
 def test_an_edit_and_the_sheets_outlast_analyses_and_a_stale_report_does_not(study, gazelab):
     results = study / "results"
     gazelab("stimuli", "sheet", study)
-    gazelab("analyze", study)
+    gazelab("analyze", study, "--maps")
     planted = plant(study, "results/manuscript/methods.txt")
     planted[results / "contact_sheet_1.jpg"] = (results / "contact_sheet_1.jpg").read_bytes()
 
