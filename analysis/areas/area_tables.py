@@ -1,6 +1,6 @@
 """The tables of areas and of transitions, from a dataset's fixations and pursuits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -14,6 +14,7 @@ from gazelab.analysis.areas.image_shares import ImageShare
 from gazelab.analysis.areas.shown_areas import ShownAreas
 from gazelab.analysis.areas.transitions import Claims, claims, count_transitions
 from gazelab.analysis.dataset import Dataset
+from gazelab.analysis.dataset.displays import display_index
 from gazelab.analysis.dataset.trial_tables import with_trial_keys
 from gazelab.geometry import Floats, Indices
 from gazelab.stimuli.areas.regions import Region
@@ -36,47 +37,31 @@ def area_tables(dataset: Dataset, scenes: Mapping[str, Scene]) -> dict[str, pd.D
     """
     trials, shown = dataset.trials, ShownAreas(dataset, scenes)
     looks, weights = _Looks(dataset), _shares_of_display(trials, scenes)
-    px_per_deg, together = (
-        trials["x_px_per_deg"].to_numpy(),
-        trials["images_at_once"].to_numpy() > 1,
-    )
-    rows: list[tuple[Any, ...]] = []
-    claimed: dict[int, Claims] = {}
-    stills = shown.images[trials["included"] & ~dataset.in_motion]
-    for same in stills.groupby(["scene", "name"]).groups.values():
-        scene, name = shown.images.loc[same[0]]
-        if not (regions := shown.regions(scene, name, False)):
-            continue
-        reach_px = shown.margins_px[same].max()
-        probes = [ImageShare(region, reach_px) for region in regions]
-        names = [(region.name, ", ".join(region.tags), region.combined) for region in regions]
-        for row, distances_px in looks.distances_px(regions, same.to_numpy(), reach_px):
-            hits = distances_px <= (margin_px := shown.margins_px[row])
-            shares = [each.percent(margin_px, weights[row]).item() for each in probes]
-            figures = zip(names, *looks.measures(row, hits), shares, strict=True)
-            rows += [(row, *named, *numbers) for named, *numbers in figures]
-            distances_deg = np.where(hits, distances_px / px_per_deg[row], np.inf)
-            claimed[row] = claims(
-                regions, distances_deg, shares, f"{name}: " if together[row] else ""
-            )
-    areas = _by_row(rows, _COLUMNS).astype({"first_saccade_to_area": "boolean"})
+    parts: list[Sequence[Any]] = []
+    claimed: list[Claims] = []
+    stills = shown.images.assign(together=trials["images_at_once"] > 1)
+    wanted = np.flatnonzero(trials["included"] & ~dataset.in_motion)
+    groups: Any = stills.iloc[wanted].groupby(list(stills)).indices
+    for (scene, name, together), at in groups.items():
+        if regions := shown.regions(scene, name, False):
+            rows, prefix = wanted[at], f"{name}: " if together else ""
+            part, own = looks.measure(regions, rows, shown.margins_px[rows], weights[rows], prefix)
+            parts.append(part)
+            claimed.append(own)
+    columns = map(np.concatenate, zip(*parts, strict=True))
+    areas = _by_row(dict(zip(["row", *_COLUMNS], columns, strict=False)), _COLUMNS)
+    areas = areas.astype({"first_saccade_to_area": "boolean"})
     if dataset.in_motion.any():
         areas = _with_clips(areas, shown, weights, claimed)
-    transitions = [
-        (display[0], *step, count)
-        for display in trials.loc[sorted(claimed)].groupby(_DISPLAY).groups.values()
-        for step, count in count_transitions([claimed[row] for row in display]).items()
-    ]
+    transitions = count_transitions(claimed, display_index(trials))
     return {
         "areas": with_trial_keys(trials, areas),
-        "transitions": with_trial_keys(
-            trials, _by_row(transitions, ["from_area", "to_area", "count"])
-        ),
+        "transitions": with_trial_keys(trials, transitions),
     }
 
 
 def _with_clips(
-    stills: pd.DataFrame, shown: ShownAreas, weights: Floats, claimed: dict[int, Claims]
+    stills: pd.DataFrame, shown: ShownAreas, weights: Floats, claimed: list[Claims]
 ) -> pd.DataFrame:
     """The rows of all presentations. Those in motion add their claims to `claimed`."""
     trials, clips = shown.dataset.trials, ClipAreas(shown, weights)
@@ -92,7 +77,7 @@ def _with_clips(
     for _, display in in_motion.groupby(_DISPLAY, sort=False):
         measured, own = clips.of_display(display.index.tolist())
         rows += measured
-        claimed |= own
+        claimed += own
     numbers = dict.fromkeys([*MEASURES, "area_percent", *CLIP_MEASURES], "float64")
     return _by_row(rows, [*_COLUMNS, *CLIP_MEASURES]).astype(numbers | _MAY_BE_MISSING)
 
@@ -112,25 +97,62 @@ class _Looks:
         self._sampled = dataset.trials["samples"].notna().to_numpy()
         self._px_per_deg = dataset.trials[["x_px_per_deg", "y_px_per_deg"]].to_numpy()
 
-    def distances_px(
-        self, regions: Sequence[Region], rows: Indices, reach_px: float
-    ) -> Iterator[tuple[int, Floats]]:
-        """For each of these presentations, from each region to each fixation."""
-        at = np.concatenate([self._rows[row] for row in rows])
-        found = np.array([each.distance(self._x[at], self._y[at], reach_px) for each in regions])
-        ends = np.cumsum([len(self._rows[row]) for row in rows])
-        return zip(rows, np.split(found, ends[:-1], axis=1), strict=True)
+    def measure(
+        self,
+        regions: Sequence[Region],
+        rows: Indices,
+        margins_px: Floats,
+        weights: Floats,
+        prefix: str,
+    ) -> tuple[list[Any], Claims]:
+        """Of presentations that have these regions: the table's columns, and their claims."""
+        counts = np.array([len(self._rows[row]) for row in rows])
+        at, reach_px = np.concatenate([self._rows[row] for row in rows]), margins_px.max()
+        whose, place = (real := np.arange(counts.max() + 1) < counts[:, None]).nonzero()
 
-    def measures(self, row: int, hits: Any) -> list[list[Any]]:
-        """The `MEASURES`, each with a value for each region."""
-        own, (across, down) = self._rows[row], self._px_per_deg[row]
-        times_s = self._onset_s[own], self._duration_s[own]
-        saccades_s = self._saccades_s[self._saccade_rows[row]] if self._sampled[row] else None
-        found = [each.tolist() for each in dwell_measures(hits, *times_s, self._opening[own])]
-        moves_deg = np.hypot(np.diff(self._x[own] / across), np.diff(self._y[own] / down))
-        if first := first_saccade(*times_s, moves_deg, saccades_s):
-            return [*found, [first[0]] * len(hits), hits[:, first[1]].tolist()]
-        return [*found, [np.nan] * len(hits), [None] * len(hits)]
+        def in_rows(values: Any) -> Any:
+            """With a row for each presentation in place of the last axis, filled up with zeros."""
+            filled = np.zeros((*values.shape[:-1], *real.shape), values.dtype)
+            filled[..., whose, place] = values
+            return filled
+
+        x, y, px_per_deg = self._x[at], self._y[at], self._px_per_deg[rows][whose].T
+        distances_px = np.array([each.distance(x, y, reach_px) for each in regions])
+        near = distances_px <= margins_px[whose]
+        hits, onset_s, duration_s, opening = map(
+            in_rows, (near, self._onset_s[at], self._duration_s[at], self._opening[at])
+        )
+        moves_deg = np.hypot(*np.diff(in_rows(np.array([x, y]) / px_per_deg))) * real[:, 1:]
+        first_s, landing = self._first_saccades(rows, onset_s, duration_s, moves_deg)
+        landed = hits[:, np.arange(len(rows)), landing]
+        shares = np.array(
+            [ImageShare(each, reach_px).still_percent(margins_px, weights) for each in regions]
+        )
+        columns = (
+            rows,
+            np.array([[each.name] for each in regions], object),
+            np.array([[", ".join(each.tags)] for each in regions], object),
+            np.array([[each.combined] for each in regions]),
+            *dwell_measures(hits, onset_s, duration_s, opening),
+            first_s,
+            np.where(np.isnan(first_s), np.nan, landed),
+            shares,
+        )
+        distances_deg = np.where(near, distances_px / px_per_deg[0], np.inf)
+        nearest = claims(regions, distances_deg, shares[:, whose], prefix)
+        flat = [each.ravel() for each in np.broadcast_arrays(*columns)]
+        return flat, Claims(rows[whose], place, *nearest)
+
+    def _first_saccades(
+        self, rows: Indices, onset_s: Floats, duration_s: Floats, moves_deg: Floats
+    ) -> tuple[Floats, Indices]:
+        """Each one's latency, or NaN, and the fixation that it led to."""
+        first_s, landing = np.full(len(rows), np.nan), np.zeros(len(rows), np.intp)
+        for n, row in enumerate(rows):
+            saccades_s = self._saccades_s[self._saccade_rows[row]] if self._sampled[row] else None
+            if first := first_saccade(onset_s[n], duration_s[n], moves_deg[n], saccades_s):
+                first_s[n], landing[n] = first
+        return first_s, landing
 
 
 def _shares_of_display(trials: pd.DataFrame, scenes: Mapping[str, Scene]) -> Floats:
@@ -140,6 +162,6 @@ def _shares_of_display(trials: pd.DataFrame, scenes: Mapping[str, Scene]) -> Flo
     return (sized["size"] / sized.groupby(_DISPLAY)["size"].transform("sum")).to_numpy()
 
 
-def _by_row(rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:
+def _by_row(rows: "list[tuple[Any, ...]] | dict[str, Any]", columns: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["row", *columns]).set_index("row")
     return table.sort_index(kind="stable")

@@ -56,11 +56,11 @@ class ClipAreas:
         self._modalities = trials["modality"].tolist()
         self._shares: dict[Hashable, list[ImageShare]] = {}
 
-    def of_display(self, rows: Sequence[int]) -> tuple[list[tuple[Any, ...]], dict[int, Claims]]:
+    def of_display(self, rows: Sequence[int]) -> tuple[list[tuple[Any, ...]], list[Claims]]:
         """The rows of the table of areas, and each presentation's claims on the gaze."""
         measured = {row: list(self._measure(row)) for row in rows if self._shown.of_row(row)}
         if not measured:
-            return [], {}
+            return [], []
         names = *MEASURES, "area_percent", *CLIP_MEASURES
         table = [
             (row, region.name, ", ".join(region.tags), region.combined, *map(figures.get, names))
@@ -69,12 +69,13 @@ class ClipAreas:
         ]
         stays = [each.stay for own in measured.values() for each in own]
         edges_s, kept = _pieces(self._dataset.looks(rows[0]), stays)
-        claimed = {}
+        claimed = []
         for row, own in measured.items():
             distances_deg = np.array([_distances_deg(each.stay, edges_s)[kept] for each in own])
             prefix = f"{self._shown.images['name'].iat[row]}: " * (len(rows) > 1)
-            regions, sizes = [each.region for each in own], [each.size for each in own]
-            claimed[row] = claims(regions, distances_deg, sizes, prefix)
+            regions, sizes = [each.region for each in own], np.array([[each.size] for each in own])
+            nearest, places = claims(regions, distances_deg, sizes, prefix), np.arange(kept.sum())
+            claimed.append(Claims(np.full_like(places, row), places, *nearest))
         return table, claimed
 
     def _measure(self, row: int) -> Iterator[_Measured]:

@@ -1,4 +1,4 @@
-"""How long, how often and how soon each area was looked at in one presentation."""
+"""How long, how often and how soon each area was looked at in a presentation."""
 
 from typing import Any
 
@@ -37,26 +37,28 @@ def dwell_measures(
 ) -> tuple[Any, ...]:
     """The `DWELL_MEASURES`. `hits` has a row for each area, and a column for each fixation.
 
-    `opening` says which fixation was under way at the onset.
+    `opening` says which fixation was under way at the onset. For several presentations at once,
+    all have an axis of those before that of the fixations, and a filler has no hit and no duration.
 
     >>> hits, opening = np.array([[True, False, True]]), np.array([True, False, False])
     >>> found = dwell_measures(hits, np.array([0.0, 1, 3]), np.array([1.0, 2, 1]), opening)
     >>> [measure.item() for measure in found]
     [True, 2.0, 50.0, 2, 0.0, 1.0, True, 2, 1]
     """
-    looked, dwell_s = hits.any(1), hits @ duration_s
+    looked, inside_s = hits.any(-1), hits * duration_s
+    dwell_s, total_s = inside_s.sum(-1), duration_s.sum(-1)
     entries = hits.copy()
-    entries[:, 1:] &= ~hits[:, :-1]
-    first_s = np.where(hits, onset_s, np.inf).min(1, initial=np.inf)
-    first_visit_s = (hits & (entries.cumsum(1) == 1)) @ duration_s
+    entries[..., 1:] &= ~hits[..., :-1]
+    first_s = np.where(hits, onset_s, np.inf).min(-1, initial=np.inf)
+    first_visit_s = (inside_s * (entries.cumsum(-1) == 1)).sum(-1)
     first_s[~looked] = first_visit_s[~looked] = np.nan
-    percent = 100 * dwell_s / (duration_s.sum() or np.nan)
-    visits, inside = entries.sum(1), (hits & opening).any(1)
+    percent = 100 * dwell_s / np.where(total_s, total_s, np.nan)
+    visits, inside = entries.sum(-1), (hits & opening).any(-1)
     return (
         looked,
         dwell_s,
         percent,
-        hits.sum(1),
+        hits.sum(-1),
         first_s,
         first_visit_s,
         inside,

@@ -26,11 +26,6 @@ class Observations:
     levels: Mapping[str, Level]
     """For each column, the unit of which it has one value. The rows of one unit repeat it."""
 
-    def one_row_each(self, column: str, rows: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Of these rows, by default all, the first of each unit that the column has a value for."""
-        rows = self.table if rows is None else rows
-        return rows.drop_duplicates(list(KEYS[self.levels[column]]))
-
 
 def observe(dataset: Dataset, areas: pd.DataFrame) -> Observations:
     """A row for each included presentation and area, or one without an area if it has none.

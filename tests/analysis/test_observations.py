@@ -85,8 +85,8 @@ def test_each_column_has_one_value_in_each_unit_of_its_level(results):
     for column, level in observations.levels.items():
         values = table.groupby(list(KEYS[level]), dropna=False)[column].nunique(dropna=False)
         assert (values == 1).all(), column
-    assert observations.one_row_each("rt_s")["rt_s"].sum() == pytest.approx(4.3)
-    assert len(observations.one_row_each("pupil_change")) == 5
+    assert table.loc[table["first_of_trial"], "rt_s"].sum() == pytest.approx(4.3)
+    assert table["first_of_display"].sum() == 5
 
 
 def test_images_shown_at_once_share_their_gaze_and_count_it_once(results):
