@@ -29,11 +29,15 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Indices, Mask
 from gazelab.progress import Progress, silent
 from gazelab.protocols.steps import NO_IMAGE
+from gazelab.session.blocks import in_order
 from gazelab.session.folder import Session
+from gazelab.session.gaze import samples_in
 from gazelab.session.info import Source
 from gazelab.study import Study
 
 T = TypeVar("T")
+_PX_PER_SAMPLE = 40
+"""A session is held whole, so long ones get fewer threads, as large images do."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -222,7 +226,8 @@ def prepare_dataset(
     gaze, method = listed[0].info.source, study.protocol.analysis.fixations
     settings = study.protocol.analysis
     clips = clip_images(study)
-    hashes = {session.info.participant: session_hashes(session) for session in not_excluded(listed)}
+    read = {session.info.participant: session for session in not_excluded(listed)}
+    hashes = dict(zip(read, in_order(session_hashes, read.values()), strict=True))
 
     def measure(session: Session) -> tuple[Arrays, Arrays]:
         samples, info = SessionSamples(session), session.info
@@ -243,8 +248,9 @@ def prepare_dataset(
     sessions = [session for session in not_excluded(listed) if session.main_trials]
     if any(shown.stimulus.image == NO_IMAGE for s in sessions for _, shown in s.presentations):
         study = study.with_screen()
+    room_px = _PX_PER_SAMPLE * max(samples_in(session.folder) for session in sessions) + 1
     measured, pupils = zip(
-        *in_threads(measure, sessions, "Finding fixations", progress), strict=True
+        *in_threads(measure, sessions, "Finding fixations", progress, px_each=room_px), strict=True
     )
     trials, movements = trial_table(study, sessions, measured)
     trials, participants, exclusions = apply_exclusions(trials, listed, study.protocol)

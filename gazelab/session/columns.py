@@ -1,6 +1,7 @@
 """A session's tab-separated tables of numbers."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,8 +12,9 @@ from pyarrow import csv
 
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
+from gazelab.session.blocks import GrowingArray, in_order, parse_block
 
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 21
 _FIXATION_COLUMNS = {"run", "onset_us", "duration_us", "x_px", "y_px"}
 _RANGES = {
     "run": (1, 10**6),
@@ -37,26 +39,36 @@ def read_columns(
 
     `within` limits it to the lines that follow a line's end among those bytes.
     """
+    return joined(column_blocks(path, wanted, within))
+
+
+def joined(blocks: Iterable[Mapping[str, Floats]]) -> dict[str, Floats]:
+    columns: dict[str, GrowingArray] = defaultdict(GrowingArray)
+    for block in blocks:
+        for name, values in block.items():
+            columns[name].append(values)
+    return {name: column.whole() for name, column in columns.items()}
+
+
+def column_blocks(
+    path: Path, wanted: Collection[str] | None = None, within: range | None = None
+) -> Iterator[dict[str, Floats]]:
+    """As `read_columns`, some thousands of rows at a time. The first block has none."""
+
+    def parse(block: bytes) -> dict[str, Floats]:
+        try:
+            table = parse_block(block, header, types, csv.ParseOptions(delimiter="\t"))
+        except pa.ArrowException as error:
+            raise GazelabError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+        return {name: _checked(path, name, _floats(table[name])) for name in types}
+
     with path.open("rb") as file:
         line = file.readline()
         header = line.decode("utf-8-sig", "replace").split() if line.endswith(b"\n") else []
-        names = (name for name in header if wanted is None or name in wanted)
-        parts: dict[str, list[Floats]] = {name: [np.empty(0)] for name in names}
-        for block in _whole_lines(file, within) if parts else ():
-            try:
-                table = parse_block(
-                    block,
-                    header,
-                    dict.fromkeys(parts, pa.float64()),
-                    csv.ParseOptions(delimiter="\t"),
-                )
-            except pa.ArrowException as error:
-                raise GazelabError(
-                    f"{path} is damaged ({error}). Restore it from a copy."
-                ) from error
-            for name, arrays in parts.items():
-                arrays.append(_checked(path, name, table[name].to_numpy()))
-    return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+        types = {name: pa.float64() for name in header if wanted is None or name in wanted}
+        yield dict.fromkeys(types, np.empty(0))
+        if types:
+            yield from in_order(parse, _whole_lines(file, within))
 
 
 def read_fixations(path: Path) -> dict[str, Floats]:
@@ -65,6 +77,19 @@ def read_fixations(path: Path) -> dict[str, Floats]:
     if not columns.keys() >= _FIXATION_COLUMNS:
         raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
     return columns
+
+
+def _floats(column: pa.ChunkedArray) -> Floats:
+    """Arrow's own `to_numpy` imports pandas, which takes longer than to read a whole study."""
+    if not len(column):
+        return np.empty(0)
+    cells = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    known, data = cells.buffers()
+    values = np.frombuffer(data, float, len(cells))
+    if not cells.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(known, np.uint8), count=len(cells), bitorder="little")
+    return np.where(bits, values, np.nan)
 
 
 def _checked(path: Path, name: str, values: Floats) -> Floats:
@@ -95,22 +120,6 @@ def _whole_lines(file: BinaryIO, within: range | None) -> Iterator[bytes]:
         if b"\0" in block:  # What a power cut leaves. It counts as loss.
             block = b"".join(line for line in block.splitlines(True) if b"\0" not in line)
         yield block
-
-
-def parse_block(
-    block: bytes, header: list[str], types: Mapping[str, Any], layout: Any, **conversion: Any
-) -> Any:
-    """Lines without their header, as an Arrow table of the columns in `types`."""
-    # Arrow's threads can outlive Python, and abort the process if they then free Python's memory.
-    owned = pa.BufferOutputStream()
-    owned.write(block or b"\n")
-    # On Python 3.10, read_csv searches all live objects at each call, and open_csv does not.
-    return csv.open_csv(
-        owned.getvalue(),
-        csv.ReadOptions(column_names=header, use_threads=False, block_size=len(block) + 1),
-        layout,
-        csv.ConvertOptions(include_columns=list(types), column_types=types, **conversion),
-    ).read_all()
 
 
 def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:

@@ -23,19 +23,19 @@ def event_line(run: int, time_us: int, event: str, **fields: Any) -> str:
     return json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def read_events(folder: Path) -> list[Event]:
-    """Every whole line, but for a last one that a crash tore.
+def read_events(folder: Path, kind: str = "") -> list[Event]:
+    """Every whole line, or only those of one kind, but for a last one that a crash tore.
 
     A power cut can also leave zero bytes, with its sitting's last moments after them. Those are
     left out too, since they may speak of an onset that was lost.
     """
     path = folder / EVENTS_FILE
     events: list[Event] = []
-    hole = 0
+    hole, named = 0, kind.encode()
     for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
         if b"\0" in line and events:
             hole = hole or number
-        if not line.strip() or (hole and b"\0" in line):
+        if not line.strip() or named not in line or (hole and b"\0" in line):
             continue
         try:
             event = json.loads(line)
@@ -49,7 +49,7 @@ def read_events(folder: Path) -> list[Event]:
             continue
         hole = 0
         events.append(event)
-    return events
+    return [event for event in events if event["event"] == kind] if kind else events
 
 
 def _damaged(path: Path, line: int) -> GazelabError:

@@ -4,6 +4,7 @@ A recorded session has all of `COLUMNS`. An imported one has those that its sour
 an eye `combined` where the source gave one point for both.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.errors import GazelabError
-from gazelab.geometry import Floats, Screen
-from gazelab.session.columns import read_columns
+from gazelab.geometry import Floats, Indices, Screen
+from gazelab.session.blocks import GrowingArray
+from gazelab.session.columns import column_blocks, joined
 from gazelab.session.events import EVENTS_FILE, read_events
 from gazelab.session.info import DisplayArea
 from gazelab.session.stretches import Stretch, bytes_of
@@ -95,39 +97,84 @@ def read_gaze(
     Pupils are read only if `pupil` names their column, as a device's `pupil_column` does. With a
     `stretch`, only its samples are read, and the time that this takes does not grow with the file.
     """
-    path = folder / GAZE_FILE
     per_eye = _POINT + (_ORIGIN if area else ()) + ((pupil, "pupil_valid") if pupil else ())
-    columns = read_samples(path, {f"{eye}_{name}" for eye in EYES for name in per_eye}, stretch)
-    runs = by_run(columns, "system_time_us")
-    areas = sittings_areas(folder) if area and max(runs, default=1) > 1 else {}
-    return {run: gaze_of(own, screen, areas.get(run, area)) for run, own in runs.items()}
+    wanted = {f"{eye}_{name}" for eye in EYES for name in per_eye}
+    areas = sittings_areas(folder) if area else {}
+    runs: dict[int, _GrowingGaze] = defaultdict(_GrowingGaze)
+    for block in _sample_blocks(folder / GAZE_FILE, wanted, stretch):
+        for run, own in by_run(block, "system_time_us").items():
+            runs[run].append(gaze_of(own, screen, areas.get(run, area)))
+    return {run: runs[run].in_time_order() for run in sorted(runs)}
+
+
+class _GrowingGaze:
+    def __init__(self) -> None:
+        self._time_s = GrowingArray()
+        self._by_eye: list[dict[str, GrowingArray]] = [defaultdict(GrowingArray) for _ in range(3)]
+
+    def append(self, gaze: Gaze) -> None:
+        self._time_s.append(gaze.time_s)
+        for grown, eyes in zip(self._by_eye, gaze._by_eye, strict=True):
+            for eye, values in eyes.items():
+                grown[eye].append(values)
+
+    def in_time_order(self) -> Gaze:
+        time_s = self._time_s.whole()
+        by_eye = [{eye: grown.whole() for eye, grown in each.items()} for each in self._by_eye]
+        if (order := _order_of(time_s)) is not None:
+            for values in (time_s, *(values for each in by_eye for values in each.values())):
+                values[:] = values[order]
+        return Gaze(time_s, *by_eye)
+
+
+def _order_of(times: Floats) -> "Indices | None":
+    """None if they are in order."""
+    return times.argsort(kind="stable") if (times[1:] < times[:-1]).any() else None
 
 
 def read_samples(
     path: Path, wanted: Collection[str] = (), stretch: Stretch | None = None
 ) -> dict[str, Floats]:
     """`run`, `system_time_us` and the wanted columns of a gaze file; by default all of them."""
+    return joined(_sample_blocks(path, wanted, stretch))
+
+
+def _sample_blocks(
+    path: Path, wanted: Collection[str], stretch: Stretch | None
+) -> Iterator[dict[str, Floats]]:
     if not path.exists():
         raise GazelabError(f"{path} is missing. Copy the session again.")
     within = bytes_of(path, stretch) if stretch else None
-    columns = read_columns(path, {"run", "system_time_us", *wanted} if wanted else None, within)
-    if path.stat().st_size and not {"run", "system_time_us"} <= columns.keys():
-        raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
-    if stretch and columns:
-        time_s = columns["system_time_us"] / 1e6
-        rows = (columns["run"] == stretch.run) & (stretch.start_s <= time_s)
-        rows &= time_s < stretch.end_s
-        return {name: values[rows] for name, values in columns.items()}
-    return columns
+    clocks = {"run", "system_time_us"}
+    for block in column_blocks(path, {*clocks, *wanted} if wanted else None, within):
+        if not clocks <= block.keys() and path.stat().st_size:
+            raise GazelabError(f"{path} has lost its tab-separated header. Restore it from a copy.")
+        if stretch and block:
+            time_s = block["system_time_us"] / 1e6
+            rows = (block["run"] == stretch.run) & (stretch.start_s <= time_s)
+            rows &= time_s < stretch.end_s
+            block = {name: values[rows] for name, values in block.items()}
+        yield block
+
+
+def samples_in(folder: Path) -> int:
+    """About how many a session has, by the length of its file and of the first lines."""
+    if not (path := folder / GAZE_FILE).exists():
+        return 0
+    with path.open("rb") as file:
+        head = file.read(1 << 18)
+    return path.stat().st_size * head.count(b"\n") // max(1, len(head))
 
 
 def by_run(columns: Mapping[str, Floats], clock: str) -> dict[int, dict[str, Floats]]:
     """Each run's columns in the order of `clock`. Those in order already are not copied."""
     numbers, runs = columns.get("run", np.empty(0)), {}
-    for run in np.unique(numbers).astype(int).tolist():
+    firsts = np.flatnonzero(numbers[1:] != numbers[:-1]) + 1
+    for run in sorted({*map(int, numbers[:1]), *map(int, numbers[firsts])}):
         rows = np.flatnonzero(numbers == run)
-        rows = rows[np.argsort(columns[clock][rows], kind="stable")]
-        own = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        own = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+        if (order := _order_of(columns[clock][own])) is not None:
+            own = rows[order]
         runs[run] = {name: values[own] for name, values in columns.items() if name != "run"}
     return runs
 
@@ -178,10 +225,9 @@ def steady_rate_hz(time_s: Floats) -> float | None:
 
 def sittings_areas(folder: Path) -> dict[int, DisplayArea | None]:
     """A session can be resumed on a tracker that is mounted differently, or does not know how."""
-    events = read_events(folder) if (folder / EVENTS_FILE).exists() else []
+    events = read_events(folder, "sitting_started") if (folder / EVENTS_FILE).exists() else []
     return {
         event["run"]: DisplayArea.model_validate(area) if (area := device["display_area"]) else None
         for event in events
-        if event["event"] == "sitting_started"
-        and "display_area" in (device := event.get("device", {}))
+        if "display_area" in (device := event.get("device", {}))
     }

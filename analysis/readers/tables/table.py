@@ -2,11 +2,8 @@
 
 import csv
 import io
-import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,7 +18,7 @@ from pyarrow import csv as arrow_csv
 from gazelab.analysis.readers.rows import VARIABLE
 from gazelab.analysis.readers.tables import cells, worded_rows
 from gazelab.errors import GazelabError, suggest
-from gazelab.session.columns import parse_block
+from gazelab.session.blocks import in_order, parse_block
 from gazelab.tabular.archives import gunzip, sheets
 from gazelab.tabular.layout import DELIMITERS, MAX_TITLE_LINES, TOTALS, squash
 
@@ -107,7 +104,6 @@ class Table:
                     "Check --column."
                 )
         gaze = [found[name][0] for name in positions if name in found]
-        parts: list[dict[str, Any]] = []
         numbers = (at for at, kind in found.values() if kind in cells.NUMBERS)
         comma = any("," in text for at in numbers for text in self.first_cells(at))
         point = ["," if comma else "."]  # Emptied once a block turns out not to be tidy.
@@ -119,14 +115,7 @@ class Table:
             point.clear()
             return self._parse(offset, block, found, gaze)
 
-        workers = min(4, os.cpu_count() or 1)
-        with ThreadPoolExecutor(workers) as pool:
-            waiting: deque[Future[dict[str, Any]]] = deque()
-            for offset, block in self._blocks(notes):
-                waiting.append(pool.submit(parse, offset, block))
-                if len(waiting) > workers:  # Reading on ahead would hold the whole file.
-                    parts.append(waiting.popleft().result())
-            parts += [each.result() for each in waiting]
+        parts = list(in_order(lambda each: parse(*each), self._blocks(notes)))
         if not parts:
             raise GazelabError(f"{self.where} has a header but no rows. Export it again.")
         if any(SAID in part for part in parts):
