@@ -11,7 +11,7 @@ from typing import Any
 
 from gazelab import __version__
 from gazelab.analysis.bids import privacy
-from gazelab.analysis.bids.run_files import run_files
+from gazelab.analysis.bids.run_files import columns_for, run_files
 from gazelab.analysis.bids.sampling import unbroken
 from gazelab.analysis.bids.stimulus_files import label, write_stimuli
 from gazelab.analysis.readers.formats.bids import PARTICIPANT_COLUMNS
@@ -21,7 +21,9 @@ from gazelab.errors import GazelabError, listing
 from gazelab.files import fold
 from gazelab.progress import Progress, silent, tracked
 from gazelab.protocols.schema.procedure import Task
+from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
+from gazelab.session.gaze import eyes_in
 from gazelab.session.info import Source
 from gazelab.store.change import changing
 from gazelab.study import Study, leading_source
@@ -123,21 +125,41 @@ def _write_runs(
     stim_files = write_stimuli(study, shown, folder / "stimuli", progress)
     notes = []
     for session in tracked(sessions, "Writing participants", len(sessions), progress):
-        subject, runs = subjects[session.info.participant], runs_of(session)
+        subject = subjects[session.info.participant]
+        stem = f"{subject}/beh/{subject}"
+        runs: set[int] = set()
+        # One eye at a time, since a long session's columns take too much room all at once.
+        eyes: Sequence[str | None] = eyes_in(session.folder) or [None]
+        for eye in eyes:
+            runs = _write_eye(folder, session, eye, task, stim_files, identifying, stem)
         if gazeless := sum(trial.run not in runs for trial in session.trials):
             notes.append(f"{gazeless} trials of {session.info.participant} have no gaze at all.")
-        if not identifying:
-            runs = {
-                run: replace(whole, trials=privacy.public_trials(session, whole.trials))
-                for run, whole in runs.items()
-            }
-        parts = ((run, part) for run, whole in runs.items() for part in unbroken(whole))
-        for number, (run, recording) in enumerate(parts, 1):
-            stem = f"{subject}/beh/{subject}_task-{task}{{}}_run-{number}".format
-            files = run_files(session, run, recording, task, stim_files, identifying, stem)
-            for name, content in files.items():
-                _write(folder / name, content)
     return notes
+
+
+def _write_eye(
+    folder: Path,
+    session: Session,
+    eye: str | None,
+    task: str,
+    stim_files: Mapping[ImageId, str],
+    identifying: bool,
+    stem: str,
+) -> set[int]:
+    """Write each run's files, but for the samples of other eyes. Returns the runs."""
+    runs = runs_of(session, wanted=columns_for(eye, session.info.device))
+    if not identifying:
+        runs = {
+            run: replace(whole, trials=privacy.public_trials(session, whole.trials))
+            for run, whole in runs.items()
+        }
+    parts = ((run, part) for run, whole in runs.items() for part in unbroken(whole))
+    for number, (run, recording) in enumerate(parts, 1):
+        own = f"{stem}_task-{task}{{}}_run-{number}".format
+        files = run_files(session, run, recording, task, stim_files, identifying, own)
+        for name, content in files.items():
+            _write(folder / name, content)
+    return set(runs)
 
 
 def _subjects(ids: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,11 @@ from gazelab.analysis.readers.formats.bids import RECEIVED, RECORDED_EYES
 from gazelab.analysis.readers.formats.bids.frame_table import FRAME_COLUMNS, FRAMES
 from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.steps import ImageId
+from gazelab.session.blocks import in_order
 from gazelab.session.folder import Session
+from gazelab.session.info import Device
 
+_ROWS_AT_ONCE = 50_000
 _POINT = {
     "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
     "y_coordinate": {"Description": "Below the screen's top edge.", "Units": "pixel"},
@@ -44,6 +47,13 @@ _FIXATION_COLUMNS = {
 }
 
 
+def columns_for(eye: str | None, device: Device) -> list[str]:
+    """Those of `gaze.tsv` that give one eye's files, and tell which others were tracked."""
+    own = "y_norm", "point_valid", device.pupil_column, "pupil_valid", "origin_valid"
+    names = *own, *(f"origin_{axis}_mm" for axis in "xyz")
+    return [*(f"{each}_x_norm" for each in RECORDED_EYES), *(f"{eye}_{name}" for name in names)]
+
+
 def run_files(
     session: Session,
     run: int,
@@ -53,7 +63,10 @@ def run_files(
     identifying: bool,
     stem: Callable[[str], str],
 ) -> dict[str, Any]:
-    """Each file's content by its name. `stem` gives the run's entities, with an acquisition."""
+    """Each file's content by its name. `stem` gives the run's entities, with an acquisition.
+
+    An eye gets its files only if the recording was read with the `columns_for` it.
+    """
     screen, first_us = recording.screen, int(recording.time_us[0])
     shift_us = first_us if tells_the_time(session, first_us) and not identifying else 0
     common = {"TaskName": task, "GazeSource": recording.source}
@@ -67,16 +80,16 @@ def run_files(
         ticks = Ticks.of(recording)
         about = _SAMPLE_COLUMNS | {"pupil_size": _PUPIL[recording.device.pupil_unit]}
         for number, eye in enumerate(eyes, 1):
-            columns = _samples(recording, eye, ticks, shift_us)
-            # With no time in its header, the archive does not tell when it was written.
-            files[f"_recording-eye{number}_physio.tsv.gz"] = gzip.compress(
-                _text(columns), 1, mtime=0
+            if f"{eye}_y_norm" not in recording.columns:
+                continue
+            columns, files[f"_recording-eye{number}_physio.tsv.gz"] = _packed(
+                _samples(recording, eye, ticks, shift_us)
             )
             files[f"_recording-eye{number}_physio.json"] = {
                 **common,
                 **_tracker(recording, eye, ticks, identifying),
                 **_calibration(session, run, recording, eye),
-                "Columns": list(columns),
+                "Columns": columns,
                 **{name: about[name] for name in columns},
             }
     else:
@@ -121,22 +134,39 @@ def _frames(recording: Recording, zero_us: int, stim_files: Mapping[ImageId, str
 
 def _samples(
     recording: Recording, eye: str, ticks: Ticks, shift_us: int
-) -> dict[str, NDArray[Any]]:
-    own, screen = recording.columns, recording.screen
-    columns: dict[str, NDArray[Any]] = {"timestamp": ticks.times_us(recording.time_us - shift_us)}
-    for theirs, ours, flag, scale in (
-        ("x_coordinate", "x_norm", "point", screen.width_px),
-        ("y_coordinate", "y_norm", "point", screen.height_px),
-        ("pupil_size", recording.device.pupil_column, "pupil", 1),
-        *((f"eye_position_{axis}", f"origin_{axis}_mm", "origin", 1) for axis in "xyz"),
-    ):
-        if f"{eye}_{ours}" in own:
-            valid = own.get(f"{eye}_{flag}_valid", 1) == 1
-            values = np.where(valid, (own[f"{eye}_{ours}"] * scale).round(9), np.nan)
-            columns[theirs] = ticks.spread(values)
-    if ticks.padded:
-        columns[RECEIVED] = ticks.spread(np.ones(len(ticks.rows)), 0)
-    return columns
+) -> Iterator[dict[str, NDArray[Any]]]:
+    """The file's columns, some of its rows at a time."""
+    screen, times_us = recording.screen, ticks.times_us(recording.time_us - shift_us)
+    for start in range(0, len(times_us), _ROWS_AT_ONCE):
+        columns: dict[str, NDArray[Any]] = {"timestamp": times_us[start : start + _ROWS_AT_ONCE]}
+        samples = slice(*ticks.rows.searchsorted((start, start + _ROWS_AT_ONCE)))
+        own = {name: values[samples] for name, values in recording.columns.items()}
+        rows, count = ticks.rows[samples] - start, len(columns["timestamp"])
+        for theirs, ours, flag, scale in (
+            ("x_coordinate", "x_norm", "point", screen.width_px),
+            ("y_coordinate", "y_norm", "point", screen.height_px),
+            ("pupil_size", recording.device.pupil_column, "pupil", 1),
+            *((f"eye_position_{axis}", f"origin_{axis}_mm", "origin", 1) for axis in "xyz"),
+        ):
+            if f"{eye}_{ours}" in own:
+                valid = own.get(f"{eye}_{flag}_valid", 1) == 1
+                values = np.where(valid, (own[f"{eye}_{ours}"] * scale).round(9), np.nan)
+                columns[theirs] = np.full(count, np.nan)
+                columns[theirs][rows] = values
+        if ticks.padded:
+            columns[RECEIVED] = np.bincount(rows, minlength=count)
+        yield columns
+
+
+def _packed(blocks: Iterable[Mapping[str, NDArray[Any]]]) -> tuple[list[str], bytes]:
+    """The columns' names, and the rows as an archive."""
+    packed, names = io.BytesIO(), list[str]()
+    # With no time in its header, the archive does not tell when it was written.
+    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=1, mtime=0) as file:
+        for own, text in in_order(lambda columns: (list(columns), _text(columns)), blocks):
+            names = own
+            file.write(text)
+    return names, packed.getvalue()
 
 
 def _text(columns: Mapping[str, NDArray[Any]]) -> bytes:

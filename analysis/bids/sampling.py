@@ -74,12 +74,6 @@ class Ticks:
     def padded(self) -> bool:
         return bool(self.rows[-1] >= len(self.rows))
 
-    def spread(self, values: NDArray[Any], filler: float = np.nan) -> NDArray[Any]:
-        """A value for each row from one for each sample."""
-        spread = np.full(self.rows[-1] + 1, filler)
-        spread[self.rows] = values
-        return spread
-
     def times_us(self, time_us: NDArray[np.int64]) -> NDArray[np.int64]:
         """Each sample keeps its stamp, and the rows between share the time evenly."""
         since_us = np.interp(np.arange(self.rows[-1] + 1), self.rows, time_us - time_us[0])
@@ -100,8 +94,10 @@ def _own_rate_hz(time_s: NDArray[Any]) -> float:
 
 def _fitted(time_s: NDArray[Any], rate_hz: float) -> tuple[Indices, float]:
     """Each sample's row at this rate, and how close nearly all stamps are to their row's time."""
-    behind = time_s * rate_hz - np.arange(len(time_s))
+    samples = np.arange(len(time_s))
     # After a late sample the next ones catch up. After a missing one they all stay late.
-    stays = np.minimum.accumulate(behind[::-1])[::-1]
-    rows = np.arange(len(time_s)) + np.rint(stays - stays[0]).astype(np.intp)
-    return rows, float(np.percentile(abs(rows / rate_hz - time_s), 95))
+    stays = np.minimum.accumulate((time_s * rate_hz - samples)[::-1])[::-1]
+    stays -= stays[0]
+    rows = np.add(samples, np.rint(stays, out=stays), out=samples, casting="unsafe")
+    errors_s = np.abs(rows / rate_hz - time_s, out=stays)
+    return rows, float(np.percentile(errors_s, 95, overwrite_input=True))

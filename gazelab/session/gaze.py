@@ -54,7 +54,7 @@ class Gaze:
 
     def between(self, start_s: float, end_s: float) -> "Gaze":
         """The samples from `start_s` up to, but not at, `end_s`."""
-        span = slice(*np.searchsorted(self.time_s, (start_s, end_s)))
+        span = slice(*self.time_s.searchsorted((start_s, end_s)).tolist())
         cut = ({eye: values[span] for eye, values in each.items()} for each in self._by_eye)
         return Gaze(self.time_s[span], *cut)
 
@@ -81,7 +81,7 @@ class Gaze:
         """Loss against the samples expected, which also shows those that never arrived."""
         # A window holds a whole number of samples, so a fraction of one is no loss.
         expected = max(len(self.time_s), int(duration_s * rate_hz), 1)
-        return 100 * (1 - int(self.valid.sum()) / expected)
+        return 100 * (1 - np.count_nonzero(self.valid) / expected)
 
 
 def read_gaze(
@@ -157,6 +157,12 @@ def _sample_blocks(
         yield block
 
 
+def eyes_in(folder: Path) -> list[str]:
+    """Those that a session's file has columns for."""
+    header = next(column_blocks(folder / GAZE_FILE)) if (folder / GAZE_FILE).exists() else {}
+    return [eye for eye in EYES if f"{eye}_x_norm" in header]
+
+
 def samples_in(folder: Path) -> int:
     """About how many a session has, by the length of its file and of the first lines."""
     if not (path := folder / GAZE_FILE).exists():
@@ -215,12 +221,14 @@ def measured_rate_hz(time_s: Floats) -> float:
 
 def steady_rate_hz(time_s: Floats) -> float | None:
     """The rate, if the samples keep so even a pace that neither loss nor batching can fake it."""
-    steps_s = np.diff(time_s)
-    if len(steps_s) < 8 or not (usual_s := np.median(steps_s)):
+    steps_s = time_s[1:] - time_s[:-1]
+    ordered_s, count = np.sort(steps_s), len(steps_s)
+    if count < 8 or not (usual_s := (ordered_s[(count - 1) // 2] + ordered_s[count // 2]) / 2):
         return None
-    even = np.abs(steps_s - usual_s) < 0.3 * usual_s
-    steady = even.mean() >= 0.75 and steps_s[even].sum() >= steps_s.sum() / 4
-    return 1 / float(steps_s[steps_s < 1.5 * usual_s].mean()) if steady else None
+    even_s = steps_s[abs(steps_s - usual_s) < 0.3 * usual_s]
+    steady = len(even_s) >= 0.75 * count and even_s.sum() >= steps_s.sum() / 4
+    short_s = steps_s[steps_s < 1.5 * usual_s]
+    return 1 / float(short_s.sum() / len(short_s)) if steady else None
 
 
 def sittings_areas(folder: Path) -> dict[int, DisplayArea | None]:

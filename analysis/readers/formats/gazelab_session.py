@@ -1,7 +1,7 @@
 """gazelab's own session folders, as recordings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -73,13 +73,14 @@ def runs_of(
     images: Mapping[ImageId, Path] | None = None,
     *,
     positions_only: bool = False,
+    wanted: Collection[str] = (),
 ) -> dict[int, Recording]:
-    """Each run that has any gaze, by its number."""
+    """Each run that has any gaze, by its number. `wanted` limits the samples' columns."""
     info, folder = session.info, session.folder
     if (folder / FIXATIONS_FILE).exists():
         clock, table = "onset_us", read_fixations(folder / FIXATIONS_FILE)
     else:
-        wanted = _POSITIONS if positions_only else ()
+        wanted = _POSITIONS if positions_only else wanted
         clock, table = "system_time_us", read_samples(folder / GAZE_FILE, wanted)
     areas, recordings = sittings_areas(folder), {}
     logs = {} if positions_only else session_log(session)
