@@ -22,6 +22,8 @@ WRITE_EVERY_S = 0.04
 """What a kill can lose."""
 SYNC_EVERY_S = 1.0
 """What a power cut can lose."""
+_BLOCKS_AT_ONCE = 256
+_TAIL_BYTES = 1 << 16
 HEADER = "\t".join(COLUMNS) + "\n"
 
 
@@ -62,7 +64,9 @@ class _Appender:
 class Recorder:
     """Appends one sitting's samples, clip frames and events to a session's files."""
 
-    def __init__(self, folder: Path, run: int) -> None:
+    def __init__(self, folder: Path, run: int, *, live: bool = True) -> None:
+        """A sitting that is not `live` has a clock of its own, and so can wait for the disk."""
+        self._live = live
         self.error: OSError | None = None
         """Why the last write failed, until one succeeds."""
         self._folder, self._run = folder, run
@@ -87,17 +91,21 @@ class Recorder:
 
     def samples(self, block: Floats) -> None:
         self._blocks.append(block)
+        if not self._live and len(self._blocks) >= _BLOCKS_AT_ONCE:
+            with self._writing:  # Or samples would pile up faster than they are written.
+                self._wake.set()
 
     def frame(self, trial: int, presentation: int, time_us: int, frame: int, clip_us: int) -> None:
         self._flips.append((self._run, trial, presentation, time_us, frame, clip_us))
 
     def event(self, time_us: int, event: str, **fields: Any) -> None:
         self._lines.append(event_line(self._run, time_us, event, **fields))
-        self._wake.set()
+        if self._live:
+            self._wake.set()
 
     def save(self) -> None:
         """Return once all that is queued is on the disk, or raise."""
-        self.write()
+        self._write()
         if self.error:
             raise UnsavedError(
                 f"{self._folder} cannot be written to ({self.error.strerror}). All that was "
@@ -118,9 +126,9 @@ class Recorder:
 
     def _keep_writing(self) -> None:
         while not self._closing.is_set():
-            self._wake.wait(WRITE_EVERY_S)
+            self._wake.wait(WRITE_EVERY_S if self._live else None)
             self._wake.clear()
-            self.write()
+            self._write()
 
     def _keep_syncing(self) -> None:
         while not self._closing.wait(SYNC_EVERY_S):
@@ -128,6 +136,10 @@ class Recorder:
 
     def write(self) -> None:
         """Hand all that is queued to the system now. From then on no kill can lose it."""
+        if self._live:  # A kill loses the whole of any other sitting.
+            self._write()
+
+    def _write(self) -> None:
         with self._writing:
             # Events are taken first and written last, so none is on disk before its samples.
             lines = [self._lines.popleft() for _ in range(len(self._lines))]
@@ -171,8 +183,12 @@ def cut_torn_line(path: Path) -> str:
     """Cut off a last line that a crash left without its end, and give its text."""
     if not path.exists():
         return ""
-    content = path.read_bytes()
-    whole = content.rfind(b"\n") + 1
-    if whole < len(content):
-        os.truncate(path, whole)
-    return content[whole:].decode(errors="replace")
+    with path.open("rb") as file:
+        start, tail = file.seek(0, os.SEEK_END), b""
+        while start and b"\n" not in tail:
+            start = file.seek(max(0, start - len(tail) - _TAIL_BYTES))
+            tail = file.read()
+    whole = tail.rfind(b"\n") + 1
+    if whole < len(tail):
+        os.truncate(path, start + whole)
+    return tail[whole:].decode(errors="replace")

@@ -114,7 +114,8 @@ def recording(plan: SittingPlan, loop: FrameLoop) -> Iterator[None]:
     folder = plan.folder
     events = plan.earlier.events if plan.earlier else []
     torn = {name: cut_torn_line(folder / name) for name in (GAZE_FILE, FRAMES_FILE, EVENTS_FILE)}
-    loop.recorder = recorder = Recorder(folder, 1 + max((e["run"] for e in events), default=0))
+    run = 1 + max((e["run"] for e in events), default=0)
+    loop.recorder = recorder = Recorder(folder, run, live=plan.draft is None)
     loop.status.recording, ending = _RECORDING[plan.source], "complete"
     try:
         loop.log(
