@@ -1,6 +1,8 @@
 """One session's eye movements and data quality, presentation by presentation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from gazelab.analysis.fixations.both_eyes import gaze_px
 from gazelab.analysis.fixations.sample_clock import SampleClock
 from gazelab.analysis.fixations.spans import Spans
 from gazelab.files import sha256
-from gazelab.geometry import Floats, Screen
+from gazelab.geometry import Floats, Indices, Screen
 from gazelab.protocols.schema.analysis import FixationSettings
 from gazelab.protocols.steps import ImageId
 from gazelab.session.columns import read_fixations
@@ -39,6 +41,19 @@ class _Quality(NamedTuple):
     rms_s2s_deg: float = np.nan
 
 
+class _Window(NamedTuple):
+    """A presentation, on the clock of its run."""
+
+    onset_s: float
+    duration_s: float
+    under_way_s: float
+    """A movement that began before this was under way at the onset."""
+
+
+_Measured = tuple[list[_Quality], Arrays, Indices]
+"""Of presentations in a row: their quality, all their movements, and how many each has."""
+
+
 def session_hashes(session: Session) -> dict[str, str]:
     names = GAZE_FILE, FIXATIONS_FILE, FRAMES_FILE, EVENTS_FILE, PROTOCOL_FILE
     return {n: sha256(session.folder / n) for n in names if (session.folder / n).exists()}
@@ -54,30 +69,32 @@ def measure_session(
     """
     session = samples.session
     found = _from_samples(samples, method, clips) if samples.exist else _from_fixations(session)
-    quality, moved = zip(*found, strict=True)
+    quality, moved, counts = zip(*found, strict=True)
     columns = {name: np.concatenate([each[name] for each in moved]) for name in moved[0]}
     fields = [(name, values.dtype) for name, values in columns.items()]
     return {
-        "quality": np.array(list(quality), [(name, float) for name in _Quality._fields]),
+        "quality": np.array(list(chain(*quality)), [(name, float) for name in _Quality._fields]),
         "movements": np.rec.fromarrays(list(columns.values()), fields),
-        "movement_counts": np.array([len(each["kind"]) for each in moved]),
+        "movement_counts": np.concatenate(counts),
     }
 
 
 def _from_samples(
     samples: SessionSamples, method: FixationSettings, clips: frozenset[ImageId]
-) -> Iterator[tuple[_Quality, Arrays]]:
+) -> Iterator[_Measured]:
     for gaze, shown in samples.stretches():
         screen = screen_of(samples.session, shown[0].trial.run)
         moving = [in_motion(each.trial, each.presentation, clips) for each in shown]
         detected = {pursuit: _detect(gaze, screen, method, pursuit) for pursuit in set(moving)}
-        for each, pursuit in zip(shown, moving, strict=True):
-            found, steps = detected[pursuit]
-            own_steps = steps[np.searchsorted(gaze.time_s, each.gaze.time_s)]
-            quality, moved = _sampled(each, found, own_steps)
-            if pursuit:
-                _place_cut_pursuits(moved, each, screen)
-            yield quality, moved
+        for pursuit, pairs in groupby(zip(shown, moving, strict=True), itemgetter(1)):
+            alike, (found, steps) = [each for each, _ in pairs], detected[pursuit]
+            moved, counts = _within(found, map(_window, alike))
+            for each, stop, count in zip(alike, counts.cumsum(), counts, strict=True):
+                if pursuit:
+                    own = {name: values[stop - count : stop] for name, values in moved.items()}
+                    _place_cut_pursuits(own, each, screen)
+            own_steps = (steps[gaze.time_s.searchsorted(each.gaze.time_s)] for each in alike)
+            yield list(map(_quality, alike, own_steps)), moved, counts
 
 
 def _detect(
@@ -106,12 +123,16 @@ def _place_cut_pursuits(moved: Arrays, shown: TrialGaze, screen: Screen) -> None
             moved["amplitude_deg"][row] = np.hypot(*np.diff(ends_deg)[:, 0])
 
 
-def _sampled(each: TrialGaze, found: Arrays, steps_deg: Floats) -> tuple[_Quality, Arrays]:
+def _window(each: TrialGaze) -> _Window:
     onset_s = each.presentation.onset_us / 1e6
     # What holds the first sample was under way, even if the recording only starts there.
-    under_way_s = float(each.gaze.time_s.min(initial=onset_s + _REACTION_S)) + TIE_S
+    under_way_s = min([onset_s + _REACTION_S, *each.gaze.time_s[:1]]) + TIE_S
+    return _Window(onset_s, each.duration_s, under_way_s)
+
+
+def _quality(each: TrialGaze, steps_deg: Floats) -> _Quality:
     steps_deg = steps_deg[np.isfinite(steps_deg)]
-    quality = _Quality(
+    return _Quality(
         each.duration_s,
         len(each.gaze.time_s),
         each.rate_hz or np.nan,
@@ -119,7 +140,6 @@ def _sampled(each: TrialGaze, found: Arrays, steps_deg: Floats) -> tuple[_Qualit
         each.loss_percent,
         float(np.sqrt(np.mean(steps_deg**2))) if steps_deg.size else np.nan,
     )
-    return quality, _within(found, onset_s, each.duration_s, under_way_s)
 
 
 def _fixation_steps_deg(gaze: Gaze, screen: Screen, fixations: Any) -> NDArray[Any]:
@@ -132,32 +152,42 @@ def _fixation_steps_deg(gaze: Gaze, screen: Screen, fixations: Any) -> NDArray[A
     return steps
 
 
-def _from_fixations(session: Session) -> Iterator[tuple[_Quality, Arrays]]:
+def _from_fixations(session: Session) -> Iterator[_Measured]:
     columns = read_fixations(session.folder / FIXATIONS_FILE)
-    for trial, shown in session.presentations:
-        rows = columns["run"] == trial.run
-        found = dict.fromkeys(_MEASURES, np.full(rows.sum(), np.nan)) | {
+    for run, pairs in groupby(session.presentations, lambda pair: pair[0].run):
+        rows = np.flatnonzero(columns["run"] == run)
+        found = dict.fromkeys(_MEASURES, np.full(len(rows), np.nan)) | {
             "onset_s": columns["onset_us"][rows] / 1e6,
             "duration_s": columns["duration_us"][rows] / 1e6,
             "x_px": columns["x_px"][rows],
             "y_px": columns["y_px"][rows],
-            "kind": np.broadcast_to("fixation", rows.sum()),
+            "kind": np.full(len(rows), "fixation"),
         }
-        onset_s = shown.onset_us / 1e6
-        duration_s = (shown.offset_us or shown.onset_us) / 1e6 - onset_s
-        under_way_s = onset_s + TIE_S if has_onsets(session, trial.run) else -np.inf
-        yield _Quality(duration_s), _within(found, onset_s, duration_s, under_way_s)
+        tie_s, windows = TIE_S if has_onsets(session, run) else -np.inf, []
+        for _, shown in pairs:
+            onset_s = shown.onset_us / 1e6
+            duration_s = (shown.offset_us or shown.onset_us) / 1e6 - onset_s
+            windows.append(_Window(onset_s, duration_s, onset_s + tie_s))
+        yield [_Quality(each.duration_s) for each in windows], *_within(found, windows)
 
 
-def _within(found: Arrays, onset_s: float, duration_s: float, under_way_s: float) -> Arrays:
-    start_s = found["onset_s"] - onset_s
-    end_s = np.minimum(start_s + found["duration_s"], duration_s)
+def _within(found: Arrays, windows: Iterable[_Window]) -> tuple[Arrays, Indices]:
+    """The movements in each window, cut to it and one window after another, and how many."""
+    onset_s, duration_s, under_way_s = np.array(list(windows)).T
+    # These bounds hold also for movements that overlap or are out of order.
+    first = np.maximum.accumulate(found["onset_s"] + found["duration_s"]).searchsorted(onset_s)
+    stop = np.minimum.accumulate(found["onset_s"][::-1])[::-1].searchsorted(onset_s + duration_s)
+    near = (stop - first).clip(0)
+    window = np.arange(len(near)).repeat(near)
+    rows = np.arange(near.sum()) + (first + near - near.cumsum())[window]
+    start_s = found["onset_s"][rows] - onset_s[window]
+    end_s = np.minimum(start_s + found["duration_s"][rows], duration_s[window])
     start_s = np.maximum(start_s, 0)
-    cut = {
-        **found,
-        "onset_s": start_s,
-        "duration_s": end_s - start_s,
-        "at_onset": found["onset_s"] < under_way_s,
+    kept = end_s - start_s > 1e-6
+    rows, window = rows[kept], window[kept]
+    cut = {name: values[rows] for name, values in found.items()} | {
+        "onset_s": start_s[kept],
+        "duration_s": (end_s - start_s)[kept],
+        "at_onset": found["onset_s"][rows] < under_way_s[window],
     }
-    rows = np.flatnonzero(cut["duration_s"] > 1e-6)
-    return {name: values[rows] for name, values in cut.items()}
+    return cut, np.bincount(window, minlength=len(near))

@@ -9,7 +9,7 @@ import pandas as pd
 from gazelab.analysis.cache import Arrays
 from gazelab.analysis.dataset.clip_columns import clip_columns
 from gazelab.analysis.dataset.displays import display_index, displays_in_motion, listed_once
-from gazelab.geometry import Rect, on_image
+from gazelab.geometry import Rect, Screen, on_image
 from gazelab.protocols.schedule import all_planned_trials
 from gazelab.protocols.steps import NO_IMAGE, CountStep
 from gazelab.session.folder import Session
@@ -74,10 +74,10 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     usual_tag = study.protocol.box_tag or ""
     figures = (dict(zip(quality.dtype.names, each, strict=True)) for each in quality.tolist())
+    screens = {run: screen_of(session, run) for run in {each.run for each in session.main_trials}}
+    px_per_deg = {run: _px_per_deg(screen) for run, screen in screens.items()}
     for trial in session.main_trials:
-        screen = screen_of(session, trial.run)
-        across = screen.px_per_deg
-        down = across * (screen.height_px / screen.height_mm) / (screen.width_px / screen.width_mm)
+        screen, (across, down) = screens[trial.run], px_per_deg[trial.run]
         tag = tags.get((trial.task, None)) or tags.get((trial.task, _identity(trial.variables)))
         onsets_us = [shown.onset_us for shown in trial.presentations]
         for number, shown in enumerate(trial.presentations, 1):
@@ -111,6 +111,12 @@ def _rows(
                 "x_px_per_deg": across * scene.width_px / rect.width_px,
                 "y_px_per_deg": down * scene.height_px / rect.height_px,
             }
+
+
+def _px_per_deg(screen: Screen) -> tuple[float, float]:
+    """Across and down, since a pixel need not be square."""
+    across, px_per_mm = screen.px_per_deg, screen.width_px / screen.width_mm
+    return across, across * (screen.height_px / screen.height_mm) / px_per_mm
 
 
 def _in_scenes(

@@ -100,4 +100,4 @@ def is_sound(event: Any) -> bool:
             Device.model_validate(event["device"])
     except ValidationError:
         return False
-    return all(event.get(name) is not None for name in _NEEDED.get(event["event"], ()))
+    return None not in map(event.get, _NEEDED.get(event["event"], ()))

@@ -77,17 +77,17 @@ class Session:
         longest_s = shown.longest_s or (task and task.duration_s) or math.inf
         return round(max(shown.onset_us, min(shown.onset_us + longest_s * 1e6, last_sample_us)))
 
-    @property
+    @cached_property
     def main_trials(self) -> list[Trial]:
         """Those that count in the results: all but the practice."""
         return [trial for trial in self.trials if not trial.practice]
 
-    @property
+    @cached_property
     def presentations(self) -> list[tuple[Trial, Presentation]]:
         """Those of the main trials."""
         return [(trial, shown) for trial in self.main_trials for shown in trial.presentations]
 
-    @property
+    @cached_property
     def images_shown(self) -> list[ImageId]:
         """In practice too."""
         shown = (each.stimulus.image for trial in self.trials for each in trial.presentations)

@@ -32,7 +32,13 @@ def has_onsets(session: Session, run: int) -> bool:
 
 def screen_of(session: Session, run: int) -> Screen:
     """The screen as it was seen in one run. Each imported recording keeps its own lengths."""
-    stated = [{key: each[key] for key in RUN_LENGTHS if key in each} for each in origins(session)]
-    if run > len(stated) or all(each == stated[0] for each in stated):
+    stated = origins(session)
+    if run > len(stated):
         return session.info.screen
-    return replace(session.info.screen, **stated[run - 1])
+    own = _lengths(stated[run - 1])
+    alike = all(_lengths(each) == own for each in stated)
+    return session.info.screen if alike else replace(session.info.screen, **own)
+
+
+def _lengths(origin: dict[str, Any]) -> dict[str, Any]:
+    return {key: origin[key] for key in RUN_LENGTHS if key in origin}

@@ -74,7 +74,7 @@ def trial_gaze(session: Session, runs: Mapping[int, Gaze]) -> list[TrialGaze]:
         last_us = 1e6 * run.time_s[-1] if len(run.time_s) else shown.onset_us
         end_s = session.end_us(trial, shown, last_us) / 1e6
         gaze = run.between(onset_s, end_s).only(trial.eyes)
-        invalid = 100 * (1 - float(gaze.valid.mean())) if len(gaze.time_s) else 100.0
+        invalid = gaze.loss_percent(0, 0)
         # A tracker can leave its rate without saying so, as some do when they calibrate.
         stated_hz = trial.stated_rate_hz or usual_hz.get(trial.run, 0)
         if steady_hz := steady_rate_hz(gaze.time_s):

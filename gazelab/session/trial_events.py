@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
-from typing import Any, get_args
+from dataclasses import asdict
+from itertools import starmap
+from typing import Any, NamedTuple, get_args
 
 from frozendict import frozendict
 
@@ -40,7 +41,7 @@ def onset_event(
         "trial": number,
         "task": variables["task"],
         **shown.stimulus.image._asdict(),
-        "rect": asdict(shown.stimulus.rect),
+        "rect": dict(vars(shown.stimulus.rect)),
         "drift_deg": shown.drift_deg,
         **_given(variables=others or None, name=shown.name or None, practice=practice or None),
         **_given(longest_s=shown.longest_s),
@@ -95,7 +96,7 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
 
     A trial that was given up before that is run again, and only its last try counts.
     """
-    trials: dict[int, Trial] = {}
+    trials: dict[int, _Begun] = {}
     steps: dict[int, list[StepOnset]] = defaultdict(list)
     responses: dict[int, list[Response]] = defaultdict(list)
     calibration: Event = {}
@@ -117,47 +118,59 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
                 step = StepOnset(event["kind"], event["time_us"], event.get("name", ""))
                 steps[event["trial"]].append(step)
             case "onset" if (begun := trials.get(event["trial"])) and begun.run == event["run"]:
-                more = *begun.presentations, _begun(event)
-                trials[begun.number] = replace(begun, presentations=more)
+                begun.shown[len(begun.shown) + 1] = event, None
             case "onset":
-                trials[event["trial"]] = Trial(
-                    (_begun(event),),
-                    frozendict({**event.get("variables", {}), "task": event["task"]}),
-                    number=event["trial"],
-                    run=event["run"],
-                    eyes=tuple(calibration.get("eyes") or ()) or None,
-                    accuracy_deg=calibration.get("accuracy_deg"),
-                    calibration_concerns=calibration.get("concerns", ()),
-                    stated_rate_hz=rates_hz.get(event["run"]),
-                    practice=event.get("practice", False),
+                run = event["run"]
+                trials[event["trial"]] = _Begun(
+                    run, calibration, rates_hz.get(run), {1: (event, None)}
                 )
             case "offset":
-                shown = dict(enumerate((trial := trials[event["trial"]]).presentations, 1))
+                shown = trials[event["trial"]].shown
                 place = event.get("presentation", len(shown))
-                shown[place] = _ended(shown[place], event)
-                trials[trial.number] = replace(trial, presentations=tuple(shown.values()))
+                shown[place] = shown[place][0], event
             case "response":
                 if event["trial"] not in trials and event["trial"] not in steps:
                     raise KeyError(event["trial"])
                 responses[event["trial"]].append(_response(event))
-    return [
-        replace(trial, steps=tuple(steps[number]), responses=tuple(responses[number]))
-        for number, trial in trials.items()
-    ]
+    return [_trial(begun, steps[number], responses[number]) for number, begun in trials.items()]
 
 
-def _begun(onset: Event) -> Presentation:
-    """It counts as interrupted until its offset says otherwise."""
-    placed = PlacedImage(ImageId(onset["scene"], onset["modality"]), Rect(**onset["rect"]))
-    shown = Presentation(placed, onset["time_us"], None, True, onset.get("drift_deg"))
-    return replace(shown, name=onset.get("name", ""), longest_s=onset.get("longest_s"))
+class _Begun(NamedTuple):
+    run: int
+    calibration: Event
+    rate_hz: float | None
+    shown: dict[int, tuple[Event, Event | None]]
+    """Each presentation's onset and offset, by its place."""
 
 
-def _ended(shown: Presentation, offset: Event) -> Presentation:
-    return replace(
-        shown,
+def _trial(begun: _Begun, steps: Iterable[StepOnset], responses: Iterable[Response]) -> Trial:
+    onset, calibration = begun.shown[1][0], begun.calibration
+    return Trial(
+        tuple(starmap(_presentation, begun.shown.values())),
+        frozendict({**onset.get("variables", {}), "task": onset["task"]}),
+        steps=tuple(steps),
+        responses=tuple(responses),
+        number=onset["trial"],
+        run=begun.run,
+        eyes=tuple(calibration.get("eyes") or ()) or None,
+        accuracy_deg=calibration.get("accuracy_deg"),
+        calibration_concerns=calibration.get("concerns", ()),
+        stated_rate_hz=begun.rate_hz,
+        practice=onset.get("practice", False),
+    )
+
+
+def _presentation(onset: Event, offset: Event | None) -> Presentation:
+    """Without an offset it was interrupted."""
+    offset = offset or {"time_us": None, "interrupted": True}
+    return Presentation(
+        PlacedImage(ImageId(onset["scene"], onset["modality"]), Rect(**onset["rect"])),
+        onset["time_us"],
         offset_us=offset["time_us"],
         interrupted=offset.get("interrupted", False),
+        drift_deg=onset.get("drift_deg"),
+        name=onset.get("name", ""),
+        longest_s=onset.get("longest_s"),
         frames=offset.get("frames"),
         late_frames=offset.get("late_frames"),
         playback=Playback(**offset["playback"]) if offset.get("playback") else None,
