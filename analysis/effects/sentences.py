@@ -36,9 +36,9 @@ def effect_sentence(row: Row) -> str:
         test += f", corrected {_p(row['p_adjusted'])}"
     sizes = f"{row['n_participants']} participants"
     sizes += f", {row['n_items']} {row['items_are']}" if row["item"] else ""
-    verdict = "" if is_found(row) else ", which these data cannot tell from none"
+    verdict = "" if is_found(row) else ", which could be due to chance"
     if not is_found(row) and row["p_value"] < 1 - row["confidence"]:
-        verdict = ", which does not stand after correcting for the other effects"
+        verdict = ", which is not significant after correcting for the other effects"
     simulated = f"In {row['gaze']} gaze, " if row.get("gaze", "human") != "human" else ""
     if simulated and row["interaction"]:
         what = "t" + what[1:]

@@ -86,7 +86,7 @@ def areas_table(results: Results) -> TextTable:
         rows.append(cells)
     note = (
         "Each participant’s trials were averaged first, and the SD is over participants. Two means "
-        "can differ by chance, so only an effect shows that conditions differ."
+        "can differ by chance. To test a difference, add it to the protocol’s effects."
     )
     return text_table("Areas of interest over all scenes", rows, [note])
 

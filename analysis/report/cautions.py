@@ -99,16 +99,16 @@ def cautions(results: Results) -> list[str]:
             )
         if mapped["scene"].nunique() == 1:
             found.append(
-                "One clip gives no interval, however many windows it has, and only the chance "
-                "level from its other moments."
+                "One clip gives no interval, however many windows it has. Its only chance level "
+                "comes from comparing different moments of that clip."
                 if len(results.windows)
-                else "One scene gives no interval and no chance level: both need others."
+                else "One scene gives no interval and no chance level, since both need several."
             )
         if mixed := _mixed(results.comparisons):
             found.append(
                 f"In {joined(f'“{name}”' for name in mixed)}, the mean is over clips and still "
                 "images. The maps of a clip’s short windows agree less than those of a whole "
-                "viewing, so compare it only with its own chance level and ceiling."
+                "viewing, so compare that mean only with its own chance level and ceiling."
             )
         if mapped["participant"].nunique() == 1:
             found.append("These are one participant’s results. They say nothing about others.")

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from gazelab.analysis.metrics.formulas import AGREEMENT_METRICS, MAP_KINDS, PREDICTION
-from gazelab.analysis.report.verdicts import Test, Verdict, is_distinct, quoted
+from gazelab.analysis.report.verdicts import Test, Verdict, is_distinct, quoted, too_few
 from gazelab.analysis.report.wording import METRICS, alpha, joined, score_name, sides_of
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.contrasts import holm
@@ -101,17 +101,29 @@ def _judged(results: Results, model: str, viewers: str, tests: list[Test]) -> Ve
     won = [score_name(test["maps"], test["metric"]) for test in clear if test["gain"] > 0]
     lost, behind_on = len(clear) - len(won), sum(test["gain"] < 0 for test in tests)
     if not clear:
-        verdict = "No difference shown"
+        verdict = "No clear difference"
     elif behind_on > len(tests) / 2:
-        verdict = "No, it does worse" if lost > len(tests) / 2 else "Not on most measures"
+        verdict = "No, it does worse" if lost > len(tests) / 2 else "Not on most scores"
     else:
-        verdict = "Yes" if len(won) == len(tests) else "On some measures" if won else "No"
+        verdict = "Yes" if len(won) == len(tests) else "On some scores" if won else "No"
     which = f" ({joined(won)})" * (0 < len(won) <= 2)
-    text = (
-        f"The centre bias, which ignores the image, had the better mean on {behind_on or 'none'} "
-        f"of {len(tests)} measures. It was clearly better on {lost or 'none'}, and the model on "
-        f"{len(won) or 'none'}{which}, in tests paired by scene with Holm’s correction. "
-        f"{quoted(results, tests, 'the model minus the centre bias')}"
+    leader, ahead = (
+        ("centre bias", behind_on)
+        if behind_on > len(tests) / 2
+        else ("model", sum(test["gain"] > 0 for test in tests))
     )
+    favoured = [f"the model on {len(won)}{which}"] * bool(won)
+    favoured += [f"the centre bias on {lost}"] * bool(lost)
+    outcome = (
+        f"clearly favoured {joined(favoured)} of those scores" if clear else "found no clear winner"
+    )
+    text = (
+        "The centre bias is a blur on the centre that ignores the image. On average, the "
+        f"{leader} did better on {ahead} of {len(tests)} scores. Tests that were paired by scene, "
+        f"with Holm’s correction, {outcome}. "
+        f"{quoted(results, tests, 'the model’s score minus that of the centre bias')}"
+    )
+    if not clear:
+        text += too_few(max(test["n_scenes"] for test in tests), "scene")
     question = f"Does {model} match where people looked in “{viewers}” better than the centre bias?"
     return Verdict(question, verdict, text, tests, holds=verdict == "Yes")

@@ -10,7 +10,7 @@ from gazelab.analysis.maps.trails import PIECE_S
 from gazelab.analysis.models import detr_model, itti_koch_model, user_maps
 from gazelab.analysis.report.recording_facts import RecordingFacts
 from gazelab.analysis.report.text_table import Cell, TextTable, text_table
-from gazelab.analysis.report.verdicts import Verdict
+from gazelab.analysis.report.verdicts import Verdict, too_few
 from gazelab.analysis.report.wording import between, counted, joined, level, number, span, titled
 from gazelab.analysis.results import Results
 from gazelab.analysis.statistics.chance_level import OTHER_WINDOWS
@@ -90,14 +90,15 @@ def window_methods(results: Results, model_kinds: Container[str]) -> Iterator[st
     yield (
         f"A clip had a heatmap for each window of {results.study.protocol.analysis.map_window_s:g} "
         f"s of its own time, from pieces of fixations and pursuits of up to {1000 * PIECE_S:g} ms. "
-        "A viewer counted in a window if they looked at the clip in it and the clip ran past its "
-        "middle. A window counted if at least half of the condition’s viewers of that clip did."
+        "A viewer was included in a window if they looked at the clip during it and the clip "
+        "ran past its middle. A window was used if it included at least half of those who saw "
+        "that clip in that condition."
     )
     windows = (
         each for whole in results.map_sources.values() for each in (whole.windows or {}).values()
     )
     if sizes := [len(each.participants) for each in windows if isinstance(each, HumanMap)]:
-        yield f"The windows that counted had {between(pd.Series(sizes), 'viewer')}."
+        yield f"The windows that were used had {between(pd.Series(sizes), 'viewer')}."
     if len(results.windows):
         yield (
             "Clips were compared window by window, and a clip’s score was the mean over its "
@@ -105,7 +106,7 @@ def window_methods(results: Results, model_kinds: Container[str]) -> Iterator[st
         )
         yield from dict.fromkeys(text for kind, text in _MODELS.items() if kind in model_kinds)
     if results.summary["note"].str.contains(TAKEN_WHOLE).any():
-        yield "Against a still image, a clip had one map of all its time."
+        yield "Where a clip was compared with a still image, it had one map of its whole length."
 
 
 def window_statistics(results: Results) -> Iterator[str]:
@@ -122,9 +123,9 @@ def window_statistics(results: Results) -> Iterator[str]:
         "chance_moments": f"up to {OTHER_WINDOWS} other windows of its own clip",
     }
     if met := [words for key, words in others.items() if any(t[key].count() for t in tables)]:
-        yield f"For chance, a window was set against {', and separately against '.join(met)}."
+        yield f"For chance, a window was compared with {', and separately with '.join(met)}."
     if any(table["low"].count() for table in tables):
-        yield "Clips and viewers were the samples, and windows never were."
+        yield "The statistics treated clips and viewers as independent units, but not windows."
 
 
 def synchrony_verdict(results: Results) -> Verdict | None:
@@ -134,26 +135,31 @@ def synchrony_verdict(results: Results) -> Verdict | None:
     question = "Did viewers of a clip look at the same places at the same moments?"
     table = titled(results, results.synchrony)
     text = (
-        f"One viewer’s map of a window correlated with the other viewers’ at "
-        f"{span(table['value'], 2)}"
+        "At the same moment, the correlation between one viewer’s map and that of the other "
+        f"viewers was {span(table['value'], 2)}"
+        f"{f' in the {len(table)} conditions' * (len(table) > 1)}."
     )
-    chances = [
-        f"with those of {other} at {span(table[column], 2)}"
-        for column, other in (("chance_moments", "other moments"), ("chance", "other clips"))
+    others = {"chance_moments": "other moments of the same clip", "chance": "other clips"}
+    if chances := joined(
+        f"{span(table[column], 2)} with maps from {other}"
+        for column, other in others.items()
         if table[column].count()
-    ]
-    text = joined([text, *chances]) + f", over {len(table)} conditions" * (len(table) > 1) + "."
+    ):
+        text += f" For comparison, it was {chances}, which shows what chance gives."
     if (tested := table.dropna(subset="gain_low")).empty:
-        need = "A verdict needs two clips that each have two windows or more."
+        need = "A test needs at least two clips that each last for two windows or more."
         return Verdict(question, "Not tested", f"{text} {need}", [])
     clear = tested.loc[tested["gain_low"] > 0, "title"]
     every = len(clear) == len(table)
     where = "" if every or clear.empty else f" for {joined(f'“{name}”' for name in clear)}"
     text += (
-        f" The {level(results)} interval of the gain over the higher chance level "
-        f"{'lay above zero' if len(clear) else 'did not lie above zero'}{where}."
+        f" The gain over chance was {span(tested['gain'], 2)}, and its "
+        f"{level(results)} interval {'lay' if len(clear) else 'did not lie'} wholly above "
+        f"zero{where}."
     )
-    verdict = "Yes" if every else "In some conditions" if len(clear) else "Not shown"
+    if clear.empty:
+        text += too_few(tested["n_scenes"].max(), "clip")
+    verdict = "Yes" if every else "In some conditions" if len(clear) else "No clear evidence"
     return Verdict(question, verdict, text, [], holds=every)
 
 
@@ -169,13 +175,14 @@ def synchrony_table(results: Results) -> TextTable:
             "#Same moment": with_interval(row["value"], row["low"], row["high"]),
             "#Other moments": number(row["chance_moments"]),
             "#Other clips": number(row["chance"]),
-            "#Gain over the higher": with_interval(row["gain"], row["gain_low"], row["gain_high"]),
+            "#Gain over chance": with_interval(row["gain"], row["gain_low"], row["gain_high"]),
         }
         for row in table.to_dict("records")
     ]
     note = (
         "Each figure is the mean CC between one viewer’s map of a window and the other viewers’ "
-        f"map. The {level(results)} intervals allow for other clips and other participants, and "
-        "are not corrected for the number of conditions."
+        "map. The gain is the figure for the same moment minus the higher of the other two. The "
+        f"{level(results)} intervals allow for the choice of clips and of participants, and are "
+        "not corrected for the number of conditions."
     )
     return text_table("Agreement between viewers of a clip", rows, [note])

@@ -63,7 +63,7 @@ class EffectAnswer:
     def verdict(self) -> str:
         if not self.estimated:
             return "No estimate"
-        return "Difference found" if self.found else "No difference shown"
+        return "Difference found" if self.found else "No clear difference"
 
     @property
     def answer(self) -> str:
@@ -72,7 +72,7 @@ class EffectAnswer:
             named = rf"^{re.escape(self.row['measure'])}(?= has | never )"
             return re.sub(named, lambda _: capitalised(self.subject), self.row["reason"])
         if not self.found:
-            return "These data show no difference, but do not rule one out."
+            return "These data show no clear difference, but they do not rule one out."
         effect, way = self.effect, 1 if self.row["difference"] > 0 else -1
         if other := effect.interaction:
             return "“{}” minus “{}” was higher for “{}” than for “{}”.".format(
@@ -134,8 +134,11 @@ class EffectAnswer:
                 for each in standing.to_dict("records")
             )
             which = "is a cluster" if len(standing) == 1 else "are clusters"
-            yield f"The curves differ. Counted {zero}, there {which} at {spans}."
-            yield "A cluster’s edges do not show when the difference begins or ends."
+            yield f"The curves differ. With time counted {zero}, there {which} at {spans}."
+            yield (
+                "A cluster is a stretch of time in which the curves lie apart. Its edges do not "
+                "show when the difference begins or ends."
+            )
         elif len(clusters):
             least = p_equals(clusters["p_adjusted"].min())
             yield f"No stretch of time differs by more than chance would give (corrected {least})."
@@ -145,8 +148,8 @@ class EffectAnswer:
         trials = self.course.groupby("time_s")["n_trials"].sum()
         if len(trials) and trials.min() < trials.max() / 2:
             yield (
-                f"At their thinnest the curves rest on only {trials.min():,} of {trials.max():,} "
-                "trials, which need not be typical."
+                f"At some moments only {trials.min():,} of {trials.max():,} trials have data, and "
+                "those trials may not be typical."
             )
 
     def _side(self, difference: float) -> str:

@@ -76,9 +76,10 @@ def clusters_table(answers: Sequence[EffectAnswer]) -> TextTable:
     """Every cluster that stands, or else an effect's strongest."""
     rows: list[Row] = []
     notes = [
-        "Each effect has its clusters that stand after the correction, or else its strongest. "
-        "The mass is the sum of t, and is positive where the first level is higher. A cluster’s "
-        "edges do not show when a difference begins or ends."
+        "The table lists each cluster that is significant after the correction. For an effect "
+        "with none, it lists the strongest. The mass is the sum of the cluster’s t values, and is "
+        "positive where the first level is higher. A cluster’s edges do not show when a "
+        "difference begins or ends."
     ]
     for each in (answer for answer in answers if len(answer.clusters)):
         found = each.clusters.dropna(subset="p_value")

@@ -335,7 +335,7 @@ def _effects(results: Results) -> Iterator[str]:
 def _to_add(results: Results, facts: RecordingFacts) -> Iterator[str]:
     if results.gaze != "human":
         yield "Recordings of people’s gaze. This text describes none."
-    yield from (f"A word on this: {note}" for note in results.notes)
+    yield from (f"A sentence that addresses this caution: {note}" for note in results.notes)
     if mishaps(results):
         yield "Why the participants with the problems under Data quality were kept."
     yield "Ethical approval, consent, recruitment, payment and the participants’ eyesight."

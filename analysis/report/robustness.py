@@ -87,12 +87,11 @@ def enough_viewers(found: list[Stability]) -> Answer:
     worst = min(found, key=lambda each: each.cc)
     which = f"least stable heatmaps, those of “{worst.title}”," if len(found) > 1 else "heatmaps"
     text = (
-        f"The {which} had {worst.viewers} viewers. As many others would give maps that correlate "
-        "with them at "
-        f"about {number(worst.cc, 2)}."
+        f"The {which} had {worst.viewers} viewers. A new group of the same size would give maps "
+        f"that correlate with these at about {number(worst.cc, 2)}."
     )
     if short and math.isfinite(worst.needed):
-        text += f" To reach {STABLE_CC}, each would need about {worst.needed} viewers."
+        text += f" To reach {STABLE_CC}, each map would need about {worst.needed} viewers."
     if not short:
         return Answer("Yes, for stable heatmaps.", text)
     return Answer(
@@ -112,7 +111,8 @@ def stability_table(found: list[Stability]) -> TextTable:
         for each in found
     ]
     note = (
-        "The estimates extend the measured CC of continuous maps by the Spearman–Brown formula. "
-        f"That {STABLE_CC} is enough is a rule of thumb."
+        "The CC of continuous maps is measured between two smaller groups of viewers, and the "
+        f"Spearman–Brown formula estimates it for larger ones. The goal of {STABLE_CC} is a rule "
+        "of thumb."
     )
     return text_table("How stable the heatmaps are", rows, [note])

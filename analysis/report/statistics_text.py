@@ -22,27 +22,30 @@ def map_statistics(results: Results) -> Iterator[str]:
     yield "Values are means over scenes."
     if results.statistics["low"].count():
         yield (
-            f"Their {level(results)} t intervals join the spread between scenes with a bootstrap "
-            "of participants within groups. The chance level is the same comparison between "
-            "different scenes."
+            f"Their {level(results)} t intervals combine the spread between scenes with a "
+            "bootstrap of participants within groups. The chance level is the same comparison "
+            "between different scenes."
         )
     yield from window_statistics(results)
     if any(not row.source for row in rows):
         yield (
-            "For two groups of viewers, the ceiling is the metric with viewers dealt to the "
-            f"conditions at random at the same sizes ({settings.resamples} resamples, seed "
+            "For two groups of viewers, the ceiling is the score when the viewers are reassigned "
+            "to the conditions at random, with the groups’ sizes unchanged "
+            f"({settings.resamples} resamples, seed "
             f"{settings.seed}). This also gives a permutation test, corrected over metrics by the "
             "maximum statistic and over comparisons by Bonferroni’s method."
         )
     if any(row.source and row.ceiling_viewers for row in rows):
-        yield "For a model, the ceiling is one half of the viewers against the other half."
+        yield "For a model, the ceiling is the score between two halves of the viewers."
     if results.contrasts["p_value"].count():
         yield "Contrasts are one-sided tests, paired by scene, with Holm’s correction."
-        yield "Of a clip, they take the windows that both sides have." * bool(len(results.windows))
+        yield "In clips, they use the windows that both comparisons have." * bool(
+            len(results.windows)
+        )
     if against_centre_bias(results):
         yield (
-            "A model was set against the centre bias by two-sided t tests, paired by scene, with "
-            "Holm’s correction over the measures. These treat the viewers as fixed."
+            "A model was compared with the centre bias by two-sided t tests, paired by scene, with "
+            "Holm’s correction over the scores. These tests treat the viewers as fixed."
         )
 
 
@@ -60,11 +63,11 @@ def approximations(results: Results) -> Iterator[str]:
     apart = "0.8 sigma" if of_clips else "half a sigma"
     few, most = min(asked, FEW_RESAMPLES), min(asked, most_bootstraps(of_clips))
     still = "still scene" if results.dataset.is_clip.any() else "scene"
-    others = f" Chance set each {still} against up to {OTHER_SCENES} others." * (not of_clips)
+    others = f" For chance, each {still} was compared with up to {OTHER_SCENES} others."
     fewer = f", or {min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations" * (not of_clips)
     yield (
         "Chance levels, ceilings and all resamples were scored on a coarser grid, with nodes about "
-        f"{apart} apart.{others} The "
+        f"{apart} apart.{others * (not of_clips)} The "
         f"bootstrap had {most} resamples{fewer}. The ceilings of models and "
         f"of scores on fixations had {few}, and the curves of convergence "
         f"{min(asked, FEW_RESAMPLES // 2)}."

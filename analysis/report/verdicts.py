@@ -22,12 +22,13 @@ from gazelab.analysis.results import Results
 from gazelab.protocols.schema.comparisons import ModelSide
 
 Test = dict[Any, Any]
-_QUOTED = "continuous", "cc"  # Fixed beforehand, so that no verdict quotes its best measure.
+_QUOTED = "continuous", "cc"  # Fixed beforehand, so that no verdict quotes its best score.
+_FEW_SCENES = 4  # Up to here, a 95% t interval is over 1.5 times as wide as a normal one.
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A claim or a question, judged on several measures."""
+    """A claim or a question, judged on several scores."""
 
     name: str
     verdict: str
@@ -47,8 +48,11 @@ def judged_contrasts(results: Results) -> Iterator[Verdict]:
             if test["contrast"] == name and is_distinct(test) and math.isfinite(test["p_adjusted"])
         ]
         if not tests:
-            need = "results for both comparisons on two or more shared scenes, and resamples"
-            yield Verdict(name, "Not tested", f"The test needs {need} above 0.", [])
+            need = (
+                "The test needs at least two scenes for which both comparisons have a result. "
+                "The setting analysis.statistics.resamples must also be above 0."
+            )
+            yield Verdict(name, "Not tested", need, [])
             continue
         passed = [test for test in tests if test["p_adjusted"] < alpha(results)]
         higher, lower = (
@@ -56,21 +60,33 @@ def judged_contrasts(results: Results) -> Iterator[Verdict]:
             for each in (contrast.higher, contrast.lower)
         )
         text = (
-            f"The maps of {higher} {'agreed' if passed else 'were not shown to agree'} more than "
-            f"those of {lower} on {len(passed) or 'any'} of {counted(len(tests), 'measure')} "
-            f"(one-sided, Holm-corrected, at {alpha(results):g}). {quoted(results, tests)}"
+            f"The maps of {higher} {'agreed' if passed else 'did not clearly agree'} more than "
+            f"those of {lower} on {len(passed) or 'any'} of {counted(len(tests), 'score')} "
+            f"(one-sided tests at {alpha(results):g}, with Holm’s correction). "
+            f"{quoted(results, tests)}"
         )
         shares = (test["ceiling_difference"] / test["difference"] for test in passed)
         percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
         verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
         if percents and median(percents) >= 50:
-            verdict = "Higher, but mostly through its ceiling"
+            verdict = "Higher, but mostly because viewers agree more"
         if percents and not percents[-1]:
             text += (
-                " The first ceiling is no higher, so agreement among viewers does not explain this."
+                " The first pair’s ceiling is no higher than the second’s, so this is not because "
+                "its viewers agree more among themselves."
             )
-        verdict = verdict if passed else "Not supported"
+        if not passed:
+            verdict = "Not supported"
+            text += too_few(max(test["n_scenes"] for test in tests), "scene")
         yield Verdict(name, verdict, text, tests, _ceiling(percents), verdict == "Supported")
+
+
+def too_few(scenes: int, noun: str) -> str:
+    """What to add to a test that found nothing. Empty unless it had very few scenes."""
+    return (
+        f" The test had only {counted(int(scenes), noun)}. With so few, even a large difference "
+        f"can be missed, so more {noun}s are needed to answer this."
+    ) * bool(scenes <= _FEW_SCENES)
 
 
 def is_distinct(test: Test) -> bool:
@@ -94,8 +110,8 @@ def _ceiling(percents: list[int]) -> str:
         return ""
     span = joined((f"{percents[0]}%", f"{percents[-1]}%"), "to")
     return (
-        f"But the first pair’s ceiling is higher too: {span} of the difference is only that its "
-        "viewers agree more among themselves."
+        "The first pair’s viewers also agree more among themselves, as its higher ceiling shows. "
+        f"That alone accounts for {span} of the difference."
     )
 
 
@@ -115,17 +131,24 @@ def reading(row: ComparisonRow, results: Results, behind: Mapping[str, bool]) ->
     if any(
         isinstance(s, ModelSide) and protocol.models[s.model].kind == "centre-bias" for s in sides
     ):
-        yield "It ignores the image, so it is at chance."
+        yield "The centre bias ignores the image, so it scores at chance."
     elif clear := beats_chance(row):
-        yield f"Beats chance on {sum(clear.values())} of {len(clear)} metrics."
+        yield f"The score is clearly better than chance on {_some_metrics(clear)}."
         if timely := beats_chance(row, "chance_moments"):
-            yield f"Beats other moments of the same clip on {sum(timely.values())}."
-    if lost := sum(behind.values()):
-        yield f"The centre bias scores better on {lost} of {len(behind)}."
+            yield (
+                "It is clearly better at the same moment than across different moments of a clip "
+                f"on {_some_metrics(timely)}."
+            )
+    if any(behind.values()):
+        yield f"The centre bias scores better on {_some_metrics(behind)}."
     if row.source and "ig" in row.scores and row.scores["ig"].high < 0:
-        yield "Its IG is below 0: the other scenes’ fixations predict better."
+        yield "IG is below 0, so a map of the other scenes’ fixations predicts better."
     if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
         if min(tested) < alpha(results):
             yield f"The conditions differ (corrected {p_equals(min(tested))})."
         else:
             yield "These data cannot tell the conditions apart."
+
+
+def _some_metrics(holds: Mapping[str, bool]) -> str:
+    return f"{sum(holds.values())} of {counted(len(holds), 'metric')}"

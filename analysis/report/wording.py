@@ -28,7 +28,7 @@ METRICS = {
     "ssim": MetricWording(
         "SSIM",
         "structural similarity",
-        "Likeness of local structure. A shared empty background keeps it high.",
+        "How alike the maps are in small patches. An empty background in both keeps it high.",
     ),
     "cc": MetricWording(
         "CC", "correlation coefficient", "Pearson’s correlation between the pixels of two maps."
@@ -36,7 +36,7 @@ METRICS = {
     "iou": MetricWording(
         "IoU",
         "intersection over union",
-        "The overlap’s share of both regions, always of the binary maps.",
+        "The area in both binary maps, divided by the area in either of them.",
     ),
     "sim": MetricWording("SIM", "similarity", "The mass that two maps share when each sums to 1."),
     "kls": MetricWording(
@@ -45,7 +45,7 @@ METRICS = {
     "nss": MetricWording(
         "NSS",
         "normalised scanpath saliency",
-        "The map at the fixations, in standard deviations above its mean.",
+        "How high the map is at the fixations, in standard deviations above its mean.",
     ),
     "auc_judd": MetricWording(
         "AUC-Judd",
@@ -55,18 +55,20 @@ METRICS = {
     "sauc": MetricWording(
         "sAUC",
         "shuffled area under the curve",
-        "Against other scenes’ fixations, so favouring the centre earns nothing.",
+        "How well the map tells this scene’s fixations from those on other scenes. A map gains "
+        "nothing here by favouring the centre.",
     ),
     "kl": MetricWording(
         "KL",
         "Kullback–Leibler divergence",
-        "Divergence from the viewers’ map. Lower is better.",
+        "How far the map departs from the viewers’ map. Lower is better.",
         True,
     ),
     "ig": MetricWording(
         "IG",
         "information gain",
-        "Bits gained for each fixation over a map of the other scenes’ fixations.",
+        "How much better the map predicts fixations than a map of the other scenes’ fixations "
+        "does, in bits per fixation.",
     ),
 }
 TABLE_TITLES: dict[ScoredOn, str] = {

@@ -19,20 +19,20 @@ def time_course_methods(
     )
     parts = [
         f"Time courses were taken in bins of {1000 * settings.bin_s:g} ms from the {zero}.",
-        "The share of looks was the time in fixations on the area, over the time in any fixation."
-        * bool((tested["unit"] == SHARE).any()),
+        "The share of looks was the time in fixations on the area, divided by the time in "
+        "any fixation." * bool((tested["unit"] == SHARE).any()),
         "In clips, pursuits counted as fixations did, and only while the area was visible."
         * (has_clips and bool((tested["unit"] == SHARE).any())),
         "A trial counted only in the bins in which it had data, and trials were averaged within "
         "participants first.",
         "Levels were compared by a cluster permutation test (Maris and Oostenveld, 2007), in which "
         f"neighbouring bins with a two-sided p below {FORMING_P:g} formed a cluster, and its sum "
-        f"of t was set against the largest in each of {settings.permutations:,} permutations.",
+        f"of t was compared with the largest in each of {settings.permutations:,} permutations.",
         "The t included the variance between stimuli, and a cluster's p was the larger of those "
         "from relabelling participants and from relabelling stimuli."
         * bool((tested["n_items"] > 1).any()),
         f"The p values were corrected over the {tested['effect'].nunique()} courses by "
         "Bonferroni's method." * (tested["effect"].nunique() > 1),
-        "Such a test shows that the levels differ, but not when they begin to.",
+        "Such a test shows that the levels differ, but not when they begin to differ.",
     ]
     return " ".join(filter(None, parts))

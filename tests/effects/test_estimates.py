@@ -230,6 +230,6 @@ def test_p_values_are_corrected_over_the_effects_that_have_one():
     rows = effect_tables(Protocol.model_construct(effects=effects), table)["effects"]
     least, most = (estimate(table, effects[name]).p_value for name in "yz")
     assert list(rows["p_adjusted"][:2]) == pytest.approx([2 * least, max(most, 2 * least)])
-    assert "cannot tell from none" in effect_sentence(rows.iloc[1])
+    assert "could be due to chance" in effect_sentence(rows.iloc[1])
     assert "absent is not a column" in effect_sentence(rows.iloc[2])
     assert "corrected over the 2 effects" in effects_methods(rows)

@@ -34,7 +34,7 @@ def test_each_effect_gets_its_own_kind_of_answer(full):
     )
     assert found.answer == f"It was higher for “counting” than for “{LATEX}”."
     assert "a difference of −" in found.sentence
-    assert (found.verdict, unshown.verdict) == ("Difference found", "No difference shown")
+    assert (found.verdict, unshown.verdict) == ("Difference found", "No clear difference")
     assert "do not rule one out" in unshown.answer
     assert (none.verdict, none.sentence) == ("No estimate", "")
     assert none.answer.startswith("The time to the first fixation on vehicles has no value")
@@ -54,7 +54,7 @@ def test_an_answer_follows_the_sign_and_the_corrected_p(full):
 
     assert first(difference=1.0).answer == f"It was higher for “{LATEX}” than for “counting”."
     doubtful = first(p_value=0.03, p_adjusted=0.09)
-    assert doubtful.verdict == "No difference shown"
+    assert doubtful.verdict == "No clear difference"
     assert "corrected p = .090" in doubtful.sentence
 
 
@@ -87,7 +87,7 @@ def test_the_figure_plots_the_people_the_difference_and_the_course(full):
 
 def test_a_cluster_counts_only_after_the_correction(full):
     assert "(higher for “counting”, corrected p" in effect_answers(full)[0].over_time
-    assert "At their thinnest the curves rest on only" in effect_answers(full)[0].over_time
+    assert "At some moments only" in effect_answers(full)[0].over_time
     weak = replace(full, clusters=full.clusters.assign(p_adjusted=0.2))
     assert effect_answers(weak)[0].over_time.startswith("No stretch of time differs")
     assert "Cluster" not in [text.get_text() for text in figures.effect(weak).findobj(Text)]

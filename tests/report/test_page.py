@@ -60,8 +60,8 @@ def test_a_claim_rests_on_corrected_p_and_says_what_the_ceilings_explain(full):
     )
     claim = next(verdicts.judged_contrasts(replace(full, contrasts=contrasts)))
     assert claim.verdict == "Partly supported"
-    assert "on 3 of 9 measures" in claim.text  # IoU counts once.
-    assert ": 25% of the difference" in claim.warning
+    assert "on 3 of 9 scores" in claim.text  # IoU counts once.
+    assert "accounts for 25% of the difference" in claim.warning
 
 
 def test_only_a_whole_interval_beats_chance_and_for_kl_lower_is_better():
@@ -173,9 +173,9 @@ def test_an_unusual_study_gets_a_sensible_report(odd):
         "free viewing": ("Ceiling, for a model", "Ceiling, for two groups"),
         "no comparisons": ("This study compares no maps", "Is this value high?"),
         "one participant": ("one participant’s results", "Were there enough viewers?"),
-        "one scene": ("One scene gives no interval", "Beats chance on"),
-        "no resamples": ("resamples is 0", "Beats chance on"),
-        "all excluded": ("Every trial is excluded", "Beats chance on"),
+        "one scene": ("One scene gives no interval", "clearly better than chance on"),
+        "no resamples": ("resamples is 0", "clearly better than chance on"),
+        "all excluded": ("Every trial is excluded", "clearly better than chance on"),
     }[name]
     assert says in text
     assert "No estimate No session has an answer to the question glasses." in text

@@ -19,7 +19,7 @@ SEEN = "e.innerText.trim()"
 
 def test_each_verdict_is_seen_and_only_a_clear_one_stands_out(tab, full, osie, tmp_path):
     tab.open(full)
-    effects = ["Difference found", "No difference shown", "No estimate", "No difference shown"]
+    effects = ["Difference found", "No clear difference", "No estimate", "No clear difference"]
     assert tab.each(".verdict", SEEN) == [*effects, "Supported", "Not supported", "Not tested"]
     assert tab.each(".verdict.yes", SEEN) == ["Difference found", "Supported"]
     assert tab.each(".effect", "e.querySelector('img')?.naturalWidth > 0") == [
@@ -41,11 +41,11 @@ def test_each_verdict_is_seen_and_only_a_clear_one_stands_out(tab, full, osie, t
     write_page(content_of(other := replace(full, contrasts=contrasts, folder=folder)), silent)
     tab.open(other)
     shown = tab.each(".verdict:not(.yes)", SEEN)
-    assert shown[3:5] == ["Higher, but mostly through its ceiling", "Partly supported"]
+    assert shown[3:5] == ["Higher, but mostly because viewers agree more", "Partly supported"]
     assert "75% of the difference" in tab["#answer"].text
 
     tab.open(osie)
-    assert tab.each(".verdict:not(.yes)", SEEN) == ["Not on most measures"]
+    assert tab.each(".verdict:not(.yes)", SEEN) == ["Not on most scores"]
     assert tab.each("#table-binary tbody tr:first-child b", "e.className") == ["weak"] * 5
 
 

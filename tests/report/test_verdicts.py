@@ -24,7 +24,7 @@ MODEL, CENTRE = "Viewers vs Itti-Koch", "Viewers vs centre bias"
     [
         (0.01, -0.1, "Supported", ""),
         (0.01, 0.1, "Supported", "25%"),
-        (0.01, 0.3, "Higher, but mostly through its ceiling", "75%"),
+        (0.01, 0.3, "Higher, but mostly because viewers agree more", "75%"),
         (0.2, 0.3, "Not supported", ""),
     ],
 )
@@ -41,6 +41,13 @@ def test_a_claim_has_its_size_its_sides_and_its_ceiling(
     assert "was 0.400 (95% CI 0.350 to 0.450" in claim.text
 
 
+@pytest.mark.parametrize(("scenes", "says_so"), [(2, True), (20, False)])
+def test_a_test_that_finds_nothing_says_if_its_scenes_were_too_few(full, scenes, says_so):
+    contrasts = full.contrasts.assign(p_adjusted=0.2, n_scenes=scenes)
+    claim = next(verdicts.judged_contrasts(replace(full, contrasts=contrasts)))
+    assert ("had only 2 scenes" in claim.text) == ("more scenes" in claim.text) == says_so
+
+
 def test_on_osie_the_model_is_not_praised_where_the_centre_bias_is_better(osie):
     verdict = against_centre_bias(osie)[MODEL]
     nss = osie.predictions.pivot(index="scene", columns="comparison", values="nss")
@@ -50,9 +57,9 @@ def test_on_osie_the_model_is_not_praised_where_the_centre_bias_is_better(osie):
         (expected.pvalue, *expected.confidence_interval())
     )
     page = Page(osie)
-    assert "better than the centre bias? Not on most measures" in page.text
-    assert "had the better mean on 12 of 14 measures" in page.text
-    assert "The centre bias scores better on 5 of 5." in page.text
+    assert "better than the centre bias? Not on most scores" in page.text
+    assert "the centre bias did better on 12 of 14 scores" in page.text
+    assert "The centre bias scores better on 5 of 5 metrics." in page.text
     assert "Combined" not in page.text
     table = (osie.folder / "manuscript" / "table-binary.tex").read_text(encoding="utf-8")
     assert "Combined" not in table
@@ -90,7 +97,7 @@ def test_every_question_in_a_heading_has_an_answer(full):
     assert robustness.enough_viewers([shaky]).short == "No."
     short, text = robustness.enough_viewers([stable, shaky])
     assert short == "Not in 1 of 2 conditions."
-    assert "at about 0.67. To reach 0.9, each would need about 18 viewers." in text
+    assert "at about 0.67. To reach 0.9, each map would need about 18 viewers." in text
     assert "would need" not in robustness.enough_viewers([shaky._replace(half_cc=-0.1)]).text
     for values, short in (((0.9, 0.8), "Yes."), ((0.9, 0.2), "Partly."), ((0.7, 0.2), "No.")):
         ranks = {"binary": dict(zip([("cc", "sim"), ("cc", "ssim")], values, strict=True))}
