@@ -69,6 +69,23 @@ class Media:
 SCREEN = Media(NO_IMAGE.scene, None, *NO_IMAGE)
 """What a trial without an image presents. An import gives it the whole screen."""
 
+
+@dataclass(frozen=True)
+class ScreenArea:
+    """An area of interest that a file outlines on the screen, for the time of one display."""
+
+    name: str
+    number: str
+    """Tells it from others of that name in its display."""
+    kind: str
+    """As an `AreaShape` calls it."""
+    corners_px: tuple[tuple[float, float], ...]
+    """A polygon's, or two opposite ones of a box."""
+    onset_us: int
+    offset_us: int
+    moves: bool = False
+
+
 _Old = TypeVar("_Old")
 _New = TypeVar("_New")
 
@@ -131,6 +148,7 @@ class Recording:
     """
     shared_areas: SharedAreas = field(default=NONE_SHARED, repr=False)
     """Those of the study or the dataset that it came from."""
+    areas: tuple[ScreenArea, ...] = field(default=(), repr=False)
     unnamed: bool = False
     """The file names no participant, so `participant` is the name of the file."""
     in_image_px: bool = False

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from frozendict import frozendict
 
+from gazelab.analysis.importing.matching.screen_areas import with_screen_areas
 from gazelab.analysis.importing.writing.design import extend_protocol, grows, start_protocol
 from gazelab.analysis.importing.writing.session_files import SessionPlan, write_session
 from gazelab.analysis.readers.recording import Recording
@@ -46,6 +47,8 @@ def write_import(
             add_schema(change, folder)
         if before is None or before.tasks:
             extend_protocol(protocol, by_group, read_scenes(listed))
+    elif any(run.areas for plan in plans for run in plan.runs):
+        change.notes.append("The files' interest areas are not read into a design that you wrote.")
     loaded = load_protocol(protocol, tables=before.tables if before else {})
     study = Study(protocol.parent, loaded, read_scenes(listed))
     drafts = change.draft(folder / "sessions")
@@ -93,8 +96,10 @@ def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Ses
         # Several scenes may have one picture, each with areas of its own.
         if found := described.get((digest, path)) or described.get(digest):
             scenes[name] = _described(scenes[name], modality, *found, new=name not in known)
+    runs = [run for plan in plans for run in plan.runs]
+    scenes = with_screen_areas(scenes, known, runs, change.notes)
     # A study that has scenes keeps its own shared areas, which would be those scenes' too.
-    theirs = (run.shared_areas for plan in plans for run in plan.runs if run.shared_areas.areas)
+    theirs = (run.shared_areas for run in runs if run.shared_areas.areas)
     shared = None if known or read_scene_list(listed)[1].areas else next(theirs, None)
     if scenes != known or shared:
         update_scenes(listed, scenes, shared and shared.without_masks())

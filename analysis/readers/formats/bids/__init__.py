@@ -1,9 +1,10 @@
 """Eye tracking in BIDS: a dataset, a folder of one, or one of its recordings."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
@@ -27,6 +28,7 @@ from gazelab.tabular.archives import gunzip
 
 SAMPLES, FIXATIONS = "_physio.tsv.gz", "_beh.tsv"
 _OURS = re.compile(r"_acq-fixations_(run-\d+_)?beh\.tsv$")
+_GAZE_SUFFIXES = ".asc", ".csv", ".tsv", ".xlsx", ".gazedata", ".hdf5", ".h5"
 RECORDED_EYES = {"left": "left", "right": "right", "combined": "cyclopean"}
 RECEIVED = "sample_received"
 PARTICIPANT_COLUMNS = ("participant_id", "original_id", "group", "gaze_source", "excluded")
@@ -46,6 +48,16 @@ def _holds_gaze(file: Path) -> bool:
     return file.name.endswith(SAMPLES) or bool(_OURS.search(file.name))
 
 
+def _usual_files(folder: Path) -> str:
+    """A pattern for the commonest kind of gaze file in a folder, or else one level down."""
+    for depth in ("*", "*/*"):
+        files = islice(folder.glob(f"{depth}.*"), 10_000)
+        kinds = Counter(each.suffix for each in files if each.suffix.lower() in _GAZE_SUFFIXES)
+        if kinds:
+            return f"{folder.name}/{depth}{kinds.most_common(1)[0][0]}"
+    return f"{folder.name}/*.csv"
+
+
 def read(path: Path, hints: Hints) -> list[Recording]:
     """The eyes' files of one recording are read together, whichever of them is named."""
     hints.refuse_columns(path)
@@ -56,7 +68,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
     if root is None and path.is_dir():
         raise GazelabError(
             f"{path} is neither a gazelab session nor a BIDS dataset. Name the gaze files in it, "
-            f"as in {path.name}/*.csv."
+            f"as in {_usual_files(path)}."
         )
     root = root or path.parent
     by_name: dict[Path, list[Path]] = defaultdict(list)

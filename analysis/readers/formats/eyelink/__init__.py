@@ -64,7 +64,7 @@ def read(path: Path, hints: Hints) -> list[Recording]:
         blocks = [block for block in log.blocks if block.fixations]
     screen, _ = settle_screen(frame.screen, hints, str(path))
     _to_shares(columns, frame, screen)
-    whole = trials.trials_of(log, blocks, screen, hints, notes)
+    whole, areas = trials.trials_of(log, blocks, screen, hints, notes)
     runs = list(_runs(log, blocks, columns, notes))
     recordings: list[Recording] = []
     for own, part in runs:
@@ -80,6 +80,11 @@ def read(path: Path, hints: Hints) -> list[Recording]:
             replace(
                 each,
                 trials=trials.completed(each.trials, whole, own, calibrations),
+                areas=tuple(
+                    a
+                    for a in areas
+                    if own[0].start_us < a.offset_us and a.onset_us < own[-1].end_us
+                ),
                 unnamed=len(runs) == 1,
                 read_from={"Units": "px and ms"},
             )

@@ -10,6 +10,16 @@ _DRAW_LIST = re.compile(r"(?i)!V\s+DRAW_LIST\s+(\S.*\.vcl)")
 _MOST_BYTES = 1 << 22
 
 
+def lines_beside(log: Log, name: str) -> list[str] | None:
+    """Those of a file that a message names, if it is there."""
+    relative = PureWindowsPath(name)
+    path = log.path.parent.joinpath(*relative.parts)
+    # A full path is another computer's, and may name one on the network.
+    if relative.anchor or not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        return None
+    return path.read_text("utf-8-sig", "backslashreplace").splitlines()
+
+
 def messages_of_lists(log: Log, notes: list[str]) -> list[Message]:
     """The lists' lines that load an image or clear the screen, as if each had been a message."""
     listed = [
@@ -18,13 +28,10 @@ def messages_of_lists(log: Log, notes: list[str]) -> list[Message]:
     messages: list[Message] = []
     absent = []
     for message, name in listed:
-        relative = PureWindowsPath(name)
-        path = log.path.parent.joinpath(*relative.parts)
-        # A full path is another computer's, and may name one on the network.
-        if relative.anchor or not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        if (lines := lines_beside(log, name)) is None:
             absent.append(name)
             continue
-        for line in path.read_text("utf-8-sig", "backslashreplace").splitlines():
+        for line in lines:
             offset_ms, text = without_offset(line[:1000])
             if text.startswith(("IMGLOAD", "CLEAR")):
                 time_us = message.time_us - 1000 * offset_ms

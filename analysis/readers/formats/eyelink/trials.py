@@ -11,11 +11,18 @@ from operator import attrgetter
 from gazelab.analysis.readers.assembly.trial_messages import from_messages
 from gazelab.analysis.readers.assembly.trial_variables import with_sound_responses, with_variables
 from gazelab.analysis.readers.formats.eyelink import displays
+from gazelab.analysis.readers.formats.eyelink.interest_areas import InterestAreas
 from gazelab.analysis.readers.formats.eyelink.log import Block, Log, Message
 from gazelab.analysis.readers.formats.eyelink.setup import Calibrations
 from gazelab.analysis.readers.formats.eyelink.variables import variables_by_trial
 from gazelab.analysis.readers.hints import Hints
-from gazelab.analysis.readers.recording import Media, span_us, trial_span_us, with_stimuli
+from gazelab.analysis.readers.recording import (
+    Media,
+    ScreenArea,
+    span_us,
+    trial_span_us,
+    with_stimuli,
+)
 from gazelab.geometry import Screen
 from gazelab.session.trials import Response, Trial
 
@@ -41,13 +48,16 @@ class _Span:
 
 def trials_of(
     log: Log, blocks: Sequence[Block], screen: Screen, hints: Hints, notes: list[str]
-) -> list[Trial[Media]]:
-    """Where the user gives the times, each is whole, so that it can be found around theirs."""
+) -> tuple[list[Trial[Media]], list[ScreenArea]]:
+    """With their interest areas.
+
+    Where the user gives the times, each is whole, so that it can be found around theirs.
+    """
     marked = _by_convention(log, blocks[-1])
     by, spans = marked or _by_pattern(log, blocks[-1], hints) or ("", _by_block(blocks))
     lines = [span.start.line for span in spans]
     logged = variables_by_trial(log.messages, lines, [s.result and s.result.line for s in spans])
-    presses, trials = sorted(log.presses), []
+    presses, trials, areas = sorted(log.presses), [], InterestAreas(log)
     for span, variables, messages in zip(spans, logged, _by_trial(log, lines), strict=True):
         if not (own := _overlapping(blocks, span.start.time_us, span.end_us)):
             continue
@@ -61,6 +71,7 @@ def trials_of(
             shown[0] = replace(shown[0], onset_us=span.start.time_us)
             shown[-1] = replace(shown[-1], offset_us=end_us)
         shown[-1] = replace(shown[-1], interrupted=span.broken_off)
+        areas.add(messages, shown)
         marks = {
             "trial_id": span.start.text,
             "trial_result": span.result.text if span.result else "",
@@ -81,7 +92,8 @@ def trials_of(
             f"{f'{by} message' if by else 'recording'}. To begin later, as a pupil's baseline "
             "needs, give --onset-message. --dry-run lists the file's messages."
         )
-    return with_sound_responses(trials, notes)
+    notes += areas.notes()
+    return with_sound_responses(trials, notes), areas.found
 
 
 def _by_trial(log: Log, starts: Sequence[int]) -> list[list[Message]]:

@@ -1,0 +1,110 @@
+"""EyeLink's interest areas, as areas of the scenes."""
+
+import pytest
+
+from gazelab.analysis import import_recordings
+from gazelab.errors import GazelabError
+from gazelab.study import Study
+from tests.readers.eyelink_files import SIZE, asc, trial
+from tests.readers.recordings import pictures
+
+HALVED = "!V IMGLOAD TOP_LEFT a.png 100 200 400 300"
+FACE = "RECTANGLE 1 150 250 250 300 face"
+
+
+def showing(start_ms, *areas, image=HALVED, **options):
+    return trial(start_ms, [(300, image), *((302, f"!V IAREA {a}") for a in areas)], **options)
+
+
+def imported(folder, *trials, name="p1.asc", **options):
+    images = pictures(folder / "images", "a.png", "b.png", size=(800, 600))
+    path = asc(folder, *trials, name=name)
+    notes = import_recordings(folder / "study", path, images=images, **SIZE, **options).notes
+    scenes = Study.open(folder / "study").scenes
+    return {name: dict(scene.areas) for name, scene in scenes.items()}, " ".join(notes)
+
+
+def numbers(areas):
+    return {name: [(p.kind, *p.numbers) for p in area.parts] for name, area in areas.items()}
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_each_shape_arrives_in_the_pixels_of_its_image(tmp_path, in_file):
+    lines = [FACE, "ELLIPSE 2 300 400 200 300", "FREEHAND 3 100,200 200, 200 100,300 red sign"]
+    (tmp_path / "1.ias").write_text("# areas\r\n" + "".join(f"-3\t{each}\r\n" for each in lines))
+    areas, notes = imported(tmp_path, showing(5000, *(["FILE 1.ias"] if in_file else lines)))
+    assert numbers(areas["a"]) == {
+        "face": [("rectangle", 100, 100, 200, 100)],
+        "area 2": [("ellipse", 200, 200, 200, 200)],
+        "red sign": [("polygon_px", 0, 0, 200, 0, 0, 200)],
+    }
+    assert "now areas of their scenes: face, area 2, red sign." in notes
+
+
+def test_an_area_moves_with_its_image_and_has_one_spelling(tmp_path):
+    moved = "!V IMGLOAD TOP_LEFT a.png 1100 200 400 300"
+    areas, _ = imported(
+        tmp_path,
+        showing(5000, FACE),
+        showing(9000, "RECTANGLE 1 1151 250 1250 300 face", image=moved),
+        showing(13000, FACE.replace("face", "Face"), image=HALVED.replace("a.png", "b.png")),
+    )
+    assert list(areas["a"]) == list(areas["b"]) == ["face"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "why"),
+    [
+        (["RECTANGLE 2 300 300 350 350 x"], ["RECTANGLE 2 400 300 450 350 x"], "they differ"),
+        (["RECTANGLE 2 300 300 350 350 x"], [], "they differ"),
+        (["RECTANGLE 2 900 300 950 350 x"], [], "they lie on no image"),
+        (["-10 -90 RECTANGLE 2 300 300 350 350 x"], [], "they move"),
+        (["RECTANGLE 2 300 300 350 350 x", "RECTANGLE 2 310 300 360 350 x"], [], "they move"),
+    ],
+)
+def test_what_one_scene_cannot_have_none_has(tmp_path, first, second, why):
+    other = HALVED.replace("a.png", "b.png")
+    areas, notes = imported(
+        tmp_path,
+        showing(5000, FACE, *first),
+        showing(9000, FACE, *second),
+        showing(13000, FACE, "RECTANGLE 2 300 300 350 350 x", image=other),
+    )
+    assert list(areas["a"]) == list(areas["b"]) == ["face"]
+    assert f"left out, because {why}" in notes
+
+
+@pytest.mark.parametrize(("at_ms", "scene"), [(102, "b"), (602, "a"), (1990, "a")])
+def test_an_area_belongs_to_the_display_that_it_came_with_or_the_longest(tmp_path, at_ms, scene):
+    loads = [(100, HALVED.replace("a.png", "b.png")), (600, HALVED)]
+    areas, _ = imported(tmp_path, trial(5000, [*loads, (at_ms, f"!V IAREA {FACE}")]))
+    assert [name for name in areas if areas[name]] == [scene]
+
+
+def test_the_image_may_be_named_by_a_variable(tmp_path):
+    logged = trial(5000, after=["!V TRIAL_VAR picture a.png", f"!V IAREA {FACE}"])
+    areas, _ = imported(tmp_path, logged, image="{picture}", placement="100,200,800,600")
+    assert numbers(areas["a"]) == {"face": [("rectangle", 50, 50, 100, 50)]}
+
+
+def test_a_later_import_must_agree(tmp_path):
+    before, _ = imported(tmp_path, showing(5000, FACE))
+    assert imported(tmp_path, showing(9000, FACE, seed=1), name="p2.asc")[0] == before
+    with pytest.raises(GazelabError, match="face of a lies elsewhere"):
+        imported(tmp_path, showing(13000, FACE.replace("150", "200"), seed=2), name="p3.asc")
+    assert not (tmp_path / "study" / "sessions" / "p3").exists()
+
+
+def test_what_is_not_read_or_not_counted_is_named(tmp_path):
+    odd = "FILE gone.ias", "RECTANGLE 1 2 3", "RECTANGLE 2 50 250 250 300 wide"
+    _, notes = imported(tmp_path, showing(5000, *odd))
+    assert "not found, such as 'gone.ias'" in notes
+    assert "could not be read, such as 'RECTANGLE 1 2 3'" in notes
+    assert "count only the looks on it: wide." in notes
+
+
+def test_a_folder_of_results_is_answered_with_the_pattern_for_its_files(tmp_path):
+    (folder := tmp_path / "results" / "p1").mkdir(parents=True)
+    asc(folder, trial(5000))
+    with pytest.raises(GazelabError, match=r"as in results.\*.\*\.asc"):
+        import_recordings(tmp_path / "study", folder.parent)
