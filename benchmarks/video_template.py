@@ -1,36 +1,53 @@
 """How long the video template takes to make, to simulate and to analyse.
 
-python -m benchmarks.video_template
+python -m benchmarks.video_template [--participants 24] [--copies 1]
+
+With copies, each scene is also shown under other names. Each copy has its own gaze, and its own
+files with hashes of their own, so that no cached result serves two of them.
 """
 
-import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
-from gazelab.analysis import analyze
-from gazelab.experiment.simulate import simulate
-from gazelab.new_study import create_study
+from benchmarks.scale import run
+from gazelab.files import sha256
+from gazelab.protocols.yaml.edit import editing
+from gazelab.stimuli.scenes import SceneImage, write_scenes
 from gazelab.study import Study
+
+
+def add_copies(study: Study, copies: int) -> None:
+    def copied(image: SceneImage, copy: int) -> SceneImage:
+        path = study.stimuli_folder / f"{copy}-{image.file}"
+        # An empty box at the end of an MP4 or MOV file changes nothing but its hash.
+        spare = (8 + copy).to_bytes(4, "big") + b"free" + bytes(copy)
+        path.write_bytes((study.stimuli_folder / image.file).read_bytes() + spare)
+        return image.revised(file=path.name, sha256=sha256(path))
+
+    scenes, numbers = dict(study.scenes), range(1, copies)
+    for name, scene in study.scenes.items():
+        for copy in numbers:
+            images = {modality: copied(each, copy) for modality, each in scene.images.items()}
+            scenes[f"{name}-{copy}"] = scene.revised(images=images)
+    write_scenes(study.stimuli_folder, scenes)
+    with editing(study.protocol_file) as protocol:
+        for subset in protocol["subsets"].values():
+            subset["scenes"] += [f"{name}-{copy}" for name in subset["scenes"] for copy in numbers]
 
 
 @click.command()
 @click.option("--participants", type=click.IntRange(4), default=24, show_default=True)
-def main(participants: int) -> None:
+@click.option("--copies", type=click.IntRange(1), default=1, help="So many times the clips.")
+def main(participants: int, copies: int) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch) / "study"
-        stages: dict[str, Callable[[], object]] = {
-            "init": lambda: create_study(folder, "video"),
-            "simulate": lambda: simulate(Study.open(folder), participants),
-            "analyze": lambda: analyze(folder),
-        }
-        for name, stage in stages.items():
-            wall_s, cpu_s = time.perf_counter(), time.process_time()
-            stage()
-            wall_s, cpu_s = time.perf_counter() - wall_s, time.process_time() - cpu_s
-            click.echo(f"{name:<9} {wall_s:6.1f} s, with {cpu_s:6.1f} s of CPU")
+        click.echo("Wall time, CPU time and peak memory")
+        click.echo(f"init      {run('init', folder, '--template', 'video')}")
+        add_copies(Study.open(folder), copies)
+        click.echo(f"simulate  {run('simulate', folder, '--participants', participants)}")
+        click.echo(f"analyze   {run('analyze', folder)}")
 
 
 if __name__ == "__main__":
