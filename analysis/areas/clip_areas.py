@@ -1,9 +1,11 @@
 """The measures of areas, and the moves between them, while a clip is on show."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gazelab.analysis.areas.dwell_time import CLIP_MEASURES, MEASURES
 from gazelab.analysis.areas.first_saccade import first_saccade
@@ -53,7 +55,9 @@ class ClipAreas:
         self._sampled = trials["samples"].notna().to_numpy()
         self._saccades_s = saccades["onset_s"].to_numpy()
         self._saccade_rows = self._dataset.rows_by_trial(saccades)
-        self._modalities = trials["modality"].tolist()
+        self._images = list(zip(trials["scene"], trials["modality"], strict=True))
+        self._timing = cache(lambda image: self._dataset.study.timing(*image))
+        self._reaches_px = pd.Series(shown.margins_px).groupby(trials["scene"]).max().to_dict()
         self._shares: dict[Hashable, list[ImageShare]] = {}
 
     def of_display(self, rows: Sequence[int]) -> tuple[list[tuple[Any, ...]], list[Claims]]:
@@ -107,11 +111,13 @@ class ClipAreas:
         return first_saccade(looks.onset_s, looks.duration_s, moves_deg, saccades_s)
 
     def _image_shares(self, row: int) -> list[ImageShare]:
-        (scene, name, _), modality = self._shown.keys[row], self._modalities[row]
-        if (key := (scene, modality, name)) not in self._shares:
-            timing = self._dataset.study.timing(scene, modality)
-            clip_s = timing.times_s if timing else None
-            reach_px = self._shown.margins_px[self._shown.images["scene"] == scene].max()
+        scene, timing = self._shown.keys[row][0], self._timing(self._images[row])
+        clip_s = timing.times_s if timing else None
+        # A scene's modalities mostly have the same frames.
+        if (
+            key := (self._shown.keys[row], timing and timing.times_s.tobytes())
+        ) not in self._shares:
+            reach_px = self._reaches_px[scene]
             self._shares[key] = [ImageShare(r, reach_px, clip_s) for r in self._shown.of_row(row)]
         return self._shares[key]
 

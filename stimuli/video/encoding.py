@@ -16,7 +16,11 @@ from gazelab.stimuli.video.geometry import PADDED
 
 Quality = Literal["small", "good", "lossless"]
 Times = Sequence[float] | NDArray[np.float64]
-_CRF: dict[Quality, int] = {"small": 28, "good": 17, "lossless": 0}
+_OPTIONS: dict[Quality, dict[str, str]] = {
+    "small": {"crf": "30", "preset": "superfast"},
+    "good": {"crf": "17", "preset": "veryfast"},
+    "lossless": {"crf": "0", "preset": "ultrafast"},
+}
 _TICK_S = Fraction(1, 120_000)
 """A frame is a whole number of these at 24, 25, 30, 50 and 60 Hz, and at NTSC's rates."""
 _LIMITED, _FULL = 1, 2
@@ -56,7 +60,7 @@ def write_clip(
         # Without B-frames, MP4 keeps each frame's length. Frequent key frames make seeking quick.
         encoder.max_b_frames = 0
         encoder.gop_size = max(12, round(encoder.framerate * (5 if quality == "small" else 1)))
-        options = {"crf": str(_CRF[quality]), "preset": "ultrafast" if exact else "veryfast"}
+        options = dict(_OPTIONS[quality])
         if max_bits_per_s:
             options |= dict.fromkeys(("maxrate", "bufsize"), str(max(1000, max_bits_per_s)))
         encoder.options = options
