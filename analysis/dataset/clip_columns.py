@@ -54,14 +54,14 @@ def frame_notes(trials: pd.DataFrame) -> list[str]:
         return []
     if len(who := clips["participant"][clips["dropped_clip_frames"].isna()].unique()):
         notes.append(
-            f"No log says which frames {listing(who)} saw, so each frame of a clip is taken to "
-            "have come at its own time. If the player fell behind, gaze is set against frames "
-            "that had not come yet."
+            f"The recordings of {listing(who)} do not say which frame was on the screen, so each "
+            "frame of a clip is assumed to have come on time. If the player fell behind, gaze is "
+            "matched to the wrong frames."
         )
     if dropping := (clips["dropped_clip_frames"] > 0).sum():
         notes.append(
             f"In {dropping} of {len(clips)} presentations of clips, some frames never came on the "
-            "screen. Gaze is set against the frames that did. See dropped_clip_frames in "
+            "screen. Gaze is matched to the frames that did. See dropped_clip_frames in "
             "trials.csv."
         )
     return notes

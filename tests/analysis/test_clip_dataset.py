@@ -47,7 +47,7 @@ def test_dropped_frames_are_counted_where_there_is_a_log(dataset):
     assert dataset.trials["clip_frames"].tolist() == [75, 75, 60, 75]
     # Frame 25 stayed until frame 32 was due.
     assert dataset.trials["dropped_clip_frames"].fillna(-1).tolist() == [0, 6, 0, -1]
-    assert any("which frames p2 saw" in note for note in dataset.notes)
+    assert any("The recordings of p2 do not say which frame" in note for note in dataset.notes)
     assert any("In 1 of 4 presentations" in note for note in dataset.notes)
     assert "frames.tsv" in dataset.sha256["p1"]
 
