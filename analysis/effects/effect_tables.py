@@ -34,6 +34,6 @@ def _or_reason(observations: pd.DataFrame, effect: Effect, protocol: Protocol) -
             reason = f"No session has an answer to the question {question}."
             return EffectEstimate(effect, confidence=confidence, reason=reason)
     try:
-        return estimate(observations, effect, confidence)
+        return estimate(observations, effect, confidence, protocol)
     except ArgumentError as error:
         return EffectEstimate(effect, confidence=confidence, reason=str(error))

@@ -20,12 +20,14 @@ from gazelab.analysis.effects.design import (
     unlike_levels,
     unlike_visibility,
 )
-from gazelab.analysis.effects.measurements import SHARE, item_name, measurements, unit_name
+from gazelab.analysis.effects.limits import Limits, limits_of
+from gazelab.analysis.effects.measurements import item_name, measurements, unit_name
 from gazelab.analysis.effects.mixed_model import Sum
 from gazelab.analysis.effects.selection import has_value
 from gazelab.analysis.effects.sentences import effect_sentence
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.effects import Effect
+from gazelab.protocols.schema.protocol import Protocol
 
 LEVEL_COLUMNS = [
     *("level", "mean", "low", "high", "n_participants", "n_items", "n_observations"),
@@ -138,9 +140,15 @@ def _as_text(typed: Any) -> Any:
     return list(map(str, typed)) if pd.api.types.is_list_like(typed) else str(typed)
 
 
-def estimate(table: pd.DataFrame, effect: Effect, confidence: float = 0.95) -> EffectEstimate:
-    """Raises if the table lacks a column, and gives a reason if it lacks the data."""
-    table, effect = table.reset_index(drop=True), effect.spelled_as(table.columns)
+def estimate(
+    table: pd.DataFrame, effect: Effect, confidence: float = 0.95, protocol: Protocol | None = None
+) -> EffectEstimate:
+    """Raises if the table lacks a column, and gives a reason if it lacks the data.
+
+    The `protocol` says what ratings and answers can be.
+    """
+    table, effect = table.copy(deep=False), effect.spelled_as(table.columns)
+    table.index = pd.RangeIndex(len(table))
     found = measurements(table, effect)
     usable = found[found["missing"] == ""]
     by_level = [
@@ -156,12 +164,13 @@ def estimate(table: pd.DataFrame, effect: Effect, confidence: float = 0.95) -> E
     )
     try:
         check_design(table, found, effect)
-        return replace(_fitted(counts, usable), notes=tuple(_notes(table, usable, effect)))
+        limits = limits_of(table, effect.measure, counts.unit, usable["value"], protocol)
+        return replace(_fitted(counts, usable, limits), notes=tuple(_notes(table, usable, effect)))
     except NoEstimateError as error:
         return replace(counts, reason=str(error))
 
 
-def _fitted(counts: EffectEstimate, usable: pd.DataFrame) -> EffectEstimate:
+def _fitted(counts: EffectEstimate, usable: pd.DataFrame, limits: Limits) -> EffectEstimate:
     effect = counts.effect
     model, samples = model_of(usable, effect)
     fit, weights = model.fit(), np.array(effect.signs, float)
@@ -171,12 +180,12 @@ def _fitted(counts: EffectEstimate, usable: pd.DataFrame) -> EffectEstimate:
 
     def interval(of: Sum, least: float, most: float) -> tuple[float, ...]:
         reach = stdtrit(of.freedom, (1 + counts.confidence) / 2) * of.error
-        limits = (least, most) if counts.unit == SHARE else (-np.inf, np.inf)
-        return tuple(np.clip([of.value, of.value - reach, of.value + reach], *limits).tolist())
+        return tuple(np.clip([of.value, of.value - reach, of.value + reach], least, most).tolist())
 
     levels = counts.levels.copy()
-    levels[["mean", "low", "high"]] = [interval(fit.sum(w), 0, 1) for w in np.eye(len(weights))]
-    value, low, high = interval(difference, -len(effect.factors), len(effect.factors))
+    levels[["mean", "low", "high"]] = [interval(fit.sum(w), *limits) for w in np.eye(len(weights))]
+    widest = len(effect.factors) * (limits[1] - limits[0])
+    value, low, high = interval(difference, -widest, widest)
     parts = fit.variance_parts(weights).tolist()
     return replace(
         counts,

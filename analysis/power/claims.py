@@ -108,7 +108,8 @@ class Claims:
     def _piloted_effect(self, effect: Effect) -> Claim:
         table = self._observations
         effect = effect.spelled_as(table.columns)
-        pilot = estimate(table, effect, self.study.protocol.analysis.statistics.confidence)
+        protocol = self.study.protocol
+        pilot = estimate(table, effect, protocol.analysis.statistics.confidence, protocol)
         if pilot.reason:
             raise GazelabError(
                 f"{pilot.reason} Record a larger pilot, or state --difference and --sd."

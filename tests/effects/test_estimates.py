@@ -16,6 +16,7 @@ from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.effects import Effect
 from gazelab.protocols.schema.protocol import Protocol
 from tests.effects.simulated import Design
+from tests.studies import make_study
 
 SMALL = Design(participants=8, scenes=12)
 A = {"measure": "y", "by": "a", "levels": ["x", "y"]}
@@ -174,6 +175,54 @@ def test_yes_or_no_is_a_share_however_it_is_spelled():
     assert list(found.levels["mean"]) == pytest.approx(list(table.groupby("a")["y"].mean()))
     assert found.levels["high"].max() <= 1
     assert "percentage points" in found.sentence
+
+
+def lopsided(measure, low, high):
+    """Four participants, of whom one stands far out in the level x."""
+    near = np.array([0, 0.01, 0.02, 0.9, 0.4, 0.5, 0.45, 0.5])
+    values = {"participant": [*"abcd"] * 2, "a": [*"xxxxyyyy"], measure: low + (high - low) * near}
+    return pd.DataFrame(values)
+
+
+@pytest.mark.parametrize(
+    ("measure", "near", "far", "edge"),
+    [
+        ("dwell_s", 0, 3, "low"),
+        ("dwell_percent", 0, 100, "low"),
+        ("dwell_percent", 100, 0, "high"),
+        ("visits", 0, 100, "low"),
+        ("rt_s", 0, 5, "low"),
+        ("luminance", 1, 0, "high"),
+    ],
+)
+def test_a_levels_interval_ends_where_its_measure_does(measure, near, far, edge):
+    table, claim = lopsided(measure, near, far), {"by": "a", "levels": ["x", "y"], "item": None}
+    found = estimate_effect(table, measure=measure, **claim)
+    free = estimate_effect(table.rename(columns={measure: "score"}), measure="score", **claim)
+    assert found.levels[edge][0] == near
+    assert not min(near, far) <= free.levels[edge][0] <= max(near, far)
+    assert (found.difference, found.p_value) == pytest.approx((free.difference, free.p_value))
+
+
+def test_dwell_lasts_no_longer_than_the_image_and_a_signed_time_has_no_limit():
+    claim = {"by": "a", "levels": ["x", "y"], "item": None}
+    table = lopsided("dwell_s", 3, 0).assign(trial_duration_s=3)
+    assert estimate_effect(table, measure="dwell_s", **claim).levels["high"][0] == 3
+    assert (
+        estimate_effect(lopsided("lag_s", -0.1, 3), measure="lag_s", **claim).levels["low"][0]
+        < -0.2
+    )
+
+
+def test_a_ratings_interval_stays_on_its_scale(tmp_path):
+    def rated(protocol):
+        protocol["tasks"]["search"]["steps"][-1] = {"rating": {"question": "Sure?", "max": 7}}
+
+    protocol = make_study(tmp_path, "search", edit=rated).protocol
+    for measure, near, far in (("rating_response", 7, 1), ("answer_age", 120, 20)):
+        effect = Effect(measure=measure, by="a", levels=["x", "y"], item="none")
+        found = estimate(lopsided(measure, near, far), effect, protocol=protocol)
+        assert found.levels["high"][0] == near
 
 
 @pytest.mark.parametrize(
