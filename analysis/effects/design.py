@@ -122,11 +122,11 @@ def unlike_visibility(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) 
 
 def _shares(table: pd.DataFrame, effect: Effect) -> dict[str, pd.DataFrame]:
     """For task and modality, unless they are compared: each value's share of each level's rows."""
-    cell = cells_of(table, effect)
     compared = [factor.by for factor in effect.factors]
     shares = {}
     for other in ("task", "modality"):
         if other in table and other not in compared and table[other].nunique() > 1:
+            cell = cells_of(table, effect)
             # An interaction takes out whatever goes with one of its variables alone.
             level = pd.Series(effect.signs).to_numpy()[cell[cell >= 0]]
             values = pd.Series(table[other].to_numpy()[cell >= 0])

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, optimize, sparse
+from threadpoolctl import ThreadpoolController
 
 from gazelab.geometry import Floats, Indices
 
@@ -24,6 +25,7 @@ _LEAST_SHARED = -9.0
 _LEAST_NOISE = 1e-7  # Of the values' variance. Without any, the likelihood may have no peak.
 _STEP = 1e-3
 _FLAT = 0.01  # A curvature below this is a ridge, along which variances only trade places.
+_LIBRARIES = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,8 @@ class MixedModel:
         by_member = (each.reshape(members, terms, -1) for each in (blocks, across))
         return [*by_member, (rest.T @ rest).toarray()]
 
+    # NumPy and SciPy each have threads of their own, which wait for each other at every step.
+    @_LIBRARIES.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
     def solve(self, variances: Floats, shared: float = 0.0) -> Solution:
         """At a variance for each random effect, and a covariance of one pairing's rows."""
         products, deviance = self._products, 0.0

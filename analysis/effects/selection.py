@@ -15,21 +15,17 @@ from gazelab.stimuli.areas.regions import find_area
 _IDS = "participant", "group", "task", "scene"
 
 
-def rows_in_cells(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
-    """The rows that the effect selects, with a categorical `level` of its cells' labels."""
+def effect_rows(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
+    """The rows that the effect selects, with a categorical `level` of its cells' labels.
+
+    There is one in each level for each time that the measure was taken, even if it is missing.
+    """
     cell = cells_of(table, effect)
     cell[without_other_area(table, effect, cell)] = -1
+    if unit := unit_of(table, effect.measure):
+        cell[table[unit].assign(cell=cell).duplicated()] = -1
     levels = pd.Categorical.from_codes(cell[cell >= 0].tolist(), pd.Index(list(effect.cells)))
     return table[cell >= 0].assign(level=levels)
-
-
-def effect_rows(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
-    """Those rows, but only one in each level for each time that the measure was taken.
-
-    Rows whose measure is missing are among them.
-    """
-    rows, unit = rows_in_cells(table, effect), unit_of(table, effect.measure)
-    return rows.drop_duplicates([*unit, "level"]) if unit else rows
 
 
 def cells_of(table: pd.DataFrame, effect: Effect) -> Indices:

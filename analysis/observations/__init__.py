@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from gazelab.analysis.dataset import Dataset
@@ -56,14 +57,22 @@ def observe(dataset: Dataset, areas: pd.DataFrame) -> Observations:
     own = own.assign(**with_numbers(own.drop(columns=TRIAL_KEY, errors="ignore")))
     table = with_variables(table.join(described), own, [*levels, *RESPONSE_COLUMNS])
     table = table[table["included"] | table.set_index(TRIAL).index.isin(responses.index)]
-    table = table.merge(areas[[*TRIAL_ID, *of_area]], "left", TRIAL_ID)
-    for name in of_area:
-        if pd.api.types.is_bool_dtype(areas[name]):
-            table[name] = table[name].astype("boolean")
-
-    firsts = {f"first_of_{level}": ~table.duplicated(list(KEYS[level])) for level in _FIRSTS}
-    table = table[list(dict.fromkeys([*TRIAL_KEY, *of_area, *responses.columns, *table.columns]))]
-    table = table.assign(**firsts, gaze=dataset.gaze)
+    flags = [name for name in of_area if pd.api.types.is_bool_dtype(areas[name])]
+    rows = table[TRIAL_ID].assign(row=np.arange(len(table)))
+    rows = rows.merge(areas[[*TRIAL_ID, *of_area]], "left", TRIAL_ID)
+    rows = rows.astype(dict.fromkeys(flags, "boolean"))
+    row = rows["row"].to_numpy()
+    opens = np.diff(row, prepend=-1) > 0
+    firsts = {
+        f"first_of_{level}": opens & ~table.duplicated(list(KEYS[level])).to_numpy()[row]
+        for level in _FIRSTS
+    }
+    # Column by column, since a large study's table would be slow and costly to copy as a whole.
+    columns = {
+        name: rows[name] if name in of_area else table[name].take(row).set_axis(rows.index)
+        for name in dict.fromkeys([*TRIAL_KEY, *of_area, *responses.columns, *table.columns])
+    }
+    table = pd.DataFrame({**columns, **firsts, "gaze": dataset.gaze}, copy=False)
     return Observations(table, {name: levels.get(name, "trial") for name in table.columns})
 
 

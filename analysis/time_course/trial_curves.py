@@ -9,6 +9,7 @@ import pandas as pd
 from gazelab.analysis.areas.shown_areas import ShownAreas
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.dataset.responses import TRIAL
+from gazelab.analysis.dataset.trial_tables import TRIAL_ID
 from gazelab.analysis.effects.selection import require
 from gazelab.analysis.pupil.measures import COURSE_STEP_S
 from gazelab.analysis.time_course.bins import Stretches, binned
@@ -22,6 +23,8 @@ from gazelab.session.trials import Trial
 from gazelab.stimuli.scenes import Scene
 
 _SAME_MOMENT_S = 0.05
+_PUPILS_AT_ONCE = 2000
+"""A trial has many more steps of its pupil than looks, so these are binned a part at a time."""
 _FEWEST_TRIALS = 0.05
 """A course ends where a smaller share of its trials is still running."""
 
@@ -67,15 +70,21 @@ class TrialCurves:
         until_s = self._dataset.trials["trial_duration_s"].to_numpy()[index]
         if is_pupil:
             until_s = self._pupil_until_s(index, until_s, zero_s)
-        row, start_s, end_s, value = self._pupil(index) if is_pupil else self._looks(rows, index)
-        end_s = np.minimum(end_s, until_s[row])
-        stretches = Stretches(row, start_s - zero_s[row], end_s - zero_s[row], value)
         # Nobody looks at an area before it has appeared.
         first_s = -zero_s if is_pupil or align != "appearance" else np.zeros(len(rows))
         bins = self._bins(first_s, until_s - zero_s)
+
+        def in_bins(at: Indices) -> Floats:
+            found = self._pupil(index[at]) if is_pupil else self._looks(rows["area"], index)
+            row, own_zero_s = found.row, zero_s[at][found.row]
+            end_s = np.minimum(found.end_s, until_s[at][row])
+            stretches = Stretches(row, found.start_s - own_zero_s, end_s - own_zero_s, found.value)
+            return binned(stretches, len(at), bins, self._settings.bin_s)
+
+        parts = np.array_split(np.arange(len(rows)), 1 + is_pupil * len(rows) // _PUPILS_AT_ONCE)
         items = rows[effect.sampled] if effect.sampled else pd.Series(0, rows.index)
         curves = Curves(
-            binned(stretches, len(rows), bins, self._settings.bin_s),
+            np.concatenate([in_bins(at) for at in parts]),
             pd.factorize(rows["participant"])[0],
             pd.factorize(items, use_na_sentinel=False)[0],
             np.asarray(rows["level"].cat.codes, np.intp),
@@ -110,13 +119,13 @@ class TrialCurves:
         row, nth, at = _runs(courses.steps, index)
         return Stretches(row, nth * COURSE_STEP_S, (nth + 1) * COURSE_STEP_S, courses.change[at])
 
-    def _looks(self, rows: pd.DataFrame, index: Indices) -> Stretches:
+    def _looks(self, named: pd.Series, index: Indices) -> Stretches:
         """Saccades, blinks and lost gaze are no look, at the area or anywhere else."""
         moving = self._dataset.in_motion[index]
         stills = np.flatnonzero(~moving)
-        found = self._fixations(rows.iloc[stills], index[stills])
+        found = self._fixations(named.iloc[stills], index[stills])
         parts = [found._replace(row=stills[found.row])]
-        areas = rows["area"].to_numpy()
+        areas = named.to_numpy()
         for row in np.flatnonzero(moving)[index[moving].argsort()]:
             own = self._in_clip(index[row], areas[row])
             parts.append(own._replace(row=own.row + row))
@@ -138,12 +147,13 @@ class TrialCurves:
         end_s = gaze.time_s[last] + gaze.duration_s[last]
         return Stretches(np.zeros_like(first), gaze.time_s[first], end_s, value[first] * 1.0)
 
-    def _fixations(self, rows: pd.DataFrame, index: Indices) -> Stretches:
+    def _fixations(self, named: pd.Series, index: Indices) -> Stretches:
         fixations = self._dataset.during["fixations"]
+        fixations = fixations[[*TRIAL_ID, "x_px", "y_px", "onset_s", "duration_s"]]
         of_trial = self._index(fixations)
         row, _, at = _runs(np.bincount(of_trial, minlength=len(self._dataset.trials)), index)
         own, inside = fixations.iloc[of_trial.argsort(kind="stable")[at]], np.empty(len(at))
-        codes, areas = pd.factorize(rows["area"])
+        codes, areas = pd.factorize(named)
         for code, area in enumerate(areas):
             of_area = codes[row] == code
             found = self._areas.rows_inside(own[of_area], area)
