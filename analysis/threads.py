@@ -1,11 +1,13 @@
 """Independent pieces of array work, spread over the processor's cores."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gazelab.progress import Progress, tracked
@@ -14,6 +16,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 _MOST_THREADS = 4  # Each holds a scene's maps, and more would only queue for the interpreter.
 _MOST_PX = 50_000_000  # In the images of all threads together. Each pixel needs about 20 bytes.
+_WORTH_THREADS_PX = 500_000
+_KEPT_BYTES = 31 << 20  # Just under the most that glibc adapts to.
 
 
 def in_threads(
@@ -23,8 +27,10 @@ def in_threads(
 
     `px_each` is the size of the largest image that the work reads. Large ones get fewer threads.
     """
-    threads = min(os.cpu_count() or 1, _MOST_THREADS, max(1, _MOST_PX // px_each))
-    pool = ThreadPoolExecutor(threads)
+    # Once glibc has freed a block this large, it keeps smaller ones for the next item. Otherwise it
+    # hands each map's memory back to the system, and getting it again takes a third of the time.
+    np.empty(_KEPT_BYTES, np.uint8)
+    pool = ThreadPoolExecutor(min(_cores(), max(1, _MOST_PX // px_each)))
     # The libraries' own threads would fight ours, and would make sums depend on the machine.
     opencv_threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
@@ -34,3 +40,18 @@ def in_threads(
     finally:
         pool.shutdown(cancel_futures=True)
         cv2.setNumThreads(opencv_threads)
+
+
+def side_by_side(work: Callable[[T], R], parts: Iterable[T], size_px: int) -> list[R]:
+    """`work` on each part of one map, in order.
+
+    A small map is not worth any threads, and a caller that is in a thread has its own.
+    """
+    if size_px < _WORTH_THREADS_PX or threading.current_thread() is not threading.main_thread():
+        return list(map(work, parts))
+    with ThreadPoolExecutor(_cores()) as pool:
+        return list(pool.map(work, parts))
+
+
+def _cores() -> int:
+    return min(os.cpu_count() or 1, _MOST_THREADS)

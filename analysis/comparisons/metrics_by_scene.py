@@ -13,7 +13,12 @@ from gazelab.analysis.maps.baselines import ViewingBiases
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.metrics.formulas import AGREEMENT
-from gazelab.analysis.metrics.grid_metrics import GridMap, compare_on_grid, predict_on_grid
+from gazelab.analysis.metrics.grid_metrics import (
+    GridMap,
+    compare_on_grid,
+    grid_map,
+    predict_on_grid,
+)
 from gazelab.analysis.models import ModelMap
 from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.resampling_lattice import Lattice, sample_map
@@ -35,7 +40,7 @@ class SceneMaps:
 
     def parts(self) -> Iterator[MapPair]:
         """Those of the scene's pairs, window by window. Only one window's maps are held."""
-        every = (p for pair in self.pairing.pairs if pair.scene == self.scene for p in pair.parts)
+        every = (p for pair in self.pairing.by_scene.get(self.scene, ()) for p in pair.parts)
         for window, same in groupby(sorted(every, key=_window), _window):
             yield from same
             if window != WHOLE:
@@ -83,6 +88,5 @@ class SceneMaps:
 
     def _map(self, source: HumanMap | ModelMap) -> GridMap:
         if source.key not in self._prepared:
-            values = source.on_grid(self.grid)
-            self._prepared[source.key] = GridMap(values, self.grid, self.settings.binarise)
+            self._prepared[source.key] = grid_map(source, self.grid, self.settings.binarise)
         return self._prepared[source.key]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
@@ -36,6 +37,13 @@ class Pairing:
     missing: Mapping[tuple[str, str], str]
     """Reasons by comparison and scene."""
     grids: Mapping[str, tuple[int, int]]
+
+    @cached_property
+    def by_scene(self) -> Mapping[str, list[MapPair]]:
+        found: dict[str, list[MapPair]] = {}
+        for pair in self.pairs:
+            found.setdefault(pair.scene, []).append(pair)
+        return found
 
 
 def pair_up(

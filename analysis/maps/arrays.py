@@ -65,3 +65,15 @@ def flat_pixels(x_px: Floats, y_px: Floats, shape: tuple[int, ...]) -> Indices:
     rows = np.minimum((y_px[kept] + 0.5).astype(np.intp), shape[0] - 1)
     columns = np.minimum((x_px[kept] + 0.5).astype(np.intp), shape[1] - 1)
     return np.asarray(rows * shape[1] + columns)
+
+
+def interpolated(values: Floats, x_px: Floats, y_px: Floats) -> Floats:
+    """A map's values between its pixels, on straight lines. Past the outer ones it is level."""
+    height, width = values.shape
+    (across, left), (down, top) = (
+        np.modf(x_px.clip(0, width - 1)),
+        np.modf(y_px.clip(0, height - 1)),
+    )
+    rows, columns = np.array([[top, top + (down > 0)], [left, left + (across > 0)]], np.intp)
+    corners = values[rows[:, None], columns]
+    return np.asarray(np.einsum("ijk,ik,jk->k", corners, [1 - down, down], [1 - across, across]))

@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from gazelab.analysis.cache import digest
-from gazelab.analysis.maps.arrays import Map
+from gazelab.analysis.maps.arrays import Map, flat_pixels, moved
 from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.analysis.maps.human_maps import HumanMap
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 from gazelab.protocols.schema.conditions import Condition
 
 UNIFORM_SHARE = 0.01
 """Mixed into a map for KL and information gain, where one fixation on a zero would decide all."""
 _BASELINE_SIGMA_SHARE = 0.1
 _MOST_OF_A_CLIP = 120  # Of its points, so that a long clip has no more say.
+_SAMPLE_POINTS = 300
+_MOST_POINTS = 100_000  # A sample of so many gives a shuffled AUC to about 0.001.
 
 
 class ViewingBias:
@@ -24,22 +28,30 @@ class ViewingBias:
     def __init__(self, human_maps: Mapping[str, HumanMap], lattice: tuple[int, int]) -> None:
         self.key = digest(lattice, [(scene, human.key) for scene, human in human_maps.items()])
         self._lattice = lattice
-        points = [_thinned(human, lattice) for human in human_maps.values()]
-        self._scene = np.repeat(list(human_maps), [each.shape[1] for each in points])
-        self._points = np.hstack(points)
-        self._blurred = self._blur(self._points)
+        self._own = {scene: _thinned(human, lattice) for scene, human in human_maps.items()}
+        every = np.hstack(list(self._own.values()))
+        self._blurred = self._blur(every)
+        kept = np.sort(np.random.default_rng(0).permutation(every.shape[1])[:_MOST_POINTS])
+        edges = np.searchsorted(kept, np.cumsum([0, *(own.shape[1] for own in self._own.values())]))
+        self._spans = dict(zip(self._own, starmap(slice, pairwise(edges)), strict=True))
+        self.points = every[:, kept]
+        self.pixels_on = lru_cache(4)(partial(_pixels_on, self.points, lattice))
 
     def without(self, scene: str) -> "Baseline":
-        own = self._scene == scene
-        if own.all():
-            return Baseline(np.empty((2, 0)), np.full(self._lattice, np.nan, np.float32))
-        blurred = np.maximum(self._blurred - self._blur(self._points[:, own]), 0)
-        return Baseline(self._points[:, ~own], with_uniform(blurred / blurred.mean()))
+        if len(self._own) == 1:
+            return Baseline(self, self._spans[scene], np.full(self._lattice, np.nan, np.float32))
+        blurred = np.maximum(self._blurred - self._blur(self._own[scene]), 0)
+        return Baseline(self, self._spans[scene], with_uniform(blurred / blurred.mean()))
 
     def _blur(self, points: Floats) -> Map:
         rows, columns = self._lattice
         sigma_px = _BASELINE_SIGMA_SHARE * rows, _BASELINE_SIGMA_SHARE * columns
         return heatmap(points[0], points[1], shape=self._lattice, sigma_px=sigma_px)
+
+
+def _pixels_on(points: Floats, lattice: tuple[int, int], grid: tuple[int, int]) -> Indices:
+    x, y = moved(points[0], points[1], lattice, grid)
+    return flat_pixels(x.clip(0, grid[1] - 1), y.clip(0, grid[0] - 1), grid)
 
 
 def _thinned(human: HumanMap, lattice: tuple[int, int]) -> Floats:
@@ -55,10 +67,29 @@ ViewingBiases = Mapping[Condition, ViewingBias]
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """The fixations on the other scenes, in the lattice's pixels, and their density on it."""
+    """The fixations on the other scenes, and their density on the lattice."""
 
-    points: Floats
+    bias: ViewingBias
+    own: slice
+    """The scene's part of the bias's points."""
     density: Floats
+
+    @cached_property
+    def points(self) -> Floats:
+        """In the lattice's pixels."""
+        return np.delete(self.bias.points, self.own, axis=1)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """A few hundred of the `points`, evenly spread over the scenes."""
+        skipped = self.own.stop - self.own.start
+        count = self.bias.points.shape[1] - skipped
+        places = np.arange(0, count, max(1, count // _SAMPLE_POINTS))
+        return self.bias.points[:, places + skipped * (places >= self.own.start)]
+
+    def values_in(self, pixels: Floats) -> Floats:
+        """A map's value at each of the fixations."""
+        return np.delete(pixels.take(self.bias.pixels_on(pixels.shape)), self.own)
 
 
 def with_uniform(values: Floats, mean: float = 1) -> Floats:

@@ -80,10 +80,14 @@ def _large_mass_level(flat: Floats, share: float) -> Any:
     """The exact level without sorting everything: a sample says between which values it lies."""
     sample = flat[::_SAMPLE_STEP]
     low, high = (levels(sample, "mass", share + margin) for margin in (0.02 * (1 - share), -0.01))
-    upper = flat[flat >= low]
-    wanted = share * cv2.sumElems(flat)[0] - upper[upper > high].sum(dtype=float)
-    falling = np.sort(upper[upper <= high])[::-1]
+    above = flat > high
+    wanted = share * cv2.sumElems(flat)[0] - _sum_where(flat, above)
+    falling = np.sort(flat[(flat >= low) ^ above])[::-1]
     mass = np.cumsum(falling, dtype=float)
     if 0 < wanted <= mass[-1]:
         return falling[_reaching(mass, wanted)]
     return levels(flat, "mass", share)
+
+
+def _sum_where(flat: Floats, where: Mask) -> float:
+    return cv2.norm(flat[None], cv2.NORM_L1, where.view(np.uint8)[None])

@@ -46,6 +46,8 @@ class HumanMap:
     """A clip's maps, for the windows that enough of its viewers saw. None for a still image."""
     too_few: tuple[Window, ...] = ()
     """The other windows that somebody saw."""
+    is_shared = False
+    """No other scene has this map."""
 
     @cached_property
     def key(self) -> str:

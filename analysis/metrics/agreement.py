@@ -5,6 +5,7 @@ import numpy as np
 from gazelab.analysis.metrics import formulas
 from gazelab.analysis.metrics.checked_map import CheckedMap, MapLike, checked_pair, dot
 from gazelab.analysis.metrics.structural_similarity import windowed_ssim
+from gazelab.analysis.threads import side_by_side
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.methods import SsimWindow
 
@@ -65,11 +66,17 @@ def kls(a: MapLike, b: MapLike) -> float:
 def compare(a: MapLike, b: MapLike, *, window: SsimWindow = "gaussian") -> dict[str, float]:
     """All five by name, faster than one after another."""
     a, b = checked_pair(a, b)
-    values = {"ssim": ssim(a, b, window=window), **mask_scores(a, b)}
-    if not (a.is_mask and b.is_mask):
-        values["cc"] = cc(a, b)
-        values["sim"], values["kls"] = sim_and_kls(a, b)
-    return values
+
+    def others() -> dict[str, float]:
+        values = mask_scores(a, b)
+        if not (a.is_mask and b.is_mask):
+            values["cc"] = cc(a, b)
+            values["sim"], values["kls"] = sim_and_kls(a, b)
+        return values
+
+    halves = lambda: {"ssim": ssim(a, b, window=window)}, others
+    first, second = side_by_side(lambda half: half(), halves, a.size)
+    return first | second
 
 
 def why_undefined(a: MapLike, b: MapLike) -> str | None:

@@ -37,7 +37,14 @@ class CheckedMap:
 
     @cached_property
     def mean(self) -> float:
-        return sum(float(part.sum()) for part in self.raw_parts()) / self.size
+        return (
+            float(
+                cv2.sumElems(
+                    self.values.view(np.uint8) if self.values.dtype == bool else self.values
+                )[0]
+            )
+            / self.size
+        )
 
     def centred_parts(self) -> Iterator[NDArray[np.float32]]:
         """Deviations from the mean, in units of the map's range."""

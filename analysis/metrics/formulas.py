@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 
 from gazelab.geometry import Floats
@@ -39,10 +40,15 @@ def whole_ssim(a: Floats, b: Floats) -> Any:
     return ssim_of(mean_sum**2, mean_diff**2, both.var(-1, dtype=float), apart.var(-1, dtype=float))
 
 
+def to_logarithms(values: Floats) -> Floats:
+    """The natural logarithms of positive values, in their place. OpenCV's is the faster one."""
+    flat = np.ascontiguousarray(values).reshape(1, -1)
+    return np.reshape(cv2.log(flat, flat) if flat.size else flat, values.shape)
+
+
 def x_log_x(values: Floats) -> Any:
     """The sum of x ln x along the last axis, with 0 ln 0 = 0."""
-    logs = values + np.float32(1e-30)
-    np.log(logs, out=logs)
+    logs = to_logarithms(values + np.float32(1e-30))
     logs *= values
     return logs.sum(-1)  # Pairwise, which float32 needs here, unlike a dot product.
 

@@ -1,14 +1,15 @@
 """The metrics of maps on a scene's analysis grid, as the tables report them."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis import metrics
-from gazelab.analysis.maps.arrays import flat_pixels, moved
+from gazelab.analysis.maps.arrays import flat_pixels, interpolated, moved
 from gazelab.analysis.maps.baselines import Baseline, with_uniform
 from gazelab.analysis.maps.binary import attended_level
 from gazelab.analysis.maps.grids import cells_of, fitted
@@ -17,7 +18,7 @@ from gazelab.analysis.metrics.agreement import mask_scores, sim_and_kls
 from gazelab.analysis.metrics.checked_map import CheckedMap
 from gazelab.analysis.metrics.formulas import PREDICTION
 from gazelab.analysis.metrics.prediction import judd_area, share_below
-from gazelab.analysis.metrics.structural_similarity import rounded_ssim, smooth_ssim
+from gazelab.analysis.metrics.structural_similarity import rounded_ssim, smooth_ssim, window_shares
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import Binarise
 from gazelab.protocols.schema.methods import SsimWindow
@@ -79,10 +80,17 @@ class GridMap:
         """The fewest values that have the map's sums."""
         return self._cells or self.fine
 
-    @property
+    @cached_property
+    def peak(self) -> float:
+        """The highest of its pixels."""
+        return float(self.pixels.max())
+
+    @cached_property
     def knots(self) -> NDArray[Any]:
         """The cells of a smooth map before any blur, scaled so that its pixels peak at 1."""
-        return np.asarray((self.values if self._in_cells else self.compact.values) / self.fine.peak)
+        return np.asarray(
+            (self.values if self._in_cells else self.compact.values) / (self.peak or 1)
+        )
 
     @cached_property
     def mask(self) -> Mask:
@@ -95,11 +103,42 @@ class GridMap:
     def binary(self) -> CheckedMap:
         return CheckedMap(self.mask)
 
+    @cached_property
+    def bits(self) -> NDArray[np.uint8]:
+        """The mask, with eight pixels in a byte."""
+        return np.packbits(self.mask, axis=1)
+
+    @cached_property
+    def window_shares(self) -> NDArray[np.float32]:
+        return window_shares(self.bits, self.grid[1])
+
     def alike(self, other: "GridMap") -> tuple[CheckedMap, CheckedMap]:
         """Both maps in cells if both are smooth, and otherwise in pixels."""
         if self._cells and other._cells:
             return self._cells, other._cells
         return self.fine, other.fine
+
+
+class MapSource(Protocol):
+    """Viewers or a model."""
+
+    @property
+    def is_shared(self) -> bool: ...
+    @property
+    def on_grid(self) -> Callable[[tuple[int, int]], NDArray[Any]]: ...
+    def __hash__(self) -> int: ...
+
+
+def grid_map(source: MapSource, grid: tuple[int, int], rule: Binarise) -> GridMap:
+    """A map that many scenes share is made once."""
+    return (_shared_map if source.is_shared else _new_map)(source, grid, rule)
+
+
+def _new_map(source: MapSource, grid: tuple[int, int], rule: Binarise) -> GridMap:
+    return GridMap(source.on_grid(grid), grid, rule)
+
+
+_shared_map = lru_cache(2)(_new_map)  # Such as that of landscapes and that of portraits.
 
 
 class AgreementScores(NamedTuple):
@@ -113,7 +152,9 @@ def compare_on_grid(a: GridMap, b: GridMap, window: SsimWindow) -> AgreementScor
     """What `metrics.compare` gives for the grid's pixels."""
     one, other = a.alike(b)
     if window == "gaussian" and one.shape != a.grid:
-        of_masks, structure = rounded_ssim(a.mask, b.mask), smooth_ssim(a.knots, b.knots, a.grid)
+        in_both = window_shares(a.bits & b.bits, a.grid[1])
+        of_masks = rounded_ssim(a.window_shares, b.window_shares, in_both)
+        structure = smooth_ssim(a.knots, b.knots, a.grid)
     else:
         of_masks = metrics.ssim(a.binary, b.binary, window=window)
         structure = metrics.ssim(one, other, window=window)
@@ -137,12 +178,13 @@ def predict_on_grid(
     if not whole.is_constant:
         nss = (fixated.mean() - whole.mean) / whole.deviation
         auc = judd_area(whole, fixated, np.sort(flat[np.unique(pixels)]), flat.size / whole.size)
-    if baseline.points.size:
+    if (others := baseline.values_in(saliency.pixels)).size:
         if not whole.is_constant:
-            x, y = baseline.points
-            others = flat[flat_pixels(*moved(x, y, baseline.density.shape, grid), grid)]
-            shuffled = share_below(fixated, np.sort(others)).mean()
-        expected = fitted(baseline.density, grid).ravel()[pixels]
+            shuffled = share_below(flat[pixels], np.sort(others)).mean()
+        y, x = np.divmod(pixels, grid[1])
+        expected = interpolated(
+            baseline.density, *moved(x * 1.0, y * 1.0, grid, baseline.density.shape)
+        )
         gain = np.log2(with_uniform(fixated, whole.mean) / expected).mean()
     predicted, seen = saliency.alike(truth)
     mixed = CheckedMap(with_uniform(predicted.peak_one, predicted.mean / predicted.peak))

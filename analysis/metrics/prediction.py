@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from gazelab.analysis.maps.arrays import as_points, flat_pixels
 from gazelab.analysis.metrics.checked_map import CheckedMap, MapLike, checked, checked_pair
+from gazelab.analysis.metrics.formulas import to_logarithms
+from gazelab.analysis.threads import side_by_side
 from gazelab.geometry import Floats, Indices
 
 _EPSILON = 2.2204e-16  # The benchmark's.
@@ -51,7 +53,8 @@ def judd_area(saliency: CheckedMap, fixated: Floats, own: Floats, px_each: float
         return np.asarray(rising.size - np.searchsorted(rising, steps))
 
     hits = reaching(np.sort(fixated)) / fixated.size
-    everywhere = px_each * np.sum([reaching(np.sort(part)) for part in saliency.raw_parts()], 0)
+    counts = side_by_side(lambda part: reaching(np.sort(part)), saliency.raw_parts(), saliency.size)
+    everywhere = px_each * np.sum(counts, 0)
     false_alarms = (everywhere - reaching(own)) / (px_each * saliency.size - own.size)
     return float(np.trapezoid(np.r_[0, hits, 1], np.r_[0, false_alarms, 1]))
 
@@ -97,7 +100,7 @@ def kl_sum(predicted: Floats, truth: Floats, size: int) -> Floats:
     """`size` times the divergence, along the last axis of maps of `size` with a mean of 1."""
     ratio = truth / (predicted + np.float32(_EPSILON * size))
     ratio += np.float32(_EPSILON)
-    return np.asarray((truth * np.log(ratio, out=ratio)).sum(-1))
+    return np.asarray((truth * to_logarithms(ratio)).sum(-1))
 
 
 def information_gain(

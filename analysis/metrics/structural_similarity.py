@@ -1,9 +1,11 @@
 """SSIM in Wang's Gaussian window (Wang, Bovik, Sheikh and Simoncelli 2004)."""
 
+from functools import cache
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX, ssim_of
@@ -41,12 +43,15 @@ def smooth_ssim(a: NDArray[Any], b: NDArray[Any], shape: tuple[int, int]) -> flo
     slope. Each window is centred between four of the given values.
     """
     steps_px = np.divide(shape, a.shape).tolist()
+    down, across = (WINDOW_SIGMA_PX / 2 / step for step in steps_px)
     moments = []
     for values in (a + b, a - b):
-        rows, columns = values[1:] + values[:-1], values[:, 1:] + values[:, :-1]
-        down = (columns[1:] - columns[:-1]) * (WINDOW_SIGMA_PX / 2 / steps_px[0])
-        across = (rows[:, 1:] - rows[:, :-1]) * (WINDOW_SIGMA_PX / 2 / steps_px[1])
-        moments.append((np.square((rows[:, 1:] + rows[:, :-1]) / 4), down**2 + across**2))
+        rows, rises = values[1:] + values[:-1], values[1:] - values[:-1]
+        mean, variance, rest = (
+            np.square(cv2.addWeighted(each[:, 1:], weight, each[:, :-1], sign * weight, 0))
+            for each, weight, sign in ((rows, 0.25, 1), (rows, across, -1), (rises, down, 1))
+        )
+        moments.append((mean, variance + rest))
     (mean_sum_sq, variance_sum), (mean_diff_sq, variance_diff) = moments
     scores = ssim_of(mean_sum_sq, mean_diff_sq, variance_sum, variance_diff)
     # Each stands for the pixels around it whose windows lie wholly on the map.
@@ -54,27 +59,36 @@ def smooth_ssim(a: NDArray[Any], b: NDArray[Any], shape: tuple[int, int]) -> flo
         np.diff(np.clip((np.arange(n) + 0.5) * step, WINDOW_RADIUS_PX, px - WINDOW_RADIUS_PX))
         for n, step, px in zip(a.shape, steps_px, shape, strict=True)
     )
-    return min(float(heights @ scores @ widths / (heights.sum() * widths.sum())), 1.0)
-
-
-def rounded_ssim(a: NDArray[np.bool_], b: NDArray[np.bool_]) -> float:
-    """`windowed_ssim` of masks with curved outlines, from a fair sample of one window in 16."""
-    in_a, in_b, in_both = (
-        _every_fourth(cv2.transpose(_every_fourth(mask.view(np.uint8)))) for mask in (a, b, a & b)
+    return min(
+        float(heights @ (scores @ widths.astype(scores.dtype)) / (heights.sum() * widths.sum())),
+        1.0,
     )
+
+
+def rounded_ssim(in_a: NDArray[Any], in_b: NDArray[Any], in_both: NDArray[Any]) -> float:
+    """`windowed_ssim` of masks with curved outlines, from their `window_shares`."""
     either, sum_sq, diff_sq = in_a + in_b, np.square(in_a + in_b), np.square(in_a - in_b)
     scores = ssim_of(sum_sq, diff_sq, either + 2 * in_both - sum_sq, either - 2 * in_both - diff_sq)
     return min(float(cv2.mean(scores)[0]), 1.0)
 
 
-def _every_fourth(values: NDArray[Any]) -> NDArray[Any]:
-    """The window's weighted mean down the columns, around every fourth row."""
-    taps, count = WINDOW.ravel().tolist(), len(values) - 2 * WINDOW_RADIUS_PX
-    rows = [values[tap + 1 : tap + count : 4] for tap in range(len(taps))]
-    total = rows[WINDOW_RADIUS_PX] * WINDOW[WINDOW_RADIUS_PX]
-    for tap, weight in enumerate(taps[:WINDOW_RADIUS_PX]):
-        total += cv2.addWeighted(rows[tap], weight, rows[-1 - tap], weight, 0, dtype=cv2.CV_32F)
-    return np.asarray(total)
+def window_shares(bits: NDArray[np.uint8], width_px: int) -> NDArray[np.float32]:
+    """A mask's weighted share of one window in 16, which is a fair sample of them.
+
+    `bits` has the mask's rows from `np.packbits`. Two bytes hold one row of two such windows.
+    """
+    words = cv2.copyMakeBorder(bits, 0, 0, 0, 1, cv2.BORDER_CONSTANT)
+    across = _shares_of_words().take(words[:, :-1].astype(np.uint16) << 8 | words[:, 1:], axis=0)
+    columns = len(range(1, width_px - 2 * WINDOW_RADIUS_PX, 4))
+    rows = sliding_window_view(across.reshape(len(bits), -1)[:, :columns], len(WINDOW), axis=0)
+    return np.asarray(rows[1::4] @ WINDOW.ravel())
+
+
+@cache
+def _shares_of_words() -> NDArray[np.float32]:
+    """For any 16 pixels in a row, the shares of the windows that begin at the 2nd and the 6th."""
+    pixels = np.unpackbits(np.arange(1 << 16, dtype=">u2").view(np.uint8)).reshape(-1, 16)
+    return np.hstack([pixels[:, first : first + len(WINDOW)] @ WINDOW for first in (1, 5)])
 
 
 def _where_they_differ(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -20,7 +20,12 @@ def prepare(request: ModelRequest) -> MapOfScene:
     def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
         key = digest("centre-bias", shape)
-        return ModelMap(key, partial(centre_bias, shape), lambda grid: centre_bias(cells_of(grid)))
+        return ModelMap(
+            key,
+            partial(centre_bias, shape),
+            lambda grid: centre_bias(cells_of(grid)),
+            is_shared=True,
+        )
 
     return answer
 

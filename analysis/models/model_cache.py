@@ -41,7 +41,7 @@ def prune_models(
         slots = {_slot(model, image, window_s) for image in shown for window_s in windows_s}
         kept |= slots - set(map(_slot_of, own))
         used |= own
-    for path in set(_folder(study).glob("*.npz")) - used:
+    for path in set(_folder(study).glob("*")) - used:
         if _slot_of(path) not in kept:
             path.unlink()
 

@@ -52,6 +52,8 @@ class ModelMap:
     """Why the map is empty."""
     windows: "Mapping[Window, ModelMap] | None" = field(default=None, repr=False, compare=False)
     """A clip's maps, of which this one is the mean. None for a still image."""
+    is_shared: bool = False
+    """Whether the map ignores the image, so that many scenes have the same one."""
 
     def drawn(self, shape: tuple[int, int]) -> Map:
         """The map at any (height, width)."""

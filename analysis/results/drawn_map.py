@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazelab.analysis.maps.grids import fitted
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.overlay import PREVIEW_PX, at_most
-from gazelab.analysis.metrics.grid_metrics import GridMap
+from gazelab.analysis.metrics.grid_metrics import GridMap, grid_map
 from gazelab.analysis.models import ModelMap
 from gazelab.geometry import Mask
 from gazelab.protocols.schema.analysis import Binarise
@@ -39,7 +39,7 @@ class DrawnMap:
     @cached_property
     def scored(self) -> GridMap:
         """As the analysis compared it."""
-        return GridMap(self.source.on_grid(self.grid), self.grid, self.rule)
+        return grid_map(self.source, self.grid, self.rule)
 
     @property
     def is_mask(self) -> bool:
