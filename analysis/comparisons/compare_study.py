@@ -29,6 +29,7 @@ from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.study import Study
 
 T = TypeVar("T")
+_BUNDLE = "comparisons"
 
 
 class _PairScores(NamedTuple):
@@ -66,13 +67,16 @@ class Comparer:
     def full_tables(self) -> dict[str, pd.DataFrame]:
         """With the metrics on fixations and the statistics."""
         # The models' maps on the lattice are large and quickly made, so they last for one run.
-        with TemporaryDirectory(prefix="gazelab-lattice-") as folder:
-            return self._full_tables(Cache(Path(folder)))
+        with (
+            TemporaryDirectory(prefix="gazelab-lattice-") as folder,
+            self.cache.bundle(_BUNDLE) as results,
+        ):
+            return self._full_tables(results, Cache(Path(folder)))
 
-    def _full_tables(self, sampled: Cache) -> dict[str, pd.DataFrame]:
+    def _full_tables(self, results: Cache, sampled: Cache) -> dict[str, pd.DataFrame]:
         settings, pairing = self.study.protocol.analysis, self.pairing
         lattice = lattice_for(pairing.humans)
-        biases = {side: ViewingBias(own, lattice) for side, own in pairing.humans.items()}
+        biases = {side: ViewingBias(own, lattice.fine) for side, own in pairing.humans.items()}
 
         def score(maps: SceneMaps, pair: MapPair) -> _PairScores:
             scores = _PairScores(maps.agreement(pair), maps.prediction(pair, biases))
@@ -88,7 +92,7 @@ class Comparer:
             {pair: over_windows(predicted[part] for part in pair.parts) for pair in pairing.pairs}
         )
         if settings.statistics.resamples:
-            tables |= self._statistics(scores, lattice, biases, sampled)
+            tables |= self._statistics(scores, lattice, biases, results, sampled)
         return tables
 
     def _statistics(
@@ -96,6 +100,7 @@ class Comparer:
         scores: Mapping[MapPair, _PairScores],
         lattice: Lattice,
         biases: ViewingBiases,
+        results: Cache,
         sampled: Cache,
     ) -> dict[str, pd.DataFrame]:
         # These import SciPy, which a quick analysis need not wait for.
@@ -107,11 +112,18 @@ class Comparer:
         protocol, pairing = self.study.protocol, self.pairing
 
         def model(part: MapPair) -> Arrays:
-            maps = SceneMaps(part.scene, pairing, protocol.analysis, self.cache)
+            maps = SceneMaps(part.scene, pairing, protocol.analysis, results)
             return maps.model_on_lattice(part, lattice, sampled)
 
         resampler = Resampler(
-            protocol.analysis, groups, pairing.humans, lattice, model, biases, self.cache
+            protocol.analysis,
+            groups,
+            pairing.humans,
+            pairing.pairs,
+            lattice,
+            model,
+            biases,
+            results,
         )
         exact = {pair: np.r_[each.agreement[0], each.prediction] for pair, each in scores.items()}
         return statistics_tables(protocol, pairing.pairs, exact, resampler, self.progress)
@@ -134,12 +146,13 @@ class Comparer:
         """`score` for the parts of every pair."""
 
         def work(scene: str) -> dict[MapPair, T]:
-            maps = SceneMaps(scene, pairing, settings, self.cache)
+            maps = SceneMaps(scene, pairing, settings, results)
             return {part: score(maps, part) for part in maps.parts()}
 
         scenes = list(dict.fromkeys(which.scene for which in pairing.maps))
         px_each = max((prod(self.study.scenes[scene].shape) for scene in scenes), default=1)
-        done = in_threads(work, scenes, step, self.progress, px_each=px_each)
+        with self.cache.bundle(_BUNDLE) as results:
+            done = in_threads(work, scenes, step, self.progress, px_each=px_each)
         return {part: scores for each in done for part, scores in each.items()}
 
     def _summaries(

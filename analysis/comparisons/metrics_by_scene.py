@@ -21,7 +21,8 @@ from gazelab.analysis.metrics.grid_metrics import (
 )
 from gazelab.analysis.models import ModelMap
 from gazelab.analysis.statistics.map_pairs import MapPair
-from gazelab.analysis.statistics.resampling_lattice import Lattice, sample_map
+from gazelab.analysis.statistics.model_samples import sample_map
+from gazelab.analysis.statistics.resampling_lattice import Lattice
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.analysis import AnalysisSettings
 

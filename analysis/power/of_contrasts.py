@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +15,16 @@ from gazelab.analysis.maps.human_maps import human_maps
 from gazelab.analysis.metrics.formulas import AGREEMENT
 from gazelab.analysis.power.forecast import Forecast
 from gazelab.analysis.statistics.intervals import (
-    BOOTSTRAP_STEP,
+    MOST_BOOTSTRAPS,
     Bootstrap,
     Estimate,
     defined_mean,
     generator_for,
 )
-from gazelab.analysis.statistics.lattice_metrics import lattice_agreement
+from gazelab.analysis.statistics.lattice_agreement import AgreementOnLattice
 from gazelab.analysis.statistics.map_pairs import MapPair, in_same_windows, over_windows
-from gazelab.analysis.statistics.resampling_lattice import (
-    ModelOnLattice,
-    ViewerPool,
-    ViewersOnLattice,
-    lattice_for,
-)
+from gazelab.analysis.statistics.resampling import influences, weighted
+from gazelab.analysis.statistics.resampling_lattice import lattice_for
 from gazelab.analysis.threads import in_threads
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
@@ -35,7 +32,7 @@ from gazelab.progress import Progress
 from gazelab.protocols.schema.comparisons import Contrast
 from gazelab.protocols.schema.effects import FEWEST
 
-_BOOTSTRAPS, _HALVES = 60, 20
+_HALVES = 20
 
 
 class PilotScores(NamedTuple):
@@ -72,22 +69,17 @@ def pilot_scores(
     pairs = [both[scene][side] for side in (0, 1) for scene in scenes]
     _check_size(scenes, pairs, list(pairing.missing.values()))
     groups = dict(zip(included["participant"], included["group"], strict=True))
-    bootstrap = Bootstrap(groups, _BOOTSTRAPS, seed)
+    bootstrap = Bootstrap(groups, MOST_BOOTSTRAPS, seed)
 
     def score(pair: MapPair) -> Floats:
-        pool, rng = ViewerPool.of(pair.humans, lattice), generator_for(pair.viewers, seed)
-        sizes = [len(human.participants) for human in pair.humans]
-        halves = [rng.random((_HALVES, n)).argsort() < _half(n) for n in sizes]
-        whole = np.ones(sum(sizes))
-        weights = np.vstack([whole, np.hstack(halves), bootstrap.weights(pair.viewers)])
-        first, *second = (
-            ViewersOnLattice(pool, weights * (pool.condition == side), settings.binarise)
-            for side in range(len(sizes))
-        )
-        sampled = SceneMaps(pair.scene, pairing, settings, cache).model_on_lattice
-        other = second[0] if second else ModelOnLattice(sampled(pair, lattice, cache))
+        scorer = AgreementOnLattice(pair.humans, lattice, settings)
+        rng, sizes = generator_for(pair.viewers, seed), [len(h.participants) for h in pair.humans]
+        halves = np.hstack([rng.random((_HALVES, n)).argsort() < _half(n) for n in sizes])
+        maps = SceneMaps(pair.scene, pairing, settings, cache)
+        model = partial(maps.model_on_lattice, lattice=lattice, sampled=cache)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return lattice_agreement(first, other, settings.ssim_window)
+            found, halved = influences(pair, scorer, model), weighted(pair, scorer, halves, model)
+        return np.vstack([found[0], halved, bootstrap.changes(pair.viewers_by_side, found[1:])])
 
     def of_scene(pair: MapPair) -> Floats:
         return over_windows(map(score, pair.parts))
@@ -99,7 +91,7 @@ def pilot_scores(
     return PilotScores(
         scores[:, :, 0],
         scores[:, :, 1 : 1 + _HALVES],
-        scores[:, :, 1 + _HALVES :] / BOOTSTRAP_STEP,
+        scores[:, :, 1 + _HALVES :],
         float((1 / viewers).sum() / sum(1 / _half(n) for n in viewers)),
         len({name for pair in pairs for name in pair.viewers}),
     )

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 from gazelab.analysis.maps.human_maps import HumanMap
-from gazelab.analysis.statistics.intervals import defined_mean
 from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.resampling import ResampledScores
 from gazelab.geometry import Floats
 
 
 def ceilings(scores: ResampledScores) -> Floats:
-    """Each scene's mean score when its viewers are dealt to two sides at random."""
-    ceiling = defined_mean(scores.regrouped, 1)
+    """Each scene's mean score when its viewers are shuffled into two sides."""
+    ceiling = scores.ceiling
     if not scores.has_model:  # The same viewers make both, so the lattice's error cancels.
         ceiling = ceiling + scores.exact - scores.observed
     return scores.where_defined(ceiling)

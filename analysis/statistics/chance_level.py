@@ -1,25 +1,41 @@
 """The chance levels: a comparison's scores between different scenes, and different moments."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gazelab.analysis.cache import Arrays
+from gazelab.analysis.maps.baselines import Baseline
+from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import defined_mean
-from gazelab.analysis.statistics.lattice_metrics import mutual_prediction
-from gazelab.analysis.statistics.map_pairs import MapPair, WindowMean
+from gazelab.analysis.statistics.lattice_agreement import (
+    AgreementOnLattice,
+    LatticeMaps,
+    agreement,
+    model_maps,
+)
+from gazelab.analysis.statistics.lattice_prediction import (
+    Fixated,
+    PredictionOnLattice,
+    Saliency,
+    model_saliency,
+    prediction,
+)
+from gazelab.analysis.statistics.map_pairs import MapPair
 from gazelab.analysis.statistics.resampling import Resampler
-from gazelab.analysis.statistics.resampling_lattice import LatticeMaps, ViewerPool, ViewersOnLattice
-from gazelab.geometry import Floats
+from gazelab.geometry import Floats, Indices
 
 OTHER_SCENES = 19
 OTHER_WINDOWS = 4
 """What one window of a clip meets: so many of other clips, and so many of its own."""
-_SCORES = len(AGREEMENT + PREDICTION)
+_MAPS_HELD = 200  # A part meets only those near it in the order of the meetings.
+Rows = TypeVar("Rows", LatticeMaps, Saliency)
 
 
 class ChanceLevels(NamedTuple):
@@ -33,46 +49,94 @@ class ChanceLevels(NamedTuple):
     """Against other windows of the same clip. NaN if it has none."""
 
 
+class _Viewers(NamedTuple):
+    """All of a map's viewers, on the lattice."""
+
+    maps: LatticeMaps
+    saliency: Saliency
+    fixated: Fixated
+
+
 def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[ChanceLevels]:
     """For each of one comparison's scenes."""
-    settings = resampler.settings
     windows = [[part.window for part in pair.parts] for pair in pairs]
-    recent = lru_cache(2 * OTHER_SCENES + 2)  # Each scene meets only those that follow it.
-    baselines = recent(lambda index: resampler.baselines(pairs[index]))
-
-    @recent
-    def sides(part: MapPair) -> tuple[ViewersOnLattice, LatticeMaps]:
-        pools = (ViewerPool.of([human], resampler.lattice) for human in part.humans)
-        whole = [ViewersOnLattice(p, p.condition[None] == 0, settings.binarise) for p in pools]
-        return whole[0], resampler.model(part) if part.has_model else whole[1]
-
-    def score(one: int, own: MapPair, other: int, theirs: MapPair) -> Floats:
-        a, b = sides(own)[0], sides(theirs)[1]
-        predicted = mutual_prediction(a, b, baselines(one)[0], baselines(other)[-1])
-        return np.hstack([resampler.agreement.score(a, b), predicted]).ravel()
+    firsts = np.cumsum([0, *map(len, windows)]).tolist()
 
     def compute() -> Arrays:
-        firsts = np.cumsum([0, *(len(pair.parts) for pair in pairs)])
-        scenes, moments = np.full((2, firsts[-1], _SCORES), np.nan)
-        as_second = [WindowMean() for _ in pairs]
-        for one, number, partners in meetings(windows, settings.statistics.seed):
-            parts, row = pairs[one].parts, firsts[one] + number
-            found = [score(one, parts[number], i, pairs[i].parts[n]) for i, n in partners]
-            scenes[row] = defined_mean(np.reshape(found, (-1, _SCORES)), 0)
-            for (other, _), scores in zip(partners, found, strict=True):
-                as_second[other].add(scores)
-            others = other_moments(number, len(parts))
-            found = [score(one, parts[number], one, parts[n]) for n in others]
-            moments[row] = defined_mean(np.reshape(found, (-1, _SCORES)), 0)
-        seconds = np.array([np.broadcast_to(each.value, _SCORES) for each in as_second])
-        seconds = np.nan_to_num(seconds - defined_mean(seconds, 0))  # Some are never met.
-        return {"scenes": scenes, "as_second": seconds, "moments": moments}
+        met = []  # A part, and the one whose second side it meets, by their places among all.
+        for scene, number, partners in meetings(windows, resampler.settings.statistics.seed):
+            partners += [(scene, n) for n in other_moments(number, len(windows[scene]))]
+            met += [(firsts[scene] + number, firsts[other] + n) for other, n in partners]
+        scores = _scores(resampler, [part for pair in pairs for part in pair.parts], met)
+        own, other = np.array(met, int).reshape(-1, 2).T
+        scene_of = np.repeat(range(len(pairs)), np.diff(firsts))
+        apart = scene_of[own] != scene_of[other]
+        seconds = _means(scores[apart], scene_of[other[apart]], len(pairs))
+        return {
+            "scenes": _means(scores[apart], own[apart], firsts[-1]),
+            "as_second": np.nan_to_num(seconds - defined_mean(seconds, 0)),  # Some are never met.
+            "moments": _means(scores[~apart], own[~apart], firsts[-1]),
+        }
 
-    keys = [[part.keys for part in pair.parts] for pair in pairs]
-    arrays = resampler.cached(("chance", keys, windows, resampler.bias_keys(pairs[0])), compute)
-    ends = np.cumsum([len(pair.parts) for pair in pairs])[:-1]
-    scenes, moments = (np.split(arrays[name], ends) for name in ("scenes", "moments"))
+    keys = [(pair.scene, [part.keys for part in pair.parts]) for pair in pairs]
+    biases = [resampler.biases[condition].key for condition in pairs[0].conditions]
+    arrays = resampler.cached(("chance", keys, windows, biases), compute)
+    scenes, moments = (np.split(arrays[name], firsts[1:-1]) for name in ("scenes", "moments"))
     return list(map(ChanceLevels, scenes, arrays["as_second"], moments))
+
+
+def _scores(
+    resampler: Resampler, parts: Sequence[MapPair], met: Sequence[tuple[int, int]]
+) -> Floats:
+    """`AGREEMENT` and `PREDICTION` of each meeting. A map is scored against all its own at once."""
+    recent, (condition, *others) = lru_cache(_MAPS_HELD), parts[0].conditions
+    baseline = recent(lambda side, scene: resampler.biases[side].without(scene))
+
+    @recent
+    def viewers(part: int, side: int) -> _Viewers:
+        own = baseline((condition, *others)[side], parts[part].scene)
+        return _viewers(resampler, parts[part].humans[side], own)
+
+    @recent
+    def model(part: int) -> tuple[LatticeMaps, Saliency]:
+        samples = resampler.model(parts[part])
+        return model_maps(samples), model_saliency(samples, resampler.lattice)
+
+    as_first, as_second = defaultdict(list), defaultdict(list)
+    for row, (own, other) in enumerate(met):
+        as_first[own].append(row)
+        as_second[other].append(row)
+    agreed, predicted = (np.zeros((len(met), len(names))) for names in (AGREEMENT, PREDICTION))
+    for part in as_first | as_second:
+        if rows := as_first.get(part):
+            seconds = [viewers(met[row][1], 1) if others else model(met[row][1]) for row in rows]
+            first, maps = viewers(part, 0), _stacked([each[0] for each in seconds])
+            agreed[rows] = agreement(first.maps, maps, resampler.settings)
+            predicted[rows] += prediction(_stacked([each[1] for each in seconds]), first.fixated)
+        if others and (rows := as_second.get(part)):  # Two groups of viewers predict each other.
+            saliency = _stacked([viewers(met[row][0], 0).saliency for row in rows])
+            predicted[rows] += prediction(saliency, viewers(part, 1).fixated)
+    return np.hstack([agreed, predicted / (1 + len(others))])
+
+
+def _viewers(resampler: Resampler, human: HumanMap, baseline: Baseline) -> _Viewers:
+    as_one = [replace(human, participants=("",), viewer=np.zeros_like(human.viewer))]
+    lattice, weight = resampler.lattice, np.ones((1, 1))
+    fixated = PredictionOnLattice(as_one, lattice, [baseline]).fixated(weight)
+    maps = AgreementOnLattice(as_one, lattice, resampler.settings).maps(weight, lattice.fine)
+    return _Viewers(maps, Saliency.of(fixated.density, lattice), fixated)
+
+
+def _stacked(maps: Sequence[Rows]) -> Rows:
+    return type(maps[0])(*map(np.concatenate, zip(*maps, strict=True)))
+
+
+def _means(scores: Floats, places: Indices, count: int) -> Floats:
+    """For each of `count` places, the mean of its scores that are defined."""
+    totals, counts = np.zeros((2, count, scores.shape[1]))
+    np.add.at(totals, places, np.where(np.isfinite(scores), scores, 0))
+    np.add.at(counts, places, np.isfinite(scores))
+    return np.asarray(totals / np.where(counts, counts, np.nan))
 
 
 def meetings(

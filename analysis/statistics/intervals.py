@@ -26,12 +26,13 @@ class Bootstrap:
         members = defaultdict(list)
         for name, group in sorted(groups.items()):
             members[group].append(name)
+        self._resamples = min(resamples, MOST_BOOTSTRAPS)
         self._weights: dict[str, Floats] = {}
         for names in members.values():
             # Drawing one fewer than the group holds removes the plain bootstrap's n - 1 over n.
             size, drawn = len(names), max(len(names) - 1, 1)
             counts = generator_for(names, seed).multinomial(
-                drawn, [1 / size] * size, min(resamples, MOST_BOOTSTRAPS)
+                drawn, [1 / size] * size, self._resamples
             )
             weights = 1 + BOOTSTRAP_STEP * (counts.T * size / drawn - 1)
             self._weights |= zip(names, weights, strict=True)
@@ -39,6 +40,24 @@ class Bootstrap:
     def weights(self, viewers: Sequence[str]) -> Floats:
         """How much each viewer counts: a row for each resample."""
         return np.column_stack([self._weights[name] for name in viewers])
+
+    def changes(self, sides: Sequence[Sequence[str]], influence: Floats) -> Floats:
+        """What each resample does to the scores of these sides' maps, without making the maps.
+
+        `influence` has a row for each viewer: the change when their weight alone is raised by
+        `BOOTSTRAP_STEP`. That gives the slope along each viewer's share of their side. The slopes
+        add up to zero, so the rows' mean is the curvature, which is what uneven weights cost.
+        """
+        total, start = np.zeros((self._resamples, influence.shape[1])), 0
+        for viewers in sides:
+            size, own = len(viewers), influence[start : start + len(viewers)]
+            start += size
+            if size > 1:
+                weights, curvature = self.weights(viewers), own.mean(0)
+                steps = weights / weights.mean(1, keepdims=True) - 1
+                steps *= 1 / BOOTSTRAP_STEP + 1 / size
+                total += steps @ own + np.outer(np.vecdot(steps, steps), curvature / (1 - 1 / size))
+        return total / BOOTSTRAP_STEP
 
 
 def generator_for(name: object, seed: int) -> np.random.Generator:

@@ -68,6 +68,10 @@ class MapPair:
         return isinstance(self.second, ModelMap)
 
     @property
+    def viewers_by_side(self) -> list[tuple[str, ...]]:
+        return [human.participants for human in self.humans]
+
+    @property
     def viewers(self) -> list[str]:
         """Side after side. Someone who saw the scene in both conditions is there twice."""
         return [name for human in self.humans for name in human.participants]

@@ -1,4 +1,4 @@
-"""The permutation test: viewers dealt at random to the two sides of a comparison.
+"""The permutation test: viewers shuffled between the two sides of a comparison.
 
 A participant's random numbers come from the seed and their id, so they move the same way in every
 scene that they saw, and adding someone to one group leaves the other groups' draws as they were.
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.statistics.intervals import defined_mean, generator_for
-from gazelab.geometry import Floats, Indices, Mask
+from gazelab.geometry import Floats, Mask
 
 
 class Permutations:
@@ -20,9 +20,9 @@ class Permutations:
     def __init__(self, participants: Iterable[str], resamples: int, seed: int) -> None:
         self._lots = {name: generator_for(name, seed).random(resamples) for name in participants}
 
-    def ranks(self, viewers: Sequence[str]) -> NDArray[Any]:
-        """The viewers' places in a random order."""
-        return np.column_stack([self._lots[name] for name in viewers]).argsort(1).argsort(1)
+    def ranks(self, viewers: Sequence[str], most: int | None = None) -> NDArray[Any]:
+        """The viewers' places in a random order, in at `most` so many resamples."""
+        return np.column_stack([self._lots[name][:most] for name in viewers]).argsort(1).argsort(1)
 
     def relabelled(
         self, is_first: Mapping[str, bool], strata: Mapping[str, str]
@@ -31,20 +31,20 @@ class Permutations:
 
         Each has one side for all scenes, as a real expert does, whatever trials they lack.
         """
-        dealt: dict[str, Mask] = {}
+        sides: dict[str, Mask] = {}
         for stratum in {strata.get(name) for name in is_first}:
             names = [name for name in is_first if strata.get(name) == stratum]
             first = self.ranks(names) < sum(is_first[name] for name in names)
-            dealt |= zip(names, first.T, strict=True)
-        return dealt
+            sides |= zip(names, first.T, strict=True)
+        return sides
 
     def resized(self, viewers: Sequence[str], first: Mask, size: int) -> Mask:
         """The same sides, but for as few moves as give the first one this size."""
         order = self.ranks(viewers) + len(viewers) * ~first
         return np.asarray(order.argsort(1).argsort(1) < size)
 
-    def reassigned(self, viewers: Sequence[str], condition: Indices) -> Mask:
-        """Who is on the first side when viewers are dealt to two sides of the same sizes.
+    def reassigned(self, viewers: Sequence[str], condition: NDArray[Any]) -> Mask:
+        """Who is on the first side when viewers are shuffled into two sides of the same sizes.
 
         Someone who saw the scene in both conditions stays on both sides, and may swap them.
         """

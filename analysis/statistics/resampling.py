@@ -1,16 +1,17 @@
-"""A pair's scores when its viewers are drawn again, or are dealt to other sides."""
+"""A pair's scores when its viewers count for more or less, or are shuffled between the sides."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, partial
+from itertools import groupby
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache, digest
-from gazelab.analysis.maps.baselines import Baseline, ViewingBiases
+from gazelab.analysis.maps.baselines import ViewingBiases
 from gazelab.analysis.maps.human_maps import HumanMaps, only_clips
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import (
@@ -19,35 +20,39 @@ from gazelab.analysis.statistics.intervals import (
     Bootstrap,
     defined_mean,
 )
-from gazelab.analysis.statistics.lattice_metrics import lattice_agreement, mutual_prediction
+from gazelab.analysis.statistics.lattice_agreement import AgreementOnLattice
+from gazelab.analysis.statistics.lattice_prediction import PredictionOnLattice
 from gazelab.analysis.statistics.map_pairs import MapPair, WindowMean
 from gazelab.analysis.statistics.permutation_test import Permutations
-from gazelab.analysis.statistics.resampling_lattice import (
-    Lattice,
-    LatticeMaps,
-    ModelOnLattice,
-    ViewerPool,
-    ViewersOnLattice,
-)
-from gazelab.geometry import Floats, Mask
+from gazelab.analysis.statistics.resampling_lattice import Lattice
+from gazelab.geometry import Floats, Indices, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings
 from gazelab.protocols.schema.conditions import Condition, is_of_participant
 
 FEW_RESAMPLES = 40
 """Enough for a mean that is averaged over scenes as well."""
+ENOUGH_SCORES = 4000
+"""For a mean over scenes and shuffles. Past it, the scenes share out the shuffles."""
 _NODES_AT_ONCE = 100_000
+
+Scorer = AgreementOnLattice | PredictionOnLattice
 
 
 def most_bootstraps(of_clips: bool) -> int:
-    """A study of clips alone has fewer, since each is scored in every window."""
+    """A study of clips alone has fewer, since each is kept for every window."""
     return 2 * FEW_RESAMPLES if of_clips else MOST_BOOTSTRAPS
 
 
-class MetricFamily(NamedTuple):
-    """`AGREEMENT` or `PREDICTION`, and a function that gives a row of it for each pair of maps."""
+class Resampled(NamedTuple):
+    """One pair's scores of one family of metrics, which are the last axis of each array."""
 
-    names: Sequence[tuple[str, str]]
-    score: Callable[[ViewersOnLattice, LatticeMaps], Floats]
+    observed: Floats
+    """For each of its parts, as are the next two."""
+    ceiling: Floats
+    bootstrap: Callable[[int], Floats]
+    """Gives each resample's change of the score."""
+    regrouped: Floats
+    """For each shuffle, over all the parts. It has rows only where a test needs them."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,9 @@ class ResampledScores:
     chance: Floats
     chance_moments: Floats
     observed: Floats
+    ceiling: Floats
     bootstrap: Floats
     """For its spread alone."""
-    regrouped: Floats
 
     @property
     def has_model(self) -> bool:
@@ -80,81 +85,142 @@ class ResampledScores:
         return np.where(np.isfinite(self.exact), values, np.nan)
 
 
+class _Shuffles(NamedTuple):
+    """Who is on the first side. Few viewers allow few splits, so each is scored only once."""
+
+    splits: Mask
+    which: Indices
+    """The split of each resample."""
+    key: str
+
+    @classmethod
+    def of(cls, first: Mask) -> "_Shuffles":
+        rows = np.ascontiguousarray(first).view(f"V{first.shape[1]}").ravel()
+        _, places, which = np.unique(rows, return_index=True, return_inverse=True)
+        return cls(first[places], which, digest(first))
+
+
 class Resampler:
-    """Works on the lattice. Each result is cached under the maps and draws that it used."""
+    """Works on the lattice. Each result is cached under the maps and shuffles that it used."""
 
     def __init__(
         self,
         settings: AnalysisSettings,
         groups: Mapping[str, str],
         humans: HumanMaps,
+        pairs: Sequence[MapPair],
         lattice: Lattice,
-        models: Callable[[MapPair], Arrays],
+        model: Callable[[MapPair], Arrays],
         biases: ViewingBiases,
         results: Cache,
     ) -> None:
-        """`groups` gives each participant's group, and `models` a part's model on the lattice."""
-        self.settings, self.lattice = settings, lattice
-        self._models, self._biases, self._cache = models, biases, results
-        self._groups, self.humans, self._relabelled = groups, humans, cache(self._relabel)
+        """`groups` gives each participant's group, and `model` a part's model on the lattice."""
+        self.settings, self.lattice, self.humans = settings, lattice, humans
+        self.model, self.biases, self._cache, self._groups = model, biases, results, groups
         resamples, seed = settings.statistics.resamples, settings.statistics.seed
         self.bootstrap = Bootstrap(
             groups, min(resamples, most_bootstraps(only_clips(humans))), seed
         )
         self.permutations = Permutations(groups, resamples, seed)
-        self._regrouped: dict[tuple[object, ...], Floats] = {}
-        window = settings.ssim_window
-        self.agreement = MetricFamily(AGREEMENT, lambda a, b: lattice_agreement(a, b, window))
+        self._relabelled, self._shuffled = cache(self._relabel), cache(self._shuffle)
+        self._turns = {
+            (pair.comparison, pair.scene): turn
+            for own in (list(own) for _, own in groupby(pairs, lambda pair: pair.comparison))
+            for pair, turn in zip(own, turns(len(own), min(resamples, FEW_RESAMPLES)), strict=True)
+        }
+        self._halves: dict[tuple[object, ...], Floats] = {}
+        self._chosen = digest(lattice, settings.binarise, settings.ssim_window, resamples, seed)
 
-    def resample(self, pair: MapPair) -> tuple[Arrays, Arrays]:
-        """`observed`, `bootstrap` and `regrouped`, of `AGREEMENT` and of `PREDICTION`.
+    def agreement(self, pair: MapPair) -> Resampled:
+        shuffles = [self._shuffles(part)[0] for part in pair.parts]
+        scorers = (AgreementOnLattice(p.humans, self.lattice, self.settings) for p in pair.parts)
+        found = self._cached_parts(pair, AGREEMENT, shuffles, scorers, not pair.has_model)
+        return self._resampled(pair, found)
 
-        They are means over the pair's parts. A clip has them in brief for each window too, under
-        the same names after `window_`.
-        """
-        draws = [digest(*self._draws(part)) for part in pair.parts]
-        pool = lru_cache(1)(lambda part: ViewerPool.of(part.humans, self.lattice))
+    def prediction(self, pair: MapPair) -> Resampled:
+        biases = [self.biases[condition] for condition in pair.conditions]
 
-        def agreement() -> Iterator[Arrays]:
-            for part in pair.parts:
-                weights, dealt = self._draws(part)
-                # It is symmetric, so a split and its mirror image need to be scored only once.
-                yield self._scores(part, self.agreement, pool(part), weights, dealt == dealt[:, :1])
+        def scorers() -> Iterator[Scorer]:
+            baselines = [bias.without(pair.scene) for bias in biases]
+            yield from (PredictionOnLattice(p.humans, self.lattice, baselines) for p in pair.parts)
 
-        def prediction() -> Iterator[Arrays]:
-            baselines, few = self.baselines(pair), FEW_RESAMPLES
-            family = MetricFamily(
-                PREDICTION, lambda a, b: mutual_prediction(a, b, baselines[0], baselines[-1])
-            )
-            for part in pair.parts:
-                weights, dealt = self._draws(part)
-                yield self._scores(part, family, pool(part), weights[: 2 * few], dealt[:few])
+        shuffles = [self._shuffles(part)[1] for part in pair.parts]
+        name = PREDICTION, pair.scene, *(bias.key for bias in biases)
+        return self._resampled(pair, self._cached_parts(pair, name, shuffles, scorers(), False))
 
-        inputs = [part.keys for part in pair.parts], pair.is_of_clips, draws
-        return (
-            self.cached(("agreement", *inputs), lambda: _joined(pair, agreement())),
-            self.cached(
-                ("prediction", self.bias_keys(pair), *inputs), lambda: _joined(pair, prediction())
-            ),
-        )
+    def cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
+        # A map that no node of the lattice falls on divides by zero, and is NaN like any empty map.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self._cache.get((*inputs, self._chosen), compute)
 
-    def _draws(self, part: MapPair) -> tuple[Floats, Mask]:
-        """A viewer's lots are the same in every window, so windows never count as samples."""
-        return self.bootstrap.weights(part.viewers), self._dealt(part)
+    def _cached_parts(
+        self,
+        pair: MapPair,
+        name: tuple[object, ...],
+        shuffles: Sequence[_Shuffles],
+        scorers: Iterator[Scorer],
+        is_tested: bool,
+    ) -> Arrays:
+        def compute() -> Arrays:
+            observed, influence, ceiling, regrouped = [], [], [], WindowMean()
+            for part, shuffled, scorer in zip(pair.parts, shuffles, scorers, strict=True):
+                scores = influences(part, scorer, self.model)
+                observed.append(scores[0])
+                influence.append(scores[1:])
+                # No model takes part in a shuffle, so all that meet these viewers share its scores.
+                key = name, part.first.key, shuffled.key
+                if not part.has_model or (found := self._halves.get(key)) is None:
+                    found = between(scorer, shuffled.splits, ~shuffled.splits)[shuffled.which]
+                    if part.has_model:
+                        found = self._halves[key] = defined_mean(found, 0)[None]
+                found = np.where(np.isfinite(scores[0]), found, np.nan)
+                ceiling.append(defined_mean(found, 0))
+                regrouped.add(found if is_tested else found[:0])
+            arrays = observed, np.concatenate(influence), ceiling, regrouped.value
+            names = "observed", "influence", "ceiling", "regrouped"
+            return {n: np.asarray(each, np.float32) for n, each in zip(names, arrays, strict=True)}
 
-    def _dealt(self, pair: MapPair) -> Mask:
-        """Who is on the first side in each resample. Against a model, it is half of the viewers."""
-        if pair.has_model:
-            return self.permutations.ranks(pair.viewers)[:FEW_RESAMPLES] < len(pair.viewers) // 2
-        a, b = pair.conditions
-        sizes = [len(human.participants) for human in pair.humans]
-        if all(map(is_of_participant, a.differs_in(b))):
-            dealt = self._relabelled(a, b)
-            first = np.column_stack([dealt[name] for name in pair.viewers])
+        keys = [(part.keys, each.key) for part, each in zip(pair.parts, shuffles, strict=True)]
+        return self.cached((name, keys), compute)
+
+    def _resampled(self, pair: MapPair, found: Arrays) -> Resampled:
+        ends = np.cumsum([len(part.viewers) for part in pair.parts])
+        influence = np.split(found["influence"], ends[:-1])
+
+        def bootstrap(part: int) -> Floats:
+            """A viewer's draws are the same in every window, so windows never count as samples."""
+            return self.bootstrap.changes(pair.parts[part].viewers_by_side, influence[part])
+
+        return Resampled(found["observed"], found["ceiling"], bootstrap, found["regrouped"])
+
+    def _shuffles(self, part: MapPair) -> tuple[_Shuffles, _Shuffles]:
+        """For the metrics of agreement, and for the scores on fixations."""
+        turn, size = self._turns[part.comparison, part.scene], len(part.first.participants)
+        return self._shuffled(tuple(part.viewers), size, turn, *part.conditions)
+
+    def _shuffle(
+        self,
+        viewers: Sequence[str],
+        size: int,
+        turn: tuple[int, ...],
+        a: Condition,
+        b: Condition | None = None,
+    ) -> tuple[_Shuffles, _Shuffles]:
+        """`size` viewers are of `a`. With no second condition, they are split into halves."""
+        if b is None:
+            first = self.permutations.ranks(viewers, FEW_RESAMPLES) < size // 2
+        elif all(map(is_of_participant, a.differs_in(b))):
+            sides = self._relabelled(a, b)
             # If one side loses more trials or responds sooner, it has fewer viewers here, and
             # uneven sides agree less than even ones do.
-            return self.permutations.resized(pair.viewers, first, sizes[0])
-        return self.permutations.reassigned(pair.viewers, np.repeat([0, 1], sizes))
+            first = np.column_stack([sides[name] for name in viewers])
+            first = self.permutations.resized(viewers, first, size)
+        else:
+            first = self.permutations.reassigned(viewers, np.arange(len(viewers)) >= size)
+        few = first[list(turn)]
+        first = few if b is None else first  # Only the test needs them all.
+        # Agreement is symmetric, so a split and its mirror image are one.
+        return _Shuffles.of(first == first[:, :1]), _Shuffles.of(few)
 
     def _relabel(self, a: Condition, b: Condition) -> dict[str, Mask]:
         is_first = {
@@ -167,77 +233,43 @@ class Resampler:
         strata = {} if "group" in a.differs_in(b) else self._groups
         return self.permutations.relabelled(is_first, strata)
 
-    def _scores(
-        self, pair: MapPair, family: MetricFamily, pool: ViewerPool, weights: Floats, dealt: Mask
-    ) -> Arrays:
-        first, model = pool.condition[None] == 0, self.model(pair) if pair.has_model else None
 
-        def weighted(by: NDArray[Any]) -> Floats:
-            return self.scored(family, pool, by * first, model or by * ~first)
+def turns(scenes: int, shuffles: int, enough: float = ENOUGH_SCORES) -> list[tuple[int, ...]]:
+    """The shuffles that each scene is scored under, so that all together have `enough` scores.
 
-        # No model takes part in dealing the viewers, so every model of theirs shares the result.
-        key = family.names, pair.scene, pair.window, *pair.conditions
-        if (regrouped := self._regrouped.get(key)) is None:
-            splits, which = np.unique(dealt, axis=0, return_inverse=True)
-            regrouped = self.scored(family, pool, splits, ~splits)[which.ravel()]
-            if model:
-                self._regrouped[key] = regrouped
-        return {
-            "observed": weighted(np.ones_like(first))[0],
-            "bootstrap": weighted(weights) / BOOTSTRAP_STEP,
-            "regrouped": regrouped,
-        }
-
-    def scored(
-        self,
-        family: MetricFamily,
-        pool: ViewerPool,
-        first: NDArray[Any],
-        second: NDArray[Any] | LatticeMaps,
-    ) -> Floats:
-        """Scores for rows of viewers' weights, NaN where a side has nobody, as in half of one."""
-        rule = self.settings.binarise
-        scores = np.full((len(first), len(family.names)), np.nan, np.float32)
-        rows = np.flatnonzero(first.any(1) & (isinstance(second, LatticeMaps) or second.any(1)))
-        at_once = max(1, _NODES_AT_ONCE // pool.layers.shape[-1])
-        for start in range(0, len(rows), at_once):
-            batch = rows[start : start + at_once]
-            other = (
-                second
-                if isinstance(second, LatticeMaps)
-                else ViewersOnLattice(pool, second[batch], rule)
-            )
-            scores[batch] = family.score(ViewersOnLattice(pool, first[batch], rule), other)
-        return scores
-
-    def cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
-        settings, statistics = self.settings, self.settings.statistics
-        chosen = settings.binarise, settings.ssim_window, statistics.resamples, statistics.seed
-        # A map that no node of the lattice falls on divides by zero, and is NaN like any empty map.
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return self._cache.get((*inputs, self.lattice, chosen), compute)
-
-    def model(self, pair: MapPair) -> LatticeMaps:
-        return ModelOnLattice(self._models(pair))
-
-    def baselines(self, pair: MapPair) -> list[Baseline]:
-        return [self._biases[condition].without(pair.scene) for condition in pair.conditions]
-
-    def bias_keys(self, pair: MapPair) -> list[str]:
-        return [self._biases[condition].key for condition in pair.conditions]
+    >>> sorted(turns(3, 4, enough=6)), turns(2, 2, enough=6)
+    ([(0, 1), (0, 1), (2, 3)], [(0, 1), (0, 1)])
+    """
+    each = min(shuffles, ceil(enough / max(scenes, 1)))
+    # Not in the list's order, in which every other scene may be of one kind.
+    places = np.random.default_rng(0).permutation(scenes).tolist()
+    return [tuple(sorted((at * each + n) % shuffles for n in range(each))) for at in places]
 
 
-def _joined(pair: MapPair, of_parts: Iterator[Arrays]) -> Arrays:
-    """What `Resampler.resample` gives. No more than one window's resamples are held whole."""
-    if not pair.is_of_clips:
-        return next(of_parts)
-    means: dict[str, WindowMean] = defaultdict(WindowMean)
-    brief: dict[str, list[Floats]] = defaultdict(list)
-    for arrays in of_parts:
-        for name, scores in arrays.items():  # A window with an empty map has no part in any.
-            means[name].add(np.where(np.isfinite(arrays["observed"]), scores, np.nan))
-        brief["window_observed"].append(arrays["observed"])
-        brief["window_bootstrap"].append(arrays["bootstrap"][:FEW_RESAMPLES].copy())
-        brief["window_regrouped"].append(defined_mean(arrays["regrouped"], 0)[None])
-    found = {name: mean.value for name, mean in means.items()} | brief
-    return {name: np.asarray(values, np.float32) for name, values in found.items()}
+def between(scorer: Scorer, first: NDArray[Any], second: NDArray[Any]) -> Floats:
+    """Scores for rows of viewers' weights, NaN where a side has nobody, as in half of one."""
+    scores = _in_batches(scorer.between, scorer.nodes, first, second)
+    return np.where(first.any(1, keepdims=True) & second.any(1, keepdims=True), scores, np.nan)
+
+
+def weighted(
+    part: MapPair, scorer: Scorer, weights: NDArray[Any], model: Callable[[MapPair], Arrays]
+) -> Floats:
+    """The scores of a pair's real sides, for rows of weights of its viewers."""
+    if part.has_model:
+        return _in_batches(partial(scorer.with_model, model=model(part)), scorer.nodes, weights)
+    is_first = np.arange(weights.shape[1]) < len(part.first.participants)
+    return between(scorer, weights * is_first, weights * ~is_first)
+
+
+def influences(part: MapPair, scorer: Scorer, model: Callable[[MapPair], Arrays]) -> Floats:
+    """The pair's scores, and then for each viewer how they change if that one counts for more."""
+    count = len(part.viewers)
+    scores = weighted(part, scorer, 1 + BOOTSTRAP_STEP * np.eye(count + 1, count, -1), model)
+    scores[1:] -= scores[0]
+    return scores
+
+
+def _in_batches(score: Callable[..., Floats], nodes: int, *weights: NDArray[Any]) -> Floats:
+    batches = -(-len(weights[0]) * nodes // _NODES_AT_ONCE)
+    return np.concatenate(list(map(score, *(np.array_split(each, batches) for each in weights))))

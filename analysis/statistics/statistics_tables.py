@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.windows import WHOLE
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.ceiling import ceiling_viewers, ceilings
@@ -19,7 +18,7 @@ from gazelab.analysis.statistics.convergence import convergence_table
 from gazelab.analysis.statistics.intervals import Estimate, defined_mean
 from gazelab.analysis.statistics.map_pairs import MapPair, in_same_windows, over_windows
 from gazelab.analysis.statistics.permutation_test import permutation_test
-from gazelab.analysis.statistics.resampling import ResampledScores, Resampler
+from gazelab.analysis.statistics.resampling import Resampled, ResampledScores, Resampler
 from gazelab.analysis.statistics.synchrony import synchrony_tables
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
@@ -36,7 +35,6 @@ _OVER_TIME = [
 ]
 _RANGES = {"ssim": (-1.0, 1.0), "cc": (-1, 1), "kl": (0, np.inf)}
 _RANGES |= dict.fromkeys(("nss", "ig"), (-np.inf, np.inf))
-_RESAMPLED = "observed", "bootstrap", "regrouped"
 _FAMILIES = (AGREEMENT, slice(len(AGREEMENT))), (PREDICTION, slice(len(AGREEMENT), None))
 
 
@@ -46,7 +44,8 @@ class _Scene(NamedTuple):
     pair: MapPair
     exact: Floats
     """A row for each of its parts."""
-    resampled: tuple[Arrays, Arrays]
+    resampled: tuple[Resampled, ...]
+    """For each of the `_FAMILIES`."""
     chance: ChanceLevels
 
 
@@ -68,7 +67,9 @@ def statistics_tables(
         if claim.higher in scenes and claim.lower in scenes
     }
     tables = [
-        _tested(_statistics(scores, confidence), scores, tested).assign(comparison=name)
+        _tested(_statistics(scores, confidence), scores, scenes[name], tested).assign(
+            comparison=name
+        )
         for name, both in families.items()
         for scores in both
     ]
@@ -101,8 +102,15 @@ def _by_comparison(
     """The scenes of every comparison that has any score."""
     values = {pair: np.array([exact[part] for part in pair.parts]) for pair in pairs}
     pairs = [pair for pair in pairs if np.isfinite(values[pair]).any()]
-    work = in_threads(resampler.resample, pairs, "Resampling viewers", progress)
-    resampled = dict(zip(pairs, work, strict=True))
+    by_scene = defaultdict(list)  # One thread takes a scene, whose models then share some work.
+    for pair in pairs:
+        by_scene[pair.scene].append(pair)
+
+    def resample(own: Sequence[MapPair]) -> list[tuple[MapPair, tuple[Resampled, ...]]]:
+        return [(pair, (resampler.agreement(pair), resampler.prediction(pair))) for pair in own]
+
+    work = in_threads(resample, list(by_scene.values()), "Resampling viewers", progress)
+    resampled = dict(chain.from_iterable(work))
     rows = [list(own) for _, own in groupby(pairs, lambda pair: pair.comparison)]
     chances = in_threads(partial(chance_levels, resampler), rows, "Chance levels", progress)
     return {
@@ -127,14 +135,14 @@ def _contrasted(
 
 
 def _cut(scene: _Scene, pair: MapPair, resampler: Resampler) -> _Scene:
-    """With no score outside the windows of `pair`."""
+    """With no score outside the windows of `pair`. It serves for agreement alone."""
     if len(pair.parts) == len(scene.pair.parts):
         return scene
     windows = {part.window for part in pair.parts}
     kept = np.array([[part.window in windows] for part in scene.pair.parts])
     return scene._replace(
         exact=np.where(kept, scene.exact, np.nan),
-        resampled=resampler.resample(pair) if windows else scene.resampled,
+        resampled=(resampler.agreement(pair),) if windows else scene.resampled,
     )
 
 
@@ -154,9 +162,14 @@ def _over_scenes(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:
         moments[:] = np.nan  # That of some scenes cannot be held against the mean of all.
     pairs = [scene.pair for scene in scenes]
     for family, (names, columns) in enumerate(_FAMILIES):
-        arrays = (np.array([s.resampled[family][key] for s in scenes], float) for key in _RESAMPLED)
+        arrays = zip(*(_over_parts(scene.resampled[family]) for scene in scenes), strict=True)
         levels = (each[:, columns] for each in (exact, chance, moments))
-        yield ResampledScores(names, pairs, *levels, *arrays)
+        yield ResampledScores(names, pairs, *levels, *map(np.array, arrays))
+
+
+def _over_parts(found: Resampled) -> tuple[Floats, Floats, Floats]:
+    bootstrap = over_windows(map(found.bootstrap, range(len(found.observed))))
+    return over_windows(found.observed), over_windows(found.ceiling), bootstrap
 
 
 def _over_time(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:
@@ -168,15 +181,13 @@ def _over_time(scenes: Sequence[_Scene]) -> Iterator[ResampledScores]:
     for _, own in sorted(moments.items()):
         parts = [scene.pair.parts[n] for scene, n in own]
         levels = [[s.exact[n], s.chance.scenes[n], s.chance.moments[n]] for s, n in own]
-        arrays = (
-            np.array([_both_families(s.resampled, f"window_{key}", n) for s, n in own], float)
-            for key in _RESAMPLED
-        )
+        arrays = map(np.array, zip(*(_of_part(s.resampled, n) for s, n in own), strict=True))
         yield ResampledScores(AGREEMENT + PREDICTION, parts, *np.stack(levels, axis=1), *arrays)
 
 
-def _both_families(resampled: tuple[Arrays, Arrays], name: str, window: int) -> Floats:
-    return np.concatenate([family[name][window] for family in resampled], axis=-1)
+def _of_part(families: Sequence[Resampled], n: int) -> list[Floats]:
+    found = ((each.observed[n], each.ceiling[n], each.bootstrap(n)) for each in families)
+    return [np.concatenate(both, axis=-1, dtype=float) for both in zip(*found, strict=True)]
 
 
 def _statistics(scores: ResampledScores, confidence: float) -> pd.DataFrame:
@@ -200,8 +211,11 @@ def _statistics(scores: ResampledScores, confidence: float) -> pd.DataFrame:
     )
 
 
-def _tested(table: pd.DataFrame, scores: ResampledScores, tested: int) -> pd.DataFrame:
+def _tested(
+    table: pd.DataFrame, scores: ResampledScores, scenes: Sequence[_Scene], tested: int
+) -> pd.DataFrame:
     if not scores.has_model and scores.names == AGREEMENT:
-        p_value, within = permutation_test(scores.observed, scores.regrouped)
+        regrouped = np.array([scene.resampled[0].regrouped for scene in scenes])
+        p_value, within = permutation_test(scores.observed, regrouped)
         return table.assign(p_value=p_value, p_adjusted=np.minimum(within * tested, 1))
     return table

@@ -16,7 +16,7 @@ from gazelab.analysis.maps.windows import Window
 from gazelab.analysis.statistics.chance_level import OTHER_SCENES, meetings, other_moments
 from gazelab.analysis.statistics.intervals import BOOTSTRAP_STEP, Estimate, defined_mean
 from gazelab.analysis.statistics.resampling import Resampler
-from gazelab.analysis.statistics.resampling_lattice import ViewerPool
+from gazelab.analysis.statistics.resampling_lattice import viewer_maps
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats
 from gazelab.progress import Progress
@@ -105,7 +105,7 @@ def _scores(resampler: Resampler, clips: _Clips) -> Arrays:
 
     @lru_cache(2 * OTHER_SCENES + 2)
     def viewers(clip: int, number: int) -> _Viewers:
-        maps = ViewerPool.of([humans[clip][number]], resampler.lattice).layers[0].astype(float)
+        maps = viewer_maps([humans[clip][number]], resampler.lattice.fine).astype(float)
         return _Viewers(humans[clip][number].participants, maps - maps.mean(1, keepdims=True))
 
     def weights(names: Sequence[str]) -> Floats:

@@ -57,7 +57,7 @@ def edit_gaze(study):
 
 
 def damage_results(study):
-    for path in study.results_folder.glob(".cache/*/*.npz"):
+    for path in study.results_folder.glob(".cache/*/*.arrays"):
         path.write_bytes(path.read_bytes()[:-40])
     next(study.results_folder.glob("summary.csv")).unlink()
 
