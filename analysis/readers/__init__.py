@@ -19,6 +19,7 @@ from gazelab.analysis.readers.recording import Media, Recording
 from gazelab.errors import GazelabError, ProblemsError, listing
 from gazelab.files import to_id
 from gazelab.protocols.schema.methods import FixationMethod
+from gazelab.session.blocks import in_order
 
 __all__ = ["Hints", "Media", "Recording", "fixations_of", "read_recordings"]
 _OF_PURSUIT = "kind", "start_x_px", "start_y_px", "end_x_px", "end_y_px", "speed_deg_s"
@@ -59,7 +60,7 @@ def recordings_in(
 
 
 def _believed(recordings: list[Recording], hints: Hints) -> list[Recording]:
-    found = [doubts(each) for each in recordings]
+    found = list(in_order(doubts, recordings))
     if any(found) and not hints.accept_doubtful:
         way_through = "If the recording really is like that, give --accept-doubtful."
         raise ProblemsError([*[doubt for each in found for doubt in each][:10], way_through])

@@ -18,9 +18,10 @@ _SLOWEST_TRACKER_HZ = 24
 
 def typical_step(time: NDArray[Any]) -> float:
     """The usual interval between distinct stamps, in any row order; 0 if there is none."""
-    steps = np.diff(np.sort(time))
+    if not ((steps := np.diff(time)) >= 0).all():
+        steps = np.diff(np.sort(time))
     steps = steps[steps > 0]
-    return float(np.median(steps)) if len(steps) else 0
+    return float(np.median(steps, overwrite_input=True)) if len(steps) else 0
 
 
 def unit_of(step: float) -> str | None:
@@ -55,7 +56,7 @@ def split_clocks(time: Floats, stimulus: RowCodes) -> list[RowCodes]:
     cover the same times would be dealt into each other like cards.
     """
     rows = np.arange(len(time))
-    backwards = np.diff(time) < 0
+    backwards = time[1:] < time[:-1]
     if not backwards.any() and _changes(stimulus) <= len(time) / 4:
         return [rows]
     order = np.argsort(time, kind="stable")
@@ -79,7 +80,7 @@ def wraps(time: Floats) -> bool:
 
 
 def _changes(labels: RowCodes) -> int:
-    return int(np.count_nonzero(np.diff(labels)))
+    return int(np.count_nonzero(labels[1:] != labels[:-1]))
 
 
 def refined(time_us: Microseconds, device_us: Floats) -> Microseconds:

@@ -52,13 +52,14 @@ def _resting(recording: Recording, x: Floats, y: Floats) -> str:
     """A tracked eye is never still. A mouse and a simulation may be."""
     if recording.source != "human" or len(x) < _FEWEST_RESTING:
         return ""
-    points, counts = np.unique(x + 1j * y, return_counts=True)
-    if counts.max() <= len(x) / 2:
+    # A point that more than half of them share is the middle one on each axis.
+    at_x, at_y = (np.sort(each)[len(x) // 2] for each in (x, y))
+    if (share := np.mean((x == at_x) & (y == at_y))) <= 0.5:
         return ""
-    point, screen = points[counts.argmax()], recording.screen
+    screen = recording.screen
     return (
-        f"{counts.max() / len(x):.0%} of the gaze rests on exactly ("
-        f"{point.real * screen.width_px:g}, {point.imag * screen.height_px:g}) px, which a tracked "
+        f"{share:.0%} of the gaze rests on exactly ("
+        f"{at_x * screen.width_px:g}, {at_y * screen.height_px:g}) px, which a tracked "
         "eye never does. Most likely the tracker wrote this for lost samples, or the columns hold "
         "a target or the mouse. Name the gaze or its validity with --column x= or --column valid="
     )

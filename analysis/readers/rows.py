@@ -7,6 +7,7 @@ An EYE is `left`, `right` or `combined`.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,8 @@ def label_codes(rows: pd.DataFrame, names: Sequence[str]) -> clocks.RowCodes:
     """They count up in the order in which they first occur."""
     labels = [pd.Categorical(rows[name].array) for name in names if name in rows]
     # Labels come in long stretches, so only the first row of each is looked at.
-    changes = np.arange(len(rows)) == 0
+    changes = np.zeros(len(rows), bool)
+    changes[:1] = True
     for each in labels:
         changes[1:] |= each.codes[1:] != each.codes[:-1]
     firsts = np.flatnonzero(changes)
@@ -68,12 +70,11 @@ def by_recording(rows: pd.DataFrame, where: str) -> Iterator[pd.DataFrame]:
     if "participant" in rows and (unnamed := rows["participant"] == "").any() and not unnamed.all():
         raise GazelabError(f"{where}: {unnamed.sum()} rows name no participant. Fill them in.")
     codes = recording_codes(rows)
-    order = np.argsort(codes, kind="stable")
-    for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-        # Rows that lie together, as in any export, need no copy.
-        yield (
-            rows.iloc[part[0] : part[-1] + 1] if part[-1] - part[0] < len(part) else rows.iloc[part]
-        )
+    if (codes[1:] < codes[:-1]).any():  # Rows that lie together, as in any export, need no copy.
+        order = np.argsort(codes, kind="stable")
+        rows, codes = rows.iloc[order], codes[order]
+    for start, stop in pairwise(codes.searchsorted(np.arange(codes[-1] + 2))):
+        yield rows.iloc[start:stop]
 
 
 def first(rows: pd.DataFrame, label: str) -> str:

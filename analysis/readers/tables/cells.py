@@ -108,15 +108,20 @@ def join(blocks: Sequence[Any]) -> Any:
     every, distinct = pd.factorize(np.array([*texts, ""], object))
     starts = np.cumsum([len(each.texts) for each in blocks[:-1]], dtype=int)
     recoding = np.split(every.astype(np.min_scalar_type(-len(distinct))), starts)
-    codes = np.concatenate([new.take(b.codes) for new, b in zip(recoding, blocks, strict=True)])
+    codes = np.concatenate(
+        [
+            new.take(own.codes) if len(own.texts) > 1 else np.full(len(own.codes), new[0])
+            for new, own in zip(recoding, blocks, strict=True)
+        ]
+    )
     return pd.Categorical.from_codes(codes, pd.Index(distinct))
 
 
-def _texts(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+def _texts(cells: pa.Array) -> tuple[list[str], NDArray[np.integer[Any]]]:
     if cells.type == pa.binary():
         # Most labels stay the same for thousands of rows, which takes less to see than to code.
         if len(cells) and cells[1:].equals(cells[:-1]):
-            return [_unquoted(cells[0].as_py().decode())], np.zeros(len(cells), np.int32)
+            return [_unquoted(cells[0].as_py().decode())], np.zeros(len(cells), np.int8)
         cells = cells.cast(pa.string()).dictionary_encode()
     texts = [*map(_unquoted, cells.dictionary.to_pylist()), ""]
     codes = cells.indices.fill_null(len(texts) - 1) if cells.null_count else cells.indices

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
@@ -12,6 +14,7 @@ from gazelab.analysis.readers.tables import dates, messages, points
 from gazelab.analysis.readers.tables.ready_fixations import fixation_rows
 from gazelab.analysis.readers.tables.table import open_tables, variable_columns
 from gazelab.analysis.readers.tables.table_format import Layout, TableFormat
+from gazelab.session.blocks import in_order
 from gazelab.session.info import Device
 
 _ADVICE = (
@@ -71,8 +74,12 @@ def _recordings(
     facts = Facts(path, layout.format, unit, layout.coordinates, has_onsets=has_onsets, notes=notes)
     device = Device(model="unknown", pupil_unit=layout.pupil_unit)
     facts = replace(facts, device=device, messages=layout.messages, read_from=layout.read_from)
-    for own in by_recording(rows, where):
+
+    def assembled(own: pd.DataFrame) -> list[Recording]:
         sent = said.loc[said["row"].isin(own.index), ["time", "text"]] if len(said) else said
         told = replace(facts, messages=(*facts.messages, *sent.itertuples(False, None)))
-        for part, known in table_format.describe(own, told, layout, hints):
-            yield from assemble(part, known, hints)
+        described = table_format.describe(own, told, layout, hints)
+        return [each for part, known in described for each in assemble(part, known, hints)]
+
+    for recordings in in_order(assembled, by_recording(rows, where)):
+        yield from recordings

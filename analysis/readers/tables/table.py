@@ -123,7 +123,9 @@ class Table:
                 rows = len(part[next(name for name in positions if name in part)])
                 none = pa.nulls(rows, cells.arrow_type("label"))
                 part |= cells.convert(SAID, none, "label", "")
-        columns = {name: cells.join([p.pop(name) for p in parts]) for name in list(parts[0])}
+        names = list(parts[0])
+        joined = in_order(cells.join, ([part.pop(name) for part in parts] for name in names))
+        columns = dict(zip(names, joined, strict=True))
         for name, (at, kind) in found.items():
             if kind in cells.NUMBERS and cells.has_grouped_digits(columns[name]):
                 raise GazelabError(
@@ -136,11 +138,12 @@ class Table:
         """The rows in blocks of whole lines, each with the byte at which it begins."""
         with _open(self.source) as file:
             offset = file.seek(self.start)
-            while block := file.read(_BLOCK_BYTES):
-                if len(block) == _BLOCK_BYTES:
-                    block = block[: self._last_line_end(block)]
+            while size := file.readinto(block := bytearray(_BLOCK_BYTES)):
+                if size == _BLOCK_BYTES:
+                    del block[self._last_line_end(block) :]
                 else:
-                    yield from [(offset, rest)] if (rest := self._trimmed(block, notes)) else []
+                    rest = self._trimmed(bytes(block[:size]), notes)
+                    yield from [(offset, rest)] if rest else []
                     return
                 yield offset, block
                 offset = file.seek(offset + len(block))
@@ -162,7 +165,7 @@ class Table:
 
     def _last_line_end(self, block: bytes) -> int:
         end = len(block)
-        while (end := max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end))) >= 0:
+        while (end := max(at := block.rfind(b"\n", 0, end), block.rfind(b"\r", at + 1, end))) >= 0:
             if self.delimiter == "\t" or block.count(b'"', 0, end) % 2 == 0:
                 return end + 1
             if len(block) - end > MAX_LINE_BYTES // 16:
