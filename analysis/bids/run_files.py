@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
 
 from gazelab.analysis.bids.event_rows import events_table
 from gazelab.analysis.bids.privacy import tells_the_time
@@ -18,10 +16,10 @@ from gazelab.analysis.readers.formats.bids.frame_table import FRAME_COLUMNS, FRA
 from gazelab.analysis.readers.recording import Recording
 from gazelab.protocols.steps import ImageId
 from gazelab.session.blocks import in_order
+from gazelab.session.columns import ROWS_AT_ONCE, as_lines
 from gazelab.session.folder import Session
 from gazelab.session.info import Device
 
-_ROWS_AT_ONCE = 50_000
 _POINT = {
     "x_coordinate": {"Description": "Right of the screen's left edge.", "Units": "pixel"},
     "y_coordinate": {"Description": "Below the screen's top edge.", "Units": "pixel"},
@@ -137,9 +135,9 @@ def _samples(
 ) -> Iterator[dict[str, NDArray[Any]]]:
     """The file's columns, some of its rows at a time."""
     screen, times_us = recording.screen, ticks.times_us(recording.time_us - shift_us)
-    for start in range(0, len(times_us), _ROWS_AT_ONCE):
-        columns: dict[str, NDArray[Any]] = {"timestamp": times_us[start : start + _ROWS_AT_ONCE]}
-        samples = slice(*ticks.rows.searchsorted((start, start + _ROWS_AT_ONCE)))
+    for start in range(0, len(times_us), ROWS_AT_ONCE):
+        columns: dict[str, NDArray[Any]] = {"timestamp": times_us[start : start + ROWS_AT_ONCE]}
+        samples = slice(*ticks.rows.searchsorted((start, start + ROWS_AT_ONCE)))
         own = {name: values[samples] for name, values in recording.columns.items()}
         rows, count = ticks.rows[samples] - start, len(columns["timestamp"])
         for theirs, ours, flag, scale in (
@@ -170,11 +168,7 @@ def _packed(blocks: Iterable[Mapping[str, NDArray[Any]]]) -> tuple[list[str], by
 
 
 def _text(columns: Mapping[str, NDArray[Any]]) -> bytes:
-    text = io.BytesIO()
-    csv.write_csv(
-        pa.table(dict(columns)), text, csv.WriteOptions(include_header=False, delimiter="\t")
-    )
-    return text.getvalue().replace(b"nan", b"n/a")
+    return as_lines(columns.values()).replace(b"nan", b"n/a")
 
 
 def _tracker(recording: Recording, eye: str, ticks: Ticks, identifying: bool) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from gazelab.errors import GazelabError
 from gazelab.geometry import Floats
 from gazelab.session.blocks import GrowingArray, in_order, parse_block
 
+ROWS_AT_ONCE = 1 << 16
 _BLOCK_BYTES = 1 << 21
 _FIXATION_COLUMNS = {"run", "onset_us", "duration_us", "x_px", "y_px"}
 _RANGES = {
@@ -126,5 +127,23 @@ def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
     """Write a new table in one go, as an import does. Times in microseconds must be integers."""
     with path.open("xb") as file:
         file.write("\t".join(columns).encode() + b"\n")
-        options = csv.WriteOptions(include_header=False, delimiter="\t")
-        csv.write_csv(pa.table(dict(columns)), file, options)
+        for start in range(0, len(next(iter(columns.values()))), ROWS_AT_ONCE):
+            file.write(
+                as_lines(values[start : start + ROWS_AT_ONCE] for values in columns.values())
+            )
+
+
+def as_lines(columns: Iterable[NDArray[Any]]) -> bytes:
+    """Columns of numbers as tab-separated text, each number in its shortest spelling."""
+    cells = [_spelled(each) if each.dtype.kind == "f" else pa.array(each) for each in columns]
+    text = pa.BufferOutputStream()
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    csv.write_csv(pa.table(cells, list(map(str, range(len(cells))))), text, options)
+    return bytes(text.getvalue())
+
+
+def _spelled(values: Floats) -> pa.Array:
+    """To spell a number takes far longer than to look it up, and rounded measurements recur."""
+    coded = pa.array(values.view(f"i{values.itemsize}")).dictionary_encode()
+    distinct = coded.dictionary.view(pa.from_numpy_dtype(values.dtype))
+    return distinct.cast(pa.string()).take(coded.indices)
