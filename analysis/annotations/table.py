@@ -21,7 +21,8 @@ from gazelab.analysis.annotations.timed_rows import (
     with_times,
 )
 from gazelab.analysis.readers.tables.cells import CellKind, number
-from gazelab.analysis.readers.tables.table import Table, open_tables
+from gazelab.analysis.readers.tables.finding import open_tables
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 
 __all__ = ["BOX_COLUMNS", "EDGES", "read", "read_rows"]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazelab.analysis.readers import fixations_of, read_recordings
-from gazelab.analysis.readers.tables import table
+from gazelab.analysis.readers.tables.lines import MAX_LINE_BYTES
 from gazelab.errors import GazelabError
 from tests.readers.recordings import POINTS, SCREEN, assert_found, samples, saved
 
@@ -105,7 +105,7 @@ def test_gaze_that_is_all_words_is_not_all_messages(tmp_path):
 
 
 def test_a_long_file_may_end_in_nothing_but_messages(tmp_path):
-    said = "".join(f"{7000 + n},MSG,{'words ' * 100}\n" for n in range(table.MAX_LINE_BYTES // 140))
+    said = "".join(f"{7000 + n},MSG,{'words ' * 100}\n" for n in range(MAX_LINE_BYTES // 140))
     assert_same_gaze(read(tmp_path, samples().to_csv(index=False) + said), samples())
 
 

@@ -16,8 +16,9 @@ from gazelab.analysis.readers.recording import Media
 from gazelab.analysis.readers.rows import RECT_LABELS, TRIAL_LABELS, VARIABLE
 from gazelab.analysis.readers.tables import dates
 from gazelab.analysis.readers.tables.cells import Wanted, kind_of
+from gazelab.analysis.readers.tables.finding import open_tables
 from gazelab.analysis.readers.tables.headers import Column, candidates, match_roles
-from gazelab.analysis.readers.tables.table import Table, open_tables, variable_columns
+from gazelab.analysis.readers.tables.table import Table, variable_columns
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold
 from gazelab.session.trials import Trial

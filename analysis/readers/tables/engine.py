@@ -11,8 +11,9 @@ from gazelab.analysis.readers.hints import US_PER_UNIT, Hints
 from gazelab.analysis.readers.recording import Recording
 from gazelab.analysis.readers.rows import by_recording, eyes_of
 from gazelab.analysis.readers.tables import dates, messages, points
+from gazelab.analysis.readers.tables.finding import open_tables
 from gazelab.analysis.readers.tables.ready_fixations import fixation_rows
-from gazelab.analysis.readers.tables.table import open_tables, variable_columns
+from gazelab.analysis.readers.tables.table import variable_columns
 from gazelab.analysis.readers.tables.table_format import Layout, TableFormat
 from gazelab.session.blocks import in_order
 from gazelab.session.info import Device

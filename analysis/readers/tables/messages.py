@@ -10,7 +10,8 @@ from gazelab.analysis.readers import bursts, clocks
 from gazelab.analysis.readers.tables import dates
 from gazelab.analysis.readers.tables.cells import MESSAGE_TAG, Wanted
 from gazelab.analysis.readers.tables.headers import remark_columns
-from gazelab.analysis.readers.tables.table import SAID, Table
+from gazelab.analysis.readers.tables.parsing import SAID
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.geometry import Floats, Mask
 
 _LOSS = re.compile(r"(?i)blink|lost|loss|missing|invalid|(eyes ?)?not ?found|unclassified|noise|-")

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gazelab.analysis.readers.tables.table import Table, open_tables
+from gazelab.analysis.readers.tables.finding import open_tables
+from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from gazelab.protocols.schema.values import spelling
 
