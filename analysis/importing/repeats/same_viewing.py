@@ -10,6 +10,7 @@ from gazelab.analysis.importing.repeats.same_gaze import GazeTrail, same_viewing
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
 from gazelab.analysis.readers.recording import Media, Recording, span_us
 from gazelab.errors import GazelabError
+from gazelab.files import fold
 from gazelab.protocols.steps import ImageId
 from gazelab.session.folder import Session
 from gazelab.session.trials import Presentation
@@ -79,3 +80,21 @@ def _viewings(
         for shown in run.showings:
             by_image[shown.stimulus.image].append((trail, shown))
     return by_image
+
+
+def without_copies(recordings: Sequence[Recording], notes: list[str]) -> list[Recording]:
+    """Each recording once, though two of the files hold it. It adds to `notes`."""
+    alike: dict[object, list[Recording]] = defaultdict(list)
+    kept = []
+    for run in recordings:
+        others = alike[len(run.time_us), float(np.nansum(list(run.columns.values())[2]))]
+        for other in others:
+            one_person = fold(run.participant) == fold(other.participant)
+            if (one_person or (run.unnamed and other.unnamed)) and is_copy(run, other):
+                if other.where != run.where:
+                    notes.append(f"{run.where} repeats {other.where}, and is left out.")
+                break
+        else:
+            others.append(run)
+            kept.append(run)
+    return kept

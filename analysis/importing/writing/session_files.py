@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazelab.analysis.readers.formats.gazelab_session import runs_of
-from gazelab.analysis.readers.recording import Recording, with_stimuli
+from gazelab.analysis.readers.recording import Media, Recording, with_stimuli
 from gazelab.errors import GazelabError
 from gazelab.session.columns import write_columns
 from gazelab.session.event_fields import is_sound
@@ -108,9 +108,14 @@ def write_session(study: Study, plan: SessionPlan, parent: Path) -> SessionInfo:
     return info
 
 
-def _frames(runs: Sequence[Recording]) -> Iterator[tuple[int, int, int, ShownFrames]]:
+def _numbered(runs: Sequence[Recording]) -> Iterator[tuple[int, int, Trial[Media]]]:
+    """Each trial after the number of its run and its own, which counts on through the runs."""
     trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
-    for number, (run, trial) in enumerate(trials, 1):
+    return ((run, number, trial) for number, (run, trial) in enumerate(trials, 1))
+
+
+def _frames(runs: Sequence[Recording]) -> Iterator[tuple[int, int, int, ShownFrames]]:
+    for run, number, trial in _numbered(runs):
         for place, shown in enumerate(trial.presentations, 1):
             if log := runs[run - 1].frames_of(shown):
                 yield run, number, place, log
@@ -118,17 +123,17 @@ def _frames(runs: Sequence[Recording]) -> Iterator[tuple[int, int, int, ShownFra
 
 def _excluded_trials(plan: SessionPlan) -> dict[int, str]:
     """An exclusion outlasts a new import, which may give its trial another number."""
-    trials = [trial for run in plan.runs for trial in run.trials]
+    trials = {number: trial for _, number, trial in _numbered(plan.runs)}
     earlier = plan.earlier.trials if plan.earlier and plan.earlier.info.excluded_trials else []
     before = dict(zip(_identities(earlier), (trial.excluded for trial in earlier), strict=True))
     return {
         number: reason
-        for number, (trial, same) in enumerate(zip(trials, _identities(trials), strict=True), 1)
+        for (number, trial), same in zip(trials.items(), _identities(trials.values()), strict=True)
         if (reason := before.get(same) or trial.excluded)
     }
 
 
-def _identities(trials: Sequence[Trial[Any]]) -> Iterator[Hashable]:
+def _identities(trials: Iterable[Trial[Any]]) -> Iterator[Hashable]:
     """Each trial's images, and how often the participant has seen those."""
     seen: Counter[Hashable] = Counter()
     for trial in trials:
@@ -163,10 +168,9 @@ def _events(runs: Sequence[Recording]) -> Iterator[str]:
             line = event_line(number, time_us, "marker", code=code)
             _check_readable(json.loads(line), run.where)
             yield line
-    trials = ((run, trial) for run, recording in enumerate(runs, 1) for trial in recording.trials)
     placed = (
         replace(with_stimuli(trial, lambda media: media.placed), number=number, run=run)
-        for number, (run, trial) in enumerate(trials, 1)
+        for run, number, trial in _numbered(runs)
     )
     for event in events_of(placed):
         _check_readable(json.loads(line := event_line(**event)), runs[event["run"] - 1].where)
