@@ -111,7 +111,7 @@ def check_files(study: Study) -> Iterator[Finding]:
         problems = "\n".join(unlike_earlier(study))
     except GazelabError as error:
         problems = str(error)
-    yield _finding("Sessions", problems, "none was recorded under another procedure")
+    yield _finding("Sessions", problems, "no participant so far saw a different experiment")
     free_gb = shutil.disk_usage(study.folder).free / 1e9
     yield _finding("Disk", disk_problem(study, protocol), f"{free_gb:.1f} GB free")
 
@@ -155,9 +155,9 @@ def unlike_earlier(study: Study) -> list[str]:
         return []
     return [
         *edits,
-        "A new session would be unlike theirs. Undo the change (each session's folder keeps the "
-        "protocol as it was run), exclude them with gazelab participant exclude, or record anyway "
-        "with gazelab run --despite-changes.",
+        "A new participant would not get the same experiment as they did. You can undo the change, "
+        "as each session's folder keeps the protocol that it used. Or exclude them with gazelab "
+        "participant exclude, or record anyway with gazelab run --despite-changes.",
     ]
 
 
@@ -191,9 +191,9 @@ def area_problem(tracker: GazeSource, protocol: Protocol) -> str | None:
         return None
     return (
         f"The tracker is set up for a screen of {width_mm:.0f} x {height_mm:.0f} mm, and the "
-        f"protocol says {screen.width_mm:g} x {screen.height_mm:g} mm. Measure the picture. Then "
-        "correct screen.width_mm and screen.height_mm, or the display setup in "
-        f"{tracker.setup_program}."
+        f"protocol says {screen.width_mm:g} x {screen.height_mm:g} mm. Measure the screen "
+        "without its frame. Then correct screen.width_mm and screen.height_mm, or the display "
+        f"setup in {tracker.setup_program}."
     )
 
 
@@ -225,11 +225,11 @@ def check_playback(study: Study, *, on_screen: bool) -> Iterator[Finding]:
     except GazelabError:  # `check_files` has said what is wrong with it.
         return
     names = names_of(each.image for each in hardest)
-    pace = f"this computer decodes the hardest, {names}, at {speed:.1f} times the speed of play"
+    pace = f"the slowest to decode is {names}, at {speed:.1f} times the speed of play"
     if speed < SAFE_SPEED:
         chance = "will" if speed < 1 else "may"
         outcome: Outcome = "failed" if speed < 1 and on_screen else "note"
-        yield Finding("Decoding", outcome, f"{pace}, so it {chance} drop frames. {_LIGHTER}")
+        yield Finding("Decoding", outcome, f"{pace}, so frames {chance} be dropped. {_LIGHTER}")
     else:
         yield Finding("Decoding", "ok", pace)
     refresh_hz = None
@@ -251,7 +251,7 @@ def check_markers(protocol: Protocol, tracker: str) -> Iterator[Finding]:
     """Send one test marker to each device, which the user can look for at its other end."""
     for outlet in outlets_of(protocol.markers, real_time_us):
         if TRACKERS[tracker].gaze == "simulated":
-            yield Finding("Markers", "note", f"the {outlet.label} stays shut for simulated gaze")
+            yield Finding("Markers", "note", f"the {outlet.label} is not opened for simulated gaze")
         else:
             yield _try_outlet(protocol, outlet)
 
@@ -265,7 +265,8 @@ def _try_outlet(protocol: Protocol, outlet: Outlet) -> Finding:
         if not outlet.has_listener(LISTENER_S):
             return Finding("Markers", "note", f"the {outlet.label} opens, but nothing records it")
         markers.send(TEST_CODE, real_time_us())
-        return _finding("Markers", markers.close(), f"the {outlet.label} took code {TEST_CODE}")
+        sent = f"the test code {TEST_CODE} was sent to the {outlet.label}"
+        return _finding("Markers", markers.close(), sent)
 
 
 def check_tracker(
@@ -313,7 +314,7 @@ def _judge_rate(feed: Feed, samples: Floats, wanted_hz: float, listen_s: float) 
     seen = feed.sees_eyes(samples)
     intervals_us = np.diff(samples[:, 0])[seen[1:] & seen[:-1]]
     if len(intervals_us) < _FEWEST_INTERVALS:
-        empty = "they arrive, but with no eyes in them. To measure the rate, sit at the screen"
+        empty = "they arrive, but the tracker sees no eyes. To measure the rate, sit at the screen"
         return Finding("Samples", "ok", empty)
     rate_hz = 1e6 / max(float(np.median(intervals_us)), 1)
     rate = f"{rate_hz:.1f} Hz measured, {wanted_hz:g} Hz expected"

@@ -72,8 +72,8 @@ def _about_duration(step: ShowStep, length_s: float | None) -> Iterator[str]:
     if step.ends_with_clips:
         if cuts or holds:
             yield (
-                f"duration_s is {ending.duration_s:g} s, which is for still images: {{}} will play "
-                "to the end, and no longer. To give clips another time, use a show step."
+                f"duration_s is {ending.duration_s:g} s, but that applies only to still images. "
+                "{} will play to the end. To give clips another time, use a show step."
             )
         return
     remedy = "To show each for its own length, delete that duration_s."
@@ -114,8 +114,8 @@ def _about_rate(timing: Timing, refresh_hz: float) -> str | None:
         return None
     return (
         f"{rate} do not divide {screen}. Frames stay for {int(refreshes)} or {int(refreshes) + 1} "
-        "refreshes, so steady motion judders. For even motion, set the screen to a multiple of "
-        f"{round(timing.rate_hz)} Hz."
+        "refreshes, so steady motion looks jerky. For smooth motion, set the screen to a multiple "
+        f"of {round(timing.rate_hz)} Hz."
     )
 
 

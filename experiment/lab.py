@@ -111,7 +111,7 @@ def run(
     ) as (plan, tracker, open_loop):
         if not ask and (lacking := undecided(plan)):
             raise GazelabError(
-                f"The group follows an answer. Give it with --answer {lacking[0]}=TEXT."
+                f"An answer decides the group. Give it with --answer {lacking[0]}=TEXT."
             )
         try:
             announce(plan)
@@ -166,7 +166,7 @@ def prepared(
 
 def made_room_in_terminal() -> bool:
     """Ask the operator to free some space for the end of a recording, and whether to try again."""
-    click.echo("The disk refused the end of the recording, which is now only in memory.")
+    click.echo("The end of the recording could not be saved to disk. It is now only in memory.")
     try:
         return click.confirm("Leave this terminal open and free some space. Try again?", True)
     except click.Abort:

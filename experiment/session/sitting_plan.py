@@ -99,7 +99,7 @@ def plan_new(
     elif group not in groups:
         raise GazelabError(f"{study.protocol_file} has no group {group}. {suggest(group, groups)}")
     elif group not in open_groups(groups, answers):
-        raise GazelabError(f"Group {group} is not for those who answer so. Leave out --group.")
+        raise GazelabError(f"These answers do not fit group {group}. Leave out --group.")
     as_read = study.protocol_file.read_bytes()
     return SittingPlan(study, protocol, participant, group, seed, source, protocol_bytes=as_read)
 

@@ -172,8 +172,8 @@ class TobiiTracker(GazeSource):
             area = tracker.get_display_area()
         except self._sdk.EyeTrackerDisplayAreaNotValidError:
             raise TrackerError(
-                "The tracker is set up for no screen yet. Make a display setup in Tobii Pro Eye "
-                "Tracker Manager."
+                "The tracker does not yet know which screen it watches. Make a display setup in "
+                "Tobii Pro Eye Tracker Manager."
             ) from None
         self._tracker = tracker  # Only now, so that one that failed half-way is opened afresh.
         return Device(
@@ -207,10 +207,11 @@ class TobiiTracker(GazeSource):
         if not found:
             raise NoTrackerError(
                 f"No Tobii tracker was found in {SEARCHES} searches. Check its cable, and that "
-                "Tobii Pro Eye Tracker Manager sees it. If it does, the SDK may not serve it. "
-                + _other_sdk(self.versions["tobii_research"])
+                "Tobii Pro Eye Tracker Manager sees it. If it does, you may need another version "
+                "of Tobii's SDK. " + _other_sdk(self.versions["tobii_research"])
             )
-        problem = f"No tracker has the serial {self._serial}" if self._serial else "Several answer"
+        several = "Several trackers were found"
+        problem = f"No tracker has the serial {self._serial}" if self._serial else several
         raise TrackerError(f"{problem}. Set tracker.serial to one of: {listing(found)}.")
 
     def _set_clock(self) -> None:

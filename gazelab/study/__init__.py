@@ -166,8 +166,9 @@ def clashes(sessions: Iterable[Session]) -> list[str]:
         by_id[fold(session.info.participant)].append(session)
     return [
         f"{same[0].folder.parent}: the folders {listing(s.folder.name for s in same)} hold the "
-        f"same participant, {same[0].info.participant}. Move a copy out, or give another person "
-        "another id with: gazelab participant rename STUDY FOLDER NEW_ID"
+        f"same participant, {same[0].info.participant}. If one is a copy, move it out of the "
+        "study. If they are different people, give one a new id with: "
+        "gazelab participant rename STUDY FOLDER NEW_ID"
         for same in by_id.values()
         if len(same) > 1
     ]

@@ -41,7 +41,7 @@ def group_for(protocol: Protocol, earlier: Iterable[Member], answers: Mapping[st
         alike[group] += all(theirs.get(name) == answers[name] for name in deciding)
     if not (groups := open_groups(protocol.groups, answers)):
         raise GazelabError(
-            f"The group follows the answer to {listing(deciding)}, so that cannot be left out."
+            f"The answer to {listing(deciding)} decides the group, so it cannot be left out."
         )
     return min(groups, key=lambda group: (alike[group], sizes[group]))
 
@@ -55,6 +55,6 @@ def misfit_notes(protocol: Protocol, infos: Iterable[SessionInfo]) -> list[str]:
         and info.group not in open_groups(protocol.groups, info.answers)
     ]
     return [
-        f"The answers of {listing(misfits)} do not fit their group. An effect by group and one by "
-        "that answer will differ."
+        f"The answers of {listing(misfits)} do not fit their group. So comparing the groups is "
+        "not the same as comparing people by those answers."
     ] * bool(misfits)

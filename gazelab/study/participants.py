@@ -97,7 +97,7 @@ def _set_excluded(
         if was is not ... and found != {was}:
             raise GazelabError(
                 f"This exclusion of {info.participant} was changed elsewhere meanwhile, so nothing "
-                "is saved. Look at it again."
+                "is saved. Reload the page, and try again."
             )
         if not trials:
             return _rewrite_info(change, folder, info, excluded=reason)

@@ -69,7 +69,7 @@ def built_in_notes(study: Study) -> list[str]:
         return []
     places = dict.fromkeys(place for name in built_in for place in named[name])
     return [
-        f"Built-in scenes are still named in {listing(places)}, and your {listing(unused, 3)} "
-        "nowhere. Only you know what is true of your scenes, so write them in there yourself. Then "
-        "remove the built-in ones with: gazelab stimuli fill STUDY"
+        f"Built-in scenes are still named in {listing(places)}, and no trial shows your "
+        f"{listing(unused, 3)}. Write your scenes' ids there in their place, and correct any other "
+        "columns to fit. Then remove the built-in ones with: gazelab stimuli fill STUDY"
     ]

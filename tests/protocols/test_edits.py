@@ -92,7 +92,7 @@ def test_new_scenes_leave_a_table_and_its_scenes_until_it_is_rewritten(tmp_path)
         Image.new("RGB", (64, 48), colour).save(own / f"{name}.png")
     table = (folder / TABLE).read_bytes()
     outcome = restock(folder, partial(image_scenes, sources=[own]))
-    assert any(f"still named in {TABLE}, and your park, sea" in note for note in outcome.notes)
+    assert any(f"still named in {TABLE}, and no trial shows your park" in n for n in outcome.notes)
     assert (folder / TABLE).read_bytes() == table
     assert len(Study.open(folder).scenes) == 22
     (folder / TABLE).write_text("scene,target,presence\npark,tree,present\nsea,tree,absent\n")
