@@ -17,6 +17,7 @@ from gazelab.protocols.yaml.document import MAX_BYTES, Document
 from gazelab.protocols.yaml.typed import typed_key
 from gazelab.protocols.yaml.writing import as_yaml
 from gazelab.stimuli.areas import NONE_SHARED, Area, SharedAreas, numbered_name, plain_name
+from gazelab.stimuli.areas.corner_text import with_texts
 from gazelab.stimuli.areas.keyframe_rows import with_rows
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.upgrade import RETIRED_KEYS, UPGRADES, upgrade_entries
@@ -321,7 +322,7 @@ def _update_areas(entry: Any, key: Any, old: Mapping[str, Area], new: Mapping[st
             place, found = list(listed).index(keys[name]), found | take_comments(listed, keys[name])
             del listed[keys[name]]
             heir = keys.get(heirs[name], heirs[name])
-            listed.insert(place, heir, in_line(new[heirs[name]].as_typed()))
+            listed.insert(place, heir, in_line(with_texts(new[heirs[name]].as_typed())))
             put_comments(listed, heir, lines[name], found)
     for name in added:
         listed[name] = written(new[name])

@@ -163,6 +163,8 @@ def _frame_numbers(rows: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _size_px(where: str, rows: pd.DataFrame) -> tuple[float, float] | None:
+    if rows.columns.intersection(["image_width", "either_width"]).empty:
+        return None
     sizes = rows.reindex(columns=["image_width", "image_height"]).dropna()
     if sizes.empty:
         sizes = rows.reindex(columns=["either_width", "either_height"]).dropna()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gazelab.protocols.schema.values import spelling
+from gazelab.stimuli.areas.corner_text import with_texts
 
 COLUMNS = "time_s", "left_px", "top_px", "width_px", "height_px"
 _MOST_LISTED = 10
@@ -38,10 +39,10 @@ def from_rows(typed: Any) -> Any:
 
 
 def with_rows(area: Mapping[str, Any]) -> dict[str, Any]:
-    """An area as typed, with its keyframes as rows if they are many and plain rectangles."""
+    """An area as typed, with many plain rectangles as rows, and many corners as a text."""
     keyframes = area.get("keyframes", ())
     cells = [{"time_s": each["time_s"], **each.get("rectangle", {})} for each in keyframes]
     if len(cells) <= _MOST_LISTED or any(tuple(each) != COLUMNS for each in cells):
-        return dict(area)
+        return with_texts(dict(area))
     rows = (" ".join(str(n).removesuffix(".0") for n in each.values()) for each in cells)
     return {**area, "keyframes": "\n".join([" ".join(COLUMNS), *rows, ""])}

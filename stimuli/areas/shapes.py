@@ -5,13 +5,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
 from gazelab.errors import GazelabError
 from gazelab.files import inside
 from gazelab.protocols.schema.values import Name, Positive, Value
 from gazelab.stimuli.areas import outlines
+from gazelab.stimuli.areas.corner_text import from_text
+
+_Corners = Annotated[
+    tuple[tuple[float, float], ...], Field(min_length=3), BeforeValidator(from_text)
+]
 
 
 class Box(Value):
@@ -46,7 +51,7 @@ class AreaShape(Value):
     KINDS: ClassVar[tuple[str, ...]] = "rectangle", "ellipse", "polygon_px", "mask"
     rectangle: Box | None = None
     ellipse: Box | None = None
-    polygon_px: Annotated[tuple[tuple[float, float], ...], Field(min_length=3)] | None = None
+    polygon_px: _Corners | None = None
     mask: str | None = None
 
     @model_validator(mode="after")
