@@ -2,7 +2,7 @@
 
 python -m benchmarks.large_experiment FOLDER [--participants 100] [--trials 200]
 
-Each trial has a scene of its own, which is one of the 20 built-in pictures under a new name. Two
+Each trial has a scene of its own, which is one of the 20 built-in pictures in a new file. Two
 participants are simulated. The others are copies of them, each with other reaction times, another
 error of gaze, another pupil, and the names of each picture dealt anew. So the work is that of a
 real study, but its results mean nothing. The study stays in FOLDER, and a later run uses it again.
@@ -21,6 +21,7 @@ from pyarrow import csv
 
 from benchmarks.scale import run
 from gazelab.experiment.simulate import simulate
+from gazelab.files import sha256
 from gazelab.new_study import create_study
 from gazelab.protocols.yaml.edit import editing
 from gazelab.session.info import read_info, write_info
@@ -49,8 +50,14 @@ def design(folder: Path, trials: int) -> Study:
     """The search template with so many scenes, and with effects of a variable `load`."""
     study = create_study(folder, "search")
     pictures = list(study.scenes.items())
-    shown = [pictures[n % COUNT] for n in range(trials)]
-    scenes = {f"{name}-{n}": scene for n, (name, scene) in enumerate(shown)}
+    scenes = {}
+    for number in range(trials):
+        name, scene = pictures[number % COUNT]
+        image, path = scene.images["rgb"], study.stimuli_folder / f"{name}-{number}.jpg"
+        # What follows a JPEG's end changes only its hash, so that no cache knows it.
+        path.write_bytes(study.image_path(name, "rgb").read_bytes() + str(number).encode())
+        own = image.revised(file=path.name, sha256=sha256(path))
+        scenes[path.stem] = scene.revised(images={"rgb": own})
     write_scenes(study.stimuli_folder, scenes)
     rng, rows = np.random.default_rng(0), ["scene,target,presence,load"]
     for name, load in zip(scenes, rng.permutation(trials) % 2, strict=True):
