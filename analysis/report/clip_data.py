@@ -17,14 +17,14 @@ from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.maps.overlay import at_most
 from gazelab.analysis.replay.moments import Moments, gaze_at
 from gazelab.analysis.replay.outlines import outline_data
-from gazelab.analysis.report.clip_budget import (
-    BUDGET_BYTES,
+from gazelab.analysis.report.embedding import Embedded, encoded
+from gazelab.analysis.report.page_budget import (
+    CLIP_BYTES,
     ClipLoad,
     PreviewSize,
     fitting,
     plan_previews,
 )
-from gazelab.analysis.report.small_images import data_url, jpeg, mask_png
 from gazelab.analysis.results import Results
 from gazelab.analysis.threads import in_threads
 from gazelab.geometry import Floats, on_image
@@ -48,9 +48,13 @@ class ReportClips:
     size: PreviewSize
     budget_bytes: int
 
+    @property
+    def page_bytes(self) -> int:
+        return sum(map(_text_bytes, self.shown.values()))
+
 
 def report_clips(
-    results: Results, progress: Progress, budget_bytes: int = BUDGET_BYTES
+    results: Results, progress: Progress, budget_bytes: int = CLIP_BYTES
 ) -> ReportClips:
     """Every clip that was shown or has a map, as far as the budget goes, in the study's order."""
     study, dataset = results.study, results.dataset
@@ -121,7 +125,7 @@ def report_clips(
 
 
 def _text_bytes(data: object) -> int:
-    return len(json.dumps(data, separators=(",", ":")))
+    return len(json.dumps(data, separators=(",", ":"), default=lambda file: file.url))
 
 
 def _even(shape: tuple[int, int]) -> tuple[int, int]:
@@ -136,7 +140,7 @@ def _preview(
     shape: tuple[int, int],
     bits_per_s: int,
     cache: Cache,
-) -> str:
+) -> Embedded:
     def encode() -> Arrays:
         frames = frames_at(study.image_path(*image), moments.frames, size_px=shape[::-1])
         times = moments.times_s, moments.duration_s
@@ -145,7 +149,7 @@ def _preview(
 
     source = study.scenes[image.scene].images[image.modality].sha256
     inputs = "preview", source, moments.frames, moments.times_s, shape, bits_per_s
-    return data_url("video/mp4", cache.get(inputs, encode)["mp4"])
+    return Embedded("video/mp4", cache.get(inputs, encode)["mp4"].tobytes())
 
 
 def _packed(gaze_px: Floats, shape: tuple[int, int]) -> str:
@@ -160,9 +164,8 @@ def _windows(results: Results, name: MapId, longest_px: int) -> list[dict[str, A
     settings, found = results.study.protocol.analysis.binarise, []
     for window, source in results.window_maps(*name).items():
         if peak := float((values := source.drawn(shape)).max()):
-            heat = jpeg((values * (255 / peak)).round().astype(np.uint8), 85)
-            mask = mask_png(binarise(values, **dict(settings)).view(np.uint8))
-            urls = {"heat": data_url("image/jpeg", heat), "mask": data_url("image/png", mask)}
+            heat = encoded((values * (255 / peak)).round().astype(np.uint8), "jpeg", 85)
+            mask = encoded(binarise(values, **dict(settings)), "png")
             viewers = len(source.participants) if isinstance(source, HumanMap) else None
-            found.append({"span_s": window, "viewers": viewers, **urls})
+            found.append({"span_s": window, "viewers": viewers, "heat": heat, "mask": mask})
     return found

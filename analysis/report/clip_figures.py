@@ -146,9 +146,8 @@ def draw_clip(results: Results, name: str) -> Figure:
                 continue
             heat = source.drawn(shape)
             levels = (255 * heat / (heat.max() or 1)).astype(np.uint8)
-            axes = layout.axes(x_in, y_in, wide_in, tall_in)
-            axes.set_axis_off()
-            axes.imshow(heat_overlay(levels, under[side.modality][column]), interpolation="none")
+            pixels = heat_overlay(levels, under[side.modality][column])
+            layout.picture(x_in, y_in, wide_in, tall_in, pixels)
     return layout.figure
 
 

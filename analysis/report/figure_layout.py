@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -40,6 +41,26 @@ class FigureLayout:
         box = x_in / WIDTH_IN, bottom, width_in / WIDTH_IN, height_in / self.height_in
         axes = self.figure.add_axes(box)
         axes.set_title("", y=1)  # A fixed place spares measuring every tick label to find one.
+        return axes
+
+    def picture(
+        self, x_in: float, y_in: float, width_in: float, height_in: float, pixels: Any
+    ) -> None:
+        """As large as fits, in the middle of this box."""
+        rows, columns = pixels.shape[:2]
+        half_in = min(width_in / columns, height_in / rows) / 2
+        x_in, y_in = x_in + width_in / 2, y_in + height_in / 2
+        across = x_in - half_in * columns, x_in + half_in * columns
+        extent = *across, y_in + half_in * rows, y_in - half_in * rows
+        self._sheet.imshow(pixels, extent=extent, interpolation="none", aspect="auto")
+
+    @cached_property
+    def _sheet(self) -> Axes:
+        """All pictures share these axes, since making axes takes longer than drawing one."""
+        axes = self.axes(0, 0, WIDTH_IN, self.height_in)
+        axes.set(xlim=(0, WIDTH_IN), ylim=(self.height_in, 0))
+        axes.set_axis_off()
+        self.figure.suppressComposite = True  # Else a PDF gets one coarse image of them all.
         return axes
 
     def panel(

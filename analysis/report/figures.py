@@ -35,7 +35,6 @@ from gazelab.analysis.report.figure_layout import (
     fitted,
     legend_height_in,
 )
-from gazelab.analysis.report.small_images import small_map
 from gazelab.analysis.report.wording import (
     METRICS,
     TABLE_TITLES,
@@ -189,9 +188,7 @@ def scene(results: Results, name: str | None = None) -> Figure:
 
     def tile(column: int, y_in: float, pixels: Any, title: str = "") -> None:
         x_in = 0.045 + pitch_in * column
-        axes = layout.axes(x_in, y_in, pitch_in - 0.05, tall_in)
-        axes.set_axis_off()
-        axes.imshow(pixels, interpolation="none")
+        layout.picture(x_in, y_in, pitch_in - 0.05, tall_in, pixels)
         words = fitted(title, letters, lines)
         layout.text(x_in + pitch_in / 2 - 0.025, y_in - 0.09 - more_in / 2, words, ha="center")
 
@@ -202,7 +199,8 @@ def scene(results: Results, name: str | None = None) -> Figure:
         layout.text(pitch_in - 0.05, y_in + 1.5 * tall_in + 0.05, "Binary maps", ha="right")
         under = backdrop(stimulus)
         for column, row in enumerate(rows, 1):
-            heat, mask = small_map(results.drawn_map(results.map_ids[row["file"]]), PREVIEW_PX)
+            drawn = results.drawn_map(results.map_ids[row["file"]])
+            heat, mask = drawn.preview(), shrunk(drawn.binary(), PREVIEW_PX).view(np.uint8)
             tile(column, y_in, heat_overlay(heat, under), str(titles[row["file"]]))
             tile(column, y_in + tall_in + 0.05, np.dstack([255 * mask] * 3))
     return layout.figure

@@ -10,9 +10,10 @@ from gazelab.analysis.dataset.trial_tables import trial_count
 from gazelab.analysis.report import wording
 from gazelab.analysis.report.clip_data import report_clips
 from gazelab.analysis.report.content import ReportContent
+from gazelab.analysis.report.embedding import Embedded, packed
 from gazelab.analysis.report.manuscript import FOLDER
+from gazelab.analysis.report.page_budget import MEDIA_BYTES
 from gazelab.analysis.report.scene_data import scene_data, shared_data
-from gazelab.analysis.report.small_images import data_url
 from gazelab.progress import Progress
 
 _WEB = Path(__file__).parent / "web"
@@ -42,15 +43,19 @@ def write_page(content: ReportContent, progress: Progress) -> None:
         "w": wording,
         "trial_count": trial_count,
         "stamp": wording.stamp(results),
-        "figure_url": lambda name: data_url("image/png", (folder / f"{name}.png").read_bytes()),
+        "figure_url": lambda name: Embedded("image/png", (folder / f"{name}.png").read_bytes()).url,
     }
     clips = report_clips(results, progress)
+    scenes = scene_data(results, progress, clips.shown, MEDIA_BYTES - clips.page_bytes)
+    scene_lines, embedded = packed(scenes)
     script = "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     page = environment.get_template("report.html").generate(
         **content.template_values(),
         files=sorted(path.name for path in folder.iterdir()),
         shared=shared_data(results),
-        scenes=scene_data(results, progress, clips.shown),
+        scenes=scenes,
+        scene_lines=scene_lines,
+        embedded=embedded,
         clips=clips,
         style="\n".join((_WEB / name).read_text(encoding="utf-8") for name in _STYLES),
         script=script,

@@ -1,5 +1,7 @@
 """Small studies that between them take every path through the report."""
 
+import base64
+import gzip
 import json
 import re
 from html.parser import HTMLParser
@@ -151,6 +153,9 @@ class Page(HTMLParser):
         self.source = (results.folder / "report.html").read_text(encoding="utf-8")
         self.elements, self._parts = [], []
         self.feed(self.source)
+        lines = re.search('id="scene-lines">(.*?)<', self.source)[1]
+        self._scenes = gzip.decompress(base64.b64decode(lines)).decode()
+        self.source += self._scenes  # Whatever must not be in the page must not be in there.
         self.text = " ".join("".join(self._parts).split())
 
     def handle_starttag(self, tag, attributes):
@@ -161,4 +166,9 @@ class Page(HTMLParser):
             self._parts.append(data)
 
     def scene(self, index):
-        return json.loads(re.search(f'id="scene-{index}">(.*?)</script>', self.source)[1])
+        def resolved(value):
+            if "embedded" not in value:
+                return value
+            return re.search(f'id="embedded-{value["embedded"]}">(.*?)<', self.source)[1]
+
+        return json.loads(self._scenes.split("\n")[index], object_hook=resolved)

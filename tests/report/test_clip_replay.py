@@ -1,6 +1,5 @@
 """The report's replay of clips: exact frames under their own gaze, areas and maps, in a budget."""
 
-import json
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -12,9 +11,9 @@ import pytest
 
 from gazelab.analysis import analyze
 from gazelab.analysis.report import page
-from gazelab.analysis.report.clip_budget import BUDGET_BYTES, SIZES, ClipLoad, plan_previews
 from gazelab.analysis.report.clip_data import report_clips
 from gazelab.analysis.report.content import content_of
+from gazelab.analysis.report.page_budget import CLIP_BYTES, CLIP_SIZES, ClipLoad, plan_previews
 from gazelab.progress import silent
 from tests.app import firefox
 from tests.replay_clips import dot_at, followed_study, frame_number
@@ -136,10 +135,10 @@ def test_previews_are_encoded_once_and_keep_to_the_budget(results):
     first, before = report_clips(results, silent), files()
     assert report_clips(results, silent) == first
     assert files() == before != {}
-    assert (first.size, first.left_out) == (SIZES[0], [])
+    assert (first.size, first.left_out) == (CLIP_SIZES[0], [])
     small = report_clips(results, silent, 160_000)
-    assert (small.size, small.left_out) == (SIZES[-1], [])
-    assert len(json.dumps(list(small.shown.values()))) < 160_000
+    assert (small.size, small.left_out) == (CLIP_SIZES[-1], [])
+    assert small.page_bytes < 160_000
     assert next(iter(small.shown.values()))["frames"] == list(range(0, 75, 3))
 
 
@@ -150,7 +149,7 @@ def test_any_study_fits_and_no_clip_is_left_out_that_would(seed):
         number: ClipLoad(10 ** random.uniform(-1, 3.5), 60, random.randrange(99), 40, 999)
         for number in range(random.randrange(1, 60))
     }
-    kept, size = plan_previews(loads, BUDGET_BYTES)
-    assert sum(loads[key].bytes_at(size) for key in kept) <= BUDGET_BYTES
+    kept, size = plan_previews(loads, CLIP_BYTES)
+    assert sum(loads[key].bytes_at(size) for key in kept) <= CLIP_BYTES
     for other in loads.keys() - kept:
-        assert sum(loads[key].bytes_at(SIZES[-1]) for key in (*kept, other)) > BUDGET_BYTES
+        assert sum(loads[key].bytes_at(CLIP_SIZES[-1]) for key in (*kept, other)) > CLIP_BYTES

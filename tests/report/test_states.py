@@ -9,6 +9,7 @@ import pytest
 
 from gazelab.analysis.report.content import content_of
 from gazelab.analysis.report.page import write_page
+from gazelab.analysis.report.scene_data import scene_data
 from gazelab.progress import silent
 from tests.report.designs import MARKUP
 from tests.report.tabs import DOWN, ENTER
@@ -70,14 +71,16 @@ def test_an_area_that_nobody_looked_at_never_sorts_as_the_soonest(tab, full):
         assert shown == [False] * 4 + [True] * 4
 
 
-def test_the_names_of_areas_that_lie_together_do_not_overprint(tab, full):
-    tab.open(full)
-    tab.run(
-        "const block = document.getElementById('scene-1'), scene = JSON.parse(block.textContent);"
-        "scene.outlines = [0, 1, 2, 3].map((n) => ({ name: `parked car ${n}`,"
-        "  rings: [[[140 + n, 50], [160, 50], [160, 60], [140 + n, 60]]] }));"
-        "block.textContent = JSON.stringify(scene);"
-    )
+def test_the_names_of_areas_that_lie_together_do_not_overprint(tab, full, tmp_path, monkeypatch):
+    scenes = scene_data(full, silent)
+    scenes[1]["outlines"] = [
+        {"name": f"parked car {n}", "rings": [[[140 + n, 50], [160, 50], [160, 60], [140 + n, 60]]]}
+        for n in range(4)
+    ]
+    monkeypatch.setattr("gazelab.analysis.report.page.scene_data", lambda *_: scenes)
+    shutil.copytree(full.folder / "manuscript", tmp_path / "manuscript")
+    write_page(content_of(other := replace(full, folder=tmp_path)), silent)
+    tab.open(other)
     tab.press("#areas select", DOWN)
     boxes = tab.each("#outlines text", "e.getBoundingClientRect().toJSON()")
     assert len(boxes) == 4

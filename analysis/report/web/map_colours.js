@@ -13,12 +13,14 @@ const FULL_DIFFERENCE = 20;
 const strength = (difference) =>
   Math.sign(difference) * Math.min(Math.log1p(Math.abs(difference)) / Math.log1p(FULL_DIFFERENCE), 1);
 
-async function decode(url) {
+/** A small heatmap is enlarged to `size` before it is coloured, which keeps its colours true. */
+async function decode(url, size) {
   const image = new Image();
   await new Promise((resolve) => Object.assign(image, { onload: resolve, src: url }));
-  const { width, height } = image;
+  const [width, height] = size ?? [image.width, image.height];
   const context = html("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
-  context.drawImage(image, 0, 0);
+  context.imageSmoothingQuality = "high";
+  context.drawImage(image, 0, 0, width, height);
   const rgba = context.getImageData(0, 0, width, height).data;
   const levels = new Uint8Array(width * height);
   let sum = 0;

@@ -2,11 +2,11 @@
 
 const pickers = all("select.scene");
 const sceneNames = [...pickers[0].options].map((option) => option.textContent);
-const sceneNamed = (name) => readData(`scene-${sceneNames.indexOf(name)}`);
+const sceneNamed = (name) => readScene(sceneNames.indexOf(name));
 const sceneViews = [];
 
 function showScene(index) {
-  const scene = readData(`scene-${index}`);
+  const scene = readScene(index);
   for (const picker of pickers) picker.selectedIndex = index;
   for (const view of sceneViews) view(scene);
 }

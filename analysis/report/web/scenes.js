@@ -8,7 +8,7 @@ async function showMaps(scene) {
   browsed = scene;
   const kind = chosen("maps");
   const binary = kind === "binary";
-  const decoded = new Map(scene.maps.map((map) => [map, map.heat && decode(binary ? map.mask : map.heat)]));
+  const decoded = new Map(scene.maps.map((map) => [map, map.heat && (binary ? decode(map.mask) : decode(map.heat, scene.heat_size))]));
   const films = new Map(scene.images.filter(({ clip }) => clip).map((image) => [image.modality, filmOf(image)]));
   const work = [];
   const caption = (title, ...lines) => [html("b", {}, title), ...lines.map((line) => html("div", {}, line))];

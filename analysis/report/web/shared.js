@@ -4,8 +4,19 @@
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const chosen = (name) => document.querySelector(`[name=${name}]:checked`).value;
-const readData = (id) => JSON.parse(byId(id).textContent);
-const study = readData("study");
+const study = JSON.parse(byId("study").textContent);
+
+async function unzipped(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+/** A scene is parsed when it is shown. Its pictures lie apart, so that scenes can share them. */
+const sceneLines = (await unzipped(byId("scene-lines").textContent)).split("\n");
+const readScene = (index) =>
+  JSON.parse(sceneLines[index], (_, value) => (value?.embedded >= 0 ? byId(`embedded-${value.embedded}`).textContent : value));
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
