@@ -28,6 +28,7 @@ from gazelab.stimuli.video.decoding import frames_at
 _MOST_COLUMNS = 4
 _MOST_MARKED = 20  # Windows. A longer curve is a plain line.
 _MOST_TILES, _TILE_PX, _TALLEST_IN = 6, 320, 1.1
+_FEWEST_BANDED = 3  # Clips. The interval of two is 13 times their difference, and fills the plot.
 _FAINT: dict[str, Any] = {"color": GREY, "alpha": 0.3, "lw": 0.5, "marker": "."}
 _LEVELS: dict[str, tuple[str, dict[str, Any]]] = {
     "chance_moments": ("Chance: other moments", {"color": INK, "ls": "--", "marker": "_"}),
@@ -68,7 +69,13 @@ def _courses(
     columns = -(-len(means) // bands)
     left_in, band_in = 0.52, 1.85
     pitch_in = (WIDTH_IN - left_in) / columns
-    layout = FigureLayout(band_in * bands + 0.38, stamp(results))
+    unbanded = any(
+        ((o["n_scenes"] < _FEWEST_BANDED) & o["low"].notna()).any() for o in means.values()
+    )
+    layout = FigureLayout(band_in * bands + 0.38 + 0.16 * unbanded, stamp(results))
+    if unbanded:
+        words = "With only two clips, an interval is too wide to draw. The CSV file has it."
+        layout.text(WIDTH_IN / 2, band_in * bands + 0.44, words, ha="center", color=GREY)
     entries: dict[str, Artist] = {}
     every = pd.concat([*means.values(), *(clips[name] for name in means)])
     values = every.filter(["value", *_LEVELS]).to_numpy(float)
@@ -85,18 +92,18 @@ def _courses(
         if not column:
             layout.text(0.1, y_in + (band_in - 0.66) / 2, measure, rotation=90, ha="center")
         size = 2.8 if len(own) <= _MOST_MARKED else 0
-        if clips[name]["scene"].nunique() > 1:
+        if (count := clips[name]["scene"].nunique()) > 1:
+            look = _FAINT | ({"alpha": 0.8, "lw": 0.7} if count < _FEWEST_BANDED else {})
             for _, one in clips[name].groupby("scene"):
                 (entries["One clip"],) = axes.plot(
-                    _middles_s(one), one["value"], ms=size / 2, **_FAINT
+                    _middles_s(one), one["value"], ms=size / 2, **look
                 )
         time_s, interval = _middles_s(own), f"{level(results)} interval"
-        if own["low"].count() > 1:
-            entries[interval] = axes.fill_between(
-                time_s, own["low"], own["high"], color=BLUE, alpha=0.2, lw=0
-            )
-        elif own["low"].count():
-            entries[interval] = axes.vlines(time_s, own["low"], own["high"], color=BLUE, lw=1)
+        low, high = (own[end].where(own["n_scenes"] >= _FEWEST_BANDED) for end in ("low", "high"))
+        if low.count() > 1:
+            entries[interval] = axes.fill_between(time_s, low, high, color=BLUE, alpha=0.2, lw=0)
+        elif low.count():
+            entries[interval] = axes.vlines(time_s, low, high, color=BLUE, lw=1)
         for key, (label, style) in _LEVELS.items():
             if key in own and own[key].count():
                 (entries[label],) = axes.plot(time_s, own[key], lw=0.9, ms=size, mew=0.7, **style)

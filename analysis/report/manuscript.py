@@ -20,6 +20,7 @@ from gazelab.analysis.report.comparison_rows import (
     wide_table,
 )
 from gazelab.analysis.report.content import ReportContent
+from gazelab.analysis.report.lean_font import lean_family
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
@@ -117,7 +118,9 @@ def _write_figures(results: Results, folder: Path, progress: Progress) -> None:
         matplotlib.rcdefaults()  # The files must not depend on someone's matplotlibrc.
         matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        for name, draw in tracked(drawings.items(), "Report: figures", len(drawings), progress):
-            figure = draw()
+        made = {name: draw() for name, draw in drawings.items()}
+        matplotlib.rcParams["font.sans-serif"] = [lean_family(made.values())]
+        for name in tracked(drawings, "Report: figures", len(drawings), progress):
+            figure = made.pop(name)  # Once saved, it holds all of its pixels.
             figure.savefig(folder / f"{name}.png", dpi=_DPI, pil_kwargs={"compress_level": 1})
             figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

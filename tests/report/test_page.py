@@ -154,10 +154,12 @@ def test_the_embedded_maps_and_fixations_are_those_of_the_analysis(full):
     for shown in scene["maps"]:
         which = {"task": shown["task"], "model": shown["model"]}
         heat, mask = (
-            np.asarray(Image.open(io.BytesIO(base64.b64decode(shown[key].split(",")[1]))))
+            np.asarray(
+                Image.open(io.BytesIO(base64.b64decode(shown[key].split(",")[1]))).convert("L")
+            )
             for key in ("heat", "mask")
         )
-        assert np.array_equal(mask, full.map("s03", shown["modality"], binary=True, **which))
+        assert np.array_equal(mask > 0, full.map("s03", shown["modality"], binary=True, **which))
         assert np.abs(heat / 255 - full.map("s03", shown["modality"], **which)).mean() < 0.01
     trial = scene["trials"][-1]
     own = full.fixations.set_index(["participant", "trial"]).sort_index()

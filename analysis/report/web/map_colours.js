@@ -74,6 +74,6 @@ function differenceKey(binary, first = "the first map", second = "the second") {
   ]);
   return keyOf(
     [`more in ${first}`, ramp([...DIFFERENCE].reverse(), ticks), `more in ${second}`],
-    "In multiples of an even spread over the image, with both maps at the same total. The scale is logarithmic, and the same for every difference map.",
+    "Both maps are scaled so that evenly spread gaze would be 1 everywhere, and the colour shows their difference. The scale is logarithmic, and the same for every difference map.",
   );
 }

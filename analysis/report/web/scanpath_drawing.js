@@ -84,11 +84,11 @@ function fixationMark(colour, kind = "") {
 const clipKey = (many) =>
   keyOf(
     [fixationMark(many ? "#fff" : VIEWER_COLOURS[0]), "The gaze while this frame was on show, during a fixation or a pursuit."],
-    "There is none in a saccade, a blink or lost data, nor for a frame that never came on the screen.",
+    "No ring is drawn during a saccade, a blink or lost data, or for a frame that never came on the screen.",
   );
 
 const fixationKey = (many) =>
   keyOf(
     [fixationMark(many ? "#fff" : VIEWER_COLOURS[0]), `A fixation${many ? "" : ", numbered in order"}. Its area grows with its duration.`],
-    [fixationMark(many ? "#fff" : VIEWER_COLOURS[0], "unused"), "Not counted: under way at onset, off the image, or excluded."],
+    [fixationMark(many ? "#fff" : VIEWER_COLOURS[0], "unused"), "This fixation is not counted, because it was under way at the onset, lay off the image or was in an excluded trial."],
   );
