@@ -8,19 +8,25 @@ from typing import Any
 from gazelab.analysis.areas.area_tables import area_tables
 from gazelab.analysis.areas.measured_scenes import measured_scenes, unmeasured_area_notes
 from gazelab.analysis.areas.small_areas import small_area_notes
-from gazelab.analysis.cache import Cache
+from gazelab.analysis.cache import Cache, digest
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table, windows_tried_s
 from gazelab.analysis.comparisons.summary_tables import maps_table
 from gazelab.analysis.dataset import prepare_dataset
+from gazelab.analysis.last_analysis import Inputs, LastAnalysis
+from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.maps.map_ids import MapId
+from gazelab.analysis.models import ModelMap
 from gazelab.analysis.models.model_cache import prune_models
 from gazelab.analysis.observations import observe
 from gazelab.analysis.results import Results, write_tables
+from gazelab.analysis.results.headlines import headlines_of
 from gazelab.analysis.results.provenance import provenance_of
 from gazelab.analysis.results.saved_maps import write_maps
 from gazelab.errors import GazelabError, suggest
 from gazelab.progress import Progress, silent
 from gazelab.session.info import Source
+from gazelab.stimuli.scenes import Scene
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER, publish_results
 from gazelab.study import Study
@@ -51,6 +57,9 @@ def analyze(
     with changing(study.folder) as change:
         folder = change.draft(study.results_folder)
         cache = Cache(study.results_folder / CACHE_FOLDER / "analysis")
+        inputs = Inputs(study, gaze, quick, sensitivity, maps)
+        # Before anything is read, so that an edit made meanwhile will count as a change.
+        outline, contents = inputs.outline, inputs.contents
 
         # From samples to trials and fixations, and who is excluded.
         dataset = prepare_dataset(study, gaze=gaze, cache=cache, progress=progress)
@@ -91,19 +100,30 @@ def analyze(
         sources, grids = comparer.pairing.maps, comparer.pairing.grids
         results = Results(dataset, folder, notes, provenance, scenes, sources, grids, **stamped)
         write_tables(results)
-        if maps:
-            write_maps(results, progress)
-        if not quick:
-            from gazelab.analysis.report import write_report  # Matplotlib is slow to import.
 
-            write_report(results, progress)
-            cache.prune()
-            # Other gaze than the study's own may have been shown the scenes at another size.
-            runs = comparer.pairing.runs if gaze in (None, "human") else {}
-            prune_models(study, windows_tried_s(study.protocol.analysis), runs)
-        publish_results(change, folder, study.results_folder, quick=quick)
+        # The rest of the files are slow to make, and stay if they could only come out the same.
+        answers, last = _answers(sources, scenes), LastAnalysis.of(inputs)
+        if not (last and last.answers == answers and last.wrote(folder)):
+            if maps:
+                write_maps(results, progress)
+            if not quick:
+                from gazelab.analysis.report import write_report  # Matplotlib is slow to import.
+
+                write_report(results, progress)
+                cache.prune()
+                # Other gaze than the study's own may have been shown the scenes at another size.
+                runs = comparer.pairing.runs if gaze in (None, "human") else {}
+                prune_models(study, windows_tried_s(study.protocol.analysis), runs)
+            files = publish_results(change, folder, study.results_folder, quick=quick)
+            LastAnalysis(outline, contents, answers, files, headlines_of(results)).save(study)
         replace_videos(change, study)
     return replace(results, folder=study.results_folder, notes=(*results.notes, *change.notes))
+
+
+def _answers(maps: Mapping[MapId, HumanMap | ModelMap], scenes: Mapping[str, Scene]) -> str:
+    """A hash of all that the models gave: their maps, and their boxes as areas."""
+    keys = [each.key for each in maps.values() if isinstance(each, ModelMap)]
+    return digest(keys, *(scene.model_dump_json() for scene in scenes.values()))
 
 
 def _check_callables(study: Study, models: Iterable[str]) -> None:

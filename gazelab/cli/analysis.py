@@ -1,5 +1,6 @@
 """Commands that analyse."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -18,6 +19,7 @@ from gazelab.protocols.schema.methods import BinariseMethod, SsimWindow
 
 if TYPE_CHECKING:
     from gazelab.analysis import Results
+    from gazelab.analysis.last_analysis import Headlines
 
 _TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
 
@@ -34,48 +36,51 @@ _TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
 @click.option("--maps", is_flag=True, help="Also write each map at full size, into results/maps.")
 def analyze(study: Path, **options: Any) -> None:
     """Turn a study's sessions into tables and a report under results/."""
+    # The libraries and the figures make many lasting objects, which the collector would go through
+    # again and again.
+    gc.set_threshold(50_000)
     from gazelab import analysis
+    from gazelab.analysis.last_analysis import Inputs, unchanged_headlines
+    from gazelab.study import Study
 
     renew_editor_schema(study)
+    opened = Study.open(study)
+    if headlines := unchanged_headlines(Inputs(opened, **options)):
+        click.echo("Nothing has changed since the last analysis, so its results stand.", err=True)
+        _echo_headlines(headlines, opened.results_folder)
+        return
     with progress_bars() as progress:
-        results = analysis.analyze(study, progress=progress, **options)
+        results = analysis.analyze(opened, progress=progress, **options)
     echo_results(results)
 
 
 def echo_results(results: "Results") -> None:
     """Print the table, and where the rest is."""
-    from gazelab.analysis.comparisons.summary_tables import shows_combined
+    from gazelab.analysis.results.headlines import headlines_of
 
-    people = results.participants["participant_included"]
-    trials = results.trials.groupby(["participant", "trial"])["included"].any()
-    label = "" if results.gaze == "human" else f"{results.gaze.upper()} gaze: "
-    click.echo(
-        f"\n{label}{people.sum()} of {len(people)} participants and {trials.sum()} of "
-        f"{len(trials)} trials are included."
-    )
-    _echo_effects(results)
-    for kind, rows in results.summary.groupby("maps", sort=False):
-        click.echo()
-        titles = _TITLES | ({"combined": "Combined"} if shows_combined(rows) else {})
-        figures = rows[["comparison", "n_scenes", *titles]].itertuples(index=False)
-        echo_table(
-            (f"{str(kind).capitalize()} maps", "Scenes", *titles.values()),
-            ((name, n, *(number(v, ".3f") for v in values)) for name, n, *values in figures),
-        )
-    noted = results.summary[results.summary["note"] != ""].drop_duplicates("comparison")
-    notes = [*results.notes, *map("{}: {}".format, noted["comparison"], noted["note"])]
-    click.echo("".join(f"\n{note}" for note in notes), nl=bool(notes))
-    report = results.folder / "report.html"
-    click.echo(f"\nOpen {report.resolve()}" if report.exists() else f"\nSee {results.folder}")
+    _echo_headlines(headlines_of(results), results.folder)
 
 
-def _echo_effects(results: "Results") -> None:
-    from gazelab.analysis.effects.sentences import effect_cautions, effect_sentence
-
-    for _, row in results.effects.iterrows():
-        click.echo(f"\n{row['effect']}")
-        for text in (effect_sentence(row), *effect_cautions(row)):
+def _echo_headlines(headlines: "Headlines", folder: Path) -> None:
+    click.echo(f"\n{headlines['included']}")
+    for effect, paragraphs in headlines["effects"].items():
+        click.echo(f"\n{effect}")
+        for text in paragraphs:
             echo_paragraph(text)
+    for kind, rows in headlines["tables"].items():
+        click.echo()
+        titles = {k: t for k, t in (_TITLES | {"combined": "Combined"}).items() if k in rows[0]}
+        echo_table(
+            (f"{kind.capitalize()} maps", "Scenes", *titles.values()),
+            (
+                (row["comparison"], row["n_scenes"], *(number(row[key], ".3f") for key in titles))
+                for row in rows
+            ),
+        )
+    notes = headlines["notes"]
+    click.echo("".join(f"\n{note}" for note in notes), nl=bool(notes))
+    report = folder / "report.html"
+    click.echo(f"\nOpen {report.resolve()}" if report.exists() else f"\nSee {folder}")
 
 
 @click.command()

@@ -20,7 +20,7 @@ from gazelab.store.journal import (
     stamp_of,
 )
 from gazelab.store.locks import LOCKS_FOLDER, LockedError, locked
-from gazelab.store.ownership import LEDGER_FILE, files_in, ledger_text, written_in
+from gazelab.store.ownership import LEDGER_FILE, files_in, hashes_in, ledger_text, written_in
 
 _LEFTOVERS = ".draft-*", "sessions/.draft-*", "..change.json.*.tmp"
 
@@ -76,18 +76,18 @@ class Change:
         folder: Path,
         *,
         outdated: Callable[[str], bool] = lambda name: True,
-    ) -> None:
+    ) -> dict[str, str]:
         """Put a draft's files into a folder, and delete the `outdated` ones that gazelab wrote.
 
         A file that somebody else wrote or changed is never lost: it stays, under another name if
-        the draft has one of its name.
+        the draft has one of its name. This gives the hash of each of the draft's files.
         """
         files = files_in(draft) if draft else {}
-        hashes = {name: sha256(path) for name, path in files.items()}
+        hashes = hashes_in(draft) if draft else {}
         if draft and not folder.exists():
             (draft / LEDGER_FILE).write_text(ledger_text(hashes), encoding="utf-8")
             self._new_folders.append(Rename(real(draft), real(folder)))
-            return
+            return hashes
         written = written_in(folder)
         for name in sorted({*files, *filter(outdated, written)}):
             path, kept = inside(folder, name), written.pop(name, None)
@@ -110,6 +110,7 @@ class Change:
         ledger.unlink(missing_ok=True)
         if written | hashes:
             ledger.write_text(ledger_text(written | hashes), encoding="utf-8")
+        return hashes
 
     def _scratch(self, target: Path) -> Path:
         """A free name in a draft. A rename cannot cross to another disk, so each has its own."""

@@ -28,6 +28,10 @@ def ledger_text(hashes: Mapping[str, str]) -> str:
     return json.dumps({"format": 1, "sha256": dict(sorted(hashes.items()))}, indent=0) + "\n"
 
 
+def hashes_in(folder: Path) -> dict[str, str]:
+    return {name: sha256(path) for name, path in files_in(folder).items()}
+
+
 def files_in(folder: Path) -> dict[str, Path]:
     """Every file below a folder, by its name within it."""
     paths = (path for path in sorted(folder.rglob("*")) if path.is_symlink() or path.is_file())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gazelab.files import sha256
 from gazelab.store.change import Change
-from gazelab.store.ownership import LEDGER_FILE, files_in, written_in
+from gazelab.store.ownership import LEDGER_FILE, hashes_in, written_in
 
 CACHE_FOLDER = ".cache"
 MAPS_FOLDER = "maps"
@@ -25,12 +25,11 @@ def is_sheet(name: str) -> bool:
     return fnmatch(name, "contact_sheet_*.jpg")
 
 
-def publish_results(change: Change, draft: Path, results: Path, *, quick: bool) -> None:
+def publish_results(change: Change, draft: Path, results: Path, *, quick: bool) -> dict[str, str]:
     """Replace the last analysis. If a quick one finds the same, the last one's report stays."""
     written = written_in(results)
     same = (quick and PROVENANCE_FILE in written) and all(
-        name not in written or written[name] == sha256(path)
-        for name, path in files_in(draft).items()
+        written.get(name, digest) == digest for name, digest in hashes_in(draft).items()
     )
     maps = (results / name for name in written if name.startswith(f"{MAPS_FOLDER}/"))
     ours = (p for p in maps if p.is_file() and sha256(p) in written.values())
@@ -39,4 +38,4 @@ def publish_results(change: Change, draft: Path, results: Path, *, quick: bool) 
             f"The last analysis's map files in {results / MAPS_FOLDER} are deleted. "
             "gazelab analyze --maps makes them again."
         )
-    change.publish(draft, results, outdated=lambda name: not same and not is_sheet(name))
+    return change.publish(draft, results, outdated=lambda name: not same and not is_sheet(name))
