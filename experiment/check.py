@@ -37,11 +37,11 @@ from gazelab.experiment.trackers.feed import Feed
 from gazelab.experiment.trackers.gaze_source import GazeSource
 from gazelab.experiment.trackers.registry import DEFAULT_TRACKER, TRACKERS
 from gazelab.geometry import Floats
+from gazelab.protocols.doubts import screen_notes, task_notes
 from gazelab.protocols.schedule import all_planned_trials, planned_presentations
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.session_length import longest_session
 from gazelab.protocols.steps import NO_IMAGE, ImageId
-from gazelab.protocols.task_checks import unused_notes
 from gazelab.session.quality import MOST_FAULTY_PERCENT
 from gazelab.stimuli.images import read_rgb
 from gazelab.stimuli.video.checks import check_new_clip
@@ -102,7 +102,8 @@ def check_files(study: Study) -> Iterator[Finding]:
     problems = "\n".join(text_problems(protocol, study.folder))
     yield _finding("Text", problems, "every letter that a participant reads can be drawn")
     yield from (Finding("Language", "note", note) for note in language_notes(protocol))
-    yield from (Finding("Tasks", "note", note) for note in unused_notes(protocol))
+    yield from (Finding("Tasks", "note", note) for note in task_notes(protocol))
+    yield from (Finding("Geometry", "note", note) for note in screen_notes(protocol))
     yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))

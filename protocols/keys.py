@@ -43,6 +43,8 @@ def key_named(typed: str) -> str | None:
 def as_key(typed: str) -> str:
     if key := key_named(typed):
         return key
+    if re.search("[\u2018\u2019\u201c\u201d]", typed):
+        raise ValueError(f"{typed!r:.40} is no key. Delete the curly quotes around it.")
     raise ValueError(
         f"{typed!r:.40} is no key. Write one character, or a name, and several like [f, j]. "
         f"{suggest(typed, (ANY_KEY, *NAMED_KEYS))}"

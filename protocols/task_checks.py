@@ -11,13 +11,13 @@ from gazelab.protocols.blocks import GroupBlock
 from gazelab.protocols.orders import least_limit, limited_order
 from gazelab.protocols.schedule import block_trials, kinds_of
 from gazelab.protocols.schema.procedure import StepAsTyped
-from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.schema.steps import KINDS, untimed_problem
+from gazelab.protocols.schema.values import spelling
 from gazelab.protocols.steps import CountStep, FeedbackStep, ShowStep, Step
 from gazelab.protocols.trial_steps import is_left_out, named_steps, planned_step, trial_steps
 from gazelab.protocols.trial_tables import Row
 from gazelab.protocols.variables import names_in
-from gazelab.protocols.yaml.document import explain
+from gazelab.protocols.yaml.advice import explain
 from gazelab.protocols.yaml.typed import setting
 
 ImageProblem = Callable[[str, str], str | None]
@@ -49,12 +49,6 @@ def task_problems(
     return problems or list(_order_problems(block))
 
 
-def unused_notes(protocol: Protocol) -> list[str]:
-    """A sentence for each task that is neither run nor checked."""
-    done = {name for group in protocol.groups.values() for name in group.task_names}
-    return [f"No group does the task {name}." for name in protocol.tasks if name not in done]
-
-
 def _unknown_variables(block: GroupBlock, rows: list[Row]) -> Iterator[Problem]:
     task, shared, columns = block.task, block.shared, rows[0].cells
     known = [*columns, *shared]
@@ -69,6 +63,10 @@ def _unknown_variables(block: GroupBlock, rows: list[Row]) -> Iterator[Problem]:
         for name in dict.fromkeys(names_in(step.settings)):
             if name not in known:
                 yield ("steps", at, step.kind), unknown(name)
+        for key, typed in step.settings.items():
+            # Another program's way to name a column, which would be shown as it stands.
+            if isinstance(typed, str) and typed[:1] == "$" and spelling(typed[1:]) in known:
+                yield ("steps", at, step.kind, key), f'write a column like "{{{typed[1:]}}}".'
     if not task.steps and "scene" not in columns:
         yield ("trials",), unknown("scene")
     for name in task.max_in_a_row:
@@ -117,6 +115,8 @@ def _row_problems(
             for image in (each.image for each in step.images):
                 listed = not block.table and image == tuple(row.cells.values())  # With its subset.
                 if not listed and (problem := image_problem(*image)):
+                    if spelling(image.scene) in row.cells:
+                        problem = f'{image.scene} is a column. Write it like "{{{image.scene}}}".'
                     yield (where, problem), varies
         if isinstance(step, ShowStep) and is_still:
             only_stills = all(is_still(*each.image) for each in step.images)

@@ -195,6 +195,15 @@ class StepAsTyped(NamedTuple):
     settings: Mapping[str, Any]
 
 
+_OTHER_KINDS = {
+    **dict.fromkeys(("image", "images", "picture", "scene", "video", "movie", "clip"), "show"),
+    **dict.fromkeys(("fixation", "fixation_cross"), "cross"),
+    **dict.fromkeys(("wait", "pause", "isi", "iti"), "blank"),
+    **dict.fromkeys(("slider", "scale", "likert"), "rating"),
+}
+"""What other programs call them."""
+
+
 def _typed_step(typed: Any) -> StepAsTyped:
     typed = {typed: None} if isinstance(typed, str) else typed
     if not isinstance(typed, dict) or len(typed) != 1:
@@ -204,7 +213,8 @@ def _typed_step(typed: Any) -> StepAsTyped:
         )
     [(kind, settings)] = typed.items()
     if spelling(kind) not in KINDS:
-        raise ValueError(f"{kind} is no kind of step. {suggest(kind, KINDS)}")
+        advice = suggest(_OTHER_KINDS.get(spelling(kind), kind), KINDS)
+        raise ValueError(f"{kind} is no kind of step. {advice}")
     if not isinstance(settings := frozen(settings or {}), Mapping):
         raise ValueError(
             f"found {settings!r:.60}, but expected settings like '{kind}: {{duration_s: 1}}'."

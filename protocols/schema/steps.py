@@ -1,5 +1,6 @@
 """The settings of each kind of step, once a trial's variables are filled in."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -21,6 +22,7 @@ from gazelab.protocols.schema.values import Forms, Name, Tag, Value
 
 MAX_IMAGES = 50
 MAX_RATINGS = 101
+_ARROWS = "left", "right", "up", "down"
 CLIP_LENGTH = "clip"
 """As a duration, it is the same as none. A table needs it where only some rows have clips."""
 
@@ -28,6 +30,8 @@ CLIP_LENGTH = "clip"
 def _range(typed: Any) -> Any:
     if isinstance(typed, list) and len(typed) != 2:
         raise ValueError("write one time like 0.5, or the least and the most like [0.5, 1.0].")
+    if isinstance(typed, str) and (span := re.fullmatch(r"([\d.]+) *(?:-|to) *([\d.]+)", typed)):
+        raise ValueError(f"write the least and the most like [{span[1]:.20}, {span[2]:.20}].")
     return typed if isinstance(typed, list) else [typed, typed]
 
 
@@ -56,10 +60,27 @@ def _keys(typed: Any) -> Any:
         pairs = [(key, "") for key in several(typed) or ()]
     if not all(isinstance(key, str) for key, _ in pairs):
         raise ValueError("write keys like [f, j], or with their meanings like {old: f, new: j}.")
+    if pairs and all(meaning for _, meaning in pairs):
+        _check_way_round(pairs)
     named = [(as_key(key), meaning) for key, meaning in pairs]
     if len(dict(named)) < len(named):
         raise ValueError(f"one key is given twice in {listing(dict(named))}. Change one of them.")
     return named
+
+
+def _check_way_round(pairs: list[tuple[str, str]]) -> None:
+    """`{f: left}` would wait for an arrow key, while the participant is told to press F."""
+    if not all(key and key_named(meaning) for key, meaning in pairs):
+        return
+    turned = ", ".join(f"{key:.40}: {meaning}" for key, meaning in pairs)
+    advice = f"write each meaning first and then its key, like {{{turned}}}."
+    if any(not key_named(key) and len(key) > 1 for key, _ in pairs):
+        if all(len(meaning) == 1 for _, meaning in pairs) or not any(
+            key_named(k) for k, _ in pairs
+        ):
+            raise ValueError(advice)
+    elif all(len(meaning) == 1 and key.lower() in _ARROWS for key, meaning in pairs):
+        raise ValueError(f"{advice} If you mean the arrow keys, write '{pairs[0][0]} arrow'.")
 
 
 def _switch(typed: Any) -> Any:

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Any, TypeVar
 
 import yaml
 from frozendict import frozendict
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
-from gazelab.errors import MOST_PROBLEMS, GazelabError, suggest
+from gazelab.errors import MOST_PROBLEMS, GazelabError
 from gazelab.protocols.schema.values import spelling
-from gazelab.protocols.yaml.typed import Mistake, Place, as_typed, setting
+from gazelab.protocols.yaml.advice import explain, explain_syntax
+from gazelab.protocols.yaml.typed import Place, as_typed, setting
 from gazelab.upgrade import upgraded
 
 MAX_BYTES = 5_000_000
@@ -21,7 +20,9 @@ MAX_DEPTH = 20
 MAX_VALUES = 500_000
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 Validated = TypeVar("Validated", bound=BaseModel)
-_NO_BREAK = re.compile(r" *[\w-]+:\xa0")
+_CUT_BY_COMMENT = re.compile(
+    r"(?i) *(- )?(colour: +#[0-9a-f]{3,6}\b|(text|question): +[^'\"#]* #\d)"
+)
 _NULLS = {"", "~", "null"}
 
 
@@ -38,6 +39,9 @@ class Document:
         self._lines: dict[tuple[str, ...], int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self._text: list[str] = []
+        self._cut_off: dict[tuple[str, ...], str] = {}
+        """The keys that are only what followed a comma within braces."""
         self.data: dict[str, Any] = {}
         data = self._parse()
         if not isinstance(data, dict):
@@ -53,12 +57,24 @@ class Document:
 
     def complain(self, place: Place, message: str) -> None:
         """Note a mistake."""
+        keys = tuple(spelling(str(key)) for key in place)
+        if (rest := self._cut_off.get(keys)) and message.startswith("unknown key"):
+            place = place[:-1]
+            message = f"within braces a comma ends a setting, so {rest!r:.40} stands alone. " + (
+                "Write decimals with a point, like 0.5."
+                if rest.isdigit()
+                else "Put quotes around text that holds a comma, and square brackets around a list."
+            )
+        self.problems.append(f"{self.where(place)}: {message}")
+
+    def where(self, place: Place) -> str:
+        """The file, the line and the keys."""
         place = as_typed(self.data, place)
         keys = tuple(spelling(str(key)) for key in place)
         known = (keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in self._lines)
         line = self._lines.get(next(known, ()))
         where = [str(self.path), f"line {line}" if line else "", ".".join(map(str, place))]
-        self.problems.append(f"{', '.join(filter(None, where))}: {message}")
+        return ", ".join(filter(None, where))
 
     def validate(
         self, model: type[Validated], retired: Mapping[str, str] = frozendict()
@@ -78,6 +94,7 @@ class Document:
         if self.path.stat().st_size > MAX_BYTES:
             raise GazelabError(f"{self.path} is larger than the limit of {MAX_BYTES:,} bytes.")
         content = self.path.read_bytes()
+        self._text = [each.decode(errors="replace") for each in content.splitlines()]
         events = yaml.parse(content, LOADER)
         try:
             roots = (self._build(e, events, ()) for e in events if isinstance(e, yaml.NodeEvent))
@@ -86,15 +103,8 @@ class Document:
             raise GazelabError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            lines = [each.decode(errors="replace") for each in content.splitlines()]
-            # After a key, a no-break space upsets the parser only on a later line.
-            unseen = (n for n, each in enumerate(lines[:line], 1) if _NO_BREAK.match(each))
-            typed = "".join(lines[(line := next(unseen, line)) - 1 : line])
-            raise GazelabError(
-                f"{self.path}, line {line}: {error.problem}, in {typed[:80]!r}. Use plain spaces, "
-                "not tabs or no-break spaces, close every bracket, and put quotes around text that "
-                "holds ': ' or starts with a symbol."
-            ) from error
+            advice = explain_syntax(error.problem or "", line, self._text)
+            raise GazelabError(f"{self.path}, {advice}") from error
         if len(documents) > 1:
             raise GazelabError(f"{self.path} is split in parts by a '---' line. Delete that line.")
         return documents[0] if documents else None
@@ -121,9 +131,10 @@ class Document:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
+                self._lines[(*map(spelling, place), str(len(value)))] = item.start_mark.line + 1
                 value.append(self._build(item, events, (*place, str(len(value)))))
         else:
-            value = self._mapping(events, place)
+            value = self._mapping(events, place, in_braces=bool(event.flow_style))
         self._values += 1
         if self._values > MAX_VALUES:
             raise GazelabError(f"{self.path} holds more than the limit of {MAX_VALUES:,} values.")
@@ -131,7 +142,9 @@ class Document:
             self._anchors[event.anchor] = value, self._values - before
         return value
 
-    def _mapping(self, events: Iterator[Any], place: tuple[str, ...]) -> dict[str, Any]:
+    def _mapping(
+        self, events: Iterator[Any], place: tuple[str, ...], *, in_braces: bool
+    ) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         spelled = tuple(map(spelling, place))
         own: dict[str, Any] = {}
@@ -143,50 +156,18 @@ class Document:
             path = (*spelled, spelling(event.value))
             self._lines[path] = line
             value = self._build(next(events), events, here)
-            if event.value == "<<" and isinstance(value, dict):
+            if "steps" in spelled and _CUT_BY_COMMENT.match("".join(self._text[line - 1 : line])):
+                self.complain(here, "a # begins a comment. Put quotes around text that holds one.")
+            if in_braces and value is None and own:
+                self._cut_off[path] = event.value
+            if in_braces and value is None and re.match(r"\w+:\S", event.value):
+                key, _, value = event.value.partition(":")
+                self.complain(place, f"put a space after the colon, as in '{key}: {value:.40}'.")
+                own[key] = value
+            elif event.value == "<<" and isinstance(value, dict):
                 merged |= value
             elif event.value in own:
                 self.complain(here, "this key is written twice. Delete or rename one of them.")
             else:
                 own[event.value] = value
         return merged | own
-
-
-def explain(
-    details: ErrorDetails, model: type[BaseModel], retired: Mapping[str, str] = frozendict()
-) -> str:
-    """One of pydantic's errors as what was found and what to do."""
-    kind, found = details["type"], details["input"]
-    if isinstance(found, Mistake):
-        return found.message
-    if kind == "extra_forbidden":
-        *parent, key = details["loc"]
-        return retired.get(str(key), f"unknown key. {suggest(str(key), _keys_at(model, parent))}")
-    if kind == "missing":
-        return "this setting is missing. Add it."
-    if kind == "value_error":
-        return str(details["ctx"]["error"])
-    if found is None:
-        return "this setting is empty. Fill it in, or delete the line."
-    if kind in ("model_type", "dict_type", "mapping_type"):
-        return f"found {found!r:.60}, but expected indented lines of the form 'key: value'."
-    if kind == "tuple_type":
-        return f"found {found!r:.60}, but expected a list such as [a, b]."
-    if kind in ("float_parsing", "int_parsing"):
-        example = "7.5" if kind == "float_parsing" else "7"
-        return f"found {found!r:.60}. Write a number like {example}, with no unit and no comma."
-    return f"found {found!r:.60}. {details['msg'].replace('Input', 'It')}."
-
-
-def _keys_at(kind: Any, place: Place) -> list[str]:
-    """The keys allowed at a place, which leads through settings, lists and the user's own names."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (Annotated, Union, UnionType):
-        options = arguments[:1] if origin is Annotated else arguments
-        return [key for option in options for key in _keys_at(option, place)]
-    if arguments:  # What a list or a mapping holds.
-        return _keys_at(arguments[0 if origin is tuple else -1], place[1:]) if place else []
-    fields = getattr(kind, "model_fields", {})
-    if not place:
-        return list(fields)
-    return _keys_at(fields[place[0]].annotation, place[1:]) if place[0] in fields else []

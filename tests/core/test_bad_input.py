@@ -50,7 +50,7 @@ def test_the_size_of_a_turned_image_is_its_upright_one(tmp_path, suffix):
     [
         ("width_mm: 528", "width_mm: 5280", "1920x1080 pixels and 5280x297 mm are not the same"),
         ("height_px: 1080", "height_px: 108", "not the same shape"),
-        ("distance_mm: 700", "distance_mm: 1e300", "less than or equal to 50000"),
+        ("distance_mm: 700", "distance_mm: 1e300", "at most 50000 millimetres"),
         ("format: 2", "format: " + "9" * 5000, "Upgrade gazelab"),
         ("format: 2", "".join(f"k{n}: 1\n" for n in range(5000)), "There are more."),
     ],

@@ -1,9 +1,9 @@
 import pytest
 
 from gazelab.errors import ProblemsError
+from gazelab.protocols.doubts import task_notes
 from gazelab.protocols.schedule import planned_trials, scheduled_trials, variable_levels
 from gazelab.protocols.steps import NO_RESPONSE, Ending, GazeWait, Lettering, Place
-from gazelab.protocols.task_checks import unused_notes
 from gazelab.study import Study
 from tests.protocols.designs import HEAD, load, mistakes, task
 from tests.studies import make_study
@@ -75,7 +75,7 @@ def test_subsets_and_tasks_that_nobody_would_see_are_named(tmp_path):
     text = task("cross: {keys: f}") + "  u: {duration_s: 1}\nsubsets: {s: {scenes: [s01]}}\n"
     assert "no step shows these subsets" in mistakes(tmp_path, text + "groups: {A: {t: s}}")[0]
     assert "shows nothing" in mistakes(tmp_path, text + "groups: {A: [u]}")[0]
-    assert unused_notes(load(tmp_path, text + "groups: {A: [t]}")) == ["No group does the task u."]
+    assert [*task_notes(load(tmp_path, text + "groups: {A: [t]}"))] == ["No group does the task u."]
 
 
 def test_jitter_is_even_and_the_seed_fixes_it(tmp_path):
