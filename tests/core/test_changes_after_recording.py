@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from gazelab.analysis import analyze
@@ -46,8 +47,8 @@ def test_a_mistyped_distance_is_named_and_can_be_corrected_and_corrected_back(tm
     assert "of P02 uses" in gazelab("status", study.folder).stdout
     gazelab("correct-screen", study.folder)
     results, expected = analyze(study.folder, quick=True), analyze(right.folder, quick=True)
-    assert results.summary.equals(expected.summary)
-    assert results.saccades.equals(expected.saccades)
+    pd.testing.assert_frame_equal(results.summary, expected.summary)
+    pd.testing.assert_frame_equal(results.saccades, expected.saccades)
     assert results.trials["accuracy_deg"].tolist() == pytest.approx([0.8] * 4)
     assert "correct-screen" not in gazelab("status", study.folder).stdout
     assert (

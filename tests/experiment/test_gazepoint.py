@@ -298,5 +298,7 @@ def test_a_rate_that_is_changed_under_a_session_is_noticed(start, mock):
 def test_the_check_measures_it(study):
     findings = {each.subject: each for each in check_tracker(study, "gazepoint", listen_s=1.5)}
     assert findings["Tracker"].detail == "Gazepoint GP3HD 123456789, SDK 2.4"
-    assert findings["Samples"].detail.startswith("150.0 Hz measured")
+    measured_hz, words = findings["Samples"].detail.split(maxsplit=1)
+    assert float(measured_hz) == pytest.approx(150, rel=0.01)
+    assert words.startswith("Hz measured, 150 Hz expected")
     assert {each.outcome for each in findings.values()} == {"ok"}

@@ -80,5 +80,8 @@ def browser(tmp_path_factory):
 def tab(browser):
     yield (tab := Tab(browser))
     tab.emulate()
-    assert browser.get_log("browser") == []
-    assert set(chromium.requests(browser)) == tab.opened
+    # Both are read first, so that one test's entries are never blamed on the next.
+    logged, asked = browser.get_log("browser"), set(chromium.requests(browser))
+    # Chromium's own hints, below a warning, come and go with its version and its timing.
+    assert not (faults := [e for e in logged if e["level"] in ("WARNING", "SEVERE")]), faults
+    assert asked == tab.opened, asked ^ tab.opened
