@@ -1,8 +1,8 @@
 """Itti-Koch saliency, a bottom-up model that needs no training."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial, reduce
-from itertools import islice
+from functools import partial, reduce
+from itertools import islice, product
 from typing import Any
 
 import cv2
@@ -13,17 +13,18 @@ from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import fitted
 from gazelab.analysis.maps.windows import WHOLE, Window
+from gazelab.analysis.models.model_cache import packed
 from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, mean_map, resized
 from gazelab.analysis.models.motion_channels import change_energies
 from gazelab.analysis.models.request import MapOfScene, ModelRequest
 from gazelab.errors import ArgumentError
+from gazelab.geometry import Floats
 from gazelab.stimuli.images import Pixels
 
 # Pyramid level n is 1 / 2**n of the image's width. Centres are levels 2, 3 and 4, and a centre's
 # surrounds lie 3 and 4 levels above it. The pyramids here begin at level 2.
 CENTRES = 3
 SURROUND_STEPS = (3, 4)
-ANGLES_DEG = (0, 45, 90, 135)
 INTENSITY_WEIGHT, COLOUR_WEIGHT, ORIENTATION_WEIGHT = 0.3, 0.3, 0.2
 FLICKER_WEIGHT, MOTION_WEIGHT = 0.3, 0.3
 STEP_RATE_HZ = 12
@@ -36,6 +37,9 @@ FAINTEST = 1e-5
 """A range of values under this is rounding error, which normalising would blow up."""
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 _HALF_BINOMIAL = np.array([1, 6, 1], np.float32) / 8  # The same blur, in pixels twice as wide.
+_GABOR_PX = np.arange(-4.0, 5)
+_ENVELOPE = np.exp(-(_GABOR_PX**2) / (2 * 1.15**2))
+_PHASES = 2 * np.pi * _GABOR_PX / 3.75
 
 
 def label(request: ModelRequest) -> str:
@@ -49,7 +53,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
         else:
             values = _of_window(request, scene, window)
         reason = None if values.any() else "Itti-Koch finds no contrast in this image."
-        return MapFacts(reason=reason), values
+        return MapFacts(reason=reason), packed(values)
 
     def answer(scene: str, window: Window) -> ModelMap:
         shape = request.shape(scene)
@@ -60,7 +64,7 @@ def prepare(request: ModelRequest) -> MapOfScene:
     return answer
 
 
-def _of_window(request: ModelRequest, scene: str, window: Window) -> NDArray[Any]:
+def _of_window(request: ModelRequest, scene: str, window: Window) -> Map:
     """The mean saliency of a window's parts, in an eighth of the grid's height and width."""
     numbers = request.frame_numbers(scene, window, STEP_RATE_HZ)
     # The step into the window is its own, so that what appears at its very start is not missed.
@@ -76,7 +80,7 @@ def _of_window(request: ModelRequest, scene: str, window: Window) -> NDArray[Any
             last = part[-1]
             yield moving_itti_koch(part)
 
-    return mean_map(parts(), _half(finest)).astype(np.float16)
+    return mean_map(parts(), _half(finest))
 
 
 def moving_itti_koch(frames: Sequence[Pixels]) -> Map:
@@ -114,7 +118,7 @@ def itti_koch(rgb: ArrayLike) -> Map:
 
 def coarse_itti_koch(pixels: NDArray[Any], shape: tuple[int, ...]) -> Map:
     """The saliency of an image that is seen at `shape`, in a quarter of that height and width."""
-    return _unit_range(_still_channels(*map(_halved, _first_level(pixels, shape[:2]))))
+    return _unit_range(_still_channels(*_finest_centres(pixels, shape[:2])))
 
 
 def _still_channels(red: Map, green: Map, blue: Map) -> Map:
@@ -123,10 +127,9 @@ def _still_channels(red: Map, green: Map, blue: Map) -> Map:
     opponents = (red - green) / brightness, (blue - np.minimum(red, green)) / brightness
 
     colour = _sum(_conspicuity(_pyramid(pair), by_sign=True) for pair in opponents) / 2
-    orientation = _sum(
-        _promoted(_conspicuity([_oriented(level, angle) for level in intensity]), reach_px=2)
-        for angle in ANGLES_DEG
-    )
+    orientation = np.zeros_like(red)
+    for levels in zip(*map(_oriented, intensity), strict=True):
+        _add_promoted(orientation, _conspicuity(levels), reach_px=2)
     return np.asarray(
         INTENSITY_WEIGHT * _conspicuity(intensity)
         + COLOUR_WEIGHT * colour
@@ -134,12 +137,12 @@ def _still_channels(red: Map, green: Map, blue: Map) -> Map:
     )
 
 
-def _first_level(pixels: NDArray[Any], shape: tuple[int, ...]) -> Iterator[Map]:
-    """Red, green and blue at half of `shape`, without first enlarging a small image to it."""
+def _finest_centres(pixels: NDArray[Any], shape: tuple[int, ...]) -> Iterator[Map]:
+    """Red, green and blue at a quarter of `shape`, without first enlarging a small image to it."""
     if pixels.shape[:2] == shape:
-        return map(_halved, _planes(pixels))
+        return (_halved(_halved(plane)) for plane in _planes(pixels))
     planes = _planes(fitted(pixels, _half(shape)))
-    return (_blurred(plane, _HALF_BINOMIAL) for plane in planes)
+    return (_halved(plane, np.convolve(_BINOMIAL, _HALF_BINOMIAL)) for plane in planes)
 
 
 def _planes(pixels: NDArray[Any]) -> Iterator[Map]:
@@ -160,17 +163,14 @@ def _planes(pixels: NDArray[Any]) -> Iterator[Map]:
         yield np.multiply(plane, 1 / white, dtype=np.float32)
 
 
-def _halved(values: Map) -> Map:
+def _halved(values: Map, kernel: NDArray[Any] = _BINOMIAL) -> Map:
+    blurred = cv2.sepFilter2D(values, -1, kernel, kernel, borderType=cv2.BORDER_REFLECT)
     # Keeping every other pixel instead would shift each level against the finer ones.
-    return resized(_blurred(values, _BINOMIAL), _half(values.shape))
+    return resized(blurred, _half(values.shape))
 
 
 def _half(shape: tuple[int, ...]) -> tuple[int, int]:
     return (shape[0] + 1) // 2, (shape[1] + 1) // 2
-
-
-def _blurred(values: Map, kernel: NDArray[Any]) -> Map:
-    return np.asarray(cv2.sepFilter2D(values, -1, kernel, kernel, borderType=cv2.BORDER_REFLECT))
 
 
 def _pyramid(finest: ArrayLike) -> list[Map]:
@@ -180,47 +180,54 @@ def _pyramid(finest: ArrayLike) -> list[Map]:
     return levels
 
 
-@cache
-def _gabor(angle_deg: float) -> Map:
-    """An even Gabor filter that gives nothing for a uniform patch."""
-    y_px, x_px = np.mgrid[-4:5, -4:5]
-    across_px = x_px * np.cos(np.radians(angle_deg)) + y_px * np.sin(np.radians(angle_deg))
-    envelope = np.exp(-(x_px**2 + y_px**2) / (2 * 1.15**2))
-    wave = np.cos(2 * np.pi * across_px / 3.75)
-    return np.asarray(envelope * (wave - np.average(wave, weights=envelope)), np.float32)
+def _oriented(level: Map) -> list[Map]:
+    """Even Gabor filters at 0, 45, 90 and 135 degrees, which give nothing for a uniform patch.
+
+    Each is a sum of columns times rows, since cos(x + y) = cos x cos y - sin x sin y.
+    """
+
+    def filtered(across: Floats, down: Floats) -> Any:
+        return cv2.sepFilter2D(level, -1, across, down, borderType=cv2.BORDER_REFLECT)
+
+    straight, even, odd = _ENVELOPE * [
+        np.cos(_PHASES),
+        np.cos(_PHASES / 2**0.5),
+        np.sin(_PHASES / 2**0.5),
+    ]
+    straight -= _ENVELOPE * (straight.sum() / _ENVELOPE.sum())
+    uniform = _ENVELOPE * (even.sum() / _ENVELOPE.sum())
+    both, lean = filtered(even, even) - filtered(uniform, uniform), filtered(odd, odd)
+    return [filtered(straight, _ENVELOPE), both - lean, filtered(_ENVELOPE, straight), both + lean]
 
 
-def _oriented(level: Map, angle_deg: float) -> Map:
-    filtered = cv2.filter2D(level, -1, _gabor(angle_deg), borderType=cv2.BORDER_REFLECT)
-    return np.asarray(filtered, np.float32)
-
-
-def _conspicuity(levels: list[Map], *, by_sign: bool = False) -> Map:
+def _conspicuity(levels: Sequence[Map], *, by_sign: bool = False) -> Map:
     """The sum of a feature's six normalised centre-surround contrasts."""
-
-    def contrast(centre: int, step: int) -> Map:
-        difference = levels[centre] - resized(levels[centre + step], levels[centre].shape)
-        size = np.abs(difference)
+    totals = [np.zeros_like(level) for level in levels[:CENTRES]]
+    for (centre, total), step in product(enumerate(totals), SURROUND_STEPS):
+        difference = resized(levels[centre + step], total.shape) - levels[centre]
         if not by_sign:
-            return _promoted(size)
+            _add_promoted(total, np.abs(difference, out=difference))
+            continue
         # One red item among green ones differs from its surround as much as they do. It stands
         # out only if "redder than around" and "greener than around" each compete on their own.
-        halves = np.maximum(difference, 0), np.maximum(-difference, 0)
-        return _sum(_promoted(half) * (half.max() / max(size.max(), FAINTEST)) for half in halves)
-
-    return _sum(
-        resized(_sum(contrast(centre, step) for step in SURROUND_STEPS), levels[0].shape)
-        for centre in range(CENTRES)
-    )
+        low, high = cv2.minMaxLoc(difference)[:2]
+        above: Any = cv2.threshold(difference, 0, 0, cv2.THRESH_TOZERO)[1]
+        for half, peak in ((above, high), (above - difference, -low)):
+            _add_promoted(total, half, weight=peak / max(high, -low, FAINTEST))
+    return _sum(totals[:1] + [resized(total, levels[0].shape) for total in totals[1:]])
 
 
-def _promoted(values: Map, reach_px: int = 8) -> Map:
+def _add_promoted(total: Map, values: Map, *, weight: float = 1, reach_px: int = 8) -> None:
     """Itti's N(.): a map with one strong peak is kept, and one with many is suppressed."""
-    values = _unit_range(values)
+    low, high = cv2.minMaxLoc(values)[:2]
+    if high - low <= FAINTEST:
+        return
+    levels = cv2.convertScaleAbs(values, alpha=255 / (high - low), beta=-255 * low / (high - low))
     # A neighbourhood as large as a small map would make its only peak every pixel's rival.
     window = [2 * min(reach_px, side // 4) + 1 for side in values.shape]
-    mean_local_peak = cv2.mean(cv2.dilate(values, np.ones(window, np.uint8)))[0]
-    return values * np.float32((1 - mean_local_peak) ** 2)
+    mean_local_peak = cv2.mean(cv2.dilate(levels, np.ones(window, np.uint8)))[0] / 255
+    gain = weight * (1 - mean_local_peak) ** 2 / (high - low)
+    cv2.addWeighted(total, 1, values, gain, -gain * low, dst=total)
 
 
 def _unit_range(values: Map) -> Map:

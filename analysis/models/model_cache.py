@@ -7,10 +7,16 @@ slots that a study needs are known without running any model.
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from gazelab.analysis import models
 from gazelab.analysis.cache import Cache, code_hash, digest
 from gazelab.analysis.maps import grids
+from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.models.model_maps import ModelRun
 from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.protocols.schema.models import ModelSettings
@@ -23,6 +29,22 @@ from gazelab.study import Study
 
 def model_cache(study: Study, model: ModelSettings, image: SceneImage, window_s: float) -> Cache:
     return Cache(_folder(study), _code(), f"{_slot(model, image, window_s)}-")
+
+
+def packed(values: Map) -> NDArray[np.uint8]:
+    """A large map from 0 to 1 in an eighth of its bytes: the PNG file of its square root.
+
+    The root spends the 256 levels where most of a map's values lie, and where ties would matter.
+    """
+    return cv2.imencode(".png", cv2.convertScaleAbs(np.sqrt(values), alpha=255))[1].ravel()
+
+
+def unpacked(kept: NDArray[Any]) -> Map:
+    """A map from the cache, where it is either `packed` or as it is."""
+    if kept.ndim == 1:
+        levels: Any = cv2.imdecode(kept, cv2.IMREAD_GRAYSCALE)
+        kept = np.square(levels / np.float32(255))
+    return np.asarray(kept, np.float32)
 
 
 def prune_models(

@@ -31,8 +31,8 @@ class MapFacts(Value):
     reason: str | None = None
 
 
-ModelOutput = tuple[MapFacts, Map]
-"""The pixels are at the model's own resolution, which keeps the cache small."""
+ModelOutput = tuple[MapFacts, NDArray[Any]]
+"""The pixels are at the model's own resolution, and may be `packed`, which keeps the cache small."""
 NO_PIXELS: Map = np.zeros((1, 1), np.float32)
 
 

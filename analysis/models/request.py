@@ -14,7 +14,7 @@ from gazelab.analysis.cache import Arrays
 from gazelab.analysis.maps.arrays import Map
 from gazelab.analysis.maps.grids import cells_of, fitted
 from gazelab.analysis.maps.windows import WHOLE, Window, scene_windows
-from gazelab.analysis.models.model_cache import model_cache
+from gazelab.analysis.models.model_cache import model_cache, unpacked
 from gazelab.analysis.models.model_maps import MapFacts, ModelMap, ModelOutput, UnavailableError
 from gazelab.errors import GazelabError, MissingExtraError
 from gazelab.files import inside, sha256
@@ -151,7 +151,7 @@ class ModelRequest:
         shape, (found, _) = self.shape(scene), self.cached(scene, key, compute)
 
         def drawn(size: tuple[int, int]) -> Map:
-            return fitted(np.asarray(self.cached(scene, key, compute)[1], np.float32), size)
+            return fitted(unpacked(self.cached(scene, key, compute)[1]), size)
 
         return ModelMap(
             key, partial(drawn, shape), lambda grid: drawn(cells_of(grid)), **dict(found)

@@ -6,6 +6,7 @@ says where its maps come from, and `prepare` gives a `MapOfScene`, which is aske
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from math import prod
 
 from frozendict import frozendict
 
@@ -55,8 +56,9 @@ def run_model(
     try:
         answer = model.prepare(request)
         # The others use every core by themselves, or may not be safe in threads.
-        if request.settings.kind == "itti-koch" and any(request.image(s).clip for s in scenes):
-            maps = in_threads(whole, scenes, step, progress)
+        if request.settings.kind == "itti-koch":
+            px_each = max((prod(request.shape(scene)) for scene in scenes), default=1)
+            maps = in_threads(whole, scenes, step, progress, px_each=px_each)
         else:
             maps = list(map(whole, tracked(scenes, step, len(scenes), progress)))
     except UnavailableError as error:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from gazelab.analysis.models import centre_bias, itti_koch
+from gazelab.analysis.models.model_cache import packed, unpacked
 from gazelab.errors import GazelabError
 from gazelab.stimuli.images import read_rgb
 
@@ -88,3 +89,10 @@ def test_the_centre_bias_is_a_gaussian():
     y, x = np.mgrid[:41, :81]
     expected = norm.pdf(y, 20, 41 / 4) * norm.pdf(x, 40, 81 / 4)
     np.testing.assert_allclose(centre_bias((41, 81)), expected / expected.max(), rtol=1e-5)
+
+
+def test_a_packed_map_is_small_and_within_half_a_level_of_its_root(data):
+    values = itti_koch(read_rgb(data / "osie/images/1003.jpg"))[::2, ::2]
+    kept = packed(values)
+    assert kept.nbytes < values.nbytes / 6
+    np.testing.assert_allclose(np.sqrt(unpacked(kept)), np.sqrt(values), atol=0.501 / 255)
