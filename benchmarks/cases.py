@@ -71,8 +71,30 @@ def heatmaps(_: Path, points: int, peer: str) -> Calls:
     )
 
 
-def _map(seed: int) -> Any:
-    return analysis.heatmap(*inputs.fixations(150, SHAPE, seed), shape=SHAPE, sigma_px=SIGMA_PX)
+def _map(seed: int, shape: tuple[int, int] = SHAPE) -> Any:
+    return analysis.heatmap(*inputs.fixations(150, shape, seed), shape=shape, sigma_px=SIGMA_PX)
+
+
+def five_metrics_at(_: Path, shape: tuple[int, int]) -> Calls:
+    """The peer keeps the maps' float32, which is faster."""
+    from scipy.spatial.distance import jensenshannon
+    from skimage.metrics import structural_similarity
+
+    a, b = _map(1, shape), _map(2, shape)
+
+    def peer() -> Any:
+        wang = {"gaussian_weights": True, "use_sample_covariance": False, "data_range": 1}
+        one, other = map(usual_stack.half_mass, (a, b))
+        p, q = (values.ravel() / values.sum() for values in (a, b))
+        return [
+            structural_similarity(_peak_one(a), _peak_one(b), **wang),
+            np.corrcoef(p, q)[0, 1],
+            np.count_nonzero(one & other) / np.count_nonzero(one | other),
+            np.minimum(p, q).sum(),
+            1 - jensenshannon(p, q, base=2) ** 2,
+        ]
+
+    return lambda: list(analysis.metrics.compare(a, b).values()), peer
 
 
 def five_metrics(_: Path, binary: bool) -> Calls:
@@ -261,6 +283,12 @@ CASES = {
         "scikit-image, pysaliency, SciPy",
         8,
         partial(five_metrics, binary=False),
+    ),
+    "odd": Case(
+        "Five metrics, continuous, 1706x1200",
+        "scikit-image, SciPy",
+        8,
+        partial(five_metrics_at, shape=(1200, 1706)),
     ),
     "binary": Case(
         "Five metrics, binary",

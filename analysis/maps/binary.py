@@ -1,5 +1,6 @@
 """A continuous map turned into a region."""
 
+from math import isqrt
 from typing import Any, get_args
 
 import cv2
@@ -11,7 +12,8 @@ from gazelab.errors import ArgumentError
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.methods import BinariseMethod
 
-_SAMPLE_STEP = 101  # A prime, so that a sample does not fall in a few columns.
+_SAMPLE_SIZE = 8000
+_MARGINS = 0.06, 0.5  # Around the share, as parts of its distance from 0 or 1.
 
 
 def binarise(values: ArrayLike, *, method: BinariseMethod = "mass", share: float = 0.5) -> Mask:
@@ -44,9 +46,8 @@ def attended(array: Floats, method: BinariseMethod, share: float) -> Mask:
 
 def attended_level(array: Floats, method: BinariseMethod, share: float) -> Any:
     """The lowest value that `attended` keeps, or zero."""
-    flat = array.ravel()
-    large = method == "mass" and flat.size > 1000 * _SAMPLE_STEP
-    return _large_mass_level(flat, share) if large else levels(flat, method, share)
+    large = method == "mass" and array.size > 9 * _SAMPLE_SIZE
+    return _large_mass_level(array, share) if large else levels(array.ravel(), method, share)
 
 
 def levels(maps: Floats, method: BinariseMethod, share: float) -> NDArray[Any]:
@@ -76,18 +77,16 @@ def _reaching(mass: Floats, wanted: Any) -> Any:
     return (mass >= wanted * (1 - 1e-12)).argmax(-1)
 
 
-def _large_mass_level(flat: Floats, share: float) -> Any:
+def _large_mass_level(array: Floats, share: float) -> Any:
     """The exact level without sorting everything: a sample says between which values it lies."""
-    sample = flat[::_SAMPLE_STEP]
-    low, high = (levels(sample, "mass", share + margin) for margin in (0.02 * (1 - share), -0.01))
-    above = flat > high
-    wanted = share * cv2.sumElems(flat)[0] - _sum_where(flat, above)
-    falling = np.sort(flat[(flat >= low) ^ above])[::-1]
-    mass = np.cumsum(falling, dtype=float)
-    if 0 < wanted <= mass[-1]:
-        return falling[_reaching(mass, wanted)]
-    return levels(flat, "mass", share)
-
-
-def _sum_where(flat: Floats, where: Mask) -> float:
-    return cv2.norm(flat[None], cv2.NORM_L1, where.view(np.uint8)[None])
+    step = isqrt(array.size // _SAMPLE_SIZE) | 1  # Odd, to miss no phase of a model's blocks.
+    sample, total = array[::step, ::step].ravel(), cv2.sumElems(array)[0]
+    for margin in np.multiply(_MARGINS, min(share, 1 - share)):
+        low, high = (levels(sample, "mass", share + way * margin) for way in (1, -1))
+        above = array > high
+        wanted = share * total - cv2.norm(array, cv2.NORM_L1, above.view(np.uint8))
+        falling = np.sort(array[(array >= low) ^ above])[::-1]
+        mass = np.cumsum(falling, dtype=float)
+        if 0 < wanted <= mass[-1]:
+            return falling[_reaching(mass, wanted)]
+    return levels(array.ravel(), "mass", share)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazelab.analysis.metrics.formulas import WINDOW_RADIUS_PX, WINDOW_SIGMA_PX, ssim_of
 
 WINDOW = cv2.getGaussianKernel(2 * WINDOW_RADIUS_PX + 1, WINDOW_SIGMA_PX, cv2.CV_32F)
-_TILE_ROWS, _TILE_COLUMNS = 96, 320  # A tile's temporaries stay in the processor's cache.
+_TILE_ROWS, _TILE_COLUMNS = 128, 512  # A tile's temporaries stay in the processor's cache.
 
 
 def _windowed(values: NDArray[Any]) -> NDArray[Any]:

@@ -222,10 +222,11 @@ def _add_promoted(total: Map, values: Map, *, weight: float = 1, reach_px: int =
     low, high = cv2.minMaxLoc(values)[:2]
     if high - low <= FAINTEST:
         return
-    levels = cv2.convertScaleAbs(values, alpha=255 / (high - low), beta=-255 * low / (high - low))
     # A neighbourhood as large as a small map would make its only peak every pixel's rival.
     window = [2 * min(reach_px, side // 4) + 1 for side in values.shape]
-    mean_local_peak = cv2.mean(cv2.dilate(levels, np.ones(window, np.uint8)))[0] / 255
+    mean_local_peak = (cv2.mean(cv2.dilate(values, np.ones(window, np.uint8)))[0] - low) / (
+        high - low
+    )
     gain = weight * (1 - mean_local_peak) ** 2 / (high - low)
     cv2.addWeighted(total, 1, values, gain, -gain * low, dst=total)
 

@@ -26,24 +26,34 @@ from gazelab.stimuli.scenes import SceneImage
 from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
 
+_USUAL_ERROR = 5  # In levels, of a pixel that is guessed from its neighbours. It takes five bits.
+_LEVELS = 255, 65_535  # The fewest and the most.
+
 
 def model_cache(study: Study, model: ModelSettings, image: SceneImage, window_s: float) -> Cache:
     return Cache(_folder(study), _code(), f"{_slot(model, image, window_s)}-")
 
 
 def packed(values: Map) -> NDArray[np.uint8]:
-    """A large map from 0 to 1 in an eighth of its bytes: the PNG file of its square root.
+    """A map from 0 to 1 in about a seventh of its bytes, as a PNG file of the steps between rows.
 
-    The root spends the 256 levels where most of a map's values lie, and where ties would matter.
+    It is rounded as finely as those bytes allow, so a smooth or sparse map gets more levels.
+    The square root gives more of them to low values, where most pixels lie and ties would matter.
     """
-    return cv2.imencode(".png", cv2.convertScaleAbs(np.sqrt(values), alpha=255))[1].ravel()
+    root = np.sqrt(values)
+    roughness = float(np.abs(np.diff(np.diff(root, axis=0))).sum()) / root.size
+    top = np.clip(_USUAL_ERROR / (roughness or 1e-9), *_LEVELS)
+    levels = np.rint(root * float(top)).astype(np.uint16)
+    steps = np.diff(levels, axis=0, prepend=np.uint16(0)) + np.uint16(128)  # Most fit one byte.
+    return cv2.imencode(".png", np.vstack([steps & 255, steps >> 8]).astype(np.uint8))[1].ravel()
 
 
 def unpacked(kept: NDArray[Any]) -> Map:
     """A map from the cache, where it is either `packed` or as it is."""
     if kept.ndim == 1:
-        levels: Any = cv2.imdecode(kept, cv2.IMREAD_GRAYSCALE)
-        kept = np.square(levels / np.float32(255))
+        low, high = np.split(np.asarray(cv2.imdecode(kept, cv2.IMREAD_GRAYSCALE), np.uint16), 2)
+        levels = np.cumsum((high << 8 | low) - np.uint16(128), 0, np.uint16)
+        kept = np.square(levels / np.float32(levels.max() or 1))
     return np.asarray(kept, np.float32)
 
 

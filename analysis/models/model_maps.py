@@ -32,7 +32,7 @@ class MapFacts(Value):
 
 
 ModelOutput = tuple[MapFacts, NDArray[Any]]
-"""The pixels are at the model's own resolution, and may be `packed`, which keeps the cache small."""
+"""The pixels are at the model's own resolution and may be `packed`, to keep the cache small."""
 NO_PIXELS: Map = np.zeros((1, 1), np.float32)
 
 

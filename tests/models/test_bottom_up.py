@@ -91,8 +91,15 @@ def test_the_centre_bias_is_a_gaussian():
     np.testing.assert_allclose(centre_bias((41, 81)), expected / expected.max(), rtol=1e-5)
 
 
-def test_a_packed_map_is_small_and_within_half_a_level_of_its_root(data):
-    values = itti_koch(read_rgb(data / "osie/images/1003.jpg"))[::2, ::2]
-    kept = packed(values)
+@pytest.mark.parametrize("power", [1, 8])
+def test_a_packed_map_is_small_and_keeps_its_z_scores_however_sparse(data, power):
+    values = cv2.resize(itti_koch(read_rgb(data / "osie/images/1003.jpg")), (380, 285)) ** power
+    kept = packed(values := values / values.max())
     assert kept.nbytes < values.nbytes / 6
-    np.testing.assert_allclose(np.sqrt(unpacked(kept)), np.sqrt(values), atol=0.501 / 255)
+    assert np.abs(unpacked(kept) - values).mean() < 0.005 * values.std()
+
+
+@given(sides, sides, st.floats(0, 1))
+def test_any_map_is_unpacked_as_it_was(height, width, share):
+    values = np.float32(np.random.default_rng(0).random((height, width)) < share**4)
+    np.testing.assert_array_equal(unpacked(packed(values)), values)

@@ -23,14 +23,14 @@ def test_a_map_is_computed_once_and_equals_the_public_function(study):
     expected, first = itti_koch(read_rgb(study.image_path("s01", "rgb"))), one_map(study)
     study.image_path("s01", "rgb").unlink()
     assert one_map(study) == first
-    np.testing.assert_array_equal(one_map(study).load(), expected)
+    np.testing.assert_allclose(one_map(study).load(), expected, atol=1 / 255)
 
 
 def test_a_map_serves_another_environment(study, monkeypatch):
     expected = one_map(study).load()
     study.image_path("s01", "rgb").unlink()
     monkeypatch.setattr(np, "__version__", "99")
-    np.testing.assert_array_equal(one_map(study).load(), expected)
+    np.testing.assert_allclose(one_map(study).load(), expected, atol=1 / 255)
 
 
 def test_a_new_image_gets_a_new_map(study):
