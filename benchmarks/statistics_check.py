@@ -79,7 +79,10 @@ def main() -> None:
             pool.map(one_study, range(few), [PLANTED_SHARE] * few), ignore_index=True
         )
         crowd = pd.concat(pool.map(one_study, range(4), [0] * 4, [60] * 4), ignore_index=True)
+    report(null, planted, crowd)
 
+
+def report(null: pd.DataFrame, planted: pd.DataFrame, crowd: pd.DataFrame) -> None:
     keys = ["maps", "metric"]
     null["kind"] = np.where(null["ceiling_viewers"] == "3 vs 3", "model", "human")
     null.loc[null["comparison"] == "contrast", "kind"] = "contrast"

@@ -18,7 +18,6 @@ import pandas as pd
 
 from gazelab.analysis.cache import Cache
 from gazelab.analysis.comparisons.compare_study import Comparer
-from gazelab.analysis.comparisons.metrics_by_scene import SceneMaps
 from gazelab.analysis.dataset import Dataset, prepare_dataset
 from gazelab.progress import silent
 from tests.analysis.clip_viewers import OTHER_TASKS, add_viewers, small_clip_study, viewers_of
@@ -57,7 +56,6 @@ def one_study(dataset: Dataset, seed: int, shared: str) -> pd.DataFrame:
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch.object(Comparer, "trails", trails(dataset, seed, shared)),
-        mock.patch.object(SceneMaps, "write_files"),
         mock.patch("gazelab.analysis.statistics.statistics_tables.convergence_table"),
     ):
         tables = Comparer(dataset, {}, Cache(Path(folder)), silent).full_tables()

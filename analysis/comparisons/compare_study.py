@@ -75,7 +75,7 @@ class Comparer:
 
     def _full_tables(self, results: Cache, sampled: Cache) -> dict[str, pd.DataFrame]:
         settings, pairing = self.study.protocol.analysis, self.pairing
-        lattice = lattice_for(pairing.humans)
+        lattice = lattice_for(pairing.humans, settings.binarise)
         biases = {side: ViewingBias(own, lattice.fine) for side, own in pairing.humans.items()}
 
         def score(maps: SceneMaps, pair: MapPair) -> _PairScores:

@@ -62,7 +62,7 @@ def pilot_scores(
     study, included = replace(dataset.study, protocol=two), dataset.trials.query("included")
     humans = human_maps(replace(dataset, study=study), settings)
     pairing = pair_up(study, humans, settings.map_window_s, {}, progress)
-    lattice = lattice_for(humans)
+    lattice = lattice_for(humans, settings.binarise)
     higher, lower = ({p.scene: p for p in pairing.pairs if p.comparison == name} for name in names)
     both = {s: in_same_windows(pair, lower[s]) for s, pair in higher.items() if s in lower}
     scenes = [scene for scene, (pair, _) in both.items() if pair.parts]

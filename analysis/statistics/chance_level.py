@@ -100,7 +100,7 @@ def _scores(
     @recent
     def model(part: int) -> tuple[LatticeMaps, Saliency]:
         samples = resampler.model(parts[part])
-        return model_maps(samples), model_saliency(samples, resampler.lattice)
+        return model_maps(samples), model_saliency(samples)
 
     as_first, as_second = defaultdict(list), defaultdict(list)
     for row, (own, other) in enumerate(met):
@@ -124,7 +124,7 @@ def _viewers(resampler: Resampler, human: HumanMap, baseline: Baseline) -> _View
     lattice, weight = resampler.lattice, np.ones((1, 1))
     fixated = PredictionOnLattice(as_one, lattice, [baseline]).fixated(weight)
     maps = AgreementOnLattice(as_one, lattice, resampler.settings).maps(weight, lattice.fine)
-    return _Viewers(maps, Saliency.of(fixated.density, lattice), fixated)
+    return _Viewers(maps, Saliency.of(fixated.density), fixated)
 
 
 def _stacked(maps: Sequence[Rows]) -> Rows:

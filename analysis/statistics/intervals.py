@@ -16,6 +16,8 @@ BOOTSTRAP_STEP = 0.5
 
 A whole draw of six viewers leaves about four, and would show the noise of so small a group.
 """
+INFLUENCE_STEP = 2.0
+"""Added to one viewer's weight to measure their influence. It moves a map about as far as a draw."""
 
 
 class Bootstrap:
@@ -45,7 +47,7 @@ class Bootstrap:
         """What each resample does to the scores of these sides' maps, without making the maps.
 
         `influence` has a row for each viewer: the change when their weight alone is raised by
-        `BOOTSTRAP_STEP`. That gives the slope along each viewer's share of their side. The slopes
+        `INFLUENCE_STEP`. That gives the slope along each viewer's share of their side. The slopes
         add up to zero, so the rows' mean is the curvature, which is what uneven weights cost.
         """
         total, start = np.zeros((self._resamples, influence.shape[1])), 0
@@ -55,7 +57,7 @@ class Bootstrap:
             if size > 1:
                 weights, curvature = self.weights(viewers), own.mean(0)
                 steps = weights / weights.mean(1, keepdims=True) - 1
-                steps *= 1 / BOOTSTRAP_STEP + 1 / size
+                steps *= 1 / INFLUENCE_STEP + 1 / size
                 total += steps @ own + np.outer(np.vecdot(steps, steps), curvature / (1 - 1 / size))
         return total / BOOTSTRAP_STEP
 

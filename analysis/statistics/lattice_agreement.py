@@ -25,8 +25,8 @@ from gazelab.protocols.schema.analysis import AnalysisSettings
 _NOTICED_SHARE = 0.001
 _REACH_PX = 3.1 * WINDOW_SIGMA_PX
 """SSIM falls to nearly 0 once that share of its window is over an edge, which is this far away."""
-_EDGE_SHARE = 0.55
-"""Of the step between nodes, or of a sigma if that is less: the width that an edge is given."""
+_EDGE_SHARE = 0.5
+"""Of the step between coarse nodes: the width over which a mask fades. On fine ones it is sharp."""
 
 
 class LatticeMaps(NamedTuple):
@@ -59,6 +59,7 @@ class AgreementOnLattice:
     ) -> None:
         self._humans, self._lattice, self._settings = humans, lattice, settings
         self._layers = cache(partial(viewer_maps_and_slopes, humans))
+        self._last: dict[bytes, LatticeMaps] = {}
         self.nodes = prod(lattice.coarse)
 
     def between(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
@@ -67,7 +68,10 @@ class AgreementOnLattice:
         return agreement(a, b, self._settings)
 
     def with_model(self, weights: NDArray[Any], model: Arrays) -> Floats:
-        return agreement(self.maps(weights, self._lattice.fine), model_maps(model), self._settings)
+        # A scene's models come one after another, and meet the same groups.
+        if (key := weights.tobytes()) not in self._last:
+            self._last = {key: self.maps(weights, self._lattice.fine)}
+        return agreement(self._last[key], model_maps(model), self._settings)
 
     def maps(self, weights: NDArray[Any], nodes: tuple[int, int]) -> LatticeMaps:
         weights, rule = weights.astype(np.float32), self._settings.binarise
@@ -77,11 +81,12 @@ class AgreementOnLattice:
         across, down = (weights * scale * WINDOW_SIGMA_PX) @ self._layers(nodes)[1:]
         variance = np.square(across)
         variance += np.square(down)
+        level = levels(values, rule.method, rule.share)[:, None]
         # The slope tells how far inside the mask a node lies, so an edge can fall between nodes.
-        inside = values - np.maximum(levels(values, rule.method, rule.share), 1e-12)[:, None]
+        inside = values - np.maximum(level * (1 - 1e-6), 1e-12)
         inside /= np.sqrt(variance + np.float32(1e-30))
         step_px = (prod(self._humans[0].grid) / prod(nodes)) ** 0.5
-        edge_px = _EDGE_SHARE * min(step_px, *(float(h.sigma_px.min()) for h in self._humans))
+        edge_px = 1e-6 if nodes == self._lattice.fine else _EDGE_SHARE * step_px
         inside *= WINDOW_SIGMA_PX / edge_px
         reach = _REACH_PX / edge_px
         masks = (_share(inside + (0.5 + moved)) for moved in (0, reach, -reach))

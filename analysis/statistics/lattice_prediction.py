@@ -30,12 +30,11 @@ class Saliency(NamedTuple):
     logarithm: Floats
     """Of the density with its uniform share."""
     rising: Floats
-    """The density at an even sample of the nodes, sorted."""
+    """The density at all the nodes or at an even sample of them, sorted."""
 
     @classmethod
-    def of(cls, density: Floats, lattice: Lattice) -> "Saliency":
-        rows, columns = map(node_px, lattice.fine, lattice.coarse)
-        rising = density.take((rows[:, None] * lattice.fine[1] + columns).ravel(), -1)
+    def of(cls, density: Floats, sample: "Indices | None" = None) -> "Saliency":
+        rising = density.copy() if sample is None else density.take(sample, -1)
         rising.sort()
         logarithm = to_logarithms(with_uniform(density))
         logarithm[np.isnan(density[:, 0])] = np.nan  # OpenCV gives an empty map numbers.
@@ -64,7 +63,8 @@ class PredictionOnLattice:
         self, humans: Sequence[HumanMap], lattice: Lattice, baselines: Sequence[Baseline]
     ) -> None:
         """There is a baseline for each of `humans`."""
-        self._maps, self._lattice = viewer_maps(humans, lattice.fine), lattice
+        self._maps = viewer_maps(humans, lattice.fine)
+        self._sample = np.ravel_multi_index(np.ix_(*map(node_px, *lattice)), lattice.fine).ravel()
         self.nodes = prod(lattice.fine)
         firsts = np.cumsum([0, *(len(human.participants) for human in humans[:-1])])
         self._viewer = np.concatenate([h.viewer + n for h, n in zip(humans, firsts, strict=True)])
@@ -78,11 +78,11 @@ class PredictionOnLattice:
     def between(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
         """`PREDICTION` of two groups by each other. Each row says how much each viewer counts."""
         a, b = self.fixated(first), self.fixated(second, -1)
-        of_a, of_b = (Saliency.of(each.density, self._lattice) for each in (a, b))
+        of_a, of_b = (Saliency.of(each.density, self._sample) for each in (a, b))
         return (prediction(of_b, a) + prediction(of_a, b)) / 2
 
     def with_model(self, weights: NDArray[Any], model: Arrays) -> Floats:
-        return prediction(model_saliency(model, self._lattice), self.fixated(weights))
+        return prediction(model_saliency(model), self.fixated(weights))
 
     def fixated(self, weights: NDArray[Any], side: int = 0) -> Fixated:
         weights, (expected, others) = weights.astype(np.float32), self._baselines[side]
@@ -96,8 +96,8 @@ def _others(baseline: Baseline) -> Indices:
     return flat_pixels(x, y, baseline.density.shape)
 
 
-def model_saliency(samples: Arrays, lattice: Lattice) -> Saliency:
-    return Saliency.of(densities(samples["values"]), lattice)
+def model_saliency(samples: Arrays) -> Saliency:
+    return Saliency.of(densities(samples["values"]))
 
 
 def prediction(saliency: Saliency, truth: Fixated) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from math import ceil
 from typing import Any, NamedTuple
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from gazelab.analysis.cache import Arrays, Cache, digest
 from gazelab.analysis.maps.baselines import ViewingBiases
-from gazelab.analysis.maps.human_maps import HumanMaps, only_clips
+from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps, only_clips
 from gazelab.analysis.metrics.formulas import AGREEMENT, PREDICTION
 from gazelab.analysis.statistics.intervals import (
-    BOOTSTRAP_STEP,
+    INFLUENCE_STEP,
     MOST_BOOTSTRAPS,
     Bootstrap,
     defined_mean,
@@ -52,7 +52,7 @@ class Resampled(NamedTuple):
     bootstrap: Callable[[int], Floats]
     """Gives each resample's change of the score."""
     regrouped: Floats
-    """For each shuffle, over all the parts. It has rows only where a test needs them."""
+    """For each shuffle, over all the parts. It is whole only where a test needs it."""
 
 
 @dataclass(frozen=True)
@@ -131,67 +131,82 @@ class Resampler:
         self._halves: dict[tuple[object, ...], Floats] = {}
         self._chosen = digest(lattice, settings.binarise, settings.ssim_window, resamples, seed)
 
-    def agreement(self, pair: MapPair) -> Resampled:
-        shuffles = [self._shuffles(part)[0] for part in pair.parts]
-        scorers = (AgreementOnLattice(p.humans, self.lattice, self.settings) for p in pair.parts)
-        found = self._cached_parts(pair, AGREEMENT, shuffles, scorers, not pair.has_model)
-        return self._resampled(pair, found)
+    def resample(self, pairs: Sequence[MapPair]) -> list[tuple[Resampled, Resampled]]:
+        """`AGREEMENT` and `PREDICTION` for each of one scene's pairs, which share some work."""
+        scene, recent = pairs[0].scene, lru_cache(2)
+        baseline = cache(lambda condition: self.biases[condition].without(scene))
+        agreeing = recent(lambda *humans: AgreementOnLattice(humans, self.lattice, self.settings))
 
-    def prediction(self, pair: MapPair) -> Resampled:
-        biases = [self.biases[condition] for condition in pair.conditions]
+        @recent
+        def predicting(sides: Sequence[Condition], *humans: HumanMap) -> Scorer:
+            return PredictionOnLattice(humans, self.lattice, list(map(baseline, sides)))
 
-        def scorers() -> Iterator[Scorer]:
-            baselines = [bias.without(pair.scene) for bias in biases]
-            yield from (PredictionOnLattice(p.humans, self.lattice, baselines) for p in pair.parts)
+        def both(pair: MapPair) -> tuple[Resampled, Resampled]:
+            symmetric, few = zip(*map(self._shuffles, pair.parts), strict=True)
+            sides = tuple(pair.conditions)
+            agreement = (agreeing(*part.humans) for part in pair.parts)
+            prediction = (predicting(sides, *part.humans) for part in pair.parts)
+            of_fixations = PREDICTION, scene, *(self.biases[side].key for side in sides)
+            return (
+                self._resampled(pair, AGREEMENT, symmetric, agreement),
+                self._resampled(pair, of_fixations, few, prediction),
+            )
 
-        shuffles = [self._shuffles(part)[1] for part in pair.parts]
-        name = PREDICTION, pair.scene, *(bias.key for bias in biases)
-        return self._resampled(pair, self._cached_parts(pair, name, shuffles, scorers(), False))
+        return list(map(both, pairs))
 
     def cached(self, inputs: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:
         # A map that no node of the lattice falls on divides by zero, and is NaN like any empty map.
         with np.errstate(invalid="ignore", divide="ignore"):
             return self._cache.get((*inputs, self._chosen), compute)
 
-    def _cached_parts(
+    def _resampled(
         self,
         pair: MapPair,
-        name: tuple[object, ...],
+        family: tuple[object, ...],
         shuffles: Sequence[_Shuffles],
         scorers: Iterator[Scorer],
-        is_tested: bool,
-    ) -> Arrays:
+    ) -> Resampled:
+        """`family` names the scores, and whatever they depend on besides the maps."""
+
         def compute() -> Arrays:
             observed, influence, ceiling, regrouped = [], [], [], WindowMean()
             for part, shuffled, scorer in zip(pair.parts, shuffles, scorers, strict=True):
                 scores = influences(part, scorer, self.model)
                 observed.append(scores[0])
                 influence.append(scores[1:])
-                # No model takes part in a shuffle, so all that meet these viewers share its scores.
-                key = name, part.first.key, shuffled.key
-                if not part.has_model or (found := self._halves.get(key)) is None:
-                    found = between(scorer, shuffled.splits, ~shuffled.splits)[shuffled.which]
-                    if part.has_model:
-                        found = self._halves[key] = defined_mean(found, 0)[None]
-                found = np.where(np.isfinite(scores[0]), found, np.nan)
+                found = self._regrouped(part, family, shuffled, scorer)
+                found = np.where(np.isfinite(scores[0]), found, np.nan)  # As with an empty model.
                 ceiling.append(defined_mean(found, 0))
-                regrouped.add(found if is_tested else found[:0])
+                regrouped.add(found if family == AGREEMENT else found[:0])
             arrays = observed, np.concatenate(influence), ceiling, regrouped.value
             names = "observed", "influence", "ceiling", "regrouped"
             return {n: np.asarray(each, np.float32) for n, each in zip(names, arrays, strict=True)}
 
         keys = [(part.keys, each.key) for part, each in zip(pair.parts, shuffles, strict=True)]
-        return self.cached((name, keys), compute)
-
-    def _resampled(self, pair: MapPair, found: Arrays) -> Resampled:
+        found = self.cached((family, keys), compute)
         ends = np.cumsum([len(part.viewers) for part in pair.parts])
-        influence = np.split(found["influence"], ends[:-1])
+        by_part = np.split(found["influence"], ends[:-1])
 
         def bootstrap(part: int) -> Floats:
             """A viewer's draws are the same in every window, so windows never count as samples."""
-            return self.bootstrap.changes(pair.parts[part].viewers_by_side, influence[part])
+            return self.bootstrap.changes(pair.parts[part].viewers_by_side, by_part[part])
 
         return Resampled(found["observed"], found["ceiling"], bootstrap, found["regrouped"])
+
+    def _regrouped(
+        self, part: MapPair, family: tuple[object, ...], shuffled: _Shuffles, scorer: Scorer
+    ) -> Floats:
+        """The scores under each shuffle or, against a model, only their mean."""
+
+        def scores() -> Floats:
+            return between(scorer, shuffled.splits, ~shuffled.splits)[shuffled.which]
+
+        if not part.has_model:
+            return scores()
+        # No model takes part in a shuffle, so all that meet these viewers share the result.
+        if (key := (family, part.first.key, shuffled.key)) not in self._halves:
+            self._halves[key] = defined_mean(scores(), 0)[None]
+        return self._halves[key]
 
     def _shuffles(self, part: MapPair) -> tuple[_Shuffles, _Shuffles]:
         """For the metrics of agreement, and for the scores on fixations."""
@@ -265,7 +280,7 @@ def weighted(
 def influences(part: MapPair, scorer: Scorer, model: Callable[[MapPair], Arrays]) -> Floats:
     """The pair's scores, and then for each viewer how they change if that one counts for more."""
     count = len(part.viewers)
-    scores = weighted(part, scorer, 1 + BOOTSTRAP_STEP * np.eye(count + 1, count, -1), model)
+    scores = weighted(part, scorer, 1 + INFLUENCE_STEP * np.eye(count + 1, count, -1), model)
     scores[1:] -= scores[0]
     return scores
 

@@ -6,6 +6,8 @@ also lets scenes of different sizes be compared.
 """
 
 from collections.abc import Sequence
+from itertools import starmap
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,12 @@ import numpy as np
 from gazelab.analysis.maps.heatmaps import gaussians
 from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
 from gazelab.geometry import Floats, Indices
+from gazelab.protocols.schema.analysis import Binarise
 
 _FINE_NODES_PER_SIGMA = 2  # For stills. Over a clip's many maps, the nodes' errors average out.
 _NODES_PER_SIGMA = 1.25
-_FEWEST_COARSE = 24  # Along a side. Fewer would save no time.
+_FEWEST_COARSE = 30  # Along a side. Fewer would save little time.
+_MANY_SCENES = 16
 _MOST_NODES = 12_000
 
 
@@ -29,14 +33,21 @@ class Lattice(NamedTuple):
     """For the agreement of two groups of viewers, whose maps are both smooth."""
 
 
-def lattice_for(humans: HumanMaps) -> Lattice:
-    """One that is fine enough for all of these maps."""
+def lattice_for(humans: HumanMaps, rule: Binarise) -> Lattice:
+    """One that is fine enough for all of these maps.
+
+    It has coarse nodes of its own only where the binary maps are sure to be large, and their
+    errors are averaged over many scenes.
+    """
     maps = [each for by_scene in humans.values() for each in by_scene.values()]
     sigmas = np.reshape([each.grid / each.sigma_px.min(0) for each in maps], (-1, 2))
     density = [_FINE_NODES_PER_SIGMA if m.windows is None else _NODES_PER_SIGMA for m in maps]
     fine = (sigmas * np.reshape(density, (-1, 1))).max(0, initial=8)
     fine *= min(1, np.sqrt(_MOST_NODES / fine.prod()))
     coarse = np.minimum(fine, (sigmas * _NODES_PER_SIGMA).max(0, initial=_FEWEST_COARSE))
+    few = any(len(by_scene) < _MANY_SCENES for by_scene in humans.values())
+    if few or rule.method != "mass" or rule.share < 0.5:
+        coarse = fine
     return Lattice(*(tuple(np.ceil(nodes).astype(int).tolist()) for nodes in (fine, coarse)))
 
 
@@ -46,23 +57,28 @@ def node_px(size_px: int, nodes: int) -> Indices:
 
 def viewer_maps(humans: Sequence[HumanMap], nodes: tuple[int, int]) -> Floats:
     """(viewers, nodes): each viewer's own map. Any group's map is a sum of these rows."""
-    kernels = (_kernels(human, nodes) for human in humans)
-    return np.concatenate([_summed(down, across) for (down, _), (across, _) in kernels])
+    return np.concatenate([_summed(*_kernels(human, nodes)[:2]) for human in humans])
 
 
 def viewer_maps_and_slopes(humans: Sequence[HumanMap], nodes: tuple[int, int]) -> Floats:
     """(3, viewers, nodes): the `viewer_maps`, and their slopes per pixel across and down."""
-    kernels = (_kernels(human, nodes) for human in humans)
-    return np.hstack(
-        [
-            [_summed(down, across), _summed(down, across * sideways), _summed(down * up, across)]
-            for (down, up), (across, sideways) in kernels
-        ]
-    )
+    found = []
+    for human in humans:
+        down, across, rows = _kernels(human, nodes)
+        to_y, to_x = (
+            np.subtract(centres_px[rows, None], node_px(size_px, count), dtype=np.float32)
+            / np.square(sigma_px[rows, None], dtype=np.float32)
+            for centres_px, sigma_px, size_px, count in zip(
+                (human.y_px, human.x_px), human.sigma_px.T, human.grid, nodes, strict=True
+            )
+        )
+        layers = (down, across), (down, across * to_x), (down * to_y, across)
+        found.append(list(starmap(_summed, layers)))
+    return np.hstack(found)
 
 
-def _kernels(human: HumanMap, nodes: tuple[int, int]) -> list[tuple[Floats, Floats]]:
-    """Down and across, as (viewers, fixations, nodes): Gaussians, and their relative slopes.
+def _kernels(human: HumanMap, nodes: tuple[int, int]) -> tuple[Floats, Floats, Indices]:
+    """Gaussians down and across, as (viewers, fixations, nodes), and which fixation each is.
 
     Viewers with fewer fixations than others get more, which weigh nothing.
     """
@@ -70,14 +86,14 @@ def _kernels(human: HumanMap, nodes: tuple[int, int]) -> list[tuple[Floats, Floa
     real = np.arange(counts.max()) < counts[:, None]
     rows = np.zeros(real.shape, np.intp)
     rows[real] = human.viewer.argsort(kind="stable")
-    found = []
-    for axis, centres_px in enumerate((human.y_px, human.x_px)):
-        at_px = node_px(human.grid[axis], nodes[axis]).astype(float)
-        sigma_px = human.sigma_px[:, axis, None]
-        kernel = gaussians(centres_px, at_px, sigma_px)[rows]
-        kernel *= (human.grid[axis] * (real if axis else human.weight[rows]))[..., None]
-        found.append((kernel, ((centres_px[:, None] - at_px) / sigma_px**2).astype("f")[rows]))
-    return found
+    down, across = (
+        gaussians(centres_px, node_px(size_px, count).astype(float), sigma_px[:, None])[rows]
+        for centres_px, sigma_px, size_px, count in zip(
+            (human.y_px, human.x_px), human.sigma_px.T, human.grid, nodes, strict=True
+        )
+    )
+    down *= (human.weight[rows] * real * prod(human.grid)).astype(np.float32)[..., None]
+    return down, across, rows
 
 
 def _summed(down: Floats, across: Floats) -> Floats:

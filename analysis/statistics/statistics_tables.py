@@ -44,7 +44,7 @@ class _Scene(NamedTuple):
     pair: MapPair
     exact: Floats
     """A row for each of its parts."""
-    resampled: tuple[Resampled, ...]
+    resampled: tuple[Resampled, Resampled]
     """For each of the `_FAMILIES`."""
     chance: ChanceLevels
 
@@ -102,15 +102,12 @@ def _by_comparison(
     """The scenes of every comparison that has any score."""
     values = {pair: np.array([exact[part] for part in pair.parts]) for pair in pairs}
     pairs = [pair for pair in pairs if np.isfinite(values[pair]).any()]
-    by_scene = defaultdict(list)  # One thread takes a scene, whose models then share some work.
+    by_scene = defaultdict(list)
     for pair in pairs:
         by_scene[pair.scene].append(pair)
 
-    def resample(own: Sequence[MapPair]) -> list[tuple[MapPair, tuple[Resampled, ...]]]:
-        return [(pair, (resampler.agreement(pair), resampler.prediction(pair))) for pair in own]
-
-    work = in_threads(resample, list(by_scene.values()), "Resampling viewers", progress)
-    resampled = dict(chain.from_iterable(work))
+    work = in_threads(resampler.resample, list(by_scene.values()), "Resampling viewers", progress)
+    resampled = dict(zip(chain(*by_scene.values()), chain(*work), strict=True))
     rows = [list(own) for _, own in groupby(pairs, lambda pair: pair.comparison)]
     chances = in_threads(partial(chance_levels, resampler), rows, "Chance levels", progress)
     return {
@@ -135,14 +132,14 @@ def _contrasted(
 
 
 def _cut(scene: _Scene, pair: MapPair, resampler: Resampler) -> _Scene:
-    """With no score outside the windows of `pair`. It serves for agreement alone."""
+    """With no score outside the windows of `pair`."""
     if len(pair.parts) == len(scene.pair.parts):
         return scene
     windows = {part.window for part in pair.parts}
     kept = np.array([[part.window in windows] for part in scene.pair.parts])
     return scene._replace(
         exact=np.where(kept, scene.exact, np.nan),
-        resampled=(resampler.agreement(pair),) if windows else scene.resampled,
+        resampled=resampler.resample([pair])[0] if windows else scene.resampled,
     )
 
 
