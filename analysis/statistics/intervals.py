@@ -17,7 +17,7 @@ BOOTSTRAP_STEP = 0.5
 A whole draw of six viewers leaves about four, and would show the noise of so small a group.
 """
 INFLUENCE_STEP = 2.0
-"""Added to one viewer's weight to measure their influence. It moves a map about as far as a draw."""
+"""Added to a viewer's weight to measure their influence. It moves a map as far as a draw does."""
 
 
 class Bootstrap:
