@@ -64,7 +64,9 @@ class LineFits:
     def ends(self, spans: Spans, samples: Indices) -> tuple[Lines, Lines]:
         """The lines through this many samples at the start of each run, and at its end."""
         start, stop = spans
-        return self.lines(Spans(start, start + samples)), self.lines(Spans(stop - samples, stop))
+        starts = np.array((start, stop - samples))
+        heads, tails = zip(*self.lines(Spans(starts, starts + samples)), strict=True)
+        return Lines(*heads), Lines(*tails)
 
 
 def straight_pieces(
@@ -92,7 +94,8 @@ def straight_pieces(
         span, nth = _each_of(counts)
         start, stop, cost = spans.start[span], spans.stop[span], slope_cost[owner]
         at = start + shortest + nth * stride
-        gains = explained(Spans(start, at), cost[span]) + explained(Spans(at, stop), cost[span])
+        before, after = explained(Spans(np.array((start, at)), np.array((at, stop))), cost[span])
+        gains = before + after
         first = counts.cumsum() - counts
         best = np.maximum.reduceat(gains, first)
         worth = best - explained(spans, cost) > cut_cost[owner]

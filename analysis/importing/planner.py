@@ -96,6 +96,7 @@ class ImportPlanner:
         plans: list[SessionPlan] = []
         problems: list[str] = []
         questions: dict[tuple[str, ...], Question] = {}
+        self._placer.look_over(known)
         for runs in _by_participant(known).values():
             try:
                 plans += filter(None, [self._plan_one(runs)])

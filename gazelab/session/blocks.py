@@ -14,6 +14,7 @@ from gazelab.geometry import Floats
 
 T = TypeVar("T")
 R = TypeVar("R")
+Block = bytes | bytearray
 _MOST_THREADS = 4
 
 
@@ -31,7 +32,7 @@ def in_order(work: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
 
 
 def parse_block(
-    block: bytes, header: list[str], types: Mapping[str, Any], layout: Any, **conversion: Any
+    block: Block, header: list[str], types: Mapping[str, Any], layout: Any, **conversion: Any
 ) -> Any:
     """Lines without their header, as an Arrow table of the columns in `types`."""
     # Arrow's threads can outlive Python, and abort the process if they then free Python's memory.

@@ -18,7 +18,9 @@ def with_clips_timed(
 ) -> Recording:
     """With each logged frame's time in its clip. Without a log, a clip is over after its length."""
     clips = {media.name: timing for media in run.media if (timing := timing_of(media))}
-    if clips and not run.has_onsets:
+    if not clips:
+        return replace(run, frames={})
+    if not run.has_onsets:
         raise GazelabError(
             f"{run.where} does not say when each fixation began, so it cannot be set against the "
             f"frames of {listing(clips)}. Export it again with the fixations' start times."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from gazelab.analysis.importing import missing
 from gazelab.analysis.importing.matching.clip_frames import with_clips_timed
@@ -70,13 +71,15 @@ class ImageMatcher:
     def _matches(self, recordings: Sequence[Recording]) -> list[dict[Media, Media]]:
         """Each recording's stimuli of which there is an image, with their scene and modality."""
         catalogue = self.catalogue
-        find = catalogue.as_new if self.extends else catalogue.in_study
+        # Most participants see the same stimuli.
+        find = cache(catalogue.as_new if self.extends else catalogue.in_study)
+        is_assigned, file_of = cache(catalogue.is_assigned), cache(catalogue.file_of)
 
         def matched(run: Recording) -> Iterator[tuple[Media, Media, FolderClaim | None]]:
             yield from ((media, media, None) for media in run.media if media.is_screen)
             images = [media for media in run.media if not media.is_screen]
-            by_name = [media for media in images if not catalogue.is_assigned(media)]
-            files = {media: catalogue.file_of(media) for media in by_name}
+            by_name = [media for media in images if not is_assigned(media)]
+            files = {media: file_of(media) for media in by_name}
             unmatched = lookalikes([(media, files.get(media)) for media in images])
             for media in images:
                 if media not in unmatched and (match := find(media)):

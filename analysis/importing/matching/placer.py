@@ -1,15 +1,19 @@
 """Giving each stimulus of a recording its rectangle on the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace as changed
 from functools import cache
+from pathlib import Path
 
 from gazelab.analysis.importing.matching.image_names import (
     ImageCatalogue,
 )
 from gazelab.analysis.importing.matching.placement import on_screen, placed
 from gazelab.analysis.readers.recording import Media, Recording
+from gazelab.errors import GazelabError
 from gazelab.geometry import Rect, Screen
+from gazelab.session.blocks import in_order
 from gazelab.stimuli.images import image_shape
 from gazelab.stimuli.video.timing import Timing
 
@@ -25,6 +29,16 @@ class Placer:
         """It adds to `notes`."""
         self.catalogue, self.placement, self.notes = catalogue, placement, notes
         self._timing, self._file_shape = timing, cache(image_shape)
+
+    def look_over(self, runs: Sequence[Recording]) -> None:
+        """Decode the images side by side. A damaged one is reported when it is placed."""
+
+        def decode(file: Path) -> None:
+            with suppress(GazelabError):
+                self._file_shape(file)
+
+        shown = dict.fromkeys(media for run in runs for media in run.media)
+        list(in_order(decode, {m.file for m in shown if m.file and not self._timing(m)}))
 
     def placed(self, run: Recording) -> Recording:
         run = run.with_media({m: changed(m, rect=self._rect(m, run.screen)) for m in run.media})

@@ -3,7 +3,6 @@
 import csv
 import io
 from pathlib import Path
-from typing import BinaryIO
 
 MAX_LINE_BYTES = 1 << 20
 
@@ -16,5 +15,5 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def open_source(source: Path | bytes) -> BinaryIO:
+def open_source(source: Path | bytes) -> io.BufferedIOBase:
     return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)

@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from gazelab.analysis.readers.tables import cells, worded_rows
 from gazelab.analysis.readers.tables.lines import MAX_LINE_BYTES, open_source, split_line
 from gazelab.errors import GazelabError
-from gazelab.session.blocks import in_order, parse_block
+from gazelab.session.blocks import Block, in_order, parse_block
 from gazelab.tabular.layout import TOTALS, squash
 
 SAID = "said"
@@ -64,7 +64,7 @@ class DelimitedText:
         comma = any("," in text for at in numbers for text in self.first_cells(at))
         point = ["," if comma else "."]  # Emptied once a block turns out not to be tidy.
 
-        def parse(offset: int, block: bytes) -> dict[str, Any]:
+        def parse(offset: int, block: Block) -> dict[str, Any]:
             with suppress(pa.ArrowInvalid, cells.NotANumberError, UnicodeDecodeError):
                 for decimal_point in point[:]:
                     return self._converted(self._arrow(block, found, decimal_point), found)
@@ -90,7 +90,7 @@ class DelimitedText:
                 )
         return pd.DataFrame(columns, copy=False)
 
-    def _blocks(self, notes: list[str]) -> Iterator[tuple[int, bytes]]:
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[int, Block]]:
         """The rows in blocks of whole lines, each with the byte at which it begins."""
         with open_source(self.source) as file:
             offset = file.seek(self.start)
@@ -98,13 +98,13 @@ class DelimitedText:
                 if size == _BLOCK_BYTES:
                     del block[self._last_line_end(block) :]
                 else:
-                    rest = self._trimmed(bytes(block[:size]), notes)
+                    rest = self._trimmed(block[:size], notes)
                     yield from [(offset, rest)] if rest else []
                     return
                 yield offset, block
                 offset = file.seek(offset + len(block))
 
-    def _trimmed(self, block: bytes, notes: list[str]) -> bytes:
+    def _trimmed(self, block: Block, notes: list[str]) -> Block:
         """The last block, without a torn line or a spreadsheet's totals at its end."""
         filled = block.rstrip()
         start = max(filled.rfind(b"\n"), filled.rfind(b"\r")) + 1
@@ -119,7 +119,7 @@ class DelimitedText:
             return block
         return block[:start]
 
-    def _last_line_end(self, block: bytes) -> int:
+    def _last_line_end(self, block: Block) -> int:
         end = len(block)
         while (end := max(at := block.rfind(b"\n", 0, end), block.rfind(b"\r", at + 1, end))) >= 0:
             if self.delimiter == "\t" or block.count(b'"', 0, end) % 2 == 0:
@@ -132,11 +132,12 @@ class DelimitedText:
         )
 
     def _parse(
-        self, offset: int, block: bytes, wanted: _Found, gaze: Sequence[int]
+        self, offset: int, block: Block, wanted: _Found, gaze: Sequence[int]
     ) -> dict[str, Any]:
         """As text first, so that whatever is odd in it can be mended or named."""
+        even = block
         try:
-            table = self._arrow(even := block, wanted)
+            table = self._arrow(even, wanted)
         except pa.ArrowInvalid:
             try:
                 table = self._arrow(even := self._evened(offset, block, gaze), wanted)
@@ -183,7 +184,7 @@ class DelimitedText:
                 raise cells.NotANumberError(error.text, at) from None
         return columns
 
-    def _arrow(self, block: bytes, wanted: _Found, decimal_point: str = "") -> pa.Table:
+    def _arrow(self, block: Block, wanted: _Found, decimal_point: str = "") -> pa.Table:
         """Given the decimal point, Arrow reads the numbers itself, and fails on any odd one."""
         tidy = bool(decimal_point)
         types = {str(at): cells.arrow_type(kind, tidy=tidy) for at, kind in wanted.values()}
@@ -196,13 +197,13 @@ class DelimitedText:
             return parse(null_values=["", *cells.ABSENT], decimal_point=decimal_point)
         return parse(null_values=[""], strings_can_be_null=True)
 
-    def _quotes(self, block: bytes) -> bool:
+    def _quotes(self, block: Block) -> bool:
         """Whether quotes enclose cells. Tobii leaves a quote that was typed as a key unescaped."""
         if self.delimiter != "\t" or b'"' not in block:
             return True
         return block.count(b'"') % 2 == 0 and not re.search(rb'\t"[\t\r\n]', block)
 
-    def _evened(self, offset: int, block: bytes, gaze: Sequence[int]) -> bytes:
+    def _evened(self, offset: int, block: Block, gaze: Sequence[int]) -> bytes:
         """The block without comments, and with the empty cells at each row's end made up."""
         width, even = len(self.header), io.StringIO()
         dialect: dict[str, Any] = {"delimiter": self.delimiter}
