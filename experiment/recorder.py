@@ -22,7 +22,7 @@ WRITE_EVERY_S = 0.04
 """What a kill can lose."""
 SYNC_EVERY_S = 1.0
 """What a power cut can lose."""
-_BLOCKS_AT_ONCE = 256
+_BLOCKS_AT_ONCE = 512
 _TAIL_BYTES = 1 << 16
 HEADER = "\t".join(COLUMNS) + "\n"
 

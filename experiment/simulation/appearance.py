@@ -119,7 +119,9 @@ class Appearance:
 
         Text and dots cover too little to count.
         """
-        shown = [(each.rect, self._summary_of(each)) for each in stimuli_in(view)]
+        if not (shown := [(each.rect, self._summary_of(each)) for each in stimuli_in(view)]):
+            yield 0.0, self.background
+            return
         screen_px = self._screen.width_px * self._screen.height_px
         for clip_s in sorted({0.0}.union(*(summary.times_s for _, summary in shown))):
             light = self.background

@@ -137,10 +137,10 @@ class Observer:
         """True x and y at these times, and where the eyes are shut."""
         while self._path[-1][0] < time_s[-1]:
             self._plan_look()
-        knots_s, x_px, y_px, _ = np.array(self._path).T
+        knots_s, x_px, y_px, _ = zip(*self._path, strict=True)
         shut = np.zeros(len(time_s), bool)
         for start_s, end_s in self.blinks:
-            shut |= (time_s >= start_s) & (time_s < end_s)
+            shut[slice(*time_s.searchsorted((start_s, end_s)))] = True
         # What is well past is dropped, so that a long view costs no more than a short one.
         del self._path[: max(0, bisect_left(self._path, (time_s[0] - 1,)) - 1)]
         self.blinks = [blink for blink in self.blinks if blink[1] > time_s[0] - 1]

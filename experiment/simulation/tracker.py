@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from gazelab.experiment.screens.views import Stimulus, View
+from gazelab.experiment.screens.views import Dot, Stimulus, View
 from gazelab.experiment.simulation.autopilot import autopilot
 from gazelab.experiment.simulation.participant import Participant
 from gazelab.experiment.trackers.blocking_calls import T, done
@@ -72,8 +72,9 @@ class SimulatedTracker(GeneratedTracker):
 
     def sees(self, view: View, flip_us: int) -> None:
         if view is not self._view:
-            self._view = view
-            self._react(flip_us, lambda: self._person.sees(view, flip_us / 1e6))
+            before, self._view = self._view, view
+            if not _same_to_the_eyes(before, view):
+                self._react(flip_us, lambda: self._person.sees(view, flip_us / 1e6))
         super().sees(view, flip_us)
 
     def meets(self, trial: PlannedTrial, step: Step, view: View, onset_us: int) -> Sequence[Input]:
@@ -134,8 +135,15 @@ class SimulatedTracker(GeneratedTracker):
         places_mm = np.array([(-31, 0, screen.distance_mm), (31, 0, screen.distance_mm)])
         eyes[..., 6:9] = (places_mm + 4 * sway).round(1)
         eyes[..., 10] = self._pupil_mm(time_s)
-        block[~lost, 2:] = eyes.reshape(count, -1)[~lost]
+        np.copyto(block[:, 2:], eyes.reshape(count, -1), where=~lost[:, None])
         return block
+
+
+def _same_to_the_eyes(before: View | None, view: View) -> bool:
+    """A dot that shrinks or bursts is a new view at every frame."""
+    if not (isinstance(before, Dot) and isinstance(view, Dot)):
+        return False
+    return (before.x_px, before.y_px) == (view.x_px, view.y_px)
 
 
 class _SimulatedCalibrator(PretendCalibrator):
