@@ -134,12 +134,14 @@ def _samples(
     recording: Recording, eye: str, ticks: Ticks, shift_us: int
 ) -> Iterator[dict[str, NDArray[Any]]]:
     """The file's columns, some of its rows at a time."""
-    screen, times_us = recording.screen, ticks.times_us(recording.time_us - shift_us)
-    for start in range(0, len(times_us), ROWS_AT_ONCE):
-        columns: dict[str, NDArray[Any]] = {"timestamp": times_us[start : start + ROWS_AT_ONCE]}
-        samples = slice(*ticks.rows.searchsorted((start, start + ROWS_AT_ONCE)))
+    screen, every = recording.screen, range(ticks.rows[-1] + 1)
+    for start in every[::ROWS_AT_ONCE]:
+        block = every[start : start + ROWS_AT_ONCE]
+        columns: dict[str, NDArray[Any]] = {}
+        columns["timestamp"] = ticks.times_us(recording.time_us, block) - shift_us
+        samples = slice(*ticks.rows.searchsorted((block.start, block.stop)))
         own = {name: values[samples] for name, values in recording.columns.items()}
-        rows, count = ticks.rows[samples] - start, len(columns["timestamp"])
+        rows, count = ticks.rows[samples] - start, len(block)
         for theirs, ours, flag, scale in (
             ("x_coordinate", "x_norm", "point", screen.width_px),
             ("y_coordinate", "y_norm", "point", screen.height_px),

@@ -74,9 +74,11 @@ class Ticks:
     def padded(self) -> bool:
         return bool(self.rows[-1] >= len(self.rows))
 
-    def times_us(self, time_us: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Each sample keeps its stamp, and the rows between share the time evenly."""
-        since_us = np.interp(np.arange(self.rows[-1] + 1), self.rows, time_us - time_us[0])
+    def times_us(self, time_us: NDArray[np.int64], rows: range) -> NDArray[np.int64]:
+        """Of these rows. Each sample keeps its stamp, and those between share the time evenly."""
+        first, last = self.rows.searchsorted((rows.start, rows.stop))
+        near, at = slice(max(0, first - 1), last + 1), np.arange(rows.start, rows.stop)
+        since_us = np.interp(at, self.rows[near], time_us[near] - time_us[0])
         filled: NDArray[np.int64] = time_us[0] + since_us.round().astype(np.int64)
         return filled
 

@@ -31,6 +31,8 @@ class SessionSamples:
     samples_at_once: int = _SAMPLES_AT_ONCE
     stretch: Stretch | None = None
     """If given, no other samples are read."""
+    positions_only: bool = False
+    """Without the eyes' places and the pupils, the samples take less than half the room."""
     _held: tuple[dict[int, Gaze], list[TrialGaze]] | None = field(default=None, init=False)
 
     @property
@@ -73,7 +75,8 @@ class SessionSamples:
                     "samples. Use the table `fixations`, or import a recording that holds the "
                     "samples."
                 )
-            area, pupil = info.device.display_area, info.device.pupil_column
+            area = None if self.positions_only else info.device.display_area
+            pupil = None if self.positions_only else info.device.pupil_column
             runs = read_gaze(folder, info.screen, area, pupil=pupil, stretch=self.stretch)
             self._held = runs, trial_gaze(self.session, runs)
         return self._held
