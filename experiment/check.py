@@ -103,7 +103,9 @@ def check_files(study: Study) -> Iterator[Finding]:
     yield _finding("Text", problems, "every letter that a participant reads can be drawn")
     yield from (Finding("Language", "note", note) for note in language_notes(protocol))
     yield from (Finding("Tasks", "note", note) for note in task_notes(protocol))
-    yield from (Finding("Geometry", "note", note) for note in screen_notes(protocol))
+    yield from (
+        Finding("Geometry", "note", note) for note in screen_notes(protocol.screen.geometry)
+    )
     yield from (Finding("Scenes", "note", note) for note in built_in_notes(study))
     yield from (Finding("Counts", "note", note) for note in unmarked_notes(study))
     yield from (Finding("Areas", "note", note) for note in leave_out_notes(study))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gazelab.geometry import Screen
 from gazelab.protocols.schedule import all_planned_trials
 from gazelab.protocols.schema.protocol import Protocol
 
@@ -25,12 +26,11 @@ def task_notes(protocol: Protocol) -> Iterator[str]:
         )
 
 
-def screen_notes(protocol: Protocol) -> Iterator[str]:
-    screen = protocol.screen
+def screen_notes(screen: Screen) -> Iterator[str]:
     square_mm = screen.width_mm * screen.height_px / screen.width_px
     if abs(screen.height_mm / square_mm - 1) > _MOST_STRETCH:
         yield (
             f"{screen.width_px}x{screen.height_px} square pixels that are {screen.width_mm:g} mm "
-            f"wide would be {square_mm:.0f} mm high, and not {screen.height_mm:g}. Measure the "
-            "picture again, unless it really is stretched."
+            f"wide would be {square_mm:.0f} mm high, and not {screen.height_mm:g}. Every angle "
+            "depends on this, so measure the picture again, unless it really is stretched."
         )

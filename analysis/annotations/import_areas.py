@@ -178,9 +178,14 @@ class _Harvest:
             )
         if images and not any(scene for scene, _ in images):
             names = listing((image.name for _, image in images), 5)
+            advice = "Add the images first, with gazelab stimuli."
+            if {each.source for each in scenes.values()} & {image.name for _, image in images}:
+                advice = (
+                    "Name the scene that was cut from that file, and count times from its start."
+                )
             raise GazelabError(
                 f"The study has none of the annotated images: {names}. "
-                f"Its scenes are {listing(scenes, 5)}. Add the images first, with gazelab stimuli."
+                f"Its scenes are {listing(scenes, 5)}. {advice}"
             )
         for scene, image in images:
             if scene is None:

@@ -21,10 +21,26 @@ from gazelab.protocols.schedule import all_planned_trials
 from gazelab.protocols.schema.conditions import ANSWER
 from gazelab.protocols.schema.effects import AREA, Effect, plain_level
 from gazelab.protocols.steps import CountStep, RatingStep, Step, TypedStep
+from gazelab.protocols.upgrade import UPGRADES
+from gazelab.protocols.yaml.document import Document
 from gazelab.study import Study
 
 _YES_OR_NO = "correct", "looked", "started_inside", "first_saccade_to_area", "included"
 _WORDS = "tags", "reason", "gaze", "pupil_unit", "pupil_missing"
+_USUAL_MEASURES = (
+    "dwell_s",
+    "dwell_percent",
+    "looked",
+    "first_fixation_s",
+    "first_saccade_to_area",
+    "visits",
+    "area_fixations",
+    "fixations",
+    "rt_s",
+    "correct",
+    "response",
+    "pupil_change",
+)
 Known = Mapping[str, list[str] | None]
 """Each column with its values, or None where it may have any."""
 
@@ -32,10 +48,14 @@ Known = Mapping[str, list[str] | None]
 def effect_findings(study: Study) -> tuple[list[str], list[str]]:
     """The mistakes, and notes on the effects that this design is going to say little about."""
     planned, mistakes, notes = planned_observations(study), [], []
-    known = known_columns(study, planned)
+    known, document = (
+        known_columns(study, planned),
+        Document(study.protocol_file, upgrades=UPGRADES),
+    )
     for name, typed in study.protocol.effects.items():
         effect = typed.spelled_as(known)
-        place = f"{study.protocol_file.name}, effects.{name}: "
+        line = document.line_of(("effects", name))
+        place = f"{study.protocol_file.name}, {f'line {line}, ' * bool(line)}effects.{name}: "
         own = list(effect_mistakes(effect, known)) if len(planned) else []
         mistakes += [place + each for each in own]
         if len(planned) and not own:
@@ -77,7 +97,11 @@ def effect_mistakes(effect: Effect, known: Known) -> Iterator[str]:
     named = [effect.measure, *(variable for variable, _ in effect.choices), effect.sampled]
     for name in dict.fromkeys(filter(None, named)):
         if name not in known:
-            yield not_a_column(name, known)
+            # Conditions are among the columns whose values are known, so those are offered first.
+            offered = _USUAL_MEASURES if name == effect.measure else _varying(known)
+            yield not_a_column(
+                name, [*dict.fromkeys([*filter(known.__contains__, offered), *known])]
+            )
     numbers = all(isinstance(plain_level(v), float) for v in known.get(effect.measure) or ())
     if not numbers or effect.measure in _WORDS:
         yield f"{effect.measure} holds words. An effect's measure is a number, or yes or no."
@@ -93,6 +117,14 @@ def effect_mistakes(effect: Effect, known: Known) -> Iterator[str]:
                 f"gazelab has a column {variable} of its own. Your variable of that name is "
                 f"called {RENAMED}{variable} here."
             )
+
+
+def _varying(known: Known) -> list[str]:
+    return [
+        name
+        for name, values in known.items()
+        if len({*(values or ())}) > 1 and name not in _YES_OR_NO
+    ]
 
 
 def _design_notes(study: Study, planned: pd.DataFrame, effect: Effect) -> list[str]:

@@ -1,14 +1,14 @@
 """Which rows of a table of observations an effect is about, and in which of its levels."""
 
+import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from gazelab.analysis.observations.levels import KEYS
-from gazelab.errors import ArgumentError, suggest
+from gazelab.errors import ArgumentError, listing, suggest
 from gazelab.geometry import Indices, Mask
-from gazelab.protocols.schema.conditions import ANSWER
 from gazelab.protocols.schema.effects import AREA, Effect, plain_level
 from gazelab.stimuli.areas.regions import find_area
 
@@ -92,5 +92,12 @@ def require(table: pd.DataFrame, columns: Iterable[str]) -> None:
 
 
 def not_a_column(name: str, columns: Collection[str]) -> str:
-    advice = suggest(ANSWER + name if ANSWER + name in columns else name, columns)
+    """With the columns that the name is a part of, since `rating` is short for several."""
+    words = set(re.findall(r"[^\W_]{2,}", name.lower())) - {"time", "of", "to"}
+    longer = [each for each in columns if words and words <= {*each.lower().split("_")}]
+    advice = suggest(name, columns)
+    if 0 < len(longer) <= 3:
+        advice = f"Did you mean {' or '.join(longer)}?"
+    elif not advice.startswith("Did"):
+        advice = f"Use one of: {listing(columns)}. docs/result-columns.md explains them all."
     return f"{name} is not a column of the observations. {advice}"

@@ -18,6 +18,7 @@ from gazelab.analysis.readers.hints import PLACEHOLDER
 from gazelab.analysis.readers.questions import asking_once
 from gazelab.errors import GazelabError
 from gazelab.progress import Progress, silent, tracked
+from gazelab.protocols.doubts import screen_notes
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.store.change import changing
 from gazelab.study import Study
@@ -101,6 +102,7 @@ def import_recordings(
         if plans and change:
             write_import(change, folder, plans, existing.protocol if existing else None, progress)
     notes = [*(note for each in read for note in each.notes), *planner.notes]
+    notes += (note for each in read for note in screen_notes(each.screen))
     unchanged = tuple(dict.fromkeys(planner.unchanged))
     if not change:
         new = {each.where for each in read}

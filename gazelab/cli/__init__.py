@@ -25,7 +25,10 @@ from gazelab.cli import (
     videos,
 )
 from gazelab.cli.common import InOrder
+from gazelab.cli.usage import with_advice
 from gazelab.errors import GazelabError, explained
+
+_WORDS = "gazelab.words"
 
 
 class _Main(InOrder):
@@ -34,6 +37,7 @@ class _Main(InOrder):
             # Python passes on each byte that is not in the terminal's encoding as a surrogate.
             if re.search("[\ud800-\udfff]", word) and not os.path.lexists(word):
                 raise click.UsageError(f"{word!a} is not UTF-8 text. Type it again.", ctx)
+        ctx.meta[_WORDS] = tuple(args)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -44,6 +48,8 @@ class _Main(InOrder):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except click.UsageError as error:
+            raise with_advice(error, ctx.meta[_WORDS]) from None
         except (GazelabError, OSError) as error:
             raise click.ClickException(explained(error)) from error
         except UnicodeEncodeError as error:
@@ -71,6 +77,9 @@ def main() -> None:
     """Run eye-tracking experiments and turn the gaze into heatmaps and attention metrics.
 
     New here? Try: gazelab demo
+
+    Most commands take STUDY, the folder that holds one study. A scene is one of its pictures or
+    clips, and a modality is a version of the scenes, such as rgb or event.
     """
 
 

@@ -17,18 +17,27 @@ from gazelab.errors import GazelabError, listing
 @click.option("--tag", "tags", multiple=True, help="Give every area this tag. Repeatable.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain areas.")
 @click.option("--shared", is_flag=True, help="Give one image's areas to every scene.")
-@click.option("--stretch", is_flag=True, help="Accept images annotated in other proportions.")
-@click.option("--replace", is_flag=True, help="Give up old areas of the same name or kind.")
+@click.option("--stretch", is_flag=True, help="Accept areas that were drawn on a stretched image.")
+@click.option("--replace", is_flag=True, help="Replace old areas of the same name or label.")
 @click.option(
-    "--first-frame", type=click.IntRange(0, 1), help="What a table calls the first frame."
+    "--first-frame", type=click.IntRange(0, 1), help="Whether the table counts frames from 0 or 1."
 )
-@click.option("--tolerance-px", type=float, default=0.5, help="How closely to follow a track.")
+@click.option(
+    "--tolerance-px",
+    type=float,
+    default=0.5,
+    show_default=True,
+    help="How far a moving area may lie from the table's rows. More needs fewer keyframes.",
+)
 def areas(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     """Add areas of interest from a table, LabelMe, COCO or MOT.
 
     A table has the columns scene, area, left_px, top_px, width_px and height_px and, if you like,
-    shape, polygon_px and tags. Areas that move in a clip have time_s, time_ms or frame too, and may
-    have a track_id. MOT files need no header. For LabelMe, give a JSON file or a folder of them.
+    shape, polygon_px and tags. Positions are in the image's own pixels, from its top-left corner.
+
+    Areas that move in a clip have time_s, time_ms or frame too, and may have a track_id. MOT files
+    need no header. For LabelMe, give a JSON file or a folder of them. To draw areas by hand, use
+    gazelab open.
     """
     from gazelab.analysis.annotations import import_areas
     from gazelab.restock import draw_sheets

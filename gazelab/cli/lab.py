@@ -32,6 +32,7 @@ tracker_option = click.option(
     type=click.Choice(list(TRACKERS), case_sensitive=False),
     default=DEFAULT_TRACKER,
     show_default=True,
+    help="Where the gaze comes from. With mouse, the pointer stands in for the eyes.",
 )
 unattended_option = click.option(
     "--unattended", is_flag=True, help="Answer every prompt, for the simulated tracker."
@@ -127,15 +128,26 @@ def calibrate(study: Path, tracker: str, unattended: bool) -> None:
 
 @click.command()
 @study_argument
-@click.option("--participant", required=True, metavar="ID", help="A code, never a name.")
-@click.option("--group", help="By default the least-filled one.")
+@click.option(
+    "--participant",
+    required=True,
+    metavar="ID",
+    help="The participant's code, such as P01. Never use a name.",
+)
+@click.option("--group", help="The participant's group. By default, the least-filled one.")
 @tracker_option
 @click.option("--resume", is_flag=True, help="Go on with a session that was cut short.")
 @click.option(
-    "--answer", "answers", multiple=True, metavar="QUESTION=TEXT", help="Answer a question here."
+    "--answer",
+    "answers",
+    multiple=True,
+    metavar="QUESTION=TEXT",
+    help="Answer one of the protocol's questions, as in age=24. Repeatable.",
 )
 @click.option(
-    "--despite-changes", is_flag=True, help="Record although earlier sessions were unlike this one."
+    "--despite-changes",
+    is_flag=True,
+    help="Record although the protocol or the images have changed since earlier sessions.",
 )
 @unattended_option
 def run(
@@ -285,7 +297,12 @@ def _one_interrupt() -> Iterator[None]:
 
 @click.command()
 @study_argument
-@click.option("--participants", type=click.IntRange(1, 10_000), required=True, help="How many.")
+@click.option(
+    "--participants",
+    type=click.IntRange(1, 10_000),
+    required=True,
+    help="How many participants to simulate, such as 12.",
+)
 @click.option("--seed", type=int, default=0, help="The same seed gives the same gaze.")
 def simulate(study: Path, participants: int, seed: int) -> None:
     """Add simulated sessions, with no display or tracker."""

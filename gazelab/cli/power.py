@@ -20,11 +20,12 @@ _PARTS = {
 
 @click.command()
 @study_argument
-@click.option("--effect", metavar="NAME", help="One effect or contrast. By default, all.")
+@click.option("--effect", metavar="NAME", help="Only this effect or contrast of the protocol.")
 @click.option(
     "--difference",
     type=float,
-    help="The smallest that would matter, in the measure's unit. By default, the pilot's own.",
+    help="The smallest difference that would matter, in the measure's unit. By default, the one "
+    "that the pilot shows.",
 )
 @click.option(
     "--sd",
@@ -33,12 +34,16 @@ _PARTS = {
 )
 @together(
     *(
-        click.option(f"--{part}-sd", type=float, help=f"With --sd: that of {words}.")
+        click.option(
+            f"--{part}-sd", type=float, help=f"With --sd: the standard deviation of {words}."
+        )
         for part, words in _PARTS.items()
     )
 )
-@click.option("--participants", type=int, multiple=True, help="A row of the table. Repeat it.")
-@click.option("--scenes", type=int, multiple=True, help="A column of the table. Repeat it.")
+@click.option(
+    "--participants", type=int, multiple=True, help="A number of participants to try. Repeatable."
+)
+@click.option("--scenes", type=int, multiple=True, help="A number of scenes to try. Repeatable.")
 @click.option("--target", type=float, default=0.8, show_default=True, help="The power to reach.")
 @click.option(
     "--metric",
@@ -52,7 +57,10 @@ _PARTS = {
     help="Which sessions are the pilot. By default the human ones, if there are any.",
 )
 def power(study: Path, sd: float | None, metric: str, **options: Any) -> None:
-    """Say how many participants and scenes it takes, from a pilot or from a stated effect."""
+    """Say how many participants and scenes it takes, from a pilot or from a stated effect.
+
+    The pilot is the sessions that STUDY has so far. With none, give --difference and --sd.
+    """
     from gazelab.analysis import Spread, predict_power
 
     parts = [options.pop(f"{part.replace('-', '_')}_sd") for part in _PARTS]

@@ -82,9 +82,11 @@ _reading_options = together(
         "--screen-mm",
         metavar="WxH",
         callback=_size,
-        help="The picture's size, such as 528x297.",
+        help="The screen's width and height without its frame, such as 528x297.",
     ),
-    click.option("--distance-mm", type=float, help="From the eyes to the screen."),
+    click.option(
+        "--distance-mm", type=float, help="The distance from the eyes to the screen, such as 650."
+    ),
     click.option("--time-unit", metavar="s|ms|us|ns", help="The unit of the file's times."),
     click.option(
         "--coordinates",
@@ -123,7 +125,10 @@ def _echo_notes(notes: Iterable[str]) -> None:
 )
 @_reading_options
 @click.option(
-    "--placement", metavar="fit|centre|fill|L,T,W,H", help="Where the images lay on the screen."
+    "--placement",
+    metavar="fit|centre|fill|L,T,W,H",
+    help="Where the images lay: as large as fits, pixel for pixel, stretched, or at this left, "
+    "top, width and height in pixels.",
 )
 @click.option(
     "--participant", metavar="ID", help="Whose gaze it is.  [default: as in the file, or its name]"
@@ -157,17 +162,22 @@ def _echo_notes(notes: Iterable[str]) -> None:
     help="A column that describes trials.",
 )
 @click.option(
-    "--pupil-unit", metavar="mm|diameter_au|area_au", help="Of a pupil column that states none."
+    "--pupil-unit",
+    metavar="mm|diameter_au|area_au",
+    help="The pupil's unit, if the file does not say it. au is the tracker's own unit.",
 )
 @click.option("--trials", type=existing_file, help="A table of stimulus, onset_ms and offset_ms.")
 @click.option(
     "--onset-message",
     default="onset_{image}",
     show_default=True,
-    help="The message that starts a trial.",
+    help="The message that starts a trial. A * stands for any text.",
 )
 @click.option(
-    "--offset-message", default="offset_{image}", show_default=True, help="A * stands for any text."
+    "--offset-message",
+    default="offset_{image}",
+    show_default=True,
+    help="The message that ends a trial.",
 )
 @click.option(
     "--replace", is_flag=True, help="Drop what was imported for these participants before."
@@ -224,6 +234,7 @@ def import_(study: Path, files: tuple[Path, ...], **options: Any) -> None:
     type=click.Choice(get_args(FixationMethod), case_sensitive=False),
     default="adaptive",
     show_default=True,
+    help="How fixations are found. See docs/fixations.md.",
 )
 @click.option(
     "--start",

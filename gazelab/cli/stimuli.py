@@ -27,7 +27,10 @@ def stimuli() -> None:
 @study_argument
 @click.argument("file", type=existing_file)
 @click.option(
-    "--tag", type=_tag, help="What the boxes are. By default, the first tag of box_labels."
+    "--tag",
+    type=_tag,
+    metavar="TAG",
+    help="What the boxes are. By default, the first tag of box_labels.",
 )
 @click.option("--label", "labels", multiple=True, help="A label to take. Repeatable.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Leave out less certain boxes.")

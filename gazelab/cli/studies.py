@@ -14,7 +14,7 @@ _DEMO_PARTICIPANTS = 24
 
 @click.command()
 @click.argument("study", type=click.Path(file_okay=False, path_type=Path), required=False)
-@click.option("--seed", type=click.IntRange(0), default=0, help="Of the simulated participants.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives other gaze.")
 def demo(study: Path | None, seed: int) -> None:
     """Simulate and analyse the paper's study, with no display or tracker.
 
@@ -49,9 +49,20 @@ def demo(study: Path | None, seed: int) -> None:
     type=click.Choice(TEMPLATES, case_sensitive=False),
     default=TEMPLATES[0],
     show_default=True,
+    help="The design to start from.",
 )
 def init(study: Path, template: str) -> None:
-    """Make a new study that is ready to run on the built-in scenes."""
+    """Make a new study that is ready to run on the built-in scenes.
+
+    \b
+    paper         Looking at streets and counting vehicles, in RGB and event images
+    free-viewing  Everyone looks at the same pictures
+    memory        Studying pictures, and then telling old from new
+    search        Finding a target, with a key for the answer
+    preference    Two pictures side by side, and a rating
+    video         The paper's design on clips
+    own-script    Recording from inside your own PsychoPy script
+    """
     from gazelab.new_study import create_study
 
     with progress_bars() as progress:

@@ -37,6 +37,11 @@ def font_file(study_folder: Path, font: str | None) -> Path | None:
 def check_is_study(folder: Path) -> None:
     if not (folder / PROTOCOL_FILE).is_file():
         found = f"it has no {PROTOCOL_FILE}" if folder.is_dir() else "there is no such folder"
+        if around := next((p for p in folder.parents if (p / PROTOCOL_FILE).is_file()), None):
+            raise GazelabError(
+                f"{folder} is not a study: {found}. It would lie inside one, so give that study's "
+                f"folder: {around}"
+            )
         raise GazelabError(
             f"{folder} is not a study: {found}. Give a study's folder, or make one with "
             "gazelab init."

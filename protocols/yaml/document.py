@@ -65,16 +65,15 @@ class Document:
                 if rest.isdigit()
                 else "Put quotes around text that holds a comma, and square brackets around a list."
             )
-        self.problems.append(f"{self.where(place)}: {message}")
+        line = self.line_of(place := as_typed(self.data, place))
+        where = [str(self.path), f"line {line}" if line else "", ".".join(map(str, place))]
+        self.problems.append(f"{', '.join(filter(None, where))}: {message}")
 
-    def where(self, place: Place) -> str:
-        """The file, the line and the keys."""
-        place = as_typed(self.data, place)
+    def line_of(self, place: Place) -> int | None:
+        """That of a key as it was typed, or else of the nearest around it."""
         keys = tuple(spelling(str(key)) for key in place)
         known = (keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in self._lines)
-        line = self._lines.get(next(known, ()))
-        where = [str(self.path), f"line {line}" if line else "", ".".join(map(str, place))]
-        return ", ".join(filter(None, where))
+        return self._lines.get(next(known, ()))
 
     def validate(
         self, model: type[Validated], retired: Mapping[str, str] = frozendict()

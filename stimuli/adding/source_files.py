@@ -21,10 +21,13 @@ def find_files(sources: Iterable[Path], suffixes: Collection[str]) -> list[Path]
         fitting = [path for path in _entries(source) if _fits(path, suffixes)]
         if not fitting:
             what = "holds no file that ends" if source.is_dir() else "does not end"
-            raise GazelabError(
+            problem = (
                 f"{source} {what} in {listing(suffixes, 20)}. Give such files, or the folder that "
                 "holds them."
             )
+            if any(_fits(path, container.SUFFIXES) for path in _entries(source)):
+                problem += " For video files, use: gazelab stimuli clips"
+            raise GazelabError(problem)
         found += fitting
     check_count(len(found))
     return list(dict.fromkeys(found))

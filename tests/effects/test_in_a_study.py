@@ -1,5 +1,6 @@
 """Effects and power through the commands."""
 
+import re
 import shutil
 
 import numpy as np
@@ -76,6 +77,8 @@ def test_a_study_with_effects_and_no_comparisons(pilot):
     ("wrong", "message"),
     [
         ({"measure": "dwel_s"}, "Did you mean dwell_s?"),
+        ({"measure": "dwell time"}, "Did you mean dwell_s or dwell_percent?"),
+        ({"measure": "attention"}, "Use one of: dwell_s, dwell_percent, looked,"),
         ({"measure": "modality"}, "holds words"),
         ({"area": "vehicle s"}, "Did you mean vehicles?"),
         ({"area": None}, "measured for each area"),
@@ -91,7 +94,7 @@ def test_check_finds_mistakes(pilot, wrong, message):
         protocol["effects"]["Dwell"].update(wrong)
     result = run("check", pilot, "--files-only", "--tracker", "simulated")
     assert result.exit_code == 1
-    assert "protocol.yaml, effects.Dwell: " in result.output
+    assert re.search(r"protocol.yaml, line \d+, effects.Dwell: ", result.output)
     assert message in said(result)
 
 

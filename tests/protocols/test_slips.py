@@ -74,8 +74,8 @@ def test_meanings_may_look_like_keys(tmp_path, keys):
 
 
 def test_milliseconds_and_a_mismeasured_screen_are_pointed_out(tmp_path):
-    assert not [*task_notes(load(tmp_path)), *screen_notes(load(tmp_path))]
+    assert not [*task_notes(load(tmp_path)), *screen_notes(load(tmp_path).screen.geometry)]
     (note,) = task_notes(load(tmp_path, "duration_s: 1", "duration_s: 500"))
     assert note.endswith("If you meant milliseconds, write 0.5.")
-    (note,) = screen_notes(load(tmp_path, "height_mm: 300", "height_mm: 225"))
+    (note,) = screen_notes(load(tmp_path, "height_mm: 300", "height_mm: 225").screen.geometry)
     assert "would be 300 mm high, and not 225" in note

@@ -228,3 +228,9 @@ def test_a_variable_or_a_message_takes_the_place_of_the_lists(built):
     built.write_text(built.read_text("latin-1") + said(2790, "GONE"), "latin-1")
     timed = read(built, onset_message="PICTURE", offset_message="GONE")
     assert shown(timed) == [("runtime/images/22.png", 1605, 2790)]
+
+
+def test_a_screen_size_of_another_shape_than_the_files_is_pointed_out(tmp_path):
+    path, size = asc(tmp_path, trial(5000)), {"screen_mm": (400, 300), "distance_mm": 650}
+    notes = import_recordings(tmp_path / "study", path, dry_run=True, **size).notes
+    assert "would be 225 mm high, and not 300" in " ".join(notes)
