@@ -73,7 +73,7 @@ def _items(facts: RecordingFacts) -> Iterator[tuple[str, str, object, str]]:
         "How the imported fixations were detected.",
     )
     sizes, distances = (joined(each, "or") for each in zip(*facts.screens, strict=True))
-    assumed = "That the {} is true: an import may have assumed it."
+    assumed = "Confirmation of the {}, which an import may have assumed."
     distances = capitalised(distances)
     yield "Viewing distance", distances, facts.imported, assumed.format("viewing distance")
     yield "Screen size", sizes, facts.imported, assumed.format("screen’s size")

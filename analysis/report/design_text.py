@@ -47,11 +47,11 @@ def _who_saw_what(results: Results, images: pd.DataFrame) -> Iterator[str]:
                 _scenes(set(same["scene"]), order) + f" as {modality}" * has_modalities(results)
                 for modality, same in shown.groupby("modality")
             )
-            parts.append(f"in “{task}”, {joined(versions)}")
-        groups_by_words["; ".join(parts)].append(str(group))
+            parts.append(f"{joined(versions)} in “{task}”")
+        groups_by_words[", and ".join(parts)].append(str(group))
     for words, names in groups_by_words.items():
         who = f"Groups {joined(names)} each" if len(names) > 1 else f"Group {names[0]}"
-        yield f"{who if len(groups) > 1 else 'The participants'} saw, {words}."
+        yield f"{who if len(groups) > 1 else 'The participants'} saw {words}."
     planned = results.study.protocol.groups
     given = pd.DataFrame(dict(planned[name].variables) for name in planned if name in groups.groups)
     if varied := [str(name) for name in given if given[name].nunique(dropna=False) > 1]:

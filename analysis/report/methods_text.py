@@ -168,7 +168,7 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
     figures = {
         "accuracy at validation": facts.accuracy,
         "precision during trials (root mean square from sample to sample)": facts.precision,
-        "data loss against the expected samples": facts.loss,
+        "data loss (as a share of the expected samples)": facts.loss,
     }
     if measured := [f"{name} was {figure}" for name, figure in figures.items() if figure]:
         yield f"Averaged over the included participants, {joined(measured)}."
@@ -210,7 +210,7 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
     responses = results.responses.query("response_included and response_kind != 'count'")
     if len(responses):
         yield (
-            f"The rules on a trial’s gaze did not apply to its responses, so those of "
+            "A response was kept even if its trial’s gaze broke a rule, so the responses of "
             f"{counted(trial_count(responses), 'trial')} were analysed. None was left out for "
             "being fast or slow."
         )

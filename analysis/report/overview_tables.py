@@ -87,8 +87,8 @@ def responses_table(results: Results) -> TextTable:
             cells["#Mean rating"] = number(row["rating"], 2)
         rows.append(cells)
     note = (
-        "A reaction time (RT) runs from the onset of the step that asked. A response counts even "
-        "if its trial’s gaze was lost."
+        "A reaction time (RT) runs from the onset of the step that took the response. A response "
+        "counts even if its trial’s gaze was lost."
     )
     return text_table("Responses over all included participants’ trials", rows, [note])
 

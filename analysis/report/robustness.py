@@ -94,9 +94,8 @@ def enough_viewers(found: list[Stability]) -> Answer:
         text += f" To reach {STABLE_CC}, each map would need about {worst.needed} viewers."
     if not short:
         return Answer("Yes, for stable heatmaps.", text)
-    return Answer(
-        "No." if short == found else f"Not in {len(short)} of {len(found)} conditions.", text
-    )
+    where = f" in {len(short)} of {len(found)} conditions" * (short != found)
+    return Answer(f"Not for stable heatmaps{where}.", text)
 
 
 def stability_table(found: list[Stability]) -> TextTable:

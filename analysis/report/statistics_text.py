@@ -60,19 +60,17 @@ def approximations(results: Results) -> Iterator[str]:
     asked = results.study.protocol.analysis.statistics.resamples
     humans = (each for each in results.map_sources.values() if isinstance(each, HumanMap))
     of_clips = all(each.windows is not None for each in humans)
-    apart = "0.8 sigma" if of_clips else "half a sigma"
+    apart = "0.8 sigma" if of_clips else "0.5 to 0.8 sigma"
     few, most = min(asked, FEW_RESAMPLES), min(asked, most_bootstraps(of_clips))
     still = "still scene" if results.dataset.is_clip.any() else "scene"
     others = f" For chance, each {still} was compared with up to {OTHER_SCENES} others."
-    fewer = f", or {min(asked, 2 * FEW_RESAMPLES)} for the scores on fixations" * (not of_clips)
     yield (
         "Chance levels, ceilings and all resamples were scored on a coarser grid, with nodes about "
-        f"{apart} apart.{others * (not of_clips)} The "
-        f"bootstrap had {most} resamples{fewer}. The ceilings of models and "
-        f"of scores on fixations had {few}, and the curves of convergence "
-        f"{min(asked, FEW_RESAMPLES // 2)}."
+        f"{apart} apart.{others * (not of_clips)} The bootstrap had {most} resamples, whose "
+        "scores were approximated from each viewer’s influence. The ceilings of models and of "
+        f"scores on fixations had {few} shuffles, and the curves of convergence "
+        f"{min(asked, FEW_RESAMPLES // 2)}. Where there were many scenes, each took a share of "
+        "these shuffles."
     )
     if len(results.comparisons_over_time):
-        if results.comparisons_over_time["low"].count():
-            yield f"The comparisons’ intervals over time had {few} resamples."
         yield f"Convergence took up to {MOST_WINDOWS} windows of a clip."

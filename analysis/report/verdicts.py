@@ -69,7 +69,7 @@ def judged_contrasts(results: Results) -> Iterator[Verdict]:
         percents = sorted(min(max(round(100 * s), 0), 100) for s in shares if math.isfinite(s))
         verdict = "Supported" if len(passed) == len(tests) else "Partly supported"
         if percents and median(percents) >= 50:
-            verdict = "Higher, but mostly because viewers agree more"
+            verdict = "Mostly due to more consistent viewers"
         if percents and not percents[-1]:
             text += (
                 " The first pair’s ceiling is no higher than the second’s, so this is not because "
@@ -133,14 +133,12 @@ def reading(row: ComparisonRow, results: Results, behind: Mapping[str, bool]) ->
     ):
         yield "The centre bias ignores the image, so it scores at chance."
     elif clear := beats_chance(row):
-        yield f"The score is clearly better than chance on {_some_metrics(clear)}."
+        yield f"{_metrics_that('beat', list(clear.values()))} chance."
         if timely := beats_chance(row, "chance_moments"):
-            yield (
-                "It is clearly better at the same moment than across different moments of a clip "
-                f"on {_some_metrics(timely)}."
-            )
-    if any(behind.values()):
-        yield f"The centre bias scores better on {_some_metrics(behind)}."
+            both = [beats and clear.get(metric, False) for metric, beats in timely.items()]
+            yield f"{_metrics_that('show', both)} that the maps change together over time."
+    if lost := sum(behind.values()):
+        yield f"The centre bias scores better on {lost} of {counted(len(behind), 'metric')}."
     if row.source and "ig" in row.scores and row.scores["ig"].high < 0:
         yield "IG is below 0, so a map of the other scenes’ fixations predicts better."
     if tested := [s.p_adjusted for s in row.scores.values() if math.isfinite(s.p_adjusted)]:
@@ -150,5 +148,11 @@ def reading(row: ComparisonRow, results: Results, behind: Mapping[str, bool]) ->
             yield "These data cannot tell the conditions apart."
 
 
-def _some_metrics(holds: Mapping[str, bool]) -> str:
-    return f"{sum(holds.values())} of {counted(len(holds), 'metric')}"
+def _metrics_that(verb: str, holds: list[bool]) -> str:
+    """The start of a sentence on how many of them do something.
+
+    >>> _metrics_that("beat", [False, False]), _metrics_that("beat", [True, True, False])
+    ('No metric clearly beats', '2 of 3 metrics clearly beat')
+    """
+    some = f"{sum(holds)} of {counted(len(holds), 'metric')}" if any(holds) else "No metric"
+    return f"{some} clearly {verb}{'s' * (sum(holds) < 2)}"

@@ -198,7 +198,7 @@ def test_the_report_says_what_was_done_with_clips(results):
     methods = (results.folder / "manuscript" / "methods.txt").read_text("utf-8")
     assert 'at the same moments? <span class="verdict yes">Yes' in page
     assert "the only fixation on the image was already under way" not in page
-    assert "than across different moments of a clip on 5 of 5 metrics." in page
+    assert "5 of 5 metrics clearly show that the maps change together over time." in page
     for words in (
         "The clips lasted 4.0 s, at 10 frames a second.",
         "a heatmap for each window of 1 s",

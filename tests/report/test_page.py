@@ -175,9 +175,9 @@ def test_an_unusual_study_gets_a_sensible_report(odd):
         "free viewing": ("Ceiling, for a model", "Ceiling, for two groups"),
         "no comparisons": ("This study compares no maps", "Is this value high?"),
         "one participant": ("one participant’s results", "Were there enough viewers?"),
-        "one scene": ("One scene gives no interval", "clearly better than chance on"),
-        "no resamples": ("resamples is 0", "clearly better than chance on"),
-        "all excluded": ("Every trial is excluded", "clearly better than chance on"),
+        "one scene": ("One scene gives no interval", "metrics clearly beat"),
+        "no resamples": ("resamples is 0", "metrics clearly beat"),
+        "all excluded": ("Every trial is excluded", "metrics clearly beat"),
     }[name]
     assert says in text
     assert "No estimate No session has an answer to the question glasses." in text

@@ -42,7 +42,7 @@ def test_each_verdict_is_seen_and_only_a_clear_one_stands_out(tab, full, osie, t
     write_page(content_of(other := replace(full, contrasts=contrasts, folder=folder)), silent)
     tab.open(other)
     shown = tab.each(".verdict:not(.yes)", SEEN)
-    assert shown[3:5] == ["Higher, but mostly because viewers agree more", "Partly supported"]
+    assert shown[3:5] == ["Mostly due to more consistent viewers", "Partly supported"]
     assert "75% of the difference" in tab["#answer"].text
 
     tab.open(osie)

@@ -24,7 +24,7 @@ MODEL, CENTRE = "Viewers vs Itti-Koch", "Viewers vs centre bias"
     [
         (0.01, -0.1, "Supported", ""),
         (0.01, 0.1, "Supported", "25%"),
-        (0.01, 0.3, "Higher, but mostly because viewers agree more", "75%"),
+        (0.01, 0.3, "Mostly due to more consistent viewers", "75%"),
         (0.2, 0.3, "Not supported", ""),
     ],
 )
@@ -94,9 +94,9 @@ def test_the_estimate_for_more_viewers_matches_what_more_viewers_give(osie):
 def test_every_question_in_a_heading_has_an_answer(full):
     stable, shaky = robustness.Stability("a", 10, 5, 0.9), robustness.Stability("b", 4, 2, 0.5)
     assert robustness.enough_viewers([stable]).short.startswith("Yes")
-    assert robustness.enough_viewers([shaky]).short == "No."
+    assert robustness.enough_viewers([shaky]).short == "Not for stable heatmaps."
     short, text = robustness.enough_viewers([stable, shaky])
-    assert short == "Not in 1 of 2 conditions."
+    assert short == "Not for stable heatmaps in 1 of 2 conditions."
     assert "at about 0.67. To reach 0.9, each map would need about 18 viewers." in text
     assert "would need" not in robustness.enough_viewers([shaky._replace(half_cc=-0.1)]).text
     for values, short in (((0.9, 0.8), "Yes."), ((0.9, 0.2), "Partly."), ((0.7, 0.2), "No.")):
@@ -116,12 +116,11 @@ def test_short_forms_and_published_values_are_explained(full):
 def test_the_methods_state_the_design_and_the_approximations(full):
     methods = methods_of(full).paragraphs
     assert (
-        f"Group {FORMULA} saw, in “{LATEX}”, 3 scenes (s01 to s03) as event; in"
-        in methods["Design"]
+        f"Group {FORMULA} saw 3 scenes (s01 to s03) as event in “{LATEX}”, and" in methods["Design"]
     )
     assert "group varied between participants" in methods["Design"]
     assert "each heatmap had 6 to 7 viewers" in methods["Design"]
-    for words in ("coarser grid", "99 resamples, or 80", "on fixations had 40"):
+    for words in ("coarser grid", "99 resamples, whose", "on fixations had 40"):
         assert words in methods["Approximations"]
     assert f"No head rest was used. Lighting: {MARKUP}." in methods["Apparatus"]
 
