@@ -105,18 +105,19 @@ def _judged(results: Results, model: str, viewers: str, tests: list[Test]) -> Ve
     elif behind_on > len(tests) / 2:
         verdict = "No, it does worse" if lost > len(tests) / 2 else "Not on most scores"
     else:
-        verdict = "Yes" if len(won) == len(tests) else "On some scores" if won else "No"
+        verdict = "Yes" if len(won) == len(tests) else "On some scores" if won else "Not clearly"
     which = f" ({joined(won)})" * (0 < len(won) <= 2)
     leader, ahead = (
         ("centre bias", behind_on)
         if behind_on > len(tests) / 2
         else ("model", sum(test["gain"] > 0 for test in tests))
     )
-    favoured = [f"the model on {len(won)}{which}"] * bool(won)
-    favoured += [f"the centre bias on {lost}"] * bool(lost)
-    outcome = (
-        f"clearly favoured {joined(favoured)} of those scores" if clear else "found no clear winner"
-    )
+    outcome = "found no clear winner"
+    if clear:
+        outcome = (
+            f"clearly favoured the model on {len(won) or 'none'} of the {len(tests)}{which}, and "
+            f"the centre bias on {lost or 'none'}"
+        )
     text = (
         "The centre bias is a blur on the centre that ignores the image. On average, the "
         f"{leader} did better on {ahead} of {len(tests)} scores. Tests that were paired by scene, "
