@@ -45,7 +45,10 @@ async function enlarge(name) {
   const others = neighbours(figure);
   byId("turning").hidden = others.length < 2;
   byId("place").textContent = `${others.indexOf(figure) + 1} of ${others.length}`;
-  if (!enlarged.dialog.open) enlarged.dialog.showModal();
+  if (!enlarged.dialog.open) {
+    enlarged.dialog.showModal();
+    byId("close").focus();
+  }
   fitSheet();
 }
 
