@@ -17,7 +17,7 @@ import gazelab
 from gazelab import analysis, protocols, stimuli
 from gazelab.analysis.cache import code_hash, digest
 from gazelab.errors import GazelabError
-from gazelab.files import inside, sha256, write_whole
+from gazelab.files import inside, sha256
 from gazelab.protocols.schema.comparisons import ModelSide
 from gazelab.store.change import changing
 from gazelab.store.ownership import hashes_in, written_in
@@ -111,7 +111,7 @@ class LastAnalysis:
         """This may come before the files are in place, since it holds only once they are."""
         if (folder := study.results_folder / CACHE_FOLDER).is_dir():
             text = json.dumps(vars(self))
-            write_whole(folder / _FILE, f"{digest(text)}\n{text}")
+            (folder / _FILE).write_text(f"{digest(text)}\n{text}", "ascii")
 
     def wrote(self, draft: Path) -> bool:
         """Whether each of a draft's files is one that it wrote."""

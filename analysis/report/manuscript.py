@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from threadpoolctl import threadpool_limits
 
 from gazelab.analysis.report import figures, wording
 from gazelab.analysis.report.cautions import order_caution
@@ -20,7 +21,7 @@ from gazelab.analysis.report.comparison_rows import (
     wide_table,
 )
 from gazelab.analysis.report.content import ReportContent
-from gazelab.analysis.report.lean_font import lean_family
+from gazelab.analysis.report.lean_font import lean_families
 from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
@@ -114,13 +115,13 @@ def _write_text(path: Path, blocks: list[str]) -> None:
 
 def _write_figures(results: Results, folder: Path, progress: Progress) -> None:
     drawings = figures.available(results)
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    # The maps are small, and more threads would only wait for each other.
+    with matplotlib.rc_context(), warnings.catch_warnings(), threadpool_limits(1):
         matplotlib.rcdefaults()  # The files must not depend on someone's matplotlibrc.
         matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        made = {name: draw() for name, draw in drawings.items()}
-        matplotlib.rcParams["font.sans-serif"] = [lean_family(made.values())]
-        for name in tracked(drawings, "Report: figures", len(drawings), progress):
-            figure = made.pop(name)  # Once saved, it holds all of its pixels.
+        matplotlib.rcParams["font.family"] = list(lean_families())
+        for name, draw in tracked(drawings.items(), "Report: figures", len(drawings), progress):
+            figure = draw()
             figure.savefig(folder / f"{name}.png", dpi=_DPI, pil_kwargs={"compress_level": 1})
             figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

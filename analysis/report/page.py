@@ -33,6 +33,7 @@ def write_page(content: ReportContent, progress: Progress) -> None:
     environment = Environment(
         loader=FileSystemLoader(_WEB),
         autoescape=True,
+        optimized=False,  # Each template is used once.
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=StrictUndefined,

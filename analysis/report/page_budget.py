@@ -20,27 +20,27 @@ _AS_TEXT = 4 / 3
 
 class StillSize(NamedTuple):
     longest_px: int
-    """Of the stimulus and of the binary maps."""
     kind: str
     quality: int
+    mask_px: int
     map_px: int
     """Of the heatmaps, which are smooth and which the browser enlarges."""
 
 
-# WebP looks better than JPEG when bytes are scarce, but takes four times as long to make.
+# WebP looks better than JPEG when bytes are scarce, but takes several times as long to make.
 STILL_SIZES = (
-    StillSize(720, "jpeg", 82, PREVIEW_PX),
-    StillSize(720, "jpeg", 75, 240),
-    StillSize(640, "jpeg", 68, 200),
-    StillSize(560, "jpeg", 62, 160),
-    StillSize(560, "webp", 60, 160),
-    StillSize(480, "webp", 60, 128),
-    StillSize(440, "webp", 55, 112),
-    StillSize(400, "webp", 50, 96),
-    StillSize(360, "webp", 45, 96),
-    StillSize(320, "webp", 45, 80),
-    StillSize(260, "webp", 45, 64),
-    StillSize(200, "webp", 40, 48),
+    StillSize(720, "jpeg", 82, 720, PREVIEW_PX),
+    StillSize(720, "jpeg", 75, 640, 240),
+    StillSize(640, "jpeg", 68, 560, 200),
+    StillSize(560, "jpeg", 62, 480, 160),
+    StillSize(480, "jpeg", 62, 400, 144),
+    StillSize(480, "webp", 60, 360, 128),
+    StillSize(400, "webp", 62, 320, 96),
+    StillSize(400, "webp", 45, 280, 80),
+    StillSize(360, "webp", 42, 260, 80),
+    StillSize(320, "webp", 42, 240, 72),
+    StillSize(260, "webp", 42, 200, 64),
+    StillSize(200, "webp", 40, 160, 48),
 )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import prod
 
 from gazelab.analysis.cache import Arrays, Cache
+from gazelab.analysis.maps.grids import fitted
 from gazelab.analysis.maps.overlay import at_most, shrunk
 from gazelab.analysis.report.embedding import Embedded, as_arrays, encoded, from_array
 from gazelab.analysis.report.page_budget import STILL_SIZES, StillSize, shared_out
@@ -51,7 +52,8 @@ def scene_pictures(
 
         def compute() -> Arrays:
             # The mask is the one that was scored, and never a threshold on the small heatmap.
-            mask = encoded(shrunk(drawn.binary(), size.longest_px), "png")
+            scored = drawn.binary() if drawn.is_mask else drawn.scored.mask
+            mask = encoded(fitted(scored, at_most(drawn.shape, size.mask_px)), "png")
             if drawn.is_mask:
                 return as_arrays(heat=mask, mask=mask)
             heat = encoded(drawn.levels(at_most(drawn.shape, size.map_px)), "jpeg", 90)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv
@@ -30,8 +31,9 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
             safe = pa.array([text and guarded(text) for text in distinct.to_pylist()], column.type)
             column = safe.take(compute.index_in(column, distinct))
         elif pa.types.is_floating(column.type):
-            rounded = values.round(9)  # Without binary noise, but a tiny p-value stays above zero.
-            column = pa.array(rounded.where(values.abs() > 1e-4, values))
+            exact = column.to_numpy(zero_copy_only=False)
+            # Without binary noise, but a tiny p-value stays above zero.
+            column = pa.array(np.where(abs(exact) > 1e-4, exact.round(9), exact), from_pandas=True)
         columns[guarded(str(name))] = column
     with path.open("wb") as file:
         csv.write_csv(pa.table(columns), file)

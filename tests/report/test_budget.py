@@ -10,7 +10,7 @@ from PIL import Image
 
 from gazelab.analysis.report.embedding import Embedded, packed
 from gazelab.analysis.report.figure_layout import FigureLayout
-from gazelab.analysis.report.lean_font import lean_family
+from gazelab.analysis.report.lean_font import lean_families
 from gazelab.analysis.report.page_budget import STILL_SIZES, shared_out
 from gazelab.analysis.report.scene_data import scene_data
 from gazelab.progress import silent
@@ -58,9 +58,9 @@ def test_at_the_smallest_size_the_maps_are_still_those_of_the_analysis(full):
 def test_the_lean_font_draws_every_letter(words):
     def drawn(lean):
         with matplotlib.rc_context():
-            (layout := FigureLayout(0.4, "")).text(0.1, 0.2, words)
             if lean:
-                matplotlib.rcParams["font.sans-serif"] = [lean_family([layout.figure])]
+                matplotlib.rcParams["font.family"] = list(lean_families())
+            (layout := FigureLayout(0.4, "")).text(0.1, 0.2, words)
             layout.figure.savefig(file := io.BytesIO(), format="png", dpi=200)
         return 255 - np.asarray(Image.open(file).convert("L"), float)
 
