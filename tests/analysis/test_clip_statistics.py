@@ -170,7 +170,7 @@ def test_stills_and_clips_of_unequal_length_in_one_study(tmp_path):
     assert results.statistics["chance"].notna().all()
     assert results.statistics["chance_moments"].isna().all()
     assert "over clips and still images" in (results.folder / "report.html").read_text("utf-8")
-    assert len(figures.scene(results, "s06").axes) == 2 + 2 * 4
+    assert len(figures.scene(results, "s06").axes[0].images) == 2 + 2 * 4
     with pytest.raises(GazelabError, match="still image"):
         results.map("s06", "rgb", task="free_viewing", time_s=1)
 

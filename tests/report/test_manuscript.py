@@ -58,7 +58,7 @@ def test_the_figure_plots_the_statistics(full, kind):
 
 
 def test_the_scene_figure_shows_the_scene_asked_for(full):
-    pictures = [axes.images[0].get_array() for axes in figures.scene(full, "s03").axes]
+    pictures = [image.get_array() for image in figures.scene(full, "s03").axes[0].images]
     assert {picture.shape for picture in pictures} == {(140, 90, 3)}
     mask = full.map("s03", "rgb", task="counting", binary=True)
     assert any(np.array_equal(picture[..., 0], 255 * mask) for picture in pictures)

@@ -101,7 +101,9 @@ def test_names_stay_text(full):
     page = Page(full)
     assert page.text.count(MARKUP) > 8
     assert not any("onerror" in attributes for _, attributes in page.elements)
-    assert sum(tag == "script" for tag, _ in page.elements) == 3 + 2
+    scripts = [each.get("id", each.get("type")) for tag, each in page.elements if tag == "script"]
+    files = [f"embedded-{n}" for n in range(len(scripts) - 3)]
+    assert scripts == ["study", "scene-lines", *files, "module"]
     assert MARKUP in [outline["name"] for outline in page.scene(2)["outlines"]]
 
 
@@ -109,6 +111,7 @@ def test_nothing_private_is_in_the_files_that_get_shared(full):
     files = [full.folder / "report.html", *(full.folder / "manuscript").iterdir()]
     for secret in (SERIAL, "confidential", full.study.folder.parent.name):
         assert not [path.name for path in files if secret.encode() in path.read_bytes()], secret
+        assert secret not in Page(full).source  # With what the page holds compressed.
     assert "Age in years: 25.5 (SD 3.6), n = 12" in Page(full).text
 
 
