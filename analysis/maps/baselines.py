@@ -75,13 +75,8 @@ class Baseline:
     density: Floats
 
     @cached_property
-    def points(self) -> Floats:
-        """In the lattice's pixels."""
-        return np.delete(self.bias.points, self.own, axis=1)
-
-    @cached_property
     def sample(self) -> Floats:
-        """A few hundred of the `points`, evenly spread over the scenes."""
+        """A few hundred of them in the lattice's pixels, evenly spread over the scenes."""
         skipped = self.own.stop - self.own.start
         count = self.bias.points.shape[1] - skipped
         places = np.arange(0, count, max(1, count // _SAMPLE_POINTS))

@@ -13,6 +13,7 @@ from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.methods import BinariseMethod
 
 _SAMPLE_SIZE = 8000
+_PART_SIZE = 16_384  # Short enough to stay in the processor's cache.
 _MARGINS = 0.06, 0.5  # Around the share, as parts of its distance from 0 or 1.
 
 
@@ -54,22 +55,32 @@ def levels(maps: Floats, method: BinariseMethod, share: float) -> NDArray[Any]:
     """The lowest attended value of each flattened map along the last axis."""
     if method == "peak":
         return np.asarray(share * maps.max(-1))
-    falling = np.sort(maps)[..., ::-1]
     size = maps.shape[-1]
     if method == "area":
-        return falling[..., int(np.ceil(share * size - 1e-9)) - 1]
+        rank = size - max(1, int(np.ceil(share * size - 1e-9)))
+        return np.partition(maps, rank)[..., rank]
+    falling = np.sort(maps)[..., ::-1]
     if method == "mass":
         # The highest `share` of the values holds at least that share of their sum.
         mass = np.cumsum(falling[..., : max(int(share * size), 0) + 2], -1, dtype=float)
         last = _reaching(mass, share * maps.sum(-1, dtype=float, keepdims=True))
     else:
-        mass = np.cumsum(falling, -1, dtype=float)
-        upper = np.arange(1.0, size + 1)
-        between = (mass * size - mass[..., -1:] * upper) ** 2 / np.maximum(
-            upper * (size - upper), 1
-        )
-        last = between.argmax(-1)
+        last = _otsu(falling)
     return np.take_along_axis(falling, np.expand_dims(last, -1), -1)[..., 0]
+
+
+def _otsu(falling: Floats) -> Any:
+    """Where to end the upper class, so that the variance between the classes is greatest."""
+    size, total = falling.shape[-1], falling.sum(-1, dtype=float, keepdims=True)
+    before, best, places = np.zeros(1), [], []
+    for start in range(0, size, _PART_SIZE):
+        mass = before + np.cumsum(falling[..., start : start + _PART_SIZE], -1, dtype=float)
+        upper = start + np.arange(1.0, mass.shape[-1] + 1)
+        between = (mass * size - total * upper) ** 2 / np.maximum(upper * (size - upper), 1)
+        before = mass[..., -1:]
+        best.append(between.max(-1))
+        places.append(start + between.argmax(-1))
+    return np.take_along_axis(np.array(places), np.argmax(best, 0)[None], 0)[0]
 
 
 def _reaching(mass: Floats, wanted: Any) -> Any:

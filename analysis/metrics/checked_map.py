@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -37,14 +36,7 @@ class CheckedMap:
 
     @cached_property
     def mean(self) -> float:
-        return (
-            float(
-                cv2.sumElems(
-                    self.values.view(np.uint8) if self.values.dtype == bool else self.values
-                )[0]
-            )
-            / self.size
-        )
+        return sum(float(part.sum()) for part in self.raw_parts()) / self.size
 
     def centred_parts(self) -> Iterator[NDArray[np.float32]]:
         """Deviations from the mean, in units of the map's range."""
@@ -100,8 +92,8 @@ MapLike = ArrayLike | CheckedMap
 
 
 def dot(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
-    """Summed in float64: over a mostly empty map, `a @ b` drifts by 1e-5."""
-    return float(cv2.sumElems(a * b)[0])
+    """Summed pairwise. `a @ b` drifts by 1e-5, and OpenCV's last bit depends on the address."""
+    return float((a * b).sum())
 
 
 def checked(values: MapLike) -> CheckedMap:

@@ -69,7 +69,7 @@ def rounded_ssim(in_a: NDArray[Any], in_b: NDArray[Any], in_both: NDArray[Any]) 
     """`windowed_ssim` of masks with curved outlines, from their `window_shares`."""
     either, sum_sq, diff_sq = in_a + in_b, np.square(in_a + in_b), np.square(in_a - in_b)
     scores = ssim_of(sum_sq, diff_sq, either + 2 * in_both - sum_sq, either - 2 * in_both - diff_sq)
-    return min(float(cv2.mean(scores)[0]), 1.0)
+    return min(float(scores.mean(dtype=float)), 1.0)
 
 
 def window_shares(bits: NDArray[np.uint8], width_px: int) -> NDArray[np.float32]:
@@ -118,4 +118,4 @@ def _shortfall(a: NDArray[Any], b: NDArray[Any], peaks: tuple[float, float]) -> 
     (mean_sum_sq, variance_sum), (mean_diff_sq, variance_diff) = moments
     edge = WINDOW_RADIUS_PX
     scores = ssim_of(mean_sum_sq, mean_diff_sq, variance_sum, variance_diff)[edge:-edge, edge:-edge]
-    return float(scores.size - cv2.sumElems(scores)[0])
+    return float(scores.size - scores.sum(1).sum(dtype=float))
