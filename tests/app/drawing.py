@@ -88,3 +88,17 @@ class Hand:
 
         self.chord(Keys.CONTROL, "s")
         self.tab.shows("#save-state", "All saved")
+
+    def rescue_into(self, folder):
+        """Try to save with the server out of reach, and download the table that is offered."""
+        tab, browser, table = self.tab, self.tab.browser, folder / "areas.csv"
+        downloads = {"behavior": "allow", "downloadPath": str(folder)}
+        browser.execute_cdp_cmd("Page.setDownloadBehavior", downloads)
+        browser.set_network_conditions(offline=True, latency=0, throughput=0)
+        try:
+            tab.find("#save").click()
+            tab.find("#alerts button").click()
+            tab.until(lambda: table.exists() and table.stat().st_size)
+        finally:
+            browser.delete_network_conditions()
+        return table

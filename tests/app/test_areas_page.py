@@ -117,19 +117,9 @@ def test_an_edit_made_meanwhile_is_kept_and_so_is_the_drawing(study, visit):
 @pytest.mark.browser
 def test_a_drawing_outlives_the_server(study, visit, tmp_path):
     put(study, 'a "b", c', None, Area(polygon_px=[(1, 1), (50, 1), (9, 70)], tags=["x", "y"]))
-    Hand(tab := visit(study.folder, "areas"))
-    browser, table = tab.browser, tmp_path / "areas.csv"
-    browser.execute_cdp_cmd(
-        "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
+    hand = Hand(tab := visit(study.folder, "areas"))
     tab.press("n", Keys.RIGHT)
-    browser.set_network_conditions(offline=True, latency=0, throughput=0)
-    try:
-        tab.find("#save").click()
-        tab.find("#alerts button").click()
-        tab.until(lambda: table.exists() and table.stat().st_size)
-    finally:
-        browser.delete_network_conditions()
+    table = hand.rescue_into(tmp_path)
     import_areas(study.folder, [table], replace=True)
     moved = Area(polygon_px=[(2, 1), (51, 1), (10, 70)], tags=["x", "y"])
     assert saved_areas(study) == {'a "b", c': moved}

@@ -283,18 +283,8 @@ def test_tracks_are_joined_by_name_and_outlive_the_server(visit, tmp_path):
         tab.all("#area-list button")[row].click()
         tab.press(Keys.ENTER, name, Keys.ENTER)
         tab.shows("#notice", notice)
-    browser, table = tab.browser, tmp_path / "areas.csv"
-    browser.execute_cdp_cmd(
-        "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
     sees(hand, 15)
-    browser.set_network_conditions(offline=True, latency=0, throughput=0)
-    try:
-        tab.find("#save").click()
-        tab.find("#alerts button").click()
-        tab.until(lambda: table.exists() and table.stat().st_size)
-    finally:
-        browser.delete_network_conditions()
+    table = hand.rescue_into(tmp_path)
     hand.save()
     saved = saved_areas(study)
     for time_s in np.arange(50) / 25:

@@ -1,132 +1,52 @@
-"""Every kind of step on the virtual display, with a participant who follows a script."""
+"""Every kind of step on the virtual display, and the responses to it."""
 
-import math
 import random
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-import numpy as np
 import pytest
 
 from gazelab.experiment.inputs.key_presses import Keyboard
-from gazelab.experiment.loop.frame_loop import FrameLoop
 from gazelab.experiment.screens.step_screens import scale_points
 from gazelab.experiment.screens.views import Blank, Cross, Message, Scale, Wording
-from gazelab.experiment.session.sitting import record
-from gazelab.experiment.session.sitting_plan import SittingPlan
-from gazelab.experiment.simulation.tracker import SimulatedTracker
 from gazelab.experiment.steps import STEPS
 from gazelab.experiment.steps.running_step import RunningStep
-from gazelab.experiment.trackers.feed import SAMPLE_COLUMNS
 from gazelab.geometry import Rect
 from gazelab.protocols.steps import (
-    ANY_KEY,
     NO_IMAGE,
     NO_RESPONSE,
     BlankStep,
     CountStep,
     CrossStep,
     Ending,
-    FeedbackStep,
-    GazeWait,
-    ImageId,
     Lettering,
     Place,
     PlannedImage,
-    PlannedTrial,
     RatingStep,
     ShowStep,
     Step,
-    TextStep,
     TypedStep,
 )
-from gazelab.session.folder import Session
-from gazelab.session.trials import Input
-from tests.experiment.rigs import HURRIED, Operator, Watched, events, few_points, short_study
-
-FIRST, SECOND = ImageId("s01", "rgb"), ImageId("s02", "rgb")
-CROSS, FEEDBACK = CrossStep(ending=Ending(1)), FeedbackStep(ending=Ending(0.1))
-PERIOD_US = 1e6 / 60
-CENTRE, AWAY, LOST = (960, 540), (1500, 540), None
+from tests.experiment.rigs import Operator, Watched, events, few_points, short_study
+from tests.experiment.scripted_steps import (
+    CENTRE,
+    CROSS,
+    FEEDBACK,
+    FIRST,
+    PERIOD_US,
+    SECOND,
+    answers,
+    run,
+    run_all,
+    show,
+    text,
+    words_shown,
+)
 
 
 @pytest.fixture
 def study(tmp_path):
     return short_study(tmp_path, edit=few_points)
-
-
-def show(image, duration_s=None, **ending):
-    return ShowStep((PlannedImage(image),), ending=Ending(duration_s, **ending))
-
-
-def text(words, duration_s=None, **ending):
-    return TextStep(Lettering(words), ending=Ending(duration_s, **ending))
-
-
-class Scripted(SimulatedTracker):
-    """`acts` has, for each step met, (ms after its onset, key or place of a click) pairs.
-
-    From the first step on, the eyes are at `gaze(ms since that step)`, if it is given.
-    """
-
-    def __init__(self, study, display, acts=(), gaze=None, by="participant"):
-        super().__init__(study.protocol, study, 1, display.now_us)
-        self.acts, self.gaze, self.by, self.first_us = list(acts), gaze, by, None
-
-    def meets(self, trial, step, view, onset_us):
-        self.first_us = self.first_us or onset_us
-        return [
-            self._input(what, onset_us + round(1000 * ms))
-            for ms, what in (self.acts.pop(0) if self.acts else ())
-        ]
-
-    def _input(self, what, time_us):
-        if isinstance(what, Input):
-            return replace(what, time_us=time_us)
-        if isinstance(what, str):
-            return Input("keyboard", what, time_us, self.by)
-        return Input("mouse", "click", time_us, "participant", what)
-
-    def samples(self, first, count):
-        assert first < 2000 * self.device.rate_hz, "the session is stuck"
-        block = super().samples(first, count).copy()
-        for row in block if self.gaze and self.first_us else ():
-            place = self.gaze((row[0] - self.first_us) / 1000)
-            values = (place[0] / 1920, place[1] / 1080, 1) if place else (0.5, 0.5, 0)
-            for eye in ("left", "right"):
-                names = f"{eye}_x_norm", f"{eye}_y_norm", f"{eye}_point_valid"
-                row[[SAMPLE_COLUMNS.index(name) for name in names]] = values
-        return block
-
-
-def run_all(study, planned, display=None, operator=None, **script):
-    """A session of these trials, each given as its steps."""
-
-    class Planned(SittingPlan):
-        trials = tuple(PlannedTrial({"task": "counting", "cue": "left"}, s) for s in planned)
-
-    display = display or Watched()
-    plan = Planned(study, study.protocol, "p1", "A", 1, "simulated")
-    tracker = Scripted(study, display, **script)
-    waits = replace(HURRIED, look_s=0.6)
-    loop = FrameLoop(study.protocol, display, tracker, operator or Operator(), waits)
-    return Session.open(record(plan, loop))
-
-
-def run(study, steps, *arguments, **script):
-    session = run_all(study, [steps], *arguments, **script)
-    assert session.info.status == "complete"
-    (trial,) = session.trials
-    return trial
-
-
-def answers(trial):
-    return [(each.kind, each.value, each.rt_us, each.correct) for each in trial.responses]
-
-
-def words_shown(display):
-    views = (page.view for page in display.pages if isinstance(page.view, Wording))
-    return [view.lettering.text for view, _ in groupby(views)]
 
 
 def test_a_trial_of_two_images_has_two_presentations_and_counts_the_last(study):
@@ -301,105 +221,6 @@ def test_without_an_image_the_steps_that_ask_present_the_screen_or_else_the_text
     session = run_all(study, [asking, reading, (CrossStep(ending=Ending(0.4)),)])
     frames = [[shown.frames for shown in trial.presentations] for trial in session.trials]
     assert frames == [[12], [6, 18], [24]]
-
-
-@pytest.mark.parametrize("window", ["participant", "operator"])
-@pytest.mark.parametrize("screens", [1, 2])
-def test_no_key_of_the_participants_is_a_command(study, window, screens):
-    keys = "escape", "y", "c", "n", "x", "7", "enter"
-    planned = [(CrossStep(ending=Ending(0.2)), show(FIRST, keys=keys), CountStep(None))] * len(keys)
-    mashed = [(10 * n, key) for n, key in enumerate(keys * 2)]
-    acts = [
-        each for key in keys for each in (mashed, [(100, key), *[(101, k) for k in keys]], mashed)
-    ]
-    display, operator = Watched(has_operator=screens == 2), Operator()
-    session = run_all(study, planned, display, operator, acts=acts, by=window)
-    assert [(t.answer("key"), t.answer("count")) for t in session.trials] == [(k, 3) for k in keys]
-    assert "stop" not in operator.prompts
-    assert len(events(session, "calibration_accepted")) == 1
-
-
-@pytest.mark.parametrize(
-    ("step", "screens", "keys"),
-    [
-        (show(FIRST, keys=("escape", "y")), 1, ["ctrl+q", "ctrl+y"]),
-        (show(FIRST, keys=(ANY_KEY,)), 1, ["lctrl", "escape", "ctrl+y"]),
-        (TypedStep("?"), 1, ["escape", "y", "ctrl+y"]),
-        (show(FIRST, keys=("f",)), 1, ["escape", "escape"]),
-        (show(FIRST, keys=("f",)), 2, ["escape", "y", "escape", "c", "ctrl+q", "y"]),
-    ],
-)
-def test_the_operator_can_stop_a_step_that_waits_and_is_shown_how(study, step, screens, keys):
-    display = Watched(has_operator=screens == 2)
-    acts = [[(200 * n, key) for n, key in enumerate(keys, 1)]]
-    session = run_all(study, [(step,)] * 2, display, acts=acts)
-    (trial,) = session.trials
-    assert (session.events[-1]["cause"], trial.interrupted, trial.responses) == ("escape", True, ())
-    assert trial.presentations[0].frames == pytest.approx(12 * len(keys) + 1, abs=1)
-    if screens == 2:
-        first = next(panel for panel in display.panels if panel.status.step)
-        assert first.page.keys == (("ctrl+k", "Recalibrate next"), ("ctrl+q", "Stop"))
-
-
-def test_a_pause_shows_its_keys_as_they_have_to_be_pressed(study):
-    steps, operator = (show(FIRST, 0.5, keys=("y", "space")),), Operator(stop=["n"])
-    run_all(study, [steps] * 2, display := Watched(), operator, acts=[[(100, "escape")]])
-    page = next(page for page in display.pages if getattr(page.view, "title", "") == "Stop now?")
-    assert [key for key, _ in page.keys] == ["ctrl+y", "n", "ctrl+k"]
-
-
-def gate(least_s=None, timeout_s=2):
-    return CrossStep(ending=Ending(least_s, gaze=GazeWait(*CENTRE, 80, 0.3, timeout_s)))
-
-
-@pytest.mark.parametrize("rate_hz", [60, 300])
-@pytest.mark.parametrize("arrival_ms", [101, 205, 309, 413])
-def test_the_gaze_acts_on_the_next_flip(tmp_path, rate_hz, arrival_ms):
-    def edit(protocol):
-        few_points(protocol)
-        protocol["tracker"]["rate_hz"] = rate_hz
-
-    study, steps = short_study(tmp_path, edit=edit), (gate(), show(FIRST, 0.1))
-    cross, image = run(study, steps, gaze=lambda ms: CENTRE if ms >= arrival_ms else AWAY).steps
-    arrived_us = math.ceil((cross.onset_us + 1000 * arrival_ms) * rate_hz / 1e6) * 1e6 / rate_hz
-    flips_us = cross.onset_us + PERIOD_US * np.arange(200)
-    drawn_us = arrived_us + 300_000 + 4000  # The time that is left for drawing.
-    assert image.onset_us == pytest.approx(flips_us[flips_us >= drawn_us][0], abs=2)
-
-
-@pytest.mark.parametrize(
-    ("gaze", "least_s", "waited_ms"),
-    [
-        (lambda ms: LOST if 200 < ms < 390 else CENTRE, None, 700),
-        (lambda ms: LOST if 90 < ms < 110 else CENTRE, None, 300),
-        (lambda ms: LOST if 290 < ms < 325 else CENTRE, None, 333),
-        (lambda ms: AWAY if 190 < ms < 210 else CENTRE, None, 517),
-        (lambda ms: AWAY if 400 < ms < 890 else CENTRE, 0.8, 1200),
-        (lambda ms: CENTRE, 0.8, 783),
-    ],
-)
-def test_neither_a_blink_nor_a_glance_is_a_rest(study, gaze, least_s, waited_ms):
-    cross, image = run(study, (gate(least_s), show(FIRST, 0.1)), gaze=gaze).steps
-    assert (image.onset_us - cross.onset_us) / 1000 == pytest.approx(waited_ms + 17, abs=18)
-
-
-@pytest.mark.parametrize("choice", ["space", "c"])
-def test_a_wait_for_gaze_traps_nobody(study, choice):
-    operator = Operator(gaze=[choice])
-    steps, gaze = (gate(), show(FIRST, 0.1)), lambda ms: LOST if ms < 2100 else CENTRE
-    session = run_all(study, [steps], None, operator, gaze=gaze)
-    assert [each["recalibrate"] for each in events(session, "gaze_timeout")] == [choice == "c"]
-    assert len(events(session, "calibration_accepted")) == 1 + (choice == "c")
-    assert events(session, "step_ended")[0]["cause"] == "timeout"
-    assert (session.info.status, session.trials[0].presentations[0].frames) == ("complete", 6)
-
-
-def test_a_wait_that_runs_out_after_an_image_is_asked_about_after_the_trial(study):
-    steps = show(FIRST, 0.1), gate(timeout_s=0.5), show(SECOND, 0.1)
-    session = run_all(study, [steps, (show(FIRST, 0.1),)], gaze=lambda ms: LOST)
-    (asked,), (_, second) = events(session, "gaze_timeout"), session.trials[0].presentations
-    assert second.onset_us - session.trials[0].steps[1].onset_us == pytest.approx(5e5, abs=2)
-    assert asked["time_us"] > second.offset_us
 
 
 def test_a_response_is_in_the_file_before_anything_shows_its_effect(study):
