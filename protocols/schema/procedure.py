@@ -213,7 +213,7 @@ def _typed_step(typed: Any) -> StepAsTyped:
         )
     [(kind, settings)] = typed.items()
     if spelling(kind) not in KINDS:
-        advice = suggest(_OTHER_KINDS.get(spelling(kind), kind), KINDS)
+        advice = suggest(_OTHER_KINDS.get(spelling(kind)) or kind, KINDS)
         raise ValueError(f"{kind} is no kind of step. {advice}")
     if not isinstance(settings := frozen(settings or {}), Mapping):
         raise ValueError(

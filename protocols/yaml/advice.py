@@ -24,6 +24,7 @@ _OTHER_WORDS = {
     **{"conditions": "trials", "table": "trials", "repetitions": "repeats"},
 }
 """What other programs call a setting."""
+_CONTAINERS: dict[type, str] = {list: "a list", dict: "further settings"}
 _LIMITS = {
     "greater_than_equal": "at least",
     "greater_than": "more than",
@@ -76,7 +77,7 @@ def explain(
         return str(details["ctx"]["error"])
     if found is None:
         return "this setting is empty. Fill it in, or delete the line."
-    what = {list: "a list", dict: "further settings"}.get(type(found), f"{found!r:.60}")
+    what = _CONTAINERS.get(type(found), f"{found!r:.60}")
     unit = _UNITS.get(
         next((k for k in details["loc"][::-1] if isinstance(k, str)), "").split("_")[-1]
     )

@@ -130,8 +130,9 @@ class Document:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
-                self._lines[(*map(spelling, place), str(len(value)))] = item.start_mark.line + 1
-                value.append(self._build(item, events, (*place, str(len(value)))))
+                here = (*place, str(len(value)))
+                self._lines[tuple(map(spelling, here))] = item.start_mark.line + 1
+                value.append(self._build(item, events, here))
         else:
             value = self._mapping(events, place, in_braces=bool(event.flow_style))
         self._values += 1
