@@ -17,6 +17,7 @@ from gazelab.errors import ArgumentError, GazelabError, ProblemsError, listing, 
 from gazelab.progress import Progress, silent
 from gazelab.protocols.schema.effects import FEWEST
 from gazelab.session.info import Source
+from gazelab.stimuli.areas import plain_name
 from gazelab.store.change import changing
 from gazelab.store.results import CACHE_FOLDER
 from gazelab.study import Study
@@ -84,6 +85,8 @@ def _chosen(study: Study, name: str | None, only_one: bool) -> list[str]:
             "Write down the claim to test: see docs/effects.md."
         )
     if name is not None and name not in names:
+        if len(alike := [each for each in names if plain_name(each) == plain_name(name)]) == 1:
+            return alike
         raise ArgumentError(f"{name} is not among the effects or contrasts. {suggest(name, names)}")
     if name is None and only_one and names[1:]:
         raise ArgumentError(

@@ -147,3 +147,7 @@ def test_check_knows_that_a_studys_only_response_has_no_columns_of_its_own(tmp_p
 
     (mistake,), _ = effect_findings(make_study(tmp_path, "preference", edit=by_its_name))
     assert "rating_response is not a column" in mistake
+
+
+def test_power_takes_an_effects_name_in_any_letter_case(pilot):
+    assert [each.name for each in predict_power(pilot, effect="dWELL ").outlooks] == ["Dwell"]
