@@ -1,6 +1,7 @@
 """Contact sheets: each scene's images side by side, and laid over each other to show alignment."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ PER_SHEET = 20
 _WIDTH, _HEIGHT, _CAPTION, _GAP = 400, 300, 48, 8
 _TAGGED, _UNTAGGED = (0, 230, 90), (255, 200, 0)
 _TINT = 0.3
+_font = cache(ImageFont.load_default)
 
 
 class _Panel(NamedTuple):
@@ -81,7 +83,7 @@ def _row(
         areas = scene.tagged(tag)
         facts += f"   {tag} not marked" if areas is None else f"   {tag}: {len(areas)}"
     regions, problems = usable_regions(folder, name, scene)
-    draw.text((0, 6), f"{name}   {caption}", "black", ImageFont.load_default(17))
+    draw.text((0, 6), f"{name}   {caption}", "black", _font(17))
     for n, (label, pixels, marked, clip_s) in enumerate(panels):
         last, left = n == len(panels) - 1, n * (_WIDTH + _GAP)
         now = [*filter(None, (r.at(clip_s) for r in regions))] if scene.is_moving else regions
@@ -91,9 +93,9 @@ def _row(
         if last and problems:
             pen.rectangle((0, 0, size[0], 22), "white")
             warning = f"{len(problems)} not drawn. See: gazelab check"
-            pen.text((0, 3), warning, "red", ImageFont.load_default(14))
+            pen.text((0, 3), warning, "red", _font(14))
         row.paste(panel, (left, _CAPTION))
-        draw.text((left, 29), label + facts * (n == 0), "dimgrey", ImageFont.load_default(14))
+        draw.text((left, 29), label + facts * (n == 0), "dimgrey", _font(14))
     return row
 
 
@@ -136,9 +138,10 @@ def _small(path: Path, size: tuple[int, int]) -> Pixels:
 def _overlay(under: Pixels, over: Pixels) -> Pixels:
     """The first picture in grey, with whatever differs from the second's background on top."""
     background = np.median(over[::4, ::4], axis=(0, 1))
-    alpha = np.minimum(np.abs(over - background).max(axis=2, keepdims=True) / 200, 0.7)
-    grey = under.mean(axis=2, keepdims=True)
-    return np.asarray(grey * (1 - alpha) + over * alpha, np.uint8)
+    red, green, blue = cv2.split(cv2.absdiff(over, np.append(background.round(), 0)))
+    alpha = np.minimum(np.maximum(np.maximum(red, green), blue) / np.float32(200), 0.7)
+    grey = cv2.transform(under, np.full((3, 3), 1 / 3))
+    return np.asarray(cv2.blendLinear(grey, over, 1 - alpha, alpha), np.uint8)
 
 
 def _marked(pixels: Pixels, scene: Scene, regions: Sequence[Region], scale: float) -> Pixels:
