@@ -61,7 +61,7 @@ Wanted = Mapping[int, tuple[Looks, FramesOnShow]]
 def session_clip_gaze(
     study: Study, session: Session, wanted: Wanted
 ) -> Iterator[tuple[int, ClipGaze]]:
-    samples, place = SessionSamples(session), 0
+    samples, place = SessionSamples(session, positions_only=True), 0
     if not samples.exist:
         yield from ((at, _of_fixations(*each)) for at, each in wanted.items())
         return

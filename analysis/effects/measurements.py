@@ -20,6 +20,8 @@ from gazelab.protocols.schema.pupil import PUPIL_MEASURES
 
 IN_BOTH = "in both levels"
 _OF_RESPONSE = r"(.*_)?(?:rt_s|correct|response)"
+_CAUSES = "pupil_missing", "visible_s", "appeared_s", "included"
+"""With the reaction times, the columns that say why a value is missing."""
 _UNITS = {"s": "s", "percent": "%", "deg": "deg", "px": "px", "mm": "mm", "hz": "Hz"}
 SHARE = "share"
 """The unit of a measure that is yes or no."""
@@ -38,7 +40,9 @@ def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
             f"{effect.measure} is measured for each area. Give the effect an area, or compare two "
             f"by area. The areas are: {listing(map(str, table[AREA].dropna().unique()))}."
         )
-    rows = table[cell >= 0]
+    wanted = {*KEYS["presentation"], *unit, effect.sampled, effect.measure, *_CAUSES}
+    rows = table[[name for name in table if name in wanted or str(name).endswith("rt_s")]]
+    rows = rows[cell >= 0]
     found = pd.DataFrame({"participant": pd.factorize(rows["participant"])[0]}, rows.index)
     found["item"] = pd.factorize(rows[effect.sampled])[0] if effect.sampled else 0
     found["cell"], found["value"] = cell[cell >= 0], _numbers(rows[effect.measure])
