@@ -187,7 +187,7 @@ def test_recorded_trials_that_mix_tasks_are_refused_whatever_the_design_says(tmp
         ({"group": "A", "answer_Expert": "true"}, NOVICES, "Use one of: yes, no"),
         ({"group": "A", "answer_age": "24"}, NOVICES, "a question of kind choice or yes-no"),
         ({"group": None, "task": "search"}, NOVICES, "row.a.group: this setting is empty"),
-        ({"group": ["A", "B"]}, NOVICES, r"row.a.group: found \['A', 'B'\]"),
+        ({"group": ["A", "B"]}, NOVICES, "row.a.group: found a list"),
         ({"group": "A"}, {"task": "free_viewing"}, "one trial could belong to both sides"),
         ({"group": "A"}, EXPERTS, "one trial could belong to both sides"),
         ({"answer_Expert": "yes"}, NOVICES, r"several tasks here \(free_viewing, search\)"),
