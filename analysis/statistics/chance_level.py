@@ -88,13 +88,12 @@ def chance_levels(resampler: Resampler, pairs: Sequence[MapPair]) -> list[Chance
 def _scores(
     resampler: Resampler, parts: Sequence[MapPair], met: Sequence[tuple[int, int]]
 ) -> Floats:
-    """`AGREEMENT` and `PREDICTION` of each meeting. A map is scored against all its own at once."""
-    recent, (condition, *others) = lru_cache(_MAPS_HELD), parts[0].conditions
-    baseline = recent(lambda side, scene: resampler.biases[side].without(scene))
+    """`AGREEMENT` and `PREDICTION` of each meeting. A map meets all of its partners at once."""
+    recent, is_mutual = lru_cache(_MAPS_HELD), not parts[0].has_model
 
     @recent
     def viewers(part: int, side: int) -> _Viewers:
-        own = baseline((condition, *others)[side], parts[part].scene)
+        own = resampler.baseline(parts[part].conditions[side], parts[part].scene)
         return _viewers(resampler, parts[part].humans[side], own)
 
     @recent
@@ -109,14 +108,14 @@ def _scores(
     agreed, predicted = (np.zeros((len(met), len(names))) for names in (AGREEMENT, PREDICTION))
     for part in as_first | as_second:
         if rows := as_first.get(part):
-            seconds = [viewers(met[row][1], 1) if others else model(met[row][1]) for row in rows]
+            seconds = [viewers(met[row][1], 1) if is_mutual else model(met[row][1]) for row in rows]
             first, maps = viewers(part, 0), _stacked([each[0] for each in seconds])
             agreed[rows] = agreement(first.maps, maps, resampler.settings)
             predicted[rows] += prediction(_stacked([each[1] for each in seconds]), first.fixated)
-        if others and (rows := as_second.get(part)):  # Two groups of viewers predict each other.
+        if is_mutual and (rows := as_second.get(part)):  # Two groups of viewers predict each other.
             saliency = _stacked([viewers(met[row][0], 0).saliency for row in rows])
             predicted[rows] += prediction(saliency, viewers(part, 1).fixated)
-    return np.hstack([agreed, predicted / (1 + len(others))])
+    return np.hstack([agreed, predicted / (1 + is_mutual)])
 
 
 def _viewers(resampler: Resampler, human: HumanMap, baseline: Baseline) -> _Viewers:

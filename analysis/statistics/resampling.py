@@ -34,6 +34,7 @@ FEW_RESAMPLES = 40
 ENOUGH_SCORES = 4000
 """For a mean over scenes and shuffles. Past it, the scenes share out the shuffles."""
 _NODES_AT_ONCE = 100_000
+_BASELINES_HELD = 1000
 
 Scorer = AgreementOnLattice | PredictionOnLattice
 
@@ -122,6 +123,7 @@ class Resampler:
             groups, min(resamples, most_bootstraps(only_clips(humans))), seed
         )
         self.permutations = Permutations(groups, resamples, seed)
+        self.baseline = lru_cache(_BASELINES_HELD)(lambda side, scene: biases[side].without(scene))
         self._relabelled, self._shuffled = cache(self._relabel), cache(self._shuffle)
         self._turns = {
             (pair.comparison, pair.scene): turn
@@ -134,12 +136,13 @@ class Resampler:
     def resample(self, pairs: Sequence[MapPair]) -> list[tuple[Resampled, Resampled]]:
         """`AGREEMENT` and `PREDICTION` for each of one scene's pairs, which share some work."""
         scene, recent = pairs[0].scene, lru_cache(2)
-        baseline = cache(lambda condition: self.biases[condition].without(scene))
         agreeing = recent(lambda *humans: AgreementOnLattice(humans, self.lattice, self.settings))
 
         @recent
         def predicting(sides: Sequence[Condition], *humans: HumanMap) -> Scorer:
-            return PredictionOnLattice(humans, self.lattice, list(map(baseline, sides)))
+            return PredictionOnLattice(
+                humans, self.lattice, [self.baseline(s, scene) for s in sides]
+            )
 
         def both(pair: MapPair) -> tuple[Resampled, Resampled]:
             symmetric, few = zip(*map(self._shuffles, pair.parts), strict=True)
