@@ -53,10 +53,11 @@ class GrowingArray:
     def __init__(self) -> None:
         self._bytes = bytearray()
         self._row: tuple[int, ...] = ()
+        self._kind: np.dtype[Any] = np.dtype(float)
 
     def append(self, rows: Floats) -> None:
         self._bytes.extend(rows.ravel().data)
-        self._row = rows.shape[1:]
+        self._row, self._kind = rows.shape[1:], rows.dtype
 
     def whole(self) -> Floats:
-        return np.frombuffer(self._bytes).reshape(-1, *self._row)
+        return np.frombuffer(self._bytes, self._kind).reshape(-1, *self._row)

@@ -6,9 +6,12 @@ and times compare only within one.
 """
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from gazelab.errors import GazelabError
 from gazelab.session.event_fields import is_sound
@@ -31,15 +34,15 @@ def read_events(folder: Path, kind: str = "") -> list[Event]:
     """
     path = folder / EVENTS_FILE
     events: list[Event] = []
-    hole, named = 0, kind.encode()
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+    content, hole, named = path.read_bytes().removeprefix(BOM_UTF8), 0, kind.encode()
+    for number, line in enumerate(content.split(b"\n")[:-1], 1):
         if b"\0" in line and events:
             hole = hole or number
         if not line.strip() or named not in line or (hole and b"\0" in line):
             continue
         try:
-            event = json.loads(line)
-        except (ValueError, RecursionError):
+            event = from_json(line)
+        except ValueError:
             event = None
         if not is_sound(event):
             raise _damaged(path, number)

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gazelab.errors import GazelabError
 from gazelab.files import draft_name, move, write_whole
 from gazelab.protocols.load import load_protocol
+from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.protocols.trial_tables import Tables, as_stored, read_stored
@@ -23,7 +24,15 @@ from gazelab.store.locks import locked
 
 PROTOCOL_FILE = "protocol.yaml"
 TABLES_FILE = "trial_tables.json"
-_protocols: dict[tuple[bytes, bytes], Protocol] = {}
+
+
+class _AsRun(NamedTuple):
+    protocol: Protocol
+    trials_by_group: dict[str, int]
+    """Counted when first asked for."""
+
+
+_protocols: dict[tuple[bytes, bytes], _AsRun] = {}
 
 
 @dataclass(frozen=True)
@@ -93,15 +102,26 @@ class Session:
         shown = (each.stimulus.image for trial in self.trials for each in trial.presentations)
         return [image for image in dict.fromkeys(shown) if image != NO_IMAGE]
 
-    @cached_property
+    @property
     def protocol(self) -> Protocol:
         """The protocol as it was run, with its tables of trials."""
+        return self._as_run.protocol
+
+    @property
+    def trials_planned(self) -> int:
+        """How many the protocol has for this participant's group."""
+        protocol, counts = self._as_run
+        if (group := self.info.group) not in counts:
+            counts[group] = sum(1 for _ in planned_trials(protocol, group))
+        return counts[group]
+
+    @cached_property
+    def _as_run(self) -> _AsRun:
         path, tables = self.folder / PROTOCOL_FILE, self.folder / TABLES_FILE
         content = path.read_bytes(), tables.read_bytes() if tables.exists() else b""
         if content not in _protocols:  # A study's sessions mostly hold the same one.
-            _protocols[content] = load_protocol(
-                path, tables=read_stored(tables) if content[1] else {}
-            )
+            protocol = load_protocol(path, tables=read_stored(tables) if content[1] else {})
+            _protocols[content] = _AsRun(protocol, {})
         return _protocols[content]
 
 

@@ -135,7 +135,10 @@ def _order_of(times: Floats) -> "Indices | None":
 def read_samples(
     path: Path, wanted: Collection[str] = (), stretch: Stretch | None = None
 ) -> dict[str, Floats]:
-    """`run`, `system_time_us` and the wanted columns of a gaze file; by default all of them."""
+    """`run`, `system_time_us` and the wanted columns of a gaze file; by default all of them.
+
+    A flag that is asked for by name comes as true or false, which takes an eighth of the room.
+    """
     return joined(_sample_blocks(path, wanted, stretch))
 
 
@@ -154,7 +157,8 @@ def _sample_blocks(
             rows = (block["run"] == stretch.run) & (stretch.start_s <= time_s)
             rows &= time_s < stretch.end_s
             block = {name: values[rows] for name, values in block.items()}
-        yield block
+        flags = (name for name in block if name.endswith("_valid") and wanted)
+        yield block | {name: block[name] == 1 for name in flags}
 
 
 def eyes_in(folder: Path) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.folder import Session
 from gazelab.session.gaze import (
@@ -146,8 +145,7 @@ def judge(
     """
     info, trials, limits = session.info, session.trials, protocol.calibration
     finished = sum(not trial.interrupted for trial in trials)
-    plan = [] if info.imported else list(planned_trials(session.protocol, info.group))
-    planned = len(plan) or len(trials)
+    planned = (0 if info.imported else session.trials_planned) or len(trials)
     accuracies = [t.accuracy_deg for t in session.main_trials if t.accuracy_deg is not None]
     # Images that are shown at once have the same frames and the same gaze.
     displays = [(trial.number, each.onset_us) for trial, each in session.presentations]
