@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from gazelab import __version__
 from gazelab.analysis.bids import privacy
 from gazelab.analysis.bids.run_files import columns_for, run_files
@@ -147,6 +149,7 @@ def _write_eye(
     stem: str,
 ) -> set[int]:
     """Write each run's files, but for the samples of other eyes. Returns the runs."""
+    pa.default_memory_pool().release_unused()  # What the last eye left is some 100 MB.
     runs = runs_of(session, wanted=columns_for(eye, session.info.device))
     if not identifying:
         runs = {
