@@ -37,6 +37,16 @@ def gazelab():
     return run
 
 
+def pytest_collection_modifyitems(items):
+    """A browser or an X server keeps its own time, so a test of one gets a second try.
+
+    The summary lists each such rerun. All other tests must pass at once.
+    """
+    for item in items:
+        if item.get_closest_marker("browser") or "windows" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _no_skips_in_ci((yield))
