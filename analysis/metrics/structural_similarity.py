@@ -77,8 +77,8 @@ def window_shares(bits: NDArray[np.uint8], width_px: int) -> NDArray[np.float32]
 
     `bits` has the mask's rows from `np.packbits`. Two bytes hold one row of two such windows.
     """
-    words = cv2.copyMakeBorder(bits, 0, 0, 0, 1, cv2.BORDER_CONSTANT)
-    across = _shares_of_words().take(words[:, :-1].astype(np.uint16) << 8 | words[:, 1:], axis=0)
+    words = np.pad(bits, ((0, 0), (0, 1))).astype(np.uint16)
+    across = _shares_of_words().take(words[:, :-1] << 8 | words[:, 1:], axis=0)
     columns = len(range(1, width_px - 2 * WINDOW_RADIUS_PX, 4))
     rows = sliding_window_view(across.reshape(len(bits), -1)[:, :columns], len(WINDOW), axis=0)
     return np.asarray(rows[1::4] @ WINDOW.ravel())
