@@ -58,5 +58,5 @@ def count_transitions(claimed: Sequence[Claims], displays: Indices) -> pd.DataFr
     display, path = display[order], np.where(np.isinf(distance_deg), ELSEWHERE, area)[order]
     steps = pd.DataFrame({"row": display[1:], "from_area": path[:-1], "to_area": path[1:]})
     steps = steps[(display[:-1] == display[1:]) & (path[:-1] != path[1:])]
-    counts = steps.groupby(list(steps), sort=False).size().reset_index(name="count")
-    return counts.set_index("row")
+    counts = steps.groupby(list(steps), sort=False).size()
+    return pd.DataFrame({"count": counts}).reset_index(["from_area", "to_area"])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from gazelab.analysis.dataset import Dataset
 from gazelab.analysis.effects.measurements import SHARE
@@ -38,6 +39,13 @@ def course_tables(
 
     Each such effect has a row in `clusters`, if only to say why it has none.
     """
+    with threadpool_limits(1):  # The matrices are so narrow that threads only wait for each other.
+        return _tables(dataset, scenes, observations)
+
+
+def _tables(
+    dataset: Dataset, scenes: Mapping[str, Scene], observations: Observations
+) -> dict[str, pd.DataFrame]:
     protocol, table = dataset.study.protocol, observations.table
     settings, statistics = protocol.analysis.time_course, protocol.analysis.statistics
     source, courses = TrialCurves(dataset, scenes), []
