@@ -77,7 +77,9 @@ def completed(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
         width, height = (settings.getint("Sequence", key) for key in ("imWidth", "imHeight"))
     except (configparser.Error, ValueError) as error:
         raise GazelabError(f"{info} does not give the video's imWidth and imHeight.") from error
-    return rows.assign(image_width=width, image_height=height)
+    # The Challenge's own data sets count pixels from 1. Tools that write its table count from 0.
+    corner = {edge: rows[edge] - 1 for edge in ("left", "top")}
+    return rows.assign(image_width=width, image_height=height, **corner)
 
 
 def _text(path: Path) -> str:

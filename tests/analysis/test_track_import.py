@@ -130,11 +130,13 @@ def test_a_ground_truth_has_its_labels_its_size_and_what_to_ignore(study):
     saved(study, "person\nbicycle\n", "s01/gt/labels.txt")
     saved(study, "[Sequence]\nimWidth=320\nimHeight=240\n", "s01/seqinfo.ini")
     rows = (
-        f"{n},1,{20 * n},10,40,40,1,2,{int(n != 3)}\n{n},2,0,0,50,50,0,1,1\n" for n in range(1, 6)
+        f"{n},1,{20 * n + 1},11,40,40,1,2,{int(n != 3)}\n{n},2,0,0,50,50,0,1,1\n"
+        for n in range(1, 6)
     )
     areas = taken(study, "".join(rows), "s01/gt/gt.txt")
     assert list(areas) == ["bicycle 1"]
     assert lefts(areas["bicycle 1"])[:6] == [10, 20, None, 40, 50, None]
+    assert areas["bicycle 1"].at(0).parts[0].numbers[1] == 5  # Its pixels count from 1.
 
 
 def test_ids_that_count_each_class_by_itself_stay_apart(study):

@@ -87,6 +87,13 @@ def samples_of(packets):
     return np.concatenate(blocks)
 
 
+def test_a_pupil_that_the_camera_does_not_find_is_lost_whatever_its_sizes_flag_says():
+    [values] = samples_of([(record(1000, LPV=0, LPOGV=0), 5_000_000)])
+    sample = dict(zip(SAMPLE_COLUMNS, values, strict=True))
+    assert (sample["left_pupil_valid"], sample["left_origin_valid"]) == (0, 0)
+    assert (sample["right_pupil_valid"], sample["right_origin_valid"]) == (1, 1)
+
+
 def damaged(rng, content):
     content = bytearray(content)
     pieces = b'"', b"<", b"/>", b"\n", b"=", b"\x00", b"nan", b"1e999", b"-", b"9" * 30, b"\xb2"

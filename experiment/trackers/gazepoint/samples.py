@@ -46,11 +46,13 @@ def read_record(message: Message, tick_hz: float) -> Record:
     values, places, distances_mm = [], [], []
     for eye in "LR":
         x, y, seen = flagged(f"{eye}POGV", f"{eye}POGX", f"{eye}POGY")
+        across, down, in_view = flagged(f"{eye}PV", f"{eye}PCX", f"{eye}PCY")
         # Lengths come in metres. While their flag is 0 they go on, but are stale or far off.
         origin_mm = flagged(f"{eye}PUPILV", *(f"{eye}EYE{axis}" for axis in "XYZ"), scale=1000)
         pupil_mm = flagged(f"{eye}PUPILV", f"{eye}PUPILD", scale=1000)
+        if not in_view:  # Their flag may stay 1 while the camera finds no pupil.
+            origin_mm[-1] = pupil_mm[-1] = False
         values += [x, y, math.nan, math.nan, math.nan, seen, *origin_mm, *pupil_mm]
-        across, down, in_view = flagged(f"{eye}PV", f"{eye}PCX", f"{eye}PCY")
         places.append((across, down) if in_view else None)
         distances_mm += [origin_mm[2]] if origin_mm[3] else []
     return Record(
