@@ -139,8 +139,6 @@ class MixedModel:
         by_member = (each.reshape(members, terms, -1) for each in (blocks, across))
         return [*by_member, (rest.T @ rest).toarray()]
 
-    # NumPy and SciPy each have threads of their own, which wait for each other at every step.
-    @_LIBRARIES.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
     def solve(self, variances: Floats, shared: float = 0.0) -> Solution:
         """At a variance for each random effect, and a covariance of one pairing's rows."""
         products, deviance = self._products, 0.0
@@ -183,6 +181,11 @@ class MixedModel:
 
     def fit(self) -> "Fit":
         """The variances of highest restricted likelihood."""
+        # NumPy and SciPy each have threads of their own, which wait for each other at every step.
+        with _LIBRARIES.limit(limits=1, user_api="blas"):
+            return self._fit()
+
+    def _fit(self) -> "Fit":
         # In these units the deviance is close to a round bowl, which takes few steps.
         pairings = sum(count for size, (count, _) in self._pairings.items() if size > 1)
         units = np.sqrt(np.r_[self._effects, [pairings] * bool(pairings)])
