@@ -8,9 +8,11 @@ from flask import current_app, request
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import BadRequest
 
+from gazelab.errors import GazelabError, listing
 from gazelab.session.folder import PROTOCOL_FILE
 from gazelab.stimuli.scenes import SCENES_FILE
 from gazelab.study import Study
+from gazelab.study.status import sessions_in_use
 
 Asked = TypeVar("Asked", bound=BaseModel)
 
@@ -43,6 +45,16 @@ def served() -> ServedStudy:
 def current_study() -> Study:
     """Raises with the study's mistakes, if it has any now."""
     return served().open()
+
+
+def idle_study(work: str) -> Study:
+    """For work that keeps the computer busy."""
+    if in_use := sessions_in_use(study := current_study()):
+        raise GazelabError(
+            f"The session of {listing(in_use)} is in use. {work} could make a recording miss "
+            "frames, so try again when that has ended."
+        )
+    return study
 
 
 def asked(model: type[Asked]) -> Asked:

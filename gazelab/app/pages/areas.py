@@ -9,9 +9,8 @@ from flask import Blueprint
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError
 from werkzeug.exceptions import BadRequest, NotFound
 
-from gazelab.app.served import asked, current_study
+from gazelab.app.served import asked, current_study, idle_study
 from gazelab.app.shell import render_page
-from gazelab.errors import GazelabError, listing
 from gazelab.protocols.schema.values import Name, Tags
 from gazelab.stimuli.areas import Area
 from gazelab.stimuli.areas.keyframes import Keyframe, Spans
@@ -20,7 +19,6 @@ from gazelab.stimuli.areas.shapes import AreaShape
 from gazelab.stimuli.scenes import Scene
 from gazelab.study import Study
 from gazelab.study.area_edits import AreaEdit, edit_areas, proposed_areas
-from gazelab.study.status import sessions_in_use
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,7 +137,7 @@ def gaze() -> dict[str, Any]:
     of one scene's clips. Positions count from the top-left corner."""
     from gazelab.analysis.dataset import prepare_dataset
 
-    dataset = prepare_dataset(_idle_study("Finding all fixations"))
+    dataset = prepare_dataset(idle_study("Finding all fixations"))
     fixations, included = dataset.fixations, dataset.trials["included"].to_numpy()
     kept = fixations[(included & ~dataset.is_clip)[dataset.trial_index(fixations)]]
     images = [
@@ -174,7 +172,7 @@ def _from_corner(rows: "pd.DataFrame") -> list[list[float]]:
 def proposal() -> dict[str, Any]:
     from gazelab.analysis.areas.outline_proposals import MODEL
 
-    study, click = _idle_study("Proposing an outline"), asked(_Click)
+    study, click = idle_study("Proposing an outline"), asked(_Click)
     if click.modality not in click.among(study).images:
         raise NotFound(f"Scene {click.scene} has no {click.modality} image.")
     clip = click.among(study).images[click.modality].clip
@@ -183,16 +181,6 @@ def proposal() -> dict[str, Any]:
     image = study.image_path(click.scene, click.modality)
     found = _proposer().propose(image, click.x_px, click.y_px, frame=click.frame)
     return {"shapes": [area.as_typed() for area in found], "proposed_by": MODEL}
-
-
-def _idle_study(work: str) -> Study:
-    """For work that keeps the computer busy."""
-    if in_use := sessions_in_use(study := current_study()):
-        raise GazelabError(
-            f"The session of {listing(in_use)} is in use. {work} could make a recording miss "
-            "frames, so try again when that has ended."
-        )
-    return study
 
 
 @cache

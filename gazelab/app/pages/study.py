@@ -8,10 +8,9 @@ from pydantic import BaseModel
 from werkzeug.exceptions import NotFound
 
 from gazelab.app.analysis_job import AnalysisJob
-from gazelab.app.served import asked, current_study
+from gazelab.app.served import asked, current_study, idle_study
 from gazelab.app.sessions import figures_of, reading_all
 from gazelab.app.shell import render_page
-from gazelab.errors import GazelabError, listing
 from gazelab.session.info import Source
 from gazelab.session.quality import judge
 from gazelab.store.results import REPORT_FILE
@@ -75,11 +74,7 @@ def progress() -> dict[str, Any]:
 
 @blueprint.post("/api/analysis")
 def analyse() -> dict[str, Any]:
-    if in_use := sessions_in_use(current_study()):
-        raise GazelabError(
-            f"The session of {listing(in_use)} is in use, and the analysis could make a recording "
-            "miss frames. Run it when that has ended."
-        )
+    idle_study("The analysis")
     job().start(asked(_Analysis).gaze)
     return progress()
 
