@@ -181,13 +181,8 @@ def _stay(looking: Looking, at: Indices, visit: Indices, distance_deg: Floats) -
 
 def _pieces(looks: Looks, stays: Sequence[_Stay]) -> tuple[Floats, Mask]:
     """Time cut wherever a look or a visit begins or ends, and the pieces that count as looks."""
-    over_s = looks.onset_s + looks.duration_s
-    edges_s = np.concatenate([[0], looks.onset_s, over_s, *(each.edges_s for each in stays)])
-    edges_s = np.unique(edges_s.round(6))
-    middles_s = (edges_s[:-1] + edges_s[1:]) / 2
-    look = looks.onset_s.searchsorted(middles_s) - 1
-    in_look = middles_s < np.r_[over_s, 0][look]
-    return edges_s, in_look & (np.diff(edges_s) >= enough_s(np.r_[looks.duration_s, 0][look]))
+    edges_s, look = looks.cut(np.zeros(1), *(each.edges_s for each in stays))
+    return edges_s, (look >= 0) & (np.diff(edges_s) >= enough_s(np.r_[looks.duration_s, 0][look]))
 
 
 def _distances_deg(stay: _Stay, edges_s: Floats) -> Floats:

@@ -13,6 +13,7 @@ from gazelab.session.frames import FRAMES_FILE, ShownFrames, session_log
 from gazelab.session.imported import has_onsets
 from gazelab.session.trials import Presentation, Trial
 from gazelab.study import Study
+from gazelab.study.shown_scenes import clip_lengths
 
 TIE_S = 5e-7
 """Times are whole microseconds, so any two closer than this are equal."""
@@ -40,12 +41,7 @@ class FramesOnShow:
 
 
 def clip_images(study: Study) -> frozenset[ImageId]:
-    return frozenset(
-        ImageId(name, modality)
-        for name, scene in study.scenes.items()
-        for modality, image in scene.images.items()
-        if image.clip
-    )
+    return frozenset(clip_lengths(study))
 
 
 def in_motion(trial: Trial, shown: Presentation, clips: frozenset[ImageId]) -> bool:

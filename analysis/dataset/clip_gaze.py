@@ -28,6 +28,15 @@ class Looks(NamedTuple):
     pursued: Mask
     at_onset: Mask
 
+    def cut(self, *times_s: Floats) -> tuple[Floats, Indices]:
+        """The edges of time cut at these and at each look's ends, and each piece's look or -1."""
+        over_s = self.onset_s + self.duration_s
+        edges_s = np.unique(np.concatenate([self.onset_s, over_s, *times_s]).round(6))
+        middles_s = (edges_s[:-1] + edges_s[1:]) / 2
+        look = self.onset_s.searchsorted(middles_s) - 1
+        look[middles_s > np.r_[over_s, 0][look]] = -1
+        return edges_s, look
+
 
 @dataclass(frozen=True, eq=False)
 class ClipGaze:
@@ -120,12 +129,7 @@ def _bridged(time_s: Floats, px: ComplexPoints, look: Indices) -> ComplexPoints:
 
 
 def _of_fixations(looks: Looks, frames: FramesOnShow) -> ClipGaze:
-    over_s = looks.onset_s + looks.duration_s
-    edges_s = np.r_[frames.time_s, frames.duration_s.sum(), looks.onset_s, over_s]
-    edges_s = np.unique(edges_s.round(6))
-    middles_s = (edges_s[:-1] + edges_s[1:]) / 2
-    look = looks.onset_s.searchsorted(middles_s) - 1
-    look[middles_s > np.r_[over_s, 0][look]] = -1
+    edges_s, look = looks.cut(np.r_[frames.time_s, frames.duration_s.sum()])
     px = np.r_[looks.start_px, _NOWHERE][look]
     return _joined(edges_s[:-1], edges_s[1:], px, look, looks, frames)
 
