@@ -2,6 +2,7 @@
 
 import math
 from itertools import permutations
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -21,6 +22,8 @@ from gazelab.session.quality import (
 )
 
 _ROUNDING = 0.01  # Published values may have only two decimals.
+_FOUND_MISHAPS: WeakKeyDictionary[Results, dict[str, list[str]]] = WeakKeyDictionary()
+"""Several parts of a report ask, and judging every session is slow."""
 _MISHAPS: dict[Topic, str] = {
     "calibration": "A poor calibration was accepted",
     "accuracy": "The mean accuracy was past the protocol’s limit",
@@ -64,6 +67,12 @@ def order_caution(results: Results) -> str:
 
 def mishaps(results: Results) -> dict[str, list[str]]:
     """What went wrong in the lab, each with the included participants whom it concerns."""
+    if results not in _FOUND_MISHAPS:
+        _FOUND_MISHAPS[results] = _judged_mishaps(results)
+    return _FOUND_MISHAPS[results]
+
+
+def _judged_mishaps(results: Results) -> dict[str, list[str]]:
     judged = qualities(results.trials, results.dataset.sessions, results.study.protocol)
     people = results.participants
     kept = people.loc[people["participant_included"], "participant"]

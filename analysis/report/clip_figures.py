@@ -93,7 +93,9 @@ def _courses(
             layout.text(0.1, y_in + (band_in - 0.66) / 2, measure, rotation=90, ha="center")
         size = 2.8 if len(own) <= _MOST_MARKED else 0
         if (count := clips[name]["scene"].nunique()) > 1:
-            look = _FAINT | ({"alpha": 0.8, "lw": 0.7} if count < _FEWEST_BANDED else {})
+            look: dict[str, Any] = _FAINT | (
+                {"alpha": 0.8, "lw": 0.7} if count < _FEWEST_BANDED else {}
+            )
             for _, one in clips[name].groupby("scene"):
                 (entries["One clip"],) = axes.plot(
                     _middles_s(one), one["value"], ms=size / 2, **look

@@ -20,7 +20,7 @@ from gazelab.analysis.report.comparison_rows import (
     scale,
     tables_of,
 )
-from gazelab.analysis.report.effect_answers import effect_answers
+from gazelab.analysis.report.effect_answers import EffectAnswer, effect_answers
 from gazelab.analysis.report.effect_figure import draw_effect
 from gazelab.analysis.report.figure_layout import (
     BAND,
@@ -75,10 +75,12 @@ _QUALITY = {
 
 def available(results: Results) -> dict[str, Callable[[], Figure]]:
     """The figures that these results have data for, by file name, each drawn when called."""
+    return drawings_of(results, effect_answers(results))
+
+
+def drawings_of(results: Results, effects: list[EffectAnswer]) -> dict[str, Callable[[], Figure]]:
     found: dict[str, Callable[[], Figure]] = {
-        f"effect-{each.number}": partial(draw_effect, each)
-        for each in effect_answers(results)
-        if each.estimated
+        f"effect-{each.number}": partial(draw_effect, each) for each in effects if each.estimated
     }
     found |= {
         f"agreement-{kind}": partial(agreement, results, kind)

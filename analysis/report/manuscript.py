@@ -22,7 +22,6 @@ from gazelab.analysis.report.comparison_rows import (
 )
 from gazelab.analysis.report.content import ReportContent
 from gazelab.analysis.report.lean_font import lean_families
-from gazelab.analysis.results import Results
 from gazelab.analysis.results.spreadsheets import write_csv
 from gazelab.progress import Progress, tracked
 
@@ -90,7 +89,7 @@ def write_manuscript(content: ReportContent, progress: Progress) -> None:
     blocks.append("\n- ".join([f"Checklist, after {GUIDELINE}:", *items]))
     blocks.append("\n- ".join(["Still to add:", *methods.to_add]))
     _write_text(folder / "methods.txt", blocks)
-    _write_figures(results, folder, progress)
+    _write_figures(content, folder, progress)
 
 
 def latex_text(value: Any) -> str:
@@ -113,8 +112,8 @@ def _write_text(path: Path, blocks: list[str]) -> None:
     path.write_text("\n\n".join(filter(None, blocks)) + "\n", encoding="utf-8")
 
 
-def _write_figures(results: Results, folder: Path, progress: Progress) -> None:
-    drawings = figures.available(results)
+def _write_figures(content: ReportContent, folder: Path, progress: Progress) -> None:
+    drawings = figures.drawings_of(content.results, content.effects)
     # The maps are small, and more threads would only wait for each other.
     with matplotlib.rc_context(), warnings.catch_warnings(), threadpool_limits(1):
         matplotlib.rcdefaults()  # The files must not depend on someone's matplotlibrc.

@@ -11,7 +11,9 @@ MEDIA_BYTES = 17_000_000
 """For all images, clips and maps, as the page holds them."""
 CLIP_BYTES = 11_000_000
 """The most of that for all clips together, with their gaze, their areas and their maps."""
-Key, Size, Made = TypeVar("Key"), TypeVar("Size"), TypeVar("Made")
+Key = TypeVar("Key")
+Size = TypeVar("Size")
+Made = TypeVar("Made")
 _SAMPLE = 16
 _SAMPLE_MARGIN = 1.05
 _STEP_SAVES = 0.12  # Roughly the least share of its bytes that a scene loses with one step.
