@@ -65,6 +65,12 @@ def test_gazepoints_all_gaze_is_put_on_one_clock(tmp_path):
     assert (older.device.pupil_unit, older.gaze().pupils["left"][0]) == ("diameter_au", 17.5)
 
 
+def test_a_gazepoint_pupil_that_the_camera_does_not_find_is_lost(tmp_path):
+    log = GAZEPOINT.drop(columns=["LPMM", "LPMMV"]).assign(LPUPILD=0.004, LPUPILV=1, LPV=1 - BLINK)
+    sizes_mm = read(tmp_path, log).gaze().pupils["left"]
+    np.testing.assert_allclose(sizes_mm, np.where(BLINK, np.nan, 4), rtol=1e-6)
+
+
 def test_gazepoints_fixations_have_the_same_header_and_keep_their_trials_onsets(tmp_path):
     recording = read(tmp_path, GAZEPOINT[49::50])
     expected = np.column_stack([[0.05, 0.55, 1.05, 1.55], [0.44] * 4, POINTS])

@@ -53,6 +53,8 @@ def test_a_pupil_study_has_its_baseline_before_the_chosen_onset(data, tmp_path):
     [
         ([], {}, (5000, 7000)),
         ([(300, "12 SYNCTIME")], {}, (5288, 7000)),
+        ([(300, "SYNCTIME 12")], {}, (5288, 7000)),
+        ([(300, "-4 SYNCTIME 766 0")], {}, (5304, 7000)),
         ([(300, "-12 DISPLAY_ON"), (1500, "blank_screen")], {}, (5312, 6500)),
         ([(300, "!V IMGLOAD FILL a.png"), (1500, "!V CLEAR 0 0 0")], {}, (5300, 6500)),
         (

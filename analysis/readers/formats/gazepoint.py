@@ -63,6 +63,10 @@ class _Gazepoint(TableFormat):
         clock, ticks = _column(table, _CLOCK), _column(table, _TICKS)
         if "time" not in hints.columns and clock is not None and ticks is not None:
             layout.wanted.update(media_s=(clock, "number"), ticks=(ticks, "number"))
+        for eye, side in (("left", "L"), ("right", "R")):
+            flag, found = layout.wanted.get(f"{eye}_pupil_valid"), table.find(f"{side}PV")
+            if flag and found not in (None, flag[0]):
+                layout.wanted[f"{eye}_pupil_found"] = found, "flag"
         return layout
 
     def decode(self, rows: pd.DataFrame, layout: Layout, hints: Hints) -> pd.DataFrame:
@@ -70,6 +74,10 @@ class _Gazepoint(TableFormat):
         for name in rows.filter(regex="_pupil_mm$").columns:
             if squash(header[layout.wanted[name][0] or 0]).endswith("pupild"):
                 rows[name] *= 1000  # From metres.
+        for name in rows.filter(regex="_pupil_found$").columns:
+            # LPUPILV may stay 1 while the camera finds no pupil, and the size is then stale.
+            flag = name.replace("found", "valid")
+            rows[flag] = rows[flag].mask(rows.pop(name) == 0, 0)
         if "ticks" in rows and "time" in rows:
             per_s = int(re.sub(r"\D", "", header[layout.wanted["ticks"][0] or 0])) or 1
             rows = _on_one_clock(rows, rows["ticks"] / per_s)

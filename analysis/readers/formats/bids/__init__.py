@@ -13,6 +13,7 @@ import pandas as pd
 
 from gazelab.analysis.readers.assembly.assemble import Facts, assemble
 from gazelab.analysis.readers.coordinates import StatedScreen
+from gazelab.analysis.readers.formats.bids.device_messages import read_messages
 from gazelab.analysis.readers.formats.bids.events_table import EXCLUDED, read_events
 from gazelab.analysis.readers.formats.bids.frame_table import read_frame_table
 from gazelab.analysis.readers.formats.bids.sidecars import rows_in, says_yes, sidecar_of, table_in
@@ -136,6 +137,10 @@ def _recording(
         pupil_unit=_pupil_unit(sidecar) or "mm",
     )
     facts = Facts(file, "BIDS", unit, _coordinates(sidecar, shown_on), _geometry(shown_on), device)
+    messages = [] if ready else read_messages(root, file, rows["time"].to_numpy(float))
+    # The trials in the events stand, unless the user says which messages mark others.
+    if messages and (hints.messages_chosen or not read_events(root, name, 0)[0]):
+        facts = replace(facts, messages=messages)
     recordings = assemble(next(by_recording(rows, str(file))), facts, hints)
     source = sidecar.get("GazeSource", person.get("gaze_source", "human"))
     if source not in get_args(Source):
@@ -190,11 +195,14 @@ def _samples(sidecars: dict[Path, dict[str, Any]]) -> pd.DataFrame:
 
 
 def _pupil_unit(sidecar: dict[str, Any]) -> PupilUnit | None:
-    """BIDS leaves it to the description to say whether arbitrary units are of an area."""
+    """BIDS allows any unit or none, and leaves it to the description to tell of an area."""
+    if "pupil_size" not in sidecar.get("Columns", ()):
+        return None
     about = sidecar.get("pupil_size", {})
-    if (units := str(about.get("Units")).lower()) not in ("arbitrary", "a.u.", "au"):
-        return "mm" if units == "mm" else None
-    return "area_au" if "area" in str(about.get("Description")).lower() else "diameter_au"
+    units, described = (str(about.get(key)).lower() for key in ("Units", "Description"))
+    if units in ("mm", "millimeter", "millimetre", "millimeters", "millimetres"):
+        return "mm"
+    return "area_au" if "area" in described or units.endswith(("2", "²")) else "diameter_au"
 
 
 def _coordinates(sidecar: dict[str, Any], shown_on: dict[str, Any]) -> str | None:

@@ -11,6 +11,7 @@ from gazelab.session.info import PupilUnit
 NUMBER = r"[-+]?\d{1,12}(?:[.,]\d+)?"
 _MESSAGE = re.compile(r"MSG\s+(\S+)(.*)", re.DOTALL)
 _OFFSET = re.compile(r"([-+]?[0-9]{1,7})\s+([!A-Za-z_].*)", re.DOTALL)
+_SYNCTIME = re.compile(r"SYNCTIME\s+([0-9]{1,3})")
 _LONGEST_MESSAGE = 1000  # The tracker itself cuts them at about 240 characters.
 _NOT_GAZE = {
     "HREF": "HREF positions, which are angles relative to the head",
@@ -133,7 +134,12 @@ class Log:
 
 
 def without_offset(text: str) -> tuple[int, str]:
-    """A number before a message's words says how many milliseconds earlier its event was."""
+    """A number before a message's words says how many milliseconds earlier its event was.
+
+    SYNCTIME alone may have that number after it.
+    """
+    if found := _SYNCTIME.fullmatch(text.strip()):
+        return int(found[1]), found[0]
     found = _OFFSET.fullmatch(text.strip())
     return (int(found[1]), found[2]) if found else (0, text.strip())
 
