@@ -18,7 +18,10 @@ class Cost(NamedTuple):
 
 
 def cost_of(*arguments: object, checkout: Path | None = None) -> Cost:
-    """Run `gazelab` with these arguments, or the version of it that lies in `checkout`."""
+    """Run `gazelab` with these arguments, or the version of it that lies in `checkout`.
+
+    Linux starts a child's peak memory at its parent's, so none is below the benchmark's own.
+    """
     start = time.perf_counter()
     words = [sys.executable, "-m", "gazelab", *map(str, arguments)]
     quiet, kept = subprocess.DEVNULL, subprocess.PIPE

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from PIL import Image
 
 from benchmarks.commands import cost_of
 from benchmarks.large_experiment import design
@@ -25,6 +26,9 @@ def commands(folder: Path, participants: int, scenes: int) -> Iterator[tuple[str
     boxes = (f"{name},box {n},{100 * n},400,90,90" for name in names for n in range(10))
     table = folder / "areas.csv"
     table.write_text("\n".join(["scene,area,left_px,top_px,width_px,height_px", *boxes]), "utf-8")
+    greys = [folder / f"{name}.png" for name in names[:2]]
+    for path in greys:
+        Image.open(pictures / f"{path.stem}.jpg").convert("L").save(path)
     first, bids, photos = "sim01", folder / "bids", folder / "photos"
 
     yield "--help", ["--help"]
@@ -40,7 +44,7 @@ def commands(folder: Path, participants: int, scenes: int) -> Iterator[tuple[str
     yield "analyze, unchanged", ["analyze", study]
     yield "power", ["power", study, "--effect", "Dwell"]
     yield "fixations", ["fixations", study / "sessions" / first]
-    yield "compare", ["compare", *(pictures / f"{name}.jpg" for name in names[:2])]
+    yield "compare", ["compare", *greys]
     yield "export-video", ["export-video", study, names[0]]
     yield "export --bids", ["export", study, "--bids", bids]
     yield "import of that", ["import", folder / "imported", bids]

@@ -4,7 +4,7 @@ python -m benchmarks.large_experiment FOLDER [--participants 100] [--trials 200]
 
 Each trial has a scene of its own, which is one of the 20 built-in pictures in a new file. Two
 participants are simulated. The others are copies of them, each with other reaction times, another
-error of gaze, another pupil, and the names of each picture dealt anew. So the work is that of a
+error of gaze, another pupil, and the names of each picture shuffled. So the work is that of a
 real study, but its results mean nothing. The study stays in FOLDER, and a later run uses it again.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.scale import run
+from benchmarks.commands import cost_of
 from gazelab.experiment.simulate import simulate
 from gazelab.files import sha256
 from gazelab.new_study import create_study
@@ -93,7 +93,7 @@ def add_copies(original: Path, names: list[str], rng: np.random.Generator) -> No
             if path.name not in ("gaze.tsv", "events.jsonl"):
                 shutil.copy(path, folder)
         write_info(folder, info.revised(participant=name))
-        scenes = _dealt_anew(list(info.stimulus_hashes), rng)
+        scenes = _shuffled(list(info.stimulus_hashes), rng)
         lines = (json.dumps(_changed(event, scenes, rng)) + "\n" for event in events)
         (folder / "events.jsonl").write_text("".join(lines), encoding="utf-8")
         phase = np.arange(len(table)) / rng.uniform(50, 100)
@@ -108,10 +108,10 @@ def add_copies(original: Path, names: list[str], rng: np.random.Generator) -> No
             csv.write_csv(copy, written, options)
 
 
-def _dealt_anew(scenes: list[str], rng: np.random.Generator) -> dict[str, str]:
+def _shuffled(scenes: list[str], rng: np.random.Generator) -> dict[str, str]:
     """For each scene, one with the same picture."""
-    dealt = sorted(scenes, key=lambda name: (name.split("-")[0], rng.random()))
-    return dict(zip(sorted(scenes), dealt, strict=True))
+    shuffled = sorted(scenes, key=lambda name: (name.split("-")[0], rng.random()))
+    return dict(zip(sorted(scenes), shuffled, strict=True))
 
 
 def _changed(event: Any, scenes: Mapping[str, str], rng: np.random.Generator) -> Any:
@@ -141,7 +141,7 @@ def main(folder: Path, participants: int, trials: int, quick: bool, only_build: 
         draft.rename(study)
     if not only_build:
         shutil.rmtree(study / "results", ignore_errors=True)
-        figures = run("analyze", study, *["--quick"] * quick)
+        figures = cost_of("analyze", study, *["--quick"] * quick)
         click.echo(f"{participants} participants by {trials} trials (wall, CPU, memory): {figures}")
 
 

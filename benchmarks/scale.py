@@ -4,29 +4,13 @@ python -m benchmarks.scale [STUDY ...]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from benchmarks.commands import Cost, cost_of
 from gazelab.protocols.yaml.edit import editing
-
-
-def run(*arguments: object) -> str:
-    start = time.perf_counter()
-    words = [sys.executable, "-m", "gazelab", *map(str, arguments)]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        assert process.stderr
-        errors = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(errors)
-    cpu_s = usage.ru_utime + usage.ru_stime
-    return f"{time.perf_counter() - start:.1f} s, {cpu_s:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def many_scenes(protocol: Any, study: Path) -> None:
@@ -65,35 +49,35 @@ STUDIES: dict[str, tuple[int, Callable[[Any, Path], None] | None]] = {
 }
 
 
-def measure(name: str, study: Path) -> list[str]:
+def measure(name: str, study: Path) -> list[Cost]:
     participants, change = STUDIES[name]
-    run("init", study)
+    cost_of("init", study)
     with editing(study / "protocol.yaml") as protocol:
         for row in ("RGB: TD vs DETR", "Event: TD vs RVT"):
             del protocol["comparisons"][row]
         if change:
             change(protocol, study)
     if change is large_screen:
-        run("stimuli", "refresh", study)
-    figures = [run("simulate", study, "--participants", participants), run("status", study)]
-    figures += [run("analyze", study), run("analyze", study)]
-    run("simulate", study, "--participants", 1)
-    figures.append(run("analyze", study))
+        cost_of("stimuli", "refresh", study)
+    figures = [cost_of("simulate", study, "--participants", participants), cost_of("status", study)]
+    figures += [cost_of("analyze", study), cost_of("analyze", study)]
+    cost_of("simulate", study, "--participants", 1)
+    figures.append(cost_of("analyze", study))
     with editing(study / "protocol.yaml") as protocol:
         protocol["analysis"]["binarise"]["share"] = 0.6
-    return [*figures, run("analyze", study, "--quick")]
+    return [*figures, cost_of("analyze", study, "--quick")]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
     names = parser.parse_args().studies or STUDIES
-    print(f"`gazelab --help`: {run('--help')}\n")
+    print(f"`gazelab --help`: {cost_of('--help')}\n")
     print("| Study | `simulate` | `status` | `analyze` | Again | One more participant |", end=" ")
     print("Another threshold, `--quick` |\n" + "|---" * 7 + "|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            print(f"| {name} | {' | '.join(measure(name, Path(folder)))} |", flush=True)
+            print(f"| {name} | {' | '.join(map(str, measure(name, Path(folder))))} |", flush=True)
 
 
 if __name__ == "__main__":

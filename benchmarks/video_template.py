@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.scale import run
+from benchmarks.commands import cost_of
 from gazelab.files import sha256
 from gazelab.protocols.yaml.edit import editing
 from gazelab.stimuli.scenes import SceneImage, write_scenes
@@ -44,10 +44,10 @@ def main(participants: int, copies: int) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch) / "study"
         click.echo("Wall time, CPU time and peak memory")
-        click.echo(f"init      {run('init', folder, '--template', 'video')}")
+        click.echo(f"init      {cost_of('init', folder, '--template', 'video')}")
         add_copies(Study.open(folder), copies)
-        click.echo(f"simulate  {run('simulate', folder, '--participants', participants)}")
-        click.echo(f"analyze   {run('analyze', folder)}")
+        click.echo(f"simulate  {cost_of('simulate', folder, '--participants', participants)}")
+        click.echo(f"analyze   {cost_of('analyze', folder)}")
 
 
 if __name__ == "__main__":
