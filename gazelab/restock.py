@@ -17,6 +17,8 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, inside, sha256
 from gazelab.progress import Progress, silent
 from gazelab.protocols.load import load_protocol
+from gazelab.protocols.scene_ids import ambiguity
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.session.info import SessionInfo
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, file_stem
 from gazelab.stimuli.adding.new_clips import SOUND
@@ -31,6 +33,7 @@ from gazelab.stimuli.adding.subsets import (
 from gazelab.stimuli.areas.shapes import Box
 from gazelab.stimuli.contact_sheets import write_sheets
 from gazelab.stimuli.demo import DEMO_SOURCE, is_untouched_demo
+from gazelab.stimuli.scene_names import SceneNames
 from gazelab.stimuli.scenes import (
     SCENES_FILE,
     Scene,
@@ -212,11 +215,12 @@ class _Restocking:
         return named_scenes(self.study.protocol)
 
     def find(self, names: Sequence[str]) -> list[str]:
-        ids = {fold(name): name for name in self.scenes}
+        known = SceneNames(self.scenes)
         for name in names:
-            if fold(name) not in ids:
-                raise GazelabError(f"The study has no scene {name}. {suggest(name, self.scenes)}")
-        return list(dict.fromkeys(ids[fold(name)] for name in names))
+            if len(meant := known.meant(name)) != 1:
+                unknown = f"The study has no scene {name}. {suggest(name, self.scenes)}"
+                raise GazelabError(ambiguity(name, meant) or unknown)
+        return list(dict.fromkeys(known.meant(name)[0] for name in names))
 
     def viewers(self, name: str) -> list[SessionInfo]:
         return [info for info in self.sessions if name in info.stimulus_hashes]
@@ -277,8 +281,13 @@ class _Restocking:
             self.scenes[name] = with_edits(self.copy.folder, name, scene, edited)
         return bool(edited)
 
+    def _protocol(self, path: Path) -> Protocol:
+        """Read anew, since it may name the files of scenes that have just been added."""
+        names = SceneNames(self.scenes)
+        return load_protocol(path, tables=self.study.protocol.tables, find_scene=names.meant)
+
     def fill(self, names: Sequence[str]) -> None:
-        protocol = self.study.protocol
+        protocol = self._protocol(self.study.protocol_file)
         subsets = refilled(protocol, names)
         check_modalities(protocol, subsets, self.scenes)
         self.shown = frozenset((*names, *self.named))
@@ -327,11 +336,7 @@ class _Restocking:
             update_scenes(listed.parent, kept)
         if self.subsets:
             write_subsets(protocol, self.subsets)
-        now = Study(
-            study.folder,
-            load_protocol(protocol, tables=study.protocol.tables),
-            read_scenes(listed.parent),
-        )
+        now = Study(study.folder, self._protocol(protocol), read_scenes(listed.parent))
         self._verify(now)
         if self.subsets and any(scene.is_moving for scene in study.scenes.values()):
             _check_durations(protocol, now)
@@ -354,10 +359,11 @@ class _Restocking:
 
     def _verify(self, now: Study) -> None:
         """Anchors and aliases can carry an edit to places that it was not meant for."""
-        subsets = dict(self.study.protocol.subsets)
+        before = self._protocol(self.study.protocol_file)
+        subsets = dict(before.subsets)
         for name, filled in (self.subsets or {}).items():
             subsets[name] = subsets[name].revised(scenes=filled)
-        if now.protocol != self.study.protocol.revised(subsets=subsets):
+        if now.protocol != before.revised(subsets=subsets).with_tables(now.protocol.tables):
             raise GazelabError(
                 "protocol.yaml cannot be edited safely. Write out what its anchors (&name, *name) "
                 "stand for, and try again."

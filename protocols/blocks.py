@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from frozendict import frozendict
 
+from gazelab.protocols.scene_ids import kept_ids, scene_settings, scene_variables
 from gazelab.protocols.schema.groups import Block
 from gazelab.protocols.schema.procedure import Task
 from gazelab.protocols.schema.protocol import Protocol
@@ -41,6 +42,10 @@ class GroupBlock:
     def table(self) -> str | None:
         return filled(self.task.trials, self.shared) if self.task.trials else None
 
+    @property
+    def scene_ids(self) -> Mapping[str, str]:
+        return kept_ids(self.protocol.tables)
+
     def rows(self) -> list[Row]:
         """Each once, in the order listed. Rows for practice come first, and in the first round."""
         if self.table:
@@ -56,7 +61,13 @@ class GroupBlock:
 
     def variables(self, row: Row) -> Mapping[str, str]:
         """A trial's. The scene and modality that a subset gives belong to its image instead."""
-        return frozendict({**self.recorded, **(row.cells if self.table else {})})
+        return frozendict(self.with_ids({**self.recorded, **(row.cells if self.table else {})}))
+
+    def with_ids(self, variables: Mapping[str, str]) -> Mapping[str, str]:
+        """With the scene's id as the value of each variable that names a scene."""
+        ids = self.scene_ids
+        named = scene_variables(scene_settings(self.task)) if ids else ()
+        return {key: ids.get(v, v) if key in named else v for key, v in variables.items()}
 
 
 def blocks_of(protocol: Protocol, group: str) -> Iterator[GroupBlock]:

@@ -14,6 +14,7 @@ from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import CountStep, Step
 from gazelab.protocols.trial_steps import trial_steps
 from gazelab.protocols.trial_tables import Row
+from gazelab.protocols.yaml.typed import place_text
 
 _UNSEEN = "counts", "marker"
 """Settings that only score or signal."""
@@ -82,7 +83,9 @@ def _design_changes(then: Protocol, now: Protocol, group: str) -> Iterator[str]:
 
 def _changed_rows(old: GroupBlock, new: GroupBlock) -> str:
     """Empty if there are none. Their order matters unless shuffled, and a new column never does."""
-    before, after = old.rows(), new.rows()
+    before, after = (
+        [row._replace(cells=b.with_ids(row.cells)) for row in b.rows()] for b in (old, new)
+    )
     columns = list(before[0].cells)
 
     def content(row: Row) -> Hashable:
@@ -105,7 +108,8 @@ def _step_changes(old: GroupBlock, new: GroupBlock) -> Iterator[str]:
         return
     place = f"tasks.{old.block.task}.steps"
     before, after = (
-        {str(n): {s.kind: s.settings} for n, s in enumerate(b.task.steps)} for b in (old, new)
+        {place_text([n]): {s.kind: s.settings} for n, s in enumerate(b.task.steps)}
+        for b in (old, new)
     )
     if [*map(list, before.values())] != [*map(list, after.values())]:
         kinds = (listing(step.kind for step in block.task.steps) or "none" for block in (old, new))
@@ -118,7 +122,10 @@ def _shown(block: GroupBlock, on: GroupBlock) -> Counter[tuple[Step, ...]] | Non
     """Its steps on another's screen, so that a corrected measurement of that is no difference."""
     screen, shared = on.protocol.screen.geometry, block.shared
     try:
-        trials = [trial_steps(block.task, {**shared, **row.cells}, screen) for row in block.rows()]
+        trials = [
+            trial_steps(block.task, {**shared, **row.cells}, screen, block.scene_ids)
+            for row in block.rows()
+        ]
     except ValueError:  # They do not fit there.
         return None
     return Counter(tuple(map(_as_seen, steps)) for steps in trials)

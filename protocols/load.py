@@ -14,6 +14,8 @@ from gazelab.errors import GazelabError, ProblemsError, explained, listing, sugg
 from gazelab.protocols.assignment import answer_problems
 from gazelab.protocols.blocks import GroupBlock, blocks_of
 from gazelab.protocols.comparison_checks import Shown, comparison_problems
+from gazelab.protocols.cut_texts import cut_texts
+from gazelab.protocols.scene_ids import FindScene, SceneIds, scene_settings
 from gazelab.protocols.schedule import block_trials, presentation_variables
 from gazelab.protocols.schema.comparisons import Comparison, Contrast, ModelSide
 from gazelab.protocols.schema.groups import Group, TypedGroup
@@ -22,7 +24,7 @@ from gazelab.protocols.schema.protocol import Protocol, Subset, one_group
 from gazelab.protocols.task_checks import ImageProblem, IsStill, Problem, task_problems
 from gazelab.protocols.trial_tables import Tables, read_trials
 from gazelab.protocols.upgrade import RETIRED_KEYS, UPGRADES
-from gazelab.protocols.variables import names_in
+from gazelab.protocols.variables import filled, names_in
 from gazelab.protocols.yaml.document import Document
 from gazelab.protocols.yaml.typed import Place
 
@@ -38,27 +40,42 @@ def load_protocol(
     *,
     tables: Path | Tables | None = None,
     is_still: IsStill | None = None,
+    find_scene: FindScene | None = None,
 ) -> Protocol:
     """Read a protocol and its tables of trials, or raise with all of their mistakes at once.
 
     `tables` are those already read, or the folder to read them from if it is not the file's own.
-    Without `is_still`, any image may be a clip, which needs no duration.
+    Without `is_still`, any image may be a clip, which needs no duration. Without `find_scene`,
+    scenes have the ids that they had when `tables` were read.
     """
     document = Document(path, upgrades=UPGRADES)
+    tables = path.parent if tables is None else tables
+    # What was accepted once must still open: a session's copy, and a file of an earlier format.
+    if isinstance(tables, Path) and not document.is_upgraded:
+        document.problems += cut_texts(document)
+    ids = SceneIds(find_scene, {} if isinstance(tables, Path) else tables)
+    ids.put_into(document.data)
+
+    def problem_as_typed(scene: str, modality: str) -> str | None:
+        return image_problem(ids.unknown.get(scene, scene), modality) if image_problem else None
+
     protocol = document.validate(Protocol, RETIRED_KEYS)
-    design = _Design(document, protocol, path.parent if tables is None else tables)
-    design.check(image_problem, is_still)
+    design = _Design(document, protocol, tables, ids)
+    design.check(problem_as_typed, is_still)
+    for problem in ids.problems():
+        document.complain((), problem)
     if protocol is None or document.problems:
         raise ProblemsError(dict.fromkeys(document.problems))
-    return protocol.with_tables(design.tables)
+    return protocol.with_tables(ids.among(design.tables))
 
 
 class _Design:
     """The cross-references of a protocol, checked on whichever of its entries are readable."""
 
     def __init__(
-        self, document: Document, protocol: Protocol | None, tables: Path | Tables
+        self, document: Document, protocol: Protocol | None, tables: Path | Tables, ids: SceneIds
     ) -> None:
+        self.ids = ids
         self.document = document
         self.protocol = protocol
         self.folder = tables if isinstance(tables, Path) else None
@@ -147,6 +164,11 @@ class _Design:
         known += (self._refers(place, each, "subsets") and each in self.subsets for each in subsets)
         if all(known) and self._has_rows(block, place):
             block = replace(block, protocol=block.protocol.with_tables(self.tables))
+            shared, settings = block.shared, scene_settings(block.task)
+            for row in block.rows():
+                for each in settings:
+                    self.ids.of(filled(each, {**shared, **row.cells}))
+            block = replace(block, protocol=block.protocol.with_tables(self.ids.among(self.tables)))
             self.trials[block.group] += len(block.rows()) * block.task.repeats
             problems: list[Problem]
             if self.trials[block.group] > MAX_TRIALS:

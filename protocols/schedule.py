@@ -28,7 +28,7 @@ def block_trials(block: GroupBlock) -> list[PlannedTrial]:
     instructions = filled(task.instructions, shared)
     practice, main = list[PlannedTrial](), list[PlannedTrial]()
     for row in block.rows():
-        steps = trial_steps(task, {**shared, **row.cells}, screen)
+        steps = trial_steps(task, {**shared, **row.cells}, screen, block.scene_ids)
         is_practice = task.practice or row.practice
         trial = PlannedTrial(block.variables(row), steps, block.number, instructions, is_practice)
         (practice if row.practice else main).append(trial)

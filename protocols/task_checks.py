@@ -1,5 +1,6 @@
 """Whether every trial of a task can be shown: its steps, filled in from each row."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
@@ -26,6 +27,7 @@ IsStill = Callable[[str, str], bool]
 """Whether a (scene, modality) is known to be no clip."""
 Problem = tuple[tuple[str | int, ...], str]
 """A place within the task, and what is wrong there."""
+_DOLLAR = re.compile(r"\$[^\W\d]")
 _NO_DURATION = "duration_s is missing. Give the time for each image, or list steps."
 
 
@@ -65,8 +67,14 @@ def _unknown_variables(block: GroupBlock, rows: list[Row]) -> Iterator[Problem]:
                 yield ("steps", at, step.kind), unknown(name)
         for key, typed in step.settings.items():
             # Another program's way to name a column, which would be shown as it stands.
-            if isinstance(typed, str) and typed[:1] == "$" and spelling(typed[1:]) in known:
-                yield ("steps", at, step.kind, key), f'write a column like "{{{typed[1:]}}}".'
+            if isinstance(typed, str) and _DOLLAR.match(typed) and spelling(typed[1:]) in known:
+                yield (
+                    ("steps", at, step.kind, key),
+                    (
+                        f'write a column like "{{{typed[1:]}}}". To show {typed} itself, '
+                        "put it in a cell of the table or in a group's variable."
+                    ),
+                )
     if not task.steps and "scene" not in columns:
         yield ("trials",), unknown("scene")
     for name in task.max_in_a_row:
@@ -92,11 +100,11 @@ def _row_problems(
     variables = {**block.shared, **row.cells}
     steps: dict[tuple[str | int, ...], tuple[Step, bool]] = {}
     if not task.steps:
-        steps["trials",] = trial_steps(task, variables, screen)[1], True
+        steps["trials",] = trial_steps(task, variables, screen, block.scene_ids)[1], True
     for at, (typed, name) in enumerate(named_steps(task)):
         place, varies = ("steps", at, typed.kind), _varies(typed.settings, row)
         try:
-            steps[place] = planned_step(typed, name, variables, screen), varies
+            steps[place] = planned_step(typed, name, variables, screen, block.scene_ids), varies
         except ValidationError as error:
             for details in error.errors(include_url=False):
                 keys, found = _as_typed(typed, details["loc"])

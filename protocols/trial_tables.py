@@ -27,6 +27,8 @@ class Row(NamedTuple):
 
 Tables = Mapping[str, tuple[Row, ...]]
 """By the path that the protocol gives."""
+SCENE_IDS = "(scene ids)"
+"""A table that is no file. Its one row has the id of each scene that was named in another way."""
 
 
 def read_trials(folder: Path, name: str, needed: Collection[str]) -> tuple[Row, ...]:

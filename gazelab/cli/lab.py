@@ -52,6 +52,7 @@ unattended_option = click.option(
 def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
     """Check the protocol, the stimuli and, where present, the screen and the tracker."""
     from gazelab.experiment import check
+    from gazelab.protocols.cut_texts import cut_text_notes
     from gazelab.study import Study
 
     renew_editor_schema(study)
@@ -61,6 +62,8 @@ def check(study: Path, files_only: bool, lab: bool, tracker: str) -> None:
         echo_table(("Task", "Modality", "Scenes", "Seen by group"), coverage)
         click.echo()
     outcomes = [_echo_finding(finding) for finding in check.check_files(opened)]
+    cut = cut_text_notes(opened.protocol_file)
+    outcomes += (_echo_finding(check.Finding("Text", "note", note)) for note in cut)
     if opened.protocol.effects:
         outcomes += map(_echo_finding, _effect_findings(opened))
     if lab or not files_only:
@@ -165,6 +168,7 @@ def run(
     from gazelab.experiment.clip_checks import duration_notes
     from gazelab.experiment.session.questions import read_answers
     from gazelab.experiment.session.sitting_plan import SittingPlan
+    from gazelab.protocols.cut_texts import cut_text_notes
     from gazelab.study import Study
     from gazelab.study.shown_scenes import clip_lengths
 
@@ -178,7 +182,7 @@ def run(
     def announce(plan: SittingPlan) -> None:
         whose = "whose group follows the answers" if lab.undecided(plan) else f"group {plan.group}"
         click.echo(f"Participant {plan.participant}, {whose}.")
-        for note in duration_notes(opened):
+        for note in (*duration_notes(opened), *cut_text_notes(opened.protocol_file)):
             click.echo(note)
         if plan.source == "mouse":
             click.echo("The pointer is the eye: follow the dots and the cross with it.")

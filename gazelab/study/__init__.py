@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 from gazelab.errors import GazelabError, ProblemsError, listing, suggest
 from gazelab.files import check_id, check_link, fold, inside, sha256
 from gazelab.protocols.load import load_protocol
+from gazelab.protocols.scene_ids import ambiguity
 from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import NO_IMAGE, ImageId
 from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import Source
 from gazelab.stimuli.areas import NONE_SHARED, SharedAreas
 from gazelab.stimuli.areas.regions import area_problems
+from gazelab.stimuli.scene_names import SceneNames
 from gazelab.stimuli.scenes import SCENES_FILE, Clip, Scene, SceneImage, is_still, read_scene_list
 from gazelab.store.change import recover
 
@@ -63,11 +65,13 @@ class Study:
         recover(folder := Path(folder))
         check_is_study(folder)
         scenes, shared = read_scene_list(folder / "stimuli")
-        image_problem = cache(partial(_image_problem, folder / "stimuli", scenes))
+        names = SceneNames(scenes)
+        image_problem = cache(partial(_image_problem, folder / "stimuli", scenes, names))
         protocol = load_protocol(
             folder / PROTOCOL_FILE,
             image_problem if check_images else None,
             is_still=partial(is_still, scenes) if check_images else None,
+            find_scene=names.meant,
         )
         if check_images:
             leave_out = protocol.analysis.areas.leave_out
@@ -187,10 +191,10 @@ def leading_source(sessions: Iterable[Session]) -> Source:
 
 
 def _image_problem(
-    folder: Path, scenes: Mapping[str, Scene], scene: str, modality: str
+    folder: Path, scenes: Mapping[str, Scene], names: SceneNames, scene: str, modality: str
 ) -> str | None:
     if scene not in scenes:
-        return (
+        return ambiguity(scene, names.meant(scene)) or (
             f"scene {scene} is not in stimuli/{SCENES_FILE}. {suggest(scene, scenes)} "
             "To add images, see: gazelab stimuli --help"
         )

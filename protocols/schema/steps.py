@@ -79,8 +79,13 @@ def _check_way_round(pairs: list[tuple[str, str]]) -> None:
             key_named(k) for k, _ in pairs
         ):
             raise ValueError(advice)
-    elif all(len(meaning) == 1 and key.lower() in _ARROWS for key, meaning in pairs):
-        raise ValueError(f"{advice} If you mean the arrow keys, write '{pairs[0][0]} arrow'.")
+    elif all(
+        len(meaning) == 1 and key.lower() in _ARROWS and key_named(meaning) not in _ARROWS
+        for key, meaning in pairs
+    ):
+        raise ValueError(
+            f"{advice} If you mean the arrow keys, write '{pairs[0][1]}: {pairs[0][0]} arrow'."
+        )
 
 
 def _switch(typed: Any) -> Any:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from gazelab.errors import MOST_PROBLEMS, GazelabError
 from gazelab.protocols.schema.values import spelling
 from gazelab.protocols.yaml.advice import explain, explain_syntax
-from gazelab.protocols.yaml.typed import Place, as_typed, setting
+from gazelab.protocols.yaml.typed import Place, as_typed, place_text, setting
 from gazelab.upgrade import upgraded
 
 MAX_BYTES = 5_000_000
@@ -20,9 +20,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 500_000
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 Validated = TypeVar("Validated", bound=BaseModel)
-_CUT_BY_COMMENT = re.compile(
-    r"(?i) *(- )?(colour: +#[0-9a-f]{3,6}\b|(text|question): +[^'\"#]* #\d)"
-)
+_TIGHT_COMMENT = re.compile(r"\s+#[^\s#].*")
 _NULLS = {"", "~", "null"}
 
 
@@ -40,6 +38,8 @@ class Document:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self._text: list[str] = []
+        self.before_tight_comments: list[tuple[Place, str, str]] = []
+        """Each value without quotes, and a comment after it that has no space after its #."""
         self._cut_off: dict[tuple[str, ...], str] = {}
         """The keys that are only what followed a comma within braces."""
         self.data: dict[str, Any] = {}
@@ -49,6 +49,7 @@ class Document:
         self.data = data
         # The models take 1.0 for the number 1, so it must be upgraded like 1.
         found = str(self.section("format")).removesuffix(".0")
+        self.is_upgraded = found in map(str, range(1, len(upgrades) + 1))
         self.data = upgraded(data, found, upgrades, path)
 
     def section(self, key: str) -> Any:
@@ -57,7 +58,7 @@ class Document:
 
     def complain(self, place: Place, message: str) -> None:
         """Note a mistake."""
-        keys = tuple(spelling(str(key)) for key in place)
+        keys = _spelled(place)
         if (rest := self._cut_off.get(keys)) and message.startswith("unknown key"):
             place = place[:-1]
             message = f"within braces a comma ends a setting, so {rest!r:.40} stands alone. " + (
@@ -65,13 +66,17 @@ class Document:
                 if rest.isdigit()
                 else "Put quotes around text that holds a comma, and square brackets around a list."
             )
+        self.problems.append(f"{self.where(place)}: {message}")
+
+    def where(self, place: Place) -> str:
+        """The file, the line and the keys."""
         line = self.line_of(place := as_typed(self.data, place))
-        where = [str(self.path), f"line {line}" if line else "", ".".join(map(str, place))]
-        self.problems.append(f"{', '.join(filter(None, where))}: {message}")
+        parts = str(self.path), f"line {line}" if line else "", place_text(place)
+        return ", ".join(filter(None, parts))
 
     def line_of(self, place: Place) -> int | None:
         """That of a key as it was typed, or else of the nearest around it."""
-        keys = tuple(spelling(str(key)) for key in place)
+        keys = _spelled(place)
         known = (keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in self._lines)
         return self._lines.get(next(known, ()))
 
@@ -93,7 +98,7 @@ class Document:
         if self.path.stat().st_size > MAX_BYTES:
             raise GazelabError(f"{self.path} is larger than the limit of {MAX_BYTES:,} bytes.")
         content = self.path.read_bytes()
-        self._text = [each.decode(errors="replace") for each in content.splitlines()]
+        self._text = [each.decode("utf-8-sig", "replace") for each in content.splitlines()]
         events = yaml.parse(content, LOADER)
         try:
             roots = (self._build(e, events, ()) for e in events if isinstance(e, yaml.NodeEvent))
@@ -108,7 +113,7 @@ class Document:
             raise GazelabError(f"{self.path} is split in parts by a '---' line. Delete that line.")
         return documents[0] if documents else None
 
-    def _build(self, event: Any, events: Iterator[Any], place: tuple[str, ...]) -> Any:
+    def _build(self, event: Any, events: Iterator[Any], place: Place) -> Any:
         before = self._values
         value: Any
         if len(place) > MAX_DEPTH:
@@ -116,7 +121,7 @@ class Document:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise GazelabError(
-                    f"{self.path}, {'.'.join(place)}: *{event.anchor} is not defined above. "
+                    f"{self.path}, {place_text(place)}: *{event.anchor} is not defined above. "
                     "Put quotes around text that starts with '*'."
                 )
             value, size = self._anchors[event.anchor]
@@ -124,14 +129,18 @@ class Document:
         elif isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value.lower() in _NULLS else event.value
             self._values += event.value.count("\n")  # A text may hold a table.
+            end: Any = event.end_mark
+            last = "".join(self._text[end.line : end.line + 1])
+            if not event.style and (comment := _TIGHT_COMMENT.match(last, end.column)):
+                self.before_tight_comments.append((place, event.value, comment[0].rstrip()))
             if "\0" in event.value:  # Which no file's name can hold.
                 self.complain(place, r"in double quotes, \0 is a control code. Use single quotes.")
                 value = event.value.replace("\0", "0")
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
-                here = (*place, str(len(value)))
-                self._lines[tuple(map(spelling, here))] = item.start_mark.line + 1
+                here = (*place, len(value))
+                self._lines[_spelled(here)] = item.start_mark.line + 1
                 value.append(self._build(item, events, here))
         else:
             value = self._mapping(events, place, in_braces=bool(event.flow_style))
@@ -142,11 +151,9 @@ class Document:
             self._anchors[event.anchor] = value, self._values - before
         return value
 
-    def _mapping(
-        self, events: Iterator[Any], place: tuple[str, ...], *, in_braces: bool
-    ) -> dict[str, Any]:
+    def _mapping(self, events: Iterator[Any], place: Place, *, in_braces: bool) -> dict[str, Any]:
         merged: dict[str, Any] = {}
-        spelled = tuple(map(spelling, place))
+        spelled = _spelled(place)
         own: dict[str, Any] = {}
         while not isinstance(event := next(events), yaml.MappingEndEvent):
             line = event.start_mark.line + 1
@@ -156,11 +163,10 @@ class Document:
             path = (*spelled, spelling(event.value))
             self._lines[path] = line
             value = self._build(next(events), events, here)
-            if "steps" in spelled and _CUT_BY_COMMENT.match("".join(self._text[line - 1 : line])):
-                self.complain(here, "a # begins a comment. Put quotes around text that holds one.")
             if in_braces and value is None and own:
                 self._cut_off[path] = event.value
-            if in_braces and value is None and re.match(r"\w+:\S", event.value):
+            is_free = event.style or "provenance" in spelled  # Where any key will do.
+            if in_braces and value is None and not is_free and re.match(r"\w+:\S", event.value):
                 key, _, value = event.value.partition(":")
                 self.complain(place, f"put a space after the colon, as in '{key}: {value:.40}'.")
                 own[key] = value
@@ -171,3 +177,7 @@ class Document:
             else:
                 own[event.value] = value
         return merged | own
+
+
+def _spelled(place: Place) -> tuple[str, ...]:
+    return tuple(spelling(str(key)) for key in place)

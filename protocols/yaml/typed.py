@@ -9,6 +9,15 @@ from gazelab.protocols.schema.values import spelling
 Place = Sequence[str | int]
 
 
+def place_text(place: Place) -> str:
+    """A place as a message names it. People count the entries of a list from 1.
+
+    >>> place_text(("tasks", "0", "steps", 0))
+    'tasks.0.steps.1'
+    """
+    return ".".join(str(key + 1) if isinstance(key, int) else key for key in place)
+
+
 class Moved(str):
     """A key that an upgrade made. A mistake in its value is named at the place where it stands."""
 

@@ -244,3 +244,12 @@ def test_an_edit_never_overwrites_what_changed_meanwhile(study):
         edit_areas(study, [AreaEdit("s02", "b", None, third), AreaEdit("s01", "a", first, third)])
     edit_areas(study, [AreaEdit("s01", "010", first, None)])
     assert [scene.areas for scene in read_scenes(study / "stimuli").values()] == [{"a": second}, {}]
+
+
+def test_areas_that_name_an_uncut_video_are_pointed_to_its_scenes(study):
+    scenes = read_scenes(study / "stimuli")
+    write_scenes(study / "stimuli", {n: s.revised(source="film.mp4") for n, s in scenes.items()})
+    for name, advice in (("film", "the scene that was cut from"), ("other", "Add the images")):
+        table = TABLE.splitlines()[0] + f"\n{name}.mp4,sign,,100,20,30,40,,\n"
+        with pytest.raises(GazelabError, match=advice):
+            import_areas(study, [saved(study, "a.csv", table)])

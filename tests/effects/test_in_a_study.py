@@ -9,9 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from gazelab.analysis import analyze, predict_power
-from gazelab.analysis.effects.checks import effect_findings, known_columns
+from gazelab.analysis.effects.checks import effect_findings, effect_mistakes, known_columns
 from gazelab.analysis.effects.planned import planned_observations
 from gazelab.cli import main
+from gazelab.protocols.schema.effects import Effect
 from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 from tests.studies import add_session, make_study, vehicles
@@ -151,3 +152,12 @@ def test_check_knows_that_a_studys_only_response_has_no_columns_of_its_own(tmp_p
 
 def test_power_takes_an_effects_name_in_any_letter_case(pilot):
     assert [each.name for each in predict_power(pilot, effect="dWELL ").outlooks] == ["Dwell"]
+
+
+def test_an_unknown_variable_is_answered_with_those_that_vary():
+    known = {"dwell_s": None, "modality": ["rgb"], "looked": ["yes", "no"]}
+    known |= {"mood": ["sad", "glad"], "group": ["A", "B"]}
+    mistake, *_ = effect_mistakes(
+        Effect(measure="looked", area="x", by="zzz", levels=("a", "b")), known | {"area": None}
+    )
+    assert "zzz is not a column of the observations. Use one of: mood, group, dwell_s," in mistake

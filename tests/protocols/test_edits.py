@@ -44,7 +44,7 @@ def edited(recorded, folder, file, old, new):
             "trials/search.csv had other trials (changed or gone: row 5)",
         ),
         (TABLE, "s03,bus,present,\n", "s03,bus,present,\n" * 2, "(20, not 21)"),
-        ("protocol.yaml", "duration_s: 10", "duration_s: 9", "steps.2.show.duration_s was '10'"),
+        ("protocol.yaml", "duration_s: 10", "duration_s: 9", "steps.3.show.duration_s was '10'"),
         ("protocol.yaml", "      - feedback: {duration_s: 0.5}\n", "", "are text, cross, show"),
         ("protocol.yaml", "present_key: F", "present_key: D", "A.variables.present_key was 'F'"),
         ("protocol.yaml", "presence: 3", "presence: 4", "max_in_a_row.presence was 3 and is 4"),

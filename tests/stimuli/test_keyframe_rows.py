@@ -62,7 +62,7 @@ def test_rows_are_read_as_people_paste_them(tmp_path):
     [
         ("0 1 2 3 4", "found '0 1 2 3 4'. Give a list"),
         (f"{HEADER}\n0 1 2 3", "the row '0 1 2 3' does not have 5 numbers"),
-        (f"{HEADER}\n0,5 1 2 3 4", "keyframes.0.time_s: found '0,5'"),
+        (f"{HEADER}\n0,5 1 2 3 4", "keyframes.1.time_s: found '0,5'"),
         (f"{HEADER}\n1 1 2 3 4\n0 1 2 3 4", "the keyframe at 0 s follows one at 1 s"),
         (HEADER, "at least 1"),
     ],

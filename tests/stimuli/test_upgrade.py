@@ -141,14 +141,14 @@ def test_a_damaged_list_is_refused_or_loses_no_box(tmp_path_factory, marks):
     [
         (
             f"Vehicles:\n    - {{{BOX}}}\n    - {{{BOX}, lable: car}}",
-            "line 10, scenes.s1.vehicles.1.lable: unknown key. Did you mean label?",
+            "line 10, scenes.s1.vehicles.2.lable: unknown key. Did you mean label?",
         ),
         (
             "vehicles:\n    - top_px: 1\n      width_px: 1\n      height_px: 1\n      left_px: 3,5",
-            "line 12, scenes.s1.vehicles.0.left_px: found '3,5'",
+            "line 12, scenes.s1.vehicles.1.left_px: found '3,5'",
         ),
-        (f"vehicles: [{{{BOX}, label: [a]}}]", "line 8, scenes.s1.vehicles.0.label: found a list"),
-        ("vehicles: [car]", "line 8, scenes.s1.vehicles.0: found 'car'"),
+        (f"vehicles: [{{{BOX}, label: [a]}}]", "line 8, scenes.s1.vehicles.1.label: found a list"),
+        ("vehicles: [car]", "line 8, scenes.s1.vehicles.1: found 'car'"),
         ("vehicles: 3", "line 8, scenes.s1.vehicles: found '3', but expected a list"),
         ("vehicle: []", "line 8, scenes.s1.vehicle: unknown key"),
         (

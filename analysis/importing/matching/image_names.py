@@ -12,9 +12,11 @@ import numpy as np
 from gazelab.analysis.readers.recording import MEDIA_SUFFIXES, Media
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, sha256, to_id
+from gazelab.protocols.scene_ids import ambiguity
 from gazelab.protocols.schema.values import DEFAULT_MODALITY
 from gazelab.stimuli.images import SUFFIXES as IMAGE_SUFFIXES
 from gazelab.stimuli.images import read_rgb
+from gazelab.stimuli.scene_names import SceneNames, file_stem
 from gazelab.stimuli.video.checks import is_video
 from gazelab.stimuli.video.container import SUFFIXES as VIDEO_SUFFIXES
 from gazelab.stimuli.video.same_frames import have_same_frames
@@ -24,11 +26,6 @@ from gazelab.study import Study
 
 def path_parts(name: str) -> tuple[str, ...]:
     return tuple(fold(part) for part in name.replace("\\", "/").split("/"))
-
-
-def _stem(name: str) -> str:
-    last = name.replace("\\", "/").rpartition("/")[2]
-    return last.rpartition(".")[0] if last.lower().endswith(MEDIA_SUFFIXES) else last
 
 
 def _may_be(name: str, file: str) -> bool:
@@ -56,6 +53,7 @@ class ImageCatalogue:
     def __init__(self, study: Study | None, folder: Path | None, media: Mapping[str, str]) -> None:
         self.study, self.folder = study, folder
         self.scenes = scenes = study.scenes if study else {}
+        self._names = SceneNames(scenes)
         self._modalities = [name for scene in scenes.values() for name in scene.images]
         self._modalities.append(DEFAULT_MODALITY)
         self.assigned = {fold(name): target for name, target in media.items()}
@@ -69,23 +67,21 @@ class ImageCatalogue:
         self._known: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for name, scene in scenes.items():
             for modality, image in scene.images.items():
-                forms = name, f"{name}_{modality}", f"{modality}_{name}", _stem(image.file)
+                forms = name, f"{name}_{modality}", f"{modality}_{name}", file_stem(image.file)
                 for key in (*map(_key, forms), image.sha256):
                     self._known[key].add((name, modality))
 
     def scene_named(self, name: str) -> str | None:
         """The study's scene that an id, or the path of one of its images, stands for."""
-        stem, folder = _stem(name), "".join(path_parts(name)[-2:-1])
+        stem, folder = file_stem(name), "".join(path_parts(name)[-2:-1])
         for spelling in map(to_id, (name, f"{folder}_{stem}", stem)):
             found = {scene for scene, _ in self._known.get(_key(spelling), ())}
             if found := {scene for scene in found if fold(scene) == fold(spelling)} or found:
                 break
         else:
-            found = self._numbered.get(_as_number(stem), set())
-        if len(found) > 1:
-            raise GazelabError(
-                f"{name} could be scene {' or '.join(sorted(found))}. Call it by the scene's id."
-            )
+            found = {*self._names.meant(name)} or self._numbered.get(_as_number(stem), set())
+        if problem := ambiguity(name, sorted(found)):
+            raise GazelabError(problem)
         return next(iter(found), None)
 
     @cached_property
@@ -96,7 +92,7 @@ class ImageCatalogue:
         return scenes
 
     def _namesakes(self, name: str) -> list[Path]:
-        stem = _stem(name)
+        stem = file_stem(name)
         found = [p for p in self.files.get(_as_number(fold(stem)), []) if _may_be(name, p.name)]
         return [path for path in found if fold(path.stem) == fold(stem)] or found
 
@@ -119,7 +115,7 @@ class ImageCatalogue:
 
     def _named(self, media: Media) -> Media:
         """With the scene and modality that --media gives it."""
-        names = (fold(media.name), path_parts(media.name)[-1], fold(_stem(media.name)))
+        names = (fold(media.name), path_parts(media.name)[-1], fold(file_stem(media.name)))
         if (name := next((name for name in names if name in self.assigned), None)) is None:
             return media
         self.unused_media.pop(name, None)
@@ -158,7 +154,7 @@ class ImageCatalogue:
     def in_study(self, media: Media) -> Media | None:
         """The stimulus with its scene and modality, if the study has that image."""
         named, file = self._named(media), self.file_of(media)
-        by_name = self._known.get(_key(named.scene or to_id(_stem(media.name))), set())
+        by_name = self._known.get(_key(named.scene or to_id(file_stem(media.name))), set())
         if named is not media:
             found = {pair for pair in by_name if named.modality in (None, pair[1])}
             if not found:
