@@ -100,7 +100,10 @@ def import_recordings(
         options = {"placement": placement, "task": task, "group": group}
         planner, plans = asking_once(planned, hints | options)
         if plans and change:
-            write_import(change, folder, plans, existing.protocol if existing else None, progress)
+            replaced = {plan.earlier.folder for plan in plans if plan.earlier and replace}
+            staying = [each for each in planner.sessions.values() if each.folder not in replaced]
+            before = existing.protocol if existing else None
+            write_import(change, folder, plans, before, staying, progress)
     notes = [*(note for each in read for note in each.notes), *planner.notes]
     notes += (note for each in read for note in screen_notes(each.screen))
     unchanged = tuple(dict.fromkeys(planner.unchanged))

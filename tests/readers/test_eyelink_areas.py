@@ -4,6 +4,7 @@ import pytest
 
 from gazelab.analysis import import_recordings
 from gazelab.errors import GazelabError
+from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
 from tests.readers.eyelink_files import SIZE, asc, trial
 from tests.readers.recordings import pictures
@@ -93,6 +94,50 @@ def test_a_later_import_must_agree(tmp_path):
     with pytest.raises(GazelabError, match="face of a lies elsewhere"):
         imported(tmp_path, showing(13000, FACE.replace("150", "200"), seed=2), name="p3.asc")
     assert not (tmp_path / "study" / "sessions" / "p3").exists()
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [f"-10 -90 {FACE}"],
+        [FACE, FACE.replace("150", "200")],
+        ["RECTANGLE 1 900 300 950 350 face"],
+    ],
+)
+def test_a_later_import_is_refused_if_an_area_moves_or_has_left_its_image(tmp_path, later):
+    imported(tmp_path, showing(5000, FACE))
+    with pytest.raises(GazelabError, match="face of a lies elsewhere"):
+        imported(tmp_path, showing(9000, *later, seed=1), name="p2.asc")
+
+
+def test_areas_that_were_missing_at_first_come_when_every_viewer_is_imported_again(tmp_path):
+    assert "--replace" in imported(tmp_path, showing(5000, "FILE 1.ias"))[1]
+    (tmp_path / "1.ias").write_text(FACE)
+    areas, _ = imported(tmp_path, showing(5000, "FILE 1.ias"), replace=True)
+    assert numbers(areas["a"]) == {"face": [("rectangle", 100, 100, 200, 100)]}
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_an_area_that_earlier_viewers_lacked_is_left_out_with_a_note(tmp_path, replace):
+    imported(tmp_path, showing(5000))
+    other = showing(13000, FACE, image=HALVED.replace("a.png", "b.png"), seed=2)
+    later = showing(9000, FACE, seed=1), other
+    areas, notes = imported(tmp_path, *later, name="p2.asc", replace=replace)
+    assert areas == {"a": {}, "b": {}}
+    assert "has recordings of their images without them" in notes
+
+
+def test_no_area_keeps_the_study_from_opening(tmp_path):
+    imported(tmp_path, showing(5000, FACE))
+    own = {"polygon_px": [[0, 0], [9, 0], [0, 9]]}
+    with editing(tmp_path / "study" / "stimuli" / "scenes.yaml") as listed:
+        listed["shared"] = {"width_px": 100, "height_px": 100, "areas": {"Logo": own}}
+    odd = [FACE.replace("face", name) for name in ("FACE", "logo", "(Elsewhere)")]
+    odd.append("FREEHAND 2 120,220 150,250 180,280 line")
+    later = showing(9000, *odd, image=HALVED.replace("a.png", "b.png"), seed=1)
+    areas, notes = imported(tmp_path, later, name="p2.asc")
+    assert list(areas["a"]) == list(areas["b"]) == ["face"]
+    assert "for something else: logo, (Elsewhere), line." in notes
 
 
 def test_what_is_not_read_or_not_counted_is_named(tmp_path):

@@ -1,16 +1,19 @@
 """The areas that recordings outline on the screen, as areas of the scenes that they lay on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from gazelab.analysis.readers.recording import Media, Recording, ScreenArea, span_us
 from gazelab.errors import GazelabError, listing
 from gazelab.geometry import Floats
+from gazelab.session.folder import Session
 from gazelab.session.trials import Presentation
-from gazelab.stimuli.areas import Area, plain_name
+from gazelab.stimuli.areas import Area, SharedAreas, plain_name
+from gazelab.stimuli.areas.regions import usable_regions
 from gazelab.stimuli.areas.shapes import AreaShape, Box
 from gazelab.stimuli.scenes import SCENES_FILE, Scene
 
@@ -19,40 +22,59 @@ _SAME_PX = 2
 _MOVING = "they move, or come and go"
 _ON_NO_IMAGE = "they lie on no image"
 _UNSTEADY = "they differ between trials that show the same image"
+_UNUSABLE = "they enclose nothing, or the study uses their name for something else"
+_SEEN_WITHOUT = (
+    "the study has recordings of their images without them (to have them read, import all the "
+    "files together with --replace)"
+)
 _Parts = list[AreaShape]
 
 
 def with_screen_areas(
-    scenes: Mapping[str, Scene], known: Iterable[str], runs: Sequence[Recording], notes: list[str]
+    scenes: Mapping[str, Scene],
+    shared: SharedAreas,
+    others: Iterable[Session],
+    runs: Sequence[Recording],
+    notes: list[str],
 ) -> dict[str, Scene]:
-    """The scenes that are not yet `known` get their areas, and the others must agree with theirs.
+    """Scenes get the areas that they lack, unless `others` saw them, and must agree with the rest.
 
     A name that cannot be taken in one scene is taken in none, since a measure of it would then
     be of some trials only.
     """
-    found, known, result = _Found(scenes), set(known), dict(scenes)
+    found, result = _Found(scenes), dict(scenes)
     for run in runs:
         found.add(run)
+    if not found.labels:
+        return result
+    seen = {image.scene for session in others for image in session.images_shown}
+    names = (name for each in scenes.values() for name in each.areas)
+    spellings = found.labels | {plain_name(name): name for name in names}
     left_out = found.left_out | dict.fromkeys(found.unsteady(), _UNSTEADY)
-    taken: list[str] = []
+    lacking: dict[str, dict[str, Area]] = {}
     for name, viewings in found.viewings.items():
-        if name in known:
-            _check_agreement(name, scenes[name], viewings)
-            continue
-        own = {key: parts for key, parts in viewings[0].items() if key not in left_out}
-        areas = {found.spellings[key]: Area.of(parts) for key, parts in own.items()}
-        result[name] = scenes[name].revised(areas={**areas, **scenes[name].areas})
-        taken += own
+        _check_agreement(name, scenes[name], viewings, found.labels)
+        has = set(map(plain_name, scenes[name].areas))
+        new = {key: parts for key, parts in viewings[0].items() if parts and key not in has}
+        lacking[name] = {key: Area.of(parts) for key, parts in new.items()}
+        refused = dict.fromkeys(new if name in seen else (), _SEEN_WITHOUT)
+        refused |= dict.fromkeys(_unusable(scenes[name], shared, lacking[name]), _UNUSABLE)
+        left_out |= {key: why for key, why in refused.items() if key not in left_out}
+    taken: list[str] = []
+    for name, areas in lacking.items():
+        if own := {spellings[key]: areas[key] for key in areas if key not in left_out}:
+            result[name] = scenes[name].revised(areas={**own, **scenes[name].areas})
+            taken += map(plain_name, own)
     if taken:
-        names = listing((found.spellings[key] for key in dict.fromkeys(taken)), 8)
-        notes.append(f"The files' interest areas are now areas of their scenes: {names}.")
-    if beyond := [found.spellings[key] for key in dict.fromkeys(taken) if key in found.beyond]:
+        listed = listing((spellings[key] for key in dict.fromkeys(taken)), 8)
+        notes.append(f"The files' interest areas are now areas of their scenes: {listed}.")
+    if beyond := [spellings[key] for key in dict.fromkeys(taken) if key in found.beyond]:
         notes.append(
             f"These reach beyond their image, and count only the looks on it: {listing(beyond, 8)}."
         )
     for why in dict.fromkeys(left_out.values()):
-        names = listing((found.spellings[key] for key in left_out if left_out[key] == why), 8)
-        notes.append(f"These interest areas are left out, because {why}: {names}.")
+        listed = listing((spellings[key] for key in left_out if left_out[key] == why), 8)
+        notes.append(f"These interest areas are left out, because {why}: {listed}.")
     return result
 
 
@@ -63,7 +85,8 @@ class _Found:
     scenes: Mapping[str, Scene]
     viewings: dict[str, list[dict[str, _Parts]]] = field(default_factory=lambda: defaultdict(list))
     """By scene, its areas in each display that has any."""
-    spellings: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    """As the files first spell them."""
     left_out: dict[str, str] = field(default_factory=dict)
     beyond: set[str] = field(default_factory=set)
 
@@ -84,11 +107,12 @@ class _Found:
         self, shown: Sequence[Presentation[Media]], areas: Sequence[ScreenArea]
     ) -> None:
         viewings: list[dict[str, _Parts]] = [{} for _ in shown]
-        numbers = set()
+        numbers, moving = set(), set()
         for area in areas:
-            self.spellings.setdefault(key := plain_name(area.name), area.name)
+            self.labels.setdefault(key := plain_name(area.name), area.name)
             if area.moves or (key, area.number) in numbers:
                 self.left_out[key] = _MOVING
+                moving.add(key)
                 continue
             numbers.add((key, area.number))
             shapes = [self._on_image(key, area, each.stimulus) for each in shown]
@@ -98,7 +122,7 @@ class _Found:
                 if shape:
                     viewing.setdefault(key, []).append(shape)
         for each, viewing in zip(shown, viewings, strict=True):
-            self.viewings[each.stimulus.image.scene].append(viewing)
+            self.viewings[each.stimulus.image.scene].append(viewing | {k: [] for k in moving})
 
     def _on_image(self, key: str, area: ScreenArea, media: Media) -> AreaShape | None:
         """In the scene's pixels, if its middle lies on the image."""
@@ -139,10 +163,22 @@ def _alike(these: Sequence[AreaShape], those: Sequence[AreaShape]) -> bool:
     )
 
 
-def _check_agreement(name: str, scene: Scene, viewings: Sequence[Mapping[str, _Parts]]) -> None:
+def _unusable(scene: Scene, shared: SharedAreas, areas: Mapping[str, Area]) -> list[str]:
+    """Those with which the study could not be opened."""
+    plain = scene.without_masks()
+    regions, _ = usable_regions(Path(), "", plain.revised(areas={**plain.areas, **areas}))
+    usable = {each.name for each in regions if not each.combined}
+    usable -= set(map(plain_name, shared.areas))
+    return [key for key in areas if key not in usable]
+
+
+def _check_agreement(
+    name: str, scene: Scene, viewings: Sequence[Mapping[str, _Parts]], labels: Container[str]
+) -> None:
     for own, area in scene.areas.items():
-        theirs = (each[key] for each in viewings if (key := plain_name(own)) in each)
-        if not area.is_moving and not all(_alike(area.parts, parts) for parts in theirs):
+        if (key := plain_name(own)) not in labels or area.is_moving:
+            continue
+        if not all(_alike(area.parts, each.get(key, ())) for each in viewings):
             raise GazelabError(
                 f"In these files the interest area {own} of {name} lies elsewhere than in the "
                 "study, and a scene has one place for each area. Rename the study's area in "

@@ -17,7 +17,7 @@ from gazelab.files import sync
 from gazelab.progress import Progress
 from gazelab.protocols.load import load_protocol
 from gazelab.protocols.schema.protocol import Protocol
-from gazelab.session.folder import PROTOCOL_FILE
+from gazelab.session.folder import PROTOCOL_FILE, Session
 from gazelab.session.info import INFO_FILE
 from gazelab.stimuli.adding.image_copies import Copier, check_new_id, with_image
 from gazelab.stimuli.scenes import SCENES_FILE, Scene, read_scene_list, read_scenes, update_scenes
@@ -32,13 +32,17 @@ def write_import(
     folder: Path,
     plans: Sequence[SessionPlan],
     before: Protocol | None,
+    staying: Sequence[Session],
     progress: Progress,
 ) -> None:
-    """Add the sessions to a change and, unless a person wrote the design, their images and that."""
+    """Add the sessions to a change and, unless a person wrote the design, their images and that.
+
+    `staying` are the study's sessions whose recordings are not replaced.
+    """
     protocol = change.rewrite(folder / PROTOCOL_FILE)
     listed = change.rewrite(folder / "stimuli" / SCENES_FILE).parent
     if before is None or grows(before):
-        _add_scenes(change, folder / "stimuli", listed, plans)
+        _add_scenes(change, folder / "stimuli", listed, plans, staying)
         by_group: dict[str, list[Recording]] = defaultdict(list)
         for plan in plans:
             by_group[plan.group] += plan.runs
@@ -74,7 +78,13 @@ def _add_session(change: Change, plan: SessionPlan, draft: Path, sessions: Path)
     change.publish(draft, target)
 
 
-def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[SessionPlan]) -> None:
+def _add_scenes(
+    change: Change,
+    stimuli: Path,
+    listed: Path,
+    plans: Sequence[SessionPlan],
+    staying: Sequence[Session],
+) -> None:
     """Copy the images that were shown, and enter them in the list in the folder `listed`."""
     known, copy = read_scenes(listed), Copier(stimuli, change.draft(stimuli))
     shown = (media for plan in plans for run in plan.runs for media in run.media)
@@ -97,10 +107,11 @@ def _add_scenes(change: Change, stimuli: Path, listed: Path, plans: Sequence[Ses
         if found := described.get((digest, path)) or described.get(digest):
             scenes[name] = _described(scenes[name], modality, *found, new=name not in known)
     runs = [run for plan in plans for run in plan.runs]
-    scenes = with_screen_areas(scenes, known, runs, change.notes)
     # A study that has scenes keeps its own shared areas, which would be those scenes' too.
     theirs = (run.shared_areas for run in runs if run.shared_areas.areas)
-    shared = None if known or read_scene_list(listed)[1].areas else next(theirs, None)
+    own = read_scene_list(listed)[1]
+    shared = None if known or own.areas else next(theirs, None)
+    scenes = with_screen_areas(scenes, shared or own, staying, runs, change.notes)
     if scenes != known or shared:
         update_scenes(listed, scenes, shared and shared.without_masks())
     change.publish(copy.draft, stimuli, outdated=lambda _: False)

@@ -41,7 +41,7 @@ class InterestAreas:
             yield (
                 f"{self.log.path}: {len(self._absent)} of its files of interest areas were not "
                 f"found, such as {self._absent[0]!r:.120}. To have them read, keep the file where "
-                "the EDF file was written."
+                "the EDF file was written, and import again with --replace."
             )
         if self._unread:
             yield (
