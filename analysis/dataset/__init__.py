@@ -232,7 +232,7 @@ def prepare_dataset(
     def measure(session: Session) -> tuple[Arrays, Arrays]:
         samples, info = SessionSamples(session), session.info
         # A session that is being recorded can gain events between reading and hashing them.
-        events = len(session.events)
+        events = session.summary.counts.total()
         inputs = hashes[info.participant], events, info.screen, info.device, info.imported
 
         def kept(step: tuple[Any, ...], compute: Callable[[], Arrays]) -> Arrays:

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import Required, TypedDict
 
 from gazelab.session.info import Device
 from gazelab.session.trials import Person
@@ -15,72 +16,70 @@ _Text = Annotated[str, Field(min_length=1)]
 _Eye = Literal["left", "right", "combined"]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True, defer_build=True)
-
-
-class _Rect(_Strict):
+class _Rect(TypedDict):
     left_px: _Signed
     top_px: _Signed
     width_px: _Length
     height_px: _Length
 
 
-class _Playback(_Strict):
+class _Playback(TypedDict):
     frames: _Count
     dropped: _Count
     delayed: _Count
 
 
-class _Measurement(_Strict):
+class _Measurement(TypedDict):
     eye: _Eye
     accuracy_deg: _Signed | None
 
 
-class _Event(_Strict):
+@with_config(ConfigDict(defer_build=True))
+class _Event(TypedDict, total=False):
     """A field means one thing in every kind of event. Those that nothing reads are not listed."""
 
-    run: Annotated[int, Field(ge=1, le=10**6)]
-    time_us: Annotated[float, Field(gt=-(2**62), lt=2**62)]
-    event: _Text
-    trial: _Count = 0
-    scene: _Text = ""
-    modality: _Text = ""
-    task: _Text = ""
-    rect: _Rect | None = None
-    interrupted: bool = False
-    frames: _Count | None = None
-    late_frames: _Count | None = None
-    playback: _Playback | None = None
-    count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
-    key: str | None = None
-    click: str | None = None
-    rating: _Signed | None = None
-    text: str | None = None
-    rt_us: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
-    correct: bool | None = None
-    place_px: Annotated[list[_Signed], Field(min_length=2, max_length=2)] | None = None
-    name: str = ""
-    kind: _Text = ""
-    step: _Count = 0
-    code: _Count = 0
-    presentation: _Count = 0
-    practice: bool = False
-    longest_s: _Amount | None = None
-    by: Person = "operator"
-    variables: dict[_Text, str] = Field(default_factory=dict)
-    outlet: _Text = ""
-    outcome: _Text = ""
-    attempt: _Count = 0
-    eyes: list[_Eye] | None = None
-    concerns: list[_Text] = Field(default_factory=list)
-    validation: list[_Measurement] = Field(default_factory=list)
-    accuracy_deg: _Signed | None = None
-    drift_deg: _Signed | None = None
-    rate_hz: _Amount | None = None
-    wanted_hz: _Amount | None = None
+    run: Required[Annotated[int, Field(ge=1, le=10**6)]]
+    time_us: Required[Annotated[float, Field(gt=-(2**62), lt=2**62)]]
+    event: Required[_Text]
+    trial: _Count
+    scene: _Text
+    modality: _Text
+    task: _Text
+    rect: _Rect | None
+    interrupted: bool
+    frames: _Count | None
+    late_frames: _Count | None
+    playback: _Playback | None
+    count: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None
+    key: str | None
+    click: str | None
+    rating: _Signed | None
+    text: str | None
+    rt_us: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None
+    correct: bool | None
+    place_px: Annotated[list[_Signed], Field(min_length=2, max_length=2)] | None
+    name: str
+    kind: _Text
+    step: _Count
+    code: _Count
+    presentation: _Count
+    practice: bool
+    longest_s: _Amount | None
+    by: Person
+    variables: dict[_Text, str]
+    outlet: _Text
+    outcome: _Text
+    attempt: _Count
+    eyes: list[_Eye] | None
+    concerns: list[_Text]
+    validation: list[_Measurement]
+    accuracy_deg: _Signed | None
+    drift_deg: _Signed | None
+    rate_hz: _Amount | None
+    wanted_hz: _Amount | None
 
 
+_EVENT = TypeAdapter(_Event)
 _NEEDED = {
     "onset": ("trial", "scene", "modality", "task", "rect"),
     "step": ("trial", "step", "kind"),
@@ -95,7 +94,7 @@ _NEEDED = {
 def is_sound(event: Any) -> bool:
     """Whether a line of `events.jsonl` holds an event with the fields that its kind needs."""
     try:
-        _Event.model_validate(event)
+        _EVENT.validate_python(event, strict=True)
         if "device" in event:
             Device.model_validate(event["device"])
     except ValidationError:

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -32,6 +33,17 @@ class _AsRun(NamedTuple):
     """Counted when first asked for."""
 
 
+class EventSummary(NamedTuple):
+    """What a session keeps of its events. All of them would take several times the room."""
+
+    trials: list[Trial]
+    counts: Counter[str]
+    """By kind."""
+    incidents: list[Event]
+    """Those that bear on the session's quality, and that no trial tells of."""
+
+
+_INCIDENTS = "closing_validation", "marker_fault", "rate_changed"
 _protocols: dict[tuple[bytes, bytes], _AsRun] = {}
 
 
@@ -49,17 +61,28 @@ class Session:
     @cached_property
     def events(self) -> list[Event]:
         """With their angles as they are on the corrected screen, if it has been corrected."""
+        return self._read_events()
+
+    def _read_events(self) -> list[Event]:
         events, then = read_events(self.folder), self.info.recorded_screen
         return _scaled(events, then.px_per_deg / self.info.screen.px_per_deg) if then else events
 
     @cached_property
-    def trials(self) -> list[Trial]:
+    def summary(self) -> EventSummary:
+        """Of `events` if those were asked for, since a session that is being recorded grows."""
+        events = self.events if "events" in vars(self) else self._read_events()
         try:
-            trials = trials_of(self.events)
+            trials = trials_of(events)
         except (KeyError, TypeError) as error:
             raise GazelabError(
                 f"{self.folder / EVENTS_FILE} is incomplete ({error!r}). Restore it from a copy."
             ) from error
+        incidents = [each for each in events if each["event"] in _INCIDENTS or "notice" in each]
+        return EventSummary(trials, Counter(each["event"] for each in events), incidents)
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        trials = self.summary.trials
         if not self.info.imported and self.protocol.tasks:
             unknown = {self.info.group} - {*self.protocol.groups}
             if unknown := unknown or {t.task for t in trials} - {*self.protocol.tasks}:

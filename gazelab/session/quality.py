@@ -158,7 +158,8 @@ def judge(
     drift = float(np.median(drifts)) if drifts else None
     frames = sum(each.frames or 0 for each in shown)
     late = 100 * sum(each.late_frames or 0 for each in shown) / frames if frames else None
-    closing = [e.get("accuracy_deg") for e in session.events if e["event"] == "closing_validation"]
+    incidents = session.summary.incidents
+    closing = [e.get("accuracy_deg") for e in incidents if e["event"] == "closing_validation"]
 
     found: list[tuple[Topic, str]] = []
 
@@ -196,10 +197,10 @@ def _playback_faults(played: Sequence[Playback]) -> Iterator[str]:
 
 
 def _marker_faults(session: Session) -> list[str]:
-    sent = sum(event["event"] == "marker" for event in session.events)
+    sent = session.summary.counts["marker"]
     faults = Counter(
         (event["outlet"], event["outcome"])
-        for event in session.events
+        for event in session.summary.incidents
         if event["event"] == "marker_fault"
     )
     return [f"{n} of {sent} {outlet} markers {outcome}" for (outlet, outcome), n in faults.items()]
@@ -209,7 +210,7 @@ def _mishaps(
     session: Session, rates_hz: Sequence[float], late_percent: float | None
 ) -> Iterator[tuple[Topic, str]]:
     """What went wrong for some of the trials, which a mean over all of them would hide."""
-    trials = session.main_trials
+    trials, incidents = session.main_trials, session.summary.incidents
 
     def some(count: int) -> str:
         return f"{count} of {len(trials)} trials"
@@ -226,9 +227,9 @@ def _mishaps(
     if stuttered and (late_percent or 0) <= MOST_LATE_PERCENT:
         yield "late frames", f"late frames past {most}% in {some(stuttered)}"
     # A session that never got its rate back has the one that it recorded in `device`.
-    wanted_hz = [e.get("wanted_hz") for e in session.events if e["event"] == "rate_changed"]
+    wanted_hz = [e.get("wanted_hz") for e in incidents if e["event"] == "rate_changed"]
     meant_hz = next(filter(None, (*wanted_hz, session.info.device.rate_hz, *rates_hz)), 0)
-    notices = [event.get("notice") for event in session.events]
+    notices = [event.get("notice") for event in incidents]
     if other := [f"{rate:.0f}" for rate in rates_hz if rate and not _same_rate(rate, meant_hz)]:
         rates = " or ".join(dict.fromkeys(other))
         yield "rate", f"{some(len(other))} recorded at {rates} Hz, not {meant_hz:.0f} Hz"

@@ -100,7 +100,7 @@ def study_status(
     rows = tuple((session.info, quality) for session, quality in readable)
     following = None if deciding_questions(protocol.groups) else next_group(protocol, groups)
     notes = screen_notes(study, counted) + misfit_notes(
-        protocol, (s.info for s in counted if s.events)
+        protocol, (s.info for s in counted if s.summary.counts)
     )
     notes += unmarked_notes(study)
     shown = {image.scene for _, image in viewers}
