@@ -25,6 +25,11 @@ _CAUSES = "pupil_missing", "visible_s", "appeared_s", "included"
 _UNITS = {"s": "s", "percent": "%", "deg": "deg", "px": "px", "mm": "mm", "hz": "Hz"}
 SHARE = "share"
 """The unit of a measure that is yes or no."""
+COUNTS = (
+    *("area_fixations", "visits", "revisits", "fixations", "pursuits", "true_count"),
+    *("on_image_fixations", "off_image_fixations", "judged_fixations"),
+    *("samples", "frames", "late_frames", "clip_frames", "dropped_clip_frames"),
+)
 
 
 def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
@@ -128,5 +133,7 @@ def unit_name(table: pd.DataFrame, measure: str) -> str:
         return next((each for each in table["pupil_unit"].dropna().unique() if each), "")
     if unit := _UNITS.get(measure.rpartition("_")[2]):
         return unit
+    if measure in (*COUNTS, "count_error"):  # In a short trial, they may all be 0 or 1.
+        return ""
     values = {plain_level(each) for each in column.dropna().unique()[:3]}
     return SHARE if values and values <= {0, 1} else ""

@@ -214,6 +214,24 @@ def test_dwell_lasts_no_longer_than_the_image_and_a_signed_time_has_no_limit():
     )
 
 
+@pytest.mark.parametrize("measure", ["lag_s", "change_percent", "shift_hz", "change_in_rt_s"])
+def test_a_users_own_measure_may_be_negative_though_no_value_of_the_sample_is(measure):
+    table = lopsided(measure, 0.1, 90)
+    found = estimate_effect(table, measure=measure, by="a", levels=["x", "y"], item=None)
+    low, mean, high = found.levels.loc[0, ["low", "mean", "high"]]
+    assert low < 0
+    assert mean - low == pytest.approx(high - mean)
+
+
+@pytest.mark.parametrize("measure", ["revisits", "area_fixations", "count_error"])
+def test_a_count_that_happens_to_be_0_or_1_is_no_share(measure):
+    table = lopsided(measure, 0, 1).assign(**{measure: [1, 1, 1, 0, 0, 1, 0, 0]})
+    found = estimate_effect(table, measure=measure, by="a", levels=["x", "y"], item=None)
+    assert found.levels["high"][0] > 1
+    assert (found.levels["low"][1] < 0) == (measure == "count_error")
+    assert "percentage points" not in found.sentence
+
+
 def test_a_ratings_interval_stays_on_its_scale(tmp_path):
     def rated(protocol):
         protocol["tasks"]["search"]["steps"][-1] = {"rating": {"question": "Sure?", "max": 7}}
