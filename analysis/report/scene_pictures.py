@@ -14,6 +14,9 @@ from gazelab.analysis.threads import in_threads
 from gazelab.progress import Progress
 from gazelab.store.results import CACHE_FOLDER
 
+_EXACT_PX = 72
+"""A heatmap this small is enlarged so much that JPEG's noise would pass for gaze."""
+
 
 @dataclass(frozen=True)
 class ScenePictures:
@@ -56,7 +59,8 @@ def scene_pictures(
             mask = encoded(fitted(scored, at_most(drawn.shape, size.mask_px)), "png")
             if drawn.is_mask:
                 return as_arrays(heat=mask, mask=mask)
-            heat = encoded(drawn.levels(at_most(drawn.shape, size.map_px)), "jpeg", 90)
+            kind = "png" if size.map_px <= _EXACT_PX else "jpeg"
+            heat = encoded(drawn.levels(at_most(drawn.shape, size.map_px)), kind, 90)
             return as_arrays(heat=heat, mask=mask)
 
         found = cache.get(("map", *drawn.inputs, size), compute)

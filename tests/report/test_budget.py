@@ -54,6 +54,16 @@ def test_at_the_smallest_size_the_maps_are_still_those_of_the_analysis(full):
         assert np.abs(enlarged / 255 - full.map("s01", shown["modality"], **which)).mean() < 0.02
 
 
+def test_the_smallest_heatmaps_have_no_heat_where_nobody_looked(full):
+    maps = scene_data(full, silent, budget_bytes=0)[0]["maps"]
+    for shown in (each for each in maps if each["task"]):
+        heat = Image.open(io.BytesIO(shown["heat"].content)).convert("L")
+        true = Image.fromarray(255 * full.map("s01", shown["modality"], task=shown["task"]))
+        cold = np.asarray(true.resize(heat.size, Image.Resampling.BOX)) < 0.1
+        assert cold.any()
+        assert np.asarray(heat)[cold].max() <= 1
+
+
 @pytest.mark.parametrize("words", ["AVATAR Töne Ωμέγα 45°", "Привет, e\u0301"])
 def test_the_lean_font_draws_every_letter(words):
     def drawn(lean):
