@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,7 @@ from gazelab.study import Study
 from gazelab.study.freshness import fingerprints, replace_videos
 
 _FILE = "last-analysis.json"
+_THREADS = 4
 _FROM_FILES = "itti-koch", "centre-bias", "boxes", "folder"
 """The kinds of model whose maps follow from the study's files. Others must be asked each time."""
 
@@ -94,7 +96,8 @@ class Inputs:
                 return measure(path) if path.is_file() else path.is_dir()
             return None
 
-        return [(name, measured(path)) for name, path in self._files.items()]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return list(zip(self._files, pool.map(measured, self._files.values()), strict=True))
 
 
 @dataclass(frozen=True)
