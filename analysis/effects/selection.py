@@ -76,11 +76,13 @@ def has_value(column: pd.Series, typed: str) -> Mask:
 def unit_of(table: pd.DataFrame, measure: str) -> list[str]:
     """The keys of the trial, display or presentation whose rows all repeat the measure, if any."""
     require(table, [measure])
+    used = table.columns.intersection([*KEYS["display"], *KEYS["presentation"], measure])
+    codes = pd.DataFrame({name: pd.factorize(table[name])[0] for name in used})  # Text is slow.
     for level in ("trial", "display", "presentation"):
         keys = list(KEYS[level])
         if set(keys) <= set(table.columns):
-            repeats = table.duplicated(keys)
-            if not repeats.any() or repeats.equals(table.duplicated([*keys, measure])):
+            repeats = codes.duplicated(keys)
+            if not repeats.any() or repeats.equals(codes.duplicated([*keys, measure])):
                 return keys
     return []
 
