@@ -180,11 +180,16 @@ class Dataset:
         if holder != who:
             self._held.pop(kind, None)
             del held
-            session = next(each for each in self.sessions if each.info.participant == who)
-            rows = np.flatnonzero(self.trials["participant"] == who)
+            session, rows = self._by_participant[who]
             held = {rows[place]: value for place, value in read(session, rows)}
             self._held[kind] = session.info.participant, held
         return cast(T, held[row])
+
+    @cached_property
+    def _by_participant(self) -> Mapping[Any, tuple[Session, Indices]]:
+        sessions: dict[Any, Session] = {each.info.participant: each for each in self.sessions}
+        theirs = self.trials.groupby("participant").indices
+        return {who: (sessions[who], np.asarray(rows, np.intp)) for who, rows in theirs.items()}
 
     @cached_property
     def _looks(self) -> tuple[Looks, list[Indices]]:

@@ -1,6 +1,7 @@
 """The tables of trials and of their eye movements, in each scene's own pixels."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ TRIAL_KEY = ["participant", "group", "trial", "presentation", "task", "scene", "
 """What every table of trials, or of things in them, begins with."""
 CountedTags = Mapping[tuple[str, Hashable], str]
 """The tag that a count is scored against, by task and, with steps, by the trial's variables."""
+_TALLIED = ["kind", "duration_s", "counted", "on_image"]
 _COUNTS = "samples", "frames", "late_frames", "response", "true_count"
 
 
@@ -29,8 +31,7 @@ def trial_table(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each presentation, and the eye movements during each, under its index."""
     tags, pairs = counted_tags(study), zip(sessions, measured, strict=True)
-    rows = (_rows(study, tags, each, own["quality"]) for each, own in pairs)
-    trials = pd.DataFrame([row for own in rows for row in own])
+    trials = _by_column(row for s, own in pairs for row in _rows(study, tags, s, own["quality"]))
     trials = trials.astype(dict.fromkeys(("accuracy_deg", "drift_deg"), float))
     trials = trials.astype(dict.fromkeys(_COUNTS, "Int64"))
     of_clips = clip_columns(study, sessions, trials, trials.pop("counted_tag"))
@@ -40,7 +41,9 @@ def trial_table(
     scored = trials.pop("scored") & alone
     trials["count_error"] = (trials["response"] - trials["true_count"]).where(scored)
     movements = _in_scenes(study, sessions, measured, trials)
-    tallies = _tallies(movements[movements["listed"]], trials, trials.pop("in_the_way"))
+    tallies = _tallies(
+        movements.loc[movements["listed"], _TALLIED], trials, trials.pop("in_the_way")
+    )
     if not of_clips:
         del tallies["pursuits"], tallies["pursuit_s"]
     return trials.assign(**tallies), movements
@@ -113,6 +116,15 @@ def _rows(
             }
 
 
+def _by_column(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """Rows with the same keys. To hold them all as they come would take several times the room."""
+    columns = defaultdict(list)
+    for row in rows:
+        for name, value in row.items():
+            columns[name].append(value)
+    return pd.DataFrame(columns)
+
+
 def _px_per_deg(screen: Screen) -> tuple[float, float]:
     """Across and down, since a pixel need not be square."""
     across, px_per_mm = screen.px_per_deg, screen.width_px / screen.width_mm
@@ -122,7 +134,10 @@ def _px_per_deg(screen: Screen) -> tuple[float, float]:
 def _in_scenes(
     study: Study, sessions: Sequence[Session], measured: Sequence[Arrays], trials: pd.DataFrame
 ) -> pd.DataFrame:
-    found = np.concatenate([each["movements"] for each in measured])
+    fields = measured[0]["movements"].dtype.names or ()
+    found = {
+        name: np.concatenate([each["movements"][name] for each in measured]) for name in fields
+    }
     counts = np.concatenate([each["movement_counts"] for each in measured])
     placed = [shown.stimulus for session in sessions for _, shown in session.presentations]
     index = np.arange(len(placed)).repeat(counts)
@@ -130,16 +145,20 @@ def _in_scenes(
     rects = np.array([list(vars(each.rect).values()) for each in placed])[index].T
     shapes: Any = np.array([study.scenes[each.image.scene].shape for each in placed])[index].T
     x_px, y_px = Rect(*rects).to_image_px(found["x_px"], found["y_px"], shapes)
-    movements = pd.DataFrame(found, index).astype({"kind": "category"})
-    movements = movements.rename(columns={"x_px": "screen_x_px", "y_px": "screen_y_px"})
     screen_px, inside = np.array([found["x_px"], found["y_px"]]), on_image(x_px, y_px, shapes)
+    found |= {
+        "screen_x_px": found["x_px"],
+        "screen_y_px": found["y_px"],
+        "x_px": x_px,
+        "y_px": y_px,
+    }
+    for end in ("start", "end"):
+        x, y = f"{end}_x_px", f"{end}_y_px"
+        found[x], found[y] = Rect(*rects).to_image_px(found[x], found[y], shapes)
+    movements = pd.DataFrame({**found, "kind": pd.Categorical(found["kind"])}, index, copy=False)
     distance_px = np.hypot(*(screen_px - screen_px.clip(rects[:2], rects[:2] + rects[2:])))
     listed = listed_once(movements, trials, np.where(inside, 0, distance_px + 1))
-    movements = movements.assign(x_px=x_px, y_px=y_px, on_image=inside & listed, listed=listed)
-    for end in ("start", "end"):
-        names = f"{end}_x_px", f"{end}_y_px"
-        places = Rect(*rects).to_image_px(found[names[0]], found[names[1]], shapes)
-        movements[names[0]], movements[names[1]] = places
+    movements["on_image"], movements["listed"] = inside & listed, listed
     # A pursuit follows something in the clip, even if it began where the cross was.
     movements["counted"] = (movements["kind"] == "pursuit") | (
         (movements["kind"] == "fixation")
