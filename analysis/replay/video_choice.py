@@ -12,6 +12,7 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.files import fold, to_id
 from gazelab.geometry import Indices, Mask
 from gazelab.protocols.schema.conditions import Condition
+from gazelab.stimuli.scene_names import SceneNames
 
 
 class VideoChoice(NamedTuple):
@@ -35,7 +36,8 @@ def choose_videos(
     chosen = Condition(where).selects(dataset.variables).copy()
     _check_variables(dataset.variables, where)
     if scenes:
-        shown = trials["scene"].unique()
+        shown, names = trials["scene"].unique(), SceneNames(dataset.study.scenes)
+        scenes = [scene for name in scenes for scene in names.meant(name) or [name]]
         if unseen := [name for name in scenes if name not in shown]:
             raise GazelabError(f"No trial shows a scene {unseen[0]}. {suggest(unseen[0], shown)}")
         chosen &= trials["scene"].isin(scenes).to_numpy()

@@ -107,7 +107,7 @@ def test_a_still_image_shows_each_fixation_in_its_time_and_is_stamped(tmp_path):
 
 def test_excluded_trials_are_left_out_unless_asked_for(study, gazelab):
     participants.exclude(study, "P2", "Sneezed", trials=[1])
-    (path,) = export_videos(study, scenes="s01").files
+    (path,) = export_videos(study, scenes="S01.mp4").files
     assert centre_of(frame_of(path, 20), YELLOW)
     assert not centre_of(frame_of(path, 20), BLUE)
     refused = gazelab("export-video", study.folder, "--participant", "P2", fails=True)
