@@ -8,6 +8,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv
 
+from gazelab.session.blocks import in_order
+
+ROWS_AT_ONCE = 20_000
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -23,6 +26,15 @@ def guarded(text: str) -> str:
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     """UTF-8, with all text `guarded`."""
+
+    def lines(start: int) -> pa.Buffer:
+        return _as_text(table.iloc[start : start + ROWS_AT_ONCE], header=not start)
+
+    with path.open("wb") as file:
+        file.writelines(in_order(lines, range(0, len(table) or 1, ROWS_AT_ONCE)))
+
+
+def _as_text(table: pd.DataFrame, *, header: bool) -> pa.Buffer:
     columns = {}
     for name, values in table.items():
         column = pa.array(values)
@@ -35,5 +47,6 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
             # Without binary noise, but a tiny p-value stays above zero.
             column = pa.array(np.where(abs(exact) > 1e-4, exact.round(9), exact), from_pandas=True)
         columns[guarded(str(name))] = column
-    with path.open("wb") as file:
-        csv.write_csv(pa.table(columns), file)
+    text = pa.BufferOutputStream()
+    csv.write_csv(pa.table(columns), text, csv.WriteOptions(include_header=header))
+    return text.getvalue()
