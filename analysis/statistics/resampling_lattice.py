@@ -21,6 +21,8 @@ _FINE_NODES_PER_SIGMA = 2  # For stills. Over a clip's many maps, the nodes' err
 _NODES_PER_SIGMA = 1.25
 _FEWEST_COARSE = 30  # Along a side. Fewer would save little time.
 _MANY_SCENES = 16
+_FEWEST_SPOTS = 4
+_SPOT_POINTS = 100  # Of a map's fixations. They are enough to tell a few spots from many.
 _MOST_NODES = 12_000
 
 
@@ -45,10 +47,21 @@ def lattice_for(humans: HumanMaps, rule: Binarise) -> Lattice:
     fine = (sigmas * np.reshape(density, (-1, 1))).max(0, initial=8)
     fine *= min(1, np.sqrt(_MOST_NODES / fine.prod()))
     coarse = np.minimum(fine, (sigmas * _NODES_PER_SIGMA).max(0, initial=_FEWEST_COARSE))
-    few = any(len(by_scene) < _MANY_SCENES for by_scene in humans.values())
-    if few or rule.method != "mass" or rule.share < 0.5:
+    broad = all(
+        len(own) >= _MANY_SCENES and np.median(list(map(_spots, own.values()))) >= _FEWEST_SPOTS
+        for own in humans.values()
+    )
+    if not broad or rule.method != "mass" or rule.share < 0.5:
         coarse = fine
     return Lattice(*(tuple(np.ceil(nodes).astype(int).tolist()) for nodes in (fine, coarse)))
+
+
+def _spots(human: HumanMap) -> float:
+    """Over how many separate kernels the map is spread: 1 if all fixations are at one place."""
+    some = np.random.default_rng(0).permutation(len(human.weight))[:_SPOT_POINTS]
+    y, x = np.array([human.y_px[some], human.x_px[some]]) / (2 * human.sigma_px[some].mean())
+    overlaps, weight = np.exp(-((x - x[:, None]) ** 2) - (y - y[:, None]) ** 2), human.weight[some]
+    return float(weight.sum() ** 2 / (weight @ overlaps @ weight))
 
 
 def node_px(size_px: int, nodes: int) -> Indices:

@@ -49,6 +49,16 @@ def test_coarse_nodes_serve_only_many_scenes_and_large_masks():
         assert lattice.coarse == lattice.fine
 
 
+@pytest.mark.parametrize("corner_px", [(0, 0), (146, 196)])
+def test_gaze_that_stays_in_one_place_is_not_scored_on_coarse_nodes(corner_px):
+    def gathered(human):
+        y, x = (np.array([human.y_px, human.x_px]).T / GRID * SIGMA_PX + corner_px).T
+        return replace(human, x_px=x, y_px=y)
+
+    lattice = lattice_of([replace(pair, first=gathered(pair.first)) for pair in PAIRS])
+    assert lattice.coarse == lattice.fine
+
+
 def test_each_viewers_map_is_their_own_heatmap():
     human = PAIRS[0].first
     for viewer, found in enumerate(viewer_maps([human], GRID)):
