@@ -261,7 +261,8 @@ def prepare_dataset(
     trials, participants, exclusions = apply_exclusions(trials, listed, study.protocol)
     tables = {"participants": participants, "trials": trials, "exclusions": exclusions}
     tables["responses"] = response_table(sessions, participants, study.protocol.analysis.exclusions)
-    tables |= movement_tables(trials, movements[movements["listed"]])
+    all_listed = movements["listed"].all()
+    tables |= movement_tables(trials, movements if all_listed else movements[movements["listed"]])
     has_clips = clip_rows(trials).any()
     on_show = study_frames(study, sessions, trials["trial_duration_s"]) if has_clips else None
     pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, on_show, cache, progress)
@@ -269,7 +270,7 @@ def prepare_dataset(
     notes = *notes, *frame_notes(trials), *pupil_notes
     stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
     during = {name: stamped[name] for name in ("fixations", "pursuits", "saccades", "blinks")}
-    if not movements["listed"].all():
+    if not all_listed:
         during = movement_tables(trials, movements)
     return Dataset(
         study, gaze, notes, listed, hashes, during=during, pupil_courses=courses, **stamped

@@ -204,7 +204,8 @@ def _tallies(
 def movement_tables(trials: pd.DataFrame, movements: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """A table of each kind, with rows that name their trials. `used` ones go into the maps."""
     included = trials["included"].to_numpy()[movements.index]
-    movements = movements.assign(used=movements["counted"] & movements["on_image"] & included)
+    movements = movements.copy(deep=False)  # `assign` would copy every column.
+    movements["used"] = movements["counted"] & movements["on_image"] & included
     own = {
         "fixation": ["x_px", "y_px", "screen_x_px", "screen_y_px", "at_onset", "on_image", "used"],
         "pursuit": [

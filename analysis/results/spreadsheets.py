@@ -10,7 +10,7 @@ from pyarrow import compute, csv
 
 from gazelab.session.blocks import in_order
 
-ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE = 5000
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -32,6 +32,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
     with path.open("wb") as file:
         file.writelines(in_order(lines, range(0, len(table) or 1, ROWS_AT_ONCE)))
+    pa.default_memory_pool().release_unused()
 
 
 def _as_text(table: pd.DataFrame, *, header: bool) -> pa.Buffer:
