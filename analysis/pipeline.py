@@ -12,7 +12,7 @@ from gazelab.analysis.cache import Cache, digest
 from gazelab.analysis.comparisons.compare_study import Comparer
 from gazelab.analysis.comparisons.sensitivity import sensitivity_table, windows_tried_s
 from gazelab.analysis.comparisons.summary_tables import maps_table
-from gazelab.analysis.dataset import prepare_dataset
+from gazelab.analysis.dataset import prepare_dataset, with_gaze
 from gazelab.analysis.last_analysis import Inputs, LastAnalysis
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.map_ids import MapId
@@ -93,7 +93,7 @@ def analyze(
             tables["sensitivity"] = sensitivity_table(comparer)
 
         # The files, which replace the last results all at once.
-        stamped = {name: table.assign(gaze=dataset.gaze) for name, table in tables.items()}
+        stamped = with_gaze(tables, dataset.gaze)
         notes = *dataset.notes, *leave_out_notes(study), *small_area_notes(dataset, scenes)
         notes = *notes, *unmeasured_area_notes(dataset, scenes)
         provenance = provenance_of(dataset) | {"fingerprints": made_from}

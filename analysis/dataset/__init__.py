@@ -268,13 +268,21 @@ def prepare_dataset(
     pupil, courses, pupil_notes = study_pupil(study, sessions, pupils, on_show, cache, progress)
     tables["pupil"] = trials[TRIAL_ID].join(pupil)
     notes = *notes, *frame_notes(trials), *pupil_notes
-    stamped = {name: table.assign(gaze=gaze) for name, table in tables.items()}
+    stamped = with_gaze(tables, gaze)
     during = {name: stamped[name] for name in ("fixations", "pursuits", "saccades", "blinks")}
     if not all_listed:
         during = movement_tables(trials, movements)
     return Dataset(
         study, gaze, notes, listed, hashes, during=during, pupil_courses=courses, **stamped
     )
+
+
+def with_gaze(tables: Mapping[str, pd.DataFrame], gaze: Source) -> dict[str, pd.DataFrame]:
+    """The tables, each with a column `gaze`. `assign` would copy all their other columns."""
+    stamped = {name: table.copy(deep=False) for name, table in tables.items()}
+    for table in stamped.values():
+        table["gaze"] = gaze
+    return stamped
 
 
 def _no_such_trial(participant: Any, trial: Any, presentation: Any) -> GazelabError:

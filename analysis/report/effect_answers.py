@@ -115,7 +115,7 @@ class EffectAnswer:
     @cached_property
     def participant_means(self) -> pd.DataFrame:
         """A column for each level, by its number, and a row for each participant."""
-        found = measurements(self.results.observations.reset_index(drop=True), self.effect)
+        found = measurements(self.results.observations, self.effect)
         usable = found[found["missing"] == ""]
         return usable.pivot_table("value", "participant", "cell", "mean")
 
