@@ -19,6 +19,10 @@ _MOST_PX = 50_000_000  # In the images of all threads together. Each pixel needs
 _WORTH_THREADS_PX = 500_000
 _KEPT_BYTES = 31 << 20  # Just under the most that glibc adapts to.
 
+# Once glibc has freed a block this large, it keeps smaller ones for the next item. Otherwise it
+# hands each map's memory back to the system, and getting it again takes a third of the time.
+np.empty(_KEPT_BYTES, np.uint8)
+
 
 def in_threads(
     work: Callable[[T], R], items: Sequence[T], step: str, progress: Progress, *, px_each: int = 1
@@ -27,9 +31,6 @@ def in_threads(
 
     `px_each` is the size of the largest image that the work reads. Large ones get fewer threads.
     """
-    # Once glibc has freed a block this large, it keeps smaller ones for the next item. Otherwise it
-    # hands each map's memory back to the system, and getting it again takes a third of the time.
-    np.empty(_KEPT_BYTES, np.uint8)
     pool = ThreadPoolExecutor(min(_cores(), max(1, _MOST_PX // px_each)))
     # The libraries' own threads would fight ours, and would make sums depend on the machine.
     opencv_threads = cv2.getNumThreads()
