@@ -1,5 +1,6 @@
 """Commands that analyse."""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -37,8 +38,9 @@ _TITLES = {"ssim": "SSIM", "cc": "CC", "iou": "IoU", "sim": "SIM", "kls": "KLS"}
 def analyze(study: Path, **options: Any) -> None:
     """Turn a study's sessions into tables and a report under results/."""
     # The libraries and the figures make many lasting objects, which the collector would go through
-    # again and again.
+    # again and again, and once more on leaving.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from gazelab import analysis
     from gazelab.analysis.last_analysis import Inputs, unchanged_headlines
     from gazelab.study import Study
