@@ -4,9 +4,10 @@ import pytest
 
 from gazelab.analysis import import_recordings
 from gazelab.errors import GazelabError
+from gazelab.geometry import Rect
 from gazelab.protocols.yaml.edit import editing
 from gazelab.study import Study
-from tests.readers.eyelink_files import SIZE, asc, trial
+from tests.readers.eyelink_files import SIZE, asc, said, trial
 from tests.readers.recordings import pictures
 
 HALVED = "!V IMGLOAD TOP_LEFT a.png 100 200 400 300"
@@ -40,6 +41,22 @@ def test_each_shape_arrives_in_the_pixels_of_its_image(tmp_path, in_file):
         "red sign": [("polygon_px", 0, 0, 200, 0, 0, 200)],
     }
     assert "now areas of their scenes: face, area 2, red sign." in notes
+
+
+@pytest.mark.parametrize(
+    ("screen", "corner", "face"),
+    [
+        ("1920 0 3839 1079", "2020 200", "2070 250 2170 300"),
+        ("-960 540 960 -540", "-860 340", "-810 290 -710 240"),
+    ],
+)
+def test_images_and_areas_follow_the_screens_own_axes(tmp_path, screen, corner, face):
+    image = f"!V IMGLOAD TOP_LEFT a.png {corner} 400 300"
+    axes = said(200, f"DISPLAY_COORDS {screen}", "GAZE_COORDS 0 0 1919 1079")
+    areas, _ = imported(tmp_path, axes, showing(5000, f"RECTANGLE 1 {face} face", image=image))
+    assert numbers(areas["a"]) == {"face": [("rectangle", 100, 100, 200, 100)]}
+    (session,) = Study.open(tmp_path / "study").sessions()
+    assert session.trials[0].presentations[0].stimulus.rect == Rect(100, 200, 400, 300)
 
 
 def test_an_area_moves_with_its_image_and_has_one_spelling(tmp_path):

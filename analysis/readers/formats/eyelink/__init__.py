@@ -63,8 +63,8 @@ def read(path: Path, hints: Hints) -> list[Recording]:
         columns = _fixations(log, calibrations.better_eye, notes)
         blocks = [block for block in log.blocks if block.fixations]
     screen, _ = settle_screen(frame.screen, hints, str(path))
-    _to_shares(columns, frame, screen)
-    whole, areas = trials.trials_of(log, blocks, screen, hints, notes)
+    _to_shares(columns, frame.gaze, screen)
+    whole, areas = trials.trials_of(log, blocks, screen, frame.display, hints, notes)
     runs = list(_runs(log, blocks, columns, notes))
     recordings: list[Recording] = []
     for own, part in runs:
@@ -106,10 +106,10 @@ def _fixations(log: Log, better_eye: str, notes: list[str]) -> _Columns:
     return {name: np.array(rows[name]) for name in rows.columns}
 
 
-def _to_shares(columns: _Columns, frame: setup.Frame, screen: Screen) -> None:
+def _to_shares(columns: _Columns, axes: setup.Axes, screen: Screen) -> None:
     """In place, since a copy of a long recording would double the memory that it needs."""
     sizes_px = screen.width_px, screen.height_px
-    for axis, corner, sign, size_px in zip("xy", frame.corner, frame.signs, sizes_px, strict=True):
+    for axis, corner, sign, size_px in zip("xy", axes.corner, axes.signs, sizes_px, strict=True):
         for name in (name for name in columns if name.endswith(f"_{axis}")):
             columns[name] -= corner
             columns[name] /= sign * size_px

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gazelab.analysis.readers.formats.eyelink.log import NUMBER, Message
+from gazelab.analysis.readers.formats.eyelink.setup import Axes
 from gazelab.analysis.readers.recording import SCREEN, Anchor, Media
 from gazelab.geometry import Rect, Screen
 from gazelab.session.trials import Presentation
@@ -22,14 +23,14 @@ _Display = tuple[int, list[Media]]
 
 
 def presentations(
-    messages: Sequence[Message], start_us: int, end_us: int, screen: Screen
+    messages: Sequence[Message], start_us: int, end_us: int, screen: Screen, axes: Axes
 ) -> list[Presentation[Media]]:
     """Those of one trial, whose gaze runs from `start_us` to `end_us`."""
     onsets_us, offsets_us, clears_us = (
         sorted(m.time_us for m in messages if pattern.match(m.text) and m.time_us < end_us)
         for pattern in (ONSET, _OFFSET, _CLEAR)
     )
-    displays = _displays(messages, screen)
+    displays = _displays(messages, screen, axes)
     # An image that is named only once it has gone was there from the onset.
     timely = _timely(displays, onsets_us, offsets_us, end_us)
     displays = timely or [(start_us, displays[0][1] if len(displays) == 1 else [SCREEN])]
@@ -64,12 +65,12 @@ def _timely(
     ]
 
 
-def _displays(messages: Sequence[Message], screen: Screen) -> list[_Display]:
+def _displays(messages: Sequence[Message], screen: Screen, axes: Axes) -> list[_Display]:
     """The images that appeared together, with when the first of them was named."""
     displays: list[_Display] = []
     for time_us, text, _ in sorted(messages, key=lambda message: message.time_us):
         if found := IMAGE.fullmatch(text):
-            media = _media(found[1].upper(), found[2], found[3], screen)
+            media = _media(found[1].upper(), found[2], found[3], screen, axes)
             since_us, others = displays[-1] if displays else (time_us, [])
             places = [(each.rect, each.anchor) for each in others]
             beside = places and (media.rect, media.anchor) not in places
@@ -86,13 +87,14 @@ def media_name(path: str) -> str:
     return re.sub(r"(?i)\.xvd$", ".avi", name) or path
 
 
-def _media(how: str, path: str, numbers: str, screen: Screen) -> Media:
+def _media(how: str, path: str, numbers: str, screen: Screen, axes: Axes) -> Media:
     name = media_name(path)
     values = [float(each.replace(",", ".")) for each in numbers.split()]
     if how == "FILL":
         return Media(name, Rect(0, 0, screen.width_px, screen.height_px))
     share = 0.5 if how == "CENTER" else 0
-    x, y = values[:2] if len(values) > 1 else (share * screen.width_px, share * screen.height_px)
+    unplaced = share * screen.width_px, share * screen.height_px
+    x, y = axes.screen_px(*values[:2]) if len(values) > 1 else unplaced
     anchor = Anchor(x, y, share)
     sized = len(values) == 4 and min(values[2:]) >= 1
     return Media(name, anchor.rect(*values[2:])) if sized else Media(name, anchor=anchor)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from gazelab.analysis.readers.formats.eyelink.draw_lists import lines_beside
 from gazelab.analysis.readers.formats.eyelink.log import Log, Message
+from gazelab.analysis.readers.formats.eyelink.setup import Axes
 from gazelab.analysis.readers.recording import Media, ScreenArea, duration_s, span_us
 from gazelab.session.trials import Presentation
 
@@ -23,6 +24,7 @@ class InterestAreas:
     """Those of one file, gathered trial by trial."""
 
     log: Log
+    axes: Axes
     found: list[ScreenArea] = field(default_factory=list)
     _absent: list[str] = field(default_factory=list)
     _unread: list[str] = field(default_factory=list)
@@ -68,7 +70,7 @@ class InterestAreas:
                 name=label.strip('"')[:_LONGEST_NAME].strip() or f"area {shape[3]:.20}",
                 number=shape[3],
                 kind="polygon_px" if kind == "freehand" else kind,
-                corners_px=tuple(zip(numbers[::2], numbers[1::2], strict=True)),
+                corners_px=tuple(map(self.axes.screen_px, numbers[::2], numbers[1::2])),
                 onset_us=onset_us,
                 offset_us=offset_us,
                 moves=len(shape[1].split()) == 2,  # The times at which it begins and ends.

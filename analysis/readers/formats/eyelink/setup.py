@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -23,14 +23,29 @@ _Numbers = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Frame:
-    """The screen, and how the file's positions lie on it."""
+class Axes:
+    """How the file's positions lie on the screen."""
 
-    screen: StatedScreen
-    corner: tuple[float, float] = (0, 0)
+    corner: tuple[float, float]
     """The position of its top-left corner."""
-    signs: tuple[int, int] = (1, 1)
+    signs: tuple[int, int]
     """Negative for an axis that runs to the left or upwards."""
+
+    @classmethod
+    def of(cls, stated: Sequence[_Numbers]) -> "Axes":
+        left, top, right, bottom = stated[-1] if stated else (0, 0, 1, 1)
+        return cls((left, top), (1 if right > left else -1, 1 if bottom > top else -1))
+
+    def screen_px(self, x: float, y: float) -> tuple[float, float]:
+        return (x - self.corner[0]) * self.signs[0], (y - self.corner[1]) * self.signs[1]
+
+
+@dataclass(frozen=True)
+class Frame:
+    screen: StatedScreen
+    gaze: Axes
+    display: Axes
+    """Those of the images and the interest areas."""
 
 
 def frame_of(log: Log, notes: list[str]) -> Frame:
@@ -57,8 +72,7 @@ def frame_of(log: Log, notes: list[str]) -> Frame:
     size_mm = _extent(physical[-1]) if physical else None
     distances = stated.get("screen_distance") or stated.get("simulation_screen_distance") or [()]
     screen = StatedScreen(size_px, size_mm, _distance_mm(distances[-1], size_mm))
-    left, top, right, bottom = (gaze or display or [(0, 0, 1, 1)])[-1]
-    return Frame(screen, (left, top), (1 if right > left else -1, 1 if bottom > top else -1))
+    return Frame(screen, Axes.of(gaze or display), Axes.of(display or gaze))
 
 
 def _numbers(text: str) -> _Numbers:

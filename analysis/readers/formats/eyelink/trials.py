@@ -13,7 +13,7 @@ from gazelab.analysis.readers.assembly.trial_variables import with_sound_respons
 from gazelab.analysis.readers.formats.eyelink import displays
 from gazelab.analysis.readers.formats.eyelink.interest_areas import InterestAreas
 from gazelab.analysis.readers.formats.eyelink.log import Block, Log, Message
-from gazelab.analysis.readers.formats.eyelink.setup import Calibrations
+from gazelab.analysis.readers.formats.eyelink.setup import Axes, Calibrations
 from gazelab.analysis.readers.formats.eyelink.variables import variables_by_trial
 from gazelab.analysis.readers.hints import Hints
 from gazelab.analysis.readers.recording import (
@@ -47,7 +47,7 @@ class _Span:
 
 
 def trials_of(
-    log: Log, blocks: Sequence[Block], screen: Screen, hints: Hints, notes: list[str]
+    log: Log, blocks: Sequence[Block], screen: Screen, axes: Axes, hints: Hints, notes: list[str]
 ) -> tuple[list[Trial[Media]], list[ScreenArea]]:
     """With their interest areas.
 
@@ -57,7 +57,7 @@ def trials_of(
     by, spans = marked or _by_pattern(log, blocks[-1], hints) or ("", _by_block(blocks))
     lines = [span.start.line for span in spans]
     logged = variables_by_trial(log.messages, lines, [s.result and s.result.line for s in spans])
-    presses, trials, areas = sorted(log.presses), [], InterestAreas(log)
+    presses, trials, areas = sorted(log.presses), [], InterestAreas(log, axes)
     for span, variables, messages in zip(spans, logged, _by_trial(log, lines), strict=True):
         if not (own := _overlapping(blocks, span.start.time_us, span.end_us)):
             continue
@@ -65,7 +65,7 @@ def trials_of(
             max(span.start.time_us, own[0].start_us),
             min(span.end_us, own[-1].end_us),
         )
-        if not (shown := displays.presentations(messages, start_us, end_us, screen)):
+        if not (shown := displays.presentations(messages, start_us, end_us, screen, axes)):
             continue
         if hints.messages_chosen or hints.trials:
             shown[0] = replace(shown[0], onset_us=span.start.time_us)
