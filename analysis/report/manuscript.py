@@ -1,13 +1,16 @@
 """The files for a manuscript: figures, tables and the methods text."""
 
+import io
 import re
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from gazelab.analysis.report import figures, wording
@@ -121,6 +124,13 @@ def _write_figures(content: ReportContent, folder: Path, progress: Progress) -> 
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcParams["font.family"] = list(lean_families())
         for name, draw in tracked(drawings.items(), "Report: figures", len(drawings), progress):
-            figure = draw()
-            figure.savefig(folder / f"{name}.png", dpi=_DPI, pil_kwargs={"compress_level": 1})
-            figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+            figure, pixels = draw(), io.BytesIO()
+            figure.savefig(pixels, format="tiff", dpi=_DPI)
+            with ThreadPoolExecutor(1) as pool:  # Compressing takes as long as drawing the PDF.
+                saved = pool.submit(_save_png, pixels, folder / f"{name}.png")
+                figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+            saved.result()
+
+
+def _save_png(pixels: io.BytesIO, path: Path) -> None:
+    Image.open(pixels).convert("RGB").save(path, dpi=(_DPI, _DPI), compress_level=1)
