@@ -1,10 +1,12 @@
 """Independent pieces of array work, spread over the processor's cores."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import nullcontext
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -22,6 +24,17 @@ _KEPT_BYTES = 31 << 20  # Just under the most that glibc adapts to.
 # Once glibc has freed a block this large, it keeps smaller ones for the next item. Otherwise it
 # hands each map's memory back to the system, and getting it again takes a third of the time.
 np.empty(_KEPT_BYTES, np.uint8)
+
+
+class cached_property(functools.cached_property[R]):
+    """For objects that threads work on.
+
+    Before Python 3.12, all objects of a class share one lock, and so wait for each other.
+    """
+
+    def __init__(self, func: Callable[[Any], R]) -> None:
+        super().__init__(func)
+        self.lock = nullcontext()
 
 
 def in_threads(

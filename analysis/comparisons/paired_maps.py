@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from gazelab.analysis.maps.human_maps import HumanMap, HumanMaps
 from gazelab.analysis.maps.map_ids import MapId
 from gazelab.analysis.models import ModelMap, ModelRun, run_model
 from gazelab.analysis.statistics.map_pairs import MapPair
+from gazelab.analysis.threads import cached_property
 from gazelab.errors import GazelabError
 from gazelab.files import fold
 from gazelab.progress import Progress

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -11,6 +11,7 @@ from gazelab.analysis.cache import digest
 from gazelab.analysis.maps.arrays import Map, flat_pixels, moved
 from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.analysis.maps.human_maps import HumanMap
+from gazelab.analysis.threads import cached_property
 from gazelab.geometry import Floats, Indices
 from gazelab.protocols.schema.conditions import Condition
 

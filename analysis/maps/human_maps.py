@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from gazelab.analysis.maps.grids import PX_PER_DEG, cells_of, scene_grids
 from gazelab.analysis.maps.heatmaps import heatmap
 from gazelab.analysis.maps.trails import clip_trails
 from gazelab.analysis.maps.windows import Window, scene_windows
+from gazelab.analysis.threads import cached_property
 from gazelab.errors import GazelabError
 from gazelab.geometry import Floats, Indices, Mask
 from gazelab.protocols.schema.analysis import AnalysisSettings

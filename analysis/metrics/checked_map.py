@@ -1,7 +1,6 @@
 """A map with what several metrics need of it, each worked out once."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazelab.analysis.maps.arrays import as_map, extremes, require_mass
 from gazelab.analysis.maps.binary import attended
+from gazelab.analysis.threads import cached_property
 from gazelab.errors import ArgumentError
 from gazelab.geometry import Mask
 from gazelab.protocols.schema.methods import BinariseMethod

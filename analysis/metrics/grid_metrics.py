@@ -1,7 +1,7 @@
 """The metrics of maps on a scene's analysis grid, as the tables report them."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import cv2
@@ -19,6 +19,7 @@ from gazelab.analysis.metrics.checked_map import CheckedMap
 from gazelab.analysis.metrics.formulas import PREDICTION
 from gazelab.analysis.metrics.prediction import judd_area, share_below
 from gazelab.analysis.metrics.structural_similarity import rounded_ssim, smooth_ssim, window_shares
+from gazelab.analysis.threads import cached_property
 from gazelab.geometry import Floats, Mask
 from gazelab.protocols.schema.analysis import Binarise
 from gazelab.protocols.schema.methods import SsimWindow

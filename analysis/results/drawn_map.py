@@ -1,7 +1,6 @@
 """One of an analysis's maps, made again from its source whenever its pixels are wanted."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import cv2
@@ -13,6 +12,7 @@ from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.overlay import PREVIEW_PX, at_most
 from gazelab.analysis.metrics.grid_metrics import GridMap, grid_map
 from gazelab.analysis.models import ModelMap
+from gazelab.analysis.threads import cached_property
 from gazelab.geometry import Mask
 from gazelab.protocols.schema.analysis import Binarise
 from gazelab.stimuli.images import Pixels

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from gazelab.analysis.maps.human_maps import HumanMap
 from gazelab.analysis.maps.windows import WHOLE, Window
 from gazelab.analysis.models import ModelMap
+from gazelab.analysis.threads import cached_property
 from gazelab.geometry import Floats
 from gazelab.protocols.schema.comparisons import Side
 from gazelab.protocols.schema.conditions import Condition
