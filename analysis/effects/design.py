@@ -9,6 +9,8 @@ from gazelab.errors import GazelabError, listing, suggest
 from gazelab.protocols.schema.effects import FEWEST, Effect
 from gazelab.protocols.steps import NO_IMAGE
 
+_ROUNDING_S = 2.5e-6
+"""Stamps are whole microseconds, so equal lengths of time can come out two of them apart."""
 _UNLIKE_SHARE = 0.25
 _UNLIKE_TIME = 1.1
 _GROW_WITH_TIME = "looked", "dwell_s", "dwell_percent", "area_fixations", "visits", "revisits"
@@ -21,8 +23,10 @@ class NoEstimateError(GazelabError):
 def model_of(found: pd.DataFrame, effect: Effect) -> tuple[MixedModel, list[str]]:
     """From the measurements that have a value. The list names the model's samples."""
     samples = ["participant", "item"] if effect.sampled else ["participant"]
-    if (found.groupby("cell")["value"].nunique() == 1).all():
-        values = listing(f"{each:g}" for each in found["value"].unique())
+    by_cell = found.groupby("cell")["value"]
+    rounding = _ROUNDING_S if effect.measure.endswith("_s") else 0
+    if (by_cell.max() - by_cell.min() <= rounding).all():
+        values = listing(dict.fromkeys(f"{each:.4g}" for each in by_cell.mean()))
         raise NoEstimateError(f"{effect.measure} never varies within a level: it is {values}.")
     for sample in samples:  # A participant's age is one observation, however many trials repeat it.
         own = found.groupby([sample, "cell"])["value"]

@@ -264,6 +264,13 @@ def test_a_reason_takes_the_place_of_a_number(change, reason):
     assert found.sentence.startswith("No estimate")
 
 
+def test_the_rounding_of_time_stamps_is_no_spread():
+    table = table_of()
+    table["latency_s"] = np.where(table["y"] > table["y"].median(), 0.216667, 0.216666)
+    found = estimate_effect(table, **A | {"measure": "latency_s"})
+    assert found.reason == "latency_s never varies within a level: it is 0.2167."
+
+
 def test_equal_means_of_all_participants_are_a_reason():
     table = table_of().assign(y=lambda t: t["scene"] // 2 % 2)
     assert "the very same" in estimate_effect(table, **A, item=None).reason
