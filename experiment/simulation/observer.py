@@ -81,6 +81,8 @@ class Observer:
         """How often they have planned anew, which outdates the gaze that was given ahead."""
         self._attends: XY | Stimulus | Images | Reading | None = None
         self._intent = Intent()
+        self._reaction_s = _REACTION_S
+        """How long they take to react to the screen that is on show."""
         self._cumulative: dict[Stimulus, Floats] = {}
         """For each image on the screen, the running sum of its cells' attraction."""
         self._looked_at: Stimulus | None = None
@@ -105,7 +107,8 @@ class Observer:
         if attends is self._attends or (attends == self._attends and not self._watching):
             return
         self._attends, self._intent, self._watching = attends, Intent(), None
-        self._plan_anew(time_s, time_s + self._random.uniform(0.17, 0.27))
+        self._reaction_s = self._random.uniform(0.17, 0.27)
+        self._plan_anew(time_s, time_s + self._reaction_s)
         self._unread = list(attends.first) if isinstance(attends, Reading) else []
         if stimuli := stimuli_in(view):
             self._take_in(stimuli, time_s)
@@ -114,7 +117,7 @@ class Observer:
         """It holds until the screen changes."""
         if intent != self._intent:
             self._intent = intent
-            self._plan_anew(time_s, time_s + _REACTION_S)
+            self._plan_anew(time_s, time_s + self._reaction_s)
 
     def watches_for(self, duration_s: float) -> None:
         """What appears in a clip only after its step has ended is not counted."""

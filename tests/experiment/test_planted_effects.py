@@ -102,6 +102,15 @@ def test_planted_looks_add_their_share_of_the_rest(tmp_path):
     assert [np.mean(each) for each in shares.values()] == pytest.approx([0.75, 0.5], abs=0.07)
 
 
+def test_the_first_saccade_varies_in_latency_when_looks_are_planted(tmp_path):
+    steps = [CROSS, {"show": {"images": PAIR, "duration_s": 0.6}}]
+    study = study_of(tmp_path, steps, {"e": {"looks": 1, "area": "left"}})
+    latencies_s = [
+        np.argmax(abs(gaze["left_x_norm"] - 0.5) > 0.03) / 60 for _, _, gaze in samples(study, 2)
+    ]
+    assert np.std(latencies_s) == pytest.approx((0.27 - 0.17) / 12**0.5, abs=0.01)
+
+
 def test_a_target_is_sought(tmp_path):
     steps = [{"show": {"scene": "{scene}", "duration_s": 4}}]
     study = study_of(tmp_path, steps, columns={"target": ["Vehicles", "trees"] * 6})
