@@ -10,6 +10,7 @@ from gazelab.analysis.effects.selection import (
     cells_of,
     never_appeared,
     require,
+    require_chosen_displays,
     unit_of,
     without_other_area,
 )
@@ -62,6 +63,9 @@ def measurements(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
         found = _in_sets(found, rows.groupby(unit, dropna=False).ngroup(), once=True)
     if trial and trial != unit:
         found = _in_sets(found, rows.groupby(trial, dropna=False).ngroup(), once=False)
+    kept = np.full(len(table), -1)
+    kept[table.index.get_indexer(found.index)] = found["cell"]
+    require_chosen_displays(table, effect, kept)
     return found[found["missing"].notna()]
 
 

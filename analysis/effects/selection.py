@@ -1,5 +1,6 @@
 """Which rows of a table of observations an effect is about, and in which of its levels."""
 
+import math
 import re
 from collections.abc import Collection, Iterable
 
@@ -24,6 +25,7 @@ def effect_rows(table: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     cell[without_other_area(table, effect, cell)] = -1
     if unit := unit_of(table, effect.measure):
         cell[table[unit].assign(cell=cell).duplicated()] = -1
+    require_chosen_displays(table, effect, cell)
     levels = pd.Categorical.from_codes(cell[cell >= 0].tolist(), pd.Index(list(effect.cells)))
     return table[cell >= 0].assign(level=levels)
 
@@ -39,6 +41,21 @@ def cells_of(table: pd.DataFrame, effect: Effect) -> Indices:
         chosen &= first ^ second
         cell += second * 2**bit
     return np.where(chosen, cell, -1)
+
+
+def require_chosen_displays(table: pd.DataFrame, effect: Effect, cell: Indices) -> None:
+    """A cue and its target are both displays, and nobody wants their mean unless they say so."""
+    keys = list(KEYS["display"])
+    if "display" in effect.held or not set(keys) <= set(table.columns):
+        return
+    shown = table[keys].assign(cell=cell)[cell >= 0].drop_duplicates()
+    if shown.duplicated([*KEYS["trial"], "cell"]).any():
+        first, last = shown["display"].min(), shown["display"].max()
+        raise ArgumentError(
+            f"A trial shows images several times, and {effect.measure} is measured for each of "
+            f"these displays. Choose one, as in 'where: {{display: {last}}}', or ask for their "
+            f"mean with 'where: {{display: {first} to {last}}}'."
+        )
 
 
 def without_other_area(table: pd.DataFrame, effect: Effect, cell: Indices) -> Mask:
@@ -60,7 +77,12 @@ def never_appeared(table: pd.DataFrame, measure: str) -> Mask:
 
 
 def has_value(column: pd.Series, typed: str) -> Mask:
-    """Which rows have the value, however either is spelled. An area may be given by its tag."""
+    """Which rows have the value, however either is spelled. An area may be given by its tag, and
+    numbers by a range.
+
+    >>> has_value(pd.Series([0.1, 0.5, 3, None]), "0.15 to 2").tolist()
+    [False, True, False, False]
+    """
     codes, values = pd.factorize(column)
     names = [str(value) for value in values]
     if column.name == AREA:
@@ -69,8 +91,30 @@ def has_value(column: pd.Series, typed: str) -> Mask:
     elif column.name in _IDS and typed in names:
         same = [name == typed for name in names]
     else:
-        same = [plain_level(name) == plain_level(typed) for name in names]
+        wanted, (least, most) = plain_level(typed), range_of(typed)
+        same = [
+            each == wanted or (isinstance(each, float) and least <= each <= most)
+            for each in map(plain_level, names)
+        ]
     return np.array([*same, False])[codes]
+
+
+def range_of(typed: str) -> tuple[float, float]:
+    """The least and the most of the numbers that a value stands for. NaN if it is no range.
+
+    >>> range_of("18 to 30"), range_of(">= 0,08")
+    ((18.0, 30.0), (0.08, inf))
+    """
+    text = typed.strip().casefold()
+    if bound := re.fullmatch(r"([<>])(=?)(.*)", text):
+        side, number = math.inf if bound[1] == ">" else -math.inf, plain_level(bound[3])
+        ends = [number, side]
+        if isinstance(number, float) and not bound[2]:
+            ends[0] = math.nextafter(number, side)
+    else:
+        ends = [plain_level(each) for each in text.split(" to ")]
+    numbers = [each for each in ends if isinstance(each, float)]
+    return (min(numbers), max(numbers)) if len(ends) == len(numbers) == 2 else (math.nan, math.nan)
 
 
 def unit_of(table: pd.DataFrame, measure: str) -> list[str]:

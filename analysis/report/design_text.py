@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from gazelab.analysis.report.effect_answers import spelled_effects
 from gazelab.analysis.report.wording import between, has_modalities, joined, of_images
 from gazelab.analysis.results import Results
 
@@ -23,9 +24,7 @@ def design(results: Results) -> Iterator[str]:
             if showings.max() > 1
             else "Nobody saw a scene twice."
         )
-    factors = (
-        each for effect in results.study.protocol.effects.values() for each in effect.factors
-    )
+    factors = (each for effect in spelled_effects(results).values() for each in effect.factors)
     for variable in dict.fromkeys(each.by for each in factors if each.by in results.observations):
         within = results.observations.groupby("participant")[variable].nunique().max() > 1
         yield f"The variable {variable} varied {'within' if within else 'between'} participants."

@@ -21,6 +21,12 @@ from gazelab.analysis.results import Results
 from gazelab.protocols.schema.effects import Effect
 
 
+def spelled_effects(results: Results) -> dict[str, Effect]:
+    """The protocol's effects, with each variable under the name of its column."""
+    effects = results.study.protocol.effects.items()
+    return {name: effect.spelled_as(results.observations.columns) for name, effect in effects}
+
+
 @dataclass(frozen=True, eq=False)
 class EffectAnswer:
     """The effect's name is the user's claim, whose direction is unknown, so it is never judged."""
@@ -34,9 +40,9 @@ class EffectAnswer:
     def name(self) -> str:
         return str(self.row["effect"])
 
-    @property
+    @cached_property
     def effect(self) -> Effect:
-        return self.results.study.protocol.effects[self.name]
+        return spelled_effects(self.results)[self.name]
 
     @property
     def estimated(self) -> bool:

@@ -19,6 +19,7 @@ from gazelab.analysis.report.checklist import ChecklistItem, checklist
 from gazelab.analysis.report.clip_text import playback_methods, pursuit_methods, window_methods
 from gazelab.analysis.report.comparison_rows import rows_of
 from gazelab.analysis.report.design_text import design
+from gazelab.analysis.report.effect_answers import spelled_effects
 from gazelab.analysis.report.procedure_text import procedure
 from gazelab.analysis.report.recording_facts import RecordingFacts
 from gazelab.analysis.report.statistics_text import approximations, map_statistics
@@ -211,9 +212,16 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
     if len(responses):
         yield (
             "A response was kept even if its trial’s gaze broke a rule, so the responses of "
-            f"{counted(trial_count(responses), 'trial')} were analysed. None was left out for "
-            "being fast or slow."
+            f"{counted(trial_count(responses), 'trial')} were analysed."
         )
+        limited = [
+            f"“{name}” ({variable} = {value})"
+            for name, effect in spelled_effects(results).items()
+            for variable, value in effect.where.items()
+            if variable.endswith("rt_s")
+        ]
+        unless = f", except in {joined(limited)}" if limited else ""
+        yield f"None was left out for being fast or slow{unless}."
 
 
 def _analysis(results: Results) -> Iterator[str]:
@@ -316,7 +324,7 @@ def count_scoring(results: Results) -> str:
 
 def _pupil(results: Results) -> Iterator[str]:
     protocol = results.study.protocol
-    if any(effect.measure in PUPIL_MEASURES for effect in protocol.effects.values()):
+    if any(effect.measure in PUPIL_MEASURES for effect in spelled_effects(results).values()):
         shown = results.observations.query("first_of_display and included")
         if cleaning := pupil_methods(protocol.analysis.pupil, shown):
             yield cleaning

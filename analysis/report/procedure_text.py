@@ -1,7 +1,7 @@
 """The methods text's procedure: what the sessions show, and the plan of those that had one."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from gazelab.analysis.results import Results
 from gazelab.protocols.clip_lengths import ClipLengths, with_clip_lengths
 from gazelab.protocols.schedule import planned_trials
 from gazelab.protocols.schema.procedure import Task
+from gazelab.protocols.schema.protocol import Protocol
 from gazelab.protocols.steps import CrossStep, PlannedTrial, RatingStep, ShowStep, Step
 from gazelab.session.folder import Session
 from gazelab.study.shown_scenes import clip_lengths
@@ -45,9 +46,10 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
         yield "The other stimuli were still images."
     lengths_s = clip_lengths(results.study)
     run_here = [session for session in sessions if session.info.imported is None]
+    protocols = {session.info.group: session.protocol for session in run_here}
     planned = [
         with_clip_lengths(trial, lengths_s)
-        for protocol, group in {s.info.group: (s.protocol, s.info.group) for s in run_here}.values()
+        for group, protocol in protocols.items()
         for trial in planned_trials(protocol, group)
     ]
     for name in trials["task"].unique():
@@ -65,11 +67,24 @@ def procedure(results: Results, sessions: Sequence[Session]) -> Iterator[str]:
                 first, *others = said
                 varied = f", in one of its {len(said)} versions," * bool(others)
                 yield f"The instruction{varied} was: “{first}”" * bool(first)
+    yield from _task_orders(protocols)
     practised = [sum(trial.practice for trial in session.trials) for session in sessions]
     if any(practised):
         amount = between(pd.Series(practised), "practice trial")
         yield f"Each participant also did {amount}, which the analysis leaves out."
     yield order_caution(results)
+
+
+def _task_orders(protocols: Mapping[str, Protocol]) -> Iterator[str]:
+    """From each group's protocol, for the groups that did more than one block."""
+    groups_by_order = defaultdict(list)
+    for group, protocol in sorted(protocols.items()):
+        groups_by_order[tuple(protocol.groups[group].task_names)].append(group)
+    for order, groups in groups_by_order.items():
+        if len(order) > 1:
+            whose = f" in group{'s' * (len(groups) > 1)} {joined(groups)}"
+            tasks = ", ".join(f"“{name}”" for name in order)
+            yield f"The order of the tasks{whose * (len(groups_by_order) > 1)} was {tasks}."
 
 
 def _stimuli(images: pd.DataFrame) -> str:
@@ -130,7 +145,10 @@ def _steps(trials: Sequence[PlannedTrial], clips: ClipLengths) -> str:
             seen[key := (step.kind, step.name)] += 1
             versions.setdefault((*key, seen[key]), []).append(step)
     parts = [
-        f"{_what(same, clips)}{_ending(same)}{' in some trials' * (len(same) < len(trials))}"
+        _what(same, clips)
+        + " with the fixation cross" * all(isinstance(s, ShowStep) and s.cross for s in same)
+        + _ending(same)
+        + " in some trials" * (len(same) < len(trials))
         for same in versions.values()
     ]
     return f"A trial consisted of {'; then '.join(parts)}." * bool(parts)

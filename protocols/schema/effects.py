@@ -78,7 +78,8 @@ class Effect(Factor):
     """For a measure of an area, which one: its name, a tag, or the name of one of several
     images."""
     where: ByName[Name] = frozendict()
-    """Values that every observation must have, such as `{correct: yes}`."""
+    """Values that every observation must have, such as `{correct: yes}`. A number can be given a
+    range, as in `{rt_s: 0.15 to 2}`."""
     interaction: Factor | None = None
     """A second variable. The effect is then the difference at its first level minus the difference
     at its second."""

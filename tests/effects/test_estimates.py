@@ -307,3 +307,42 @@ def test_p_values_are_corrected_over_the_effects_that_have_one():
     assert "could be due to chance" in effect_sentence(rows.iloc[1])
     assert "absent is not a column" in effect_sentence(rows.iloc[2])
     assert "corrected over the 2 effects" in effects_methods(rows)
+
+
+def test_a_range_keeps_the_numbers_within_it():
+    table = table_of().assign(age=lambda t: 20 + t["participant"], n=lambda t: t["scene"] / 10)
+    for typed, kept in {
+        "0.2 to 0,9": "0.2 <= n <= 0.9",
+        "0.9 TO 0.2": "0.2 <= n <= 0.9",
+        "> 0.2": "n > 0.2",
+        ">=0.2": "n >= 0.2",
+        "< 0.9": "n < 0.9",
+    }.items():
+        found = estimate_effect(table, **A, where={"n": typed})
+        assert found.n_observations == len(table.query(kept))
+        assert found.difference == estimate_effect(table.query(kept), **A).difference
+    by_age = estimate_effect(table, measure="y", by="age", levels=["< 24", "24 to 99"], item=None)
+    means = table.groupby(table["age"] < 24)["y"].mean()
+    assert by_age.difference == pytest.approx(means[True] - means[False])
+
+
+def test_a_level_that_only_looks_like_a_range_is_matched_as_text():
+    table = table_of().replace({"a": {"x": "18 to 30", "y": ">30"}})
+    found = estimate_effect(table, **A | {"levels": ["18 to 30", ">30"]})
+    assert found.difference == estimate_effect(table_of(), **A).difference
+
+
+def test_the_displays_of_a_trial_are_averaged_only_when_asked():
+    target = table_of().assign(
+        trial=lambda t: t.index, display=2, presentation=2, rt_s=lambda t: t.y
+    )
+    table = pd.concat([target.assign(display=1, presentation=1, y=0.0), target], ignore_index=True)
+    whole = estimate_effect(target, **A).difference
+    with pytest.raises(ArgumentError, match=r"where: \{display: 2\}.*display: 1 to 2"):
+        estimate_effect(table, **A)
+    with pytest.raises(ArgumentError, match="several times"):
+        effect_rows(table, Effect(**A))
+    for typed, expected in (("2", whole), ("1 to 2", whole / 2)):
+        found = estimate_effect(table, **A, where={"display": typed})
+        assert found.difference == pytest.approx(expected)
+    assert estimate_effect(table, **A | {"measure": "rt_s"}).difference == pytest.approx(whole)

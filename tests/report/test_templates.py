@@ -12,6 +12,7 @@ SAID = {
     "memory": (
         "“study”, each participant saw 10 images for a median of 3.0 s each.",
         "each after a fixation cross of 1 s",
+        "The order of the tasks was “study”, “test”.",
         "a fixation cross for 0.8 to 1.2 s; then an image for 3 s, during which a key press was",
     ),
     "search": (
@@ -44,3 +45,19 @@ def test_an_export_imports_into_the_same_design_with_the_same_tables(simulated, 
     after = analyze(copy, quick=True)
     for name in ("trials", "responses", "observations"):
         pd.testing.assert_frame_equal(getattr(after, name), getattr(before, name), atol=1e-6)
+
+
+def test_an_effect_that_is_spelled_loosely_reaches_the_report_with_its_range(tmp_path):
+    loose = {"by": "Presence", "levels": ["absent", "present"], "item": "none"}
+    effects = {
+        "Slower": {"measure": "RT s", "where": {"RT s": "0.15 to 9"}, **loose},
+        "Wider": {"measure": "Pupil change", **loose},
+    }
+    study = make_study(tmp_path, "search", edit=lambda protocol: protocol.update(effects=effects))
+    simulate(study, 3, seed=1)
+    results = analyze(study)
+    assert list(results.effects["measure"]) == ["rt_s", "pupil_change"]
+    methods = methods_of(results).paragraphs
+    assert "fast or slow, except in “Slower” (rt_s = 0.15 to 9)." in methods["Data quality"]
+    assert "The variable presence varied within" in methods["Design"]
+    assert "was bridged" in methods["Pupil"]
