@@ -60,7 +60,8 @@ def write_clip(
         # Without B-frames, MP4 keeps each frame's length. Frequent key frames make seeking quick.
         encoder.max_b_frames = 0
         encoder.gop_size = max(12, round(encoder.framerate * (5 if quality == "small" else 1)))
-        options = dict(_OPTIONS[quality])
+        # Otherwise, on some processors, the same frames give other bytes from one call to the next.
+        options = {**_OPTIONS[quality], "x264-params": "cpu-independent=1"}
         if max_bits_per_s:
             options |= dict.fromkeys(("maxrate", "bufsize"), str(max(1000, max_bits_per_s)))
         encoder.options = options

@@ -313,3 +313,12 @@ def test_what_is_written_comes_back_at_any_size_and_times(tmp_path, seed):
     for timing in map(read_timing, (exact, usual)):
         assert timing.times_s == pytest.approx(times_s, abs=1e-5)
         assert timing.duration_s == pytest.approx(duration_s, abs=1e-5)
+
+
+def test_the_same_frames_give_the_same_bytes_whatever_the_memory_held(tmp_path):
+    rng, written = np.random.default_rng(0), set()
+    for _ in range(60):
+        litter = [rng.bytes(size) for size in rng.integers(100, 60_000, 60)]
+        del litter
+        written.add(numbered_clip(tmp_path / "a.mp4", 30, size=(97, 33)).read_bytes())
+    assert len(written) == 1
