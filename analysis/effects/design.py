@@ -4,7 +4,7 @@ import pandas as pd
 
 from gazelab.analysis.effects.measurements import IN_BOTH, item_name
 from gazelab.analysis.effects.mixed_model import MixedModel
-from gazelab.analysis.effects.selection import cells_of, has_value
+from gazelab.analysis.effects.selection import cells_of, has_value, in_words
 from gazelab.errors import GazelabError, listing, suggest
 from gazelab.protocols.schema.effects import FEWEST, Effect
 from gazelab.protocols.steps import NO_IMAGE
@@ -53,7 +53,7 @@ def check_design(table: pd.DataFrame, found: pd.DataFrame, effect: Effect) -> No
         if not has_value(table[variable], value).any():
             known = [str(each) for each in table[variable].dropna().unique()]
             advice = suggest(value, known) if known else "It is empty throughout."
-            raise NoEstimateError(f"No observation has {variable} = {value}. {advice}")
+            raise NoEstimateError(f"No observation has {in_words(variable, value)}. {advice}")
     for cell, label in enumerate(effect.cells):
         if not (found["cell"] == cell).any():
             crossed = " An interaction needs all four combinations." * bool(effect.interaction)
@@ -139,7 +139,7 @@ def _shares(table: pd.DataFrame, effect: Effect) -> dict[str, pd.DataFrame]:
 
 
 def _holding(effect: Effect) -> str:
-    held = listing(f"{name} = {value}" for name, value in effect.held.items())
+    held = listing(in_words(name, value) for name, value in effect.held.items())
     return held and f" with {held}"
 
 

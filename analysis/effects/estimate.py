@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from math import nan
 from typing import Any
 
@@ -23,7 +24,7 @@ from gazelab.analysis.effects.design import (
 from gazelab.analysis.effects.limits import Limits, limits_of
 from gazelab.analysis.effects.measurements import item_name, measurements, unit_name
 from gazelab.analysis.effects.mixed_model import Sum
-from gazelab.analysis.effects.selection import has_value
+from gazelab.analysis.effects.selection import has_value, in_words
 from gazelab.analysis.effects.sentences import effect_sentence
 from gazelab.errors import ArgumentError
 from gazelab.protocols.schema.effects import Effect
@@ -73,7 +74,7 @@ class EffectEstimate:
             "measure": effect.measure,
             "unit": self.unit,
             "area": effect.area or "",
-            "where": ", ".join(f"{name} = {value}" for name, value in effect.where.items()),
+            "where": ", ".join(starmap(in_words, effect.where.items())),
             "by": effect.by,
             **dict(zip(("first", "second"), effect.levels, strict=True)),
             "interaction": other.by if other else "",

@@ -117,6 +117,15 @@ def range_of(typed: str) -> tuple[float, float]:
     return (min(numbers), max(numbers)) if len(ends) == len(numbers) == 2 else (math.nan, math.nan)
 
 
+def in_words(variable: str, typed: str) -> str:
+    """A value or a range that observations must have.
+
+    >>> in_words("cue", "left"), in_words("rt_s", "> 0.15")
+    ('cue = left', 'rt_s > 0.15')
+    """
+    return f"{variable} {typed}" if typed.startswith(("<", ">")) else f"{variable} = {typed}"
+
+
 def unit_of(table: pd.DataFrame, measure: str) -> list[str]:
     """The keys of the trial, display or presentation whose rows all repeat the measure, if any."""
     require(table, [measure])

@@ -11,6 +11,7 @@ from gazelab.analysis.areas.visits import CLIP_METHODS
 from gazelab.analysis.dataset.displays import DISPLAY_ID
 from gazelab.analysis.dataset.exclusions import BRIEF_S
 from gazelab.analysis.dataset.trial_tables import counted_tags, trial_count
+from gazelab.analysis.effects.selection import in_words
 from gazelab.analysis.effects.sentences import effects_methods
 from gazelab.analysis.maps.grids import PX_PER_DEG
 from gazelab.analysis.pupil.sentences import pupil_methods
@@ -215,7 +216,7 @@ def _quality(results: Results, facts: RecordingFacts) -> Iterator[str]:
             f"{counted(trial_count(responses), 'trial')} were analysed."
         )
         limited = [
-            f"“{name}” ({variable} = {value})"
+            f"“{name}” ({in_words(variable, value)})"
             for name, effect in spelled_effects(results).items()
             for variable, value in effect.where.items()
             if variable.endswith("rt_s")
