@@ -1,4 +1,5 @@
 import gc
+import io
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -315,10 +316,14 @@ def test_what_is_written_comes_back_at_any_size_and_times(tmp_path, seed):
         assert timing.duration_s == pytest.approx(duration_s, abs=1e-5)
 
 
-def test_the_same_frames_give_the_same_bytes_whatever_the_memory_held(tmp_path):
+def test_the_same_frames_give_the_same_bytes_whatever_the_memory_held():
     rng, written = np.random.default_rng(0), set()
-    for _ in range(60):
-        litter = [rng.bytes(size) for size in rng.integers(100, 60_000, 60)]
+    frames = rng.integers(0, 127, (33, 97, 3), np.uint8) + rng.integers(
+        0, 20, (30, 33, 97, 3), np.uint8
+    )
+    for _ in range(100):
+        litter = [rng.integers(0, 255, size, np.uint8) for size in rng.integers(100, 60_000, 60)]
         del litter
-        written.add(numbered_clip(tmp_path / "a.mp4", 30, size=(97, 33)).read_bytes())
+        write_clip(file := io.BytesIO(), frames, np.arange(30) / 30, 1.0)
+        written.add(file.getvalue())
     assert len(written) == 1
