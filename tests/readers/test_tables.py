@@ -6,11 +6,13 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gazelab.analysis.readers import fixations_of, read_recordings
+from gazelab.analysis.readers.tables import cells
 from gazelab.analysis.readers.tables.table import Table
 from gazelab.errors import GazelabError
 from tests.readers.recordings import OPTIONS, SCREEN, assert_found, printed, samples, saved
@@ -72,6 +74,26 @@ SAVES = {
 @pytest.mark.parametrize("name", SAVES)
 def test_another_save_gives_the_same_samples(tmp_path, name):
     assert_clean(read(tmp_path, SAVES[name]))
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", "\xa0,", "\u202f,", "'.", "’."])
+@given(x_px=st.lists(st.integers(-(10**9), 10**9).map(lambda n: n / 100), min_size=1))
+def test_thousands_separators_that_leave_no_doubt_are_read(marks, x_px):
+    typed = [f"{x:,.2f}".translate(str.maketrans(",.", marks)) for x in x_px]
+    found = cells.convert("x", pa.array([*typed, None, "NA"]), "number", "x_px")["x"]
+    np.testing.assert_array_equal(found, [*x_px, np.nan, np.nan])
+
+
+def test_a_table_with_thousands_separators_gives_the_same_samples(tmp_path):
+    grouped = CLEAN.astype({"time_ms": float}).to_csv(index=False, float_format="{:,.6f}".format)
+    assert '"5,000.000000"' in grouped
+    assert_clean(read(tmp_path, grouped))
+
+
+@pytest.mark.parametrize("other", ["1,400", "12,5", "1.398,5", "1,23.5", "1,000,000"])
+def test_a_separator_that_one_cell_puts_in_doubt_is_refused(other):
+    with pytest.raises(cells.NotANumberError):
+        cells.convert("x", pa.array(["1,398.5", other]), "number", "x_px")
 
 
 def test_a_file_of_several_megabytes_joins_up(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _LOST = (
     *("-1.#ind", "-1.#ind0", "-1.#inf", "1.#qnan", "-1.#qnan"),  # As Windows programs print NaN.
 )
 ABSENT = ("NA", "NaN", "nan", "n/a", "N/A", "#N/A", ".")
+_GROUPINGS = {",": r"\.\d+", ".": r",\d+"} | dict.fromkeys("\xa0\u202f'’", r"([.,]\d+)?")
+"""Each thousands separator, and the decimals that must follow for it to be beyond doubt."""
 _FLAGS = {"valid": 1, "true": 1, "yes": 1, "invalid": 0, "false": 0, "no": 0}
 
 
@@ -158,24 +161,38 @@ def has_grouped_digits(values: Floats) -> bool:
 
 
 def _numbers(cells: pa.Array, lost: Sequence[str]) -> Floats:
+    with suppress(pa.ArrowInvalid):
+        return _finite(_with_points(cells).cast(pa.float64()))
+    text = compute.replace_substring(compute.utf8_trim(cells, " \t\"'\xa0\u202f"), "−", "-")
+    absent = compute.is_in(compute.utf8_lower(_with_points(text)), pa.array(lost))
+    text = compute.if_else(absent, None, text)
+    with suppress(pa.ArrowInvalid):
+        return _finite(_with_points(text).cast(pa.float64()))
+    text = _with_points(_ungrouped(text))
+    with suppress(pa.ArrowInvalid):
+        return _finite(text.cast(pa.float64()))
+    plain = compute.match_substring_regex(text, r"^-?\d+(\.\d+)?$").fill_null(True)
+    others = np.flatnonzero(~plain.to_numpy(zero_copy_only=False)).tolist()
+    row = next(row for row in others if not _is_number(text[row]))
+    raise NotANumberError(cells[row].as_py())
+
+
+def _with_points(cells: pa.Array) -> pa.Array:
     validity, offsets, data = cells.buffers()
-    text = cells
-    if data is not None and b"," in (raw := data.to_pybytes()):
-        buffers = [validity, offsets, pa.py_buffer(raw.replace(b",", b"."))]
-        text = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
-    try:
-        values = text.cast(pa.float64())
-    except pa.ArrowInvalid:
-        text = compute.replace_substring(compute.utf8_trim(text, " \t\"'\xa0\u202f"), "−", "-")
-        text = compute.if_else(compute.is_in(compute.utf8_lower(text), pa.array(lost)), None, text)
-        try:
-            values = text.cast(pa.float64())
-        except pa.ArrowInvalid:
-            plain = compute.match_substring_regex(text, r"^-?\d+(\.\d+)?$").fill_null(True)
-            others = np.flatnonzero(~plain.to_numpy(zero_copy_only=False)).tolist()
-            row = next(row for row in others if not _is_number(text[row]))
-            raise NotANumberError(cells[row].as_py()) from None
-    return _finite(values)
+    if data is None or b"," not in (raw := data.to_pybytes()):
+        return cells
+    buffers = [validity, offsets, pa.py_buffer(raw.replace(b",", b"."))]
+    return pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
+
+
+def _ungrouped(cells: pa.Array) -> pa.Array:
+    """The cells without a thousands separator, if none of them could mean a decimal mark by it."""
+    for mark, decimals in _GROUPINGS.items():
+        marked = cells.filter(compute.match_substring(cells, mark))
+        grouped = rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+{decimals}$"
+        if compute.all(compute.match_substring_regex(marked, grouped)).as_py():
+            return compute.replace_substring(cells, mark, "")
+    return cells
 
 
 def _finite(values: pa.Array) -> Floats:
