@@ -45,8 +45,10 @@ def study(folder: Path, *options: str) -> Calls:
     path = inputs.paper_study(folder)
 
     def ours() -> Any:
-        for derived in ("analysis", "report"):
-            shutil.rmtree(path / "results" / ".cache" / derived, ignore_errors=True)
+        (path / "results" / ".cache" / "models").rename(kept := folder / "models")
+        shutil.rmtree(path / "results")
+        (path / "results" / ".cache").mkdir(parents=True)
+        kept.rename(path / "results" / ".cache" / "models")
         command("-m", "gazelab", "analyze", path, *options)
         rows = pd.read_csv(path / "results" / "summary.csv")
         return rows.loc[rows["source"].isna(), ["ssim", "cc", "iou", "sim", "kls"]]
