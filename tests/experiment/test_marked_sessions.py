@@ -87,7 +87,8 @@ def test_a_device_that_hangs_is_reported_everywhere_and_costs_no_gaze(tmp_path, 
     study = short_study(tmp_path, scenes=1, edit=lambda p: p.update(markers=PATCH))
     sound = sit(study, participant="sound")
     display, free = Watched(has_operator=True), threading.Event()
-    outlet = ScriptedOutlet({1: lambda: free.wait(60)})
+    # It hangs from the start, since the simulated clock can outrun the courier's thread.
+    outlet = ScriptedOutlet({"open": lambda: free.wait(60)})
     tracker = SimulatedTracker(study.protocol, study, 1, display.now_us)
     markers = Markers(study.protocol.markers, display.now_us, [outlet])
     loop = FrameLoop(study.protocol, display, tracker, tracker.autopilot, markers=markers)
